@@ -1,0 +1,27 @@
+package pgnfs.fs;
+
+/** Why a call was refused. */
+public enum FsError {
+  /** Only the owner or root may do this (EPERM). */
+  NOT_PERMITTED,
+  /** The file's permissions forbid it (EACCES). */
+  ACCESS_DENIED,
+  NOT_FOUND,
+  EXISTS,
+  NOT_DIRECTORY,
+  IS_DIRECTORY,
+  NOT_EMPTY,
+  INVALID,
+  /** The name is empty, is "." or "..", or holds a slash or a zero byte. */
+  BAD_NAME,
+  NAME_TOO_LONG,
+  TOO_MANY_LINKS,
+  FILE_TOO_BIG,
+  NO_SPACE,
+  /** The file or its volume no longer exists. */
+  STALE,
+  /** The file has changed since the time that guards an {@link AttributeUpdate}. */
+  GUARD_FAILED,
+  /** Stored data is damaged, or the database failed in a way that waiting will not cure. */
+  IO
+}
