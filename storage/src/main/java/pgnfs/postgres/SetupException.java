@@ -1,0 +1,90 @@
+package pgnfs.postgres;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Throwables;
+import java.net.UnknownHostException;
+import java.sql.SQLException;
+import java.util.Objects;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** A problem that a person has to put right. The message is one sentence, with no password. */
+public final class SetupException extends RuntimeException {
+  private final boolean unreachable;
+
+  public SetupException(String sentence) {
+    this(sentence, null, false);
+  }
+
+  private SetupException(String sentence, @Nullable SQLException cause, boolean unreachable) {
+    super(sentence, cause);
+    this.unreachable = unreachable;
+  }
+
+  /** Says what went wrong, by the SQLSTATE of the driver's own exception. */
+  public static SetupException explain(DatabaseAddress address, SQLException failure) {
+    // A pool wraps the driver's exception in one of its own.
+    SQLException cause = failure;
+    for (Throwable link : Throwables.getCausalChain(failure)) {
+      if (link instanceof PSQLException original) {
+        cause = original;
+      }
+    }
+    String state = Objects.requireNonNullElse(cause.getSQLState(), "08000");
+    if (meansUnreachable(state) && !(cause.getCause() instanceof SSLException)) {
+      return new SetupException(
+          "Cannot reach the database " + address + " (" + reason(cause) + ").", failure, true);
+    }
+    return new SetupException(sentence(address, state, reason(cause)), failure, false);
+  }
+
+  /** Whether waiting may be enough: the server is down, starting, stopping or full. */
+  public boolean isUnreachable() {
+    return unreachable;
+  }
+
+  private static boolean meansUnreachable(String state) {
+    // 08004 is a refusal, such as of a login with no password.
+    return (state.startsWith("08") && !state.equals("08004"))
+        || state.startsWith("57P")
+        || state.equals("53300");
+  }
+
+  private static String sentence(DatabaseAddress address, String state, String reason) {
+    return switch (state) {
+      // The server does not tell a wrong password from an unknown role.
+      case "28P01" ->
+          "The password for %s is wrong, or that role does not exist.".formatted(address);
+      case "28000", "08004" -> "The database %s refused the login (%s).".formatted(address, reason);
+      case "3D000" ->
+          "The database %s does not exist: make it with CREATE DATABASE %s OWNER %s."
+              .formatted(address, quote(address.database()), quote(address.user()));
+      case "42501" ->
+          "A privilege is missing in %s (%s): pgnfs needs GRANT CONNECT, CREATE ON DATABASE %s TO %s."
+              .formatted(address, reason, quote(address.database()), quote(address.user()));
+      case "25006" ->
+          "The database %s is read-only: connect to the primary, as a role that may write."
+              .formatted(address);
+      default -> "Cannot use the database %s (%s).".formatted(address, reason);
+    };
+  }
+
+  private static String reason(SQLException failure) {
+    Throwable root = Throwables.getRootCause(failure);
+    if (root instanceof UnknownHostException) {
+      return "no such host";
+    }
+    ServerErrorMessage report = root instanceof PSQLException e ? e.getServerErrorMessage() : null;
+    String text = report == null ? root.getMessage() : report.getMessage();
+    String line = text == null ? "" : text.lines().findFirst().orElse("");
+    return line.isEmpty()
+        ? "the connection was closed"
+        : CharMatcher.is('.').trimTrailingFrom(line);
+  }
+
+  private static String quote(String identifier) {
+    return '"' + identifier.replace("\"", "\"\"") + '"';
+  }
+}
