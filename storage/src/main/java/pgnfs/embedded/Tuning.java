@@ -1,0 +1,55 @@
+package pgnfs.embedded;
+
+import com.sun.management.OperatingSystemMXBean;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+
+/** PostgreSQL's settings for a load of many small synchronous commits and large TOAST writes. */
+final class Tuning {
+  private static final long MIB = 1 << 20;
+
+  private Tuning() {}
+
+  /** The settings for this machine, or for the container's limit if there is one. */
+  static String forDisk(Path cluster) throws IOException {
+    long memory =
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    return settings(memory / MIB, Files.getFileStore(cluster).getTotalSpace() / MIB);
+  }
+
+  static String settings(long memoryMib, long diskMib) {
+    // An eighth, not the usual quarter: the JVM takes a quarter, and caches the same data.
+    long buffers = Math.max(16, Math.min(memoryMib / 8, 8192));
+    // Each byte of a file passes through the log, so a small one means constant checkpoints.
+    long log = Math.max(128, Math.min(diskMib / 10, 8192));
+    return String.format(
+        Locale.ROOT,
+        """
+        shared_buffers = %dMB
+        effective_cache_size = %dMB
+        wal_buffers = %dMB
+        max_wal_size = %dMB
+        min_wal_size = %dMB
+        checkpoint_timeout = 15min
+        max_connections = 200
+        # Queries are short lookups by key.
+        jit = off
+        random_page_cost = 1.1
+        # Inodes and directories are updated often, and deleted files leave much to reclaim.
+        autovacuum_naptime = 10s
+        autovacuum_vacuum_cost_limit = 2000
+        # Keeps the server's log small, and the contents of files out of it.
+        log_checkpoints = off
+        log_autovacuum_min_duration = -1
+        log_min_error_statement = panic
+        """,
+        buffers,
+        Math.max(buffers, memoryMib / 2),
+        Math.min(buffers / 4, 64),
+        log,
+        log / 4);
+  }
+}

@@ -1,0 +1,83 @@
+package pgnfs.testing;
+
+import com.google.common.base.Suppliers;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.testcontainers.DockerClientFactory;
+import org.testcontainers.postgresql.PostgreSQLContainer;
+import pgnfs.embedded.Binaries;
+import pgnfs.embedded.EmbeddedDatabase;
+import pgnfs.postgres.DatabaseAddress;
+
+/** The one PostgreSQL server that all tests in a JVM share. It starts at first use. */
+final class TestServer {
+  private static final Supplier<DatabaseAddress> ADMINISTRATOR =
+      Suppliers.memoize(TestServer::find);
+
+  private TestServer() {}
+
+  /** A login that may create databases and roles. */
+  static DatabaseAddress administrator() {
+    return ADMINISTRATOR.get();
+  }
+
+  private static DatabaseAddress find() {
+    String named = System.getenv().getOrDefault("PGNFS_TEST_DATABASE", "");
+    if (!named.isEmpty()) {
+      return DatabaseAddress.parse(named);
+    }
+    if (dockerIsConfigured() && DockerClientFactory.instance().isDockerAvailable()) {
+      return startContainer();
+    }
+    System.err.println(
+        "Skipped Testcontainers, since Docker does not run here: using an embedded PostgreSQL.");
+    return startEmbedded();
+  }
+
+  /** Testcontainers takes seconds and prints errors to find out that there is no Docker. */
+  private static boolean dockerIsConfigured() {
+    Path home = Path.of(System.getProperty("user.home"));
+    return System.getenv("DOCKER_HOST") != null
+        || Stream.of(
+                Path.of("/var/run/docker.sock"),
+                Path.of(System.getenv().getOrDefault("XDG_RUNTIME_DIR", "/run"), "docker.sock"),
+                home.resolve(".docker/run/docker.sock"),
+                home.resolve(".testcontainers.properties"))
+            .anyMatch(Files::exists);
+  }
+
+  /** Testcontainers removes the container when the JVM ends. */
+  private static DatabaseAddress startContainer() {
+    var container =
+        new PostgreSQLContainer("postgres:18").withCommand("postgres", "-c", "max_connections=200");
+    container.start();
+    return DatabaseAddress.parse(container.getJdbcUrl())
+        .with(container.getDatabaseName(), container.getUsername(), container.getPassword());
+  }
+
+  private static DatabaseAddress startEmbedded() {
+    try {
+      Path directory = Files.createTempDirectory("pgnfs-test-");
+      EmbeddedDatabase database = EmbeddedDatabase.open(directory, Binaries.installedOrBundled());
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> discard(database, directory)));
+      return DatabaseAddress.parse(database.url());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void discard(EmbeddedDatabase database, Path directory) {
+    database.close();
+    try {
+      MoreFiles.deleteRecursively(directory, RecursiveDeleteOption.ALLOW_INSECURE);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
