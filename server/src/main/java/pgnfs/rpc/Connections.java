@@ -1,0 +1,95 @@
+package pgnfs.rpc;
+
+import com.google.common.base.Ticker;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Limits the number of connections, and closes those whose clients have stalled.
+ *
+ * <p>A closed connection counts until its calls have ended. Otherwise a client could fill the
+ * workers' queue by sending a call and reconnecting, over and over.
+ */
+final class Connections {
+  private static final Logger LOG = LoggerFactory.getLogger(Connections.class);
+
+  private final int limit;
+  private final Ticker ticker;
+
+  /** Guarded by this. */
+  private final List<Watch> watches = new ArrayList<>();
+
+  Connections(int limit, Ticker ticker) {
+    this.limit = limit;
+    this.ticker = ticker;
+  }
+
+  /** Admits a connection, at the limit in place of the quietest. False means that all are busy. */
+  synchronized boolean admit(ClientConnection connection) {
+    if (watches.size() >= limit) {
+      sweep();
+    }
+    if (watches.size() >= limit) {
+      Optional<Watch> quietest =
+          watches.stream()
+              .filter(watch -> !watch.connection.isBusy())
+              .max(Comparator.comparingLong(watch -> watch.unchangedNanos));
+      if (quietest.isEmpty()) {
+        return false;
+      }
+      watches.remove(quietest.get());
+      quietest.get().connection.close();
+    }
+    watches.add(new Watch(connection, ticker.read()));
+    return true;
+  }
+
+  /** Forgets connections that have ended, and closes those that have stalled. */
+  synchronized void sweep() {
+    watches.removeIf(watch -> !watch.connection.isOpen() && !watch.connection.isBusy());
+    long now = ticker.read();
+    for (Watch watch : watches) {
+      watch.observe(now);
+      if (watch.hasStalled()) {
+        LOG.info("Closing the connection from {}, which has stalled.", watch.connection.peer());
+        watch.connection.close();
+      }
+    }
+  }
+
+  /** Times a connection by looking at it now and then, so that calls need not read a clock. */
+  private static final class Watch {
+    private final ClientConnection connection;
+    private int progress;
+    private boolean awaitsClient;
+    private long changedAt;
+    private long unchangedNanos;
+
+    Watch(ClientConnection connection, long now) {
+      this.connection = connection;
+      this.changedAt = now;
+    }
+
+    void observe(long now) {
+      int newProgress = connection.progress();
+      boolean newAwaitsClient = connection.awaitsClient();
+      if (newProgress != progress || newAwaitsClient != awaitsClient) {
+        changedAt = now;
+      }
+      progress = newProgress;
+      awaitsClient = newAwaitsClient;
+      unchangedNanos = now - changedAt;
+    }
+
+    boolean hasStalled() {
+      return awaitsClient
+          && connection.isOpen()
+          && unchangedNanos
+              > (connection.isInTheWay() ? RpcLimits.CONTENDED_STALL : RpcLimits.STALL).toNanos();
+    }
+  }
+}

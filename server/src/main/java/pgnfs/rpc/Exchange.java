@@ -1,0 +1,101 @@
+package pgnfs.rpc;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Unavailable;
+import pgnfs.fs.WouldBlock;
+import pgnfs.xdr.XdrWriter;
+
+/** One call on its way to a reply. It holds memory for both until it is sent or dropped. */
+final class Exchange {
+  static final int REPLY = 1;
+  private static final int SUCCESS = 0;
+
+  /** Where a reply's status starts: after the record mark, the xid and the message type. */
+  private static final int STATUS_POSITION = 3 * Integer.BYTES;
+
+  private final ClientConnection connection;
+  private final int callClaim;
+  private final Task task;
+  private final DuplicateRequestCache.@Nullable Key key;
+  private final XdrWriter out = ClientConnection.newRecord();
+
+  /** Takes over a claim on the connection's share for calls. Only a ONCE task has a key. */
+  Exchange(
+      ClientConnection connection,
+      int callClaim,
+      int xid,
+      Task task,
+      DuplicateRequestCache.@Nullable Key key) {
+    this.connection = connection;
+    this.callClaim = callClaim;
+    this.task = task;
+    this.key = key;
+    RpcError.writeAccepted(out.writeInt(xid).writeInt(REPLY)).writeInt(SUCCESS);
+  }
+
+  boolean isQuick() {
+    return task.mode() == Task.Mode.QUICK;
+  }
+
+  DuplicateRequestCache.@Nullable Key key() {
+    return key;
+  }
+
+  boolean claimReply() {
+    return connection.replies().claimOrWait(replyClaim());
+  }
+
+  /**
+   * Has the task write the reply, or writes the error that it ends in.
+   *
+   * @throws WouldBlock if it has to run again where it may block
+   * @throws Unavailable if there must be no reply
+   */
+  void run(boolean mayBlock) {
+    try {
+      task.body().run(out, mayBlock);
+    } catch (RuntimeException e) {
+      if (e instanceof Unavailable || (e instanceof WouldBlock && !mayBlock)) {
+        throw e;
+      }
+      out.rewind(STATUS_POSITION);
+      RpcError.of(e).write(out);
+    }
+  }
+
+  /** Returns a copy of the reply, for {@link #replay}. */
+  Bytes reply() {
+    return out.toBytes();
+  }
+
+  void replay(Bytes reply) {
+    out.rewind(0);
+    out.writeFixed(reply);
+    send();
+  }
+
+  void send() {
+    connection.write(out, this::release);
+  }
+
+  /** Ends a started call without a reply. A client sends it again only on a new connection. */
+  void drop() {
+    connection.close();
+    release();
+  }
+
+  /** Ends a call that has not started. */
+  void discard() {
+    connection.calls().release(callClaim);
+  }
+
+  private void release() {
+    connection.replies().release(replyClaim());
+    discard();
+  }
+
+  private int replyClaim() {
+    return task.maxResultBytes() + RpcLimits.OVERHEAD_BYTES;
+  }
+}

@@ -1,0 +1,106 @@
+package pgnfs.rpc;
+
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import org.glassfish.grizzly.IOEvent;
+import org.glassfish.grizzly.nio.NIOConnection;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The receiving side of a connection: assembles records, has them decoded, and starts each call
+ * once there is memory for its reply. Without memory it stops reading the socket, and TCP then
+ * stops the client. Only the connection's I/O thread uses it.
+ *
+ * <p>A call claims from the budget for calls first and from that for replies second, never the
+ * other way round, so connections cannot deadlock over memory.
+ */
+final class Intake {
+  private static final Logger LOG = LoggerFactory.getLogger(Intake.class);
+
+  private final NIOConnection socket;
+  private final ClientConnection connection;
+  private final Dispatcher dispatcher;
+  private final RecordAssembler records;
+
+  /** A call that is decoded but has not started. */
+  private @Nullable Exchange next;
+
+  /** What had been read when reading stopped, or null while reading goes on. */
+  private @Nullable ByteBuffer backlog;
+
+  Intake(NIOConnection socket, ClientConnection connection, Dispatcher dispatcher) {
+    this.socket = socket;
+    this.connection = connection;
+    this.dispatcher = dispatcher;
+    this.records = new RecordAssembler(connection.calls());
+  }
+
+  ClientConnection connection() {
+    return connection;
+  }
+
+  /** Returns how much may be read now. Beyond the record that has its memory, that is little. */
+  int window() {
+    return backlog != null ? 0 : records.expected() + RpcLimits.ALLOWANCE_BYTES;
+  }
+
+  /** Takes bytes from the socket, and keeps no reference to their buffer. */
+  void receive(ByteBuffer input) {
+    try {
+      boolean wasStopped = backlog != null;
+      boolean stops = !drain(input);
+      backlog = stops ? ByteBuffer.allocate(input.remaining()).put(input).flip() : null;
+      connection.setAwaitsInput(records.isHalfway());
+      if (stops && !wasStopped) {
+        socket.disableIOEvent(IOEvent.READ);
+      } else if (wasStopped && !stops) {
+        socket.enableIOEvent(IOEvent.READ);
+      }
+    } catch (IOException e) {
+      LOG.debug("Closing the connection from {}: {}.", connection.peer(), e.getMessage());
+      connection.close();
+    }
+  }
+
+  void resume() {
+    if (backlog != null) {
+      receive(backlog);
+    }
+  }
+
+  /** Releases what has not become a running call. */
+  void discard() {
+    connection.calls().leaveLine();
+    connection.replies().leaveLine();
+    records.discard();
+    if (next != null) {
+      next.discard();
+    }
+    next = null;
+    backlog = null;
+  }
+
+  /** Starts the calls in the input, and returns false if memory ran out first. */
+  private boolean drain(ByteBuffer input) throws ProtocolException {
+    while (connection.isOpen()) {
+      Exchange exchange = next;
+      if (exchange != null) {
+        if (!exchange.claimReply()) {
+          return false;
+        }
+        next = null;
+        dispatcher.start(exchange);
+      }
+      RecordAssembler.Received record = records.next(input);
+      if (record == null) {
+        return !records.lacksMemory();
+      }
+      connection.noteRecordReceived();
+      next = dispatcher.decode(connection, record);
+    }
+    return true;
+  }
+}

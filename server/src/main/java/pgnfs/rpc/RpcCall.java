@@ -1,0 +1,17 @@
+package pgnfs.rpc;
+
+import java.net.InetAddress;
+
+/** What a call's header says, and where the call came from. */
+public record RpcCall(
+    RpcConnection connection,
+    int xid,
+    int program,
+    int version,
+    int procedure,
+    Credential credential) {
+
+  public InetAddress client() {
+    return connection.peer().getAddress();
+  }
+}

@@ -1,0 +1,74 @@
+package pgnfs.rpc;
+
+import org.slf4j.LoggerFactory;
+import pgnfs.xdr.XdrException;
+import pgnfs.xdr.XdrWriter;
+
+/** A call's failure in the RPC layer, as the words that follow "REPLY" (RFC 5531 9). */
+public final class RpcError extends RuntimeException {
+  static final int MSG_ACCEPTED = 0;
+  private static final int MSG_DENIED = 1;
+  private static final int RPC_MISMATCH = 0;
+  private static final int AUTH_ERROR = 1;
+
+  private final boolean accepted;
+  private final int[] words;
+
+  private RpcError(String name, boolean accepted, int... words) {
+    super(name, null, false, false);
+    this.accepted = accepted;
+    this.words = words;
+  }
+
+  static RpcError rpcMismatch(int supported) {
+    return new RpcError("RPC_MISMATCH", false, RPC_MISMATCH, supported, supported);
+  }
+
+  static RpcError badCredential() {
+    return new RpcError("AUTH_BADCRED", false, AUTH_ERROR, 1);
+  }
+
+  static RpcError badVerifier() {
+    return new RpcError("AUTH_BADVERF", false, AUTH_ERROR, 3);
+  }
+
+  static RpcError programUnavailable() {
+    return new RpcError("PROG_UNAVAIL", true, 1);
+  }
+
+  static RpcError programMismatch(int low, int high) {
+    return new RpcError("PROG_MISMATCH", true, 2, low, high);
+  }
+
+  public static RpcError procedureUnavailable() {
+    return new RpcError("PROC_UNAVAIL", true, 3);
+  }
+
+  /** Returns the error that a client is told of when its call ends in the given exception. */
+  static RpcError of(RuntimeException failure) {
+    if (failure instanceof RpcError error) {
+      return error;
+    }
+    if (failure instanceof XdrException) {
+      return new RpcError("GARBAGE_ARGS", true, 4);
+    }
+    LoggerFactory.getLogger(RpcServer.class).error("A call failed unexpectedly.", failure);
+    return new RpcError("SYSTEM_ERR", true, 5);
+  }
+
+  /** Starts a reply that was accepted: its status, and a verifier of no flavor and no bytes. */
+  static XdrWriter writeAccepted(XdrWriter out) {
+    return out.writeInt(MSG_ACCEPTED).writeInt(Credential.AUTH_NONE).writeInt(0);
+  }
+
+  void write(XdrWriter out) {
+    if (accepted) {
+      writeAccepted(out);
+    } else {
+      out.writeInt(MSG_DENIED);
+    }
+    for (int word : words) {
+      out.writeInt(word);
+    }
+  }
+}

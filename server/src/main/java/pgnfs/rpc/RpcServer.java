@@ -1,0 +1,106 @@
+package pgnfs.rpc;
+
+import com.google.common.base.Ticker;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.glassfish.grizzly.nio.transport.TCPNIOTransport;
+import org.glassfish.grizzly.nio.transport.TCPNIOTransportBuilder;
+import org.glassfish.grizzly.strategies.SameThreadIOStrategy;
+
+/**
+ * Serves RPC programs on one TCP port. docs/protocols.md explains the stages that a call passes.
+ */
+public final class RpcServer implements AutoCloseable {
+  /** Every client reconnects at once after a restart. */
+  private static final int ACCEPT_BACKLOG = 4096;
+
+  private static final long SWEEP_MILLIS = 500;
+
+  private final TCPNIOTransport transport;
+  private final ThreadPoolExecutor workers;
+  private final ScheduledExecutorService sweeper;
+  private final InetSocketAddress address;
+
+  /**
+   * Starts to serve.
+   *
+   * @throws java.net.BindException if the port is taken
+   */
+  public static RpcServer start(
+      InetSocketAddress address, List<RpcProgram> programs, RpcLimits limits, Ticker ticker)
+      throws IOException {
+    return new RpcServer(address, programs, limits, ticker);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The sweep ends with its executor.
+  private RpcServer(
+      InetSocketAddress requested, List<RpcProgram> programs, RpcLimits limits, Ticker ticker)
+      throws IOException {
+    workers = newWorkers();
+    var connections = new Connections(limits.connections(), ticker);
+    var duplicates = new DuplicateRequestCache(limits.cacheBytes(), ticker);
+    transport =
+        TCPNIOTransportBuilder.newInstance()
+            .setName("rpc-io")
+            .setIOStrategy(SameThreadIOStrategy.getInstance())
+            .setSelectorRunnersCount(Runtime.getRuntime().availableProcessors())
+            .setTcpNoDelay(true)
+            .setKeepAlive(true)
+            .setReuseAddress(true)
+            .setProcessor(
+                RpcChain.build(limits, connections, new Dispatcher(programs, workers, duplicates)))
+            .build();
+    var bound = (InetSocketAddress) transport.bind(requested, ACCEPT_BACKLOG).getLocalAddress();
+    address = new InetSocketAddress(requested.getAddress(), bound.getPort());
+    transport.start();
+    sweeper = Executors.newSingleThreadScheduledExecutor(threads("rpc-sweeper"));
+    sweeper.scheduleWithFixedDelay(
+        connections::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  public InetSocketAddress address() {
+    return address;
+  }
+
+  /** Closes every connection. Calls that are running go on, but nobody gets their replies. */
+  @Override
+  public void close() {
+    sweeper.shutdownNow();
+    try {
+      transport.shutdownNow();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } finally {
+      workers.getQueue().clear();
+      workers.shutdown();
+    }
+  }
+
+  private static ThreadPoolExecutor newWorkers() {
+    // The queue needs no limit of its own: each call in it holds a claim on the budgets.
+    var pool =
+        new ThreadPoolExecutor(
+            RpcLimits.WORKERS,
+            RpcLimits.WORKERS,
+            1,
+            TimeUnit.MINUTES,
+            new LinkedBlockingQueue<>(),
+            threads("rpc-worker-%d"),
+            new ThreadPoolExecutor.DiscardPolicy());
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  private static ThreadFactory threads(String nameFormat) {
+    return new ThreadFactoryBuilder().setNameFormat(nameFormat).setDaemon(true).build();
+  }
+}
