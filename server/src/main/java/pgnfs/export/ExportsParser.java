@@ -1,0 +1,124 @@
+package pgnfs.export;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.VolumeName;
+
+/** Reads the syntax of exports(5). */
+final class ExportsParser {
+  private static final String BYTE_ORDER_MARK = "\uFEFF";
+
+  /** A comment, a backslash that continues the line, a word, or a quote without its partner. */
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "(?<comment>#.*)|(?<continued>\\\\\\s*$)"
+              + "|(?<word>(?:\"[^\"]*\"|[^\\s\"\\\\]|\\\\(?!\\s*$))++)|\"");
+
+  private static final Pattern CLIENT = Pattern.compile("([^()]*)(?:\\(([^()]*)\\))?");
+
+  private final List<Rule> rules = new ArrayList<>();
+
+  // The entry that is being read, which may span lines.
+  private @Nullable String path;
+  private @Nullable VolumeName volume;
+  private Options defaults = Options.DEFAULTS;
+  private boolean hasClient;
+
+  private ExportsParser() {}
+
+  static List<Rule> parse(List<Exports.Source> sources) {
+    var parser = new ExportsParser();
+    sources.forEach(parser::read);
+    return parser.rules;
+  }
+
+  private void read(Exports.Source source) {
+    List<String> lines = source.text().replace(BYTE_ORDER_MARK, "").lines().toList();
+    for (int number = 1; number <= lines.size(); number++) {
+      try {
+        boolean continued = readLine(lines.get(number - 1));
+        if (!continued || number == lines.size()) {
+          endEntry();
+        }
+      } catch (Mistake mistake) {
+        throw new ExportsException(
+            "In %s, line %d: %s.".formatted(source.origin(), number, mistake.getMessage()));
+      }
+    }
+  }
+
+  /** Returns whether the entry goes on in the next line. */
+  private boolean readLine(String line) {
+    Matcher token = TOKEN.matcher(line);
+    while (token.find() && token.group("comment") == null) {
+      if (token.group("continued") != null) {
+        return true;
+      }
+      if (token.group("word") == null) {
+        throw new Mistake("a quote is not closed");
+      }
+      readWord(token.group("word").replace("\"", ""));
+    }
+    return false;
+  }
+
+  private void readWord(String word) {
+    if (path == null) {
+      volume = volumeAt(word);
+      path = word;
+    } else if (word.startsWith("-")) {
+      defaults = defaults.with(word.substring(1));
+    } else {
+      readClient(word);
+    }
+  }
+
+  private void readClient(String word) {
+    Matcher parts = CLIENT.matcher(word);
+    if (!parts.matches()) {
+      throw new Mistake(
+          "\"" + word + "\" is not of the form CLIENT(OPTION,OPTION), which has no spaces");
+    }
+    if (parts.group(1).isEmpty()) {
+      throw new Mistake(
+          "\"%s\" has no client, so it would apply to everybody; remove the space before it, or write *%s"
+              .formatted(word, word));
+    }
+    Options options = defaults.with(Objects.requireNonNullElse(parts.group(2), ""));
+    var rule = new Rule(volume, Clients.parse(parts.group(1)), options);
+    for (Rule earlier : rules) {
+      if (earlier.hides(rule)) {
+        throw new Mistake(
+            "the rule for %s would never apply, because one for %s comes before it"
+                .formatted(rule.clients(), earlier.clients()));
+      }
+    }
+    rules.add(rule);
+    hasClient = true;
+  }
+
+  private void endEntry() {
+    if (path != null && !hasClient) {
+      throw new Mistake(path + " has no client; add an IP address, a network, or *");
+    }
+    path = null;
+    defaults = Options.DEFAULTS;
+    hasClient = false;
+  }
+
+  private static @Nullable VolumeName volumeAt(String path) {
+    if (path.equals("/")) {
+      return null;
+    }
+    String name = path.replaceAll("^/|/$", "");
+    if (!path.startsWith("/") || !VolumeName.isValid(name)) {
+      throw new Mistake(
+          "\"" + path + "\" is neither / nor /VOLUME, and a rule covers whole volumes only");
+    }
+    return new VolumeName(name);
+  }
+}

@@ -1,0 +1,8 @@
+package pgnfs.export;
+
+/** What is wrong with a word of a rule, as a clause. The parser adds where the word is. */
+final class Mistake extends RuntimeException {
+  Mistake(String clause) {
+    super(clause, null, false, false);
+  }
+}
