@@ -1,0 +1,5 @@
+/** Serves MOUNT version 3. Uses fs, xdr, rpc, export and handle. Knows nothing of nfs3. */
+@NullMarked
+package pgnfs.mount;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,63 @@
+package pgnfs.nfs3;
+
+import pgnfs.fs.Access;
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Changed;
+import pgnfs.fs.FileType;
+import pgnfs.xdr.XdrReader;
+
+/** The procedures that read and set a file's attributes. */
+final class AttributeProcedures {
+  private static final int READ = 0x01;
+  private static final int LOOKUP = 0x02;
+  private static final int MODIFY = 0x04;
+  private static final int EXTEND = 0x08;
+  private static final int DELETE = 0x10;
+  private static final int EXECUTE = 0x20;
+
+  private AttributeProcedures() {}
+
+  static Action getattr(XdrReader in) {
+    Bytes handle = Arguments.readHandle(in);
+    return (request, out) -> {
+      Target file = request.open(handle);
+      Results.writeAttributes(out, file, file.attributes());
+    };
+  }
+
+  static Action setattr(XdrReader in) {
+    Bytes handle = Arguments.readHandle(in);
+    AttributeUpdate plain = Arguments.readUpdate(in);
+    AttributeUpdate update = in.readBoolean() ? plain.withGuard(Arguments.readTime(in)) : plain;
+    return (request, out) -> {
+      Target file = request.openToChange(handle);
+      Changed change = file.volume().setAttributes(file.caller(), file.inode(), update);
+      Results.writeChange(out, file, change);
+    };
+  }
+
+  static Action access(XdrReader in) {
+    Bytes handle = Arguments.readHandle(in);
+    int asked = in.readInt();
+    return (request, out) -> {
+      Target file = request.open(handle);
+      Access access = file.volume().access(file.caller(), file.inode());
+      Results.writePostOp(out, file, access.file());
+      out.writeInt(asked & granted(access, file.grant().readOnly()));
+    };
+  }
+
+  private static int granted(Access access, boolean readOnly) {
+    FileType type = access.file().type();
+    int read = access.read() ? READ : 0;
+    if (type == FileType.DIRECTORY) {
+      boolean changes = access.write() && access.execute() && !readOnly;
+      return read | (access.execute() ? LOOKUP : 0) | (changes ? MODIFY | EXTEND | DELETE : 0);
+    }
+    // What a client writes to a device, a FIFO or a socket never reaches the volume.
+    boolean stored = type == FileType.REGULAR || type == FileType.SYMLINK;
+    boolean changes = access.write() && !(readOnly && stored);
+    return read | (access.execute() ? EXECUTE : 0) | (changes ? MODIFY | EXTEND : 0);
+  }
+}

@@ -1,0 +1,15 @@
+package pgnfs.nfs3;
+
+/** A call that the protocol refuses before storage sees it. */
+final class Refusal extends RuntimeException {
+  private final Status status;
+
+  Refusal(Status status) {
+    super(status.name(), null, false, false);
+    this.status = status;
+  }
+
+  Status status() {
+    return status;
+  }
+}

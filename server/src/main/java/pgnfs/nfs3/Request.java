@@ -1,0 +1,73 @@
+package pgnfs.nfs3;
+
+import java.util.ArrayList;
+import java.util.List;
+import pgnfs.export.Gatekeeper;
+import pgnfs.export.Grant;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Volumes;
+import pgnfs.handle.FileHandle;
+import pgnfs.handle.Handles;
+import pgnfs.rpc.RpcCall;
+import pgnfs.xdr.XdrWriter;
+
+/** One run of a procedure. It is the only way from a handle to a file, and applies the rules. */
+final class Request {
+  private final RpcCall call;
+  private final Volumes volumes;
+  private final Handles handles;
+  private final Gatekeeper gatekeeper;
+  private final List<Target> opened = new ArrayList<>(2);
+
+  Request(RpcCall call, Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
+    this.call = call;
+    this.volumes = volumes;
+    this.handles = handles;
+    this.gatekeeper = gatekeeper;
+  }
+
+  Target open(Bytes handle) {
+    FileHandle file = handles.decode(handle);
+    FileSystem volume = volumes.find(file.volume()).orElseThrow(() -> new Refusal(Status.STALE));
+    Grant grant =
+        gatekeeper
+            .admit(call.client(), call.credential(), volume.name())
+            .orElseThrow(() -> new Refusal(Status.ACCES));
+    var target = new Target(volume, file.inode(), grant);
+    opened.add(target);
+    return target;
+  }
+
+  Target openToChange(Bytes handle) {
+    Target target = open(handle);
+    if (target.grant().readOnly()) {
+      throw new Refusal(Status.ROFS);
+    }
+    return target;
+  }
+
+  /** Returns the handle of a file in the same volume as {@code neighbor}. */
+  Bytes handle(Target neighbor, Attributes file) {
+    return handles.encode(new FileHandle(neighbor.volume().id(), file.id()));
+  }
+
+  /**
+   * Writes the post_op_attr of the file that was opened at the given turn, for a failure's reply.
+   * It saves the client a GETATTR, above all after a LOOKUP that found nothing.
+   */
+  void writeAttributesIfKnown(XdrWriter out, int turn) {
+    if (turn >= opened.size()) {
+      out.writeBoolean(false);
+      return;
+    }
+    Target target = opened.get(turn);
+    try {
+      Results.writePostOp(out, target, target.attributes());
+    } catch (FsException e) {
+      out.writeBoolean(false);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package pgnfs.nfs3;
+
+import pgnfs.fs.FsError;
+
+/** The values of nfsstat3 that this server sends (RFC 1813 2.6). */
+enum Status {
+  OK(0),
+  PERM(1),
+  NOENT(2),
+  IO(5),
+  ACCES(13),
+  EXIST(17),
+  XDEV(18),
+  NOTDIR(20),
+  ISDIR(21),
+  INVAL(22),
+  FBIG(27),
+  NOSPC(28),
+  ROFS(30),
+  MLINK(31),
+  NAMETOOLONG(63),
+  NOTEMPTY(66),
+  STALE(70),
+  BADHANDLE(10_001),
+  NOT_SYNC(10_002),
+  BAD_COOKIE(10_003),
+  TOOSMALL(10_005),
+  BADTYPE(10_007);
+
+  private final int code;
+
+  Status(int code) {
+    this.code = code;
+  }
+
+  int code() {
+    return code;
+  }
+
+  static Status of(FsError error) {
+    return switch (error) {
+      case NOT_PERMITTED -> PERM;
+      case ACCESS_DENIED, BAD_NAME -> ACCES; // RFC 1813 3.2
+      case NOT_FOUND -> NOENT;
+      case EXISTS -> EXIST;
+      case NOT_DIRECTORY -> NOTDIR;
+      case IS_DIRECTORY -> ISDIR;
+      case NOT_EMPTY -> NOTEMPTY;
+      case INVALID -> INVAL;
+      case NAME_TOO_LONG -> NAMETOOLONG;
+      case TOO_MANY_LINKS -> MLINK;
+      case FILE_TOO_BIG -> FBIG;
+      case NO_SPACE -> NOSPC;
+      case STALE -> STALE;
+      case GUARD_FAILED -> NOT_SYNC;
+      case IO -> IO;
+    };
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * Turns NFSv3 calls into FileSystem calls. Uses fs, xdr, rpc, export and handle. Holds no POSIX
+ * rule, and knows nothing of JDBC.
+ */
+@NullMarked
+package pgnfs.nfs3;
+
+import org.jspecify.annotations.NullMarked;
