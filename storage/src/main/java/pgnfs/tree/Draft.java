@@ -1,0 +1,268 @@
+package pgnfs.tree;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Name;
+
+/**
+ * Changes laid over a published state, in memory, for one thread. Later changes see earlier ones.
+ *
+ * <p>The draft alone keeps three things right, so that the rules need not think of them:
+ *
+ * <ul>
+ *   <li>Storing a file's row flushes its buffered writes with it. So the database never holds a
+ *       size or a rename without the bytes that came before.
+ *   <li>A stored row's count of used bytes equals the length of its extents.
+ *   <li>A row's layout changes whenever its stripes are erased wholesale.
+ * </ul>
+ */
+public final class Draft implements Rows {
+  private final PublishedRows base;
+  private final Ids ids;
+  private final long era;
+  private final InstantSource clock;
+  private final Map<Long, Edit<Inode>> inodes = new LinkedHashMap<>();
+  private final Map<Entry.Key, Edit<Entry>> entries = new LinkedHashMap<>();
+  private final Map<Long, Optional<DirtyFile>> dirtyFiles = new HashMap<>();
+  private final ExtentDraft extents;
+  private int steps;
+  private boolean mustBeDurable;
+
+  /**
+   * Starts an empty draft.
+   *
+   * @param era names the present run of the write buffer, and is the write verifier
+   */
+  public Draft(PublishedRows base, Ids ids, long era, InstantSource clock) {
+    this.base = base;
+    this.ids = ids;
+    this.era = era;
+    this.clock = clock;
+    extents = new ExtentDraft(base);
+  }
+
+  public PublishedRows base() {
+    return base;
+  }
+
+  public Map<Long, Edit<Inode>> inodes() {
+    return inodes;
+  }
+
+  public Map<Entry.Key, Edit<Entry>> entries() {
+    return entries;
+  }
+
+  /** Returns the files whose buffered writes changed. An empty value means that none are left. */
+  public Map<Long, Optional<DirtyFile>> dirtyFiles() {
+    return dirtyFiles;
+  }
+
+  public ExtentDraft extents() {
+    return extents;
+  }
+
+  /** Returns a number that grows with every step that alters the draft. */
+  public int steps() {
+    return steps;
+  }
+
+  /** Tells whether some change is to be answered only once the database has flushed its log. */
+  public boolean mustBeDurable() {
+    return mustBeDurable;
+  }
+
+  @Override
+  public @Nullable Inode storedInode(long number) {
+    Edit<Inode> edit = inodes.get(number);
+    return edit != null ? edit.after() : base.storedInode(number);
+  }
+
+  @Override
+  public @Nullable DirtyFile dirty(long number) {
+    Optional<DirtyFile> changed = dirtyFiles.get(number);
+    return changed != null ? changed.orElse(null) : base.dirty(number);
+  }
+
+  @Override
+  public @Nullable Entry entry(long directory, Name name) {
+    Edit<Entry> edit = entries.get(new Entry.Key(directory, name));
+    if (edit != null) {
+      return edit.after();
+    }
+    Edit<Inode> holder = inodes.get(directory);
+    boolean wasEmpty =
+        holder != null && (holder.before() == null || holder.before().entries() == 0);
+    return wasEmpty ? null : base.entry(directory, name);
+  }
+
+  /** Flushes those of a file's buffered stripes that are uploaded already, and keeps the rest. */
+  public void flushUploaded(long number) {
+    flush(number, stripe -> stripe.uploaded(era) != null);
+  }
+
+  /** Flushes all of a file's buffered writes. */
+  public void flush(long number) {
+    flush(number, stripe -> true);
+  }
+
+  /** Makes the answers wait until this draft and all earlier commits are on disk. */
+  public void requireDurable() {
+    mustBeDurable = true;
+  }
+
+  Ids ids() {
+    return ids;
+  }
+
+  long era() {
+    return era;
+  }
+
+  Instant now() {
+    return clock.instant();
+  }
+
+  void add(Inode inode) {
+    steps++;
+    inodes.put(inode.number(), new Edit<>(null, inode));
+  }
+
+  /** Stores the next version of a file, and returns it with its true count of used bytes. */
+  Inode put(Inode inode) {
+    flush(inode.number());
+    Inode stored = stored(inode.number());
+    Inode next = inode.edit().used(stored.attributes().used()).layout(stored.layout()).done();
+    replace(stored, next);
+    return next;
+  }
+
+  /** Deletes a file with its contents and its buffered writes. */
+  void delete(long number) {
+    eraseAll(number);
+    replace(stored(number), null);
+  }
+
+  void addEntry(Entry entry) {
+    replace(entry.key(), null, entry);
+  }
+
+  void removeEntry(Entry entry) {
+    replace(entry.key(), entry, null);
+  }
+
+  /** Buffers a write, which gives the file the size and times of {@code next}. */
+  DirtyFile buffer(Inode next, Map<Long, DirtyStripe> write) {
+    steps++;
+    DirtyFile earlier = dirty(next.number());
+    NavigableMap<Long, DirtyStripe> stripes =
+        earlier == null ? new TreeMap<>() : new TreeMap<>(earlier.stripes());
+    long used = next.attributes().used();
+    for (var part : write.entrySet()) {
+      stripes.merge(part.getKey(), part.getValue(), DirtyStripe::then);
+      used += part.getValue().bytes();
+    }
+    // An estimate: to tell an overwrite from a filled hole would take the stored extents.
+    Inode visible = next.edit().used(Math.min(used, next.attributes().size())).done();
+    var dirty = new DirtyFile(visible, stripes);
+    dirtyFiles.put(next.number(), Optional.of(dirty));
+    return dirty;
+  }
+
+  /** Makes a hole of a range of the file that is not empty. */
+  void erase(long number, long from, long to) {
+    if (from == 0 && to >= referenced(number).attributes().size()) {
+      eraseAll(number);
+      return;
+    }
+    flush(number);
+    Inode stored = stored(number);
+    if (stored.attributes().used() > 0) {
+      long used = stored.attributes().used() + extents.erase(number, from, to);
+      long layout = stored.layout() + (ExtentDraft.erasesWholesale(from, to) ? 1 : 0);
+      replace(stored, stored.edit().used(used).layout(layout).done());
+    }
+  }
+
+  private void eraseAll(long number) {
+    steps++;
+    if (dirty(number) != null) {
+      dirtyFiles.put(number, Optional.empty());
+    }
+    Inode stored = stored(number);
+    if (stored.attributes().used() > 0) {
+      extents.eraseAll(number);
+      replace(stored, stored.edit().used(0).layout(stored.layout() + 1).done());
+    }
+  }
+
+  private void flush(long number, Predicate<DirtyStripe> chosen) {
+    DirtyFile dirty = dirty(number);
+    if (dirty == null || dirty.stripes().values().stream().noneMatch(chosen)) {
+      return;
+    }
+    steps++;
+    Inode stored = stored(number);
+    long size = stored.attributes().size();
+    long used = stored.attributes().used();
+    NavigableMap<Long, DirtyStripe> kept = new TreeMap<>();
+    for (var part : dirty.stripes().entrySet()) {
+      if (!chosen.test(part.getValue())) {
+        kept.put(part.getKey(), part.getValue());
+        continue;
+      }
+      for (Extent extent : extentsOf(part.getValue())) {
+        used += extents.add(number, extent);
+        size = Math.max(size, extent.end());
+      }
+    }
+    replace(stored, dirty.inode().edit().size(size).used(used).done());
+    dirtyFiles.put(
+        number,
+        kept.isEmpty() ? Optional.empty() : Optional.of(new DirtyFile(dirty.inode(), kept)));
+  }
+
+  private List<Extent> extentsOf(DirtyStripe stripe) {
+    List<Blob> uploaded = stripe.uploaded(era);
+    List<Extent> result = new ArrayList<>();
+    for (Run run : stripe.runs()) {
+      Blob blob;
+      if (uploaded != null) {
+        blob = uploaded.get(result.size());
+      } else {
+        blob = new Blob(ids.nextBlob(), run.data());
+        extents.addBlob(blob);
+      }
+      result.add(new Extent(run.start(), run.data().length(), blob.id(), 0));
+    }
+    return result;
+  }
+
+  private Inode stored(long number) {
+    return requireNonNull(storedInode(number), "a file that is being changed has no row");
+  }
+
+  private void replace(Inode current, @Nullable Inode next) {
+    steps++;
+    Edit<Inode> earlier = inodes.get(current.number());
+    inodes.put(current.number(), new Edit<>(earlier != null ? earlier.before() : current, next));
+  }
+
+  private void replace(Entry.Key key, @Nullable Entry current, @Nullable Entry next) {
+    steps++;
+    Edit<Entry> earlier = entries.get(key);
+    entries.put(key, new Edit<>(earlier != null ? earlier.before() : current, next));
+  }
+}

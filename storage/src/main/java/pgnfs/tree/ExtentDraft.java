@@ -1,0 +1,147 @@
+package pgnfs.tree;
+
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
+
+/**
+ * The part of a {@link Draft} that holds changes to contents. To store it, erase its ranges first
+ * and then apply its stripes. Methods that change a file return how its count of used bytes moved.
+ */
+public final class ExtentDraft {
+  /** Up to this many stripes are erased one by one, which keeps the file's others cached. */
+  private static final int FEW_STRIPES = 2;
+
+  /** A stripe as it stands once the ranges are erased, and as it will be. */
+  public record StripeEdit(Stripe before, Stripe after) {}
+
+  /** Whole stripes of a file that lose their extents. The end is excluded. */
+  public record Erased(long inode, long firstStripe, long endStripe) {}
+
+  private final PublishedRows base;
+  private final Map<Long, NavigableMap<Long, StripeEdit>> stripes = new HashMap<>();
+  private final Map<Long, RangeSet<Long>> erased = new HashMap<>();
+  private final Map<Long, Blob> newBlobs = new HashMap<>();
+  private long newBytes;
+
+  ExtentDraft(PublishedRows base) {
+    this.base = base;
+  }
+
+  public void forEachStripe(BiConsumer<Stripe.Key, StripeEdit> action) {
+    stripes.forEach(
+        (inode, edits) ->
+            edits.forEach((index, edit) -> action.accept(new Stripe.Key(inode, index), edit)));
+  }
+
+  public List<Erased> erased() {
+    List<Erased> all = new ArrayList<>();
+    erased.forEach(
+        (inode, ranges) -> {
+          for (Range<Long> range : ranges.asRanges()) {
+            all.add(new Erased(inode, range.lowerEndpoint(), range.upperEndpoint()));
+          }
+        });
+    return all;
+  }
+
+  /** Returns the blobs to insert, without those that a later change in the draft made needless. */
+  public List<Blob> newBlobs() {
+    Map<Long, Blob> needed = new TreeMap<>();
+    forEachStripe(
+        (key, edit) -> {
+          for (Extent extent : edit.after().extents()) {
+            Blob blob = newBlobs.get(extent.blob());
+            if (blob != null) {
+              needed.put(blob.id(), blob);
+            }
+          }
+        });
+    return List.copyOf(needed.values());
+  }
+
+  /** Returns the size of the blobs that were added. */
+  public long newBytes() {
+    return newBytes;
+  }
+
+  void addBlob(Blob blob) {
+    newBlobs.put(blob.id(), blob);
+    newBytes += blob.data().length();
+  }
+
+  long add(long inode, Extent extent) {
+    return update(inode, Stripe.indexOf(extent.start()), stripe -> stripe.with(extent));
+  }
+
+  /** Tells whether {@link #erase} of this range needs a new layout in the file's row. */
+  static boolean erasesWholesale(long from, long to) {
+    return Stripe.indexOf(to - 1) - Stripe.indexOf(from) >= FEW_STRIPES;
+  }
+
+  /** Makes a hole of a range that is not empty. */
+  long erase(long inode, long from, long to) {
+    long first = Stripe.indexOf(from);
+    long last = Stripe.indexOf(to - 1);
+    long delta = update(inode, first, stripe -> stripe.without(from, to));
+    delta += update(inode, last, stripe -> stripe.without(from, to));
+    if (erasesWholesale(from, to)) {
+      delta -= bytesIn(inode, first + 1, last);
+      eraseStripes(inode, first + 1, last);
+    }
+    return delta;
+  }
+
+  /** Erases all of a file without reading any of it. Its row needs a new layout. */
+  void eraseAll(long inode) {
+    eraseStripes(inode, 0, Stripe.COUNT);
+  }
+
+  private void eraseStripes(long inode, long first, long end) {
+    editsOf(inode).subMap(first, end).clear();
+    erased.computeIfAbsent(inode, key -> TreeRangeSet.create()).add(Range.closedOpen(first, end));
+  }
+
+  private long bytesIn(long inode, long first, long end) {
+    RangeSet<Long> stored = TreeRangeSet.create(List.of(Range.closedOpen(first, end)));
+    stored.removeAll(erased.getOrDefault(inode, TreeRangeSet.create()));
+    long bytes = 0;
+    for (Range<Long> range : stored.asRanges()) {
+      bytes += base.bytesIn(inode, range.lowerEndpoint(), range.upperEndpoint());
+    }
+    for (StripeEdit edit : editsOf(inode).subMap(first, end).values()) {
+      bytes += edit.after().bytes() - edit.before().bytes();
+    }
+    return bytes;
+  }
+
+  private long update(long inode, long index, UnaryOperator<Stripe> change) {
+    StripeEdit edit = editsOf(inode).get(index);
+    Stripe before = edit != null ? edit.before() : published(inode, index);
+    Stripe current = edit != null ? edit.after() : before;
+    Stripe next = change.apply(current);
+    editsOf(inode).put(index, new StripeEdit(before, next));
+    return next.bytes() - current.bytes();
+  }
+
+  private Stripe published(long inode, long index) {
+    RangeSet<Long> ranges = erased.get(inode);
+    if (ranges != null && ranges.contains(index)) {
+      return Stripe.EMPTY;
+    }
+    Inode stored = base.storedInode(inode);
+    return stored == null ? Stripe.EMPTY : base.stripe(stored, index);
+  }
+
+  private NavigableMap<Long, StripeEdit> editsOf(long inode) {
+    return stripes.computeIfAbsent(inode, key -> new TreeMap<>());
+  }
+}

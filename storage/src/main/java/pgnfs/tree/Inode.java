@@ -1,0 +1,79 @@
+package pgnfs.tree;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Device;
+import pgnfs.fs.FileType;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.VolumeId;
+
+/**
+ * A file's row.
+ *
+ * @param parent for a directory, the one that holds it; the root is its own parent
+ * @param entries for a directory, how many names it holds
+ * @param layout changes when whole stripes are erased, which retires all that are cached at once
+ * @param verifier that of the exclusive create which made the file, until the file changes
+ * @param target for a symbolic link, where it leads
+ */
+public record Inode(
+    Attributes attributes,
+    long parent,
+    long entries,
+    long layout,
+    @Nullable Long verifier,
+    Bytes target) {
+  public static final long ROOT = 1;
+
+  /** The size that a directory reports. Some programs take zero to mean that it is empty. */
+  private static final long DIRECTORY_SIZE = 4096;
+
+  /** Returns a file with one name and no contents, owned by root and open to nobody. */
+  static Inode blank(InodeId id, FileType type, Device device, Bytes target, Instant now) {
+    boolean directory = type == FileType.DIRECTORY;
+    long size = directory ? DIRECTORY_SIZE : target.length();
+    int links = directory ? 2 : 1;
+    var attributes =
+        new Attributes(
+            id, type, 0, links, 0, 0, size, 0, device, now, now, now, now, Nanos.of(now));
+    return new Inode(attributes, 0, 0, 0, null, target);
+  }
+
+  public static InodeId rootOf(VolumeId volume) {
+    return new InodeId(ROOT, volume.value());
+  }
+
+  public static Inode newRoot(VolumeId volume, int uid, int gid, int mode, Instant now) {
+    return blank(rootOf(volume), FileType.DIRECTORY, Device.NONE, Bytes.EMPTY, now)
+        .edit()
+        .uid(uid)
+        .gid(gid)
+        .mode(mode)
+        .parent(ROOT)
+        .done();
+  }
+
+  public long number() {
+    return attributes.id().number();
+  }
+
+  boolean isDirectory() {
+    return attributes.type() == FileType.DIRECTORY;
+  }
+
+  /** Returns this inode if it is a regular file, and otherwise refuses as read(2) would. */
+  Inode requireRegular() {
+    if (attributes.type() != FileType.REGULAR) {
+      throw new FsException(isDirectory() ? FsError.IS_DIRECTORY : FsError.INVALID);
+    }
+    return this;
+  }
+
+  InodeEditor edit() {
+    return new InodeEditor(this);
+  }
+}

@@ -1,0 +1,140 @@
+package pgnfs.tree;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Attributes;
+
+/** Builds the next version of an inode. */
+final class InodeEditor {
+  private final Inode original;
+  private int mode;
+  private int links;
+  private int uid;
+  private int gid;
+  private long size;
+  private long used;
+  private Instant atime;
+  private Instant mtime;
+  private Instant ctime;
+  private long change;
+  private long parent;
+  private long entries;
+  private long layout;
+  private @Nullable Long verifier;
+
+  InodeEditor(Inode original) {
+    this.original = original;
+    Attributes was = original.attributes();
+    mode = was.mode();
+    links = was.links();
+    uid = was.uid();
+    gid = was.gid();
+    size = was.size();
+    used = was.used();
+    atime = was.atime();
+    mtime = was.mtime();
+    ctime = was.ctime();
+    change = was.change();
+    parent = original.parent();
+    entries = original.entries();
+    layout = original.layout();
+    verifier = original.verifier();
+  }
+
+  /**
+   * Records that the inode changed. The change attribute follows the clock, because a plain counter
+   * would repeat its values after a restore of the database.
+   */
+  InodeEditor changed(Instant now) {
+    ctime = now;
+    change = Math.max(change + 1, Nanos.of(now));
+    verifier = null;
+    return this;
+  }
+
+  /** Records that the contents changed. */
+  InodeEditor modified(Instant now) {
+    return changed(now).mtime(now);
+  }
+
+  InodeEditor mode(int value) {
+    mode = value & Mode.ALL;
+    return this;
+  }
+
+  InodeEditor addLinks(int delta) {
+    links += delta;
+    return this;
+  }
+
+  InodeEditor addEntries(int delta) {
+    entries += delta;
+    return this;
+  }
+
+  InodeEditor uid(int value) {
+    uid = value;
+    return this;
+  }
+
+  InodeEditor gid(int value) {
+    gid = value;
+    return this;
+  }
+
+  InodeEditor size(long value) {
+    size = value;
+    return this;
+  }
+
+  InodeEditor used(long value) {
+    used = value;
+    return this;
+  }
+
+  InodeEditor atime(Instant value) {
+    atime = value;
+    return this;
+  }
+
+  InodeEditor mtime(Instant value) {
+    mtime = value;
+    return this;
+  }
+
+  InodeEditor parent(long value) {
+    parent = value;
+    return this;
+  }
+
+  InodeEditor layout(long value) {
+    layout = value;
+    return this;
+  }
+
+  InodeEditor verifier(long value) {
+    verifier = value;
+    return this;
+  }
+
+  Inode done() {
+    Attributes was = original.attributes();
+    var attributes =
+        new Attributes(
+            was.id(),
+            was.type(),
+            mode,
+            links,
+            uid,
+            gid,
+            size,
+            used,
+            was.device(),
+            atime,
+            mtime,
+            ctime,
+            was.birthTime(),
+            change);
+    return new Inode(attributes, parent, entries, layout, verifier, original.target());
+  }
+}

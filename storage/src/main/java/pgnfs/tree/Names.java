@@ -1,0 +1,167 @@
+package pgnfs.tree;
+
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Caller;
+import pgnfs.fs.Changed;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Linked;
+import pgnfs.fs.Name;
+import pgnfs.fs.Removal;
+import pgnfs.fs.Renamed;
+
+/** The rules of link, unlink, rmdir and rename. Each makes all its checks before its first step. */
+public final class Names {
+  private Names() {}
+
+  public static Linked link(
+      Draft draft, Caller caller, InodeId fileId, InodeId directoryId, Name name) {
+    Inode file = draft.file(fileId);
+    Inode directory = draft.searchable(caller, directoryId);
+    if (draft.find(directory, name) != null) {
+      throw new FsException(FsError.EXISTS);
+    }
+    Permissions.require(caller, directory, Mode.WRITE);
+    if (file.isDirectory()) {
+      throw new FsException(FsError.IS_DIRECTORY);
+    }
+    if (file.attributes().links() >= FileSystem.MAX_LINKS) {
+      throw new FsException(FsError.TOO_MANY_LINKS);
+    }
+    Instant now = draft.now();
+    Inode linked = draft.put(file.edit().addLinks(1).changed(now).done());
+    attach(draft, directory.number(), name, draft.ids().nextCookie(), linked, now);
+    return new Linked(linked.attributes(), changed(draft, directory));
+  }
+
+  public static Changed remove(
+      Draft draft, Caller caller, InodeId directoryId, Name name, Removal removal) {
+    Inode directory = draft.searchable(caller, directoryId);
+    Entry entry = draft.existing(directory, name);
+    Inode file = draft.referenced(entry.inode());
+    Permissions.requireRemovable(caller, directory, file);
+    requireType(file, removal);
+    requireEmpty(file);
+    unlink(draft, entry, file, draft.now());
+    return changed(draft, directory);
+  }
+
+  public static Renamed rename(
+      Draft draft, Caller caller, InodeId fromId, Name fromName, InodeId toId, Name toName) {
+    Inode from = draft.searchable(caller, fromId);
+    Inode to = draft.searchable(caller, toId);
+    Entry source = draft.existing(from, fromName);
+    Entry target = draft.find(to, toName);
+    Inode file = draft.referenced(source.inode());
+    Inode replaced = target == null ? null : draft.referenced(target.inode());
+    if (replaced == null || replaced.number() != file.number()) {
+      checkRename(draft, caller, from, file, to, replaced);
+      Instant now = draft.now();
+      // A listing in progress must meet a name that always existed, and meet a file that is renamed
+      // in place only once. Otherwise a loop that renames what it lists would never end.
+      long cookie;
+      if (target != null && replaced != null) {
+        cookie = target.cookie();
+        unlink(draft, target, replaced, now);
+      } else {
+        cookie = from.number() == to.number() ? source.cookie() : draft.ids().nextCookie();
+      }
+      detach(draft, source, file, now);
+      attach(draft, to.number(), toName, cookie, file, now);
+      draft.put(file.edit().changed(now).parent(file.isDirectory() ? to.number() : 0).done());
+    }
+    return new Renamed(changed(draft, from), changed(draft, to));
+  }
+
+  /** Adds a name, and counts it in its directory. */
+  static void attach(Draft draft, long directory, Name name, long cookie, Inode file, Instant now) {
+    draft.addEntry(new Entry(directory, name, cookie, file.number()));
+    count(draft, directory, file, 1, now);
+  }
+
+  /** Pairs a directory as it was with what the draft holds now. */
+  static Changed changed(Draft draft, Inode before) {
+    return new Changed(before.attributes(), draft.referenced(before.number()).attributes());
+  }
+
+  private static void checkRename(
+      Rows rows, Caller caller, Inode from, Inode file, Inode to, @Nullable Inode replaced) {
+    boolean crosses = from.number() != to.number();
+    if (crosses && contains(rows, file, to)) {
+      throw new FsException(FsError.INVALID);
+    }
+    if (crosses && replaced != null && contains(rows, replaced, from)) {
+      throw new FsException(FsError.NOT_EMPTY);
+    }
+    Permissions.requireRemovable(caller, from, file);
+    if (replaced == null) {
+      Permissions.require(caller, to, Mode.WRITE);
+    } else {
+      Permissions.requireRemovable(caller, to, replaced);
+      requireType(replaced, file.isDirectory() ? Removal.DIRECTORY : Removal.FILE);
+    }
+    if (crosses && file.isDirectory()) {
+      Permissions.require(caller, file, Mode.WRITE); // Its ".." changes.
+    }
+    if (replaced != null) {
+      requireEmpty(replaced);
+    }
+  }
+
+  /** Tells whether {@code directory} is {@code top} or lies below it. */
+  private static boolean contains(Rows rows, Inode top, Inode directory) {
+    if (!top.isDirectory()) {
+      return false;
+    }
+    Set<Long> seen = new HashSet<>();
+    for (Inode at = directory; at.number() != Inode.ROOT; at = rows.referenced(at.parent())) {
+      if (at.number() == top.number()) {
+        return true;
+      }
+      if (!seen.add(at.number())) {
+        throw new IllegalStateException("directory " + at.number() + " is its own ancestor");
+      }
+    }
+    return false;
+  }
+
+  private static void requireType(Inode file, Removal removal) {
+    if (removal == Removal.FILE && file.isDirectory()) {
+      throw new FsException(FsError.IS_DIRECTORY);
+    }
+    if (removal == Removal.DIRECTORY && !file.isDirectory()) {
+      throw new FsException(FsError.NOT_DIRECTORY);
+    }
+  }
+
+  private static void requireEmpty(Inode file) {
+    if (file.entries() > 0) {
+      throw new FsException(FsError.NOT_EMPTY);
+    }
+  }
+
+  /** Removes a name, and the file with its last one. */
+  private static void unlink(Draft draft, Entry entry, Inode file, Instant now) {
+    detach(draft, entry, file, now);
+    if (file.isDirectory() || file.attributes().links() == 1) {
+      draft.delete(file.number());
+    } else {
+      draft.put(file.edit().addLinks(-1).changed(now).done());
+    }
+  }
+
+  private static void detach(Draft draft, Entry entry, Inode file, Instant now) {
+    draft.removeEntry(entry);
+    count(draft, entry.directory(), file, -1, now);
+  }
+
+  private static void count(Draft draft, long directory, Inode file, int delta, Instant now) {
+    InodeEditor next = draft.referenced(directory).edit().addEntries(delta).modified(now);
+    draft.put(next.addLinks(file.isDirectory() ? delta : 0).done());
+  }
+}

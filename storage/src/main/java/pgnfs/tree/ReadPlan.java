@@ -1,0 +1,62 @@
+package pgnfs.tree;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Data;
+
+/**
+ * Where the bytes of one read are. Blobs never change, so they can be fetched at leisure.
+ *
+ * @param extents the stored parts, in order; what lies between them is zeros
+ * @param buffered writes to lay over those, oldest first
+ */
+public record ReadPlan(
+    Attributes file, long offset, int length, List<Extent> extents, List<Run> buffered) {
+  private static final Bytes ZEROS = Bytes.wrap(new byte[64 << 10]);
+
+  /** A read of more extents is copied, so that its reply does not keep as many blobs alive. */
+  private static final int MAX_SHARED_EXTENTS = 4;
+
+  /** Fetches stored bytes. */
+  public interface Source {
+    /** Hands each extent's bytes to the sink, in pieces. The extents come in any order. */
+    void fetch(List<Extent> extents, Consumer<Run> sink);
+  }
+
+  public Data assemble(Source source) {
+    boolean shared = buffered.isEmpty() && extents.size() <= MAX_SHARED_EXTENTS;
+    return new Data(file, shared ? share(source) : copy(source), offset + length >= file.size());
+  }
+
+  private List<Bytes> share(Source source) {
+    List<Run> runs = new ArrayList<>();
+    source.fetch(extents, runs::add);
+    runs.sort(Comparator.comparingLong(Run::start));
+    List<Bytes> parts = new ArrayList<>();
+    long at = offset;
+    for (Run run : runs) {
+      addZeros(parts, run.start() - at);
+      parts.add(run.data());
+      at = run.end();
+    }
+    addZeros(parts, offset + length - at);
+    return parts;
+  }
+
+  private List<Bytes> copy(Source source) {
+    byte[] whole = new byte[length];
+    source.fetch(extents, run -> run.copyTo(whole, offset));
+    buffered.forEach(run -> run.copyTo(whole, offset));
+    return List.of(Bytes.wrap(whole));
+  }
+
+  private static void addZeros(List<Bytes> parts, long count) {
+    for (long left = count; left > 0; left -= ZEROS.length()) {
+      parts.add(ZEROS.slice(0, (int) Math.min(left, ZEROS.length())));
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package pgnfs.tree;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
+
+/** One consistent state of a volume, by key. */
+public interface Rows {
+  /** Returns the file's row, without the effect of buffered writes. */
+  @Nullable Inode storedInode(long number);
+
+  @Nullable DirtyFile dirty(long number);
+
+  @Nullable Entry entry(long directory, Name name);
+
+  /** Returns the file as clients see it. */
+  default @Nullable Inode visibleInode(long number) {
+    DirtyFile dirty = dirty(number);
+    return dirty != null ? dirty.inode() : storedInode(number);
+  }
+
+  /** Returns a file that a client names. */
+  default Inode file(InodeId id) {
+    Inode inode = visibleInode(id.number());
+    if (inode == null || !inode.attributes().id().equals(id)) {
+      throw new FsException(FsError.STALE);
+    }
+    return inode;
+  }
+
+  /** Returns a file that another row names, so that its absence is damage. */
+  default Inode referenced(long number) {
+    Inode inode = visibleInode(number);
+    if (inode == null) {
+      throw new IllegalStateException("inode " + number + " is referred to but missing");
+    }
+    return inode;
+  }
+
+  /** Returns a directory that the caller may look names up in. */
+  default Inode searchable(Caller caller, InodeId id) {
+    Inode directory = directory(id);
+    Permissions.require(caller, directory, Mode.EXECUTE);
+    return directory;
+  }
+
+  default Inode directory(InodeId id) {
+    Inode directory = file(id);
+    if (!directory.isDirectory()) {
+      throw new FsException(FsError.NOT_DIRECTORY);
+    }
+    return directory;
+  }
+
+  default @Nullable Entry find(Inode directory, Name name) {
+    return directory.entries() == 0 ? null : entry(directory.number(), name);
+  }
+
+  default Entry existing(Inode directory, Name name) {
+    Entry entry = find(directory, name);
+    if (entry == null) {
+      throw new FsException(FsError.NOT_FOUND);
+    }
+    return entry;
+  }
+}

@@ -1,0 +1,63 @@
+package pgnfs.tree;
+
+import java.util.ArrayList;
+import java.util.List;
+import pgnfs.fs.FileSystem;
+
+/**
+ * The extents within one aligned mebibyte of a file, in order and without overlap. No extent
+ * crosses a stripe's border, so reading or changing a range costs the same in a file of any size.
+ */
+public record Stripe(List<Extent> extents) {
+  public static final int SIZE = 1 << 20;
+  public static final Stripe EMPTY = new Stripe(List.of());
+
+  /** How many stripes the largest file has. */
+  static final long COUNT = indexOf(FileSystem.MAX_SIZE) + 1;
+
+  /** What identifies a stripe. */
+  public record Key(long inode, long index) {}
+
+  static long indexOf(long offset) {
+    return offset / SIZE;
+  }
+
+  /** Returns the offset where a stripe starts, or the largest size for the one after the last. */
+  public static long startOf(long index) {
+    return index >= COUNT ? FileSystem.MAX_SIZE : index * SIZE;
+  }
+
+  long bytes() {
+    long bytes = 0;
+    for (Extent extent : extents) {
+      bytes += extent.length();
+    }
+    return bytes;
+  }
+
+  Stripe with(Extent added) {
+    return replace(added.start(), added.end(), List.of(added));
+  }
+
+  Stripe without(long from, long to) {
+    return replace(from, to, List.of());
+  }
+
+  /** Returns the parts of extents that lie within the range. */
+  List<Extent> within(long from, long to) {
+    List<Extent> parts = new ArrayList<>();
+    for (Extent extent : extents) {
+      if (extent.overlaps(from, to)) {
+        parts.add(extent.clip(from, to));
+      }
+    }
+    return parts;
+  }
+
+  private Stripe replace(long from, long to, List<Extent> middle) {
+    List<Extent> result = within(0, from);
+    result.addAll(middle);
+    result.addAll(within(to, FileSystem.MAX_SIZE));
+    return new Stripe(List.copyOf(result));
+  }
+}

@@ -1,0 +1,68 @@
+package pgnfs.tree;
+
+import java.util.Map;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.Changed;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Stability;
+import pgnfs.fs.Written;
+
+/** The rules for writing to a file. */
+public final class Writes {
+  private Writes() {}
+
+  /**
+   * One write.
+   *
+   * @param stripes its bytes, as {@link DirtyStripe#cut} gives them
+   */
+  public record Request(long offset, int length, Map<Long, DirtyStripe> stripes) {
+    public static Request of(long offset, Bytes data) {
+      return new Request(offset, data.length(), DirtyStripe.cut(offset, data));
+    }
+  }
+
+  /** Returns a file that the caller may write to. */
+  public static Inode writable(Rows rows, Caller caller, InodeId id) {
+    Inode file = rows.file(id).requireRegular();
+    Permissions.requireWritable(caller, file);
+    return file;
+  }
+
+  public static Written write(
+      Draft draft, Caller caller, InodeId id, Request request, Stability stability) {
+    Inode file = writable(draft, caller, id);
+    Attributes before = file.attributes();
+    if (request.length() == 0) {
+      return new Written(new Changed(before, before), stability, draft.era());
+    }
+    if (request.stripes().isEmpty()) {
+      throw new FsException(FsError.FILE_TOO_BIG);
+    }
+    int mode = Permissions.modeAfterWrite(caller, file);
+    long size = Math.max(before.size(), request.offset() + request.length());
+    Inode next = file.edit().mode(mode).size(size).modified(draft.now()).done();
+    DirtyFile dirty = draft.buffer(next, request.stripes());
+    // A cleared setuid bit must not come back in a crash.
+    if (stability == Stability.STABLE || mode != before.mode() || dirty.isCrowded()) {
+      return flush(draft, before);
+    }
+    return new Written(
+        new Changed(before, dirty.inode().attributes()), Stability.UNSTABLE, draft.era());
+  }
+
+  public static Written commit(Draft draft, InodeId id) {
+    return flush(draft, draft.file(id).requireRegular().attributes());
+  }
+
+  private static Written flush(Draft draft, Attributes before) {
+    draft.flush(before.id().number());
+    draft.requireDurable();
+    Attributes after = draft.file(before.id()).attributes();
+    return new Written(new Changed(before, after), Stability.STABLE, draft.era());
+  }
+}
