@@ -1,0 +1,52 @@
+package pgnfs.cache;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToIntFunction;
+import pgnfs.tree.Inode;
+import pgnfs.tree.Stripe;
+
+/** The caches that all volumes share. */
+public final class Caches {
+  /** The heap that Caffeine takes for an entry, with its key. Like all weights, an estimate. */
+  private static final int ENTRY_BYTES = 120;
+
+  private static final int INODE_BYTES = 280;
+  private static final int EXTENT_BYTES = 48;
+
+  /** A key: a number within the space that one era of one volume has to itself. */
+  record Key(long space, long number) {}
+
+  record StripeKey(long space, long inode, long layout, long index) {}
+
+  final Cache<Key, Inode> inodes;
+  final Cache<Key, CachedDirectory> directories;
+  final Cache<StripeKey, Stripe> stripes;
+  final Cache<Key, CachedBlob> blobs;
+  final CacheSizes sizes;
+  private final AtomicLong spaces = new AtomicLong();
+
+  public Caches(CacheSizes sizes) {
+    this.sizes = sizes;
+    long forStripes = sizes.data() / 16;
+    inodes = bounded(sizes.attributes(), inode -> INODE_BYTES + inode.target().length());
+    directories = bounded(sizes.names(), CachedDirectory::weight);
+    stripes = bounded(forStripes, stripe -> EXTENT_BYTES * (1 + stripe.extents().size()));
+    blobs = bounded(sizes.data() - forStripes, CachedBlob::weight);
+  }
+
+  /** Returns an empty view. What an abandoned view held is evicted in time. */
+  public VolumeCaches newView() {
+    return new VolumeCaches(this, spaces.incrementAndGet());
+  }
+
+  /** Evicts on the caller's thread, so that a burst cannot outrun the bound. */
+  private static <K, V> Cache<K, V> bounded(long bytes, ToIntFunction<V> weight) {
+    return Caffeine.newBuilder()
+        .executor(Runnable::run)
+        .maximumWeight(bytes)
+        .<K, V>weigher((key, value) -> ENTRY_BYTES + weight.applyAsInt(value))
+        .build();
+  }
+}

@@ -1,0 +1,95 @@
+package pgnfs.cache;
+
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgnfs.tree.Blob;
+import pgnfs.tree.Inode;
+import pgnfs.tree.Stripe;
+
+/**
+ * One volume's view of the caches. Any thread may read it and add blobs. Other changes come from
+ * one thread at a time.
+ */
+public final class VolumeCaches {
+  private final Caches all;
+  private final long space;
+
+  VolumeCaches(Caches all, long space) {
+    this.all = all;
+    this.space = space;
+  }
+
+  public @Nullable Inode inode(long number) {
+    return all.inodes.getIfPresent(key(number));
+  }
+
+  public void putInode(Inode inode) {
+    if (all.sizes.attributes() > 0) {
+      all.inodes.put(key(inode.number()), inode);
+    }
+  }
+
+  public void removeInode(long number) {
+    all.inodes.invalidate(key(number));
+    all.directories.invalidate(key(number));
+  }
+
+  public @Nullable CachedDirectory directory(long number) {
+    return all.directories.getIfPresent(key(number));
+  }
+
+  /** Tells whether a listing that is read now can be served from memory later. */
+  public boolean keepsListings() {
+    return all.sizes.names() > 0 && all.sizes.attributes() > 0;
+  }
+
+  /**
+   * Changes what is known of a directory. One that outgrows half the cache is forgotten, so that it
+   * cannot push out all the others.
+   */
+  public void updateDirectory(long number, Consumer<CachedDirectory> change) {
+    if (all.sizes.names() == 0) {
+      return;
+    }
+    CachedDirectory directory =
+        Objects.requireNonNullElseGet(directory(number), CachedDirectory::new);
+    change.accept(directory);
+    if (directory.weight() > Math.min(all.sizes.names(), Integer.MAX_VALUE) / 2) {
+      all.directories.invalidate(key(number));
+    } else {
+      all.directories.put(key(number), directory); // Weighs it again.
+    }
+  }
+
+  public @Nullable Stripe stripe(Inode file, long index) {
+    return all.stripes.getIfPresent(key(file, index));
+  }
+
+  public void putStripe(Inode file, long index, Stripe stripe) {
+    if (all.sizes.data() > 0) {
+      all.stripes.put(key(file, index), stripe);
+    }
+  }
+
+  public @Nullable CachedBlob blob(long id) {
+    return all.blobs.getIfPresent(key(id));
+  }
+
+  /** Offers a blob to the cache, and returns it in the form that is read from. */
+  public CachedBlob putBlob(Blob blob) {
+    CachedBlob cached = new CachedBlob(blob.data());
+    if (all.sizes.data() > 0) {
+      all.blobs.put(key(blob.id()), cached);
+    }
+    return cached;
+  }
+
+  private Caches.Key key(long number) {
+    return new Caches.Key(space, number);
+  }
+
+  private Caches.StripeKey key(Inode file, long index) {
+    return new Caches.StripeKey(space, file.number(), file.layout(), index);
+  }
+}
