@@ -1,0 +1,155 @@
+package pgnfs.postgres;
+
+import java.security.SecureRandom;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.tree.Inode;
+import pgnfs.tree.Nanos;
+
+/** Creates, lists and deletes volumes, whether or not a server is running. */
+public final class Catalog {
+  private static final VolumeName FIRST_VOLUME = new VolumeName("data");
+  private static final int HANDLE_KEY_BYTES = 32;
+
+  /** Rows to delete in one transaction. As blobs, they are at most half a gibibyte. */
+  private static final int PURGE_BATCH = 500;
+
+  private final Database database;
+  private final InstantSource clock;
+  private final SecureRandom random = new SecureRandom();
+
+  public Catalog(Database database, InstantSource clock) {
+    this.database = database;
+    this.clock = clock;
+  }
+
+  public void create(VolumeName name, NewVolume volume) {
+    if (!database.administer(sql -> insert(sql, name, volume))) {
+      throw new SetupException("A volume named " + name + " exists already.");
+    }
+  }
+
+  /** Returns the volumes of all servers, ordered by name. */
+  public List<VolumeSummary> list() {
+    return database.administer(
+        sql ->
+            sql.list(
+                """
+                SELECT name, server, used_bytes, used_files, created
+                  FROM volume,
+                       LATERAL (SELECT * FROM log WHERE volume_id = id ORDER BY position DESC LIMIT 1) tip
+                 WHERE name IS NOT NULL
+                 ORDER BY name""",
+                row ->
+                    new VolumeSummary(
+                        new VolumeName(row.getString(1)),
+                        row.getString(2),
+                        row.getLong(3),
+                        row.getLong(4),
+                        Nanos.toInstant(row.getLong(5)))));
+  }
+
+  /**
+   * Deletes a volume in one step, after which its server can commit nothing to it, and then its
+   * rows in batches. It also finishes any earlier deletion that was cut short.
+   */
+  public void delete(VolumeName name) {
+    List<Long> deleted =
+        database.administer(
+            sql ->
+                sql.list(
+                    """
+                    WITH deleted AS (UPDATE volume SET name = NULL WHERE name = ? RETURNING id)
+                    SELECT (fence_volume(id, ?, ?)).position FROM deleted""",
+                    row -> row.getLong(1),
+                    name.value(),
+                    random.nextLong(),
+                    Nanos.of(clock.instant())));
+    if (deleted.isEmpty()) {
+      throw new SetupException("There is no volume named " + name + ".");
+    }
+    database.administer(Catalog::purgeDeleted);
+  }
+
+  /** Returns the volumes that a server owns, ordered by name. Fails as a client's call does. */
+  public Map<VolumeId, VolumeName> ownedBy(String server) {
+    Map<VolumeId, VolumeName> owned = new LinkedHashMap<>();
+    database
+        .run(
+            sql ->
+                sql.list(
+                    "SELECT id, name FROM volume WHERE server = ? AND name IS NOT NULL ORDER BY name",
+                    row ->
+                        Map.entry(new VolumeId(row.getLong(1)), new VolumeName(row.getString(2))),
+                    server))
+        .forEach(volume -> owned.put(volume.getKey(), volume.getValue()));
+    return owned;
+  }
+
+  /** Returns the key that signs file handles. The first start makes it, and a volume with it. */
+  public Bytes start(String server) {
+    byte[] newKey = new byte[HANDLE_KEY_BYTES];
+    random.nextBytes(newKey);
+    return database.administer(
+        sql -> {
+          // The pool rolls back what a failure leaves open.
+          sql.connection().setAutoCommit(false);
+          String install =
+              "INSERT INTO installation (handle_key) VALUES (?) ON CONFLICT DO NOTHING";
+          if (sql.execute(install, (Object) newKey) == 1) {
+            insert(sql, FIRST_VOLUME, NewVolume.openToAll(server));
+          }
+          byte[] key = sql.one("SELECT handle_key FROM installation", row -> row.getBytes(1));
+          sql.connection().commit();
+          return Bytes.wrap(key);
+        });
+  }
+
+  private boolean insert(Sql sql, VolumeName name, NewVolume volume) throws SQLException {
+    var id = new VolumeId(random.nextLong());
+    Instant now = clock.instant();
+    var root = new RowText();
+    InodeRow.write(root, id, Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now));
+    return 1
+        == sql.execute(
+            """
+            WITH added AS (
+                   INSERT INTO volume (id, name, server, created) VALUES (?, ?, ?, ?)
+                       ON CONFLICT (name) DO NOTHING
+                   RETURNING id, created),
+                 root AS (INSERT INTO inode SELECT i.* FROM added, unnest(?::inode[]) i)
+            INSERT INTO log (volume_id, position, change_set, time, used_bytes, used_files)
+            SELECT id, 1, id, created, 0, 1 FROM added""",
+            id.value(),
+            name.value(),
+            volume.server(),
+            Nanos.of(now),
+            root.build());
+  }
+
+  private static int purgeDeleted(Sql sql) throws SQLException {
+    List<Long> ids = sql.list("SELECT id FROM volume WHERE name IS NULL", row -> row.getLong(1));
+    for (long id : ids) {
+      for (String table : List.of("log", "entry", "inode", "extent", "blob")) {
+        String batch =
+            """
+            DELETE FROM %1$s
+             WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE volume_id = ? LIMIT %2$d))"""
+                .formatted(table, table.equals("blob") ? PURGE_BATCH : 100 * PURGE_BATCH);
+        int deleted;
+        do {
+          deleted = sql.execute(batch, id);
+        } while (deleted > 0);
+      }
+      sql.execute("DELETE FROM volume WHERE id = ?", id);
+    }
+    return ids.size();
+  }
+}

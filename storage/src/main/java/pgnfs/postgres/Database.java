@@ -1,0 +1,133 @@
+package pgnfs.postgres;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Properties;
+
+/** A pool of connections to a database whose schema is up to date. */
+public final class Database implements AutoCloseable {
+  /**
+   * What pgnfs relies on, whatever the defaults of the database or the role. Every statement
+   * fetches by key, so the planner is kept from plans that suit only a table that is still small.
+   */
+  private static final String SESSION_SETTINGS =
+      """
+      SET statement_timeout = 0;
+      SELECT set_config(name, wanted, false)
+        FROM (VALUES
+          ('search_path', 'pgnfs_store, pg_temp'),
+          ('default_transaction_isolation', 'read committed'),
+          ('synchronous_commit', CASE current_setting('synchronous_commit')
+                                   WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END),
+          ('lock_timeout', '0'),
+          ('idle_session_timeout', '0'),
+          ('idle_in_transaction_session_timeout', '60s'),
+          ('transaction_timeout', '0'),
+          ('plan_cache_mode', 'force_generic_plan'),
+          ('enable_seqscan', 'off'),
+          ('enable_bitmapscan', 'off'),
+          ('enable_sort', 'off'),
+          ('enable_indexscan', 'on'),
+          ('enable_tidscan', 'on'),
+          ('max_parallel_workers_per_gather', '0'),
+          ('jit', 'off')) AS setting (name, wanted)
+       WHERE current_setting(name, true) IS NOT NULL""";
+
+  /** How long a call waits for a connection before it looks whether it should still be waiting. */
+  private static final Duration CONNECTION_WAIT = Duration.ofSeconds(2);
+
+  private final DatabaseAddress address;
+  private final HikariDataSource pool;
+  private final int poolSize;
+
+  private Database(DatabaseAddress address, int poolSize) {
+    this.address = address;
+    this.poolSize = poolSize;
+    var config = new HikariConfig();
+    config.setPoolName("pgnfs");
+    config.setJdbcUrl(address.jdbcUrl());
+    Properties properties = address.properties();
+    // Results come in binary only once a statement is prepared on the server.
+    properties.putIfAbsent("prepareThreshold", "1");
+    config.setDataSourceProperties(properties);
+    config.setConnectionInitSql(SESSION_SETTINGS);
+    config.setMaximumPoolSize(poolSize);
+    config.setMinimumIdle(1);
+    config.setConnectionTimeout(CONNECTION_WAIT.toMillis());
+    config.setValidationTimeout(CONNECTION_WAIT.toMillis());
+    config.setInitializationFailTimeout(-1);
+    pool = new HikariDataSource(config);
+  }
+
+  /**
+   * Connects, and creates or upgrades the schema.
+   *
+   * @throws SetupException if the database cannot be reached or used
+   */
+  public static Database open(DatabaseAddress address, int poolSize) {
+    try (Connection connection = connect(address)) {
+      Schema.prepare(address, new Sql(connection));
+    } catch (SQLException e) {
+      throw SetupException.explain(address, e);
+    }
+    return new Database(address, poolSize);
+  }
+
+  public int poolSize() {
+    return poolSize;
+  }
+
+  /** Replaces the pool's connections, which may all be dead once one was. */
+  public void discardConnections() {
+    pool.getHikariPoolMXBean().softEvictConnections();
+  }
+
+  @Override
+  public void close() {
+    pool.close();
+  }
+
+  /** Opens a connection outside the pool. */
+  Connection connect() throws SQLException {
+    return connect(address);
+  }
+
+  /** Runs work for a client's call, and fails with a {@link DatabaseException}. */
+  <T> T run(Sql.Work<T> work) {
+    try {
+      return attempt(work);
+    } catch (SQLException e) {
+      throw new DatabaseException(e);
+    }
+  }
+
+  /** Runs work for a person's command, and fails with a {@link SetupException}. */
+  <T> T administer(Sql.Work<T> work) {
+    try {
+      return attempt(work);
+    } catch (SQLException e) {
+      throw SetupException.explain(address, e);
+    }
+  }
+
+  private <T> T attempt(Sql.Work<T> work) throws SQLException {
+    try (Connection connection = pool.getConnection()) {
+      return work.run(new Sql(connection));
+    }
+  }
+
+  private static Connection connect(DatabaseAddress address) throws SQLException {
+    Connection connection = address.connect();
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(SESSION_SETTINGS);
+      return connection;
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
+  }
+}

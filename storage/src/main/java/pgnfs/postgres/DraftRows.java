@@ -1,0 +1,94 @@
+package pgnfs.postgres;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.VolumeId;
+import pgnfs.tree.Draft;
+import pgnfs.tree.Edit;
+import pgnfs.tree.Entry;
+import pgnfs.tree.Extent;
+import pgnfs.tree.ExtentDraft;
+import pgnfs.tree.Inode;
+import pgnfs.tree.Stripe;
+
+/** A draft as the arguments of {@code commit_changes}: the rows to insert, update and delete. */
+final class DraftRows {
+  final RowText newInodes = new RowText();
+  final RowText changedInodes = new RowText();
+  final List<Long> changedNumbers = new ArrayList<>();
+  final List<Long> goneNumbers = new ArrayList<>();
+  final RowText goneEntries = new RowText();
+  final RowText newEntries = new RowText();
+  final RowText erased = new RowText();
+  final RowText goneExtents = new RowText();
+  final RowText changedExtents = new RowText();
+  final RowText newExtents = new RowText();
+  private final VolumeId volume;
+
+  DraftRows(VolumeId volume, Draft draft) {
+    this.volume = volume;
+    draft.inodes().forEach(this::addInode);
+    for (Edit<Entry> edit : draft.entries().values()) {
+      addEntry(goneEntries, edit.before());
+      addEntry(newEntries, edit.after());
+    }
+    for (ExtentDraft.Erased range : draft.extents().erased()) {
+      erased
+          .row(range.inode())
+          .add(Stripe.startOf(range.firstStripe()))
+          .add(Stripe.startOf(range.endStripe()) - 1);
+    }
+    draft.extents().forEachStripe((key, edit) -> addStripe(key.inode(), edit));
+  }
+
+  private void addInode(long number, Edit<Inode> edit) {
+    Inode after = edit.after();
+    if (after == null) {
+      if (edit.before() != null) {
+        goneNumbers.add(number);
+      }
+    } else if (edit.before() == null) {
+      InodeRow.write(newInodes, volume, after);
+    } else {
+      InodeRow.write(changedInodes, volume, after);
+      changedNumbers.add(number);
+    }
+  }
+
+  private void addEntry(RowText rows, @Nullable Entry entry) {
+    if (entry != null) {
+      rows.row(volume.value())
+          .add(entry.directory())
+          .add(entry.cookie())
+          .add(entry.inode())
+          .add(entry.name().bytes());
+    }
+  }
+
+  /** Walks the two ordered lists side by side. An extent's start is its key. */
+  private void addStripe(long inode, ExtentDraft.StripeEdit edit) {
+    List<Extent> before = edit.before().extents();
+    int old = 0;
+    for (Extent extent : edit.after().extents()) {
+      while (old < before.size() && before.get(old).start() < extent.start()) {
+        addExtent(goneExtents, inode, before.get(old++));
+      }
+      if (old == before.size() || before.get(old).start() > extent.start()) {
+        addExtent(newExtents, inode, extent);
+      } else if (!before.get(old++).equals(extent)) {
+        addExtent(changedExtents, inode, extent);
+      }
+    }
+    before.subList(old, before.size()).forEach(extent -> addExtent(goneExtents, inode, extent));
+  }
+
+  private void addExtent(RowText rows, long inode, Extent extent) {
+    rows.row(volume.value())
+        .add(inode)
+        .add(extent.start())
+        .add(extent.blob())
+        .add(extent.length())
+        .add(extent.blobOffset());
+  }
+}

@@ -1,0 +1,103 @@
+package pgnfs.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Device;
+import pgnfs.fs.FileType;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.VolumeId;
+import pgnfs.tree.Inode;
+import pgnfs.tree.Nanos;
+
+/** Converts between an {@link Inode} and its row, with the columns in the table's order. */
+final class InodeRow {
+  static final String COLUMNS =
+      """
+      id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime,
+      birth_time, change, parent, entries, layout, verifier, target""";
+
+  private static final Map<Character, FileType> TYPES =
+      Stream.of(FileType.values()).collect(Collectors.toMap(InodeRow::letter, type -> type));
+
+  private InodeRow() {}
+
+  static void write(RowText rows, VolumeId volume, Inode inode) {
+    Attributes file = inode.attributes();
+    rows.row(volume.value())
+        .add(file.id().number())
+        .add(file.id().generation())
+        .addLetter(letter(file.type()))
+        .add(file.mode())
+        .add(file.links())
+        .add(Integer.toUnsignedLong(file.uid()))
+        .add(Integer.toUnsignedLong(file.gid()))
+        .add(file.size())
+        .add(file.used())
+        .add(((long) file.device().major() << 32) | Integer.toUnsignedLong(file.device().minor()))
+        .add(Nanos.of(file.atime()))
+        .add(Nanos.of(file.mtime()))
+        .add(Nanos.of(file.ctime()))
+        .add(Nanos.of(file.birthTime()))
+        .add(file.change())
+        .add(inode.parent())
+        .add(inode.entries())
+        .add(inode.layout())
+        .addOrNull(inode.verifier())
+        .add(inode.target());
+  }
+
+  /**
+   * Reads a row that starts with {@link #COLUMNS}, or gives null where an outer join found none.
+   */
+  static @Nullable Inode read(ResultSet row) throws SQLException {
+    long number = row.getLong(1);
+    if (row.wasNull()) {
+      return null;
+    }
+    long device = row.getLong(10);
+    var attributes =
+        new Attributes(
+            new InodeId(number, row.getLong(2)),
+            requireNonNull(TYPES.get(row.getString(3).charAt(0))),
+            row.getInt(4),
+            row.getInt(5),
+            (int) row.getLong(6),
+            (int) row.getLong(7),
+            row.getLong(8),
+            row.getLong(9),
+            device == 0 ? Device.NONE : new Device((int) (device >>> 32), (int) device),
+            Nanos.toInstant(row.getLong(11)),
+            Nanos.toInstant(row.getLong(12)),
+            Nanos.toInstant(row.getLong(13)),
+            Nanos.toInstant(row.getLong(14)),
+            row.getLong(15));
+    byte[] target = row.getBytes(20);
+    return new Inode(
+        attributes,
+        row.getLong(16),
+        row.getLong(17),
+        row.getLong(18),
+        row.getObject(19, Long.class),
+        target == null ? Bytes.EMPTY : Bytes.wrap(target));
+  }
+
+  private static char letter(FileType type) {
+    return switch (type) {
+      case REGULAR -> 'f';
+      case DIRECTORY -> 'd';
+      case SYMLINK -> 'l';
+      case BLOCK_DEVICE -> 'b';
+      case CHARACTER_DEVICE -> 'c';
+      case FIFO -> 'p';
+      case SOCKET -> 's';
+    };
+  }
+}

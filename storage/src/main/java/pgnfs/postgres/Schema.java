@@ -1,0 +1,96 @@
+package pgnfs.postgres;
+
+import com.google.common.base.Throwables;
+import com.zaxxer.hikari.util.DriverDataSource;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Properties;
+import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.FlywayException;
+
+/** Creates and upgrades the private schema, which has a Flyway history of its own. */
+final class Schema {
+  /** The number of the last migration. */
+  static final int VERSION = 2;
+
+  private static final String NAME = "pgnfs_store";
+  private static final int OLDEST_POSTGRES = 15;
+
+  /** An advisory lock, "pgnfs" in ASCII. Flyway's own does not cover creating the schema. */
+  private static final long MIGRATION_LOCK = 0x70676e6673L;
+
+  private Schema() {}
+
+  /** The connection must be closed afterwards, which releases the lock. */
+  static void prepare(DatabaseAddress address, Sql sql) throws SQLException {
+    int postgres = sql.connection().getMetaData().getDatabaseMajorVersion();
+    if (postgres < OLDEST_POSTGRES) {
+      throw new SetupException(
+          "The database %s runs PostgreSQL %d, and pgnfs needs %d or later."
+              .formatted(address, postgres, OLDEST_POSTGRES));
+    }
+    // Loading Flyway takes about a second, which most starts can do without.
+    int found = storedVersion(address, sql);
+    if (found < VERSION) {
+      sql.execute("SELECT pg_advisory_lock(?)", MIGRATION_LOCK);
+      migrate(address);
+      found = storedVersion(address, sql);
+    }
+    if (found > VERSION) {
+      throw new SetupException(
+          "The database %s has schema version %d, newer than this pgnfs knows (%d): upgrade pgnfs."
+              .formatted(address, found, VERSION));
+    }
+  }
+
+  private static int storedVersion(DatabaseAddress address, Sql sql) throws SQLException {
+    Optional<String> otherOwner =
+        sql.first(
+            """
+            SELECT pg_get_userbyid(nspowner)
+              FROM pg_namespace
+             WHERE nspname = ? AND NOT has_schema_privilege(oid, 'USAGE')""",
+            row -> row.getString(1),
+            NAME);
+    if (otherOwner.isPresent()) {
+      throw new SetupException(
+          "A privilege is missing in %s: pgnfs's tables belong to the role %s, so connect as that role or a member of it."
+              .formatted(address, otherOwner.get()));
+    }
+    if (sql.one("SELECT to_regclass('schema_history') IS NULL", row -> row.getBoolean(1))) {
+      return 0;
+    }
+    return sql.one(
+        "SELECT coalesce(max(version::numeric), 0) FROM schema_history WHERE success",
+        row -> row.getInt(1));
+  }
+
+  private static void migrate(DatabaseAddress address) throws SQLException {
+    Properties properties = address.properties();
+    String options = properties.getProperty("options", "");
+    properties.setProperty("options", options + " -c statement_timeout=0 -c lock_timeout=0");
+    var source = new DriverDataSource(address.jdbcUrl(), null, properties, null, null);
+    try {
+      Flyway.configure()
+          .dataSource(source)
+          .schemas(NAME)
+          .table("schema_history")
+          .locations("classpath:pgnfs/postgres/migration")
+          .failOnMissingLocations(true)
+          .placeholderReplacement(false)
+          .group(true)
+          .load()
+          .migrate();
+    } catch (FlywayException e) {
+      for (Throwable link : Throwables.getCausalChain(e)) {
+        if (link instanceof SQLException cause) {
+          throw cause;
+        }
+      }
+      throw new SetupException(
+          "Cannot set up the schema %s in %s (%s)."
+              .formatted(
+                  NAME, address, String.valueOf(e.getMessage()).lines().findFirst().orElse("")));
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package pgnfs.postgres;
+
+import java.security.SecureRandom;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This process's view of the row that says who is active for a server name. It has a connection of
+ * its own, so that a busy pool cannot delay a beat. That connection holds an advisory lock on the
+ * process's token, by which others see at once that it has died. For one thread at a time.
+ */
+public final class ServerRow implements AutoCloseable {
+  /** A connection that stays silent for this long is replaced. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+
+  /**
+   * The row as it was seen.
+   *
+   * @param token null if no process holds the name
+   * @param connected whether the holder still has its connection
+   */
+  public record Seen(@Nullable Long token, long beat, String holder, boolean connected) {}
+
+  private final Database database;
+  private final String name;
+  private final long token = new SecureRandom().nextLong();
+  private @Nullable Connection connection;
+
+  public ServerRow(Database database, String name) {
+    this.database = database;
+    this.name = name;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public long token() {
+    return token;
+  }
+
+  public Seen look() {
+    return run(
+        sql -> {
+          sql.execute("INSERT INTO server (name) VALUES (?) ON CONFLICT DO NOTHING", name);
+          return sql.one(
+              """
+              SELECT token, beat, coalesce(holder, ''), NOT pg_try_advisory_xact_lock_shared(token)
+                FROM server
+               WHERE name = ?""",
+              row ->
+                  new Seen(
+                      row.getObject(1, Long.class),
+                      row.getLong(2),
+                      row.getString(3),
+                      row.getBoolean(4)),
+              name);
+        });
+  }
+
+  /** Takes the name, unless the row has changed since it was seen. */
+  public boolean take(Seen seen, String holder) {
+    return changes(
+        """
+        UPDATE server
+           SET token = ?, holder = ?, beat = beat + 1
+         WHERE name = ? AND token IS NOT DISTINCT FROM ? AND beat = ?""",
+        token,
+        holder,
+        name,
+        seen.token(),
+        seen.beat());
+  }
+
+  /** Shows that this process is alive, and tells whether it still holds the name. */
+  public boolean beat() {
+    return changes(
+        """
+        UPDATE server
+           SET beat = beat + 1
+          FROM set_config('synchronous_commit', 'off', true)
+         WHERE name = ? AND token = ?""",
+        name,
+        token);
+  }
+
+  /** Frees the name, so that a successor need not wait. */
+  public void release() {
+    changes(
+        "UPDATE server SET token = NULL, holder = NULL WHERE name = ? AND token = ?", name, token);
+  }
+
+  @Override
+  public void close() {
+    Connection old = connection;
+    connection = null;
+    if (old != null) {
+      try {
+        old.close();
+      } catch (SQLException e) {
+        LoggerFactory.getLogger(ServerRow.class).debug("Closing a lost connection failed.", e);
+      }
+    }
+  }
+
+  private boolean changes(String update, @Nullable Object... values) {
+    return run(sql -> sql.execute(update, values)) == 1;
+  }
+
+  private <T> T run(Sql.Work<T> work) {
+    try {
+      if (connection == null) {
+        connection = database.connect();
+        connection.setNetworkTimeout(Runnable::run, (int) TIMEOUT.toMillis());
+        // If the lock is taken, an earlier connection of this process still has it.
+        new Sql(connection).execute("SELECT pg_try_advisory_lock(?)", token);
+      }
+      return work.run(new Sql(connection));
+    } catch (SQLException e) {
+      close();
+      throw new DatabaseException(e);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package pgnfs.postgres;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Runs statements on one connection, in autocommit. */
+record Sql(Connection connection) {
+  /** Reads the current row. */
+  interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** Does something with a connection. */
+  interface Work<T> {
+    T run(Sql sql) throws SQLException;
+  }
+
+  <T> List<T> list(String query, RowReader<T> reader, @Nullable Object... values)
+      throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(query)) {
+      bind(statement, values);
+      try (ResultSet rows = statement.executeQuery()) {
+        List<T> result = new ArrayList<>();
+        while (rows.next()) {
+          result.add(reader.read(rows));
+        }
+        return result;
+      }
+    }
+  }
+
+  <T> Optional<T> first(String query, RowReader<T> reader, @Nullable Object... values)
+      throws SQLException {
+    List<T> rows = list(query, reader, values);
+    return rows.isEmpty() ? Optional.empty() : Optional.of(rows.get(0));
+  }
+
+  /** Runs a query that always gives a row. */
+  <T> T one(String query, RowReader<T> reader, @Nullable Object... values) throws SQLException {
+    return list(query, reader, values).get(0);
+  }
+
+  /** Runs any statement, and returns the number of rows that it changed. */
+  int execute(String command, @Nullable Object... values) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(command)) {
+      bind(statement, values);
+      statement.execute();
+      return statement.getUpdateCount();
+    }
+  }
+
+  /** Text is sent with no type, so that the database can read it as a row or an array. */
+  private static void bind(PreparedStatement statement, @Nullable Object[] values)
+      throws SQLException {
+    for (int i = 0; i < values.length; i++) {
+      if (values[i] instanceof String text) {
+        statement.setObject(i + 1, text, Types.OTHER);
+      } else if (values[i] == null) {
+        statement.setNull(i + 1, Types.OTHER);
+      } else {
+        statement.setObject(i + 1, values[i]);
+      }
+    }
+  }
+}

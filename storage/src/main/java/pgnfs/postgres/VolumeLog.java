@@ -1,0 +1,146 @@
+package pgnfs.postgres;
+
+import com.google.common.primitives.Longs;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import pgnfs.fs.VolumeId;
+import pgnfs.tree.Blob;
+import pgnfs.tree.Draft;
+import pgnfs.tree.Nanos;
+
+/** Appends to a volume's log, which is the only way to change the volume. */
+public final class VolumeLog {
+  private static final Pattern PLACE = Pattern.compile("\\(\\d+,\\d+\\)");
+
+  /** Only the busiest rows gain from a remembered place. */
+  private static final int MAX_PLACES = 1024;
+
+  private final Database database;
+  private final VolumeId volume;
+  private final InstantSource clock;
+
+  /** Where recently updated inodes are in their table. Used by one committer at a time. */
+  private final Map<Long, String> places = new HashMap<>();
+
+  public VolumeLog(Database database, VolumeId volume, InstantSource clock) {
+    this.database = database;
+    this.volume = volume;
+    this.clock = clock;
+  }
+
+  /**
+   * Appends an empty row, durably, if this process is active for the server. No commit that was
+   * prepared earlier, by any process, can succeed after it.
+   *
+   * @return empty if the server does not own the volume
+   */
+  public Optional<LogRow> claim(String server, long token) {
+    return database.run(
+        sql ->
+            sql.first(
+                "SELECT position, change_set, used_bytes, used_files FROM claim_volume(?, ?, ?, ?, ?)",
+                row -> new LogRow(row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4)),
+                volume.value(),
+                server,
+                token,
+                ThreadLocalRandom.current().nextLong(),
+                Nanos.of(clock.instant())));
+  }
+
+  public boolean contains(LogRow row) {
+    return database.run(
+        sql ->
+            sql.one(
+                """
+                SELECT EXISTS (
+                       SELECT FROM log WHERE volume_id = ? AND position = ? AND change_set = ?)""",
+                found -> found.getBoolean(1),
+                volume.value(),
+                row.position(),
+                row.changeSet()));
+  }
+
+  /**
+   * Stores a draft as {@code next}, in one round trip, if the log still ends with {@code last}.
+   *
+   * @param durable whether to wait until the database has flushed this and all earlier commits
+   */
+  public void commit(LogRow last, LogRow next, Draft draft, List<Blob> blobs, boolean durable) {
+    var rows = new DraftRows(volume, draft);
+    String logRow =
+        "("
+            + volume.value()
+            + ","
+            + next.position()
+            + ","
+            + next.changeSet()
+            + ","
+            + Nanos.of(clock.instant())
+            + ","
+            + next.usedBytes()
+            + ","
+            + next.usedFiles()
+            + ")";
+    boolean noBlobs = blobs.isEmpty();
+    String newPlaces =
+        database.run(
+            sql ->
+                sql.one(
+                    """
+                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::text""",
+                    row -> row.getString(1),
+                    logRow,
+                    last.changeSet(),
+                    durable,
+                    rows.newInodes.build(),
+                    rows.changedInodes.build(),
+                    placesOf(rows.changedNumbers),
+                    rows.goneNumbers.isEmpty() ? null : Longs.toArray(rows.goneNumbers),
+                    rows.goneEntries.build(),
+                    rows.newEntries.build(),
+                    rows.erased.build(),
+                    rows.goneExtents.build(),
+                    rows.changedExtents.build(),
+                    rows.newExtents.build(),
+                    noBlobs ? null : blobs.stream().mapToLong(Blob::id).toArray(),
+                    noBlobs ? null : blobs.stream().mapToInt(b -> b.data().crc32c()).toArray(),
+                    noBlobs
+                        ? null
+                        : blobs.stream().map(b -> b.data().toArray()).toArray(byte[][]::new)));
+    remember(rows.changedNumbers, newPlaces);
+  }
+
+  /** Deletes the rows before a position. */
+  public void prune(long before) {
+    database.run(
+        sql ->
+            sql.execute(
+                "DELETE FROM log WHERE volume_id = ? AND position < ?", volume.value(), before));
+  }
+
+  private String placesOf(List<Long> inodes) {
+    var array = new StringJoiner(",", "{", "}");
+    for (Long inode : inodes) {
+      String place = places.get(inode);
+      array.add(place == null ? "NULL" : '"' + place + '"');
+    }
+    return array.toString();
+  }
+
+  private void remember(List<Long> inodes, String array) {
+    if (places.size() > MAX_PLACES) {
+      places.clear();
+    }
+    Matcher place = PLACE.matcher(array);
+    for (int i = 0; place.find(); i++) {
+      places.put(inodes.get(i), place.group());
+    }
+  }
+}

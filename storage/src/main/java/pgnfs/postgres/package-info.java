@@ -1,0 +1,8 @@
+/**
+ * All the SQL: connections, the schema, and rows read and written. Uses fs and tree. No {@code
+ * SQLException} leaves it.
+ */
+@NullMarked
+package pgnfs.postgres;
+
+import org.jspecify.annotations.NullMarked;

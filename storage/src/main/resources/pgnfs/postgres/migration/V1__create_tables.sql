@@ -1,0 +1,111 @@
+-- The private tables. Every key of a volume's rows starts with the volume. Times are nanoseconds
+-- since 1970, because timestamptz keeps only microseconds. Uids and gids are unsigned 32-bit.
+
+CREATE TABLE installation (
+  is_only_row boolean PRIMARY KEY DEFAULT true CONSTRAINT installation_has_one_row CHECK (is_only_row),
+  handle_key  bytea NOT NULL
+);
+
+-- A name that owns volumes. The process that knows the token is the active one.
+CREATE TABLE server (
+  name   text PRIMARY KEY,
+  -- Unique, so that changing it waits for FOR KEY SHARE locks while a beat does not.
+  token  bigint UNIQUE,
+  beat   bigint NOT NULL DEFAULT 0,
+  holder text
+);
+
+CREATE TABLE volume (
+  id      bigint PRIMARY KEY,
+  -- Null once the volume is deleted, until all its rows are gone.
+  name    text COLLATE "C" UNIQUE,
+  server  text NOT NULL,
+  created bigint NOT NULL
+);
+
+-- One row for each transaction that changed a volume. A transaction takes the position after the
+-- last, so the primary key puts them in commit order. The running totals are here and not in a row
+-- of their own, because a row that every commit updates is slow beside any old transaction.
+CREATE TABLE log (
+  volume_id  bigint NOT NULL,
+  position   bigint NOT NULL,
+  -- Random. It tells whose row this is when a commit's outcome is unknown.
+  change_set bigint NOT NULL,
+  time       bigint NOT NULL,
+  used_bytes bigint NOT NULL,
+  used_files bigint NOT NULL,
+  PRIMARY KEY (volume_id, position)
+);
+
+CREATE TABLE inode (
+  volume_id  bigint NOT NULL,
+  id         bigint NOT NULL,
+  generation bigint NOT NULL,
+  -- The letter that find(1) has for the type.
+  type       "char" NOT NULL,
+  mode       smallint NOT NULL,
+  links      integer NOT NULL,
+  uid        bigint NOT NULL,
+  gid        bigint NOT NULL,
+  size       bigint NOT NULL,
+  used       bigint NOT NULL,
+  -- The major number in the high half, the minor in the low.
+  device     bigint NOT NULL,
+  atime      bigint NOT NULL,
+  mtime      bigint NOT NULL,
+  ctime      bigint NOT NULL,
+  birth_time bigint NOT NULL,
+  change     bigint NOT NULL,
+  parent     bigint NOT NULL,
+  entries    bigint NOT NULL,
+  layout     bigint NOT NULL,
+  verifier   bigint,
+  target     bytea,
+  PRIMARY KEY (volume_id, id),
+  CONSTRAINT counts_are_not_negative CHECK ((links | size | used | entries) >= 0)
+) WITH (fillfactor = 85);
+
+CREATE TABLE entry (
+  volume_id    bigint NOT NULL,
+  directory_id bigint NOT NULL,
+  cookie       bigint NOT NULL,
+  inode_id     bigint NOT NULL,
+  name         bytea NOT NULL,
+  PRIMARY KEY (volume_id, directory_id, name)
+);
+
+-- The predicates here and below hold for every row. They keep a query that does not name the column
+-- off the index: a plan is cached while the table is small, when any index looks as good as another.
+CREATE UNIQUE INDEX entry_by_cookie ON entry (volume_id, directory_id, cookie)
+  WHERE cookie IS NOT NULL;
+
+-- Bytes that never change. The checksum is their CRC-32C, and codec 0 means stored as they are.
+CREATE TABLE blob (
+  volume_id bigint NOT NULL,
+  id        bigint NOT NULL,
+  checksum  integer NOT NULL,
+  codec     smallint NOT NULL DEFAULT 0,
+  data      bytea NOT NULL,
+  PRIMARY KEY (volume_id, id)
+) WITH (toast_tuple_target = 4080);
+
+ALTER TABLE blob ALTER data SET STORAGE EXTERNAL;
+
+-- Maps a range of a file onto a blob. Extents never overlap, and none crosses a multiple of 1 MiB.
+CREATE TABLE extent (
+  volume_id   bigint NOT NULL,
+  inode_id    bigint NOT NULL,
+  start       bigint NOT NULL,
+  blob_id     bigint NOT NULL,
+  length      integer NOT NULL,
+  blob_offset integer NOT NULL,
+  PRIMARY KEY (volume_id, inode_id, start),
+  CONSTRAINT extent_keeps_its_blob FOREIGN KEY (volume_id, blob_id) REFERENCES blob
+) WITH (fillfactor = 90);
+
+CREATE INDEX extent_by_blob ON extent (volume_id, blob_id) WHERE blob_id IS NOT NULL;
+
+-- Inode 1 is each volume's root, and cookies 1 and 2 are those of "." and "..".
+CREATE SEQUENCE inode_ids START 2;
+CREATE SEQUENCE cookies START 3;
+CREATE SEQUENCE blob_ids;

@@ -1,0 +1,161 @@
+-- These functions rely on the settings of pgnfs's own sessions, the search path among them.
+
+-- Adds a log row that changes nothing, and returns it. Whoever knew an earlier row as the last can
+-- no longer commit.
+CREATE FUNCTION fence_volume(p_volume bigint, p_change_set bigint, p_time bigint) RETURNS log
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log;
+BEGIN
+  LOOP
+    SELECT * INTO STRICT added FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
+    added.position := added.position + 1;
+    added.change_set := p_change_set;
+    added.time := p_time;
+    INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING;
+    IF FOUND THEN
+      RETURN added;
+    END IF;
+  END LOOP;
+END
+$$;
+
+-- Fences a volume for the active process of the server that owns it. Returns no row if that server
+-- has no such volume.
+CREATE FUNCTION claim_volume(
+  p_volume bigint, p_server text, p_token bigint, p_change_set bigint, p_time bigint)
+RETURNS SETOF log
+LANGUAGE plpgsql AS $$
+BEGIN
+  -- With a plain read, a process could claim the volume just after its successor did.
+  PERFORM FROM server WHERE name = p_server AND token = p_token FOR KEY SHARE;
+  IF NOT FOUND THEN
+    RAISE 'another process is active for server %', p_server USING ERRCODE = 'PN001';
+  END IF;
+  PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL FOR SHARE;
+  IF FOUND THEN
+    RETURN NEXT fence_volume(p_volume, p_change_set, p_time);
+  END IF;
+END
+$$;
+
+CREATE TYPE erased_range AS (inode_id bigint, first bigint, last bigint);
+
+-- Stores one group of changes, provided that the log still ends with the row of p_previous. So the
+-- caller still owns the volume, and nothing that it read has changed.
+--
+-- A null array is an empty one. p_places says where each of p_changed_inodes was last written, and
+-- the result says where each is now. Going straight there avoids the chain of dead versions that a
+-- busy row grows while any old transaction is open.
+--
+-- Rows are updated and deleted one at a time, since the plan for a join depends on statistics that
+-- a fast-growing table does not have yet.
+CREATE FUNCTION commit_changes(
+  p_log log,
+  p_previous bigint,
+  p_durable boolean,
+  p_new_inodes inode[],
+  p_changed_inodes inode[],
+  p_places tid[],
+  p_gone_inodes bigint[],
+  p_gone_entries entry[],
+  p_new_entries entry[],
+  p_erased erased_range[],
+  p_gone_extents extent[],
+  p_changed_extents extent[],
+  p_new_extents extent[],
+  p_blob_ids bigint[],
+  p_blob_checksums integer[],
+  p_blob_data bytea[])
+RETURNS tid[]
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint := p_log.volume_id;
+  ignored text;
+  place tid;
+  places tid[] := '{}';
+  gone bigint;
+  i inode;
+  e entry;
+  r erased_range;
+  x extent;
+BEGIN
+  IF NOT p_durable THEN
+    ignored := set_config('synchronous_commit', 'off', true);
+  END IF;
+  IF p_blob_ids IS NOT NULL THEN
+    INSERT INTO blob (volume_id, id, checksum, data)
+    SELECT v, unnest(p_blob_ids), unnest(p_blob_checksums), unnest(p_blob_data);
+  END IF;
+
+  -- From here on a lock may belong to a transaction that stays open for long.
+  ignored := set_config('lock_timeout', '2ms', true);
+  INSERT INTO log SELECT (p_log).*;
+  -- Checked after the insert, which also succeeds in a position that has been pruned.
+  PERFORM FROM log WHERE volume_id = v AND position = p_log.position - 1 AND change_set = p_previous;
+  IF NOT FOUND THEN
+    RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
+  END IF;
+
+  IF p_new_inodes IS NOT NULL THEN
+    INSERT INTO inode SELECT * FROM unnest(p_new_inodes);
+  END IF;
+  IF p_changed_inodes IS NOT NULL THEN
+    FOREACH i IN ARRAY p_changed_inodes LOOP
+      place := p_places[cardinality(places) + 1];
+      LOOP
+        IF place IS NULL THEN
+          SELECT ctid INTO STRICT place FROM inode WHERE volume_id = v AND id = i.id FOR NO KEY UPDATE;
+        END IF;
+        -- The key is compared in a form that no index serves, so the row is fetched by its place.
+        UPDATE inode
+           SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size,
+               used = i.used, atime = i.atime, mtime = i.mtime, ctime = i.ctime,
+               change = i.change, parent = i.parent, entries = i.entries, layout = i.layout,
+               verifier = i.verifier
+         WHERE ctid = place AND (volume_id = v AND id = i.id) IS TRUE
+        RETURNING ctid INTO place;
+        EXIT WHEN FOUND;
+      END LOOP;
+      places := places || place;
+    END LOOP;
+  END IF;
+  IF p_gone_inodes IS NOT NULL THEN
+    FOREACH gone IN ARRAY p_gone_inodes LOOP
+      DELETE FROM inode WHERE volume_id = v AND id = gone;
+    END LOOP;
+  END IF;
+
+  IF p_gone_entries IS NOT NULL THEN
+    FOREACH e IN ARRAY p_gone_entries LOOP
+      DELETE FROM entry WHERE volume_id = v AND directory_id = e.directory_id AND name = e.name;
+    END LOOP;
+  END IF;
+  IF p_new_entries IS NOT NULL THEN
+    INSERT INTO entry SELECT * FROM unnest(p_new_entries);
+  END IF;
+
+  IF p_erased IS NOT NULL THEN
+    FOREACH r IN ARRAY p_erased LOOP
+      DELETE FROM extent
+       WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last;
+    END LOOP;
+  END IF;
+  IF p_gone_extents IS NOT NULL THEN
+    FOREACH x IN ARRAY p_gone_extents LOOP
+      DELETE FROM extent WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start;
+    END LOOP;
+  END IF;
+  IF p_changed_extents IS NOT NULL THEN
+    FOREACH x IN ARRAY p_changed_extents LOOP
+      UPDATE extent
+         SET blob_id = x.blob_id, length = x.length, blob_offset = x.blob_offset
+       WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start;
+    END LOOP;
+  END IF;
+  IF p_new_extents IS NOT NULL THEN
+    INSERT INTO extent SELECT * FROM unnest(p_new_extents);
+  END IF;
+  RETURN places;
+END
+$$;
