@@ -1,0 +1,180 @@
+package pgnfs.volume;
+
+import com.google.common.base.Ticker;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.cache.Caches;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Unavailable;
+import pgnfs.fs.Volumes;
+import pgnfs.postgres.Catalog;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.DatabaseException;
+import pgnfs.postgres.ServerRow;
+
+/** The storage of a process for as long as it is the active one for its server name. */
+public final class ActiveStorage implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ActiveStorage.class);
+  private static final Duration CHORE_INTERVAL = Duration.ofSeconds(1);
+
+  /** How long closing waits for a database that is away. Clients still hold what is not flushed. */
+  private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(20);
+
+  private static final int MAX_UPLOADERS = 4;
+
+  private final Lease lease;
+  private final Bytes handleKey;
+  private final OwnedVolumes volumes;
+  private final ExecutorService background;
+  private final ScheduledExecutorService chores =
+      Executors.newSingleThreadScheduledExecutor(threads("pgnfs-chores"));
+
+  private ActiveStorage(Database database, StorageSettings settings, Lease lease, Bytes handleKey) {
+    this.lease = lease;
+    this.handleKey = handleKey;
+    // Uploads leave most of the pool to the writers and to reads.
+    int uploaders = Math.max(1, Math.min(database.poolSize() / 4, MAX_UPLOADERS));
+    // The flushers bound this queue. What is handed in after the end is dropped with the buffer.
+    background =
+        new ThreadPoolExecutor(
+            uploaders,
+            uploaders,
+            0,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            threads("pgnfs-upload-%d"),
+            new ThreadPoolExecutor.DiscardPolicy());
+    var services =
+        new Services(
+            database,
+            settings,
+            lease,
+            new Caches(settings.caches()),
+            new AtomicLong(),
+            background,
+            Ticker.systemTicker());
+    volumes = new OwnedVolumes(services, new Catalog(database, settings.clock()));
+  }
+
+  /**
+   * Waits until no other process is active for the server name, and takes it over with its volumes.
+   * The first start of all creates the volume {@code data}.
+   *
+   * @param onWaiting told once which process is active, if one is
+   */
+  public static ActiveStorage await(
+      Database database, StorageSettings settings, Consumer<String> onWaiting)
+      throws InterruptedException {
+    Bytes handleKey = new Catalog(database, settings.clock()).start(settings.serverName());
+    var row = new ServerRow(database, settings.serverName());
+    try {
+      Succession.await(row, Ticker.systemTicker(), onWaiting);
+    } catch (InterruptedException | RuntimeException e) {
+      row.close();
+      throw e;
+    }
+    Lease lease = Lease.start(row, database, Ticker.systemTicker());
+    var storage = new ActiveStorage(database, settings, lease, handleKey);
+    storage.startChores();
+    return storage;
+  }
+
+  public Volumes volumes() {
+    return volumes;
+  }
+
+  /** Returns the secret that signs file handles. It is the same for every server of a database. */
+  public Bytes handleKey() {
+    return handleKey;
+  }
+
+  /** Completes if another process takes the name, after which every call is {@link Unavailable}. */
+  public CompletableFuture<Void> replaced() {
+    return lease.replaced();
+  }
+
+  /** Flushes the buffered writes, and frees the name for a successor. */
+  @Override
+  public void close() {
+    var flush = new Thread(this::flushAll, "pgnfs-flush");
+    flush.setDaemon(true);
+    flush.start();
+    long waitingSince = System.nanoTime();
+    long buffered = volumes.bufferedBytes();
+    // Goes on for as long as the buffer shrinks.
+    while (flush.isAlive() && System.nanoTime() - waitingSince < FLUSH_PATIENCE.toNanos()) {
+      Uninterruptibles.joinUninterruptibly(flush, CHORE_INTERVAL);
+      if (volumes.bufferedBytes() < buffered) {
+        buffered = volumes.bufferedBytes();
+        waitingSince = System.nanoTime();
+      }
+    }
+    if (volumes.bufferedBytes() > 0) {
+      LOG.warn("Some buffered writes were not stored. Their clients will send them again.");
+    }
+    stop(true);
+  }
+
+  /** Stops as a crash would: nothing is flushed, and a successor waits out the lease. */
+  public void abandon() {
+    stop(false);
+  }
+
+  private void stop(boolean release) {
+    lease.end(release);
+    chores.shutdown();
+    background.shutdown();
+  }
+
+  private void flushAll() {
+    for (Volume volume : volumes.all()) {
+      try {
+        if (volume.hasUnflushedChanges()) {
+          volume.flusher.flushAll();
+        }
+      } catch (FsException | Unavailable e) {
+        LOG.debug("Volume {} was not flushed.", volume.name, e);
+      }
+    }
+  }
+
+  private void startChores() {
+    var unused =
+        chores.scheduleWithFixedDelay(
+            this::doChores, 0, CHORE_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  private void doChores() {
+    try {
+      lease.awaitValid();
+      for (Volume volume : volumes.refresh()) {
+        if (volume.state.isInDoubt()) {
+          volume.claim(); // Fences out the previous process even if no client comes.
+        }
+        volume.tidy();
+      }
+    } catch (DatabaseException | Unavailable e) {
+      LOG.debug("The chores are put off.", e);
+    } catch (RuntimeException e) {
+      LOG.error("A chore failed.", e);
+    }
+  }
+
+  private static ThreadFactory threads(String name) {
+    return new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build();
+  }
+}

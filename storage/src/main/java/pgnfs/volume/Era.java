@@ -1,0 +1,22 @@
+package pgnfs.volume;
+
+import java.util.concurrent.ThreadLocalRandom;
+import pgnfs.cache.VolumeCaches;
+import pgnfs.postgres.Sequences;
+
+/**
+ * A stretch of time in which a volume's log held only this process's commits, and the database lost
+ * none. All that would be wrong after a break belongs to the era, and is dropped with it.
+ *
+ * @param verifier random, so that clients send their unstable writes again (RFC 1813 3.3.7)
+ * @param connection the lease's count of connections when the era began
+ */
+record Era(long verifier, int connection, VolumeCaches caches, Sequences ids) {
+  static Era begin(Services services, int connection) {
+    return new Era(
+        ThreadLocalRandom.current().nextLong(),
+        connection,
+        services.caches().newView(),
+        new Sequences(services.database()));
+  }
+}

@@ -1,0 +1,161 @@
+package pgnfs.volume;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Unavailable;
+import pgnfs.postgres.BlobTable;
+import pgnfs.postgres.DatabaseException;
+import pgnfs.tree.Blob;
+import pgnfs.tree.DirtyFile;
+import pgnfs.tree.DirtyStripe;
+import pgnfs.tree.Draft;
+import pgnfs.tree.Run;
+import pgnfs.tree.Stripe;
+
+/**
+ * Moves a volume's buffered writes into the database. Large ones are uploaded beside the writer, on
+ * other connections, so that its commits carry only their extents. An upload is an economy and no
+ * more: whatever is not uploaded when a file is flushed goes with the commit.
+ */
+final class Flusher {
+  private static final Logger LOG = LoggerFactory.getLogger(Flusher.class);
+
+  /** A smaller stripe costs less in the commit than in a round trip of its own. */
+  private static final int UPLOAD_BYTES = 128 << 10;
+
+  /** How many uploaded stripes of a file are worth a commit that frees their memory. */
+  private static final int STRIPES_PER_COMMIT = 8;
+
+  /** How long a write may stay buffered if its client sends no commit. */
+  private static final Duration MAX_AGE = Duration.ofSeconds(5);
+
+  /** Stands for all of a file's stripes in {@link #queued}. */
+  private static final long WHOLE_FILE = -1;
+
+  private final Services services;
+  private final VolumeState state;
+  private final VolumeWriter writer;
+  private final BlobTable table;
+
+  /** What has a background task waiting, so that there is never more than one for each. */
+  private final Set<Stripe.Key> queued = ConcurrentHashMap.newKeySet();
+
+  Flusher(Services services, VolumeState state, VolumeWriter writer, BlobTable table) {
+    this.services = services;
+    this.state = state;
+    this.writer = writer;
+    this.table = table;
+  }
+
+  boolean hasRoomFor(int bytes) {
+    return services.buffered().get() + bytes <= services.settings().writeBufferBytes();
+  }
+
+  /** Starts to upload those of the stripes just written that are full. */
+  void written(long inode, Set<Long> indexes) {
+    for (long index : indexes) {
+      if (fullStripe(inode, index) != null) {
+        inBackground(new Stripe.Key(inode, index), () -> uploadAndFree(inode, index));
+      }
+    }
+  }
+
+  /** Uploads what is buffered for a file, ahead of a change that will flush it. */
+  void upload(long inode) {
+    DirtyFile dirty = state.dirty(inode);
+    if (dirty != null) {
+      // The background works from the start of the file, so this thread takes the other end.
+      dirty.stripes().descendingMap().values().forEach(this::upload);
+    }
+  }
+
+  void upload(DirtyStripe stripe) {
+    if (stripe.bytes() < UPLOAD_BYTES) {
+      return;
+    }
+    Era era = state.era();
+    try {
+      stripe.uploadOnce(era.verifier(), runs -> store(era, runs));
+    } catch (DatabaseException e) {
+      LOG.debug("An upload failed, so its bytes go with the commit.", e);
+    }
+  }
+
+  void flushOld() {
+    long now = services.ticker().read();
+    state
+        .buffer()
+        .forEach(
+            (inode, buffered) -> {
+              if (now - buffered.since() > MAX_AGE.toNanos()) {
+                inBackground(new Stripe.Key(inode, WHOLE_FILE), () -> flush(inode));
+              }
+            });
+  }
+
+  void flushAll() {
+    List.copyOf(state.buffer().keySet()).forEach(this::flush);
+    writer.run(Draft::requireDurable);
+  }
+
+  private void flush(long inode) {
+    upload(inode);
+    writer.run(draft -> draft.flush(inode));
+  }
+
+  private void uploadAndFree(long inode, long index) {
+    DirtyStripe stripe = fullStripe(inode, index);
+    if (stripe == null) {
+      return;
+    }
+    upload(stripe);
+    DirtyFile dirty = state.dirty(inode);
+    long era = state.era().verifier();
+    if (dirty != null
+        && dirty.stripes().values().stream().filter(each -> each.uploaded(era) != null).count()
+            >= STRIPES_PER_COMMIT) {
+      writer.run(draft -> draft.flushUploaded(inode));
+    }
+  }
+
+  private @Nullable DirtyStripe fullStripe(long inode, long index) {
+    DirtyFile dirty = state.dirty(inode);
+    DirtyStripe stripe = dirty == null ? null : dirty.stripes().get(index);
+    return stripe != null && stripe.bytes() >= Stripe.SIZE ? stripe : null;
+  }
+
+  private List<Blob> store(Era era, List<Run> runs) {
+    List<Blob> blobs = new ArrayList<>();
+    for (Run run : runs) {
+      var blob = new Blob(era.ids().nextBlob(), run.data());
+      table.upload(blob);
+      era.caches().putBlob(blob);
+      blobs.add(blob);
+    }
+    return blobs;
+  }
+
+  private void inBackground(Stripe.Key key, Runnable task) {
+    if (!queued.add(key)) {
+      return;
+    }
+    services
+        .background()
+        .execute(
+            () -> {
+              queued.remove(key);
+              try {
+                task.run();
+              } catch (FsException | Unavailable e) {
+                LOG.debug("The writes stay buffered, and their commit will meet the fault.", e);
+              }
+            });
+  }
+}

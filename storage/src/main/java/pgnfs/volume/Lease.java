@@ -1,0 +1,165 @@
+package pgnfs.volume;
+
+import com.google.common.base.Ticker;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Unavailable;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.DatabaseException;
+import pgnfs.postgres.ServerRow;
+
+/**
+ * This process's right to answer for its server name. No query can stop answers from a cache, so
+ * they are given only for a short term after each beat, which a successor waits out.
+ */
+final class Lease {
+  static final Duration TERM = Duration.ofMillis(1500);
+
+  private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+  private static final Duration BEAT_INTERVAL = Duration.ofMillis(250);
+  private static final Duration RETRY_PAUSE = Duration.ofMillis(50);
+
+  private final ServerRow row;
+  private final Database database;
+  private final Ticker ticker;
+  private final Thread heartbeat = new Thread(this::beatUntilEnded, "pgnfs-lease");
+  private final CompletableFuture<Void> replaced = new CompletableFuture<>();
+  private final CountDownLatch ended = new CountDownLatch(1);
+  private volatile long expiry;
+  private volatile int connection;
+  private volatile boolean releaseAtEnd;
+
+  /** Starts to renew a name that the row has just taken, and takes over the row. */
+  static Lease start(ServerRow row, Database database, Ticker ticker) {
+    var lease = new Lease(row, database, ticker);
+    lease.heartbeat.setDaemon(true);
+    lease.heartbeat.start();
+    return lease;
+  }
+
+  private Lease(ServerRow row, Database database, Ticker ticker) {
+    this.row = row;
+    this.database = database;
+    this.ticker = ticker;
+    expiry = ticker.read();
+  }
+
+  long token() {
+    return row.token();
+  }
+
+  /**
+   * Counts the connections that beats have used. Between two of them the database may have crashed
+   * or been replaced by a replica, so what was cached under an earlier one is in doubt.
+   */
+  int connection() {
+    return connection;
+  }
+
+  boolean isValid() {
+    return expiry - ticker.read() > 0 && !isEnded();
+  }
+
+  /** Waits for as long as the database is away. */
+  void awaitValid() {
+    while (!isValid()) {
+      pause(Duration.ofMillis(5));
+    }
+  }
+
+  /** Sleeps, or throws {@link Unavailable} as soon as this process stops serving. */
+  void pause(Duration time) {
+    if (endsWithin(time)) {
+      throw new Unavailable("this process is no longer active for " + row.name());
+    }
+  }
+
+  /** Runs a statement that is safe to repeat, for as long as the database is away. */
+  <T> T patiently(Supplier<T> statement) {
+    while (true) {
+      try {
+        return statement.get();
+      } catch (DatabaseException e) {
+        switch (e.kind()) {
+          case DISCONNECTED, LOCKED -> LOG.debug("Waiting for the database.", e);
+          case REPLACED -> lose();
+          case DISK_FULL -> throw new FsException(FsError.NO_SPACE, e);
+          case OUT_OF_STEP, OTHER -> {
+            LOG.error("The database refused a statement.", e);
+            throw new FsException(FsError.IO, e);
+          }
+        }
+        pause(RETRY_PAUSE);
+      }
+    }
+  }
+
+  CompletableFuture<Void> replaced() {
+    return replaced;
+  }
+
+  /** Stops answering. Without a release, a successor waits as it would after a crash. */
+  void end(boolean release) {
+    releaseAtEnd = release;
+    ended.countDown();
+    Uninterruptibles.joinUninterruptibly(heartbeat, TERM.multipliedBy(2));
+  }
+
+  private boolean isEnded() {
+    return ended.getCount() == 0;
+  }
+
+  private boolean endsWithin(Duration time) {
+    return Uninterruptibles.awaitUninterruptibly(ended, time);
+  }
+
+  private void lose() {
+    ended.countDown();
+    replaced.complete(null);
+  }
+
+  private void beatUntilEnded() {
+    try (row) {
+      boolean away = false;
+      do {
+        away = !beat(away);
+      } while (!endsWithin(BEAT_INTERVAL));
+      if (releaseAtEnd && !away) {
+        row.release();
+      }
+    } catch (DatabaseException e) {
+      LOG.debug("The name was not released, so a successor will wait out the lease.", e);
+    }
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the heartbeat writes.
+  private boolean beat(boolean wasAway) {
+    long start = ticker.read();
+    try {
+      if (!row.beat()) {
+        lose();
+        return true;
+      }
+    } catch (DatabaseException e) {
+      expiry = start;
+      if (!wasAway) {
+        LOG.warn("Lost the database; clients wait until it is back: {}", e.getMessage());
+      }
+      return false;
+    }
+    if (wasAway) {
+      database.discardConnections();
+      connection++;
+      LOG.info("The database is back.");
+    }
+    expiry = start + TERM.toNanos();
+    return true;
+  }
+}

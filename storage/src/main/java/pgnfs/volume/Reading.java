@@ -1,0 +1,207 @@
+package pgnfs.volume;
+
+import com.google.common.collect.Lists;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import pgnfs.cache.CachedDirectory;
+import pgnfs.cache.VolumeCaches;
+import pgnfs.fs.Name;
+import pgnfs.fs.WouldBlock;
+import pgnfs.postgres.DatabaseException;
+import pgnfs.postgres.Loaded;
+import pgnfs.postgres.TreeTables;
+import pgnfs.tree.DirtyFile;
+import pgnfs.tree.Entry;
+import pgnfs.tree.EntryPage;
+import pgnfs.tree.Inode;
+import pgnfs.tree.PublishedRows;
+import pgnfs.tree.Stripe;
+
+/**
+ * One attempt to read one version of a volume, from the caches or else from the database. It throws
+ * {@link Overtaken} rather than return a value that has changed since it began. For one thread.
+ */
+final class Reading implements PublishedRows {
+  /** How long the database may show a commit that is not published before it counts as foreign. */
+  private static final Duration PUBLICATION_WAIT = Duration.ofMillis(50);
+
+  /** Entries to fetch at once when they will be kept for the listing's next calls. */
+  private static final int READ_AHEAD_ENTRIES = 512;
+
+  /** A commit changed what the attempt needed. */
+  static final class Overtaken extends RuntimeException {
+    private Overtaken() {
+      super(null, null, false, false);
+    }
+  }
+
+  private final VolumeState state;
+  private final @Nullable TreeTables tables;
+  private final long version;
+  private final VolumeCaches caches;
+
+  /** The inodes that were loaded, which a cache that is full or off may not keep. */
+  private final Map<Long, Inode> loaded = new HashMap<>();
+
+  /**
+   * Begins at the present version.
+   *
+   * @param tables null for an attempt that must not wait
+   */
+  Reading(VolumeState state, @Nullable TreeTables tables) {
+    this.state = state;
+    this.tables = tables;
+    version = state.version();
+    caches = state.era().caches();
+  }
+
+  @Override
+  public @Nullable DirtyFile dirty(long number) {
+    DirtyFile dirty = state.dirty(number);
+    check(VolumeState.slotOfInode(number));
+    return dirty;
+  }
+
+  @Override
+  public @Nullable Inode storedInode(long number) {
+    Inode inode = known(number);
+    if (inode == null) {
+      load(from -> from.inode(number), rows -> rows.forEach(this::keep));
+      inode = loaded.get(number);
+    }
+    check(VolumeState.slotOfInode(number));
+    return inode;
+  }
+
+  @Override
+  public @Nullable Entry entry(long directory, Name name) {
+    int slot = VolumeState.slotOfEntry(directory, name);
+    CachedDirectory cached = caches.directory(directory);
+    Optional<Entry> entry = cached == null ? null : cached.find(name);
+    if (entry == null) {
+      List<TreeTables.Named> found =
+          load(
+              from -> from.entry(directory, name),
+              rows -> {
+                rows.forEach(row -> keep(row.inode()));
+                if (isUnchanged(slot)) {
+                  Entry value = rows.isEmpty() ? null : rows.get(0).entry();
+                  caches.updateDirectory(directory, known -> known.put(name, value));
+                }
+              });
+      entry = found.stream().findFirst().map(TreeTables.Named::entry);
+    }
+    check(slot);
+    return entry.orElse(null);
+  }
+
+  @Override
+  public EntryPage entries(long directory, long afterCookie, int limit) {
+    int slot = VolumeState.slotOfInode(directory);
+    CachedDirectory cached = caches.directory(directory);
+    EntryPage page = cached == null ? null : cached.page(afterCookie, limit);
+    // One query for the page is better than one for each inode that was evicted.
+    if (page == null || page.entries().stream().anyMatch(entry -> known(entry.inode()) == null)) {
+      boolean continues = afterCookie == 0 || (cached != null && cached.isListedUpTo(afterCookie));
+      int count = continues && caches.keepsListings() ? Math.max(limit, READ_AHEAD_ENTRIES) : limit;
+      List<TreeTables.Named> found =
+          load(
+              from -> from.entries(directory, afterCookie, count + 1L),
+              rows -> {
+                rows.forEach(row -> keep(row.inode()));
+                if (isUnchanged(slot)) {
+                  EntryPage whole = pageOf(rows, count);
+                  caches.updateDirectory(directory, known -> known.addPage(afterCookie, whole));
+                }
+              });
+      page = pageOf(found, limit);
+    }
+    check(slot);
+    return page;
+  }
+
+  @Override
+  public Stripe stripe(Inode stored, long index) {
+    if (stored.attributes().used() == 0 || Stripe.startOf(index) >= stored.attributes().size()) {
+      return Stripe.EMPTY;
+    }
+    int slot = VolumeState.slotOfStripe(stored.number(), index);
+    int layout = VolumeState.slotOfLayout(stored.number());
+    Stripe stripe = caches.stripe(stored, index);
+    if (stripe == null) {
+      stripe =
+          load(
+              from -> from.stripe(stored.number(), index),
+              found -> {
+                if (isUnchanged(slot) && isUnchanged(layout)) {
+                  caches.putStripe(stored, index, found);
+                }
+              });
+    }
+    check(slot);
+    check(layout);
+    return stripe;
+  }
+
+  @Override
+  public long bytesIn(long inode, long firstStripe, long endStripe) {
+    long bytes = load(from -> from.bytesIn(inode, firstStripe, endStripe), sum -> {});
+    check(VolumeState.slotOfInode(inode));
+    return bytes;
+  }
+
+  /** Makes a page of rows that were fetched with a limit above {@code count}. */
+  private static EntryPage pageOf(List<TreeTables.Named> rows, int count) {
+    return new EntryPage(Lists.transform(rows, TreeTables.Named::entry), true).limit(count);
+  }
+
+  private @Nullable Inode known(long number) {
+    Inode inode = loaded.get(number);
+    return inode != null ? inode : caches.inode(number);
+  }
+
+  private void keep(@Nullable Inode inode) {
+    if (inode != null) {
+      loaded.put(inode.number(), inode);
+      if (isUnchanged(VolumeState.slotOfInode(inode.number()))) {
+        caches.putInode(inode);
+      }
+    }
+  }
+
+  /**
+   * Runs a query, and offers its result to the caches. The stamps can judge the result only once
+   * every commit that the query saw has been published.
+   */
+  private <T> T load(Function<TreeTables, Loaded<T>> query, Consumer<T> fill) {
+    if (tables == null) {
+      throw new WouldBlock();
+    }
+    long published = state.tip().position();
+    Loaded<T> result = query.apply(tables);
+    if (result.position() < published
+        || !state.awaitPosition(result.position(), PUBLICATION_WAIT)) {
+      throw new DatabaseException(
+          DatabaseException.Kind.OUT_OF_STEP,
+          "the log ends at " + result.position() + ", not at " + published);
+    }
+    state.fill(() -> fill.accept(result.value()));
+    return result.value();
+  }
+
+  private boolean isUnchanged(int slot) {
+    return state.isUnchanged(slot, version);
+  }
+
+  private void check(int slot) {
+    if (!isUnchanged(slot)) {
+      throw new Overtaken();
+    }
+  }
+}

@@ -1,0 +1,22 @@
+package pgnfs.volume;
+
+import com.google.common.base.Ticker;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import pgnfs.cache.Caches;
+import pgnfs.postgres.Database;
+
+/**
+ * What the volumes of one process share.
+ *
+ * @param buffered the bytes of heap that all buffered writes hold
+ * @param background runs uploads and flushes that no client waits for
+ */
+record Services(
+    Database database,
+    StorageSettings settings,
+    Lease lease,
+    Caches caches,
+    AtomicLong buffered,
+    Executor background,
+    Ticker ticker) {}

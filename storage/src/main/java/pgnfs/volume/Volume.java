@@ -1,0 +1,105 @@
+package pgnfs.volume;
+
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FsException;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.BlobTable;
+import pgnfs.postgres.TreeTables;
+import pgnfs.postgres.VolumeLog;
+import pgnfs.tree.Draft;
+import pgnfs.tree.Ids;
+
+/** One volume that this process serves: its parts, wired together. */
+final class Volume {
+  private static final Logger LOG = LoggerFactory.getLogger(Volume.class);
+
+  /** The log is cut back by this many rows once it has twice as many. */
+  private static final long LOG_ROWS = 5_000;
+
+  /** Ids for a rehearsal, whose draft is thrown away. */
+  private static final Ids NO_IDS = new NoIds();
+
+  final VolumeId id;
+  final VolumeName name;
+  final VolumeState state;
+  final VolumeReader reader;
+  final BlobReader blobs;
+  final Flusher flusher;
+  final FileSystem blocking = new VolumeFileSystem(this, true);
+  final FileSystem nonBlocking = new VolumeFileSystem(this, false);
+  private final Services services;
+  private final VolumeWriter writer;
+  private final VolumeLog log;
+  private long prunedUpTo;
+
+  Volume(Services services, VolumeId id, VolumeName name) {
+    this.services = services;
+    this.id = id;
+    this.name = name;
+    Lease lease = services.lease();
+    var tables = new TreeTables(services.database(), id);
+    var blobTable = new BlobTable(services.database(), id);
+    log = new VolumeLog(services.database(), id, services.settings().clock());
+    state = new VolumeState(services);
+    writer =
+        new VolumeWriter(new GroupCommit(services, state, tables, log), lease, services.ticker());
+    reader = new VolumeReader(lease, state, tables, writer);
+    blobs = new BlobReader(lease, state, blobTable);
+    flusher = new Flusher(services, state, writer, blobTable);
+  }
+
+  /** Commits a change. While others need the writer, what this one will read is loaded first. */
+  <T> T change(Function<Draft, T> change) {
+    if (writer.isBusy()) {
+      long era = state.era().verifier();
+      reader.rehearse(
+          rows -> change.apply(new Draft(rows, NO_IDS, era, services.settings().clock())));
+    }
+    return writer.submit(change);
+  }
+
+  /** Checks the volume against the database, and claims it, unless that has been done. */
+  void claim() {
+    try {
+      writer.run(draft -> {});
+    } catch (FsException e) {
+      LOG.debug("Volume {} could not be claimed.", name, e);
+    }
+  }
+
+  boolean hasUnflushedChanges() {
+    return !state.buffer().isEmpty() || services.settings().durability() == Durability.RELAXED;
+  }
+
+  /** Does the chores that no client asks for. For one thread. */
+  void tidy() {
+    flusher.flushOld();
+    long before = state.tip().position() - LOG_ROWS;
+    // A volume in doubt may need an old row to learn whether the database has lost commits.
+    if (before - prunedUpTo > LOG_ROWS && !state.isInDoubt()) {
+      log.prune(before);
+      prunedUpTo = before;
+    }
+  }
+
+  private static final class NoIds implements Ids {
+    @Override
+    public long nextInode() {
+      return 0;
+    }
+
+    @Override
+    public long nextCookie() {
+      return 0;
+    }
+
+    @Override
+    public long nextBlob() {
+      return 0;
+    }
+  }
+}

@@ -1,0 +1,186 @@
+package pgnfs.volume;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import java.util.function.Function;
+import pgnfs.fs.Access;
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.Changed;
+import pgnfs.fs.Created;
+import pgnfs.fs.Data;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.Found;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Linked;
+import pgnfs.fs.Name;
+import pgnfs.fs.NewFile;
+import pgnfs.fs.Page;
+import pgnfs.fs.Removal;
+import pgnfs.fs.Renamed;
+import pgnfs.fs.Stability;
+import pgnfs.fs.Usage;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.fs.WouldBlock;
+import pgnfs.fs.Written;
+import pgnfs.postgres.LogRow;
+import pgnfs.tree.AttributeChanges;
+import pgnfs.tree.Creation;
+import pgnfs.tree.Draft;
+import pgnfs.tree.Inode;
+import pgnfs.tree.Names;
+import pgnfs.tree.PublishedRows;
+import pgnfs.tree.Queries;
+import pgnfs.tree.Writes;
+
+/** Pairs each call of the API with its rule, and sends it to the volume's reader or its writer. */
+final class VolumeFileSystem implements FileSystem {
+  /** A database does not tell how much disk it has left, so a volume reports this much as free. */
+  private static final long NOMINAL_FREE_BYTES = 1L << 40;
+
+  private static final long NOMINAL_FREE_FILES = 1L << 30;
+
+  private final Volume volume;
+  private final boolean mayWait;
+
+  VolumeFileSystem(Volume volume, boolean mayWait) {
+    this.volume = volume;
+    this.mayWait = mayWait;
+  }
+
+  @Override
+  public VolumeId id() {
+    return volume.id;
+  }
+
+  @Override
+  public VolumeName name() {
+    return volume.name;
+  }
+
+  @Override
+  public InodeId root() {
+    return Inode.rootOf(volume.id);
+  }
+
+  @Override
+  public Attributes attributes(InodeId file) {
+    return query(rows -> rows.file(file).attributes());
+  }
+
+  @Override
+  public Found lookup(Caller caller, InodeId directory, Name name) {
+    return query(rows -> Queries.lookup(rows, caller, directory, name));
+  }
+
+  @Override
+  public Found parent(Caller caller, InodeId directory) {
+    return query(rows -> Queries.parent(rows, caller, directory));
+  }
+
+  @Override
+  public Access access(Caller caller, InodeId file) {
+    return query(rows -> Queries.access(rows, caller, file));
+  }
+
+  @Override
+  public Bytes readLink(InodeId link) {
+    return query(rows -> Queries.readLink(rows, link));
+  }
+
+  @Override
+  public Page list(Caller caller, InodeId directory, long afterCookie, int limit) {
+    checkArgument(limit > 0, "a page holds at least one entry");
+    return query(rows -> Queries.list(rows, caller, directory, afterCookie, limit));
+  }
+
+  @Override
+  public Data read(Caller caller, InodeId file, long offset, int length) {
+    checkArgument(length >= 0 && length <= MAX_TRANSFER, "a read of %s bytes", length);
+    return volume.blobs.read(
+        () -> query(rows -> Queries.read(rows, caller, file, offset, length)), mayWait);
+  }
+
+  @Override
+  public Written write(Caller caller, InodeId file, long offset, Bytes data, Stability stability) {
+    checkArgument(data.length() <= MAX_TRANSFER, "a write of %s bytes", data.length());
+    requireMayWait();
+    Flusher flusher = volume.flusher;
+    var request = Writes.Request.of(offset, data);
+    // A full buffer slows its writers down to the pace of the database.
+    Stability needed = flusher.hasRoomFor(data.length()) ? stability : Stability.STABLE;
+    if (needed == Stability.STABLE) {
+      // No bytes are uploaded for a write that will be refused.
+      Attributes unused = query(rows -> Writes.writable(rows, caller, file).attributes());
+      request.stripes().values().forEach(flusher::upload);
+      flusher.upload(file.number());
+    }
+    Written written = volume.change(draft -> Writes.write(draft, caller, file, request, needed));
+    flusher.written(file.number(), request.stripes().keySet());
+    return written;
+  }
+
+  @Override
+  public Written commit(InodeId file) {
+    requireMayWait();
+    volume.flusher.upload(file.number());
+    return volume.change(draft -> Writes.commit(draft, file));
+  }
+
+  @Override
+  public Changed setAttributes(Caller caller, InodeId file, AttributeUpdate update) {
+    requireMayWait();
+    volume.flusher.upload(file.number());
+    return volume.change(draft -> AttributeChanges.set(draft, caller, file, update));
+  }
+
+  @Override
+  public Created create(
+      Caller caller, InodeId directory, Name name, NewFile file, AttributeUpdate initial) {
+    return change(draft -> Creation.create(draft, caller, directory, name, file, initial));
+  }
+
+  @Override
+  public Linked link(Caller caller, InodeId file, InodeId directory, Name name) {
+    return change(draft -> Names.link(draft, caller, file, directory, name));
+  }
+
+  @Override
+  public Changed remove(Caller caller, InodeId directory, Name name, Removal removal) {
+    return change(draft -> Names.remove(draft, caller, directory, name, removal));
+  }
+
+  @Override
+  public Renamed rename(
+      Caller caller, InodeId fromDirectory, Name from, InodeId toDirectory, Name to) {
+    return change(draft -> Names.rename(draft, caller, fromDirectory, from, toDirectory, to));
+  }
+
+  @Override
+  public Usage usage() {
+    LogRow tip = query(rows -> volume.state.tip());
+    return new Usage(
+        tip.usedBytes(),
+        tip.usedBytes() + NOMINAL_FREE_BYTES,
+        tip.usedFiles(),
+        tip.usedFiles() + NOMINAL_FREE_FILES);
+  }
+
+  private <T> T query(Function<PublishedRows, T> query) {
+    return mayWait ? volume.reader.read(query) : volume.reader.readNow(query);
+  }
+
+  private <T> T change(Function<Draft, T> change) {
+    requireMayWait();
+    return volume.change(change);
+  }
+
+  private void requireMayWait() {
+    if (!mayWait) {
+      throw new WouldBlock();
+    }
+  }
+}

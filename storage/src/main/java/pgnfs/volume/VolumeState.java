@@ -1,0 +1,254 @@
+package pgnfs.volume;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLongArray;
+import org.jspecify.annotations.Nullable;
+import pgnfs.cache.VolumeCaches;
+import pgnfs.fs.Name;
+import pgnfs.postgres.LogRow;
+import pgnfs.tree.DirtyFile;
+import pgnfs.tree.Draft;
+import pgnfs.tree.EntryPage;
+import pgnfs.tree.Inode;
+
+/**
+ * What a volume's readers see: the caches and the write buffer, exact as of the log's last row.
+ *
+ * <p>Readers take no lock. Each publication has a version, and first stamps it on every key that it
+ * is about to change. A reader notes the version, and checks each key's stamp after reading its
+ * value. If none is newer, all that it read belongs to one version. The same check keeps a load
+ * that raced a commit out of the caches. Keys share stamps by hash, which costs only a needless
+ * retry.
+ *
+ * <p>Only the writer publishes. The object's monitor orders that with readers filling the caches.
+ */
+final class VolumeState {
+  private static final int SLOTS = 1 << 13;
+
+  /** A file's buffered writes, and when the first of them came. */
+  record Buffered(DirtyFile file, long since) {}
+
+  private final Services services;
+  private final AtomicLongArray stamps = new AtomicLongArray(SLOTS);
+  private final Map<Long, Buffered> buffer = new ConcurrentHashMap<>();
+  private volatile long version;
+  private volatile LogRow tip = new LogRow(0, 0, 0, 0);
+  private volatile Era era;
+  private volatile boolean inDoubt = true;
+  private volatile boolean gone;
+
+  VolumeState(Services services) {
+    this.services = services;
+    era = Era.begin(services, services.lease().connection());
+  }
+
+  /** Covers the file's row, its buffered writes, and for a directory its listing. */
+  static int slotOfInode(long number) {
+    return slot(number, -1);
+  }
+
+  /** Covers all of a file's stripes at once. */
+  static int slotOfLayout(long number) {
+    return slot(number, -2);
+  }
+
+  static int slotOfStripe(long number, long index) {
+    return slot(number, index);
+  }
+
+  static int slotOfEntry(long directory, Name name) {
+    return slot(directory, name.hashCode());
+  }
+
+  private static int slot(long first, long second) {
+    long mixed = (first * 0x9e3779b97f4a7c15L + second) * 0xbf58476d1ce4e5b9L;
+    return (int) (mixed >>> 40) & (SLOTS - 1);
+  }
+
+  long version() {
+    return version;
+  }
+
+  boolean isUnchanged(int slot, long since) {
+    return stamps.get(slot) <= since;
+  }
+
+  LogRow tip() {
+    return tip;
+  }
+
+  Era era() {
+    return era;
+  }
+
+  Map<Long, Buffered> buffer() {
+    return Collections.unmodifiableMap(buffer);
+  }
+
+  @Nullable DirtyFile dirty(long number) {
+    Buffered buffered = buffer.get(number);
+    return buffered == null ? null : buffered.file();
+  }
+
+  /** Tells whether the state must be checked against the log before it is used. */
+  boolean isInDoubt() {
+    return inDoubt || era.connection() != services.lease().connection();
+  }
+
+  void doubt() {
+    inDoubt = true;
+  }
+
+  /** Tells whether the volume has been deleted, or belongs to another server. */
+  boolean isGone() {
+    return gone;
+  }
+
+  /** Fills the caches while nothing is being published. */
+  synchronized void fill(Runnable action) {
+    action.run();
+  }
+
+  /** Waits a little for a commit that the database shows already. Returns whether it came. */
+  synchronized boolean awaitPosition(long position, Duration limit) {
+    long deadline = services.ticker().read() + limit.toNanos();
+    try {
+      for (long left = limit.toNanos();
+          tip.position() < position && left > 0;
+          left = deadline - services.ticker().read()) {
+        TimeUnit.NANOSECONDS.timedWait(this, left);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return tip.position() >= position;
+  }
+
+  /** Returns once any publication in progress has ended, which takes microseconds. */
+  void awaitPublication() {
+    fill(() -> {});
+  }
+
+  /** Shows a draft to readers, given the log's last row now that it is stored. */
+  synchronized void publish(Draft draft, LogRow last) {
+    long next = version + 1;
+    stamp(draft, next);
+    VolumeCaches caches = era.caches();
+    publishEntries(draft, caches);
+    draft
+        .inodes()
+        .forEach(
+            (number, edit) -> {
+              if (edit.after() == null) {
+                caches.removeInode(number);
+              } else {
+                caches.putInode(edit.after());
+              }
+            });
+    draft
+        .extents()
+        .forEachStripe(
+            (key, edit) -> {
+              Inode file = draft.storedInode(key.inode());
+              if (file != null) {
+                caches.putStripe(file, key.index(), edit.after());
+              }
+            });
+    draft.dirtyFiles().forEach((number, file) -> setBuffered(number, file.orElse(null)));
+    advance(last, next);
+  }
+
+  /**
+   * Starts a new era with empty caches.
+   *
+   * @param keepsBuffer whether the database still has the rows that the buffered writes lie over
+   */
+  synchronized void restart(LogRow last, Era newEra, boolean keepsBuffer) {
+    long next = version + 1;
+    for (int slot = 0; slot < SLOTS; slot++) {
+      stamps.set(slot, next);
+    }
+    era = newEra;
+    if (!keepsBuffer) {
+      dropBuffer();
+    }
+    advance(last, next);
+    inDoubt = false;
+  }
+
+  synchronized void markGone() {
+    gone = true;
+    inDoubt = true;
+    dropBuffer();
+  }
+
+  private void advance(LogRow last, long next) {
+    tip = last;
+    version = next;
+    notifyAll();
+  }
+
+  private void stamp(Draft draft, long next) {
+    draft
+        .inodes()
+        .forEach(
+            (number, edit) -> {
+              stamps.set(slotOfInode(number), next);
+              Inode before = edit.before();
+              Inode after = edit.after();
+              if (before != null && (after == null || after.layout() != before.layout())) {
+                stamps.set(slotOfLayout(number), next);
+              }
+            });
+    draft.dirtyFiles().keySet().forEach(number -> stamps.set(slotOfInode(number), next));
+    draft.entries().keySet().forEach(k -> stamps.set(slotOfEntry(k.directory(), k.name()), next));
+    draft
+        .extents()
+        .forEachStripe((k, edit) -> stamps.set(slotOfStripe(k.inode(), k.index()), next));
+  }
+
+  private static void publishEntries(Draft draft, VolumeCaches caches) {
+    Set<Long> seen = new HashSet<>();
+    draft
+        .entries()
+        .forEach(
+            (key, edit) -> {
+              Inode before = requireNonNull(draft.inodes().get(key.directory())).before();
+              boolean firstEntry =
+                  seen.add(key.directory()) && (before == null || before.entries() == 0);
+              caches.updateDirectory(
+                  key.directory(),
+                  directory -> {
+                    if (firstEntry) {
+                      directory.addPage(0, new EntryPage(List.of(), true));
+                    }
+                    directory.put(key.name(), edit.after());
+                  });
+            });
+  }
+
+  private void dropBuffer() {
+    List.copyOf(buffer.keySet()).forEach(number -> setBuffered(number, null));
+  }
+
+  private void setBuffered(long number, @Nullable DirtyFile file) {
+    Buffered old = buffer.get(number);
+    long change = old == null ? 0 : -old.file().weight();
+    if (file == null) {
+      buffer.remove(number);
+    } else {
+      buffer.put(number, new Buffered(file, old == null ? services.ticker().read() : old.since()));
+      change += file.weight();
+    }
+    services.buffered().addAndGet(change);
+  }
+}

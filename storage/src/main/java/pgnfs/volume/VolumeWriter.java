@@ -1,0 +1,154 @@
+package pgnfs.volume;
+
+import com.google.common.base.Ticker;
+import com.google.common.collect.Comparators;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import pgnfs.fs.Unavailable;
+import pgnfs.tree.Draft;
+
+/**
+ * The one way to change a volume. Changes run one at a time here, so the rules take no locks.
+ *
+ * <p>The writer is a role, not a thread. A caller that finds it free takes it, commits all that is
+ * queued as one group, and hands it to the first caller who came meanwhile. So a lone client pays
+ * for no change of threads, and an idle volume for no thread at all.
+ */
+final class VolumeWriter {
+  private static final int MAX_GROUP = 256;
+
+  /** The longest that a group waits for company. */
+  private static final Duration MAX_GATHER = Duration.ofMillis(1);
+
+  private static final Duration FIRST_PARKING = Duration.ofMillis(2);
+  private static final Duration LONGEST_PARKING = Duration.ofMillis(250);
+
+  private final GroupCommit commit;
+  private final Lease lease;
+  private final Ticker ticker;
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition gathered = lock.newCondition();
+
+  // Guarded by lock. The queue is no longer than the number of calling threads.
+  private final Deque<Pending<?>> queue = new ArrayDeque<>();
+  private int expected;
+  private long gatherUntil;
+  private volatile boolean busy;
+
+  VolumeWriter(GroupCommit commit, Lease lease, Ticker ticker) {
+    this.commit = commit;
+    this.lease = lease;
+    this.ticker = ticker;
+  }
+
+  boolean isBusy() {
+    return busy;
+  }
+
+  void run(Consumer<Draft> change) {
+    submit(
+        draft -> {
+          change.accept(draft);
+          return true;
+        });
+  }
+
+  /** Applies a change, and returns its result once it is committed and published. */
+  <T> T submit(Function<Draft, T> change) {
+    Duration parking = FIRST_PARKING;
+    for (boolean alone = false; ; alone = true) {
+      var pending = new Pending<>(change, alone);
+      enqueue(pending);
+      Pending.Signal signal;
+      while ((signal = pending.await()) == Pending.Signal.LEAD) {
+        lead();
+      }
+      if (signal == Pending.Signal.DONE) {
+        return pending.result();
+      }
+      lease.pause(parking);
+      parking = Comparators.min(parking.multipliedBy(2), LONGEST_PARKING);
+    }
+  }
+
+  private void enqueue(Pending<?> pending) {
+    lock.lock();
+    try {
+      queue.add(pending);
+      if (!busy) {
+        busy = true;
+        pending.promote();
+      } else if (queue.size() >= expected) {
+        gathered.signal();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Commits the group that starts with the caller's own change, which heads the queue. */
+  private void lead() {
+    List<Pending<?>> group = takeGroup();
+    long spent = 0;
+    try {
+      spent = commit.run(group);
+    } catch (RuntimeException e) {
+      group.forEach(pending -> pending.fail(e));
+    } catch (Error e) {
+      group.forEach(pending -> pending.fail(new Unavailable("the writer failed: " + e)));
+      throw e;
+    } finally {
+      handOver(group.size(), spent);
+    }
+  }
+
+  private List<Pending<?>> takeGroup() {
+    lock.lock();
+    try {
+      gather();
+      List<Pending<?>> group = new ArrayList<>(List.of(queue.remove()));
+      while (!group.get(0).isAlone()
+          && group.size() < MAX_GROUP
+          && !queue.isEmpty()
+          && !queue.element().isAlone()) {
+        group.add(queue.remove());
+      }
+      return group;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Waits a moment for clients that were just answered. Otherwise two of them would take turns. */
+  private void gather() {
+    try {
+      long left = gatherUntil - ticker.read();
+      while (queue.size() < expected && left > 0) {
+        left = gathered.awaitNanos(left);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void handOver(int groupSize, long spent) {
+    lock.lock();
+    try {
+      expected = Math.min(groupSize + queue.size(), MAX_GROUP);
+      gatherUntil = ticker.read() + Math.min(spent / 2, MAX_GATHER.toNanos());
+      busy = !queue.isEmpty();
+      if (busy) {
+        queue.element().promote();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+}

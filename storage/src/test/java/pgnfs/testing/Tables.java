@@ -1,0 +1,51 @@
+package pgnfs.testing;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+
+/** A connection of a test's own to the private tables. */
+public final class Tables implements AutoCloseable {
+  private final Connection connection;
+
+  public Tables(TestDatabase database) {
+    try {
+      connection = database.address().connect();
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+    run("SET search_path = pgnfs_store, public");
+  }
+
+  public void run(String statements) {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(statements);
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  public long number(String query) {
+    return Long.parseLong(text(query));
+  }
+
+  public String text(String query) {
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(query)) {
+      rows.next();
+      return rows.getString(1);
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

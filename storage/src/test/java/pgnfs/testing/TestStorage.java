@@ -1,0 +1,111 @@
+package pgnfs.testing;
+
+import java.time.InstantSource;
+import java.util.function.UnaryOperator;
+import pgnfs.cache.CacheSizes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.VolumeName;
+import pgnfs.fs.Volumes;
+import pgnfs.postgres.Catalog;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.DatabaseAddress;
+import pgnfs.postgres.NewVolume;
+import pgnfs.volume.ActiveStorage;
+import pgnfs.volume.Durability;
+import pgnfs.volume.StorageSettings;
+
+/** Storage that is being served, on a database of its own, with the volume {@code data}. */
+public final class TestStorage implements AutoCloseable {
+  public static final StorageSettings DEFAULTS =
+      new StorageSettings(
+          "default",
+          Durability.STRICT,
+          CacheSizes.split(64 << 20),
+          32 << 20,
+          InstantSource.system());
+
+  private final TestDatabase testDatabase;
+  private final Database database;
+  private final StorageSettings settings;
+  private ActiveStorage active;
+
+  private TestStorage(
+      TestDatabase testDatabase, DatabaseAddress address, StorageSettings settings) {
+    this.testDatabase = testDatabase;
+    this.settings = settings;
+    database = Database.open(address, 8);
+    active = activate();
+  }
+
+  public static TestStorage start() {
+    return start(settings -> settings);
+  }
+
+  public static TestStorage start(UnaryOperator<StorageSettings> settings) {
+    TestDatabase database = TestDatabase.create();
+    return start(database, database.address(), settings);
+  }
+
+  /** Takes over a database, and reaches it by the given address. */
+  public static TestStorage start(
+      TestDatabase database, DatabaseAddress address, UnaryOperator<StorageSettings> settings) {
+    return new TestStorage(database, address, settings.apply(DEFAULTS));
+  }
+
+  /** Like {@link #volumes}, to be fetched again after a restart. */
+  public FileSystem data() {
+    return volumes().find(new VolumeName("data")).orElseThrow();
+  }
+
+  public Volumes volumes() {
+    return active.volumes();
+  }
+
+  public Bytes handleKey() {
+    return active.handleKey();
+  }
+
+  public FileSystem createVolume(String name) {
+    catalog().create(new VolumeName(name), NewVolume.openToAll(settings.serverName()));
+    return volumes().find(new VolumeName(name)).orElseThrow();
+  }
+
+  public Catalog catalog() {
+    return new Catalog(database, settings.clock());
+  }
+
+  public TestDatabase database() {
+    return testDatabase;
+  }
+
+  public ActiveStorage active() {
+    return active;
+  }
+
+  public void restart() {
+    active.close();
+    active = activate();
+  }
+
+  public void crashAndRestart() {
+    active.abandon();
+    active = activate();
+  }
+
+  @Override
+  public void close() {
+    active.abandon();
+    database.close();
+    testDatabase.close();
+  }
+
+  private ActiveStorage activate() {
+    try {
+      return ActiveStorage.await(database, settings, holder -> {});
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
+    }
+  }
+}

@@ -1,0 +1,118 @@
+package pgnfs.volume;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Stability;
+import pgnfs.fs.Unavailable;
+import pgnfs.fs.WouldBlock;
+import pgnfs.postgres.Database;
+import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
+import pgnfs.testing.Relay;
+import pgnfs.testing.Tables;
+import pgnfs.testing.TestDatabase;
+import pgnfs.testing.TestStorage;
+
+@Timeout(120)
+class OutageTest {
+  private Relay relay;
+  private TestStorage storage;
+  private AsRoot root;
+
+  @BeforeEach
+  void start() throws IOException {
+    TestDatabase database = TestDatabase.create();
+    relay = new Relay(database);
+    storage = TestStorage.start(database, relay.address(), settings -> settings);
+    root = new AsRoot(storage.data());
+  }
+
+  @AfterEach
+  void close() {
+    storage.close();
+    relay.close();
+  }
+
+  @Test
+  void commitWhoseReplyWasLostIsNotAppliedTwice() {
+    relay.loseReplyTo("commit_changes");
+
+    InodeId file = root.create("file");
+
+    assertThat(relay.losses()).isEqualTo(1);
+    assertThat(root.names()).containsExactly("file");
+    assertThat(root.fs().attributes(file).links()).isEqualTo(1);
+  }
+
+  @Test
+  void commitThatNeverArrivedIsAppliedAgain() {
+    relay.loseRequest("commit_changes");
+
+    root.create("file");
+
+    assertThat(relay.losses()).isEqualTo(1);
+    storage.restart();
+    assertThat(new AsRoot(storage.data()).names()).containsExactly("file");
+  }
+
+  @Test
+  void callsWaitThroughAnOutageAndBufferedWritesSurviveIt() {
+    InodeId file = root.create("file");
+    root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE);
+    relay.goDown();
+
+    var created = Eventually.inThread(() -> root.create("later"));
+    Eventually.await("it has tried again", () -> relay.refusals() > 8);
+    assertThat(created).isNotDone();
+    relay.comeUp();
+
+    created.join();
+    assertThat(root.names()).containsExactlyInAnyOrder("file", "later");
+    assertThat(root.read(file, 0)).isEqualTo(Bytes.utf8("text"));
+  }
+
+  @Test
+  void lostCommitsEmptyTheCachesAndChangeTheVerifier() {
+    InodeId file = root.create("file");
+    root.chmod(file, 0600);
+    long verifier = root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE).verifier();
+    relay.goDown();
+    try (var tables = new Tables(storage.database())) {
+      tables.run(
+          """
+          DELETE FROM log WHERE position = (SELECT max(position) FROM log);
+          UPDATE inode SET mode = 420 WHERE type = 'f'""");
+    }
+    relay.comeUp();
+
+    Eventually.await("the loss is seen", () -> root.fs().attributes(file).mode() == 420);
+    assertThat(root.fs().commit(file).verifier()).isNotEqualTo(verifier);
+  }
+
+  @Test
+  void processThatIsCutOffStopsAnsweringBeforeItsSuccessorStarts() throws InterruptedException {
+    InodeId file = root.create("file");
+    FileSystem cached = storage.volumes().nonBlocking().find(root.fs().id()).orElseThrow();
+    relay.goDown();
+
+    try (var database = Database.open(storage.database().address(), 2);
+        var successor = ActiveStorage.await(database, TestStorage.DEFAULTS, holder -> {})) {
+      assertThatThrownBy(() -> cached.attributes(file)).isInstanceOf(WouldBlock.class);
+      var late = Eventually.inThread(() -> root.create("late"));
+      relay.comeUp();
+
+      assertThatThrownBy(late::join).hasCauseInstanceOf(Unavailable.class);
+      storage.active().replaced().join();
+      assertThat(new AsRoot(successor.volumes().list().get(0)).names()).containsExactly("file");
+    }
+  }
+}

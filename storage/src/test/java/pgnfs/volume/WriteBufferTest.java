@@ -1,0 +1,125 @@
+package pgnfs.volume;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
+import pgnfs.fs.Stability;
+import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
+import pgnfs.testing.Tables;
+import pgnfs.testing.TestStorage;
+
+@Timeout(120)
+class WriteBufferTest {
+  private static final int MIB = 1 << 20;
+
+  private final TestStorage storage = TestStorage.start(s -> s.withWriteBufferBytes(16 * MIB));
+  private final AsRoot root = new AsRoot(storage.data());
+  private final Tables tables = new Tables(storage.database());
+  private final InodeId file = root.create("file");
+
+  @AfterEach
+  void close() {
+    tables.close();
+    storage.close();
+  }
+
+  @Test
+  void smallWritesAreMergedIntoOneBlob() {
+    Bytes data = AsRoot.noise(1, 40_000);
+    for (int at = 36_000; at >= 0; at -= 4_000) {
+      root.write(file, at, data.slice(at, 4_000), Stability.UNSTABLE);
+    }
+    Attributes buffered = root.fs().attributes(file);
+
+    assertThat(root.fs().commit(file).file().after()).isEqualTo(buffered);
+    assertThat(tables.number("SELECT count(*) FROM blob")).isEqualTo(1);
+    assertThat(root.read(file, 0)).isEqualTo(data);
+  }
+
+  @Test
+  void writesBeyondTheBoundAreMadeStable() {
+    List<Stability> achieved = new ArrayList<>();
+    for (int i = 0; i < 200; i++) {
+      Bytes data = AsRoot.noise(i, 100_000);
+      achieved.add(root.write(root.create("f" + i), 0, data, Stability.UNSTABLE).stability());
+    }
+
+    assertThat(achieved).startsWith(Stability.UNSTABLE).contains(Stability.STABLE);
+    assertThat(tables.number("SELECT sum(size) FROM inode WHERE type = 'f'"))
+        .isGreaterThanOrEqualTo(200 * 100_000 - 16 * MIB);
+  }
+
+  @Test
+  void streamIsStoredAsAlignedBlobsWithNoneWasted() {
+    Bytes data = AsRoot.noise(2, 40 * MIB);
+    for (int at = 0; at < data.length(); at += MIB) {
+      root.write(file, at, data.slice(at, MIB), Stability.UNSTABLE);
+    }
+    root.fs().commit(file);
+    storage.restart();
+
+    assertThat(tables.text("SELECT (count(*), min(length(data))) FROM blob"))
+        .isEqualTo("(40," + MIB + ")");
+    for (int at = 0; at < data.length(); at += MIB) {
+      assertThat(new AsRoot(storage.data()).read(file, at)).isEqualTo(data.slice(at, MIB));
+    }
+  }
+
+  @Test
+  void writeWithNoCommitIsFlushedInTime() {
+    root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE);
+
+    Eventually.await("it is stored", () -> tables.number("SELECT count(*) FROM extent") == 1);
+  }
+
+  @Test
+  void closingFlushes() {
+    root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE);
+
+    storage.restart();
+
+    assertThat(new AsRoot(storage.data()).read(file, 0)).isEqualTo(Bytes.utf8("text"));
+  }
+
+  @Test
+  void crashChangesTheVerifier() {
+    long verifier = root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE).verifier();
+    assertThat(root.fs().commit(file).verifier()).isEqualTo(verifier);
+
+    storage.crashAndRestart();
+
+    assertThat(storage.data().commit(file).verifier()).isNotEqualTo(verifier);
+  }
+
+  @Test
+  void renameStoresTheBytesThatCameBeforeIt() {
+    root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE);
+    InodeId top = root.fs().root();
+    root.fs().rename(Caller.ROOT, top, Name.of("file"), top, Name.of("final"));
+
+    assertThat(tables.number("SELECT count(*) FROM extent")).isEqualTo(1);
+  }
+
+  @Test
+  void uploadThatTheDatabaseLostIsSentAgain() {
+    Bytes data = AsRoot.noise(3, MIB);
+    root.write(file, 0, data, Stability.UNSTABLE);
+    Eventually.await("it is uploaded", () -> tables.number("SELECT count(*) FROM blob") == 1);
+    tables.run("DELETE FROM blob");
+
+    root.fs().commit(file);
+    storage.restart();
+
+    assertThat(new AsRoot(storage.data()).read(file, 0)).isEqualTo(data);
+  }
+}

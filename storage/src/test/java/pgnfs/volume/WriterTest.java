@@ -1,0 +1,153 @@
+package pgnfs.volume;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Stability;
+import pgnfs.fs.WouldBlock;
+import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
+import pgnfs.testing.Tables;
+import pgnfs.testing.TestStorage;
+
+@Timeout(120)
+class WriterTest {
+  private final TestStorage storage = TestStorage.start();
+  private final AsRoot root = new AsRoot(storage.data());
+  private final Tables tables = new Tables(storage.database());
+
+  @AfterEach
+  void close() {
+    tables.close();
+    storage.close();
+  }
+
+  @Test
+  void changeToALockedRowIsParkedWhileOthersCommit() {
+    InodeId locked = root.create("locked");
+    tables.run("BEGIN; SELECT FROM inode WHERE id = " + locked.number() + " FOR UPDATE");
+
+    var parked = Eventually.inThread(() -> root.chmod(locked, 0600));
+    for (int i = 0; i < 200; i++) {
+      root.create("other" + i);
+    }
+
+    assertThat(parked).isNotDone();
+    assertThat(root.fs().attributes(locked).mode()).isEqualTo(0644);
+    tables.run("ROLLBACK");
+    assertThat(parked.join().after().mode()).isEqualTo(0600);
+  }
+
+  @Test
+  void nameThatAnOpenTransactionInsertedIsWaitedFor() {
+    tables.run("BEGIN; INSERT INTO entry SELECT id, 1, 999999, 1, 'wanted' FROM volume");
+
+    var parked = Eventually.inThread(() -> root.create("wanted"));
+    for (int i = 0; i < 50; i++) {
+      root.create("other" + i);
+    }
+
+    assertThat(parked).isNotDone();
+    tables.run("ROLLBACK");
+    parked.join();
+    assertThat(root.names()).contains("wanted").hasSize(51);
+  }
+
+  @Test
+  void changesThatQueueBehindACommitShareTheNext() {
+    root.create("first");
+    slowDownCommits();
+    long before = tables.number("SELECT max(position) FROM log");
+
+    IntStream.range(0, 32)
+        .mapToObj(i -> Eventually.inThread(() -> root.create("file" + i)))
+        .toList()
+        .forEach(CompletableFuture::join);
+
+    assertThat(root.names()).hasSize(33);
+    assertThat(tables.number("SELECT max(position) FROM log") - before).isLessThan(16);
+  }
+
+  @Test
+  void changeThatTheDatabaseRefusesFailsAlone() {
+    root.create("first");
+    slowDownCommits();
+    tables.run("ALTER TABLE entry ADD CHECK (name <> 'file7')");
+
+    var results =
+        IntStream.range(0, 16)
+            .mapToObj(i -> Eventually.inThread(() -> root.create("file" + i)))
+            .toList();
+
+    assertThatThrownBy(results.get(7)::join).hasCauseInstanceOf(FsException.class);
+    Eventually.await("all are answered", () -> results.stream().allMatch(Future::isDone));
+    assertThat(root.names()).hasSize(16).doesNotContain("file7");
+  }
+
+  @Test
+  void rowIsFoundAfterTheTableWasRewritten() {
+    InodeId first = root.create("first");
+    InodeId second = root.create("second");
+    root.chmod(first, 0601);
+    root.chmod(second, 0602);
+    tables.run("VACUUM FULL inode");
+
+    root.chmod(first, 0603);
+
+    assertThat(tables.text("SELECT array_agg(mode ORDER BY id) FROM inode WHERE id > 1"))
+        .isEqualTo("{" + 0603 + "," + 0602 + "}");
+  }
+
+  @Test
+  void commitByAnotherWriterIsSeenAndNotOverwritten() {
+    InodeId file = root.create("file");
+    tables.run(
+        "BEGIN; UPDATE inode SET uid = 7; SELECT fence_volume(id, 1, 1) FROM volume; COMMIT");
+
+    assertThat(root.chmod(file, 0600).after().uid()).isEqualTo(7);
+  }
+
+  @Test
+  void damagedBlobIsAnErrorAndNeverWrongBytes() {
+    InodeId file = root.create("file");
+    root.write(file, 0, Bytes.utf8("precious"), Stability.STABLE);
+    tables.run("UPDATE blob SET data = 'precioux'");
+    storage.restart();
+
+    AsRoot.assertRefused(FsError.IO, () -> new AsRoot(storage.data()).read(file, 0));
+  }
+
+  @Test
+  void nonBlockingViewAnswersFromMemoryOnly() {
+    InodeId file = root.create("file");
+    root.write(file, 0, Bytes.utf8("text"), Stability.STABLE);
+    storage.restart();
+    FileSystem blocking = storage.data();
+    var now = new AsRoot(storage.volumes().nonBlocking().find(blocking.id()).orElseThrow());
+
+    assertThatThrownBy(() -> now.read(file, 0)).isInstanceOf(WouldBlock.class);
+    assertThatThrownBy(() -> now.create("other")).isInstanceOf(WouldBlock.class);
+    new AsRoot(blocking).read(file, 0);
+
+    assertThat(now.read(file, 0)).isEqualTo(Bytes.utf8("text"));
+  }
+
+  private void slowDownCommits() {
+    tables.run(
+        """
+        CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_sleep(0.2); RETURN NULL; END';
+        CREATE TRIGGER dawdle AFTER INSERT ON log EXECUTE FUNCTION dawdle()""");
+  }
+}
