@@ -152,10 +152,10 @@ public final class ActiveStorage implements AutoCloseable {
     }
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
   private void startChores() {
-    var unused =
-        chores.scheduleWithFixedDelay(
-            this::doChores, 0, CHORE_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+    chores.scheduleWithFixedDelay(
+        this::doChores, 0, CHORE_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void doChores() {

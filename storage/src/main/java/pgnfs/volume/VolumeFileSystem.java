@@ -114,7 +114,7 @@ final class VolumeFileSystem implements FileSystem {
     Stability needed = flusher.hasRoomFor(data.length()) ? stability : Stability.STABLE;
     if (needed == Stability.STABLE) {
       // No bytes are uploaded for a write that will be refused.
-      Attributes unused = query(rows -> Writes.writable(rows, caller, file).attributes());
+      query(rows -> Writes.writable(rows, caller, file));
       request.stripes().values().forEach(flusher::upload);
       flusher.upload(file.number());
     }

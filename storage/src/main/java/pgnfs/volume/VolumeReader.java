@@ -46,7 +46,7 @@ final class VolumeReader {
 
   /** Runs the query for the sake of the caches, or of a refusal. It may give up. */
   void rehearse(Function<PublishedRows, ?> query) {
-    Object unused = tryRead(query, tables);
+    tryRead(query, tables);
   }
 
   private <T> @Nullable T tryRead(Function<PublishedRows, T> query, @Nullable TreeTables source) {
