@@ -1,0 +1,103 @@
+package pgnfs.mount;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import pgnfs.fs.Bytes;
+import pgnfs.service.ServiceFixture;
+import pgnfs.wire.Nfs3Client;
+import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
+
+class MountProgramTest extends ServiceFixture {
+  private XdrReader call(int procedure, Consumer<XdrWriter> arguments) throws IOException {
+    return client.rpc().call(Nfs3Client.MOUNT, 3, procedure, arguments);
+  }
+
+  private List<String> dump() throws IOException {
+    XdrReader in = call(2, out -> {});
+    var entries = new ArrayList<String>();
+    while (in.readBoolean()) {
+      entries.add(in.readOpaque() + ":" + in.readOpaque());
+    }
+    return entries;
+  }
+
+  private List<String> exported() throws IOException {
+    XdrReader in = call(5, out -> {});
+    var entries = new ArrayList<String>();
+    while (in.readBoolean()) {
+      Bytes path = in.readOpaque();
+      while (in.readBoolean()) {
+        entries.add(path + " " + in.readOpaque());
+      }
+    }
+    return entries;
+  }
+
+  private String path(String rest) {
+    return "/" + volume.name() + rest;
+  }
+
+  @Test
+  void anyDirectoryOfAVolumeCanBeMounted() throws IOException {
+    Bytes inner = client.mkdir(client.mkdir(root, "a", 0755), "b", 0755);
+    assertThat(client.mount(path("//a/./b/"))).isEqualTo(inner);
+    assertThat(client.mount(path("/a/../.."))).isEqualTo(root);
+  }
+
+  @Test
+  void pathThatIsNoDirectoryIsRefused() throws IOException {
+    client.symlink(root, "link", ".");
+    assertFails(NOTDIR, () -> client.mount(path("/link")));
+    assertFails(NOENT, () -> client.mount(path("/missing")));
+    assertFails(NAMETOOLONG, () -> client.mount(path("/" + "x".repeat(256))));
+    assertFails(NOENT, () -> client.mount("/missing"));
+    assertFails(NOENT, () -> client.mount("/"));
+  }
+
+  @Test
+  void mountDoesNotPassADirectoryThatTheCallerMayNotSearch() throws IOException {
+    client.mkdir(client.mkdir(root, "private", 0700), "open", 0777);
+    export("/ *(rw)");
+    assertFails(ACCES, () -> client.mount(path("/private/open")));
+  }
+
+  @Test
+  void refusedClientCannotTellWhichVolumesExist() throws IOException {
+    export("/ 10.0.0.0/8");
+    assertFails(ACCES, () -> client.mount(path("")));
+    assertFails(ACCES, () -> client.mount("/missing"));
+    assertThat(exported()).isEmpty();
+    assertThat(dump()).isEmpty();
+  }
+
+  @Test
+  void exportListsTheVolumesThatTheClientMayUse() throws IOException {
+    export(path(" 127.0.0.0/8 10.0.0.1\n/data 10.0.0.1\n/missing *"));
+    assertThat(exported()).containsExactly(path(" 127.0.0.0/8"));
+  }
+
+  @Test
+  void dumpFollowsMountsAndUnmounts() throws IOException {
+    client.mount("/data");
+    client.mount("/data");
+    assertThat(dump()).containsExactly("127.0.0.1:" + path(""), "127.0.0.1:/data");
+    call(3, out -> out.writeString(path("")));
+    assertThat(dump()).containsExactly("127.0.0.1:/data");
+    call(4, out -> {});
+    assertThat(dump()).isEmpty();
+  }
+
+  @Test
+  void fullDumpListForgetsItsOldestEntry() throws IOException {
+    for (int slashes = 1; slashes <= MountList.MAX_ENTRIES; slashes++) {
+      client.mount(path("/".repeat(slashes)));
+    }
+    assertThat(dump()).hasSize(MountList.MAX_ENTRIES).startsWith("127.0.0.1:" + path("/"));
+  }
+}

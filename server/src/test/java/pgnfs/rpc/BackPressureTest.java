@@ -1,0 +1,168 @@
+package pgnfs.rpc;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+import static pgnfs.wire.RpcClient.LAST_FRAGMENT;
+import static pgnfs.wire.RpcClient.record;
+import static pgnfs.wire.RpcClient.words;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import pgnfs.fs.Bytes;
+import pgnfs.wire.RpcClient;
+import pgnfs.xdr.XdrReader;
+
+class BackPressureTest extends RpcFixture {
+  /** Room for one large call and one large reply. */
+  private static final RpcLimits TIGHT = new RpcLimits(100, MIB * 3 / 2, MIB * 3 / 2, MIB);
+
+  private static void sendMany(RpcClient client, int procedure, int count) throws IOException {
+    client.sendRaw(
+        IntStream.range(0, count)
+            .mapToObj(xid -> record(message(client, xid, procedure)))
+            .toArray(Bytes[]::new));
+  }
+
+  /** Returns a client that has begun a record of the given length. */
+  private RpcClient halfSend(int length) throws IOException {
+    RpcClient client = connect();
+    client.sendRaw(record(message(client, 1, 0)), words(LAST_FRAGMENT | length, 1));
+    client.results(1);
+    return client;
+  }
+
+  @Test
+  void callsOfAClientThatDoesNotReadWaitUntilItDoes() throws Exception {
+    RpcClient client = connect();
+    sendMany(client, ProbeProgram.LARGE, 300);
+    program.entered.acquire();
+    assertEchoes(connect(), MIB);
+    for (int xid = 0; xid < 300; xid++) {
+      // The kernel's socket buffers hold some replies too.
+      assertThat(program.runs.get() - xid).isLessThan(50);
+      assertThat(client.results(xid).remaining()).isEqualTo(MIB);
+    }
+  }
+
+  @Test
+  void oneConnectionCannotOccupyEveryWorker() throws Exception {
+    RpcClient greedy = connect();
+    sendMany(greedy, ProbeProgram.GATED, 300);
+    program.entered.acquire(RpcLimits.CONNECTION_CALLS);
+    RpcClient other = connect();
+    other.send(message(other, 1, ProbeProgram.RESUMED));
+    other.results(1);
+    assertThat(program.runs).hasValue(RpcLimits.CONNECTION_CALLS);
+
+    program.gate.countDown();
+    var xids = new HashSet<Integer>();
+    for (int i = 0; i < 300; i++) {
+      xids.add(new XdrReader(greedy.receive()).readInt());
+    }
+    assertThat(xids).hasSize(300);
+  }
+
+  @Test
+  void clientsThatNeedMoreThanTheTotalTakeTurns() throws Exception {
+    start(TIGHT);
+    var sessions = new ArrayList<Callable<Boolean>>();
+    for (int i = 0; i < 16; i++) {
+      RpcClient client = connect();
+      sessions.add(
+          () -> {
+            for (int round = 0; round < 8; round++) {
+              assertEchoes(client, MIB >> round);
+            }
+            return true;
+          });
+    }
+    ExecutorService threads = Executors.newCachedThreadPool();
+    for (Future<Boolean> session : threads.invokeAll(sessions)) {
+      assertThat(session.get()).isTrue();
+    }
+    threads.shutdown();
+  }
+
+  @Test
+  void halfSentRecordHoldsUpNoSmallCallAndYieldsToALargeOne() throws IOException {
+    start(TIGHT);
+    RpcClient stalled = halfSend(MIB);
+    RpcClient other = connect();
+    assertEchoes(other, 4096);
+    tick = Duration.ofSeconds(2);
+    assertEchoes(other, MIB);
+    assertThat(stalled.awaitClose()).isZero();
+  }
+
+  @Test
+  void unreadRepliesYieldToAnotherClient() throws Exception {
+    start(TIGHT);
+    RpcClient stalled = connect();
+    sendMany(stalled, ProbeProgram.LARGE, 100);
+    program.entered.acquire();
+    RpcConnection connection = requireNonNull(program.lastConnection);
+    var closed = new CountDownLatch(1);
+    connection.onClose(closed::countDown);
+    tick = Duration.ofSeconds(2);
+    RpcClient other = connect();
+    // The two take turns until the socket buffers are full. Only the close lets this one go on.
+    for (int round = 0; round < 100 && closed.getCount() > 0; round++) {
+      assertEchoes(other, MIB);
+    }
+    assertThat(stalled.awaitClose()).isLessThan(100L * MIB);
+  }
+
+  @Test
+  void closedConnectionsGiveTheirMemoryBack() throws Exception {
+    start(TIGHT);
+    for (int round = 0; round < 20; round++) {
+      halfSend(MIB).close();
+      try (RpcClient reader = connect()) {
+        sendMany(reader, ProbeProgram.LARGE, 30);
+        reader.results(0);
+      }
+    }
+    assertEchoes(connect(), MIB);
+  }
+
+  @Test
+  void stalledConnectionIsClosedInTheEndButAnIdleOneIsNot() throws IOException {
+    RpcClient idle = connect();
+    RpcClient stalled = halfSend(100);
+    tick = RpcLimits.STALL;
+    assertThat(stalled.awaitClose()).isZero();
+    assertEchoes(idle, 1);
+  }
+
+  @Test
+  void atTheLimitANewConnectionReplacesTheQuietest() throws IOException {
+    start(new RpcLimits(2, MIB, MIB, MIB));
+    tick = Duration.ofMillis(1);
+    RpcClient quiet = connect();
+    assertEchoes(quiet, 1);
+    RpcClient active = connect();
+    assertEchoes(active, 1);
+    assertEchoes(connect(), 1);
+    assertThat(quiet.awaitClose()).isZero();
+    assertEchoes(active, 1);
+  }
+
+  @Test
+  void connectionCountsUntilItsCallsHaveEnded() throws Exception {
+    start(new RpcLimits(1, MIB, MIB, MIB));
+    try (RpcClient first = connect()) {
+      sendMany(first, ProbeProgram.GATED, 1);
+      program.entered.acquire();
+    }
+    assertThat(connect().awaitClose()).isZero();
+  }
+}

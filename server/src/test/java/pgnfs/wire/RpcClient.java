@@ -1,0 +1,126 @@
+package pgnfs.wire;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
+
+/** An RPC client for any program, which can also send what no real client would. */
+public final class RpcClient implements AutoCloseable {
+  public static final int LAST_FRAGMENT = 1 << 31;
+
+  /** Only ends a test that hangs. */
+  private static final int TIMEOUT_MILLIS = 60_000;
+
+  /** Shared, so that no two clients' calls look like retransmissions by accident. */
+  private static final AtomicInteger XIDS = new AtomicInteger(1 << 20);
+
+  private final Socket socket = new Socket();
+  private final DataInputStream in;
+  private @Nullable Caller user = Caller.ROOT;
+
+  public RpcClient(InetSocketAddress server) throws IOException {
+    socket.setTcpNoDelay(true);
+    socket.setSoTimeout(TIMEOUT_MILLIS);
+    socket.connect(server);
+    in = new DataInputStream(socket.getInputStream());
+  }
+
+  /** Sets the AUTH_SYS identity of later calls. With null they carry AUTH_NONE. */
+  public RpcClient as(@Nullable Caller caller) {
+    user = caller;
+    return this;
+  }
+
+  /** Makes a call that must be accepted, and returns its results. */
+  public XdrReader call(int program, int version, int procedure, Consumer<XdrWriter> arguments)
+      throws IOException {
+    int xid = XIDS.incrementAndGet();
+    send(message(xid, program, version, procedure, arguments));
+    return results(xid);
+  }
+
+  /** Encodes a call. */
+  public Bytes message(
+      int xid, int program, int version, int procedure, Consumer<XdrWriter> arguments) {
+    var out = new XdrWriter().writeInt(xid).writeInt(0).writeInt(2);
+    out.writeInt(program).writeInt(version).writeInt(procedure);
+    if (user == null) {
+      out.writeInt(0).writeInt(0);
+    } else {
+      var body = new XdrWriter().writeInt(0).writeString("test");
+      body.writeInt(user.uid()).writeInt(user.gid()).writeInt(user.groups().size());
+      user.groups().forEach(body::writeInt);
+      out.writeInt(1).writeOpaque(body.toBytes());
+    }
+    arguments.accept(out.writeInt(0).writeInt(0));
+    return out.toBytes();
+  }
+
+  public static Bytes words(int... values) {
+    var out = new XdrWriter();
+    Arrays.stream(values).forEach(out::writeInt);
+    return out.toBytes();
+  }
+
+  /** Puts a record mark before a message. */
+  public static Bytes record(Bytes message) {
+    return Bytes.concat(List.of(words(LAST_FRAGMENT | message.length()), message));
+  }
+
+  public void send(Bytes message) throws IOException {
+    sendRaw(record(message));
+  }
+
+  public void sendRaw(Bytes... parts) throws IOException {
+    socket.getOutputStream().write(Bytes.concat(List.of(parts)).toArray());
+  }
+
+  /** Returns the next message. */
+  public Bytes receive() throws IOException {
+    int mark = in.readInt();
+    assertThat(mark & LAST_FRAGMENT).as("the last-fragment bit").isNotZero();
+    byte[] message = new byte[mark & ~LAST_FRAGMENT];
+    in.readFully(message);
+    return Bytes.wrap(message);
+  }
+
+  /** Returns the results in the next message, which must be a successful reply to the xid. */
+  public XdrReader results(int xid) throws IOException {
+    var reply = new XdrReader(receive());
+    Bytes success = words(xid, 1, 0, 0, 0, 0);
+    assertThat(reply.readFixed(success.length()).toHex()).isEqualTo(success.toHex());
+    return reply;
+  }
+
+  /** Waits for the server to close the connection, and returns how many bytes came before that. */
+  public long awaitClose() throws IOException {
+    long count = 0;
+    byte[] ignored = new byte[1 << 16];
+    try {
+      for (int n = in.read(ignored); n >= 0; n = in.read(ignored)) {
+        count += n;
+      }
+      return count;
+    } catch (SocketException reset) {
+      return count;
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    socket.close();
+  }
+}
