@@ -54,7 +54,8 @@ public final class DirtyStripe {
     while (done < data.length()) {
       long start = offset + done;
       int count = (int) Math.min(data.length() - done, Stripe.SIZE - start % Stripe.SIZE);
-      var run = new Run(start, data.slice(done, count).compact());
+      // A part is copied, or it would keep the other alive once that is flushed.
+      var run = new Run(start, count == data.length() ? data : data.slice(done, count).compact());
       parts.put(Stripe.indexOf(start), new DirtyStripe(List.of(run)));
       done += count;
     }
