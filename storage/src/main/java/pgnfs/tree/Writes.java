@@ -37,11 +37,11 @@ public final class Writes {
       Draft draft, Caller caller, InodeId id, Request request, Stability stability) {
     Inode file = writable(draft, caller, id);
     Attributes before = file.attributes();
+    if (request.offset() < 0 || (request.length() > 0 && request.stripes().isEmpty())) {
+      throw new FsException(FsError.FILE_TOO_BIG);
+    }
     if (request.length() == 0) {
       return new Written(new Changed(before, before), stability, draft.era());
-    }
-    if (request.stripes().isEmpty()) {
-      throw new FsException(FsError.FILE_TOO_BIG);
     }
     int mode = Permissions.modeAfterWrite(caller, file);
     long size = Math.max(before.size(), request.offset() + request.length());
