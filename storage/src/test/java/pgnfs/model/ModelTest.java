@@ -1,0 +1,83 @@
+package pgnfs.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+import pgnfs.testing.StorageVariant;
+
+/**
+ * Storage answers random steps as the model does, however it is tuned.
+ *
+ * <p>A failure names the properties that replay it. For a long run, set {@code pgnfs.model.steps}
+ * to more steps for each variant, and {@code pgnfs.model.seed} to another number.
+ */
+class ModelTest {
+  private static final int DEFAULT_STEPS = 3000;
+  private static final long SEED = Long.getLong("pgnfs.model.seed", 1);
+  private static final int STEPS = Integer.getInteger("pgnfs.model.steps", DEFAULT_STEPS);
+  private static final String ONLY = System.getProperty("pgnfs.model.variant", "");
+
+  /** Steps between restarts, which is enough to fill the caches and to let them go wrong. */
+  private static final int RESTART_EVERY = 700;
+
+  /** One restart in so many is a crash. They are few, because each waits out a lease. */
+  private static final int CRASH_EVERY = 8;
+
+  private final Tally tally = new Tally();
+
+  @TestFactory
+  List<DynamicTest> storageAnswersAsTheModelDoes() {
+    List<StorageVariant> variants =
+        ONLY.isEmpty() ? List.of(StorageVariant.values()) : List.of(StorageVariant.valueOf(ONLY));
+    var tests = new ArrayList<DynamicTest>();
+    variants.forEach(it -> tests.add(DynamicTest.dynamicTest(it.name(), () -> run(it))));
+    if (ONLY.isEmpty() && STEPS >= DEFAULT_STEPS) {
+      tests.add(
+          DynamicTest.dynamicTest(
+              "the steps reach every outcome", () -> assertThat(tally.gaps()).isEmpty()));
+    }
+    return tests;
+  }
+
+  private void run(StorageVariant variant) {
+    var random = new Random(SEED * StorageVariant.values().length + variant.ordinal());
+    try (var judge = new Judge(variant)) {
+      var steps = new Steps(random, judge.tree());
+      for (int i = 1; i <= STEPS; i++) {
+        String where = replay(variant, i);
+        Step step = steps.next();
+        Object result = check(judge, step, random.nextBoolean(), where);
+        steps.saw(result);
+        tally.count(step, result);
+        if (i % RESTART_EVERY != 0) {
+          continue;
+        }
+        if ((i / RESTART_EVERY + variant.ordinal()) % CRASH_EVERY == 0) {
+          steps.commitAll().forEach(commit -> check(judge, commit, false, where));
+          judge.crashAndRestart();
+        } else {
+          judge.restart();
+        }
+      }
+      judge.restart();
+      steps.survey().forEach(step -> check(judge, step, false, replay(variant, STEPS)));
+    }
+  }
+
+  private static Object check(Judge judge, Step step, boolean fromMemory, String where) {
+    try {
+      return judge.check(step, fromMemory);
+    } catch (AssertionError | RuntimeException e) {
+      throw new AssertionError("%s%n%s%n%s".formatted(where, step, e.getMessage()), e);
+    }
+  }
+
+  private static String replay(StorageVariant variant, int steps) {
+    return "Replay with -Dpgnfs.model.seed=%d -Dpgnfs.model.variant=%s -Dpgnfs.model.steps=%d"
+        .formatted(SEED, variant, steps);
+  }
+}

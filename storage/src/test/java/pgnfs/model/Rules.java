@@ -1,0 +1,78 @@
+package pgnfs.model;
+
+import static pgnfs.fs.FsError.ACCESS_DENIED;
+import static pgnfs.fs.FsError.FILE_TOO_BIG;
+import static pgnfs.fs.FsError.INVALID;
+import static pgnfs.fs.FsError.IS_DIRECTORY;
+import static pgnfs.fs.FsError.NOT_DIRECTORY;
+import static pgnfs.fs.FsError.NOT_PERMITTED;
+
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FileType;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.NewTime;
+import pgnfs.fs.Removal;
+
+/** The checks that several of the model's calls share, each in Linux's order. */
+final class Rules {
+  private Rules() {}
+
+  static void require(boolean condition, FsError otherwise) {
+    if (!condition) {
+      throw new FsException(otherwise);
+    }
+  }
+
+  static void requireRegular(Node file) {
+    require(!file.isDirectory(), IS_DIRECTORY);
+    require(file.type == FileType.REGULAR, INVALID);
+  }
+
+  static void mayChangeEntries(Caller caller, Node directory) {
+    require(directory.grants(caller, Node.WRITE), ACCESS_DENIED);
+  }
+
+  static void mayDelete(Caller caller, Node directory, Node file, Removal removal) {
+    mayChangeEntries(caller, directory);
+    require(
+        !directory.has(Node.STICKY) || directory.isRuledBy(caller) || file.isRuledBy(caller),
+        NOT_PERMITTED);
+    require(removal != Removal.FILE || !file.isDirectory(), IS_DIRECTORY);
+    require(removal != Removal.DIRECTORY || file.isDirectory(), NOT_DIRECTORY);
+  }
+
+  static void mayWrite(Caller caller, Node file) {
+    require(file.isRuledBy(caller) || file.grants(caller, Node.WRITE), ACCESS_DENIED);
+  }
+
+  static void mayUpdate(Caller caller, Node file, AttributeUpdate update) {
+    if (update.size() != null) {
+      requireRegular(file);
+      mayWrite(caller, file);
+      require(update.size() >= 0, FILE_TOO_BIG);
+    }
+    boolean needsOwner =
+        update.uid() != null
+            || update.gid() != null
+            || update.mode() != null
+            || update.atime() instanceof NewTime.At
+            || update.mtime() instanceof NewTime.At;
+    require(!needsOwner || file.isRuledBy(caller), NOT_PERMITTED);
+    mayAssign(caller, update, file.gid);
+    if (update.atime() != null || update.mtime() != null) {
+      mayWrite(caller, file);
+    }
+  }
+
+  /** Only root gives a file away, or moves it to a group that the caller is not in. */
+  static void mayAssign(Caller caller, AttributeUpdate update, int presentGid) {
+    if (!caller.isRoot()) {
+      require(update.uid() == null || update.uid() == caller.uid(), NOT_PERMITTED);
+      require(
+          update.gid() == null || update.gid() == presentGid || caller.isInGroup(update.gid()),
+          NOT_PERMITTED);
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package pgnfs.model;
+
+import com.google.common.collect.Multiset;
+import com.google.common.collect.TreeMultiset;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import pgnfs.fs.FsError;
+
+/** Counts outcomes, to show that the random steps try what they are meant to. */
+final class Tally {
+  private static final String OK = "OK";
+  private static final int MIN_TIMES = 3;
+  private static final double MIN_SUCCESS = 0.25;
+
+  /** The start of a step's kind, and the outcomes that steps of that kind must reach. */
+  private static final String WANTED =
+      """
+      attributes: OK STALE
+      lookup: OK STALE NOT_DIRECTORY ACCESS_DENIED NOT_FOUND
+      parent: OK STALE NOT_DIRECTORY ACCESS_DENIED
+      access: OK STALE
+      readLink: OK STALE INVALID
+      list: OK STALE NOT_DIRECTORY ACCESS_DENIED
+      list after nothing: OK
+      list after file: OK
+      read: OK STALE IS_DIRECTORY INVALID ACCESS_DENIED
+      write STABLE: OK STALE IS_DIRECTORY INVALID ACCESS_DENIED FILE_TOO_BIG
+      write UNSTABLE: OK STALE IS_DIRECTORY INVALID ACCESS_DENIED FILE_TOO_BIG
+      commit: OK STALE IS_DIRECTORY INVALID
+      truncate: STALE IS_DIRECTORY INVALID ACCESS_DENIED FILE_TOO_BIG
+      truncate down: OK
+      truncate up: OK
+      setAttributes: OK STALE GUARD_FAILED NOT_PERMITTED ACCESS_DENIED
+      create: STALE NOT_DIRECTORY ACCESS_DENIED EXISTS NOT_PERMITTED
+      create REGULAR onto nothing: OK
+      create REGULAR onto file: OK EXISTS ACCESS_DENIED
+      create DIRECTORY: OK
+      create SYMLINK: OK INVALID NAME_TOO_LONG
+      create FIFO: OK
+      create SOCKET: OK
+      create BLOCK_DEVICE: OK NOT_PERMITTED
+      create CHARACTER_DEVICE: OK NOT_PERMITTED
+      create replay onto file: OK EXISTS
+      link: OK STALE NOT_DIRECTORY ACCESS_DENIED EXISTS IS_DIRECTORY
+      remove nothing: STALE NOT_DIRECTORY ACCESS_DENIED NOT_FOUND
+      remove file: OK ACCESS_DENIED NOT_PERMITTED NOT_DIRECTORY
+      remove directory: OK ACCESS_DENIED NOT_PERMITTED IS_DIRECTORY NOT_EMPTY
+      rename: STALE NOT_DIRECTORY ACCESS_DENIED NOT_FOUND NOT_PERMITTED
+      rename file within onto nothing: OK
+      rename file within onto file: OK
+      rename file within onto directory: IS_DIRECTORY
+      rename file across onto nothing: OK
+      rename file across onto file: OK
+      rename file across onto directory: IS_DIRECTORY NOT_EMPTY
+      rename directory within onto nothing: OK
+      rename directory within onto file: NOT_DIRECTORY
+      rename directory within onto directory: OK NOT_EMPTY
+      rename directory across onto nothing: OK INVALID ACCESS_DENIED
+      rename directory across onto file: NOT_DIRECTORY
+      rename directory across onto directory: OK NOT_EMPTY
+      usage: OK
+      """;
+
+  private final Map<String, Multiset<String>> outcomesByKind = new TreeMap<>();
+
+  void count(Step step, Object result) {
+    outcomesByKind
+        .computeIfAbsent(step.kind(), kind -> TreeMultiset.create())
+        .add(result instanceof FsError error ? error.name() : OK);
+  }
+
+  /** Returns what was reached too seldom. */
+  Set<String> gaps() {
+    var gaps = new TreeSet<String>();
+    for (String line : WANTED.lines().toList()) {
+      String[] parts = line.split(": ");
+      for (String outcome : parts[1].split(" ")) {
+        if (outcomes(parts[0]).count(outcome) < MIN_TIMES) {
+          gaps.add(parts[0] + " seldom gives " + outcome + ": " + outcomes(parts[0]));
+        }
+      }
+      String call = parts[0].split(" ")[0];
+      if (outcomes(call).count(OK) < MIN_SUCCESS * outcomes(call).size()) {
+        gaps.add(call + " seldom succeeds: " + outcomes(call));
+      }
+    }
+    return gaps;
+  }
+
+  private Multiset<String> outcomes(String kindStart) {
+    Multiset<String> sum = TreeMultiset.create();
+    outcomesByKind.forEach(
+        (kind, outcomes) -> {
+          if ((kind + " ").startsWith(kindStart + " ")) {
+            sum.addAll(outcomes);
+          }
+        });
+    return sum;
+  }
+}

@@ -1,0 +1,119 @@
+package pgnfs.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.FileType;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
+
+/**
+ * The model's whole state. Whatever follows from the entries, such as link counts and parents, is
+ * worked out when asked for, so it cannot drift.
+ */
+final class Tree {
+  private final InodeId root;
+  private final Map<InodeId, Node> nodes = new LinkedHashMap<>();
+  private final List<InodeId> removed = new ArrayList<>();
+
+  /** Starts as the empty directory with the given attributes. */
+  Tree(Attributes empty) {
+    var node = new Node(empty.id(), FileType.DIRECTORY, empty.birthTime());
+    node.mode = empty.mode();
+    node.uid = empty.uid();
+    node.gid = empty.gid();
+    root = node.id;
+    add(node);
+  }
+
+  InodeId root() {
+    return root;
+  }
+
+  /** Returns the files that exist, oldest first. */
+  List<Node> nodes() {
+    return List.copyOf(nodes.values());
+  }
+
+  List<InodeId> removed() {
+    return Collections.unmodifiableList(removed);
+  }
+
+  Optional<Node> find(InodeId id) {
+    return Optional.ofNullable(nodes.get(id));
+  }
+
+  Node get(InodeId id) {
+    return find(id).orElseThrow(() -> new FsException(FsError.STALE));
+  }
+
+  Optional<Node> child(Node directory, Name name) {
+    return Optional.ofNullable(directory.entries.get(name)).map(entry -> get(entry.file()));
+  }
+
+  Node parent(Node directory) {
+    return holders(directory).findAny().orElse(directory);
+  }
+
+  boolean isOrContains(Node ancestor, Node directory) {
+    return ancestor == directory
+        || (!directory.id.equals(root) && isOrContains(ancestor, parent(directory)));
+  }
+
+  void add(Node node) {
+    assertThat(removed).as("ids of removed files").doesNotContain(node.id);
+    assertThat(nodes.keySet()).noneMatch(id -> id.number() == node.id.number());
+    nodes.put(node.id, node);
+  }
+
+  /** Forgets a file that has lost a name, if that was its last. */
+  void dropIfNameless(Node node) {
+    if (holders(node).findAny().isEmpty()) {
+      nodes.remove(node.id);
+      removed.add(node.id);
+    }
+  }
+
+  /** Returns a file's attributes. The change attribute is storage's choice, and is left zero. */
+  Attributes stat(Node node) {
+    long links =
+        node.isDirectory()
+            ? 2 + node.entries.values().stream().filter(e -> get(e.file()).isDirectory()).count()
+            : holders(node).count();
+    return new Attributes(
+        node.id,
+        node.type,
+        node.mode,
+        (int) links,
+        node.uid,
+        node.gid,
+        node.size,
+        node.contents.used(),
+        node.device,
+        node.atime,
+        node.mtime,
+        node.ctime,
+        node.birthTime,
+        0);
+  }
+
+  /** Returns the directory of each of the file's names. */
+  private Stream<Node> holders(Node file) {
+    return nodes.values().stream()
+        .filter(Node::isDirectory)
+        .flatMap(
+            directory ->
+                directory.entries.values().stream()
+                    .filter(entry -> entry.file().equals(file.id))
+                    .map(entry -> directory));
+  }
+}
