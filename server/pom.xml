@@ -19,6 +19,10 @@
       <artifactId>pgnfs-storage</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.dcache</groupId>
       <artifactId>oncrpc4j-core</artifactId>
       <version>3.4.2</version>
