@@ -1,0 +1,34 @@
+package pgnfs.cli;
+
+import java.nio.file.Path;
+import java.util.Optional;
+import pgnfs.embedded.Binaries;
+import pgnfs.embedded.EmbeddedDatabase;
+import pgnfs.postgres.DatabaseAddress;
+
+/**
+ * The database that a command works on. An embedded one runs at least until this is closed.
+ *
+ * @param description names it to a person, without a password
+ */
+record ChosenDatabase(
+    DatabaseAddress address, String description, Optional<EmbeddedDatabase> embedded)
+    implements AutoCloseable {
+  static ChosenDatabase external(String url) {
+    var address = DatabaseAddress.parse(url);
+    return new ChosenDatabase(address, "the database " + address, Optional.empty());
+  }
+
+  static ChosenDatabase embedded(Path directory, Binaries binaries) {
+    var server = EmbeddedDatabase.open(directory, binaries);
+    return new ChosenDatabase(
+        server.address(),
+        "the embedded database in " + directory.toAbsolutePath(),
+        Optional.of(server));
+  }
+
+  @Override
+  public void close() {
+    embedded.ifPresent(EmbeddedDatabase::close);
+  }
+}

@@ -1,0 +1,67 @@
+package pgnfs.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import pgnfs.embedded.Binaries;
+import pgnfs.embedded.EmbeddedDatabase;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.Spec;
+
+/** The flags by which every command is told its database. */
+final class DatabaseOptions {
+  @Spec(Spec.Target.MIXEE)
+  private @Nullable CommandSpec command;
+
+  @Option(
+      names = "--database",
+      paramLabel = "URL",
+      description = "An existing database, as postgres://... or jdbc:postgresql://...")
+  private @Nullable String url;
+
+  @Option(
+      names = "--data-dir",
+      paramLabel = "DIR",
+      description =
+          "Where the embedded database lives, if there is no --database (default: ~/.local/share/pgnfs, for root /var/lib/pgnfs).")
+  private @Nullable Path directory;
+
+  @Option(
+      names = "--postgres-bin",
+      paramLabel = "DIR",
+      description =
+          "The programs for the embedded database, or 'bundled' for those in the jar (default: installed ones, else bundled).")
+  private @Nullable String programs;
+
+  /** Starts the embedded database, if that is the one chosen. */
+  ChosenDatabase open() {
+    if (url != null && (directory == null || urlOverridesDirectory())) {
+      return ChosenDatabase.external(url);
+    }
+    return ChosenDatabase.embedded(
+        directory == null ? EmbeddedDatabase.defaultDirectory() : directory, binaries());
+  }
+
+  /**
+   * A flag overrides the other's variable. Anything else would be a guess about somebody's data.
+   */
+  private boolean urlOverridesDirectory() {
+    var commandLine = requireNonNull(command).commandLine();
+    ParseResult typed = commandLine.getParseResult();
+    if (typed.hasMatchedOption("--database") == typed.hasMatchedOption("--data-dir")) {
+      throw new ParameterException(commandLine, "Give --database or --data-dir, not both");
+    }
+    return typed.hasMatchedOption("--database");
+  }
+
+  private Binaries binaries() {
+    if (programs == null) {
+      return Binaries.installedOrBundled();
+    }
+    return programs.equals("bundled") ? Binaries.bundled() : Binaries.in(Path.of(programs));
+  }
+}

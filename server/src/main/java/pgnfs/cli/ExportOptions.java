@@ -1,0 +1,59 @@
+package pgnfs.cli;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgnfs.export.Exports;
+import pgnfs.postgres.SetupException;
+import picocli.CommandLine.Option;
+
+/** The flags that say which clients are let in. */
+final class ExportOptions {
+  @Option(
+      names = "--exports",
+      paramLabel = "FILE",
+      description =
+          "A file of rules in the syntax of exports(5). With no rule, only this machine is let in.")
+  private @Nullable Path file;
+
+  @Option(
+      names = "--export",
+      paramLabel = "LINE",
+      description = "One rule, such as '/data 10.0.0.0/8(rw)'. May be repeated.")
+  private List<String> lines = new ArrayList<>();
+
+  boolean hasRules() {
+    return file != null || !lines.isEmpty();
+  }
+
+  Exports load() {
+    if (!hasRules()) {
+      return Exports.loopbackOnly();
+    }
+    List<Exports.Source> sources = new ArrayList<>();
+    if (file != null) {
+      sources.add(new Exports.Source(file.toString(), read(file)));
+    }
+    lines.forEach(
+        line ->
+            sources.add(new Exports.Source("--export '" + line.replace('\n', ' ') + "'", line)));
+    return Exports.parse(sources);
+  }
+
+  private static String read(Path file) {
+    try {
+      return new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
+    } catch (NoSuchFileException e) {
+      throw new SetupException("The exports file " + file + " does not exist.");
+    } catch (IOException e) {
+      String reason = e instanceof AccessDeniedException ? "no permission" : e.getMessage();
+      throw new SetupException("Cannot read the exports file " + file + " (" + reason + ").");
+    }
+  }
+}

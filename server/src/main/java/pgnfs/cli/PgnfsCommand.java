@@ -1,0 +1,108 @@
+package pgnfs.cli;
+
+import java.util.Objects;
+import pgnfs.export.ExportsException;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.SetupException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The top command. It turns each failure into one sentence and an exit status. */
+@Command(
+    name = "pgnfs",
+    description = "An NFS server that keeps whole file systems in PostgreSQL.",
+    footer = "%nEach flag is also a variable: --data-dir is PGNFS_DATA_DIR.",
+    versionProvider = PgnfsCommand.Version.class,
+    scope = ScopeType.INHERIT,
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    usageHelpWidth = 100)
+public final class PgnfsCommand {
+  static final int FAILED = 1;
+  private static final int MISUSED = 2;
+
+  // The parser's standard pair of these needs interpolation, which is switched off below.
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      order = 100,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      scope = ScopeType.INHERIT,
+      order = 101,
+      description = "Show the version.")
+  boolean version;
+
+  private PgnfsCommand() {}
+
+  /** Runs a command line and returns its exit status. */
+  public static int run(String... arguments) {
+    var shutdown = new Shutdown();
+    int status = FAILED;
+    try {
+      status = parser(shutdown).execute(arguments);
+      return status;
+    } finally {
+      shutdown.finished(status);
+    }
+  }
+
+  private static CommandLine parser(Shutdown shutdown) {
+    return new CommandLine(new PgnfsCommand())
+        .addSubcommand(new ServeCommand(shutdown))
+        .addSubcommand(new VolumeCommand())
+        .addSubcommand(new UrlCommand())
+        // Values are taken as typed: a password may hold a $, and an export may start with an @.
+        .setInterpolateVariables(false)
+        .setExpandAtFiles(false)
+        .setDefaultValueProvider(new Variables(System.getenv()))
+        .registerConverter(VolumeName.class, Values::volumeName)
+        .setParameterExceptionHandler(PgnfsCommand::misused)
+        .setExecutionExceptionHandler(
+            (failure, command, parsed) -> {
+              if (failure instanceof SetupException || failure instanceof ExportsException) {
+                command.getErr().println("pgnfs: " + failure.getMessage());
+                return FAILED;
+              }
+              throw failure;
+            });
+  }
+
+  private static int misused(ParameterException mistake, String[] arguments) {
+    CommandLine command = mistake.getCommandLine();
+    if (arguments.length == 0) {
+      command.usage(command.getErr());
+      return MISUSED;
+    }
+    String message = String.valueOf(mistake.getMessage());
+    // The parser quotes what it does not understand, and that may be a URL with a password.
+    for (String argument : arguments) {
+      int scheme = argument.indexOf("://");
+      if (scheme >= 0) {
+        message = message.replace(argument.substring(scheme), "://...");
+      }
+    }
+    command
+        .getErr()
+        .printf("pgnfs: %s (see %s --help).%n", message, command.getCommandSpec().qualifiedName());
+    return MISUSED;
+  }
+
+  /** Reads the version from the jar's manifest. */
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String version = PgnfsCommand.class.getPackage().getImplementationVersion();
+      return new String[] {"pgnfs " + Objects.requireNonNullElse(version, "(not packaged)")};
+    }
+  }
+}

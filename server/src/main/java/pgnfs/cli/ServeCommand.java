@@ -1,0 +1,189 @@
+package pgnfs.cli;
+
+import com.google.common.base.Throwables;
+import com.google.common.net.InetAddresses;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Comparator;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import pgnfs.embedded.EmbeddedDatabase;
+import pgnfs.export.Exports;
+import pgnfs.postgres.Catalog;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.SetupException;
+import pgnfs.postgres.VolumeSummary;
+import pgnfs.service.NfsService;
+import pgnfs.volume.ActiveStorage;
+import pgnfs.volume.Durability;
+import pgnfs.volume.StorageSettings;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/**
+ * Serves until told to stop. Things close in the reverse of the order they opened in: the port
+ * first, so that nothing new arrives, then storage, which flushes, and the database last.
+ */
+@Command(
+    name = "serve",
+    description =
+        "Serve this server's volumes over NFS. The first start creates the volume 'data'.")
+final class ServeCommand implements Runnable {
+  static final String DEFAULT_NAME = "default";
+  private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+
+  @Mixin private final DatabaseOptions databaseOptions = new DatabaseOptions();
+
+  @Option(
+      names = "--bind",
+      paramLabel = "ADDRESS",
+      converter = Values.Address.class,
+      description = "The address to listen on; 0.0.0.0 or :: for all (default: 127.0.0.1).")
+  private InetAddress bind = InetAddresses.forString("127.0.0.1");
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      converter = Values.Port.class,
+      description = "The TCP port for NFS and MOUNT; 0 picks a free one (default: 2049).")
+  private int port = 2049;
+
+  @Mixin private final ExportOptions exportOptions = new ExportOptions();
+
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      converter = Values.ServerName.class,
+      description =
+          "This server's name. One process is active for a name, and others wait (default: default).")
+  private String name = DEFAULT_NAME;
+
+  @Option(
+      names = "--durability",
+      paramLabel = "MODE",
+      converter = Values.DurabilityName.class,
+      description =
+          "strict answers a change once it is on disk; relaxed may lose the last moments of changes that no client synced (default: strict).")
+  private Durability durability = Durability.STRICT;
+
+  @Mixin private final MemoryOptions memoryOptions = new MemoryOptions();
+
+  @Option(
+      names = "--pool-size",
+      paramLabel = "N",
+      converter = Values.PoolSize.class,
+      description = "The size of the pool of database connections (default: 10).")
+  private int poolSize = 10;
+
+  @Option(
+      names = "--wait-for-database",
+      description = "Wait for a database that cannot be reached at the start, instead of failing.")
+  private boolean waitForDatabase;
+
+  private final Shutdown shutdown;
+
+  ServeCommand(Shutdown shutdown) {
+    this.shutdown = shutdown;
+  }
+
+  @Override
+  public void run() {
+    Exports exports = exportOptions.load();
+    MemoryOptions.Budget memory = memoryOptions.budget(Runtime.getRuntime().maxMemory());
+    var settings =
+        new StorageSettings(
+            name, durability, memory.caches(), memory.writeBuffer(), InstantSource.system());
+    shutdown.listen();
+    try (ChosenDatabase chosen = databaseOptions.open()) {
+      chosen.embedded().ifPresent(EmbeddedDatabase::supervise);
+      // A database that has answered once is always waited for after that.
+      try (Database database =
+          await(waitForDatabase, () -> Database.open(chosen.address(), poolSize))) {
+        while (!shutdown.requested().isDone()) {
+          serveUntilReplaced(database, chosen.description(), settings, exports);
+        }
+      }
+    } catch (InterruptedException e) {
+      System.out.println("Stopped while waiting.");
+      return;
+    }
+    System.out.println("Stopped.");
+  }
+
+  private void serveUntilReplaced(
+      Database database, String description, StorageSettings settings, Exports exports)
+      throws InterruptedException {
+    Consumer<String> onWaiting =
+        holder ->
+            System.out.println(
+                "Waiting to take over the server '" + name + "' from " + holder + ".");
+    var catalog = new Catalog(database, settings.clock());
+    try (ActiveStorage storage =
+            await(true, () -> ActiveStorage.await(database, settings, onWaiting));
+        NfsService service = listen(storage, exports)) {
+      announce(service.address(), description, await(true, catalog::list), exports);
+      CompletableFuture.anyOf(storage.replaced(), shutdown.requested()).join();
+      if (storage.replaced().isDone()) {
+        System.out.println("Another process has taken over the server '" + name + "'.");
+      }
+    }
+  }
+
+  /** Runs a step that a request to stop may interrupt; if patient, until the database answers. */
+  private <T> T await(boolean patient, Shutdown.Wait<T> step) throws InterruptedException {
+    return shutdown.interruptibly(
+        () -> {
+          for (boolean told = false; ; told = true) {
+            try {
+              return step.get();
+            } catch (SetupException e) {
+              if (!patient || !e.isUnreachable()) {
+                throw e;
+              }
+              if (!told) {
+                System.out.println(e.getMessage() + " Waiting for it.");
+              }
+            }
+            Thread.sleep(RETRY_PAUSE.toMillis());
+          }
+        });
+  }
+
+  private NfsService listen(ActiveStorage storage, Exports exports) {
+    var address = new InetSocketAddress(bind, port);
+    try {
+      return NfsService.start(address, storage.volumes(), storage.handleKey(), () -> exports);
+    } catch (IOException e) {
+      throw new SetupException(
+          "Cannot listen on %s (%s): choose another --port or --bind."
+              .formatted(format(address), Throwables.getRootCause(e).getMessage()));
+    }
+  }
+
+  private void announce(
+      InetSocketAddress address, String database, List<VolumeSummary> volumes, Exports exports) {
+    var text = new StringJoiner("\n");
+    text.add("Serving NFSv3 on " + format(address) + " from " + database + ".");
+    exports.describe().forEach(text::add);
+    volumes.stream()
+        .filter(volume -> volume.server().equals(name))
+        .min(Comparator.comparing(VolumeSummary::created))
+        .map(volume -> MountCommandLine.of(address, volume.name(), exportOptions.hasRules()))
+        .ifPresentOrElse(
+            mount -> text.add("Mount it with:").add("  " + mount),
+            () ->
+                text.add("It has no volume yet. Make one with:")
+                    .add("  pgnfs volume create NAME --server " + name));
+    System.out.println(text);
+  }
+
+  private static String format(InetSocketAddress address) {
+    return InetAddresses.toUriString(address.getAddress()) + ":" + address.getPort();
+  }
+}

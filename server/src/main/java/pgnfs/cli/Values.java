@@ -1,0 +1,153 @@
+package pgnfs.cli;
+
+import com.google.common.net.InetAddresses;
+import com.google.common.primitives.Ints;
+import java.math.BigDecimal;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import pgnfs.fs.VolumeName;
+import pgnfs.volume.Durability;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Reads the values of flags as people type them. Each refusal says what would be accepted. */
+final class Values {
+  private static final String UNITS = "KMGTP";
+
+  private Values() {}
+
+  static VolumeName volumeName(String text) {
+    if (!VolumeName.isValid(text)) {
+      throw expected(
+          "up to 128 letters, digits, dots, dashes or underscores that start with a letter or digit",
+          text);
+    }
+    return new VolumeName(text);
+  }
+
+  /** A size for people to read, such as 1.5 GiB. */
+  static String formatSize(long bytes) {
+    int power = Math.min((63 - Long.numberOfLeadingZeros(bytes | 1)) / 10, UNITS.length());
+    return power == 0
+        ? bytes + " B"
+        : String.format(
+            Locale.ROOT,
+            "%.1f %ciB",
+            bytes / (double) (1L << (10 * power)),
+            UNITS.charAt(power - 1));
+  }
+
+  private static TypeConversionException expected(String what, String text) {
+    return new TypeConversionException("expected " + what + ", not '" + text + "'");
+  }
+
+  private static int number(String text, int least, int most) {
+    Integer number = Ints.tryParse(text);
+    if (number == null || number < least || number > most) {
+      throw expected("a number from " + least + " to " + most, text);
+    }
+    return number;
+  }
+
+  /** Bytes. Every unit is a power of 1024, as in df and du, however it is spelled. */
+  static final class Size implements ITypeConverter<Long> {
+    private static final Pattern SIZE =
+        Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([" + UNITS + "])I?)?B?");
+
+    @Override
+    public Long convert(String text) {
+      String upper = text.strip().toUpperCase(Locale.ROOT);
+      if (upper.equals("OFF")) {
+        return 0L;
+      }
+      Matcher size = SIZE.matcher(upper);
+      if (size.matches()) {
+        int power = size.group(2) == null ? 0 : UNITS.indexOf(size.group(2)) + 1;
+        var bytes =
+            new BigDecimal(size.group(1))
+                .multiply(BigDecimal.valueOf(1L << (10 * power)))
+                .toBigInteger();
+        // Leaves room to add a few sizes up.
+        if (bytes.bitLength() <= 60) {
+          return bytes.longValue();
+        }
+      }
+      throw expected("a size such as 512M, 10G or 10GiB, or off", text);
+    }
+  }
+
+  static final class Port implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      return number(text, 0, 65_535);
+    }
+  }
+
+  static final class PoolSize implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      return number(text, 2, 1000);
+    }
+  }
+
+  static final class Address implements ITypeConverter<InetAddress> {
+    @Override
+    public InetAddress convert(String text) {
+      try {
+        return InetAddresses.isInetAddress(text)
+            ? InetAddresses.forString(text)
+            : InetAddress.getAllByName(text)[0];
+      } catch (UnknownHostException e) {
+        throw expected("an address or a name of this machine", text);
+      }
+    }
+  }
+
+  static final class DurabilityName implements ITypeConverter<Durability> {
+    @Override
+    public Durability convert(String text) {
+      return Stream.of(Durability.values())
+          .filter(durability -> durability.name().equals(text.toUpperCase(Locale.ROOT)))
+          .findFirst()
+          .orElseThrow(() -> expected("strict or relaxed", text));
+    }
+  }
+
+  static final class ServerName implements ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      return volumeName(text).value();
+    }
+  }
+
+  static final class Mode implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      if (!text.matches("0?[0-7]{3,4}")) {
+        throw expected("an octal mode such as 755 or 1777", text);
+      }
+      return Integer.parseInt(text, 8);
+    }
+  }
+
+  /** A user and a group. Both are unsigned, and keep all 32 bits. */
+  record Owner(int uid, int gid) {}
+
+  static final class OwnerIds implements ITypeConverter<Owner> {
+    @Override
+    public Owner convert(String text) {
+      int colon = text.indexOf(':');
+      try {
+        return new Owner(
+            Integer.parseUnsignedInt(text.substring(0, Math.max(colon, 0))),
+            Integer.parseUnsignedInt(text.substring(colon + 1)));
+      } catch (NumberFormatException e) {
+        throw expected("two numbers such as 1000:1000", text);
+      }
+    }
+  }
+}

@@ -1,0 +1,23 @@
+package pgnfs.cli;
+
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.IDefaultValueProvider;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.OptionSpec;
+
+/** Gives a flag that is not on the command line the value of its PGNFS_ variable. */
+record Variables(Map<String, String> environment) implements IDefaultValueProvider {
+  @Override
+  public @Nullable String defaultValue(ArgSpec argument) {
+    if (!(argument instanceof OptionSpec flag) || flag.usageHelp() || flag.versionHelp()) {
+      return null;
+    }
+    String name =
+        "PGNFS_" + flag.longestName().substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
+    String value = environment.getOrDefault(name, "");
+    // Kubernetes sets PGNFS_PORT=tcp://... in every pod beside a Service that is called pgnfs.
+    return value.isEmpty() || value.startsWith("tcp://") ? null : value;
+  }
+}

@@ -1,0 +1,24 @@
+package pgnfs.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.InetSocketAddress;
+import org.junit.jupiter.api.Test;
+import pgnfs.fs.VolumeName;
+
+class MountCommandLineTest {
+  private static final VolumeName DATA = new VolumeName("data");
+
+  @Test
+  void serverOnEveryAddressIsMountedByLoopbackWhenOnlyThatIsLetIn() {
+    assertThat(MountCommandLine.of(new InetSocketAddress("0.0.0.0", 2050), DATA, false))
+        .endsWith(
+            "mount -t nfs -o vers=3,proto=tcp,port=2050,mountport=2050,mountproto=tcp,nolock 127.0.0.1:/data /mnt");
+  }
+
+  @Test
+  void ipv6NeedsItsOwnTransportAndBrackets() {
+    assertThat(MountCommandLine.of(new InetSocketAddress("::1", 2049), DATA, false))
+        .endsWith("proto=tcp6,port=2049,mountport=2049,mountproto=tcp6,nolock '[::1]:/data' /mnt");
+  }
+}
