@@ -1,0 +1,67 @@
+package pgnfs.system;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+
+/** What a test needs from the machine. Without it the test says so, and is skipped. */
+final class Needs {
+  private static final boolean SKIP_NOTHING = System.getenv("PGNFS_TEST_SKIP_NOTHING") != null;
+  private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
+
+  private Needs() {}
+
+  static boolean isRoot() {
+    return System.getProperty("user.name").equals("root");
+  }
+
+  static void root() {
+    that(isRoot(), "root");
+  }
+
+  static void programs(String... names) {
+    String[] path = (System.getenv("PATH") + ":/usr/sbin:/sbin").split(":");
+    for (String name : names) {
+      that(
+          Stream.of(path).anyMatch(place -> Files.isExecutable(Path.of(place, name))),
+          "the program " + name);
+    }
+  }
+
+  /** The first directory in {@code parent} whose name matches and which holds the program. */
+  static Path installation(Path parent, String namePattern, String program, String what)
+      throws IOException {
+    Optional<Path> found = Optional.empty();
+    if (Files.isDirectory(parent)) {
+      try (Stream<Path> children = Files.list(parent)) {
+        found =
+            children
+                .filter(child -> child.getFileName().toString().matches(namePattern))
+                .map(child -> child.resolve(program))
+                .filter(Files::isExecutable)
+                .max(Comparator.naturalOrder());
+      }
+    }
+    that(found.isPresent(), what + " in " + parent);
+    return found.orElseThrow();
+  }
+
+  private static void that(boolean present, String what) {
+    if (present) {
+      return;
+    }
+    if (SKIP_NOTHING) {
+      throw new AssertionError("This test needs " + what + ", and PGNFS_TEST_SKIP_NOTHING is set.");
+    }
+    if (REPORTED.add(what)) {
+      System.err.println("Skipped the tests that need " + what + ".");
+    }
+    Assumptions.abort("needs " + what);
+  }
+}

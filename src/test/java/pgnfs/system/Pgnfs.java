@@ -1,0 +1,82 @@
+package pgnfs.system;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import pgnfs.testing.TestDatabase;
+
+/** Runs the built jar: on which Java, as which user and with which variables. */
+final class Pgnfs {
+  private static final int NOBODY = 65_534;
+
+  private final Sandbox sandbox;
+  private final Map<String, String> variables = new HashMap<>();
+  private List<String> prefix = List.of();
+  private Path java = Path.of(System.getProperty("java.home"), "bin", "java");
+  private Path jar = Path.of(System.getProperty("pgnfs.jar"));
+
+  private Pgnfs(Sandbox sandbox) {
+    this.sandbox = sandbox;
+  }
+
+  static Pgnfs on(Sandbox sandbox, TestDatabase database) {
+    return new Pgnfs(sandbox).with("PGNFS_DATABASE", database.url());
+  }
+
+  static Pgnfs on(Sandbox sandbox, DataDirectory directory) {
+    return new Pgnfs(sandbox).with("PGNFS_DATA_DIR", directory.toString());
+  }
+
+  /** As a user other than root, with no settings and an empty home directory. */
+  static Pgnfs asOrdinaryUser(Sandbox sandbox, Path home) throws IOException {
+    var pgnfs = new Pgnfs(sandbox).with("HOME", Files.createDirectory(home).toString());
+    pgnfs.jar =
+        Files.copy(pgnfs.jar, sandbox.path("pgnfs.jar"), StandardCopyOption.REPLACE_EXISTING);
+    Files.setPosixFilePermissions(pgnfs.jar, PosixFilePermissions.fromString("rw-r--r--"));
+    if (Needs.isRoot()) {
+      Files.setAttribute(home, "unix:uid", NOBODY);
+      pgnfs.prefix = List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups");
+    }
+    return pgnfs;
+  }
+
+  Pgnfs with(String variable, String value) {
+    variables.put(variable, value);
+    return this;
+  }
+
+  Pgnfs onJava(Path program) {
+    java = program;
+    return this;
+  }
+
+  /** Runs Java through another program, such as setsid, which must replace itself with it. */
+  Pgnfs through(String... command) {
+    prefix = List.of(command);
+    return this;
+  }
+
+  Child start(String... arguments) throws IOException {
+    List<String> command = new ArrayList<>(prefix);
+    // These processes are short-lived, so the optimizing compiler would only cost time.
+    command.addAll(
+        List.of(java.toString(), "-Xmx512m", "-XX:TieredStopAtLevel=1", "-jar", jar.toString()));
+    command.addAll(List.of(arguments));
+    return sandbox.start(command, variables);
+  }
+
+  Outcome run(String... arguments) throws Exception {
+    return start(arguments).finish();
+  }
+
+  /** Starts a server on a free port, and waits until it serves. */
+  Server serve(String... flags) throws Exception {
+    return new Server(this, List.of(flags));
+  }
+}
