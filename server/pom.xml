@@ -59,6 +59,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/pgnfs.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
