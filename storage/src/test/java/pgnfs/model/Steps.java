@@ -222,7 +222,7 @@ final class Steps {
 
   private Step remove(InodeId directory, Name name) {
     Caller caller = dice.caller(directory);
-    Removal removal = dice.oneOf(List.of(Removal.values()));
+    Removal removal = dice.percent(50) ? Removal.ANY : dice.oneOf(List.of(Removal.values()));
     return Step.of(
         "remove " + sortOf(directory, name),
         fs -> fs.remove(caller, directory, name, removal),
