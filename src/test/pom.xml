@@ -14,6 +14,10 @@
   <artifactId>pgnfs-system-tests</artifactId>
   <description>Tests of the built jar, with clients that we did not write.</description>
 
+  <properties>
+    <maven.main.skip>true</maven.main.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>pgnfs</groupId>
@@ -42,6 +46,8 @@
         <configuration>
           <!-- Failsafe does not heed -DskipTests by itself. -->
           <skip>${skipTests}</skip>
+          <!-- The kernel client has one CPU and waits a lot, so the other tests run beside it. -->
+          <forkCount>2</forkCount>
           <systemPropertyVariables>
             <pgnfs.jar>${project.basedir}/../../server/target/pgnfs.jar</pgnfs.jar>
             <pgnfs.version>${project.version}</pgnfs.version>

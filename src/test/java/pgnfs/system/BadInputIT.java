@@ -75,7 +75,7 @@ class BadInputIT {
   @Test
   void unreachableDatabaseIsWaitedForOnRequest() throws Exception {
     TestDatabase.administer("ALTER ROLE " + database.name() + " CONNECTION LIMIT 0");
-    Child server = pgnfs.start("serve", "--wait-for-database");
+    Child server = pgnfs.with("PGNFS_WAIT_FOR_DATABASE", "1").start("serve", "--wait-for-database");
     server.awaitOutput("Cannot reach .* Waiting for it");
 
     TestDatabase.administer("ALTER ROLE " + database.name() + " CONNECTION LIMIT -1");

@@ -56,7 +56,7 @@ final class Pgnfs {
     return this;
   }
 
-  /** Runs Java through another program, such as setsid, which must replace itself with it. */
+  /** Runs Java through another program, such as setsid. */
   Pgnfs through(String... command) {
     prefix = List.of(command);
     return this;

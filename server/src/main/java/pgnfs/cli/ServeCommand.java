@@ -83,6 +83,7 @@ final class ServeCommand implements Runnable {
 
   @Option(
       names = "--wait-for-database",
+      fallbackValue = "true",
       description = "Wait for a database that cannot be reached at the start, instead of failing.")
   private boolean waitForDatabase;
 

@@ -77,7 +77,7 @@ final class VolumeCommand {
   @Command(description = "Delete a volume and every file in it, after asking.")
   void delete(
       @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
-      @Option(names = "--yes", description = "Do not ask.") boolean yes,
+      @Option(names = "--yes", fallbackValue = "true", description = "Do not ask.") boolean yes,
       @Mixin DatabaseOptions options) {
     withCatalog(
         options,
