@@ -15,7 +15,8 @@
   <description>Tests of the built jar, with clients that we did not write.</description>
 
   <properties>
-    <maven.main.skip>true</maven.main.skip>
+    <!-- The incremental check warns about a module that has no main classes. -->
+    <maven.compiler.useIncrementalCompilation>false</maven.compiler.useIncrementalCompilation>
   </properties>
 
   <dependencies>
