@@ -21,8 +21,9 @@ final class Tuning {
   }
 
   static String settings(long memoryMib, long diskMib) {
-    // An eighth, not the usual quarter: the JVM takes a quarter, and caches the same data.
-    long buffers = Math.max(16, Math.min(memoryMib / 8, 8192));
+    // Small, because pgnfs and the kernel both cache the same data. Large buffers slow down bulk
+    // writes, since each backend faults in every page of them that it touches.
+    long buffers = Math.max(16, Math.min(memoryMib / 8, 256));
     // Each byte of a file passes through the log, so a small one means constant checkpoints.
     long log = Math.max(128, Math.min(diskMib / 10, 8192));
     return String.format(
@@ -48,7 +49,7 @@ final class Tuning {
         """,
         buffers,
         Math.max(buffers, memoryMib / 2),
-        Math.min(buffers / 4, 64),
+        Math.min(buffers / 4, 16),
         log,
         log / 4);
   }

@@ -1,5 +1,7 @@
 package pgnfs.fs;
 
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -70,6 +72,10 @@ public final class Bytes implements Comparable<Bytes> {
 
   public void copyTo(ByteBuffer target) {
     target.put(array, offset, length);
+  }
+
+  public void writeTo(OutputStream out) throws IOException {
+    out.write(array, offset, length);
   }
 
   public byte[] toArray() {

@@ -49,9 +49,9 @@ public interface FileSystem {
   Page list(Caller caller, InodeId directory, long afterCookie, int limit);
 
   /**
-   * Reads up to {@code length} bytes, at most {@link #MAX_TRANSFER}, from a regular file. The owner
-   * may always read, and so may a caller with execute permission, since a client has to fetch a
-   * program to run it.
+   * Reads up to {@code length} bytes, which must not exceed {@link #MAX_TRANSFER}, from a regular
+   * file. The owner may always read, and so may a caller with execute permission, since a client
+   * has to fetch a program to run it.
    */
   Data read(Caller caller, InodeId file, long offset, int length);
 

@@ -49,7 +49,7 @@ public final class BlobTable {
                 volume,
                 blob.id(),
                 blob.data().crc32c(),
-                blob.data().toArray()));
+                blob.data()));
   }
 
   private Blob verified(ResultSet row) throws SQLException {

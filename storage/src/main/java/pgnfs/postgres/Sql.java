@@ -1,5 +1,6 @@
 package pgnfs.postgres;
 
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -9,6 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.ByteStreamWriter;
+import pgnfs.fs.Bytes;
 
 /** Runs statements on one connection, in autocommit. */
 record Sql(Connection connection) {
@@ -20,6 +23,19 @@ record Sql(Connection connection) {
   /** Does something with a connection. */
   interface Work<T> {
     T run(Sql sql) throws SQLException;
+  }
+
+  /** Sends bytes straight from their array. */
+  private record Uncopied(Bytes bytes) implements ByteStreamWriter {
+    @Override
+    public int getLength() {
+      return bytes.length();
+    }
+
+    @Override
+    public void writeTo(ByteStreamTarget target) throws IOException {
+      bytes.writeTo(target.getOutputStream());
+    }
   }
 
   <T> List<T> list(String query, RowReader<T> reader, @Nullable Object... values)
@@ -62,6 +78,8 @@ record Sql(Connection connection) {
     for (int i = 0; i < values.length; i++) {
       if (values[i] instanceof String text) {
         statement.setObject(i + 1, text, Types.OTHER);
+      } else if (values[i] instanceof Bytes bytes) {
+        statement.setObject(i + 1, new Uncopied(bytes));
       } else if (values[i] == null) {
         statement.setNull(i + 1, Types.OTHER);
       } else {
