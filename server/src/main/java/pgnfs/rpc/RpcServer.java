@@ -2,19 +2,21 @@ package pgnfs.rpc;
 
 import com.google.common.base.Ticker;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.glassfish.grizzly.nio.transport.TCPNIOTransport;
 import org.glassfish.grizzly.nio.transport.TCPNIOTransportBuilder;
 import org.glassfish.grizzly.strategies.SameThreadIOStrategy;
+import org.slf4j.LoggerFactory;
 
 /**
  * Serves RPC programs on one TCP port. docs/protocols.md explains the stages that a call passes.
@@ -23,10 +25,11 @@ public final class RpcServer implements AutoCloseable {
   /** Every client reconnects at once after a restart. */
   private static final int ACCEPT_BACKLOG = 4096;
 
+  private static final Duration SELECTOR_END_WAIT = Duration.ofSeconds(5);
   private static final long SWEEP_MILLIS = 500;
 
   private final TCPNIOTransport transport;
-  private final ThreadPoolExecutor workers;
+  private final Workers workers;
   private final ScheduledExecutorService sweeper;
   private final InetSocketAddress address;
 
@@ -45,7 +48,7 @@ public final class RpcServer implements AutoCloseable {
   private RpcServer(
       InetSocketAddress requested, List<RpcProgram> programs, RpcLimits limits, Ticker ticker)
       throws IOException {
-    workers = newWorkers();
+    workers = new Workers(RpcLimits.WORKERS, threads("rpc-worker-%d"));
     var connections = new Connections(limits.connections(), ticker);
     var duplicates = new DuplicateRequestCache(limits.cacheBytes(), ticker);
     transport =
@@ -75,29 +78,19 @@ public final class RpcServer implements AutoCloseable {
   @Override
   public void close() {
     sweeper.shutdownNow();
+    ExecutorService selectors = transport.getKernelThreadPool();
     try {
       transport.shutdownNow();
+      // A socket that is registered with a selector stays open until that selector's thread ends.
+      if (selectors != null
+          && !Uninterruptibles.awaitTerminationUninterruptibly(selectors, SELECTOR_END_WAIT)) {
+        LoggerFactory.getLogger(RpcServer.class).warn("The port may stay in use for a while.");
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {
-      workers.getQueue().clear();
-      workers.shutdown();
+      workers.close();
     }
-  }
-
-  private static ThreadPoolExecutor newWorkers() {
-    // The queue needs no limit of its own: each call in it holds a claim on the budgets.
-    var pool =
-        new ThreadPoolExecutor(
-            RpcLimits.WORKERS,
-            RpcLimits.WORKERS,
-            1,
-            TimeUnit.MINUTES,
-            new LinkedBlockingQueue<>(),
-            threads("rpc-worker-%d"),
-            new ThreadPoolExecutor.DiscardPolicy());
-    pool.allowCoreThreadTimeOut(true);
-    return pool;
   }
 
   private static ThreadFactory threads(String nameFormat) {

@@ -24,6 +24,9 @@ class NfsServiceTest extends ServiceFixture {
   void portCanBeUsedAgainAtOnce() throws IOException {
     service.close();
     assertThat(client.rpc().awaitClose()).isZero();
+    for (int i = 0; i < 50; i++) {
+      serve(service.address()).close();
+    }
     try (NfsService next = serve(service.address());
         var again = new Nfs3Client(next.address())) {
       assertThat(again.getattr(root).type()).isEqualTo(2);
