@@ -53,7 +53,8 @@ enum Status {
       case NO_SPACE -> NOSPC;
       case STALE -> STALE;
       case GUARD_FAILED -> NOT_SYNC;
-      case IO -> IO;
+      // No call of this version touches extended attributes.
+      case IO, NO_XATTR, XATTR_TOO_BIG -> IO;
     };
   }
 }

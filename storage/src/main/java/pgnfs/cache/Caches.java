@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToIntFunction;
 import pgnfs.tree.Inode;
 import pgnfs.tree.Stripe;
+import pgnfs.tree.Xattrs;
 
 /** The caches that all volumes share. */
 public final class Caches {
@@ -13,6 +14,7 @@ public final class Caches {
   private static final int ENTRY_BYTES = 120;
 
   private static final int INODE_BYTES = 280;
+  private static final int XATTR_BYTES = 120;
   private static final int EXTENT_BYTES = 48;
 
   /** A key: a number within the space that one era of one volume has to itself. */
@@ -21,6 +23,7 @@ public final class Caches {
   record StripeKey(long space, long inode, long layout, long index) {}
 
   final Cache<Key, Inode> inodes;
+  final Cache<Key, Xattrs> xattrs;
   final Cache<Key, CachedDirectory> directories;
   final Cache<StripeKey, Stripe> stripes;
   final Cache<Key, CachedBlob> blobs;
@@ -30,7 +33,10 @@ public final class Caches {
   public Caches(CacheSizes sizes) {
     this.sizes = sizes;
     long forStripes = sizes.data() / 16;
-    inodes = bounded(sizes.attributes(), inode -> INODE_BYTES + inode.target().length());
+    long forXattrs = sizes.attributes() / 8;
+    xattrs = bounded(forXattrs, all -> all.bytes() + XATTR_BYTES * all.values().size());
+    inodes =
+        bounded(sizes.attributes() - forXattrs, inode -> INODE_BYTES + inode.target().length());
     directories = bounded(sizes.names(), CachedDirectory::weight);
     stripes = bounded(forStripes, stripe -> EXTENT_BYTES * (1 + stripe.extents().size()));
     blobs = bounded(sizes.data() - forStripes, CachedBlob::weight);

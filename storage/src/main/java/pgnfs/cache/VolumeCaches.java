@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.tree.Blob;
 import pgnfs.tree.Inode;
 import pgnfs.tree.Stripe;
+import pgnfs.tree.Xattrs;
 
 /**
  * One volume's view of the caches. Any thread may read it and add blobs. Other changes come from
@@ -33,6 +34,18 @@ public final class VolumeCaches {
   public void removeInode(long number) {
     all.inodes.invalidate(key(number));
     all.directories.invalidate(key(number));
+  }
+
+  public @Nullable Xattrs xattrs(long number) {
+    return all.xattrs.getIfPresent(key(number));
+  }
+
+  public void putXattrs(long number, Xattrs xattrs) {
+    if (xattrs.values().isEmpty()) {
+      all.xattrs.invalidate(key(number)); // The inode says that it has none.
+    } else if (all.sizes.attributes() > 0) {
+      all.xattrs.put(key(number), xattrs);
+    }
   }
 
   public @Nullable CachedDirectory directory(long number) {

@@ -35,6 +35,10 @@ public record AttributeUpdate(
     return new AttributeUpdate(mode, uid, gid, value, atime, mtime, guard);
   }
 
+  public AttributeUpdate withoutSize() {
+    return new AttributeUpdate(mode, uid, gid, null, atime, mtime, guard);
+  }
+
   public AttributeUpdate withAtime(NewTime value) {
     return new AttributeUpdate(mode, uid, gid, size, value, mtime, guard);
   }

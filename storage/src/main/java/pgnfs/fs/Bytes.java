@@ -56,6 +56,15 @@ public final class Bytes implements Comparable<Bytes> {
     return array[offset + Objects.checkIndex(index, length)];
   }
 
+  public boolean contains(byte value) {
+    for (int i = offset; i < offset + length; i++) {
+      if (array[i] == value) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   public Bytes slice(int from, int count) {
     Objects.checkFromIndexSize(from, count, length);
     return count == length ? this : new Bytes(array, offset + from, count);

@@ -1,5 +1,7 @@
 package pgnfs.fs;
 
+import java.util.List;
+
 /**
  * One volume, with every POSIX rule enforced. Safe for use by many threads.
  *
@@ -19,6 +21,15 @@ public interface FileSystem {
 
   /** The longest target of a symbolic link, in bytes: Linux's PATH_MAX without its terminator. */
   int MAX_TARGET = 4095;
+
+  /** The longest value of an extended attribute, in bytes, as on Linux. */
+  int MAX_XATTR_VALUE = 64 << 10;
+
+  /** The most extended attributes of a file. Their names then fit Linux's listxattr(2). */
+  int MAX_XATTRS = 255;
+
+  /** The most bytes in the names and values of one file's extended attributes. */
+  int MAX_XATTR_TOTAL = 256 << 10;
 
   VolumeId id();
 
@@ -64,6 +75,22 @@ public interface FileSystem {
   /** Makes all earlier writes to the file stable, and all earlier changes to the volume. */
   Written commit(InodeId file);
 
+  /** Finds the first byte of data, or of a hole, at or after a place in a readable regular file. */
+  Sought seek(Caller caller, FileOffset from, Region wanted);
+
+  /** Extends a writable file to cover the range. A database cannot set space aside for it. */
+  Changed allocate(Caller caller, FileOffset start, long length);
+
+  /** Makes a hole of the part of the range that lies within a writable file. */
+  Changed deallocate(Caller caller, FileOffset start, long length);
+
+  /**
+   * Copies a range, holes included, by sharing what is stored. It may copy less than was asked, but
+   * not nothing, and less than 16 GiB only from a fragmented file. A range that passes the source's
+   * end, or that overlaps its target in the same file, is {@link FsError#INVALID}.
+   */
+  Copied copy(Caller caller, FileOffset from, FileOffset to, long length);
+
   Changed setAttributes(Caller caller, InodeId file, AttributeUpdate update);
 
   /**
@@ -81,6 +108,23 @@ public interface FileSystem {
 
   /** Moves a name, replacing what the new name refers to as rename(2) does. */
   Renamed rename(Caller caller, InodeId fromDirectory, Name from, InodeId toDirectory, Name to);
+
+  /** Returns an extended attribute of a file that the caller may read. */
+  Bytes xattr(Caller caller, InodeId file, XattrName name);
+
+  /** Returns the names of a readable file's extended attributes, in order. */
+  List<XattrName> xattrNames(Caller caller, InodeId file);
+
+  /** Sets an extended attribute of a regular file or a directory that the caller may write to. */
+  Changed setXattr(Caller caller, InodeId file, XattrName name, Bytes value, XattrMode mode);
+
+  Changed removeXattr(Caller caller, InodeId file, XattrName name);
+
+  /**
+   * Keeps a regular file usable, with a link count of zero, should its last name be removed. Such
+   * an orphan cannot be given a new name. It survives a restart: see {@link Volumes#holdAll}.
+   */
+  Hold hold(InodeId file);
 
   Usage usage();
 }

@@ -18,6 +18,9 @@ public enum FsError {
   TOO_MANY_LINKS,
   FILE_TOO_BIG,
   NO_SPACE,
+  NO_XATTR,
+  /** One value, or all of a file's extended attributes together, would pass a limit. */
+  XATTR_TOO_BIG,
   /** The file or its volume no longer exists. */
   STALE,
   /** The file has changed since the time that guards an {@link AttributeUpdate}. */

@@ -13,10 +13,8 @@ public record Name(Bytes bytes) implements Comparable<Name> {
     if (bytes.isEmpty() || bytes.equals(DOT) || bytes.equals(DOT_DOT)) {
       throw new FsException(FsError.BAD_NAME);
     }
-    for (int i = 0; i < bytes.length(); i++) {
-      if (bytes.get(i) == '/' || bytes.get(i) == 0) {
-        throw new FsException(FsError.BAD_NAME);
-      }
+    if (bytes.contains((byte) '/') || bytes.contains((byte) 0)) {
+      throw new FsException(FsError.BAD_NAME);
     }
     bytes = bytes.compact();
   }

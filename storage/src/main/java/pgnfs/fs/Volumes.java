@@ -13,6 +13,12 @@ public interface Volumes {
   List<FileSystem> list();
 
   /**
+   * Holds every regular file of every volume, for the time after a start in which clients may say
+   * what they have open. The orphans of an earlier process are kept until the first such hold ends.
+   */
+  Hold holdAll();
+
+  /**
    * Returns a view for threads that must not wait. It and its file systems answer from memory, or
    * throw {@link WouldBlock} having done nothing.
    */

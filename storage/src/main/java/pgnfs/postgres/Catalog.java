@@ -137,7 +137,7 @@ public final class Catalog {
   private static int purgeDeleted(Sql sql) throws SQLException {
     List<Long> ids = sql.list("SELECT id FROM volume WHERE name IS NULL", row -> row.getLong(1));
     for (long id : ids) {
-      for (String table : List.of("log", "entry", "inode", "extent", "blob")) {
+      for (String table : List.of("log", "entry", "xattr", "orphan", "inode", "extent", "blob")) {
         String batch =
             """
             DELETE FROM %1$s

@@ -1,8 +1,12 @@
 package pgnfs.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Draft;
 import pgnfs.tree.Edit;
@@ -11,6 +15,7 @@ import pgnfs.tree.Extent;
 import pgnfs.tree.ExtentDraft;
 import pgnfs.tree.Inode;
 import pgnfs.tree.Stripe;
+import pgnfs.tree.Xattrs;
 
 /** A draft as the arguments of {@code commit_changes}: the rows to insert, update and delete. */
 final class DraftRows {
@@ -20,6 +25,8 @@ final class DraftRows {
   final List<Long> goneNumbers = new ArrayList<>();
   final RowText goneEntries = new RowText();
   final RowText newEntries = new RowText();
+  final RowText goneXattrs = new RowText();
+  final RowText newXattrs = new RowText();
   final RowText erased = new RowText();
   final RowText goneExtents = new RowText();
   final RowText changedExtents = new RowText();
@@ -33,6 +40,7 @@ final class DraftRows {
       addEntry(goneEntries, edit.before());
       addEntry(newEntries, edit.after());
     }
+    draft.xattrEdits().forEach(this::addXattrs);
     for (ExtentDraft.Erased range : draft.extents().erased()) {
       erased
           .row(range.inode())
@@ -63,6 +71,17 @@ final class DraftRows {
           .add(entry.cookie())
           .add(entry.inode())
           .add(entry.name().bytes());
+    }
+  }
+
+  private void addXattrs(long inode, Edit<Xattrs> edit) {
+    var before = requireNonNull(edit.before()).values().entrySet();
+    var after = requireNonNull(edit.after()).values().entrySet();
+    for (var gone : Sets.difference(before, after)) {
+      goneXattrs.row(volume.value()).add(inode).add(gone.getKey().bytes()).add(Bytes.EMPTY);
+    }
+    for (var added : Sets.difference(after, before)) {
+      newXattrs.row(volume.value()).add(inode).add(added.getKey().bytes()).add(added.getValue());
     }
   }
 

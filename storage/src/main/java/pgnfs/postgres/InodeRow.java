@@ -22,7 +22,7 @@ final class InodeRow {
   static final String COLUMNS =
       """
       id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime,
-      birth_time, change, parent, entries, layout, verifier, target""";
+      birth_time, change, parent, entries, layout, xattrs, verifier, target""";
 
   private static final Map<Character, FileType> TYPES =
       Stream.of(FileType.values()).collect(Collectors.toMap(InodeRow::letter, type -> type));
@@ -50,6 +50,7 @@ final class InodeRow {
         .add(inode.parent())
         .add(inode.entries())
         .add(inode.layout())
+        .add(inode.xattrs())
         .addOrNull(inode.verifier())
         .add(inode.target());
   }
@@ -79,13 +80,14 @@ final class InodeRow {
             Nanos.toInstant(row.getLong(13)),
             Nanos.toInstant(row.getLong(14)),
             row.getLong(15));
-    byte[] target = row.getBytes(20);
+    byte[] target = row.getBytes(21);
     return new Inode(
         attributes,
         row.getLong(16),
         row.getLong(17),
         row.getLong(18),
-        row.getObject(19, Long.class),
+        row.getInt(19),
+        row.getObject(20, Long.class),
         target == null ? Bytes.EMPTY : Bytes.wrap(target));
   }
 

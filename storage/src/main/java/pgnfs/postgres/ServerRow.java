@@ -66,7 +66,7 @@ public final class ServerRow implements AutoCloseable {
     return changes(
         """
         UPDATE server
-           SET token = ?, holder = ?, beat = beat + 1
+           SET token = ?, holder = ?, beat = beat + 1, incarnation = incarnation + 1
          WHERE name = ? AND token IS NOT DISTINCT FROM ? AND beat = ?""",
         token,
         holder,

@@ -1,18 +1,22 @@
 package pgnfs.postgres;
 
+import com.google.common.collect.ImmutableSortedMap;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
+import pgnfs.fs.XattrName;
 import pgnfs.tree.Entry;
 import pgnfs.tree.Extent;
 import pgnfs.tree.Inode;
 import pgnfs.tree.Stripe;
+import pgnfs.tree.Xattrs;
 
 /**
  * Reads a volume's inodes, entries and extents. Each read is one statement, and so one snapshot.
@@ -37,8 +41,13 @@ public final class TreeTables {
       positioned(ENTRIES_WITH_INODES + "AND e.cookie > ? ORDER BY e.cookie LIMIT ?");
   private static final String EXTENTS_IN_RANGE =
       "FROM extent WHERE volume_id = ? AND inode_id = ? AND start >= ? AND start < ?";
-  private static final String STRIPE =
-      positioned("SELECT start, length, blob_id, blob_offset " + EXTENTS_IN_RANGE);
+  private static final String EXTENTS =
+      positioned(
+          "SELECT start, length, blob_id, blob_offset "
+              + EXTENTS_IN_RANGE
+              + " ORDER BY start LIMIT ?");
+  private static final String XATTRS =
+      positioned("SELECT name, value FROM xattr WHERE volume_id = ? AND inode_id = ?");
   private static final String BYTES = positioned("SELECT sum(length) " + EXTENTS_IN_RANGE);
 
   /** An entry with its inode, which is missing only in a damaged volume. */
@@ -73,12 +82,41 @@ public final class TreeTables {
     return page;
   }
 
-  public Loaded<Stripe> stripe(long inode, long index) {
-    long start = Stripe.startOf(index);
+  /** Returns the first extents that start within a range, in order. */
+  public Loaded<List<Extent>> extents(long inode, long from, long to, long limit) {
     Loaded<List<Extent>> rows =
-        load(STRIPE, TreeTables::extent, volume, volume, inode, start, Stripe.startOf(index + 1));
+        load(EXTENTS, TreeTables::extent, volume, volume, inode, from, to, limit);
     rows.value().sort(Comparator.comparingLong(Extent::start));
+    return rows;
+  }
+
+  public Loaded<Stripe> stripe(long inode, long index) {
+    Loaded<List<Extent>> rows =
+        extents(inode, Stripe.startOf(index), Stripe.startOf(index + 1), Stripe.SIZE);
     return new Loaded<>(rows.position(), new Stripe(List.copyOf(rows.value())));
+  }
+
+  public Loaded<Xattrs> xattrs(long inode) {
+    Loaded<List<Map.Entry<XattrName, Bytes>>> rows =
+        load(XATTRS, TreeTables::xattr, volume, volume, inode);
+    return new Loaded<>(rows.position(), new Xattrs(ImmutableSortedMap.copyOf(rows.value())));
+  }
+
+  /** Returns the first files after an inode number that have no name, in order. */
+  public List<Long> orphans(long after, long limit) {
+    return database.run(
+        sql ->
+            sql.list(
+                """
+                SELECT inode_id
+                  FROM orphan
+                 WHERE volume_id = ? AND inode_id > ?
+                 ORDER BY inode_id
+                 LIMIT ?""",
+                row -> row.getLong(1),
+                volume,
+                after,
+                limit));
   }
 
   /** Returns the total length of the extents in a range of stripes, its end excluded. */
@@ -125,5 +163,12 @@ public final class TreeTables {
   private static @Nullable Extent extent(ResultSet row) throws SQLException {
     long start = row.getLong(1);
     return row.wasNull() ? null : new Extent(start, row.getInt(2), row.getLong(3), row.getInt(4));
+  }
+
+  private static Map.@Nullable Entry<XattrName, Bytes> xattr(ResultSet row) throws SQLException {
+    byte[] name = row.getBytes(1);
+    return name == null
+        ? null
+        : Map.entry(new XattrName(Bytes.wrap(name)), Bytes.wrap(row.getBytes(2)));
   }
 }

@@ -94,7 +94,7 @@ public final class VolumeLog {
             sql ->
                 sql.one(
                     """
-                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::text""",
+                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::text""",
                     row -> row.getString(1),
                     logRow,
                     last.changeSet(),
@@ -105,6 +105,8 @@ public final class VolumeLog {
                     rows.goneNumbers.isEmpty() ? null : Longs.toArray(rows.goneNumbers),
                     rows.goneEntries.build(),
                     rows.newEntries.build(),
+                    rows.goneXattrs.build(),
+                    rows.newXattrs.build(),
                     rows.erased.build(),
                     rows.goneExtents.build(),
                     rows.changedExtents.build(),

@@ -3,7 +3,6 @@ package pgnfs.tree;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.IntStream;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
@@ -55,7 +54,7 @@ public final class Creation {
     if (target.length() > FileSystem.MAX_TARGET) {
       throw new FsException(FsError.NAME_TOO_LONG);
     }
-    if (target.isEmpty() || IntStream.range(0, target.length()).anyMatch(i -> target.get(i) == 0)) {
+    if (target.isEmpty() || target.contains((byte) 0)) {
       throw new FsException(FsError.INVALID);
     }
   }

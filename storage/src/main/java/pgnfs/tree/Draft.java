@@ -3,7 +3,6 @@ package pgnfs.tree;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -30,26 +29,18 @@ import pgnfs.fs.Name;
  */
 public final class Draft implements Rows {
   private final PublishedRows base;
-  private final Ids ids;
-  private final long era;
-  private final InstantSource clock;
+  private final DraftContext context;
   private final Map<Long, Edit<Inode>> inodes = new LinkedHashMap<>();
   private final Map<Entry.Key, Edit<Entry>> entries = new LinkedHashMap<>();
   private final Map<Long, Optional<DirtyFile>> dirtyFiles = new HashMap<>();
+  private final Map<Long, Edit<Xattrs>> xattrs = new HashMap<>();
   private final ExtentDraft extents;
   private int steps;
   private boolean mustBeDurable;
 
-  /**
-   * Starts an empty draft.
-   *
-   * @param era names the present run of the write buffer, and is the write verifier
-   */
-  public Draft(PublishedRows base, Ids ids, long era, InstantSource clock) {
+  public Draft(PublishedRows base, DraftContext context) {
     this.base = base;
-    this.ids = ids;
-    this.era = era;
-    this.clock = clock;
+    this.context = context;
     extents = new ExtentDraft(base);
   }
 
@@ -68,6 +59,10 @@ public final class Draft implements Rows {
   /** Returns the files whose buffered writes changed. An empty value means that none are left. */
   public Map<Long, Optional<DirtyFile>> dirtyFiles() {
     return dirtyFiles;
+  }
+
+  public Map<Long, Edit<Xattrs>> xattrEdits() {
+    return xattrs;
   }
 
   public ExtentDraft extents() {
@@ -108,9 +103,15 @@ public final class Draft implements Rows {
     return wasEmpty ? null : base.entry(directory, name);
   }
 
+  @Override
+  public Xattrs xattrs(Inode file) {
+    Edit<Xattrs> edit = xattrs.get(file.number());
+    return edit != null ? requireNonNull(edit.after()) : base.xattrs(file);
+  }
+
   /** Flushes those of a file's buffered stripes that are uploaded already, and keeps the rest. */
   public void flushUploaded(long number) {
-    flush(number, stripe -> stripe.uploaded(era) != null);
+    flush(number, stripe -> stripe.uploaded(era()) != null);
   }
 
   /** Flushes all of a file's buffered writes. */
@@ -124,20 +125,23 @@ public final class Draft implements Rows {
   }
 
   Ids ids() {
-    return ids;
+    return context.ids();
   }
 
   long era() {
-    return era;
+    return context.era();
   }
 
   Instant now() {
-    return clock.instant();
+    return context.clock().instant();
+  }
+
+  boolean isHeld(long number) {
+    return context.holders().needs(number);
   }
 
   void add(Inode inode) {
-    steps++;
-    inodes.put(inode.number(), new Edit<>(null, inode));
+    record(inodes, inode.number(), null, inode);
   }
 
   /** Stores the next version of a file, and returns it with its true count of used bytes. */
@@ -152,15 +156,40 @@ public final class Draft implements Rows {
   /** Deletes a file with its contents and its buffered writes. */
   void delete(long number) {
     eraseAll(number);
-    replace(stored(number), null);
+    Inode stored = stored(number);
+    if (stored.xattrs() > 0) {
+      replaceXattrs(number, xattrs(stored), Xattrs.NONE);
+    }
+    replace(stored, null);
+  }
+
+  void replaceXattrs(long number, Xattrs current, Xattrs next) {
+    record(xattrs, number, current, next);
+  }
+
+  /** Flushes a file, and returns its first extents within a range. */
+  List<Extent> extentsOf(long number, long from, long to, int limit) {
+    flush(number);
+    return extents.within(number, from, to, limit);
+  }
+
+  /** Lays extents over a file's contents. The caller then stores a size that covers them. */
+  void map(long number, List<Extent> added) {
+    flush(number);
+    Inode stored = stored(number);
+    long used = stored.attributes().used();
+    for (Extent extent : added) {
+      used += extents.add(number, extent);
+    }
+    replace(stored, stored.edit().used(used).done());
   }
 
   void addEntry(Entry entry) {
-    replace(entry.key(), null, entry);
+    record(entries, entry.key(), null, entry);
   }
 
   void removeEntry(Entry entry) {
-    replace(entry.key(), entry, null);
+    record(entries, entry.key(), entry, null);
   }
 
   /** Buffers a write, which gives the file the size and times of {@code next}. */
@@ -223,7 +252,7 @@ public final class Draft implements Rows {
         kept.put(part.getKey(), part.getValue());
         continue;
       }
-      for (Extent extent : extentsOf(part.getValue())) {
+      for (Extent extent : store(part.getValue())) {
         used += extents.add(number, extent);
         size = Math.max(size, extent.end());
       }
@@ -234,15 +263,15 @@ public final class Draft implements Rows {
         kept.isEmpty() ? Optional.empty() : Optional.of(new DirtyFile(dirty.inode(), kept)));
   }
 
-  private List<Extent> extentsOf(DirtyStripe stripe) {
-    List<Blob> uploaded = stripe.uploaded(era);
+  private List<Extent> store(DirtyStripe stripe) {
+    List<Blob> uploaded = stripe.uploaded(era());
     List<Extent> result = new ArrayList<>();
     for (Run run : stripe.runs()) {
       Blob blob;
       if (uploaded != null) {
         blob = uploaded.get(result.size());
       } else {
-        blob = new Blob(ids.nextBlob(), run.data());
+        blob = new Blob(ids().nextBlob(), run.data());
         extents.addBlob(blob);
       }
       result.add(new Extent(run.start(), run.data().length(), blob.id(), 0));
@@ -255,14 +284,12 @@ public final class Draft implements Rows {
   }
 
   private void replace(Inode current, @Nullable Inode next) {
-    steps++;
-    Edit<Inode> earlier = inodes.get(current.number());
-    inodes.put(current.number(), new Edit<>(earlier != null ? earlier.before() : current, next));
+    record(inodes, current.number(), current, next);
   }
 
-  private void replace(Entry.Key key, @Nullable Entry current, @Nullable Entry next) {
+  private <K, T> void record(Map<K, Edit<T>> edits, K key, @Nullable T current, @Nullable T next) {
     steps++;
-    Edit<Entry> earlier = entries.get(key);
-    entries.put(key, new Edit<>(earlier != null ? earlier.before() : current, next));
+    Edit<T> earlier = edits.get(key);
+    edits.put(key, new Edit<>(earlier != null ? earlier.before() : current, next));
   }
 }

@@ -1,10 +1,15 @@
 package pgnfs.tree;
 
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -82,6 +87,24 @@ public final class ExtentDraft {
     return update(inode, Stripe.indexOf(extent.start()), stripe -> stripe.with(extent));
   }
 
+  /** Returns the first extents within a range of a file, as the draft has them. */
+  List<Extent> within(long inode, long from, long to, int limit) {
+    NavigableMap<Long, StripeEdit> edits = editsOf(inode);
+    Inode stored = base.storedInode(inode);
+    Iterator<Extent> untouched =
+        Iterators.filter(
+            stored == null ? Collections.emptyIterator() : new ExtentScan(base, stored, from, to),
+            extent -> {
+              long index = Stripe.indexOf(extent.start());
+              return !edits.containsKey(index) && !isErased(inode, index);
+            });
+    Iterator<Extent> edited =
+        edits.values().stream().flatMap(edit -> edit.after().within(from, to).stream()).iterator();
+    Iterator<Extent> all =
+        Iterators.mergeSorted(List.of(untouched, edited), Comparator.comparingLong(Extent::start));
+    return Lists.newArrayList(Iterators.limit(all, limit));
+  }
+
   /** Tells whether {@link #erase} of this range needs a new layout in the file's row. */
   static boolean erasesWholesale(long from, long to) {
     return Stripe.indexOf(to - 1) - Stripe.indexOf(from) >= FEW_STRIPES;
@@ -132,9 +155,13 @@ public final class ExtentDraft {
     return next.bytes() - current.bytes();
   }
 
-  private Stripe published(long inode, long index) {
+  private boolean isErased(long inode, long index) {
     RangeSet<Long> ranges = erased.get(inode);
-    if (ranges != null && ranges.contains(index)) {
+    return ranges != null && ranges.contains(index);
+  }
+
+  private Stripe published(long inode, long index) {
+    if (isErased(inode, index)) {
       return Stripe.EMPTY;
     }
     Inode stored = base.storedInode(inode);

@@ -17,6 +17,7 @@ import pgnfs.fs.VolumeId;
  * @param parent for a directory, the one that holds it; the root is its own parent
  * @param entries for a directory, how many names it holds
  * @param layout changes when whole stripes are erased, which retires all that are cached at once
+ * @param xattrs how many extended attributes it has
  * @param verifier that of the exclusive create which made the file, until the file changes
  * @param target for a symbolic link, where it leads
  */
@@ -25,6 +26,7 @@ public record Inode(
     long parent,
     long entries,
     long layout,
+    int xattrs,
     @Nullable Long verifier,
     Bytes target) {
   public static final long ROOT = 1;
@@ -40,7 +42,7 @@ public record Inode(
     var attributes =
         new Attributes(
             id, type, 0, links, 0, 0, size, 0, device, now, now, now, now, Nanos.of(now));
-    return new Inode(attributes, 0, 0, 0, null, target);
+    return new Inode(attributes, 0, 0, 0, 0, null, target);
   }
 
   public static InodeId rootOf(VolumeId volume) {

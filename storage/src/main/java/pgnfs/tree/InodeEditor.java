@@ -20,6 +20,7 @@ final class InodeEditor {
   private long parent;
   private long entries;
   private long layout;
+  private int xattrs;
   private @Nullable Long verifier;
 
   InodeEditor(Inode original) {
@@ -38,6 +39,7 @@ final class InodeEditor {
     parent = original.parent();
     entries = original.entries();
     layout = original.layout();
+    xattrs = original.xattrs();
     verifier = original.verifier();
   }
 
@@ -112,6 +114,11 @@ final class InodeEditor {
     return this;
   }
 
+  InodeEditor xattrs(int value) {
+    xattrs = value;
+    return this;
+  }
+
   InodeEditor verifier(long value) {
     verifier = value;
     return this;
@@ -135,6 +142,6 @@ final class InodeEditor {
             ctime,
             was.birthTime(),
             change);
-    return new Inode(attributes, parent, entries, layout, verifier, original.target());
+    return new Inode(attributes, parent, entries, layout, xattrs, verifier, original.target());
   }
 }

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Changed;
 import pgnfs.fs.FileSystem;
+import pgnfs.fs.FileType;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
@@ -29,6 +30,9 @@ public final class Names {
     Permissions.require(caller, directory, Mode.WRITE);
     if (file.isDirectory()) {
       throw new FsException(FsError.IS_DIRECTORY);
+    }
+    if (file.attributes().links() == 0) {
+      throw new FsException(FsError.NOT_FOUND);
     }
     if (file.attributes().links() >= FileSystem.MAX_LINKS) {
       throw new FsException(FsError.TOO_MANY_LINKS);
@@ -76,6 +80,14 @@ public final class Names {
       draft.put(file.edit().changed(now).parent(file.isDirectory() ? to.number() : 0).done());
     }
     return new Renamed(changed(draft, from), changed(draft, to));
+  }
+
+  /** Deletes a file if it exists, has no name, and is not held. */
+  public static void deleteOrphan(Draft draft, long number) {
+    Inode file = draft.visibleInode(number);
+    if (file != null && file.attributes().links() == 0 && !draft.isHeld(number)) {
+      draft.delete(number);
+    }
   }
 
   /** Adds a name, and counts it in its directory. */
@@ -145,10 +157,11 @@ public final class Names {
     }
   }
 
-  /** Removes a name, and the file with its last one. */
+  /** Removes a name, and the file with its last one unless it is held. */
   private static void unlink(Draft draft, Entry entry, Inode file, Instant now) {
     detach(draft, entry, file, now);
-    if (file.isDirectory() || file.attributes().links() == 1) {
+    boolean isLast = file.isDirectory() || file.attributes().links() == 1;
+    if (isLast && !(file.attributes().type() == FileType.REGULAR && draft.isHeld(file.number()))) {
       draft.delete(file.number());
     } else {
       draft.put(file.edit().addLinks(-1).changed(now).done());

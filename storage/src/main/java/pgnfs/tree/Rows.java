@@ -16,6 +16,8 @@ public interface Rows {
 
   @Nullable Entry entry(long directory, Name name);
 
+  Xattrs xattrs(Inode file);
+
   /** Returns the file as clients see it. */
   default @Nullable Inode visibleInode(long number) {
     DirtyFile dirty = dirty(number);

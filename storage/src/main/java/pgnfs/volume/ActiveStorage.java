@@ -18,10 +18,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.cache.Caches;
 import pgnfs.fs.Bytes;
+import pgnfs.fs.ClientRecords;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.Volumes;
 import pgnfs.postgres.Catalog;
+import pgnfs.postgres.ClientTable;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.ServerRow;
@@ -39,6 +41,7 @@ public final class ActiveStorage implements AutoCloseable {
   private final Lease lease;
   private final Bytes handleKey;
   private final OwnedVolumes volumes;
+  private final ClientRecords clients;
   private final ExecutorService background;
   private final ScheduledExecutorService chores =
       Executors.newSingleThreadScheduledExecutor(threads("pgnfs-chores"));
@@ -65,8 +68,11 @@ public final class ActiveStorage implements AutoCloseable {
             lease,
             new Caches(settings.caches()),
             new AtomicLong(),
+            new Retention(),
             background,
             Ticker.systemTicker());
+    clients =
+        new StoredClients(lease, new ClientTable(database, settings.serverName(), lease.token()));
     volumes = new OwnedVolumes(services, new Catalog(database, settings.clock()));
   }
 
@@ -95,6 +101,18 @@ public final class ActiveStorage implements AutoCloseable {
 
   public Volumes volumes() {
     return volumes;
+  }
+
+  public ClientRecords clients() {
+    return clients;
+  }
+
+  /**
+   * Returns a monotonic clock that stands still while this process cannot answer. What clients must
+   * do in time is measured by it, so that they lose nothing because the database was away.
+   */
+  public Ticker servingTime() {
+    return lease.servingTime();
   }
 
   /** Returns the secret that signs file handles. It is the same for every server of a database. */

@@ -12,6 +12,7 @@ import pgnfs.postgres.TreeTables;
 import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Blob;
 import pgnfs.tree.Draft;
+import pgnfs.tree.DraftContext;
 
 /**
  * Applies a group of changes to a draft, stores it in one transaction, publishes it, and answers.
@@ -31,13 +32,15 @@ final class GroupCommit {
   private final VolumeState state;
   private final TreeTables tables;
   private final VolumeLog log;
+  private final Holds holds;
 
   /** Whether some commit has not been followed by one that waited for the disk. */
   private boolean unflushed;
 
   private long nanosStoring;
 
-  GroupCommit(Services services, VolumeState state, TreeTables tables, VolumeLog log) {
+  GroupCommit(Services services, VolumeState state, TreeTables tables, VolumeLog log, Holds holds) {
+    this.holds = holds;
     this.services = services;
     this.state = state;
     this.tables = tables;
@@ -48,6 +51,7 @@ final class GroupCommit {
   long run(List<Pending<?>> group) {
     nanosStoring = 0;
     settle(group);
+    holds.removalsEnded();
     return nanosStoring;
   }
 
@@ -98,9 +102,8 @@ final class GroupCommit {
   /** Commits some of the first changes, and returns how many. */
   private int attempt(List<Pending<?>> group) {
     Era era = state.era();
-    var draft =
-        new Draft(
-            new Reading(state, tables), era.ids(), era.verifier(), services.settings().clock());
+    var context = new DraftContext(era.ids(), era.verifier(), services.settings().clock(), holds);
+    var draft = new Draft(new Reading(state, tables), context);
     int applied = 0;
     while (applied < group.size() && draft.extents().newBytes() < MAX_DRAFT_BYTES) {
       group.get(applied++).applyTo(draft);

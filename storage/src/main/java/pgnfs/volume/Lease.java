@@ -26,13 +26,20 @@ final class Lease {
   private static final Duration BEAT_INTERVAL = Duration.ofMillis(250);
   private static final Duration RETRY_PAUSE = Duration.ofMillis(50);
 
+  /**
+   * The time for which answers may be given.
+   *
+   * @param lost the nanoseconds before this term that no term covered
+   */
+  private record Term(long expiry, long lost) {}
+
   private final ServerRow row;
   private final Database database;
   private final Ticker ticker;
   private final Thread heartbeat = new Thread(this::beatUntilEnded, "pgnfs-lease");
   private final CompletableFuture<Void> replaced = new CompletableFuture<>();
   private final CountDownLatch ended = new CountDownLatch(1);
-  private volatile long expiry;
+  private volatile Term term;
   private volatile int connection;
   private volatile boolean releaseAtEnd;
 
@@ -48,7 +55,7 @@ final class Lease {
     this.row = row;
     this.database = database;
     this.ticker = ticker;
-    expiry = ticker.read();
+    term = new Term(ticker.read(), 0);
   }
 
   long token() {
@@ -64,7 +71,18 @@ final class Lease {
   }
 
   boolean isValid() {
-    return expiry - ticker.read() > 0 && !isEnded();
+    return term.expiry() - ticker.read() > 0 && !isEnded();
+  }
+
+  /** Returns a clock that runs only while the lease is valid. */
+  Ticker servingTime() {
+    return new Ticker() {
+      @Override
+      public long read() {
+        Term present = term;
+        return present.expiry() + Math.min(0, ticker.read() - present.expiry()) - present.lost();
+      }
+    };
   }
 
   /** Waits for as long as the database is away. */
@@ -148,7 +166,10 @@ final class Lease {
         return true;
       }
     } catch (DatabaseException e) {
-      expiry = start;
+      long now = ticker.read();
+      if (term.expiry() - now > 0) {
+        term = new Term(now, term.lost());
+      }
       if (!wasAway) {
         LOG.warn("Lost the database; clients wait until it is back: {}", e.getMessage());
       }
@@ -159,7 +180,11 @@ final class Lease {
       connection++;
       LOG.info("The database is back.");
     }
-    expiry = start + TERM.toNanos();
+    long now = ticker.read();
+    long expiry = start + TERM.toNanos();
+    if (expiry - now > 0) {
+      term = new Term(expiry, term.lost() + Math.max(0, now - term.expiry()));
+    }
     return true;
   }
 }

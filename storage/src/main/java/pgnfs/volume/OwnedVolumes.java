@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.FileSystem;
+import pgnfs.fs.Hold;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
@@ -44,6 +45,11 @@ final class OwnedVolumes implements Volumes {
   public List<FileSystem> list() {
     services.lease().awaitValid();
     return services.lease().patiently(this::refresh).stream().map(each -> each.blocking).toList();
+  }
+
+  @Override
+  public Hold holdAll() {
+    return services.retention().holdAll();
   }
 
   @Override
@@ -102,6 +108,11 @@ final class OwnedVolumes implements Volumes {
     @Override
     public List<FileSystem> list() {
       throw new WouldBlock();
+    }
+
+    @Override
+    public Hold holdAll() {
+      return OwnedVolumes.this.holdAll();
     }
 
     @Override

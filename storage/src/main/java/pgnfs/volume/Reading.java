@@ -19,9 +19,11 @@ import pgnfs.postgres.TreeTables;
 import pgnfs.tree.DirtyFile;
 import pgnfs.tree.Entry;
 import pgnfs.tree.EntryPage;
+import pgnfs.tree.Extent;
 import pgnfs.tree.Inode;
 import pgnfs.tree.PublishedRows;
 import pgnfs.tree.Stripe;
+import pgnfs.tree.Xattrs;
 
 /**
  * One attempt to read one version of a volume, from the caches or else from the database. It throws
@@ -147,6 +149,34 @@ final class Reading implements PublishedRows {
     check(slot);
     check(layout);
     return stripe;
+  }
+
+  @Override
+  public Xattrs xattrs(Inode file) {
+    if (file.xattrs() == 0) {
+      return Xattrs.NONE;
+    }
+    int slot = VolumeState.slotOfXattrs(file.number());
+    Xattrs xattrs = caches.xattrs(file.number());
+    if (xattrs == null) {
+      xattrs =
+          load(
+              from -> from.xattrs(file.number()),
+              found -> {
+                if (isUnchanged(slot)) {
+                  caches.putXattrs(file.number(), found);
+                }
+              });
+    }
+    check(slot);
+    return xattrs;
+  }
+
+  @Override
+  public List<Extent> extents(long inode, long start, long end, int limit) {
+    List<Extent> extents = load(from -> from.extents(inode, start, end, limit), found -> {});
+    check(VolumeState.slotOfInode(inode));
+    return extents;
   }
 
   @Override

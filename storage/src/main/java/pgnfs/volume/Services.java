@@ -18,5 +18,6 @@ record Services(
     Lease lease,
     Caches caches,
     AtomicLong buffered,
+    Retention retention,
     Executor background,
     Ticker ticker) {}

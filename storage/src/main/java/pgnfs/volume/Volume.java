@@ -11,6 +11,7 @@ import pgnfs.postgres.BlobTable;
 import pgnfs.postgres.TreeTables;
 import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Draft;
+import pgnfs.tree.DraftContext;
 import pgnfs.tree.Ids;
 
 /** One volume that this process serves: its parts, wired together. */
@@ -29,11 +30,13 @@ final class Volume {
   final VolumeReader reader;
   final BlobReader blobs;
   final Flusher flusher;
+  final Orphans orphans;
   final FileSystem blocking = new VolumeFileSystem(this, true);
   final FileSystem nonBlocking = new VolumeFileSystem(this, false);
   private final Services services;
   private final VolumeWriter writer;
   private final VolumeLog log;
+  private final Holds holds;
   private long prunedUpTo;
 
   Volume(Services services, VolumeId id, VolumeName name) {
@@ -44,28 +47,36 @@ final class Volume {
     var tables = new TreeTables(services.database(), id);
     var blobTable = new BlobTable(services.database(), id);
     log = new VolumeLog(services.database(), id, services.settings().clock());
+    holds = new Holds(services.retention());
     state = new VolumeState(services);
     writer =
-        new VolumeWriter(new GroupCommit(services, state, tables, log), lease, services.ticker());
+        new VolumeWriter(
+            new GroupCommit(services, state, tables, log, holds), lease, services.ticker());
     reader = new VolumeReader(lease, state, tables, writer);
     blobs = new BlobReader(lease, state, blobTable);
     flusher = new Flusher(services, state, writer, blobTable);
+    orphans = new Orphans(services, holds, tables, writer);
   }
 
   /** Commits a change. While others need the writer, what this one will read is loaded first. */
   <T> T change(Function<Draft, T> change) {
     if (writer.isBusy()) {
       long era = state.era().verifier();
-      reader.rehearse(
-          rows -> change.apply(new Draft(rows, NO_IDS, era, services.settings().clock())));
+      var context = new DraftContext(NO_IDS, era, services.settings().clock(), holds::isHeld);
+      reader.rehearse(rows -> change.apply(new Draft(rows, context)));
     }
     return writer.submit(change);
+  }
+
+  /** Returns once the changes that are under way are published. */
+  void awaitWriter() {
+    writer.run(draft -> {});
   }
 
   /** Checks the volume against the database, and claims it, unless that has been done. */
   void claim() {
     try {
-      writer.run(draft -> {});
+      awaitWriter();
     } catch (FsException e) {
       LOG.debug("Volume {} could not be claimed.", name, e);
     }
@@ -78,6 +89,7 @@ final class Volume {
   /** Does the chores that no client asks for. For one thread. */
   void tidy() {
     flusher.flushOld();
+    orphans.sweepSoon();
     long before = state.tip().position() - LOG_ROWS;
     // A volume in doubt may need an old row to learn whether the database has lost commits.
     if (before - prunedUpTo > LOG_ROWS && !state.isInDoubt()) {

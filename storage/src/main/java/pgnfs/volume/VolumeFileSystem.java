@@ -2,6 +2,7 @@ package pgnfs.volume;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import java.util.List;
 import java.util.function.Function;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
@@ -9,23 +10,30 @@ import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Changed;
+import pgnfs.fs.Copied;
 import pgnfs.fs.Created;
 import pgnfs.fs.Data;
+import pgnfs.fs.FileOffset;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
+import pgnfs.fs.Hold;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Linked;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
 import pgnfs.fs.Page;
+import pgnfs.fs.Region;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
+import pgnfs.fs.Sought;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Usage;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.WouldBlock;
 import pgnfs.fs.Written;
+import pgnfs.fs.XattrMode;
+import pgnfs.fs.XattrName;
 import pgnfs.postgres.LogRow;
 import pgnfs.tree.AttributeChanges;
 import pgnfs.tree.Creation;
@@ -34,7 +42,10 @@ import pgnfs.tree.Inode;
 import pgnfs.tree.Names;
 import pgnfs.tree.PublishedRows;
 import pgnfs.tree.Queries;
+import pgnfs.tree.Ranges;
+import pgnfs.tree.Seeking;
 import pgnfs.tree.Writes;
+import pgnfs.tree.XattrRules;
 
 /** Pairs each call of the API with its rule, and sends it to the volume's reader or its writer. */
 final class VolumeFileSystem implements FileSystem {
@@ -125,16 +136,34 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Written commit(InodeId file) {
+    return changeFile(file, draft -> Writes.commit(draft, file));
+  }
+
+  @Override
+  public Sought seek(Caller caller, FileOffset from, Region wanted) {
+    return query(rows -> Seeking.seek(rows, caller, from, wanted));
+  }
+
+  @Override
+  public Changed allocate(Caller caller, FileOffset start, long length) {
+    return changeFile(start.file(), draft -> Ranges.allocate(draft, caller, start, length));
+  }
+
+  @Override
+  public Changed deallocate(Caller caller, FileOffset start, long length) {
+    return changeFile(start.file(), draft -> Ranges.deallocate(draft, caller, start, length));
+  }
+
+  @Override
+  public Copied copy(Caller caller, FileOffset from, FileOffset to, long length) {
     requireMayWait();
-    volume.flusher.upload(file.number());
-    return volume.change(draft -> Writes.commit(draft, file));
+    volume.flusher.upload(from.file().number());
+    return changeFile(to.file(), draft -> Ranges.copy(draft, caller, from, to, length));
   }
 
   @Override
   public Changed setAttributes(Caller caller, InodeId file, AttributeUpdate update) {
-    requireMayWait();
-    volume.flusher.upload(file.number());
-    return volume.change(draft -> AttributeChanges.set(draft, caller, file, update));
+    return changeFile(file, draft -> AttributeChanges.set(draft, caller, file, update));
   }
 
   @Override
@@ -160,6 +189,41 @@ final class VolumeFileSystem implements FileSystem {
   }
 
   @Override
+  public Bytes xattr(Caller caller, InodeId file, XattrName name) {
+    return query(rows -> XattrRules.get(rows, caller, file, name));
+  }
+
+  @Override
+  public List<XattrName> xattrNames(Caller caller, InodeId file) {
+    return query(rows -> XattrRules.list(rows, caller, file));
+  }
+
+  @Override
+  public Changed setXattr(
+      Caller caller, InodeId file, XattrName name, Bytes value, XattrMode mode) {
+    return changeFile(file, draft -> XattrRules.set(draft, caller, file, name, value, mode));
+  }
+
+  @Override
+  public Changed removeXattr(Caller caller, InodeId file, XattrName name) {
+    return changeFile(
+        file, draft -> XattrRules.set(draft, caller, file, name, null, XattrMode.REPLACE));
+  }
+
+  @Override
+  public Hold hold(InodeId file) {
+    return volume.orphans.hold(
+        file.number(),
+        racesRemoval -> {
+          if (racesRemoval) {
+            requireMayWait();
+            volume.awaitWriter();
+          }
+          attributes(file);
+        });
+  }
+
+  @Override
   public Usage usage() {
     LogRow tip = query(rows -> volume.state.tip());
     return new Usage(
@@ -175,6 +239,13 @@ final class VolumeFileSystem implements FileSystem {
 
   private <T> T change(Function<Draft, T> change) {
     requireMayWait();
+    return volume.change(change);
+  }
+
+  /** Commits a change that will flush the file's buffered writes. */
+  private <T> T changeFile(InodeId file, Function<Draft, T> change) {
+    requireMayWait();
+    volume.flusher.upload(file.number());
     return volume.change(change);
   }
 

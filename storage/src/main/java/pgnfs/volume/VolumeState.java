@@ -61,6 +61,10 @@ final class VolumeState {
     return slot(number, -2);
   }
 
+  static int slotOfXattrs(long number) {
+    return slot(number, -3);
+  }
+
   static int slotOfStripe(long number, long index) {
     return slot(number, index);
   }
@@ -163,6 +167,9 @@ final class VolumeState {
                 caches.putStripe(file, key.index(), edit.after());
               }
             });
+    draft
+        .xattrEdits()
+        .forEach((number, edit) -> caches.putXattrs(number, requireNonNull(edit.after())));
     draft.dirtyFiles().forEach((number, file) -> setBuffered(number, file.orElse(null)));
     advance(last, next);
   }
@@ -209,6 +216,7 @@ final class VolumeState {
                 stamps.set(slotOfLayout(number), next);
               }
             });
+    draft.xattrEdits().keySet().forEach(number -> stamps.set(slotOfXattrs(number), next));
     draft.dirtyFiles().keySet().forEach(number -> stamps.set(slotOfInode(number), next));
     draft.entries().keySet().forEach(k -> stamps.set(slotOfEntry(k.directory(), k.name()), next));
     draft

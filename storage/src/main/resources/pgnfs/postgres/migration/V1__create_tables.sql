@@ -8,11 +8,23 @@ CREATE TABLE installation (
 
 -- A name that owns volumes. The process that knows the token is the active one.
 CREATE TABLE server (
-  name   text PRIMARY KEY,
+  name        text PRIMARY KEY,
   -- Unique, so that changing it waits for FOR KEY SHARE locks while a beat does not.
-  token  bigint UNIQUE,
-  beat   bigint NOT NULL DEFAULT 0,
-  holder text
+  token       bigint UNIQUE,
+  beat        bigint NOT NULL DEFAULT 0,
+  incarnation integer NOT NULL DEFAULT 0,
+  holder      text
+);
+
+-- A client that may reclaim its opens and locks after a restart.
+CREATE TABLE client (
+  server          text NOT NULL,
+  kind            text NOT NULL,
+  key             bytea NOT NULL,
+  uses_deny_modes boolean NOT NULL,
+  lease_seconds   integer NOT NULL,
+  details         bytea NOT NULL,
+  PRIMARY KEY (server, kind, key)
 );
 
 CREATE TABLE volume (
@@ -59,11 +71,27 @@ CREATE TABLE inode (
   parent     bigint NOT NULL,
   entries    bigint NOT NULL,
   layout     bigint NOT NULL,
+  xattrs     integer NOT NULL,
   verifier   bigint,
   target     bytea,
   PRIMARY KEY (volume_id, id),
   CONSTRAINT counts_are_not_negative CHECK ((links | size | used | entries) >= 0)
 ) WITH (fillfactor = 85);
+
+-- Files that were removed while they were open.
+CREATE TABLE orphan (
+  volume_id bigint NOT NULL,
+  inode_id  bigint NOT NULL,
+  PRIMARY KEY (volume_id, inode_id)
+);
+
+CREATE TABLE xattr (
+  volume_id bigint NOT NULL,
+  inode_id  bigint NOT NULL,
+  name      bytea NOT NULL,
+  value     bytea NOT NULL,
+  PRIMARY KEY (volume_id, inode_id, name)
+);
 
 CREATE TABLE entry (
   volume_id    bigint NOT NULL,

@@ -20,6 +20,19 @@ BEGIN
 END
 $$;
 
+-- Returns the server's name if the token is that of its active process, which it then remains until
+-- the transaction ends. With a plain read, a process could commit just after its successor started.
+CREATE FUNCTION active_server(p_server text, p_token bigint) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM FROM server WHERE name = p_server AND token = p_token FOR KEY SHARE;
+  IF NOT FOUND THEN
+    RAISE 'another process is active for server %', p_server USING ERRCODE = 'PN001';
+  END IF;
+  RETURN p_server;
+END
+$$;
+
 -- Fences a volume for the active process of the server that owns it. Returns no row if that server
 -- has no such volume.
 CREATE FUNCTION claim_volume(
@@ -27,11 +40,7 @@ CREATE FUNCTION claim_volume(
 RETURNS SETOF log
 LANGUAGE plpgsql AS $$
 BEGIN
-  -- With a plain read, a process could claim the volume just after its successor did.
-  PERFORM FROM server WHERE name = p_server AND token = p_token FOR KEY SHARE;
-  IF NOT FOUND THEN
-    RAISE 'another process is active for server %', p_server USING ERRCODE = 'PN001';
-  END IF;
+  PERFORM active_server(p_server, p_token);
   PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL FOR SHARE;
   IF FOUND THEN
     RETURN NEXT fence_volume(p_volume, p_change_set, p_time);
@@ -60,6 +69,8 @@ CREATE FUNCTION commit_changes(
   p_gone_inodes bigint[],
   p_gone_entries entry[],
   p_new_entries entry[],
+  p_gone_xattrs xattr[],
+  p_new_xattrs xattr[],
   p_erased erased_range[],
   p_gone_extents extent[],
   p_changed_extents extent[],
@@ -77,7 +88,9 @@ DECLARE
   gone bigint;
   i inode;
   e entry;
+  a xattr;
   r erased_range;
+  links_had integer;
   x extent;
 BEGIN
   IF NOT p_durable THEN
@@ -99,6 +112,11 @@ BEGIN
 
   IF p_new_inodes IS NOT NULL THEN
     INSERT INTO inode SELECT * FROM unnest(p_new_inodes);
+    FOREACH i IN ARRAY p_new_inodes LOOP
+      IF i.links = 0 THEN
+        INSERT INTO orphan VALUES (v, i.id);
+      END IF;
+    END LOOP;
   END IF;
   IF p_changed_inodes IS NOT NULL THEN
     FOREACH i IN ARRAY p_changed_inodes LOOP
@@ -112,17 +130,23 @@ BEGIN
            SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size,
                used = i.used, atime = i.atime, mtime = i.mtime, ctime = i.ctime,
                change = i.change, parent = i.parent, entries = i.entries, layout = i.layout,
-               verifier = i.verifier
+               xattrs = i.xattrs, verifier = i.verifier
          WHERE ctid = place AND (volume_id = v AND id = i.id) IS TRUE
         RETURNING ctid INTO place;
         EXIT WHEN FOUND;
       END LOOP;
       places := places || place;
+      IF i.links = 0 THEN
+        INSERT INTO orphan VALUES (v, i.id) ON CONFLICT DO NOTHING;
+      END IF;
     END LOOP;
   END IF;
   IF p_gone_inodes IS NOT NULL THEN
     FOREACH gone IN ARRAY p_gone_inodes LOOP
-      DELETE FROM inode WHERE volume_id = v AND id = gone;
+      DELETE FROM inode WHERE volume_id = v AND id = gone RETURNING links INTO links_had;
+      IF links_had = 0 THEN
+        DELETE FROM orphan WHERE volume_id = v AND inode_id = gone;
+      END IF;
     END LOOP;
   END IF;
 
@@ -133,6 +157,15 @@ BEGIN
   END IF;
   IF p_new_entries IS NOT NULL THEN
     INSERT INTO entry SELECT * FROM unnest(p_new_entries);
+  END IF;
+
+  IF p_gone_xattrs IS NOT NULL THEN
+    FOREACH a IN ARRAY p_gone_xattrs LOOP
+      DELETE FROM xattr WHERE volume_id = v AND inode_id = a.inode_id AND name = a.name;
+    END LOOP;
+  END IF;
+  IF p_new_xattrs IS NOT NULL THEN
+    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, '') FROM unnest(p_new_xattrs);
   END IF;
 
   IF p_erased IS NOT NULL THEN

@@ -1,0 +1,8 @@
+package pgnfs.fs;
+
+/** Keeps files usable after their last name is removed, as an open descriptor does. */
+public interface Hold extends AutoCloseable {
+  /** Lets go, without waiting. A file with no name and no hold is deleted soon after. */
+  @Override
+  void close();
+}

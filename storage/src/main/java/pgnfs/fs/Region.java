@@ -1,0 +1,7 @@
+package pgnfs.fs;
+
+/** What a seek looks for. The end of a file counts as a hole. */
+public enum Region {
+  DATA,
+  HOLE
+}

@@ -1,0 +1,26 @@
+package pgnfs.fs;
+
+/** The name of a user's extended attribute, without the "user." that Linux puts before it. */
+public record XattrName(Bytes bytes) implements Comparable<XattrName> {
+  /** Linux allows 255 bytes with the prefix. */
+  public static final int MAX_BYTES = 250;
+
+  public XattrName {
+    if (bytes.length() > MAX_BYTES) {
+      throw new FsException(FsError.NAME_TOO_LONG);
+    }
+    if (bytes.isEmpty() || bytes.contains((byte) 0)) {
+      throw new FsException(FsError.INVALID);
+    }
+    bytes = bytes.compact();
+  }
+
+  public static XattrName of(String text) {
+    return new XattrName(Bytes.utf8(text));
+  }
+
+  @Override
+  public int compareTo(XattrName other) {
+    return bytes.compareTo(other.bytes);
+  }
+}

@@ -1,0 +1,10 @@
+package pgnfs.tree;
+
+import java.time.InstantSource;
+
+/**
+ * What a draft takes from its surroundings.
+ *
+ * @param era names the present run of the write buffer, and is the write verifier
+ */
+public record DraftContext(Ids ids, long era, InstantSource clock, Holders holders) {}

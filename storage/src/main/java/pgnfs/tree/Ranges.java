@@ -1,0 +1,105 @@
+package pgnfs.tree;
+
+import com.google.common.primitives.UnsignedLongs;
+import java.util.ArrayList;
+import java.util.List;
+import pgnfs.fs.Caller;
+import pgnfs.fs.Changed;
+import pgnfs.fs.Copied;
+import pgnfs.fs.FileOffset;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Stability;
+import pgnfs.fs.Written;
+
+/** The rules for changing a range of a file without writing to it. They touch extents only. */
+public final class Ranges {
+  /** The most extents that one copy takes, which bounds its memory and its turn in the writer. */
+  static final int MAX_COPIED_EXTENTS = 16_384;
+
+  private Ranges() {}
+
+  public static Changed allocate(Draft draft, Caller caller, FileOffset start, long length) {
+    Inode file = Writes.writable(draft, caller, start.file());
+    long end = endOf(start.offset(), length);
+    if (end <= file.attributes().size()) {
+      return new Changed(file.attributes(), file.attributes());
+    }
+    return modify(draft, caller, file, end);
+  }
+
+  public static Changed deallocate(Draft draft, Caller caller, FileOffset start, long length) {
+    Inode file = Writes.writable(draft, caller, start.file());
+    long size = file.attributes().size();
+    if (length == 0 || start.offset() < 0 || start.offset() >= size) {
+      return new Changed(file.attributes(), file.attributes());
+    }
+    long count = UnsignedLongs.min(length, size - start.offset());
+    draft.erase(file.number(), start.offset(), start.offset() + count);
+    return modify(draft, caller, file, size);
+  }
+
+  public static Copied copy(
+      Draft draft, Caller caller, FileOffset from, FileOffset to, long length) {
+    Inode source = draft.file(from.file()).requireRegular();
+    Inode target = Writes.writable(draft, caller, to.file());
+    Permissions.requireReadable(caller, source);
+    long size = source.attributes().size();
+    if (from.offset() < 0 || length < 0 || length > size - from.offset()) {
+      throw new FsException(FsError.INVALID);
+    }
+    endOf(to.offset(), length);
+    if (source.number() == target.number() && Math.abs(from.offset() - to.offset()) < length) {
+      throw new FsException(FsError.INVALID);
+    }
+    var change = new Changed(target.attributes(), target.attributes());
+    long count = 0;
+    if (length > 0) {
+      count = share(draft, from, to, length);
+      change =
+          modify(draft, caller, target, Math.max(target.attributes().size(), to.offset() + count));
+    }
+    return new Copied(count, new Written(change, Stability.STABLE, draft.era()));
+  }
+
+  /** Maps the target's range onto the source's blobs, and returns how far it got. */
+  private static long share(Draft draft, FileOffset from, FileOffset to, long length) {
+    List<Extent> extents =
+        draft.extentsOf(
+            from.file().number(), from.offset(), from.offset() + length, MAX_COPIED_EXTENTS);
+    long count =
+        extents.size() < MAX_COPIED_EXTENTS
+            ? length
+            : extents.get(extents.size() - 1).end() - from.offset();
+    long shift = to.offset() - from.offset();
+    List<Extent> moved = new ArrayList<>();
+    for (Extent extent : extents) {
+      var whole =
+          new Extent(extent.start() + shift, extent.length(), extent.blob(), extent.blobOffset());
+      long border = Stripe.startOf(Stripe.indexOf(whole.start()) + 1);
+      moved.add(whole.clip(0, border));
+      if (whole.end() > border) {
+        moved.add(whole.clip(border, whole.end()));
+      }
+    }
+    draft.erase(to.file().number(), to.offset(), to.offset() + count);
+    draft.map(to.file().number(), moved);
+    return count;
+  }
+
+  private static long endOf(long offset, long length) {
+    if (offset < 0 || length < 0 || length > FileSystem.MAX_SIZE - offset) {
+      throw new FsException(FsError.FILE_TOO_BIG);
+    }
+    return offset + length;
+  }
+
+  /** These calls have no later commit, so like a stable write they wait for the disk. */
+  private static Changed modify(Draft draft, Caller caller, Inode file, long size) {
+    int mode = Permissions.modeAfterWrite(caller, file);
+    draft.requireDurable();
+    Inode next = draft.put(file.edit().mode(mode).size(size).modified(draft.now()).done());
+    return new Changed(file.attributes(), next.attributes());
+  }
+}

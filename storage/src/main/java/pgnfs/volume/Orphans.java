@@ -1,0 +1,105 @@
+package pgnfs.volume;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Hold;
+import pgnfs.fs.Unavailable;
+import pgnfs.postgres.DatabaseException;
+import pgnfs.postgres.TreeTables;
+import pgnfs.tree.Names;
+
+/** Lets callers hold a volume's files, and deletes those that have neither a name nor a hold. */
+final class Orphans {
+  private static final Logger LOG = LoggerFactory.getLogger(Orphans.class);
+  private static final int BATCH = 256;
+
+  private final Services services;
+  private final Holds holds;
+  private final TreeTables tables;
+  private final VolumeWriter writer;
+  private final AtomicBoolean queued = new AtomicBoolean();
+
+  /**
+   * The last inode that the search for an earlier process's orphans has passed, or -1 at its end.
+   */
+  private long searchedUpTo;
+
+  Orphans(Services services, Holds holds, TreeTables tables, VolumeWriter writer) {
+    this.services = services;
+    this.holds = holds;
+    this.tables = tables;
+    this.writer = writer;
+  }
+
+  /**
+   * Holds a file.
+   *
+   * @param check fails unless the file exists. It is told whether it must ask the writer
+   */
+  Hold hold(long inode, Consumer<Boolean> check) {
+    boolean inTime = holds.add(inode);
+    var released = new AtomicBoolean();
+    Hold hold =
+        () -> {
+          if (!released.getAndSet(true) && holds.remove(inode)) {
+            sweepSoon();
+          }
+        };
+    try {
+      check.accept(!inTime);
+      return hold;
+    } catch (RuntimeException e) {
+      hold.close();
+      throw e;
+    }
+  }
+
+  void sweepSoon() {
+    if (!queued.getAndSet(true)) {
+      services.background().execute(this::sweep);
+    }
+  }
+
+  private synchronized void sweep() {
+    queued.set(false);
+    try {
+      do {
+        deleteUnheld();
+      } while (findInherited());
+    } catch (FsException | DatabaseException | Unavailable e) {
+      LOG.debug("Orphans are left for the next sweep.", e);
+    }
+  }
+
+  private void deleteUnheld() {
+    while (true) {
+      List<Long> inodes = holds.takeUnheldOrphans(BATCH);
+      if (inodes.isEmpty()) {
+        return;
+      }
+      try {
+        writer.run(draft -> inodes.forEach(inode -> Names.deleteOrphan(draft, inode)));
+      } catch (FsException e) {
+        holds.noteOrphans(inodes);
+        throw e;
+      }
+    }
+  }
+
+  /**
+   * Finds more of the orphans that an earlier process left, once their holders have had a chance.
+   */
+  private boolean findInherited() {
+    if (searchedUpTo < 0 || !services.retention().mayDeleteInherited()) {
+      return false;
+    }
+    List<Long> found = tables.orphans(searchedUpTo, BATCH);
+    holds.noteOrphans(found);
+    searchedUpTo = found.isEmpty() ? -1 : found.get(found.size() - 1);
+    return !found.isEmpty();
+  }
+}
