@@ -19,6 +19,7 @@ import pgnfs.postgres.Database;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.VolumeSummary;
 import pgnfs.service.NfsService;
+import pgnfs.service.ServiceSettings;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.volume.Durability;
 import pgnfs.volume.StorageSettings;
@@ -71,6 +72,14 @@ final class ServeCommand implements Runnable {
       description =
           "strict answers a change once it is on disk; relaxed may lose the last moments of changes that no client synced (default: strict).")
   private Durability durability = Durability.STRICT;
+
+  @Option(
+      names = "--lease",
+      paramLabel = "TIME",
+      converter = Values.Lease.class,
+      description =
+          "How long a silent NFSv4 client is sure to keep its locks, and the longest wait for clients after a restart (default: 30s).")
+  private Duration lease = Duration.ofSeconds(30);
 
   @Mixin private final MemoryOptions memoryOptions = new MemoryOptions();
 
@@ -159,7 +168,9 @@ final class ServeCommand implements Runnable {
   private NfsService listen(ActiveStorage storage, Exports exports) {
     var address = new InetSocketAddress(bind, port);
     try {
-      return NfsService.start(address, storage.volumes(), storage.handleKey(), () -> exports);
+      long heap = Runtime.getRuntime().maxMemory();
+      return NfsService.start(
+          storage, new ServiceSettings(address, name, () -> exports, lease, heap));
     } catch (IOException e) {
       throw new SetupException(
           "Cannot listen on %s (%s): choose another --port or --bind."
@@ -170,7 +181,7 @@ final class ServeCommand implements Runnable {
   private void announce(
       InetSocketAddress address, String database, List<VolumeSummary> volumes, Exports exports) {
     var text = new StringJoiner("\n");
-    text.add("Serving NFSv3 on " + format(address) + " from " + database + ".");
+    text.add("Serving NFS on " + format(address) + " from " + database + ".");
     exports.describe().forEach(text::add);
     volumes.stream()
         .filter(volume -> volume.server().equals(name))

@@ -5,6 +5,7 @@ import com.google.common.primitives.Ints;
 import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -77,6 +78,26 @@ final class Values {
         }
       }
       throw expected("a size such as 512M, 10G or 10GiB, or off", text);
+    }
+  }
+
+  /** Whole seconds, as NFSv4 tells them to clients. Linux takes none longer than an hour. */
+  static final class Lease implements ITypeConverter<Duration> {
+    private static final Pattern TIME = Pattern.compile("(\\d{1,4}) ?([smh]?)");
+    private static final Duration SHORTEST = Duration.ofSeconds(5);
+    private static final Duration LONGEST = Duration.ofHours(1);
+
+    @Override
+    public Duration convert(String text) {
+      Matcher time = TIME.matcher(text.strip().toLowerCase(Locale.ROOT));
+      if (time.matches()) {
+        String unit = time.group(2).isEmpty() ? "s" : time.group(2);
+        Duration lease = Duration.parse("PT" + time.group(1) + unit);
+        if (lease.compareTo(SHORTEST) >= 0 && lease.compareTo(LONGEST) <= 0) {
+          return lease;
+        }
+      }
+      throw expected("a time from 5s to 1h, such as 30s or 2m", text);
     }
   }
 

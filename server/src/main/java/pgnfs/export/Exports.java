@@ -51,6 +51,11 @@ public final class Exports {
     return description;
   }
 
+  boolean mentions(InetAddress client) {
+    byte[] address = client.getAddress();
+    return rules.stream().anyMatch(rule -> rule.clients().contains(address));
+  }
+
   Optional<Rule> find(InetAddress client, VolumeName volume) {
     // Java presents an IPv4-mapped peer of a dual-stack socket as an IPv4 address.
     byte[] address = client.getAddress();

@@ -19,6 +19,11 @@ public final class Gatekeeper {
     return exports.get().find(client, volume).map(rule -> rule.options().grant(credential));
   }
 
+  /** Tells whether some rule admits the client, to whichever volume. */
+  public boolean admitsAnywhere(InetAddress client) {
+    return exports.get().mentions(client);
+  }
+
   /** Returns the address, network or "*" by which the client may use the volume. */
   public Optional<String> admittedAs(InetAddress client, VolumeName volume) {
     return exports.get().find(client, volume).map(rule -> rule.clients().toString());

@@ -29,6 +29,11 @@ public final class Handles {
   /** The length of a live file's handle. */
   public static final int LIVE_BYTES = BODY_BYTES + MAC_BYTES;
 
+  /** The kind of NFSv4's root, above the volumes. It has no fields, and grants nothing to sign. */
+  private static final int ABOVE_VOLUMES = 1;
+
+  public static final Bytes PSEUDO_ROOT = Bytes.wrap(new byte[] {VERSION, ABOVE_VOLUMES, 0, 0});
+
   /** Setting up a Mac costs more than using one, and one cannot be shared. */
   @SuppressWarnings("ThreadLocalUsage") // The key belongs to the instance.
   private final ThreadLocal<Mac> macs;

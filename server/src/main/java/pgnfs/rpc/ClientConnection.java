@@ -115,7 +115,8 @@ final class ClientConnection implements RpcConnection {
     replyReceiver.accept(message);
   }
 
-  boolean isOpen() {
+  @Override
+  public boolean isOpen() {
     return socket.isOpen();
   }
 

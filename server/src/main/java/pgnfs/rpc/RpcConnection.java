@@ -24,5 +24,7 @@ public interface RpcConnection {
    */
   void onReply(Consumer<Bytes> receiver);
 
+  boolean isOpen();
+
   void close();
 }

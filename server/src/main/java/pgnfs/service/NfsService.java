@@ -1,46 +1,99 @@
 package pgnfs.service;
 
 import com.google.common.base.Ticker;
+import com.google.common.hash.Hashing;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
-import java.util.function.Supplier;
-import pgnfs.export.Exports;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Bytes;
+import pgnfs.fs.Unavailable;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
+import pgnfs.lock.Grace;
+import pgnfs.lock.LockTable;
 import pgnfs.mount.MountProgram;
 import pgnfs.nfs3.Nfs3Program;
+import pgnfs.nfs4.Nfs4Program;
+import pgnfs.nfs4.state.ServerState;
+import pgnfs.nfs4.state.StateLimits;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
+import pgnfs.volume.ActiveStorage;
 
-/** Every protocol that pgnfs speaks, on one TCP port. */
+/** Every protocol that pgnfs speaks, on one TCP port, with the state that they share. */
 public final class NfsService implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(NfsService.class);
+  private static final Duration SWEEP_INTERVAL = Duration.ofMillis(500);
+
+  /** Wakes those who wait for locks. It has a thread of its own, as a sweep may wait for long. */
+  private final ExecutorService notifier =
+      new ThreadPoolExecutor(
+          1,
+          1,
+          0,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          threads("lock-notifier"),
+          new ThreadPoolExecutor.DiscardPolicy());
+
+  private final ScheduledExecutorService sweeper =
+      Executors.newSingleThreadScheduledExecutor(threads("state-sweeper"));
+  private final Grace grace;
+  private final ServerState state;
   private final RpcServer server;
 
-  private NfsService(RpcServer server) {
-    this.server = server;
+  @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
+  private NfsService(ActiveStorage storage, ServiceSettings settings, Ticker leaseClock)
+      throws IOException {
+    Volumes volumes = storage.volumes();
+    var handles = new Handles(storage.handleKey());
+    var gatekeeper = new Gatekeeper(settings.exports());
+    StateLimits limits = StateLimits.forHeap(settings.heapBytes());
+    var locks = new LockTable(limits.states(), notifier);
+    grace = new Grace(storage.clients(), volumes.holdAll(), leaseClock);
+    state = new ServerState(locks, grace, handles, limits, settings.lease(), leaseClock);
+    Bytes identity = identity(storage.handleKey(), settings.serverName());
+    List<RpcProgram> programs =
+        List.of(
+            new Nfs3Program(volumes, handles, gatekeeper),
+            new Nfs4Program(volumes, handles, gatekeeper, state, identity, InstantSource.system()),
+            new MountProgram(volumes, handles, gatekeeper));
+    server =
+        RpcServer.start(
+            settings.address(), programs, RpcLimits.ofThisProcess(), Ticker.systemTicker());
+    long interval = SWEEP_INTERVAL.toMillis();
+    sweeper.scheduleWithFixedDelay(this::sweepQuietly, interval, interval, TimeUnit.MILLISECONDS);
   }
 
   /**
    * Starts to serve.
    *
-   * @param exports asked on every call, so it must be quick
    * @throws java.net.BindException if the port is taken
    */
-  public static NfsService start(
-      InetSocketAddress address, Volumes volumes, Bytes handleKey, Supplier<Exports> exports)
+  public static NfsService start(ActiveStorage storage, ServiceSettings settings)
       throws IOException {
-    var handles = new Handles(handleKey);
-    var gatekeeper = new Gatekeeper(exports);
-    List<RpcProgram> programs =
-        List.of(
-            new Nfs3Program(volumes, handles, gatekeeper),
-            new MountProgram(volumes, handles, gatekeeper));
-    return new NfsService(
-        RpcServer.start(address, programs, RpcLimits.ofThisProcess(), Ticker.systemTicker()));
+    return start(storage, settings, storage.servingTime());
+  }
+
+  /** Starts to serve, with leases and the grace period measured by the given clock. */
+  public static NfsService start(ActiveStorage storage, ServiceSettings settings, Ticker leaseClock)
+      throws IOException {
+    return new NfsService(storage, settings, leaseClock);
   }
 
   /** Returns the address that was asked for, with the port that was bound. */
@@ -48,9 +101,42 @@ public final class NfsService implements AutoCloseable {
     return server.address();
   }
 
+  /** Does now what is otherwise done twice a second: ends what has had its time. */
+  public synchronized void sweep() {
+    grace.endIfDue();
+    state.sweep();
+  }
+
   /** Closes every connection, so that nothing more is acknowledged. */
   @Override
   public void close() {
     server.close();
+    sweeper.shutdown();
+    notifier.shutdown();
+  }
+
+  private void sweepQuietly() {
+    try {
+      sweep();
+    } catch (Unavailable e) {
+      LOG.debug("The sweep ends with the service.", e);
+    } catch (RuntimeException e) {
+      LOG.error("The sweep of clients' state failed.", e);
+    }
+  }
+
+  /**
+   * Clients take two addresses with the same identity to be one server, and share state between
+   * them.
+   */
+  private static Bytes identity(Bytes handleKey, String serverName) {
+    return Bytes.utf8(
+        "pgnfs-"
+            + Hashing.hmacSha256(handleKey.toArray())
+                .hashString("server " + serverName, StandardCharsets.UTF_8));
+  }
+
+  private static ThreadFactory threads(String name) {
+    return new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build();
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -82,7 +83,9 @@ public abstract class ServiceFixture {
   }
 
   protected NfsService serve(InetSocketAddress address) throws IOException {
-    return NfsService.start(address, storage.volumes(), storage.handleKey(), () -> exports);
+    var settings =
+        new ServiceSettings(address, "default", () -> exports, Duration.ofSeconds(30), 1 << 30);
+    return NfsService.start(storage.active(), settings);
   }
 
   /** Restarts storage and the service, which leaves every cache empty. */

@@ -1,0 +1,152 @@
+package pgnfs.nfs4;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FileType;
+import pgnfs.fs.Name;
+import pgnfs.fs.Usage;
+import pgnfs.handle.FileHandle;
+import pgnfs.handle.Handles;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+import pgnfs.xdr.XdrWriter;
+
+/** Encodes the attributes of files in one volume, or those of the pseudo-root. */
+final class AttributeWriter {
+  /** The size of a fattr4 with every attribute, and some to spare. */
+  static final int MAX_BYTES = 640;
+
+  /** The types, in the order of nfs_ftype4, which starts at 1. */
+  static final List<FileType> TYPES =
+      List.of(
+          FileType.REGULAR,
+          FileType.DIRECTORY,
+          FileType.BLOCK_DEVICE,
+          FileType.CHARACTER_DEVICE,
+          FileType.SYMLINK,
+          FileType.SOCKET,
+          FileType.FIFO);
+
+  private static final Usage NO_USAGE = new Usage(0, 0, 0, 0);
+
+  private final Context context;
+  private final @Nullable FileSystem volume;
+  private final Bitmap answered;
+  private final List<Attribute> attributes = new ArrayList<>();
+  private @Nullable Usage usage;
+
+  /**
+   * Prepares to write those of the wanted attributes that this server has.
+   *
+   * @param volume null for the pseudo-root
+   */
+  AttributeWriter(Context context, @Nullable FileSystem volume, Bitmap wanted) {
+    this.context = context;
+    this.volume = volume;
+    answered = wanted.and(Attribute.supported(context.minorVersion()));
+    Refusal.check(answered.and(Attribute.WRITE_ONLY).isEmpty(), Status.INVAL);
+    for (Attribute attribute : Attribute.ALL) {
+      if (answered.has(attribute)) {
+        attributes.add(attribute);
+      }
+    }
+  }
+
+  /** Writes a fattr4. */
+  void write(Attributes file, Status rdattrError, XdrWriter out) {
+    answered.write(out);
+    int lengthAt = out.reserveInt();
+    writeValues(file, rdattrError, out);
+    out.patch(lengthAt, out.position() - lengthAt - Integer.BYTES);
+  }
+
+  void writeValues(Attributes file, Status rdattrError, XdrWriter out) {
+    for (Attribute attribute : attributes) {
+      writeValue(attribute, file, rdattrError, out);
+    }
+  }
+
+  @CanIgnoreReturnValue // It is there so that the switch must cover every attribute.
+  private XdrWriter writeValue(
+      Attribute attribute, Attributes file, Status rdattrError, XdrWriter out) {
+    return switch (attribute) {
+      case TYPE -> out.writeInt(TYPES.indexOf(file.type()) + 1);
+      case CHANGE -> out.writeLong(file.change());
+      case SIZE -> out.writeLong(file.size());
+      case FILEID -> out.writeLong(file.id().number());
+      case MODE -> out.writeInt(file.mode());
+      case NUMLINKS -> out.writeInt(file.links());
+      // Numeric, as RFC 8881 5.9 allows under AUTH_SYS.
+      case OWNER -> out.writeString(Integer.toUnsignedString(file.uid()));
+      case OWNER_GROUP -> out.writeString(Integer.toUnsignedString(file.gid()));
+      case RAWDEV -> out.writeInt(file.device().major()).writeInt(file.device().minor());
+      case SPACE_USED -> out.writeLong(file.used());
+      case TIME_ACCESS -> writeTime(file.atime(), out);
+      case TIME_CREATE -> writeTime(file.birthTime(), out);
+      case TIME_METADATA -> writeTime(file.ctime(), out);
+      case TIME_MODIFY -> writeTime(file.mtime(), out);
+      case FILEHANDLE -> out.writeOpaque(handleOf(file));
+      case MOUNTED_ON_FILEID -> out.writeLong(mountedOn(file));
+      case RDATTR_ERROR -> out.writeInt(rdattrError.code());
+      case FSID -> out.writeLong(volume == null ? 0 : volume.id().value()).writeLong(0);
+      case FILES_AVAIL, FILES_FREE -> out.writeLong(usage().totalFiles() - usage().usedFiles());
+      case FILES_TOTAL -> out.writeLong(usage().totalFiles());
+      case SPACE_AVAIL, SPACE_FREE -> out.writeLong(usage().totalBytes() - usage().usedBytes());
+      case SPACE_TOTAL -> out.writeLong(usage().totalBytes());
+      case SUPPORTED_ATTRS -> writeBitmap(supported(), out);
+      case SUPPATTR_EXCLCREAT -> writeBitmap(supported().and(Attribute.WRITABLE), out);
+      case LEASE_TIME -> out.writeInt((int) context.state().lease().toSeconds());
+      case MAXFILESIZE -> out.writeLong(FileSystem.MAX_SIZE);
+      case MAXLINK -> out.writeInt(FileSystem.MAX_LINKS);
+      case MAXNAME -> out.writeInt(Name.MAX_BYTES);
+      case MAXREAD, MAXWRITE -> out.writeLong(FileSystem.MAX_TRANSFER);
+      case TIME_DELTA -> writeTime(Instant.ofEpochSecond(0, 1), out);
+      case CLONE_BLKSIZE -> out.writeInt(1);
+      case XATTR_SUPPORT -> out.writeBoolean(volume != null);
+      case LINK_SUPPORT, SYMLINK_SUPPORT, UNIQUE_HANDLES, CANSETTIME -> out.writeBoolean(true);
+      case CASE_PRESERVING, CHOWN_RESTRICTED, HOMOGENEOUS, NO_TRUNC -> out.writeBoolean(true);
+      case NAMED_ATTR, CASE_INSENSITIVE -> out.writeBoolean(false);
+      // Handles never expire, there are no ACLs, and the change attribute only grows.
+      case FH_EXPIRE_TYPE, ACLSUPPORT, CHANGE_ATTR_TYPE -> out.writeInt(0);
+      case TIME_ACCESS_SET, TIME_MODIFY_SET, MODE_UMASK -> throw new Refusal(Status.INVAL);
+    };
+  }
+
+  private Bitmap supported() {
+    return Attribute.supported(context.minorVersion());
+  }
+
+  private Bytes handleOf(Attributes file) {
+    return volume == null
+        ? Handles.PSEUDO_ROOT
+        : context.server().handles().encode(new FileHandle(volume.id(), file.id()));
+  }
+
+  private long mountedOn(Attributes file) {
+    return volume != null && file.id().equals(volume.root())
+        ? PseudoRoot.numberOf(volume.id())
+        : file.id().number();
+  }
+
+  private Usage usage() {
+    if (usage == null) {
+      usage = volume == null ? NO_USAGE : volume.usage();
+    }
+    return usage;
+  }
+
+  private static XdrWriter writeBitmap(Bitmap bitmap, XdrWriter out) {
+    bitmap.write(out);
+    return out;
+  }
+
+  private static XdrWriter writeTime(Instant time, XdrWriter out) {
+    return out.writeLong(time.getEpochSecond()).writeInt(time.getNano());
+  }
+}

@@ -1,0 +1,169 @@
+package pgnfs.nfs4;
+
+import com.google.common.base.Utf8;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.WouldBlock;
+import pgnfs.handle.BadHandle;
+import pgnfs.nfs4.Operation.Trait;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+import pgnfs.rpc.RpcCall;
+import pgnfs.xdr.XdrException;
+import pgnfs.xdr.XdrWriter;
+
+/**
+ * Runs one COMPOUND (RFC 8881 16.2). It starts on an I/O thread. If an operation there would have
+ * to wait, it goes on from that operation on a worker.
+ */
+final class Compound {
+  private static final Logger LOG = LoggerFactory.getLogger(Compound.class);
+
+  /** The record mark, which a session's limits on size leave out. */
+  private static final int RECORD_MARK_BYTES = Integer.BYTES;
+
+  /** Room for an operation's number and status, and for SETATTR's empty bitmap. */
+  private static final int FAILURE_BYTES = 3 * Integer.BYTES;
+
+  /** The longest result of an operation that changes a file: that of COPY. */
+  private static final int CHANGE_RESULT_BYTES = 40;
+
+  private final Request request;
+  private final Context context;
+  private int start = -1;
+  private int countAt;
+  private int done;
+
+  Compound(Server server, RpcCall call, Request request) {
+    this.request = request;
+    context = new Context(server, call, request);
+  }
+
+  void run(XdrWriter out, boolean mayBlock) {
+    if (start < 0) {
+      start = out.reserveInt();
+      countAt = out.writeOpaque(request.tag()).reserveInt();
+    }
+    context.setMayBlock(mayBlock);
+    try {
+      Status status = runSteps(out);
+      Bytes replay = context.replay();
+      if (replay != null) {
+        out.rewind(start);
+        out.writeFixed(replay);
+        return;
+      }
+      out.patch(start, status.code());
+      out.patch(countAt, done);
+      context.finishSlot(out.position() - start, () -> copyResults(out));
+    } catch (RuntimeException | Error e) {
+      if (mayBlock || !(e instanceof WouldBlock)) {
+        context.abandonSlot();
+      }
+      throw e;
+    }
+  }
+
+  private Bytes copyResults(XdrWriter out) {
+    return out.toBytes().slice(start, out.position() - start).compact();
+  }
+
+  private Status runSteps(XdrWriter out) {
+    if (!Request.isKnown(request.minorVersion())) {
+      return Status.MINOR_VERS_MISMATCH;
+    }
+    if (!request.tag().isEmpty() && !Utf8.isWellFormed(request.tag().toArray())) {
+      return Status.INVAL;
+    }
+    Status status = Status.OK;
+    while (status == Status.OK && done < request.steps().size() && context.replay() == null) {
+      status = runStep(request.steps().get(done), out);
+      done++;
+    }
+    return status;
+  }
+
+  private Status runStep(Request.Step step, XdrWriter out) {
+    int mark = out.position();
+    Refusal refusal;
+    try {
+      out.writeInt(step.operation().code()).writeInt(Status.OK.code());
+      checkPlace(step.operation());
+      checkNeeds(step.operation(), out);
+      context.setStep(step, done);
+      step.action().run(context, out);
+      checkRoom(out.position() + (done + 1 < request.steps().size() ? FAILURE_BYTES : 0));
+      return Status.OK;
+    } catch (WouldBlock e) {
+      out.rewind(mark);
+      throw e;
+    } catch (RuntimeException e) {
+      refusal = refusalOf(e);
+    }
+    out.rewind(mark);
+    out.writeInt(step.operation().code()).writeInt(refusal.status().code());
+    out.writeFixed(refusal.results());
+    if (step.operation().code() == Operations.SETATTR) {
+      Bitmap.NONE.write(out);
+    }
+    return refusal.status();
+  }
+
+  /** Returns the error that an operation's failure stands for, or throws it on if there is none. */
+  static Refusal refusalOf(RuntimeException failure) {
+    if (failure instanceof Refusal refusal) {
+      return refusal;
+    }
+    if (failure instanceof FsException e) {
+      if (e.error() == FsError.IO) {
+        LOG.error("An operation failed in storage.", e);
+      }
+      return new Refusal(Status.of(e.error()));
+    }
+    if (failure instanceof XdrException) {
+      return new Refusal(Status.BADXDR);
+    }
+    if (failure instanceof BadHandle) {
+      return new Refusal(Status.BADHANDLE);
+    }
+    throw failure;
+  }
+
+  /**
+   * Applies the rules on where an operation may stand in a session's request (RFC 8881 18.46.3).
+   */
+  private void checkPlace(Operation operation) {
+    if (request.minorVersion() == 0 || operation.equals(Operations.ILLEGAL)) {
+      return;
+    }
+    if (done > 0) {
+      Refusal.check(!context.isUncachedRetry(), Status.RETRY_UNCACHED_REP);
+      Refusal.check(operation.code() != Operations.SEQUENCE, Status.SEQUENCE_POS);
+      Refusal.check(operation.code() != Operations.BIND_CONN_TO_SESSION, Status.NOT_ONLY_OP);
+    } else if (operation.has(Trait.SESSIONLESS)) {
+      Refusal.check(request.count() == 1, Status.NOT_ONLY_OP);
+    } else {
+      Refusal.check(operation.code() == Operations.SEQUENCE, Status.OP_NOT_IN_SESSION);
+    }
+  }
+
+  private void checkNeeds(Operation operation, XdrWriter out) {
+    if (operation.has(Trait.SAVED)) {
+      context.saved();
+    }
+    if (operation.has(Trait.CURRENT)) {
+      context.current();
+    }
+    if (operation.has(Trait.WRITES)) {
+      context.current().requireWritable();
+      checkRoom(out.position() + CHANGE_RESULT_BYTES); // Afterwards it would be too late.
+    }
+  }
+
+  private void checkRoom(int position) {
+    context.checkReplySize(position - RECORD_MARK_BYTES);
+  }
+}

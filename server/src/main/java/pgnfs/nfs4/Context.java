@@ -1,0 +1,257 @@
+package pgnfs.nfs4;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import pgnfs.export.Grant;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.fs.Volumes;
+import pgnfs.fs.WouldBlock;
+import pgnfs.handle.FileHandle;
+import pgnfs.nfs4.state.Channel;
+import pgnfs.nfs4.state.Client;
+import pgnfs.nfs4.state.Principal;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.ServerState;
+import pgnfs.nfs4.state.Session;
+import pgnfs.nfs4.state.SessionId;
+import pgnfs.nfs4.state.StateId;
+import pgnfs.nfs4.state.StateRef;
+import pgnfs.nfs4.state.Status;
+import pgnfs.rpc.RpcCall;
+import pgnfs.rpc.RpcLimits;
+import pgnfs.xdr.XdrWriter;
+
+/** What the operations of one COMPOUND share: its current and saved files, and its slot. */
+final class Context {
+  /** Short replies are kept even if the client does not ask, so that any retry of them succeeds. */
+  private static final int ALWAYS_CACHED_BYTES = 512;
+
+  /** A current or saved file, with the stateid that goes with it (RFC 8881 16.2.3.1). */
+  private record Position(Node node, StateId stateId) {}
+
+  /** The slot that a request holds, or that it retries. */
+  private record Slot(Session session, int index, boolean cacheThis, Session.Admission admission) {}
+
+  private final Server server;
+  private final RpcCall call;
+  private final Request request;
+  private boolean mayBlock;
+  private Request.@Nullable Step step;
+  private int stepIndex;
+  private @Nullable Position current;
+  private @Nullable Position saved;
+  private @Nullable Slot slot;
+
+  Context(Server server, RpcCall call, Request request) {
+    this.server = server;
+    this.call = call;
+    this.request = request;
+  }
+
+  Server server() {
+    return server;
+  }
+
+  ServerState state() {
+    return server.state();
+  }
+
+  RpcCall call() {
+    return call;
+  }
+
+  Request request() {
+    return request;
+  }
+
+  int minorVersion() {
+    return request.minorVersion();
+  }
+
+  Principal principal() {
+    return Principal.of(call.credential());
+  }
+
+  void setStep(Request.Step next, int index) {
+    step = next;
+    stepIndex = index;
+  }
+
+  Request.Step step() {
+    return requireNonNull(step);
+  }
+
+  boolean isLastStep() {
+    return stepIndex == request.count() - 1;
+  }
+
+  void setMayBlock(boolean value) {
+    mayBlock = value;
+  }
+
+  boolean mayBlock() {
+    return mayBlock;
+  }
+
+  /** Moves the operation to a worker, unless it is on one. */
+  void requireMayBlock() {
+    if (!mayBlock) {
+      throw new WouldBlock();
+    }
+  }
+
+  Volumes volumes() {
+    return mayBlock ? server.volumes() : server.volumes().nonBlocking();
+  }
+
+  /** Returns a file as this call may use it. It is the only way in from a handle or a volume. */
+  Node admit(FileSystem volume, InodeId file) {
+    Grant grant =
+        server
+            .gatekeeper()
+            .admit(call.client(), call.credential(), volume.name())
+            .orElseThrow(() -> new Refusal(Status.ACCESS));
+    return new Node(new FileHandle(volume.id(), file), volume.attributes(file).type(), grant);
+  }
+
+  boolean mayUse(VolumeName volume) {
+    return server.gatekeeper().admit(call.client(), call.credential(), volume).isPresent();
+  }
+
+  /** Keeps a machine that no rule admits from making state, or from replacing another's. */
+  void requireKnownMachine() {
+    Refusal.check(server.gatekeeper().admitsAnywhere(call.client()), Status.ACCESS);
+  }
+
+  FileSystem volume(VolumeId id) {
+    return volumes().find(id).orElseThrow(() -> new Refusal(Status.STALE));
+  }
+
+  Target target(Node node) {
+    FileHandle file = node.requireFile();
+    return new Target(volume(file.volume()), file, node.grant().caller());
+  }
+
+  /** Returns the current file, which must be a regular one. */
+  Target regularFile() {
+    return target(current().requireRegular(minorVersion()));
+  }
+
+  Node current() {
+    return Refusal.present(current, Status.NOFILEHANDLE).node();
+  }
+
+  Node saved() {
+    return Refusal.present(saved, Status.NOFILEHANDLE).node();
+  }
+
+  void setCurrent(@Nullable Node node) {
+    current = node == null ? null : new Position(node, StateId.INVALID);
+  }
+
+  void save() {
+    saved = current;
+  }
+
+  void restore() {
+    current = Refusal.present(saved, minorVersion() == 0 ? Status.RESTOREFH : Status.NOFILEHANDLE);
+  }
+
+  /** Writes a stateid that an operation returns, and makes it the current one. */
+  void returnStateId(StateId id, XdrWriter out) {
+    current = new Position(current(), id);
+    id.write(out);
+  }
+
+  /** Replaces the special value that stands for the current stateid. */
+  StateId resolve(StateId id) {
+    if (minorVersion() == 0 || !id.equals(StateId.CURRENT)) {
+      return id;
+    }
+    return current == null ? StateId.INVALID : current.stateId();
+  }
+
+  /** Pairs a stateid with the file that it is presented for. */
+  StateRef ref(StateId id, Node node) {
+    FileHandle file = Refusal.present(node.file(), Status.BAD_STATEID);
+    return new StateRef(resolve(id), slot == null ? null : slot.session().client(), file);
+  }
+
+  /** Returns the current file, once the stateid is found to allow the access. */
+  Target regularFile(StateId id, int access) {
+    return regularFile(current(), id, access);
+  }
+
+  Target regularFile(Node node, StateId id, int access) {
+    Target file = target(node.requireRegular(minorVersion()));
+    state().opens().checkAccess(ref(id, node), access, mayBlock);
+    return file;
+  }
+
+  /** Returns the session's client, or in version 4.0 the one that the arguments name. */
+  Client client(long clientId) {
+    return slot != null ? slot.session().client() : state().clientIds().renew(clientId);
+  }
+
+  Session session() {
+    return Refusal.present(slot, Status.OP_NOT_IN_SESSION).session();
+  }
+
+  boolean isIn(SessionId session) {
+    return slot != null && slot.session().id().equals(session);
+  }
+
+  void enterSlot(Session session, int index, boolean cacheThis, Session.Admission admission) {
+    slot = new Slot(session, index, cacheThis, admission);
+  }
+
+  /**
+   * Returns the reply that this request had when it first ran, if it is a retry and that is kept.
+   */
+  @Nullable Bytes replay() {
+    return slot != null && slot.admission() instanceof Session.Admission.Replay retry
+        ? retry.reply()
+        : null;
+  }
+
+  boolean isUncachedRetry() {
+    return slot != null && slot.admission() instanceof Session.Admission.Replay;
+  }
+
+  void checkReplySize(int bytes) {
+    if (slot == null) {
+      Refusal.check(bytes <= RpcLimits.MAX_RECORD_BYTES, Status.RESOURCE);
+    } else {
+      checkReplySize(slot.session().fore(), slot.cacheThis(), bytes);
+    }
+  }
+
+  static void checkReplySize(Channel limits, boolean cacheThis, int bytes) {
+    Refusal.check(bytes <= limits.maxResponse(), Status.REP_TOO_BIG);
+    Refusal.check(!cacheThis || bytes <= limits.maxCached(), Status.REP_TOO_BIG_TO_CACHE);
+  }
+
+  /** Frees the slot, leaving the results there if they are to be kept. */
+  void finishSlot(int length, Supplier<Bytes> results) {
+    if (slot != null && slot.admission() instanceof Session.Admission.Run) {
+      boolean keeps = slot.cacheThis() || length <= ALWAYS_CACHED_BYTES;
+      slot.session().finish(slot.index(), keeps ? results.get() : null);
+      state().sessions().renew(slot.session());
+    }
+    slot = null;
+  }
+
+  /** Frees the slot of a request that will have no results. */
+  void abandonSlot() {
+    if (slot != null && slot.admission() instanceof Session.Admission.Run) {
+      slot.session().finish(slot.index(), null);
+    }
+    slot = null;
+  }
+}

@@ -1,0 +1,111 @@
+package pgnfs.nfs4;
+
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Found;
+import pgnfs.fs.Name;
+import pgnfs.handle.FileHandle;
+import pgnfs.handle.Handles;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+import pgnfs.rpc.Credential;
+import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
+
+/** The operations that set, move or tell of the current file. */
+final class HandleOperations {
+  private static final int MAX_HANDLE_BYTES = 128;
+
+  private HandleOperations() {}
+
+  static Action put(XdrReader in) {
+    Bytes handle = in.readOpaque(MAX_HANDLE_BYTES);
+    return (context, out) -> {
+      if (handle.equals(Handles.PSEUDO_ROOT)) {
+        enterRoot(context);
+      } else {
+        FileHandle file = context.server().handles().decode(handle);
+        context.setCurrent(context.admit(context.volume(file.volume()), file.inode()));
+      }
+    };
+  }
+
+  static Action putRoot(XdrReader in) {
+    return (context, out) -> enterRoot(context);
+  }
+
+  static Action get(XdrReader in) {
+    return (context, out) -> {
+      FileHandle file = context.current().file();
+      out.writeOpaque(file == null ? Handles.PSEUDO_ROOT : context.server().handles().encode(file));
+    };
+  }
+
+  static Action save(XdrReader in) {
+    return (context, out) -> context.save();
+  }
+
+  static Action restore(XdrReader in) {
+    return (context, out) -> context.restore();
+  }
+
+  static Action lookup(XdrReader in) {
+    Bytes name = in.readOpaque();
+    return (context, out) -> context.setCurrent(child(context, name));
+  }
+
+  static Action lookupParent(XdrReader in) {
+    return (context, out) -> context.setCurrent(parent(context));
+  }
+
+  static Action securityOfName(XdrReader in) {
+    Bytes name = in.readOpaque();
+    return (context, out) -> {
+      context.current().requireDirectory();
+      child(context, name);
+      writeFlavors(context, out);
+    };
+  }
+
+  static Action securityOfHandle(XdrReader in) {
+    boolean ofParent = in.readBoolean();
+    return (context, out) -> {
+      if (ofParent) {
+        parent(context);
+      }
+      writeFlavors(context, out);
+    };
+  }
+
+  private static void enterRoot(Context context) {
+    context.requireKnownMachine();
+    context.setCurrent(Node.PSEUDO_ROOT);
+  }
+
+  private static Node child(Context context, Bytes component) {
+    Node directory = context.current().requireSearchable();
+    Name name = Wire.name(component);
+    if (directory.isPseudoRoot()) {
+      return PseudoRoot.lookup(context, name);
+    }
+    Target target = context.target(directory);
+    return directory.neighbor(target.volume().lookup(target.caller(), target.inode(), name).file());
+  }
+
+  private static Node parent(Context context) {
+    Node directory = context.current().requireSearchable();
+    Refusal.check(!directory.isPseudoRoot(), Status.NOENT);
+    Target target = context.target(directory);
+    Found found = target.volume().parent(target.caller(), target.inode());
+    return target.inode().equals(target.volume().root())
+        ? Node.PSEUDO_ROOT
+        : directory.neighbor(found.file());
+  }
+
+  /** From version 4.1 on, the answer uses up the current file (RFC 8881 2.6.3.1.1.8). */
+  private static void writeFlavors(Context context, XdrWriter out) {
+    out.writeInt(2).writeInt(Credential.AUTH_SYS).writeInt(Credential.AUTH_NONE);
+    if (context.minorVersion() > 0) {
+      context.setCurrent(null);
+    }
+  }
+}

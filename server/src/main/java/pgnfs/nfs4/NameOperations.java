@@ -1,0 +1,108 @@
+package pgnfs.nfs4;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Created;
+import pgnfs.fs.Device;
+import pgnfs.fs.FileType;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Linked;
+import pgnfs.fs.Name;
+import pgnfs.fs.NewFile;
+import pgnfs.fs.Removal;
+import pgnfs.fs.Renamed;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+import pgnfs.xdr.XdrReader;
+
+/** The operations that add, move and remove names. A regular file is made by OPEN. */
+final class NameOperations {
+  private NameOperations() {}
+
+  static Action create(XdrReader in) {
+    NewFile what = readType(in);
+    Bytes component = in.readOpaque();
+    SentAttributes sent = SentAttributes.read(in);
+    return (context, out) -> {
+      Node node = context.current().requireDirectory();
+      Name name = Wire.name(component);
+      AttributeUpdate initial = sent.toUpdate(context.minorVersion());
+      Refusal.check(what != null, Status.BADTYPE);
+      Target directory = context.target(node);
+      Created created =
+          directory
+              .volume()
+              .create(directory.caller(), directory.inode(), name, requireNonNull(what), initial);
+      context.setCurrent(node.neighbor(created.file()));
+      Wire.writeChange(created.directory(), out);
+      sent.mask().without(Bitmap.of(Attribute.SIZE)).write(out);
+    };
+  }
+
+  static Action link(XdrReader in) {
+    Bytes component = in.readOpaque();
+    return (context, out) -> {
+      Target directory = context.target(context.current().requireDirectory());
+      Name name = Wire.name(component);
+      context.saved().requireSameVolume(context.current());
+      InodeId file = context.saved().requireFile().inode();
+      Linked linked = directory.volume().link(directory.caller(), file, directory.inode(), name);
+      Wire.writeChange(linked.directory(), out);
+    };
+  }
+
+  static Action remove(XdrReader in) {
+    Bytes component = in.readOpaque();
+    return (context, out) -> {
+      Target directory = context.target(context.current().requireDirectory());
+      Name name = Wire.name(component);
+      Wire.writeChange(
+          directory.volume().remove(directory.caller(), directory.inode(), name, Removal.ANY), out);
+    };
+  }
+
+  static Action rename(XdrReader in) {
+    Bytes oldName = in.readOpaque();
+    Bytes newName = in.readOpaque();
+    return (context, out) -> {
+      Node source = context.saved().requireDirectory();
+      source.requireSameVolume(context.current().requireDirectory());
+      Target to = context.target(context.current());
+      InodeId from = source.requireFile().inode();
+      Renamed renamed;
+      try {
+        renamed =
+            to.volume()
+                .rename(to.caller(), from, Wire.name(oldName), to.inode(), Wire.name(newName));
+      } catch (FsException e) {
+        // Both handles are directories, so these say that the new name is of the other kind.
+        Refusal.check(
+            e.error() != FsError.IS_DIRECTORY && e.error() != FsError.NOT_DIRECTORY, Status.EXIST);
+        throw e;
+      }
+      Wire.writeChange(renamed.from(), out);
+      Wire.writeChange(renamed.to(), out);
+    };
+  }
+
+  /** Reads a createtype4, and returns null for a type that CREATE does not make. */
+  private static @Nullable NewFile readType(XdrReader in) {
+    int index = in.readInt() - 1;
+    if (index < 0 || index >= AttributeWriter.TYPES.size()) {
+      return null;
+    }
+    FileType type = AttributeWriter.TYPES.get(index);
+    return switch (type) {
+      case REGULAR -> null;
+      case SYMLINK -> new NewFile.Symlink(in.readOpaque());
+      case BLOCK_DEVICE, CHARACTER_DEVICE ->
+          new NewFile.Plain(type, new Device(in.readInt(), in.readInt()));
+      case DIRECTORY, FIFO, SOCKET -> new NewFile.Plain(type, Device.NONE);
+    };
+  }
+}

@@ -1,0 +1,65 @@
+package pgnfs.nfs4;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.export.Grant;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FileType;
+import pgnfs.handle.FileHandle;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+
+/**
+ * A current or saved file, which the export rules have admitted this call to.
+ *
+ * @param file null for the pseudo-root
+ */
+record Node(@Nullable FileHandle file, FileType type, Grant grant) {
+  static final Node PSEUDO_ROOT =
+      new Node(null, FileType.DIRECTORY, new Grant(Caller.of(-1, -1), true));
+
+  boolean isPseudoRoot() {
+    return file == null;
+  }
+
+  /** Returns another file of the same volume. */
+  Node neighbor(Attributes other) {
+    return new Node(new FileHandle(requireFile().volume(), other.id()), other.type(), grant);
+  }
+
+  FileHandle requireFile() {
+    return Refusal.present(file, Status.NOTSUPP);
+  }
+
+  void requireWritable() {
+    Refusal.check(!grant.readOnly(), Status.ROFS);
+  }
+
+  void requireSameVolume(Node other) {
+    Refusal.check(
+        file != null && other.file != null && file.volume().equals(other.file.volume()),
+        Status.XDEV);
+  }
+
+  Node requireDirectory() {
+    Refusal.check(type == FileType.DIRECTORY, Status.NOTDIR);
+    return this;
+  }
+
+  /**
+   * For a look-up, a symbolic link has an error of its own, which tells the client to follow it.
+   */
+  Node requireSearchable() {
+    Refusal.check(type != FileType.SYMLINK, Status.SYMLINK);
+    return requireDirectory();
+  }
+
+  Node requireRegular(int minorVersion) {
+    if (type != FileType.REGULAR) {
+      Refusal.check(type != FileType.DIRECTORY, Status.ISDIR);
+      Refusal.check(minorVersion > 0, Status.INVAL);
+      throw new Refusal(type == FileType.SYMLINK ? Status.SYMLINK : Status.WRONG_TYPE);
+    }
+    return this;
+  }
+}

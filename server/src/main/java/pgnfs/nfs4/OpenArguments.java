@@ -1,0 +1,77 @@
+package pgnfs.nfs4;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.NewFile;
+import pgnfs.nfs4.state.Share;
+import pgnfs.nfs4.state.StateId;
+import pgnfs.xdr.XdrReader;
+
+/**
+ * The arguments of OPEN (RFC 8881 18.16.1).
+ *
+ * @param wants what the client wishes of delegations
+ * @param creation null unless the file is to be created
+ * @param name empty unless the claim is by name
+ */
+record OpenArguments(
+    int seqid,
+    Share share,
+    int wants,
+    long clientId,
+    Bytes owner,
+    @Nullable Creation creation,
+    Claim claim,
+    Bytes name) {
+  /** From version 4.1 on, the higher bits of the access word are wishes about delegations. */
+  private static final int WANT_BITS = 0x3ff00;
+
+  /** How the file is named, in the order of open_claim_type4. */
+  enum Claim {
+    NAME,
+    PREVIOUS,
+    DELEGATION,
+    PREVIOUS_DELEGATION,
+    HANDLE,
+    DELEGATION_BY_HANDLE,
+    PREVIOUS_DELEGATION_BY_HANDLE
+  }
+
+  /** What to create, with which attributes. */
+  record Creation(NewFile file, SentAttributes attributes) {}
+
+  static OpenArguments read(XdrReader in, int minorVersion) {
+    int seqid = in.readInt();
+    int access = in.readInt();
+    var share = new Share(accessOf(access, minorVersion), in.readInt());
+    long clientId = in.readLong();
+    Bytes owner = in.readOpaque(Wire.MAX_OPAQUE);
+    Creation creation = in.readBoolean() ? readCreation(in, minorVersion) : null;
+    Claim last =
+        minorVersion == 0 ? Claim.PREVIOUS_DELEGATION : Claim.PREVIOUS_DELEGATION_BY_HANDLE;
+    Claim claim = Claim.values()[in.readAtMost(last.ordinal())];
+    if (claim == Claim.PREVIOUS) {
+      in.readInt(); // The delegation that it had, of which this server grants none.
+    } else if (claim == Claim.DELEGATION || claim == Claim.DELEGATION_BY_HANDLE) {
+      StateId.read(in);
+    }
+    boolean byName =
+        claim == Claim.NAME || claim == Claim.DELEGATION || claim == Claim.PREVIOUS_DELEGATION;
+    Bytes name = byName ? in.readOpaque() : Bytes.EMPTY;
+    return new OpenArguments(
+        seqid, share, access & ~share.access(), clientId, owner, creation, claim, name);
+  }
+
+  static int accessOf(int word, int minorVersion) {
+    return minorVersion == 0 ? word : word & ~WANT_BITS;
+  }
+
+  private static Creation readCreation(XdrReader in, int minorVersion) {
+    return switch (in.readAtMost(minorVersion == 0 ? 2 : 3)) {
+      case 0 -> new Creation(NewFile.REGULAR_OR_EXISTING, SentAttributes.read(in));
+      case 1 -> new Creation(NewFile.REGULAR, SentAttributes.read(in));
+      case 2 -> new Creation(new NewFile.Exclusive(in.readLong()), SentAttributes.NONE);
+      default -> new Creation(new NewFile.Exclusive(in.readLong()), SentAttributes.read(in));
+    };
+  }
+}

@@ -1,0 +1,241 @@
+package pgnfs.nfs4;
+
+import java.util.Objects;
+import pgnfs.fs.Access;
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Created;
+import pgnfs.fs.FileType;
+import pgnfs.fs.Found;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Hold;
+import pgnfs.fs.Name;
+import pgnfs.fs.NewFile;
+import pgnfs.nfs4.state.Opens;
+import pgnfs.nfs4.state.Owner;
+import pgnfs.nfs4.state.Owners;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Share;
+import pgnfs.nfs4.state.Status;
+import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
+
+/** One run of OPEN (RFC 8881 18.16). */
+final class OpenOperation {
+  // The flags of the result.
+  private static final int CONFIRM = 0x2;
+  private static final int LOCKTYPE_POSIX = 0x4;
+  private static final int MAY_NOTIFY_LOCK = 0x20;
+
+  // How a delegation is declined.
+  private static final int DELEGATE_NONE = 0;
+  private static final int DELEGATE_NONE_EXT = 3;
+  private static final int WANT_NO_DELEGATION = 0x400;
+  private static final int WANT_CANCEL = 0x500;
+  private static final int WANT_MASK = 0xff00;
+  private static final int WHY_NOT_WANTED = 0;
+  private static final int WHY_NOT_SUPPORTED_FOR_TYPE = 3;
+  private static final int WHY_CANCELLED = 7;
+
+  /** The mode of a file that is created without one, until its client sets that. */
+  private static final int PRIVATE = 0600;
+
+  /** How often a name is tried whose file keeps being removed or made by others. */
+  private static final int MAX_RACES = 8;
+
+  /**
+   * The file to open.
+   *
+   * @param directory its directory's change attribute before and after, or zeros
+   * @param isOwn whether this call, or the one that it repeats, made the file
+   */
+  private record Subject(Node node, long before, long after, boolean isOwn) {}
+
+  private final Context context;
+  private final OpenArguments arguments;
+  private final Owner owner;
+  private final boolean reclaims;
+  private final AttributeUpdate initial;
+
+  private OpenOperation(Context context, OpenArguments arguments, Owner owner) {
+    this.context = context;
+    this.arguments = arguments;
+    this.owner = owner;
+    reclaims = arguments.claim() == OpenArguments.Claim.PREVIOUS;
+    initial = sent().toUpdate(context.minorVersion());
+  }
+
+  static Action decode(XdrReader in, int minorVersion) {
+    OpenArguments arguments = OpenArguments.read(in, minorVersion);
+    return (context, out) -> {
+      if (arguments.creation() != null) {
+        context.requireMayBlock();
+      }
+      Owners owners = context.state().owners();
+      Owner owner =
+          owners.openOwner(
+              context.client(arguments.clientId()), arguments.owner(), context.mayBlock());
+      Sequenced.byOwner(
+          context,
+          owner,
+          arguments.seqid(),
+          () -> owners.restartIfUnconfirmed(owner),
+          out,
+          (same, results) -> new OpenOperation(context, arguments, owner).run(results));
+    };
+  }
+
+  private void run(XdrWriter out) {
+    Share share = arguments.share();
+    Refusal.check(share.isValid(), Status.INVAL);
+    checkClaim();
+    context.state().opens().admit(owner, share, reclaims, context.mayBlock());
+    for (int races = 0; ; races++) {
+      Subject subject =
+          arguments.claim() == OpenArguments.Claim.NAME
+              ? byName()
+              : new Subject(context.current(), 0, 0, false);
+      try {
+        open(subject, out);
+        return;
+      } catch (FsException e) {
+        if (e.error() != FsError.STALE || arguments.claim() != OpenArguments.Claim.NAME) {
+          throw e;
+        }
+        Refusal.check(races < MAX_RACES, Status.DELAY);
+      }
+    }
+  }
+
+  private void checkClaim() {
+    switch (arguments.claim()) {
+      case NAME, PREVIOUS -> {}
+      case HANDLE -> Refusal.check(arguments.creation() == null, Status.INVAL);
+      case DELEGATION, DELEGATION_BY_HANDLE -> throw new Refusal(Status.BAD_STATEID);
+      case PREVIOUS_DELEGATION, PREVIOUS_DELEGATION_BY_HANDLE -> throw new Refusal(Status.NOTSUPP);
+    }
+  }
+
+  private Subject byName() {
+    Node node = context.current().requireSearchable();
+    Name name = Wire.name(arguments.name());
+    OpenArguments.Creation creation = arguments.creation();
+    if (node.isPseudoRoot()) {
+      Refusal.check(creation == null, Status.ROFS);
+      return new Subject(PseudoRoot.lookup(context, name), 0, 0, false);
+    }
+    Target directory = context.target(node);
+    if (creation == null) {
+      return lookup(directory, name);
+    }
+    boolean acceptsExisting = creation.file() instanceof NewFile.RegularOrExisting;
+    try {
+      node.requireWritable();
+      return create(directory, name, creation.file());
+    } catch (FsException | Refusal e) {
+      // The name may be there to open, or of a type that has an error of its own.
+      Status status = Compound.refusalOf(e).status();
+      if (!acceptsExisting || (status != Status.EXIST && status != Status.ROFS)) {
+        throw e;
+      }
+      try {
+        return lookup(directory, name);
+      } catch (FsException missing) {
+        throw status == Status.ROFS ? e : new Refusal(Status.DELAY);
+      }
+    }
+  }
+
+  private Subject lookup(Target directory, Name name) {
+    Found found = directory.volume().lookup(directory.caller(), directory.inode(), name);
+    long change = found.directory().change();
+    return new Subject(context.current().neighbor(found.file()), change, change, false);
+  }
+
+  private Subject create(Target directory, Name name, NewFile what) {
+    // A file that exists is truncated only once its share reservation has been granted.
+    AttributeUpdate attributes = truncates() ? initial.withoutSize() : initial;
+    if (what instanceof NewFile.Exclusive && initial.mode() == null) {
+      attributes = attributes.withMode(PRIVATE);
+    }
+    Created created =
+        directory.volume().create(directory.caller(), directory.inode(), name, what, attributes);
+    return new Subject(
+        context.current().neighbor(created.file()),
+        created.directory().before().change(),
+        created.directory().after().change(),
+        created.isNew() || what instanceof NewFile.Exclusive);
+  }
+
+  private void open(Subject subject, XdrWriter out) {
+    Node node = subject.node();
+    if (context.minorVersion() == 0 && node.type() != FileType.DIRECTORY) {
+      Refusal.check(node.type() == FileType.REGULAR, Status.SYMLINK); // RFC 7530 16.16.5
+    }
+    Target file = context.target(node.requireRegular(context.minorVersion()));
+    boolean truncates = !subject.isOwn() && !reclaims && truncates();
+    if (!subject.isOwn()) {
+      checkPermission(node, file, truncates);
+    }
+    Hold hold = file.volume().hold(file.inode());
+    Opens.Opened opened =
+        context
+            .state()
+            .opens()
+            .open(owner, file.handle(), arguments.share(), reclaims, hold, context.mayBlock());
+    if (truncates) {
+      try {
+        file.volume().setAttributes(file.caller(), file.inode(), AttributeUpdate.NONE.withSize(0));
+      } catch (RuntimeException e) {
+        opened.undo().run();
+        throw e;
+      }
+    }
+    context.setCurrent(node);
+    context.returnStateId(opened.id(), out);
+    out.writeBoolean(true).writeLong(subject.before()).writeLong(subject.after());
+    int notifies = context.minorVersion() > 0 ? MAY_NOTIFY_LOCK : 0;
+    out.writeInt(LOCKTYPE_POSIX | notifies | (opened.needsConfirmation() ? CONFIRM : 0));
+    Bitmap truncated = truncates ? Bitmap.of(Attribute.SIZE) : Bitmap.NONE;
+    (subject.isOwn() ? sent().mask() : truncated).write(out);
+    declineDelegation(out);
+  }
+
+  private void checkPermission(Node node, Target file, boolean truncates) {
+    Share share = arguments.share();
+    Refusal.check(!truncates || share.allows(Share.WRITE), Status.INVAL);
+    if (share.allows(Share.WRITE)) {
+      node.requireWritable();
+    }
+    Access access = file.volume().access(file.caller(), file.inode());
+    // An owner may have opened the file under an earlier mode, as it may go on reading and writing.
+    if (reclaims && access.file().uid() == file.caller().uid()) {
+      return;
+    }
+    Refusal.check(!share.allows(Share.READ) || access.read() || access.execute(), Status.ACCESS);
+    Refusal.check(!share.allows(Share.WRITE) || access.write(), Status.ACCESS);
+  }
+
+  private void declineDelegation(XdrWriter out) {
+    int wants = arguments.wants() & WANT_MASK;
+    if (wants == 0) {
+      out.writeInt(DELEGATE_NONE);
+      return;
+    }
+    out.writeInt(DELEGATE_NONE_EXT);
+    out.writeInt(
+        switch (wants) {
+          case WANT_NO_DELEGATION -> WHY_NOT_WANTED;
+          case WANT_CANCEL -> WHY_CANCELLED;
+          default -> WHY_NOT_SUPPORTED_FOR_TYPE;
+        });
+  }
+
+  private boolean truncates() {
+    return Objects.equals(initial.size(), 0L);
+  }
+
+  private SentAttributes sent() {
+    return arguments.creation() == null ? SentAttributes.NONE : arguments.creation().attributes();
+  }
+}

@@ -1,0 +1,88 @@
+package pgnfs.nfs4;
+
+import com.google.common.collect.Comparators;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Device;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FileType;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
+import pgnfs.fs.Page;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+
+/**
+ * The read-only directory above the volumes (RFC 8881 7.3). A client sees those that it may use.
+ */
+final class PseudoRoot {
+  private static final InodeId ID = new InodeId(1, 0);
+  private static final long SIZE = 4096;
+
+  private final InstantSource clock;
+
+  // Guarded by this.
+  private List<VolumeId> lastSeen = List.of();
+  private Instant changed;
+
+  PseudoRoot(InstantSource clock) {
+    this.clock = clock;
+    changed = clock.instant();
+  }
+
+  /** Returns a volume's cookie in the listing, which is also the file id that it is mounted on. */
+  static long numberOf(VolumeId volume) {
+    return Math.max(volume.value() >>> 1, Page.FIRST_COOKIE);
+  }
+
+  /** Returns the volumes that the call may use, in cookie order. */
+  static List<FileSystem> visible(Context context) {
+    return context.volumes().list().stream()
+        .filter(volume -> context.mayUse(volume.name()))
+        .sorted(Comparator.comparingLong(volume -> numberOf(volume.id())))
+        .toList();
+  }
+
+  /** A volume that the client may not use is answered like one that does not exist. */
+  static Node lookup(Context context, Name name) {
+    String text = name.toString();
+    Refusal.check(VolumeName.isValid(text) && context.mayUse(new VolumeName(text)), Status.NOENT);
+    FileSystem volume =
+        context.volumes().find(new VolumeName(text)).orElseThrow(() -> new Refusal(Status.NOENT));
+    return context.admit(volume, volume.root());
+  }
+
+  Attributes attributes(Context context) {
+    Instant time = lastChange(context.volumes().list().stream().map(FileSystem::id).toList());
+    long change = TimeUnit.MILLISECONDS.toNanos(time.toEpochMilli());
+    return new Attributes(
+        ID,
+        FileType.DIRECTORY,
+        0555,
+        2,
+        0,
+        0,
+        SIZE,
+        0,
+        Device.NONE,
+        time,
+        time,
+        time,
+        time,
+        change);
+  }
+
+  private synchronized Instant lastChange(List<VolumeId> volumes) {
+    if (!volumes.equals(lastSeen)) {
+      lastSeen = volumes;
+      changed = Comparators.max(clock.instant(), changed.plusMillis(1));
+    }
+    return changed;
+  }
+}

@@ -1,0 +1,91 @@
+package pgnfs.nfs4;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.primitives.Longs;
+import java.time.Instant;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.NewTime;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+import pgnfs.xdr.XdrReader;
+
+/**
+ * A fattr4 from a client. Its values are read only when its operation runs, which may refuse them.
+ */
+record SentAttributes(Bitmap mask, Bytes values) {
+  static final SentAttributes NONE = new SentAttributes(Bitmap.NONE, Bytes.EMPTY);
+
+  private static final int MAX_OWNER_BYTES = 1024;
+  private static final int ALL_MODE_BITS = 07777;
+  private static final int ALL_UMASK_BITS = 0777;
+
+  static SentAttributes read(XdrReader in) {
+    return new SentAttributes(Bitmap.read(in), in.readOpaque());
+  }
+
+  void requireSupported(int minorVersion) {
+    Refusal.check(mask.without(Attribute.supported(minorVersion)).isEmpty(), Status.ATTRNOTSUPP);
+  }
+
+  /** Returns the attributes as a change to a file. */
+  AttributeUpdate toUpdate(int minorVersion) {
+    requireSupported(minorVersion);
+    Refusal.check(mask.without(Attribute.WRITABLE).isEmpty(), Status.INVAL);
+    Refusal.check(!(mask.has(Attribute.MODE) && mask.has(Attribute.MODE_UMASK)), Status.INVAL);
+    var in = new XdrReader(values);
+    Long size = value(Attribute.SIZE, in, XdrReader::readLong);
+    Integer mode = value(Attribute.MODE, in, SentAttributes::readMode);
+    Integer uid = value(Attribute.OWNER, in, SentAttributes::readId);
+    Integer gid = value(Attribute.OWNER_GROUP, in, SentAttributes::readId);
+    NewTime atime = value(Attribute.TIME_ACCESS_SET, in, SentAttributes::readTime);
+    NewTime mtime = value(Attribute.TIME_MODIFY_SET, in, SentAttributes::readTime);
+    Integer masked = value(Attribute.MODE_UMASK, in, SentAttributes::readModeAndUmask);
+    Refusal.check(in.remaining() == 0, Status.BADXDR);
+    return new AttributeUpdate(mode != null ? mode : masked, uid, gid, size, atime, mtime, null);
+  }
+
+  private <T> @Nullable T value(Attribute attribute, XdrReader in, Function<XdrReader, T> reader) {
+    return mask.has(attribute) ? reader.apply(in) : null;
+  }
+
+  private static int readMode(XdrReader in) {
+    int mode = in.readInt();
+    Refusal.check((mode & ~ALL_MODE_BITS) == 0, Status.INVAL);
+    return mode;
+  }
+
+  private static int readModeAndUmask(XdrReader in) {
+    int mode = readMode(in);
+    int umask = in.readInt();
+    Refusal.check((umask & ~ALL_UMASK_BITS) == 0, Status.INVAL);
+    return mode & ~umask;
+  }
+
+  /** A client that sends a name gets BADOWNER, which tells it that only numbers are understood. */
+  private static int readId(XdrReader in) {
+    String text = in.readOpaque(MAX_OWNER_BYTES).toString();
+    Refusal.check(!text.isEmpty(), Status.INVAL);
+    Refusal.check(CharMatcher.inRange('0', '9').matchesAllOf(text), Status.BADOWNER);
+    Long id = Longs.tryParse(text);
+    Refusal.check(id != null && id >>> Integer.SIZE == 0, Status.BADOWNER);
+    return requireNonNull(id).intValue();
+  }
+
+  private static NewTime readTime(XdrReader in) {
+    if (!in.readBoolean()) {
+      return NewTime.NOW;
+    }
+    long seconds =
+        Longs.constrainToRange(
+            in.readLong(), Instant.MIN.getEpochSecond(), Instant.MAX.getEpochSecond());
+    int nanos = in.readInt();
+    Refusal.check(nanos >= 0 && nanos < TimeUnit.SECONDS.toNanos(1), Status.INVAL);
+    return new NewTime.At(Instant.ofEpochSecond(seconds, nanos));
+  }
+}

@@ -1,0 +1,16 @@
+package pgnfs.nfs4;
+
+import pgnfs.export.Gatekeeper;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Volumes;
+import pgnfs.handle.Handles;
+import pgnfs.nfs4.state.ServerState;
+
+/** What all COMPOUNDs share. */
+record Server(
+    Volumes volumes,
+    Handles handles,
+    Gatekeeper gatekeeper,
+    ServerState state,
+    PseudoRoot pseudoRoot,
+    Bytes identity) {}

@@ -1,0 +1,34 @@
+package pgnfs.nfs4;
+
+import com.google.common.primitives.UnsignedInts;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Changed;
+import pgnfs.fs.Name;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
+
+/** The small types that many operations have among their arguments or results. */
+final class Wire {
+  /** NFS4_OPAQUE_LIMIT, for the names of clients and owners. */
+  static final int MAX_OPAQUE = 1024;
+
+  private Wire() {}
+
+  /** Checks a component4. It need not be UTF-8, as on Linux's own server. */
+  static Name name(Bytes component) {
+    Refusal.check(!component.isEmpty(), Status.INVAL);
+    return new Name(component);
+  }
+
+  /** Reads an unsigned count, and cuts it down to a limit. */
+  static int readCount(XdrReader in, int limit) {
+    return UnsignedInts.min(in.readInt(), limit);
+  }
+
+  /** Writes a change_info4, which is always atomic. */
+  static void writeChange(Changed change, XdrWriter out) {
+    out.writeBoolean(true).writeLong(change.before().change()).writeLong(change.after().change());
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * Turns NFSv4.0, 4.1 and 4.2 operations into calls on a FileSystem and on nfs4.state. Uses fs, rpc,
+ * xdr, handle, export and lock. Knows nothing of SQL or nfs3.
+ */
+@NullMarked
+package pgnfs.nfs4;
+
+import org.jspecify.annotations.NullMarked;

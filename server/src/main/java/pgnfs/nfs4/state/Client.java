@@ -1,0 +1,73 @@
+package pgnfs.nfs4.state;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.ClientRecord;
+
+/** One incarnation of a client. Its fields are guarded by the monitor of {@link Clients}. */
+public final class Client {
+  /** What the database holds for a client. */
+  enum Recorded {
+    NO,
+    PLAIN,
+    WITH_DENY_MODES
+  }
+
+  /** What stays the same when a client restarts. Versions with and without sessions never meet. */
+  record Key(ClientRecord.Kind kind, Bytes name) {}
+
+  final long id;
+  final Key key;
+  final Identity identity;
+  final Map<Integer, State> states = new HashMap<>();
+  final Map<Bytes, Owner> openOwners = new HashMap<>();
+  final Map<Bytes, Owner> lockOwners = new HashMap<>();
+  final List<Session> sessions = new ArrayList<>();
+
+  /** When the lease was last renewed. Needs no lock. */
+  volatile long renewed;
+
+  /** Whether it has been expired, replaced or destroyed. Needs no lock. */
+  volatile boolean retired;
+
+  boolean confirmed;
+  boolean reclaimComplete;
+  boolean hasUsedDenyModes;
+  Recorded recorded = Recorded.NO;
+  long lastOpen;
+  int lastSerial;
+
+  /** In version 4.0, the verifier that confirms it, and the last one that did. */
+  long pendingConfirmation;
+
+  long lastConfirmation;
+
+  /** In later versions, the last CREATE_SESSION's sequence number and result. */
+  int lastCreation;
+
+  Sessions.@Nullable Grant lastGrant;
+
+  Client(long id, ClientRecord.Kind kind, Identity identity, long now) {
+    this.id = id;
+    this.key = new Key(kind, identity.name());
+    this.identity = identity;
+    renewed = now;
+    lastOpen = now;
+  }
+
+  boolean hasSessions() {
+    return key.kind() == ClientRecord.Kind.NFS41;
+  }
+
+  boolean holdsState() {
+    return states.values().stream().anyMatch(state -> !state.closed);
+  }
+
+  boolean isOf(Principal principal) {
+    return identity.principal().equals(principal);
+  }
+}

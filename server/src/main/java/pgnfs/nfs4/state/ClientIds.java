@@ -1,0 +1,80 @@
+package pgnfs.nfs4.state;
+
+import pgnfs.fs.Bytes;
+import pgnfs.fs.ClientRecord;
+
+/** The client ids of version 4.0 (RFC 7530 9.1.1). */
+public final class ClientIds {
+  private static final ClientRecord.Kind KIND = ClientRecord.Kind.NFS40;
+
+  /**
+   * The results of CLID_INUSE: an empty network id and address, as neither is a stranger's
+   * business.
+   */
+  private static final Bytes NO_ADDRESS = Bytes.wrap(new byte[2 * Integer.BYTES]);
+
+  /** A client id, and the verifier that confirms it. */
+  public record Offer(long clientId, long verifier) {}
+
+  private final Clients clients;
+
+  ClientIds(Clients clients) {
+    this.clients = clients;
+  }
+
+  /** SETCLIENTID (RFC 7530 16.33.5). Waits. */
+  public Offer offer(Identity identity) {
+    return clients.persistently(
+        true,
+        () -> {
+          var key = new Client.Key(KIND, identity.name());
+          Client known = clients.confirmed(key);
+          if (known != null && !known.isOf(identity.principal()) && known.holdsState()) {
+            clients.displaceIfLapsed(known);
+            throw new Refusal(Status.CLID_INUSE, NO_ADDRESS);
+          }
+          clients.dropUnconfirmed(key);
+          // The same incarnation only wants to change its callback, and keeps its id and state.
+          boolean isSame = known != null && !known.retired && known.identity.equals(identity);
+          Client client = known != null && isSame ? known : clients.addUnconfirmed(KIND, identity);
+          client.pendingConfirmation = clients.randomLong();
+          return new Offer(client.id, client.pendingConfirmation);
+        });
+  }
+
+  /** SETCLIENTID_CONFIRM (RFC 7530 16.34.5). Waits. */
+  public void confirm(Offer offer, Principal principal) {
+    clients.persistently(
+        true,
+        () -> {
+          Client client =
+              Refusal.present(clients.find(offer.clientId(), KIND), Status.STALE_CLIENTID);
+          Refusal.check(client.isOf(principal), Status.CLID_INUSE);
+          boolean isRepeat = client.confirmed && offer.verifier() == client.lastConfirmation;
+          Refusal.check(
+              isRepeat || offer.verifier() == client.pendingConfirmation, Status.STALE_CLIENTID);
+          Client earlier = clients.confirmed(client.key);
+          if (earlier != null && !earlier.isOf(principal) && earlier.holdsState()) {
+            clients.displaceIfLapsed(earlier);
+            throw new Refusal(Status.CLID_INUSE);
+          }
+          clients.confirm(client, true);
+          client.lastConfirmation = offer.verifier();
+          return client;
+        });
+  }
+
+  /** Returns a confirmed client, and renews its lease. */
+  public Client renew(long clientId) {
+    synchronized (clients) {
+      Client client = clients.find(clientId, KIND);
+      if (client == null) {
+        throw new Refusal(
+            clients.isFromThisProcess(clientId) ? Status.EXPIRED : Status.STALE_CLIENTID);
+      }
+      Refusal.check(client.confirmed, Status.STALE_CLIENTID);
+      clients.renew(client);
+      return client;
+    }
+  }
+}

@@ -1,0 +1,316 @@
+package pgnfs.nfs4.state;
+
+import com.google.common.base.Ticker;
+import com.google.common.collect.Comparators;
+import com.google.common.util.concurrent.Striped;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.Lock;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.ClientRecord;
+import pgnfs.fs.WouldBlock;
+import pgnfs.lock.Grace;
+import pgnfs.lock.LockTable;
+
+/**
+ * The clients, their leases and their records. This object's monitor guards the package's state.
+ *
+ * <p>A client whose lease has lapsed keeps all it has, until it stands in another's way or memory
+ * is short. It is then retired in three steps: it is made unknown, its record is deleted, and only
+ * then is its state freed. So nobody is granted what a later restart would let it reclaim.
+ */
+final class Clients {
+  private static final Logger LOG = LoggerFactory.getLogger(Clients.class);
+
+  /** An attempt can succeed only once a client has been retired. */
+  private static final class Obstacle extends RuntimeException {
+    private final transient Client client;
+
+    Obstacle(Client client) {
+      super(null, null, false, false);
+      this.client = client;
+    }
+  }
+
+  final StateTable table;
+  final SessionTable sessions;
+  final StateLimits limits;
+  final Grace grace;
+  private final Duration lease;
+  private final Ticker ticker;
+  private final SecureRandom random = new SecureRandom();
+
+  /**
+   * The high half of each client id, by which one of an earlier process is known. Never 0 or -1.
+   */
+  private final int boot = 1 + random.nextInt(Integer.MAX_VALUE - 1);
+
+  private final Map<Long, Client> byId = new HashMap<>();
+  private final Map<Client.Key, Client> confirmed = new HashMap<>();
+  private final Map<Client.Key, Client> unconfirmed = new HashMap<>();
+
+  /** Orders the changes to a client's record. */
+  private final Striped<Lock> recordLocks = Striped.lock(64);
+
+  Clients(LockTable locks, Grace grace, StateLimits limits, Duration lease, Ticker ticker) {
+    this.table = new StateTable(locks);
+    this.sessions = new SessionTable(limits);
+    this.grace = grace;
+    this.limits = limits;
+    this.lease = lease;
+    this.ticker = ticker;
+  }
+
+  long now() {
+    return ticker.read();
+  }
+
+  long randomLong() {
+    return random.nextLong();
+  }
+
+  boolean isOlderThanLease(long time) {
+    return now() - time > lease.toNanos();
+  }
+
+  boolean isLapsed(Client client) {
+    return client.retired || isOlderThanLease(client.renewed);
+  }
+
+  void renew(Client client) {
+    client.renewed = now();
+  }
+
+  /** Runs an attempt under the monitor, again after retiring each client that was in its way. */
+  <T> T persistently(boolean mayBlock, Supplier<T> attempt) {
+    while (true) {
+      try {
+        synchronized (this) {
+          return attempt.get();
+        }
+      } catch (Obstacle obstacle) {
+        if (!mayBlock) {
+          throw new WouldBlock();
+        }
+        retireIfLapsed(obstacle.client);
+      }
+    }
+  }
+
+  /** Within {@link #persistently}, has the client retired if its lease has lapsed. */
+  void displaceIfLapsed(Client client) {
+    if (isLapsed(client)) {
+      throw new Obstacle(client);
+    }
+  }
+
+  /** Within {@link #persistently}, makes room at the cost of the longest lapsed, or refuses. */
+  void requireRoom(boolean hasRoom, Status otherwise) {
+    if (!hasRoom) {
+      byId.values().stream()
+          .min(Comparator.comparingLong(client -> client.renewed - now()))
+          .ifPresent(this::displaceIfLapsed);
+      throw new Refusal(otherwise);
+    }
+  }
+
+  void requireRoomForState(Client client) {
+    requireRoom(table.size() < limits.states(), shortage(client.key.kind()));
+  }
+
+  /** Version 4.1 has no RESOURCE error. */
+  static Status shortage(ClientRecord.Kind kind) {
+    return kind == ClientRecord.Kind.NFS40 ? Status.RESOURCE : Status.DELAY;
+  }
+
+  boolean isFromThisProcess(long clientId) {
+    return (int) (clientId >>> 32) == boot;
+  }
+
+  @Nullable Client find(long id, ClientRecord.Kind kind) {
+    Client client = byId.get(id);
+    return client != null && client.key.kind() == kind ? client : null;
+  }
+
+  @Nullable Client confirmed(Client.Key key) {
+    return confirmed.get(key);
+  }
+
+  /** Adds a client in place of any unconfirmed one of that name. */
+  Client addUnconfirmed(ClientRecord.Kind kind, Identity identity) {
+    dropUnconfirmed(new Client.Key(kind, identity.name()));
+    requireRoom(byId.size() < limits.clients(), shortage(kind));
+    long id;
+    do {
+      id = ((long) boot << 32) | Integer.toUnsignedLong(random.nextInt());
+    } while (byId.containsKey(id));
+    var client = new Client(id, kind, identity, now());
+    byId.put(id, client);
+    unconfirmed.put(client.key, client);
+    return client;
+  }
+
+  void dropUnconfirmed(Client.Key key) {
+    Client old = unconfirmed.get(key);
+    if (old != null) {
+      forget(old);
+    }
+  }
+
+  /** Within {@link #persistently}, confirms a client once its earlier incarnation is retired. */
+  void confirm(Client client, boolean mayBlock) {
+    Client earlier = confirmed.get(client.key);
+    if (earlier != null && !earlier.equals(client)) {
+      if (mayBlock) {
+        forget(earlier);
+      }
+      throw new Obstacle(earlier);
+    }
+    unconfirmed.remove(client.key, client);
+    confirmed.put(client.key, client);
+    client.confirmed = true;
+    renew(client);
+  }
+
+  /** Makes a client unknown. It keeps its name and its state until it is retired. */
+  void forget(Client client) {
+    client.retired = true;
+    byId.remove(client.id);
+    unconfirmed.remove(client.key, client);
+    List.copyOf(client.sessions).forEach(sessions::remove);
+  }
+
+  /** Retires a client that has lapsed or was forgotten, and tells whether it is gone. Waits. */
+  boolean retireIfLapsed(Client client) {
+    return withRecordLock(
+        client,
+        () -> {
+          boolean hasRecord;
+          synchronized (this) {
+            if (!isLapsed(client)) {
+              return false;
+            }
+            if (!client.retired && client.holdsState()) {
+              LOG.info(
+                  "Client {} let its lease run out, and has lost its state.", client.key.name());
+            }
+            forget(client);
+            hasRecord =
+                client.equals(confirmed.get(client.key))
+                    && (client.recorded != Client.Recorded.NO || earlierRecord(client).isPresent());
+          }
+          if (hasRecord) {
+            grace.finish(client.key.kind(), client.key.name(), false);
+          }
+          synchronized (this) {
+            table.removeOwners(client, owner -> true);
+            confirmed.remove(client.key, client);
+          }
+          return true;
+        });
+  }
+
+  /** Refuses a reclaim by a client that has no right to one, or has none any more. */
+  void admitReclaim(Client client) {
+    Refusal.check(
+        !client.reclaimComplete
+            && earlierRecord(client).isPresent()
+            && grace.admitReclaim(client.key.kind(), client.key.name()),
+        Status.NO_GRACE);
+  }
+
+  /** Returns the record that the client had when this process started. */
+  Optional<ClientRecord> earlierRecord(Client client) {
+    return grace
+        .earlier(client.key.kind(), client.key.name())
+        .filter(record -> client.isOf(new Principal(record.details())));
+  }
+
+  /** Brings the client's record in line with what {@code wanted} says under the monitor. Waits. */
+  void updateRecord(Client client, boolean force, Supplier<Client.Recorded> wanted) {
+    withRecordLock(
+        client,
+        () -> {
+          Client.Recorded next;
+          synchronized (this) {
+            next = wanted.get();
+            if (client.retired || (next == client.recorded && !force)) {
+              return false;
+            }
+            // While the record changes, it counts as the lesser of the two.
+            client.recorded = Comparators.min(client.recorded, next);
+          }
+          store(client, next);
+          synchronized (this) {
+            client.recorded = next;
+          }
+          return true;
+        });
+  }
+
+  /** Drops what has been idle for a lease and holds nothing. Waits. */
+  void sweep() {
+    List<Client> all;
+    synchronized (this) {
+      all = List.copyOf(byId.values());
+    }
+    for (Client client : all) {
+      boolean isSpent;
+      synchronized (this) {
+        table.removeOwners(client, this::isSpent);
+        isSpent = isLapsed(client) && !client.holdsState();
+      }
+      if (isSpent) {
+        retireIfLapsed(client);
+      } else if (!grace.isActive()) {
+        updateRecord(client, false, () -> recordNeeded(client));
+      }
+    }
+  }
+
+  private boolean isSpent(Owner owner) {
+    return isOlderThanLease(owner.lastUsed) && (owner.states.isEmpty() || !owner.confirmed);
+  }
+
+  /** A needless record would only prolong the next grace period. */
+  private Client.Recorded recordNeeded(Client client) {
+    if (!client.holdsState() && isOlderThanLease(client.lastOpen)) {
+      client.hasUsedDenyModes = false;
+      return Client.Recorded.NO;
+    }
+    return client.hasUsedDenyModes
+        ? client.recorded
+        : Comparators.min(client.recorded, Client.Recorded.PLAIN);
+  }
+
+  private void store(Client client, Client.Recorded record) {
+    if (record == Client.Recorded.NO) {
+      grace.finish(client.key.kind(), client.key.name(), false);
+    } else {
+      boolean denies = record == Client.Recorded.WITH_DENY_MODES;
+      Bytes principal = client.identity.principal().identity();
+      grace.record(
+          new ClientRecord(client.key.kind(), client.key.name(), denies, lease, principal));
+    }
+  }
+
+  private boolean withRecordLock(Client client, BooleanSupplier action) {
+    Lock lock = recordLocks.get(client.key);
+    lock.lock();
+    try {
+      return action.getAsBoolean();
+    } finally {
+      lock.unlock();
+    }
+  }
+}

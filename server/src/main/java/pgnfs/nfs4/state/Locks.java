@@ -1,0 +1,190 @@
+package pgnfs.nfs4.state;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.WouldBlock;
+import pgnfs.handle.FileHandle;
+import pgnfs.lock.ByteRange;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.RangeLock;
+import pgnfs.lock.TooManyLocks;
+import pgnfs.xdr.XdrWriter;
+
+/** Byte-range locks as NFSv4 knows them: by stateid, within an open, and subject to grace. */
+public final class Locks {
+  private static final int READ_LT = 1;
+  private static final int WRITE_LT = 2;
+
+  /**
+   * What a LOCK asks for.
+   *
+   * @param waits whether the client's process is blocked, and so would like to hear when to retry
+   */
+  public record Request(ByteRange range, boolean exclusive, boolean waits, boolean reclaims) {}
+
+  private final Clients clients;
+  private final StateIds ids;
+  private final LockTable table;
+  private final LockNotices notices;
+
+  Locks(Clients clients, StateIds ids, LockTable table, LockNotices notices) {
+    this.clients = clients;
+    this.ids = ids;
+    this.table = table;
+    this.notices = notices;
+  }
+
+  /** LOCK by an owner that presents an open's stateid (RFC 8881 18.10). */
+  public StateId lockFirst(StateRef openRef, Owner owner, Request request, boolean mayBlock) {
+    return lock(
+        mayBlock,
+        request,
+        () -> {
+          Open open = ids.usable(openRef, Open.class);
+          Refusal.check(open.owner.client.equals(owner.client), Status.BAD_STATEID);
+          Refusal.check(owner.equals(owner.client.lockOwners.get(owner.name())), Status.DELAY);
+          for (State state : owner.states) {
+            if (state.file.equals(open.file)) {
+              return new Wanted((LockState) state, open);
+            }
+          }
+          clients.requireRoomForState(owner.client);
+          return new Wanted(new LockState(owner, open), open);
+        });
+  }
+
+  /** LOCK by an owner that presents its own stateid. */
+  public StateId lockAgain(StateRef ref, Request request, boolean mayBlock) {
+    return lock(
+        mayBlock,
+        request,
+        () -> {
+          LockState state = ids.usable(ref, LockState.class);
+          return new Wanted(state, state.open());
+        });
+  }
+
+  /** LOCKT (RFC 8881 18.11). */
+  public void test(Owner owner, FileHandle file, Request request, boolean mayBlock) {
+    Refusal.check(!clients.grace.isActive(), Status.GRACE);
+    var wanted = new RangeLock(owner, request.range(), request.exclusive());
+    for (RangeLock other = table.conflict(file, wanted);
+        other != null;
+        other = table.conflict(file, wanted)) {
+      if (!yields(other, mayBlock)) {
+        throw denial(other);
+      }
+    }
+  }
+
+  /** LOCKU (RFC 8881 18.12). */
+  public StateId unlock(StateRef ref, ByteRange range) {
+    synchronized (clients) {
+      LockState state = ids.usable(ref, LockState.class);
+      try {
+        table.unlock(state.file, state.owner, range);
+      } catch (TooManyLocks e) {
+        throw new Refusal(Clients.shortage(state.owner.client.key.kind()));
+      }
+      return state.advance();
+    }
+  }
+
+  /** RELEASE_LOCKOWNER (RFC 7530 16.37). */
+  public void releaseOwner(Client client, Bytes name) {
+    synchronized (clients) {
+      Owner owner = client.lockOwners.get(name);
+      if (owner != null) {
+        Refusal.check(owner.states.stream().noneMatch(this::holdsLocks), Status.LOCKS_HELD);
+        clients.table.remove(client.lockOwners, owner);
+      }
+    }
+  }
+
+  /** FREE_STATEID (RFC 8881 18.38). */
+  public void free(Client client, StateId id) {
+    synchronized (clients) {
+      State state = ids.current(id, client);
+      Refusal.check(state instanceof LockState && !holdsLocks(state), Status.LOCKS_HELD);
+      clients.table.remove(state);
+    }
+  }
+
+  /**
+   * The state that a lock will belong to, which may be new, and the open that it was asked under.
+   */
+  private record Wanted(LockState state, Open open) {}
+
+  /** Either the new stateid, or the lock that was wanted and the one in its way. */
+  private record Outcome(
+      @Nullable StateId id, FileHandle file, RangeLock wanted, @Nullable RangeLock conflict) {}
+
+  private StateId lock(boolean mayBlock, Request request, Supplier<Wanted> finder) {
+    while (true) {
+      Outcome outcome = clients.persistently(mayBlock, () -> attempt(finder.get(), request));
+      if (outcome.conflict() == null) {
+        return requireNonNull(outcome.id());
+      }
+      if (!yields(outcome.conflict(), mayBlock)) {
+        if (request.reclaims()) {
+          throw new Refusal(Status.RECLAIM_CONFLICT);
+        }
+        if (request.waits()) {
+          notices.await(outcome.file(), outcome.wanted());
+        }
+        throw denial(outcome.conflict());
+      }
+    }
+  }
+
+  private Outcome attempt(Wanted target, Request request) {
+    LockState state = target.state();
+    Client client = state.owner.client;
+    if (request.reclaims()) {
+      clients.admitReclaim(client);
+    } else {
+      Refusal.check(!clients.grace.isActive(), Status.GRACE);
+      Refusal.check(client.reclaimComplete || !client.hasSessions(), Status.GRACE);
+    }
+    int access = request.exclusive() ? Share.WRITE : Share.READ;
+    Refusal.check(target.open().share().allows(access), Status.OPENMODE);
+    var wanted = new RangeLock(state.owner, request.range(), request.exclusive());
+    try {
+      RangeLock conflict = table.lock(state.file, wanted);
+      if (conflict != null) {
+        return new Outcome(null, state.file, wanted, conflict);
+      }
+    } catch (TooManyLocks e) {
+      clients.requireRoom(false, Clients.shortage(client.key.kind()));
+    }
+    if (state.seqid == 0) {
+      clients.table.add(state);
+    }
+    state.owner.confirmed = true;
+    return new Outcome(state.advance(), state.file, wanted, null);
+  }
+
+  private boolean holdsLocks(State state) {
+    return table.holdsAny(state.file, state.owner);
+  }
+
+  private static boolean yields(RangeLock conflict, boolean mayBlock) {
+    if (!mayBlock) {
+      throw new WouldBlock();
+    }
+    return conflict.owner().yieldIfLapsed();
+  }
+
+  private static Refusal denial(RangeLock conflict) {
+    ByteRange range = conflict.range();
+    var out = new XdrWriter();
+    out.writeLong(range.first());
+    out.writeLong(range.last() == ByteRange.END ? -1 : range.last() - range.first() + 1);
+    out.writeInt(conflict.exclusive() ? WRITE_LT : READ_LT);
+    out.writeLong(conflict.owner().clientId()).writeOpaque(conflict.owner().name());
+    return new Refusal(Status.DENIED, out.toBytes());
+  }
+}

@@ -1,0 +1,203 @@
+package pgnfs.nfs4.state;
+
+import com.google.common.collect.Comparators;
+import pgnfs.fs.ClientRecord;
+import pgnfs.fs.Hold;
+import pgnfs.fs.WouldBlock;
+import pgnfs.handle.FileHandle;
+import pgnfs.lock.Grace;
+
+/** Opens and their share reservations. */
+public final class Opens {
+  /**
+   * The result of an open.
+   *
+   * @param needsConfirmation whether version 4.0's OPEN_CONFIRM must follow
+   * @param undo takes the open back, should the rest of the operation fail
+   */
+  public record Opened(StateId id, boolean needsConfirmation, Runnable undo) {}
+
+  private final Clients clients;
+  private final StateIds ids;
+  private final StateTable table;
+
+  Opens(Clients clients, StateIds ids) {
+    this.clients = clients;
+    this.ids = ids;
+    table = clients.table;
+  }
+
+  /**
+   * Checks that the owner's client may open a file now, and has it recorded. Precedes any effect.
+   */
+  public void admit(Owner owner, Share share, boolean reclaims, boolean mayBlock) {
+    Client client = owner.client;
+    Client.Recorded needed =
+        clients.persistently(
+            mayBlock,
+            () -> {
+              checkGrace(client, share, reclaims);
+              clients.requireRoomForState(client);
+              client.lastOpen = clients.now();
+              client.hasUsedDenyModes |= share.deny() != 0;
+              return client.recorded.compareTo(recordFor(client)) < 0
+                  ? recordFor(client)
+                  : Client.Recorded.NO;
+            });
+    if (needed != Client.Recorded.NO) {
+      if (!mayBlock) {
+        throw new WouldBlock();
+      }
+      clients.updateRecord(client, false, () -> Comparators.max(client.recorded, needed));
+    }
+  }
+
+  /** Opens a file, or adds to the owner's open of it. Takes over the hold, also if it fails. */
+  public Opened open(
+      Owner owner, FileHandle file, Share share, boolean reclaims, Hold hold, boolean mayBlock) {
+    try {
+      return clients.persistently(mayBlock, () -> grant(owner, file, share, reclaims, hold));
+    } catch (RuntimeException e) {
+      hold.close();
+      throw e;
+    }
+  }
+
+  /** OPEN_CONFIRM (RFC 7530 16.18). */
+  public StateId confirm(StateRef ref) {
+    synchronized (clients) {
+      Open open = ids.onFile(ref, Open.class);
+      Refusal.check(!open.owner.confirmed, Status.BAD_STATEID);
+      open.owner.confirmed = true;
+      return open.advance();
+    }
+  }
+
+  /** OPEN_DOWNGRADE (RFC 8881 18.18). */
+  public StateId downgrade(StateRef ref, Share share) {
+    synchronized (clients) {
+      Open open = ids.usable(ref, Open.class);
+      Share reachable =
+          open.requests.stream().filter(share::covers).reduce(Share.NONE, Share::union);
+      Refusal.check(share.access() != 0 && reachable.equals(share), Status.INVAL);
+      open.requests.removeIf(request -> !share.covers(request));
+      table.index(open);
+      return open.advance();
+    }
+  }
+
+  /** CLOSE (RFC 8881 18.2). It frees the open's locks too, as close(2) does. */
+  public StateId close(StateRef ref) {
+    synchronized (clients) {
+      Open open = ids.usable(ref, Open.class);
+      open.owner.lastUsed = clients.now();
+      if (ref.client() != null) {
+        table.remove(open);
+        return StateId.INVALID;
+      }
+      table.close(open);
+      table.remove(open.owner.lastClosed);
+      open.owner.lastClosed = open;
+      return open.advance();
+    }
+  }
+
+  /** Checks that a stateid allows reading or writing. An open for writing allows both. */
+  public void checkAccess(StateRef ref, int access, boolean mayBlock) {
+    clients.persistently(
+        mayBlock,
+        () -> {
+          if (ref.id().equals(StateId.ANONYMOUS) || ref.id().equals(StateId.BYPASS)) {
+            checkWithoutOpen(ref, access);
+          } else {
+            // A client reads the rest of a page that it writes a part of (RFC 8881 9.1.2).
+            Share share = ids.usable(ref, State.class).open().share();
+            Refusal.check(access == Share.READ || share.allows(access), Status.OPENMODE);
+          }
+          return true;
+        });
+  }
+
+  /** TEST_STATEID (RFC 8881 18.48). */
+  public Status test(Client client, StateId id) {
+    synchronized (clients) {
+      try {
+        ids.current(id, client);
+        return Status.OK;
+      } catch (Refusal e) {
+        return e.status();
+      }
+    }
+  }
+
+  private void checkWithoutOpen(StateRef ref, int access) {
+    if (access == Share.READ && ref.id().equals(StateId.BYPASS)) {
+      return;
+    }
+    Refusal.check(!clients.grace.holdsBackOpens(), Status.GRACE);
+    refuseConflict(ref.file(), new Share(access, 0), Status.LOCKED);
+  }
+
+  private void checkGrace(Client client, Share share, boolean reclaims) {
+    Grace grace = clients.grace;
+    if (reclaims) {
+      clients.admitReclaim(client);
+      return;
+    }
+    Refusal.check(client.reclaimComplete || !client.hasSessions(), Status.GRACE);
+    Refusal.check(share.deny() == 0 ? !grace.holdsBackOpens() : !grace.isActive(), Status.GRACE);
+  }
+
+  /** Until it has finished, a client may still reclaim a deny mode that it had before. */
+  private Client.Recorded recordFor(Client client) {
+    boolean inherits =
+        clients.grace.isActive()
+            && !client.reclaimComplete
+            && clients.earlierRecord(client).filter(ClientRecord::usesDenyModes).isPresent();
+    return client.hasUsedDenyModes || inherits
+        ? Client.Recorded.WITH_DENY_MODES
+        : Client.Recorded.PLAIN;
+  }
+
+  private Opened grant(Owner owner, FileHandle file, Share share, boolean reclaims, Hold hold) {
+    Client client = owner.client;
+    Refusal.check(!client.retired, Status.EXPIRED);
+    // If the operation took over a lease since it was admitted, the sweep may have been here.
+    Refusal.check(
+        client.recorded != Client.Recorded.NO && owner.equals(client.openOwners.get(owner.name())),
+        Status.DELAY);
+    checkGrace(client, share, reclaims);
+    refuseConflict(file, share, reclaims ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
+    Open existing = table.find(owner, file);
+    Open open = existing != null ? existing : new Open(owner, file, hold);
+    if (existing == null) {
+      table.add(open);
+    } else {
+      hold.close();
+    }
+    boolean added = open.requests.add(share);
+    table.index(open);
+    owner.confirmed |= reclaims;
+    return new Opened(
+        open.advance(), !owner.confirmed, () -> undo(open, added ? share : Share.NONE));
+  }
+
+  private void undo(Open open, Share added) {
+    synchronized (clients) {
+      open.requests.remove(added);
+      open.seqid--;
+      table.index(open);
+      if (open.requests.isEmpty()) {
+        table.remove(open);
+      }
+    }
+  }
+
+  private void refuseConflict(FileHandle file, Share wanted, Status status) {
+    Open other = table.conflict(file, wanted);
+    if (other != null) {
+      clients.displaceIfLapsed(other.owner.client);
+      throw new Refusal(status);
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package pgnfs.nfs4.state;
+
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.lock.LockOwner;
+
+/** An open owner or a lock owner. Each is one object, so owners are compared by identity. */
+public final class Owner implements LockOwner {
+  final Client client;
+  final Set<State> states = new HashSet<>();
+  private final Clients clients;
+  private final Bytes name;
+  private final OwnerSequence sequence = new OwnerSequence();
+
+  // Guarded by the monitor of Clients.
+  boolean confirmed;
+  long lastUsed;
+
+  /** The open that it closed last, kept so that version 4.0 can answer a repeated CLOSE. */
+  @Nullable Open lastClosed;
+
+  Owner(Clients clients, Client client, Bytes name) {
+    this.clients = clients;
+    this.client = client;
+    this.name = name;
+    confirmed = client.hasSessions();
+  }
+
+  public OwnerSequence sequence() {
+    return sequence;
+  }
+
+  @Override
+  public long clientId() {
+    return client.id;
+  }
+
+  @Override
+  public int processId() {
+    return 0;
+  }
+
+  @Override
+  public Bytes name() {
+    return name;
+  }
+
+  @Override
+  public boolean yieldIfLapsed() {
+    return clients.retireIfLapsed(client);
+  }
+}

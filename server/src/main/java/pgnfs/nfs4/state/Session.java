@@ -1,0 +1,99 @@
+package pgnfs.nfs4.state;
+
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.rpc.RpcConnection;
+
+/** A session's slots, which make each request run once (RFC 8881 2.10.6), and its connections. */
+public final class Session {
+  /** What to do with a request. */
+  public sealed interface Admission {
+    /** It is new, and holds its slot until {@link #finish}. */
+    record Run() implements Admission {}
+
+    /** It has run before. Its reply is null if that was not kept. */
+    record Replay(@Nullable Bytes reply) implements Admission {}
+  }
+
+  private static final class Slot {
+    int sequence;
+    boolean used;
+    boolean busy;
+    int fingerprint;
+    @Nullable Bytes reply;
+  }
+
+  private final SessionId id;
+  private final Client client;
+  private final Channel fore;
+  private final BackChannel back;
+
+  // Guarded by this.
+  private final Slot[] slots;
+  private final Set<RpcConnection> connections = Collections.newSetFromMap(new WeakHashMap<>());
+
+  Session(SessionId id, Client client, Channel fore, BackChannel back) {
+    this.id = id;
+    this.client = client;
+    this.fore = fore;
+    this.back = back;
+    slots = new Slot[fore.slots()];
+    Arrays.setAll(slots, index -> new Slot());
+  }
+
+  public SessionId id() {
+    return id;
+  }
+
+  public Client client() {
+    return client;
+  }
+
+  public Channel fore() {
+    return fore;
+  }
+
+  public BackChannel back() {
+    return back;
+  }
+
+  /**
+   * Takes a slot for a request.
+   *
+   * @param fingerprint differs between requests, so that one is never given another's reply
+   */
+  public synchronized Admission begin(int index, int sequence, int fingerprint) {
+    Refusal.check(index >= 0 && index < slots.length, Status.BADSLOT);
+    Slot slot = slots[index];
+    if (slot.used && sequence == slot.sequence) {
+      Refusal.check(!slot.busy, Status.DELAY);
+      Refusal.check(fingerprint == slot.fingerprint, Status.SEQ_FALSE_RETRY);
+      return new Admission.Replay(slot.reply);
+    }
+    Refusal.check(sequence == slot.sequence + 1, Status.SEQ_MISORDERED);
+    Refusal.check(!slot.busy, Status.DELAY);
+    slot.sequence = sequence;
+    slot.fingerprint = fingerprint;
+    slot.used = true;
+    slot.busy = true;
+    slot.reply = null;
+    return new Admission.Run();
+  }
+
+  public synchronized void finish(int index, @Nullable Bytes reply) {
+    slots[index].busy = false;
+    slots[index].reply = reply;
+  }
+
+  public synchronized void bind(RpcConnection connection) {
+    connections.add(connection);
+  }
+
+  synchronized boolean isBound(RpcConnection connection) {
+    return connections.contains(connection);
+  }
+}

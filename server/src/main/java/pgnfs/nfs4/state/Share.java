@@ -1,0 +1,28 @@
+package pgnfs.nfs4.state;
+
+/** A share reservation: what an open may do, and what it forbids to others (RFC 8881 9.7). */
+public record Share(int access, int deny) {
+  public static final int READ = 1;
+  public static final int WRITE = 2;
+  static final Share NONE = new Share(0, 0);
+
+  public boolean isValid() {
+    return access != 0 && ((access | deny) & ~(READ | WRITE)) == 0;
+  }
+
+  public boolean allows(int wanted) {
+    return (access & wanted) != 0;
+  }
+
+  boolean conflictsWith(Share other) {
+    return (access & other.deny) != 0 || (deny & other.access) != 0;
+  }
+
+  boolean covers(Share other) {
+    return union(other).equals(this);
+  }
+
+  Share union(Share other) {
+    return new Share(access | other.access, deny | other.deny);
+  }
+}

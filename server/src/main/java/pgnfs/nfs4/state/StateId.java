@@ -1,0 +1,29 @@
+package pgnfs.nfs4.state;
+
+import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
+
+/**
+ * Names an open, or an owner's locks on a file. The client id and the serial fill the opaque bytes.
+ *
+ * @param seqid counts the changes to the state
+ */
+public record StateId(int seqid, long clientId, int serial) {
+  // The special values (RFC 8881 8.2.3).
+  public static final StateId ANONYMOUS = new StateId(0, 0, 0);
+  public static final StateId BYPASS = new StateId(-1, -1, -1);
+  public static final StateId CURRENT = new StateId(1, 0, 0);
+  public static final StateId INVALID = new StateId(-1, 0, 0);
+
+  public static StateId read(XdrReader in) {
+    return new StateId(in.readInt(), in.readLong(), in.readInt());
+  }
+
+  public void write(XdrWriter out) {
+    out.writeInt(seqid).writeLong(clientId).writeInt(serial);
+  }
+
+  boolean isSpecial() {
+    return (clientId == 0 && serial == 0) || (clientId == -1 && serial == -1);
+  }
+}

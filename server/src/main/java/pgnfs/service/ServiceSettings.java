@@ -1,0 +1,20 @@
+package pgnfs.service;
+
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.function.Supplier;
+import pgnfs.export.Exports;
+
+/**
+ * How the protocols are served.
+ *
+ * @param exports asked on every call, so it must be quick
+ * @param lease how long a silent client is sure to keep its opens and locks
+ * @param heapBytes what the limits on clients' state are derived from
+ */
+public record ServiceSettings(
+    InetSocketAddress address,
+    String serverName,
+    Supplier<Exports> exports,
+    Duration lease,
+    long heapBytes) {}
