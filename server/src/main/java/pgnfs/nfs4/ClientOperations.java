@@ -14,7 +14,7 @@ final class ClientOperations {
   private static final int USE_NON_PNFS = 0x10000;
   private static final int UPDATE_CONFIRMED = 0x40000000;
   private static final int CONFIRMED = 0x80000000;
-  private static final int KNOWN_FLAGS = 0x107 | 0x70000 | UPDATE_CONFIRMED;
+  private static final int KNOWN_FLAGS = 0x103 | 0x70000 | UPDATE_CONFIRMED;
 
   // The kinds of state protection.
   private static final int PROTECT_NONE = 0;
