@@ -23,7 +23,7 @@ public final class Ranges {
   public static Changed allocate(Draft draft, Caller caller, FileOffset start, long length) {
     Inode file = Writes.writable(draft, caller, start.file());
     long end = endOf(start.offset(), length);
-    if (end <= file.attributes().size()) {
+    if (length == 0 || end <= file.attributes().size()) {
       return new Changed(file.attributes(), file.attributes());
     }
     return modify(draft, caller, file, end);
