@@ -2,9 +2,13 @@ package pgnfs.model;
 
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeMap;
+import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeMap;
+import com.google.common.collect.TreeRangeSet;
 import java.util.List;
+import java.util.Optional;
 import pgnfs.fs.Bytes;
+import pgnfs.fs.Region;
 
 /** The bytes of a modelled file: for each offset, the write that last covered it. */
 final class Contents {
@@ -18,6 +22,36 @@ final class Contents {
 
   void truncate(long size) {
     writes.remove(Range.atLeast(size));
+  }
+
+  void erase(long offset, long length) {
+    writes.remove(Range.closedOpen(offset, offset + length));
+  }
+
+  /** Takes over a range of a file, which may be this one, with its holes. */
+  void copy(Contents source, long from, long to, long length) {
+    long shift = to - from;
+    RangeMap<Long, Write> moved = TreeRangeMap.create();
+    source
+        .writes
+        .subRangeMap(Range.closedOpen(from, from + length))
+        .asMapOfRanges()
+        .forEach(
+            (range, write) ->
+                moved.put(
+                    Range.closedOpen(range.lowerEndpoint() + shift, range.upperEndpoint() + shift),
+                    new Write(write.offset() + shift, write.data())));
+    erase(to, length);
+    writes.putAll(moved);
+  }
+
+  /** Returns the first offset of a region from the given one on, if there is any. */
+  Optional<Long> seek(long from, Region wanted) {
+    RangeSet<Long> data = TreeRangeSet.create(ranges());
+    RangeSet<Long> region = wanted == Region.DATA ? data : data.complement();
+    return region.subRangeSet(Range.atLeast(from)).asRanges().stream()
+        .findFirst()
+        .map(Range::lowerEndpoint);
   }
 
   Bytes read(long offset, int length) {

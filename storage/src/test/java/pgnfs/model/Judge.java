@@ -14,9 +14,11 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
+import pgnfs.fs.Copied;
 import pgnfs.fs.Created;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
+import pgnfs.fs.Hold;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
@@ -37,6 +39,7 @@ final class Judge implements Choices, AutoCloseable {
   private final TestStorage storage;
   private final Tree tree;
   private final Model model;
+  private final HoldSteps holds;
   private final Map<InodeId, NavigableMap<Instant, Long>> changesByCtime = new HashMap<>();
   private final Set<Long> verifiersBeforeCrash = new HashSet<>();
   private OptionalLong verifier = OptionalLong.empty();
@@ -47,6 +50,11 @@ final class Judge implements Choices, AutoCloseable {
     FileSystem real = storage.data();
     tree = new Tree(real.attributes(real.root()));
     model = new Model(real.id(), real.name(), tree, this, clock);
+    holds = new HoldSteps(tree);
+  }
+
+  HoldSteps holds() {
+    return holds;
   }
 
   Tree tree() {
@@ -68,20 +76,31 @@ final class Judge implements Choices, AutoCloseable {
         .isEqualTo(new Answers(estimated, file -> {}).of(expected));
     if (actual instanceof Written written) {
       checkVerifier(written.verifier());
+    } else if (actual instanceof Copied copied) {
+      checkVerifier(copied.target().verifier());
     }
     return expected;
   }
 
   void restart() {
     storage.restart();
+    reclaimHolds();
     tree.nodes().forEach(node -> node.buffered = false);
     verifier = OptionalLong.empty();
   }
 
   void crashAndRestart() {
     storage.crashAndRestart();
+    reclaimHolds();
     verifier.ifPresent(verifiersBeforeCrash::add);
     verifier = OptionalLong.empty();
+  }
+
+  /** Does what a server and its clients do in a grace period. */
+  private void reclaimHolds() {
+    Hold all = storage.volumes().holdAll();
+    holds.renewOn(storage.data());
+    all.close();
   }
 
   private Object runFromMemoryIfPossible(Step step) {

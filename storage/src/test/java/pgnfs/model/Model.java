@@ -3,7 +3,6 @@ package pgnfs.model;
 import static java.util.Objects.requireNonNullElse;
 import static pgnfs.fs.FsError.ACCESS_DENIED;
 import static pgnfs.fs.FsError.EXISTS;
-import static pgnfs.fs.FsError.FILE_TOO_BIG;
 import static pgnfs.fs.FsError.GUARD_FAILED;
 import static pgnfs.fs.FsError.INVALID;
 import static pgnfs.fs.FsError.IS_DIRECTORY;
@@ -12,6 +11,8 @@ import static pgnfs.fs.FsError.NOT_DIRECTORY;
 import static pgnfs.fs.FsError.NOT_EMPTY;
 import static pgnfs.fs.FsError.NOT_FOUND;
 import static pgnfs.fs.FsError.NOT_PERMITTED;
+import static pgnfs.fs.FsError.NO_XATTR;
+import static pgnfs.fs.FsError.XATTR_TOO_BIG;
 import static pgnfs.model.Rules.require;
 
 import java.time.InstantSource;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Access;
@@ -29,24 +31,31 @@ import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Changed;
+import pgnfs.fs.Copied;
 import pgnfs.fs.Created;
 import pgnfs.fs.Data;
+import pgnfs.fs.FileOffset;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Found;
 import pgnfs.fs.FsException;
+import pgnfs.fs.Hold;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Linked;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
 import pgnfs.fs.Page;
+import pgnfs.fs.Region;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
+import pgnfs.fs.Sought;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Usage;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Written;
+import pgnfs.fs.XattrMode;
+import pgnfs.fs.XattrName;
 import pgnfs.model.Node.Entry;
 
 /**
@@ -142,13 +151,7 @@ final class Model implements FileSystem {
 
   @Override
   public Data read(Caller caller, InodeId fileId, long offset, int length) {
-    Node file = tree.get(fileId);
-    Rules.requireRegular(file);
-    require(
-        file.isRuledBy(caller)
-            || file.grants(caller, Node.READ)
-            || file.grants(caller, Node.EXECUTE),
-        ACCESS_DENIED);
+    Node file = readable(caller, fileId);
     if (offset < 0 || offset >= file.size) {
       return new Data(tree.stat(file), List.of(), true);
     }
@@ -160,10 +163,8 @@ final class Model implements FileSystem {
   @Override
   public Written write(
       Caller caller, InodeId fileId, long offset, Bytes data, Stability stability) {
-    Node file = tree.get(fileId);
-    Rules.requireRegular(file);
-    Rules.mayWrite(caller, file);
-    require(offset >= 0 && offset <= MAX_SIZE - data.length(), FILE_TOO_BIG);
+    Node file = writable(caller, fileId);
+    Rules.requireWithinLargestFile(offset, data.length());
     Attributes before = tree.stat(file);
     if (!data.isEmpty()) {
       file.contents.write(offset, data);
@@ -180,6 +181,65 @@ final class Model implements FileSystem {
     Rules.requireRegular(file);
     file.buffered = false;
     return new Written(since(tree.stat(file)), Stability.STABLE, 0);
+  }
+
+  @Override
+  public Sought seek(Caller caller, FileOffset from, Region wanted) {
+    Node file = readable(caller, from.file());
+    long found =
+        from.offset() < 0 ? file.size : file.contents.seek(from.offset(), wanted).orElse(file.size);
+    return new Sought(tree.stat(file), Math.min(found, file.size));
+  }
+
+  @Override
+  public Changed allocate(Caller caller, FileOffset start, long length) {
+    Node file = writable(caller, start.file());
+    Rules.requireWithinLargestFile(start.offset(), length);
+    Attributes before = tree.stat(file);
+    if (length > 0 && start.offset() + length > file.size) {
+      rangeModified(caller, file, start.offset() + length);
+    }
+    return since(before);
+  }
+
+  @Override
+  public Changed deallocate(Caller caller, FileOffset start, long length) {
+    Node file = writable(caller, start.file());
+    Attributes before = tree.stat(file);
+    long rest = start.offset() < 0 ? 0 : file.size - start.offset();
+    long count = length < 0 ? rest : Math.min(length, rest);
+    if (count > 0) {
+      file.contents.erase(start.offset(), count);
+      rangeModified(caller, file, file.size);
+    }
+    return since(before);
+  }
+
+  /** Copies all that is asked, since no modelled file has enough fragments for less. */
+  @Override
+  public Copied copy(Caller caller, FileOffset from, FileOffset to, long length) {
+    Node source = tree.get(from.file());
+    Rules.requireRegular(source);
+    Node target = writable(caller, to.file());
+    Rules.mayRead(caller, source);
+    require(from.offset() >= 0 && length >= 0 && from.offset() <= source.size - length, INVALID);
+    Rules.requireWithinLargestFile(to.offset(), length);
+    long end = to.offset() + length;
+    require(
+        source != target || end <= from.offset() || from.offset() + length <= to.offset(), INVALID);
+    Attributes before = tree.stat(target);
+    if (length > 0) {
+      target.contents.copy(source.contents, from.offset(), to.offset(), length);
+      rangeModified(caller, target, end);
+    }
+    return new Copied(length, new Written(since(before), Stability.STABLE, 0));
+  }
+
+  /** Such a change is stable, and so are the writes before it. */
+  private void rangeModified(Caller caller, Node file, long end) {
+    file.size = Math.max(file.size, end);
+    file.buffered = false;
+    file.contentsModified(caller, clock.instant());
   }
 
   @Override
@@ -293,6 +353,7 @@ final class Model implements FileSystem {
     require(tree.child(directory, name).isEmpty(), EXISTS);
     Rules.mayChangeEntries(caller, directory);
     require(!file.isDirectory(), IS_DIRECTORY);
+    require(!tree.isNameless(file), NOT_FOUND);
     Attributes before = tree.stat(directory);
     addEntry(directory, name, file, OptionalLong.empty());
     file.changed(clock.instant());
@@ -307,7 +368,7 @@ final class Model implements FileSystem {
     require(file.entries.isEmpty(), NOT_EMPTY);
     Attributes before = tree.stat(directory);
     removeEntry(directory, name);
-    tree.dropIfNameless(file);
+    tree.dropIfUnused(file);
     return since(before);
   }
 
@@ -327,7 +388,7 @@ final class Model implements FileSystem {
       OptionalLong cookie = source == target ? own : OptionalLong.empty();
       if (replaced != null) {
         cookie = removeEntry(target, to).cookie();
-        tree.dropIfNameless(replaced);
+        tree.dropIfUnused(replaced);
       }
       addEntry(target, to, file, cookie);
     }
@@ -348,11 +409,81 @@ final class Model implements FileSystem {
     require(replaced == null || replaced.entries.isEmpty(), NOT_EMPTY);
   }
 
+  @Override
+  public Bytes xattr(Caller caller, InodeId fileId, XattrName name) {
+    require(xattrNames(caller, fileId).contains(name), NO_XATTR);
+    return Objects.requireNonNull(tree.get(fileId).xattrs.get(name));
+  }
+
+  @Override
+  public List<XattrName> xattrNames(Caller caller, InodeId fileId) {
+    Node file = tree.get(fileId);
+    require(file.grants(caller, Node.READ), ACCESS_DENIED);
+    return List.copyOf(file.xattrs.keySet());
+  }
+
+  @Override
+  public Changed setXattr(
+      Caller caller, InodeId fileId, XattrName name, Bytes value, XattrMode mode) {
+    Node file = tree.get(fileId);
+    Rules.mayChangeXattrs(caller, file);
+    require(mode != XattrMode.CREATE || !file.xattrs.containsKey(name), EXISTS);
+    require(mode != XattrMode.REPLACE || file.xattrs.containsKey(name), NO_XATTR);
+    var next = new TreeMap<>(file.xattrs);
+    next.put(name, value);
+    int total =
+        next.entrySet().stream()
+            .mapToInt(each -> each.getKey().bytes().length() + each.getValue().length())
+            .sum();
+    require(
+        value.length() <= MAX_XATTR_VALUE && next.size() <= MAX_XATTRS && total <= MAX_XATTR_TOTAL,
+        XATTR_TOO_BIG);
+    Attributes before = tree.stat(file);
+    file.xattrs.put(name, value);
+    file.changed(clock.instant());
+    return since(before);
+  }
+
+  @Override
+  public Changed removeXattr(Caller caller, InodeId fileId, XattrName name) {
+    Node file = tree.get(fileId);
+    Rules.mayChangeXattrs(caller, file);
+    require(file.xattrs.containsKey(name), NO_XATTR);
+    Attributes before = tree.stat(file);
+    file.xattrs.remove(name);
+    file.changed(clock.instant());
+    return since(before);
+  }
+
+  @Override
+  public Hold hold(InodeId fileId) {
+    Node file = tree.get(fileId);
+    file.holds++;
+    return () -> {
+      file.holds--;
+      tree.find(fileId).ifPresent(tree::dropIfUnused);
+    };
+  }
+
   /** Returns what is used. The totals are storage's choice, and are left zero. */
   @Override
   public Usage usage() {
     long bytes = tree.nodes().stream().mapToLong(node -> node.contents.used()).sum();
     return new Usage(bytes, 0, tree.nodes().size(), 0);
+  }
+
+  private Node readable(Caller caller, InodeId fileId) {
+    Node file = tree.get(fileId);
+    Rules.requireRegular(file);
+    Rules.mayRead(caller, file);
+    return file;
+  }
+
+  private Node writable(Caller caller, InodeId fileId) {
+    Node file = tree.get(fileId);
+    Rules.requireRegular(file);
+    Rules.mayWrite(caller, file);
+    return file;
   }
 
   private Node searchable(Caller caller, InodeId directoryId) {

@@ -46,7 +46,7 @@ class ModelTest {
   private void run(StorageVariant variant) {
     var random = new Random(SEED * StorageVariant.values().length + variant.ordinal());
     try (var judge = new Judge(variant)) {
-      var steps = new Steps(random, judge.tree());
+      var steps = new Steps(random, judge.tree(), judge.holds());
       for (int i = 1; i <= STEPS; i++) {
         String where = replay(variant, i);
         Step step = steps.next();

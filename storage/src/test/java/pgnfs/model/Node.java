@@ -12,6 +12,7 @@ import pgnfs.fs.FileType;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewTime;
+import pgnfs.fs.XattrName;
 
 /** A modelled file. Nodes refer to each other by id alone, so a tree is copied node by node. */
 final class Node {
@@ -31,6 +32,8 @@ final class Node {
   final Instant birthTime;
   final Contents contents = new Contents();
   final NavigableMap<Name, Entry> entries = new TreeMap<>();
+  final NavigableMap<XattrName, Bytes> xattrs = new TreeMap<>();
+  int holds;
   int mode;
   int uid;
   int gid;

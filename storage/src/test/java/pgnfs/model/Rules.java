@@ -9,6 +9,7 @@ import static pgnfs.fs.FsError.NOT_PERMITTED;
 
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
+import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -45,6 +46,25 @@ final class Rules {
 
   static void mayWrite(Caller caller, Node file) {
     require(file.isRuledBy(caller) || file.grants(caller, Node.WRITE), ACCESS_DENIED);
+  }
+
+  static void mayRead(Caller caller, Node file) {
+    require(
+        file.isRuledBy(caller)
+            || file.grants(caller, Node.READ)
+            || file.grants(caller, Node.EXECUTE),
+        ACCESS_DENIED);
+  }
+
+  static void requireWithinLargestFile(long offset, long length) {
+    require(offset >= 0 && length >= 0 && offset <= FileSystem.MAX_SIZE - length, FILE_TOO_BIG);
+  }
+
+  /** Unlike the contents, these give the owner no right beyond the mode. */
+  static void mayChangeXattrs(Caller caller, Node file) {
+    require(file.isDirectory() || file.type == FileType.REGULAR, NOT_PERMITTED);
+    require(!file.isDirectory() || !file.has(Node.STICKY) || file.isRuledBy(caller), NOT_PERMITTED);
+    require(file.grants(caller, Node.WRITE), ACCESS_DENIED);
   }
 
   static void mayUpdate(Caller caller, Node file, AttributeUpdate update) {

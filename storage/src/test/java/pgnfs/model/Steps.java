@@ -32,7 +32,7 @@ final class Steps {
   private Optional<Page> unfinishedListing = Optional.empty();
   private Optional<Supplier<Step>> replay = Optional.empty();
 
-  Steps(Random random, Tree tree) {
+  Steps(Random random, Tree tree, HoldSteps holds) {
     this.tree = tree;
     dice = new Dice(random, tree);
     add(3, () -> Step.attributes(dice.anyFile()));
@@ -51,6 +51,18 @@ final class Steps {
     add(4, this::link);
     add(7, this::remove);
     add(12, this::rename);
+    var ranges = new RangeSteps(dice, tree);
+    add(4, ranges::seek);
+    add(1, ranges::allocate);
+    add(2, ranges::deallocate);
+    add(6, ranges::copy);
+    var xattrs = new XattrSteps(dice, tree);
+    add(2, xattrs::get);
+    add(1, xattrs::list);
+    add(3, xattrs::set);
+    add(1, xattrs::remove);
+    add(2, () -> holds.hold(dice));
+    add(1, () -> holds.release(dice));
   }
 
   private void add(int weight, Supplier<Step> kind) {
@@ -85,6 +97,8 @@ final class Steps {
         steps.add(Step.list("list", Caller.ROOT, node.id, 0, 1000));
         node.entries.keySet().forEach(name -> steps.add(Step.lookup(Caller.ROOT, node.id, name)));
       }
+      steps.add(XattrSteps.list(Caller.ROOT, node.id));
+      node.xattrs.keySet().forEach(name -> steps.add(XattrSteps.get(Caller.ROOT, node.id, name)));
       // Data where the model has a hole needs no read: it shows in the file's used bytes.
       for (Range<Long> range : node.contents.ranges()) {
         steps.add(Step.read(Caller.ROOT, node.id, range.lowerEndpoint(), Contents.length(range)));

@@ -43,7 +43,7 @@ final class Tally {
       create BLOCK_DEVICE: OK NOT_PERMITTED
       create CHARACTER_DEVICE: OK NOT_PERMITTED
       create replay onto file: OK EXISTS
-      link: OK STALE NOT_DIRECTORY ACCESS_DENIED EXISTS IS_DIRECTORY
+      link: OK STALE NOT_DIRECTORY ACCESS_DENIED EXISTS IS_DIRECTORY NOT_FOUND
       remove nothing: STALE NOT_DIRECTORY ACCESS_DENIED NOT_FOUND
       remove file: OK ACCESS_DENIED NOT_PERMITTED NOT_DIRECTORY
       remove directory: OK ACCESS_DENIED NOT_PERMITTED IS_DIRECTORY NOT_EMPTY
@@ -61,6 +61,24 @@ final class Tally {
       rename directory across onto file: NOT_DIRECTORY
       rename directory across onto directory: OK NOT_EMPTY
       usage: OK
+      seek DATA: OK STALE IS_DIRECTORY INVALID ACCESS_DENIED
+      seek HOLE: OK STALE IS_DIRECTORY INVALID ACCESS_DENIED
+      allocate: OK STALE ACCESS_DENIED FILE_TOO_BIG
+      deallocate: OK STALE IS_DIRECTORY INVALID ACCESS_DENIED
+      copy: STALE IS_DIRECTORY INVALID ACCESS_DENIED FILE_TOO_BIG
+      copy stored within: OK INVALID
+      copy stored across: OK
+      copy buffered within: OK INVALID
+      copy buffered across: OK
+      xattr: OK STALE ACCESS_DENIED NO_XATTR
+      xattrNames: OK STALE ACCESS_DENIED
+      setXattr: STALE NOT_PERMITTED ACCESS_DENIED XATTR_TOO_BIG
+      setXattr EITHER: OK
+      setXattr CREATE: OK EXISTS
+      setXattr REPLACE: OK NO_XATTR
+      removeXattr: OK ACCESS_DENIED NO_XATTR
+      hold: OK STALE
+      release: OK STALE
       """;
 
   private final Map<String, Multiset<String>> outcomesByKind = new TreeMap<>();

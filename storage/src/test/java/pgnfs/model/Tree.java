@@ -75,9 +75,13 @@ final class Tree {
     nodes.put(node.id, node);
   }
 
-  /** Forgets a file that has lost a name, if that was its last. */
-  void dropIfNameless(Node node) {
-    if (holders(node).findAny().isEmpty()) {
+  boolean isNameless(Node node) {
+    return !node.id.equals(root) && holders(node).findAny().isEmpty();
+  }
+
+  /** Forgets a file that has lost a name or a hold, if nothing else keeps it. */
+  void dropIfUnused(Node node) {
+    if (isNameless(node) && (node.holds == 0 || node.type != FileType.REGULAR)) {
       nodes.remove(node.id);
       removed.add(node.id);
     }
