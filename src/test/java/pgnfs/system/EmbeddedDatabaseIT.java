@@ -131,6 +131,19 @@ class EmbeddedDatabaseIT {
   }
 
   @Test
+  void secondContainerIsKeptFromADatabaseThatOutlivedItsPgnfs() throws Exception {
+    Needs.root();
+    Needs.programs("unshare");
+    pgnfs.run("url").succeeded();
+    ProcessHandle postmaster = directory.postmaster().orElseThrow();
+
+    pgnfs.through("unshare", "--pid", "--fork", "--mount-proc");
+
+    assertThat(pgnfs.run("volume", "list").refused()).contains("another container");
+    assertThat(directory.postmaster()).contains(postmaster);
+  }
+
+  @Test
   void ctrlCReachesPgnfsButNotPostgres() throws Exception {
     Needs.programs("setsid");
     Server server = pgnfs.through("setsid", "env", "--default-signal=INT").serve();

@@ -97,7 +97,9 @@ final class Account {
 
   /** Runs a program as this account, with a directory that it may reach by {@link #nameOf}. */
   Result run(Path directory, List<String> command, String input) throws IOException {
-    List<String> line = new ArrayList<>();
+    // What the program leaves running inherits the lock. A system without flock has no containers.
+    String locked = "exec 8<\"$0\"; flock --shared 8 2>/dev/null; exec \"$@\"";
+    List<String> line = new ArrayList<>(List.of("sh", "-c", locked, directory.toString()));
     if (other != null) {
       line.addAll(List.of("sh", "-c", "exec \"$@\" 9<\"$0\"", directory.toString(), "setpriv"));
       line.add("--reuid=" + Integer.toUnsignedString(other.uid()));
@@ -106,6 +108,12 @@ final class Account {
     }
     line.addAll(command);
     return execute(line, input);
+  }
+
+  /** Tells whether anything that was {@linkplain #run run} on the directory is still running. */
+  static boolean isLocked(Path directory) throws IOException {
+    String script = "flock --nonblock --conflict-exit-code 75 \"$0\" true; [ $? = 75 ]";
+    return execute(List.of("sh", "-c", script, directory.toString()), "").succeeded();
   }
 
   private static Result execute(List<String> command, String input) throws IOException {

@@ -57,6 +57,13 @@ final class Cluster {
     return new Processes(directory).postmaster();
   }
 
+  /**
+   * Tells whether a server has the directory, even one whose processes cannot be seen from here.
+   */
+  boolean isInUse() throws IOException {
+    return exists() && Account.isLocked(directory);
+  }
+
   /** Builds the cluster under another name, so that it either exists whole or not at all. */
   void create(String password) throws IOException {
     Account account = programs().account();

@@ -177,6 +177,10 @@ public final class EmbeddedDatabase implements AutoCloseable {
     if (!alone) {
       throw new SetupException("A pgnfs in another container is using " + directory + ".");
     }
+    if (cluster.isInUse()) {
+      throw new SetupException(
+          "PostgreSQL is running on " + directory + " in another container: stop it there first.");
+    }
     Disk.replace(namespaceFile, namespace, "rw-------");
   }
 
