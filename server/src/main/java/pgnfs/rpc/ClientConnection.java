@@ -7,8 +7,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.glassfish.grizzly.Buffer;
+import org.glassfish.grizzly.Connection;
+import org.glassfish.grizzly.ConnectionProbe;
 import org.glassfish.grizzly.EmptyCompletionHandler;
 import org.glassfish.grizzly.WriteResult;
 import org.glassfish.grizzly.memory.Buffers;
@@ -28,6 +31,11 @@ final class ClientConnection implements RpcConnection {
    */
   private static final int MAX_WORKER_WRITE_BYTES = 64 << 10;
 
+  /**
+   * So many bytes moved count as progress, so that a slow link is not taken for a stalled client.
+   */
+  private static final int PROGRESS_BYTES = 64 << 10;
+
   private final NIOConnection socket;
   private final InetSocketAddress peer;
   private final Budget.Share calls;
@@ -35,6 +43,7 @@ final class ClientConnection implements RpcConnection {
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
   private final AtomicInteger unsent = new AtomicInteger();
   private final AtomicInteger progress = new AtomicInteger();
+  private final AtomicLong moved = new AtomicLong();
   private volatile Runnable roomListener = () -> {};
   private volatile Consumer<Bytes> replyReceiver = reply -> {};
   private volatile boolean awaitsInput;
@@ -45,6 +54,7 @@ final class ClientConnection implements RpcConnection {
     Runnable wake = () -> onIoThread(roomListener);
     this.calls = callBudget.newShare(wake);
     this.replies = replyBudget.newShare(wake);
+    socket.getMonitoringConfig().addProbes(new Meter());
   }
 
   @Override
@@ -132,9 +142,9 @@ final class ClientConnection implements RpcConnection {
     awaitsInput = value;
   }
 
-  /** Returns a number that changes whenever a whole record has come in or gone out. */
+  /** Returns a number that changes whenever a whole record, or many bytes, came in or went out. */
   int progress() {
-    return progress.get();
+    return progress.get() + (int) (moved.get() / PROGRESS_BYTES);
   }
 
   /** Tells whether the client has yet to finish sending a call, or to take a reply. */
@@ -173,6 +183,20 @@ final class ClientConnection implements RpcConnection {
     }
     return CompositeBuffer.newBuffer(
         memory, pieces.stream().map(piece -> Buffers.wrap(memory, piece)).toArray(Buffer[]::new));
+  }
+
+  /** Counts the bytes that the socket moves. */
+  @SuppressWarnings("rawtypes") // Grizzly's interface has them.
+  private final class Meter extends ConnectionProbe.Adapter {
+    @Override
+    public void onReadEvent(Connection connection, Buffer data, int size) {
+      moved.addAndGet(Math.max(size, 0));
+    }
+
+    @Override
+    public void onWriteEvent(Connection connection, Buffer data, long size) {
+      moved.addAndGet(Math.max(size, 0));
+    }
   }
 
   /** Ends one write, exactly once. */

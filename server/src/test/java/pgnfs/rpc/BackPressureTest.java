@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -141,6 +142,19 @@ class BackPressureTest extends RpcFixture {
     tick = RpcLimits.STALL;
     assertThat(stalled.awaitClose()).isZero();
     assertEchoes(idle, 1);
+  }
+
+  @Test
+  void slowClientThatKeepsSendingIsNotTakenForAStalledOne() throws Exception {
+    RpcClient slow = connect();
+    Bytes call = record(Bytes.concat(List.of(message(slow, 1, 0), Bytes.wrap(new byte[MIB]))));
+    // Each sweep then counts for a quarter of the limit, and the call takes eight of them.
+    tick = RpcLimits.STALL.dividedBy(4);
+    for (int at = 0; at < call.length(); at += MIB / 16) {
+      slow.sendRaw(call.slice(at, Math.min(MIB / 16, call.length() - at)));
+      Thread.sleep(250);
+    }
+    assertThat(slow.results(1).remaining()).isZero();
   }
 
   @Test
