@@ -25,7 +25,7 @@ public final class BlobTable {
 
   /** Returns the blobs that exist. One whose checksum is wrong is an I/O error. */
   public List<Blob> read(long[] ids) {
-    return database.run(
+    return database.runBulk(
         sql ->
             sql.list(
                 "SELECT id, checksum, data FROM blob WHERE volume_id = ? AND id = ANY (?)",
@@ -39,7 +39,7 @@ public final class BlobTable {
    * database's log up to that point, and fails on the foreign key if a crash lost the blob first.
    */
   public void upload(Blob blob) {
-    database.run(
+    database.runBulk(
         sql ->
             sql.execute(
                 """

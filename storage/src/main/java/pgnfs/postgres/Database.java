@@ -7,6 +7,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import org.slf4j.LoggerFactory;
 
 /** A pool of connections to a database whose schema is up to date. */
 public final class Database implements AutoCloseable {
@@ -43,10 +47,15 @@ public final class Database implements AutoCloseable {
   private final DatabaseAddress address;
   private final HikariDataSource pool;
   private final int poolSize;
+  private final Set<Connection> borrowed = ConcurrentHashMap.newKeySet();
+
+  /** Keeps transfers of contents from taking the connections that commits and look-ups need. */
+  private final Semaphore bulk;
 
   private Database(DatabaseAddress address, int poolSize) {
     this.address = address;
     this.poolSize = poolSize;
+    bulk = new Semaphore(Math.max(1, poolSize * 2 / 3), true);
     var config = new HikariConfig();
     config.setPoolName("pgnfs");
     config.setJdbcUrl(address.jdbcUrl());
@@ -81,9 +90,19 @@ public final class Database implements AutoCloseable {
     return poolSize;
   }
 
-  /** Replaces the pool's connections, which may all be dead once one was. */
+  /**
+   * Replaces the pool's connections, which may all be dead once one was. Those in use are broken
+   * off, since a statement on a host that has vanished would wait for hours.
+   */
   public void discardConnections() {
     pool.getHikariPoolMXBean().softEvictConnections();
+    for (Connection connection : borrowed) {
+      try {
+        connection.abort(Runnable::run);
+      } catch (SQLException e) {
+        LoggerFactory.getLogger(Database.class).debug("A connection had ended already.", e);
+      }
+    }
   }
 
   @Override
@@ -105,6 +124,16 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** Like {@link #run}, for work that moves the contents of files. */
+  <T> T runBulk(Sql.Work<T> work) {
+    bulk.acquireUninterruptibly();
+    try {
+      return run(work);
+    } finally {
+      bulk.release();
+    }
+  }
+
   /** Runs work for a person's command, and fails with a {@link SetupException}. */
   <T> T administer(Sql.Work<T> work) {
     try {
@@ -116,7 +145,12 @@ public final class Database implements AutoCloseable {
 
   private <T> T attempt(Sql.Work<T> work) throws SQLException {
     try (Connection connection = pool.getConnection()) {
-      return work.run(new Sql(connection));
+      borrowed.add(connection);
+      try {
+        return work.run(new Sql(connection));
+      } finally {
+        borrowed.remove(connection);
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 package pgnfs.postgres;
 
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.util.Objects;
 import java.util.stream.Stream;
 
@@ -10,6 +11,8 @@ public final class DatabaseException extends RuntimeException {
   public enum Kind {
     /** The database is away, or cannot take writes for now. */
     DISCONNECTED,
+    /** No connection was free or could be made, so nothing was sent. */
+    NOT_SENT,
     /** Another transaction holds a lock. */
     LOCKED,
     /** The database does not hold what this process believes. */
@@ -29,8 +32,11 @@ public final class DatabaseException extends RuntimeException {
 
   DatabaseException(SQLException cause) {
     super(cause.getMessage(), cause);
-    // The pool's own timeout has no state.
-    kind = kindOf(Objects.requireNonNullElse(cause.getSQLState(), "08000"));
+    // The pool reports its timeout by this type, and the driver never does.
+    kind =
+        cause instanceof SQLTransientConnectionException
+            ? Kind.NOT_SENT
+            : kindOf(Objects.requireNonNullElse(cause.getSQLState(), "08000"));
   }
 
   public Kind kind() {

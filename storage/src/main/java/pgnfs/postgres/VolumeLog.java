@@ -117,12 +117,21 @@ public final class VolumeLog {
     remember(rows.changedNumbers, newPlaces);
   }
 
-  /** Deletes the rows before a position. */
-  public void prune(long before) {
+  /** Deletes the rows before a position, unless the database has lost {@code last}, a later one. */
+  public void prune(long before, LogRow last) {
     database.run(
         sql ->
             sql.execute(
-                "DELETE FROM log WHERE volume_id = ? AND position < ?", volume.value(), before));
+                """
+                DELETE FROM log
+                 WHERE volume_id = ? AND position < ?
+                   AND EXISTS (
+                       SELECT FROM log WHERE volume_id = ? AND position = ? AND change_set = ?)""",
+                volume.value(),
+                before,
+                volume.value(),
+                last.position(),
+                last.changeSet()));
   }
 
   private String placesOf(List<Long> inodes) {

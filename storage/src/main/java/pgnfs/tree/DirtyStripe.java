@@ -31,16 +31,18 @@ public final class DirtyStripe {
 
   private final long bytes;
   private final long weight;
+  private final boolean justFilled;
   private volatile List<Run> writes;
   private volatile @Nullable Upload upload;
 
-  private DirtyStripe(List<Run> writes) {
+  private DirtyStripe(List<Run> writes, boolean wasFull) {
     this.writes = writes;
     long total = 0;
     for (Run write : writes) {
       total += write.data().length();
     }
     bytes = total;
+    justFilled = total >= Stripe.SIZE && !wasFull;
     weight = total + (long) WRITE_OVERHEAD * writes.size();
   }
 
@@ -56,7 +58,7 @@ public final class DirtyStripe {
       int count = (int) Math.min(data.length() - done, Stripe.SIZE - start % Stripe.SIZE);
       // A part is copied, or it would keep the other alive once that is flushed.
       var run = new Run(start, count == data.length() ? data : data.slice(done, count).compact());
-      parts.put(Stripe.indexOf(start), new DirtyStripe(List.of(run)));
+      parts.put(Stripe.indexOf(start), new DirtyStripe(List.of(run), false));
       done += count;
     }
     return parts;
@@ -65,6 +67,14 @@ public final class DirtyStripe {
   /** Returns the bytes written, in which a byte that was written twice may count twice. */
   public long bytes() {
     return bytes;
+  }
+
+  /**
+   * Tells whether the last write made the stripe full, so that it is worth uploading early. One
+   * that is being patched is not: each patch would store all of it again.
+   */
+  public boolean isJustFilled() {
+    return justFilled;
   }
 
   /** Stores the runs as blobs by the given function, unless that was done in this era. */
@@ -97,7 +107,7 @@ public final class DirtyStripe {
     List<Run> all = new ArrayList<>(writes);
     all.addAll(newer.writes);
     boolean wasteful = all.size() > MAX_WRITES || bytes + newer.bytes > Stripe.SIZE;
-    return new DirtyStripe(wasteful ? merge(all) : all);
+    return new DirtyStripe(wasteful ? merge(all) : all, bytes >= Stripe.SIZE && !newer.justFilled);
   }
 
   /** Returns the same bytes as the fewest runs, in file order. */

@@ -23,7 +23,7 @@ import pgnfs.fs.Name;
  *
  * <ul>
  *   <li>Storing a file's row flushes its buffered writes with it. So the database never holds a
- *       size or a rename without the bytes that came before.
+ *       rename or a new mode without the bytes that came before.
  *   <li>A stored row's count of used bytes equals the length of its extents.
  *   <li>A row's layout changes whenever its stripes are erased wholesale.
  * </ul>

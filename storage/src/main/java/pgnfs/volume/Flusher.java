@@ -128,7 +128,7 @@ final class Flusher {
   private @Nullable DirtyStripe fullStripe(long inode, long index) {
     DirtyFile dirty = state.dirty(inode);
     DirtyStripe stripe = dirty == null ? null : dirty.stripes().get(index);
-    return stripe != null && stripe.bytes() >= Stripe.SIZE ? stripe : null;
+    return stripe != null && stripe.isJustFilled() ? stripe : null;
   }
 
   private List<Blob> store(Era era, List<Run> runs) {

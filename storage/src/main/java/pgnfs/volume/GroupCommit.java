@@ -2,6 +2,7 @@ package pgnfs.volume;
 
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.FsError;
@@ -35,6 +36,9 @@ final class GroupCommit {
   /** Whether some commit has not been followed by one that waited for the disk. */
   private boolean unflushed;
 
+  /** A commit that was sent and is not yet published, nor known to have failed. */
+  private @Nullable Uncertain uncertain;
+
   private long nanosStoring;
 
   GroupCommit(Services services, VolumeState state, TreeTables tables, VolumeLog log) {
@@ -47,7 +51,12 @@ final class GroupCommit {
   /** Answers or parks every change, and returns the nanoseconds that storing them took. */
   long run(List<Pending<?>> group) {
     nanosStoring = 0;
-    settle(group);
+    try {
+      settle(group);
+    } catch (RuntimeException | Error e) {
+      state.doubt(); // It may have struck between a commit and its publication.
+      throw e;
+    }
     return nanosStoring;
   }
 
@@ -57,12 +66,14 @@ final class GroupCommit {
     while (!rest.isEmpty()) {
       services.lease().awaitValid();
       if (state.isInDoubt()) {
-        recover(Optional.empty());
+        recover();
       }
       try {
         rest = rest.subList(attempt(rest), rest.size());
       } catch (DatabaseException e) {
-        if (e.kind() == DatabaseException.Kind.DISCONNECTED
+        if (e.kind() == DatabaseException.Kind.NOT_SENT) {
+          LOG.debug("A group is waiting for a connection.", e);
+        } else if (e.kind() == DatabaseException.Kind.DISCONNECTED
             || (e.kind() == DatabaseException.Kind.OUT_OF_STEP && ++conflicts <= MAX_CONFLICTS)) {
           LOG.debug("A group will be applied again.", e);
           state.doubt();
@@ -71,6 +82,9 @@ final class GroupCommit {
           return;
         }
       } catch (IllegalStateException | IllegalArgumentException e) {
+        if (uncertain != null) {
+          throw e; // The group may be stored, so it must not be applied again.
+        }
         isolate(rest, e);
         return;
       }
@@ -120,22 +134,25 @@ final class GroupCommit {
     LogRow next = state.tip().next(draft);
     List<Blob> blobs = draft.extents().newBlobs();
     long start = services.ticker().read();
+    uncertain = new Uncertain(draft, next);
     try {
       log.commit(state.tip(), next, draft, blobs, durable);
     } catch (DatabaseException e) {
-      if (e.kind() != DatabaseException.Kind.DISCONNECTED
-          || !recover(Optional.of(new Uncertain(draft, next)))) {
-        throw e;
+      if (e.kind() != DatabaseException.Kind.DISCONNECTED) {
+        uncertain = null;
+      } else if (recover()) {
+        return;
       }
-      return;
+      throw e;
     }
     nanosStoring += services.ticker().read() - start;
     unflushed = !durable;
     blobs.forEach(state.era().caches()::putBlob);
     state.publish(draft, next);
+    uncertain = null;
   }
 
-  /** A commit whose reply was lost. */
+  /** A draft, and the log row that shows whether it was stored. */
   private record Uncertain(Draft draft, LogRow row) {}
 
   /**
@@ -144,7 +161,7 @@ final class GroupCommit {
    *
    * @return whether the uncertain commit took place
    */
-  private boolean recover(Optional<Uncertain> uncertain) {
+  private boolean recover() {
     state.doubt();
     Lease lease = services.lease();
     String server = services.settings().serverName();
@@ -155,8 +172,10 @@ final class GroupCommit {
       state.markGone();
       throw new FsException(FsError.STALE);
     }
-    Optional<Uncertain> committed = uncertain.filter(commit -> isInLog(commit.row()));
+    Optional<Uncertain> committed =
+        Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
     committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
+    uncertain = null;
     boolean intact = state.tip().position() == 0 || isInLog(state.tip());
     if (!intact) {
       LOG.warn("The database has lost commits, so buffered writes are dropped and sent again.");

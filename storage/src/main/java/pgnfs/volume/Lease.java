@@ -88,9 +88,9 @@ final class Lease {
         return statement.get();
       } catch (DatabaseException e) {
         switch (e.kind()) {
-          case DISCONNECTED, LOCKED -> LOG.debug("Waiting for the database.", e);
+          case DISCONNECTED, NOT_SENT, LOCKED -> LOG.debug("Waiting for the database.", e);
           case REPLACED -> lose();
-          case DISK_FULL -> throw new FsException(FsError.NO_SPACE, e);
+          case DISK_FULL -> LOG.debug("Waiting for room on the database's disk.", e);
           case OUT_OF_STEP, OTHER -> {
             LOG.error("The database refused a statement.", e);
             throw new FsException(FsError.IO, e);
@@ -136,6 +136,10 @@ final class Lease {
       }
     } catch (DatabaseException e) {
       LOG.debug("The name was not released, so a successor will wait out the lease.", e);
+    } finally {
+      if (!isEnded()) {
+        lose(); // With no more beats, calls would wait for ever.
+      }
     }
   }
 

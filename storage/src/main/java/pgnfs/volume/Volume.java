@@ -8,6 +8,7 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.BlobTable;
+import pgnfs.postgres.LogRow;
 import pgnfs.postgres.TreeTables;
 import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Draft;
@@ -78,10 +79,11 @@ final class Volume {
   /** Does the chores that no client asks for. For one thread. */
   void tidy() {
     flusher.flushOld();
-    long before = state.tip().position() - LOG_ROWS;
+    LogRow tip = state.tip();
+    long before = tip.position() - LOG_ROWS;
     // A volume in doubt may need an old row to learn whether the database has lost commits.
     if (before - prunedUpTo > LOG_ROWS && !state.isInDoubt()) {
-      log.prune(before);
+      log.prune(before, tip);
       prunedUpTo = before;
     }
   }

@@ -22,6 +22,7 @@ public final class Relay implements AutoCloseable {
   private final ServerSocket listener;
   private final URI target;
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+  private final Set<Socket> silent = ConcurrentHashMap.newKeySet();
   private final AtomicReference<Trap> trap = new AtomicReference<>();
   private final AtomicInteger sprung = new AtomicInteger();
   private final AtomicInteger refused = new AtomicInteger();
@@ -66,6 +67,11 @@ public final class Relay implements AutoCloseable {
     sockets.forEach(Relay::closeQuietly);
   }
 
+  /** Makes the present connections swallow all that is sent, as if their host had vanished. */
+  public void goSilent() {
+    silent.addAll(sockets);
+  }
+
   public void comeUp() {
     down = false;
   }
@@ -104,7 +110,7 @@ public final class Relay implements AutoCloseable {
     return set.delivers();
   }
 
-  private static void pump(Socket from, Socket to, Predicate<String> passes) throws IOException {
+  private void pump(Socket from, Socket to, Predicate<String> passes) throws IOException {
     try (from;
         to) {
       InputStream in = from.getInputStream();
@@ -112,7 +118,9 @@ public final class Relay implements AutoCloseable {
       int count;
       while ((count = in.read(buffer)) > 0
           && passes.test(new String(buffer, 0, count, StandardCharsets.ISO_8859_1))) {
-        to.getOutputStream().write(buffer, 0, count);
+        if (!silent.contains(from) && !silent.contains(to)) {
+          to.getOutputStream().write(buffer, 0, count);
+        }
       }
     }
   }

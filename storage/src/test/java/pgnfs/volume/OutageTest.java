@@ -81,6 +81,16 @@ class OutageTest {
   }
 
   @Test
+  void commitOnAConnectionThatFellSilentIsBrokenOffAndAppliedAgain() {
+    root.create("first");
+    relay.goSilent();
+
+    root.create("second");
+
+    assertThat(root.names()).containsExactlyInAnyOrder("first", "second");
+  }
+
+  @Test
   void lostCommitsEmptyTheCachesAndChangeTheVerifier() {
     InodeId file = root.create("file");
     root.chmod(file, 0600);

@@ -76,6 +76,18 @@ class WriteBufferTest {
   }
 
   @Test
+  void patchingAFullStripeDoesNotStoreItAgainEachTime() {
+    root.write(file, 0, AsRoot.noise(4, MIB), Stability.UNSTABLE);
+    for (int i = 0; i < 100; i++) {
+      root.write(file, i * 4096, AsRoot.noise(i, 4096), Stability.UNSTABLE);
+      tables.run("SELECT pg_sleep(0.005)"); // Lets the uploaders see each version.
+    }
+    root.fs().commit(file);
+
+    assertThat(tables.number("SELECT sum(length(data)) FROM blob")).isLessThanOrEqualTo(3 * MIB);
+  }
+
+  @Test
   void writeWithNoCommitIsFlushedInTime() {
     root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE);
 

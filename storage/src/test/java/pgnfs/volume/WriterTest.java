@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -93,6 +94,27 @@ class WriterTest {
     assertThatThrownBy(results.get(7)::join).hasCauseInstanceOf(FsException.class);
     Eventually.await("all are answered", () -> results.stream().allMatch(Future::isDone));
     assertThat(root.names()).hasSize(16).doesNotContain("file7");
+  }
+
+  @Test
+  void waitingLongForAConnectionCostsNeitherCachesNorBufferedWrites() {
+    InodeId file = root.create("file");
+    long verifier = root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE).verifier();
+    tables.run("BEGIN; LOCK volume");
+    var hogs =
+        Stream.generate(() -> Eventually.inThread(() -> storage.volumes().list()))
+            .limit(8)
+            .toList();
+    String waiting =
+        "SELECT count(*) FROM pg_locks WHERE relation = 'volume'::regclass AND NOT granted";
+    Eventually.await("the pool is taken", () -> tables.number(waiting) == 8);
+
+    var committed = Eventually.inThread(() -> root.fs().commit(file));
+    tables.run("SELECT pg_sleep(3); COMMIT");
+
+    committed.join();
+    hogs.forEach(CompletableFuture::join);
+    assertThat(root.fs().commit(file).verifier()).isEqualTo(verifier);
   }
 
   @Test
