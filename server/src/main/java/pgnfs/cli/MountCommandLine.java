@@ -6,25 +6,29 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import pgnfs.fs.VolumeName;
 
-/** Writes a mount command that can be pasted into a shell on Linux. */
-final class MountCommandLine {
-  private MountCommandLine() {}
+/**
+ * Writes mount commands that can be pasted into a shell on Linux.
+ *
+ * @param remoteClients false if only loopback is let in, so that the commands must name that
+ */
+record MountCommandLine(InetSocketAddress server, VolumeName volume, boolean remoteClients) {
+  /** The client picks the newest version that it has. */
+  String plain() {
+    return command(
+        server.getPort() == ServeCommand.STANDARD_PORT ? "" : "-o port=" + server.getPort() + " ");
+  }
 
-  /** With no rules only loopback is let in, so the command must then name that. */
-  static String of(InetSocketAddress server, VolumeName volume, boolean remoteClients) {
-    String host = host(server.getAddress(), remoteClients);
-    String transport = host.startsWith("[") ? "tcp6" : "tcp";
-    String options =
-        String.join(
-            ",",
-            "vers=3",
-            "proto=" + transport,
-            "port=" + server.getPort(),
-            "mountport=" + server.getPort(),
-            "mountproto=" + transport,
-            "nolock");
+  String version3(boolean locks) {
+    String transport = host().startsWith("[") ? "tcp6" : "tcp";
+    return command(
+        "-o vers=3,proto=%1$s,port=%2$s,mountport=%2$s,mountproto=%1$s%3$s "
+            .formatted(transport, server.getPort(), locks ? "" : ",nolock"));
+  }
+
+  private String command(String options) {
+    String host = host();
     String source = host + ":/" + volume;
-    return "%smount -t nfs -o %s %s /mnt"
+    return "%smount -t nfs %s%s /mnt"
         .formatted(
             "root".equals(System.getProperty("user.name")) ? "" : "sudo ",
             options,
@@ -32,7 +36,8 @@ final class MountCommandLine {
             host.startsWith("[") ? "'" + source + "'" : source);
   }
 
-  private static String host(InetAddress bound, boolean remoteClients) {
+  private String host() {
+    InetAddress bound = server.getAddress();
     if (!bound.isAnyLocalAddress()) {
       return InetAddresses.toUriString(bound);
     }

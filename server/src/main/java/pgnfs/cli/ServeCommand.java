@@ -1,5 +1,7 @@
 package pgnfs.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Throwables;
 import com.google.common.net.InetAddresses;
 import java.io.IOException;
@@ -18,6 +20,7 @@ import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.VolumeSummary;
+import pgnfs.service.Advertisement;
 import pgnfs.service.NfsService;
 import pgnfs.service.ServiceSettings;
 import pgnfs.volume.ActiveStorage;
@@ -37,6 +40,7 @@ import picocli.CommandLine.Option;
         "Serve this server's volumes over NFS. The first start creates the volume 'data'.")
 final class ServeCommand implements Runnable {
   static final String DEFAULT_NAME = "default";
+  static final int STANDARD_PORT = 2049;
   private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
 
   @Mixin private final DatabaseOptions databaseOptions = new DatabaseOptions();
@@ -52,8 +56,10 @@ final class ServeCommand implements Runnable {
       names = "--port",
       paramLabel = "PORT",
       converter = Values.Port.class,
-      description = "The TCP port for NFS and MOUNT; 0 picks a free one (default: 2049).")
-  private int port = 2049;
+      description = "The TCP port for NFS, MOUNT and locks; 0 picks a free one (default: 2049).")
+  private int port = STANDARD_PORT;
+
+  @Mixin private final PortmapOptions portmapOptions = new PortmapOptions();
 
   @Mixin private final ExportOptions exportOptions = new ExportOptions();
 
@@ -137,7 +143,7 @@ final class ServeCommand implements Runnable {
     try (ActiveStorage storage =
             await(true, () -> ActiveStorage.await(database, settings, onWaiting));
         NfsService service = listen(storage, exports)) {
-      announce(service.address(), description, await(true, catalog::list), exports);
+      announce(service, description, await(true, catalog::list), exports);
       CompletableFuture.anyOf(storage.replaced(), shutdown.requested()).join();
       if (storage.replaced().isDone()) {
         System.out.println("Another process has taken over the server '" + name + "'.");
@@ -170,7 +176,16 @@ final class ServeCommand implements Runnable {
     try {
       long heap = Runtime.getRuntime().maxMemory();
       return NfsService.start(
-          storage, new ServiceSettings(address, name, () -> exports, lease, heap));
+          storage,
+          new ServiceSettings(
+              address,
+              name,
+              () -> exports,
+              lease,
+              heap,
+              portmapOptions.settings(address, exportOptions.hasRules())));
+    } catch (Advertisement.PortUnavailable e) {
+      throw new SetupException(requireNonNull(e.getMessage()));
     } catch (IOException e) {
       throw new SetupException(
           "Cannot listen on %s (%s): choose another --port or --bind."
@@ -179,16 +194,22 @@ final class ServeCommand implements Runnable {
   }
 
   private void announce(
-      InetSocketAddress address, String database, List<VolumeSummary> volumes, Exports exports) {
+      NfsService service, String database, List<VolumeSummary> volumes, Exports exports) {
+    InetSocketAddress address = service.address();
     var text = new StringJoiner("\n");
     text.add("Serving NFS on " + format(address) + " from " + database + ".");
     exports.describe().forEach(text::add);
+    service.advertisement().describe().forEach(text::add);
     volumes.stream()
         .filter(volume -> volume.server().equals(name))
         .min(Comparator.comparing(VolumeSummary::created))
-        .map(volume -> MountCommandLine.of(address, volume.name(), exportOptions.hasRules()))
+        .map(volume -> new MountCommandLine(address, volume.name(), exportOptions.hasRules()))
         .ifPresentOrElse(
-            mount -> text.add("Mount it with:").add("  " + mount),
+            mount ->
+                text.add("Mount it with:")
+                    .add("  " + mount.plain())
+                    .add("or, for NFSv3:")
+                    .add("  " + mount.version3(service.advertisement().hasPortmapper())),
             () ->
                 text.add("It has no volume yet. Make one with:")
                     .add("  pgnfs volume create NAME --server " + name));

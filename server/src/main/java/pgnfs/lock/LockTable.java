@@ -94,13 +94,40 @@ public final class LockTable {
     if (locks >= limit && ranges.wouldSplit(range)) {
       throw new TooManyLocks();
     }
-    locks -= ranges.size();
-    ranges.clear(range);
-    locks += ranges.size();
-    if (ranges.size() == 0) {
-      entry.held.remove(owner);
+    replace(file, owner, range, List.of());
+  }
+
+  /** Returns the parts of the owner's locks that lie in a range. */
+  public synchronized List<RangeLock> held(FileHandle file, LockOwner owner, ByteRange range) {
+    FileLocks entry = files.get(file);
+    OwnedRanges ranges = entry == null ? null : entry.held.get(owner);
+    return ranges == null
+        ? List.of()
+        : ranges.overlapping(range).stream()
+            .map(lock -> new RangeLock(owner, lock.range().within(range), lock.exclusive()))
+            .toList();
+  }
+
+  /**
+   * Undoes a lock in one step, even if the table is full. A part that it made shared stays so if
+   * another owner has come to share it.
+   *
+   * @param before what {@link #held} returned for its range before it was taken
+   */
+  public synchronized void revert(FileHandle file, RangeLock taken, List<RangeLock> before) {
+    if (holdsAny(file, taken.owner())) {
+      replace(
+          file,
+          taken.owner(),
+          taken.range(),
+          before.stream()
+              .map(
+                  lock ->
+                      conflict(file, lock) == null
+                          ? lock
+                          : new RangeLock(lock.owner(), lock.range(), false))
+              .toList());
     }
-    wake(file, entry, range);
   }
 
   public synchronized boolean holdsAny(FileHandle file, LockOwner owner) {
@@ -135,6 +162,19 @@ public final class LockTable {
     if (entry != null && entry.waiters.remove(wanted) != null) {
       waiters--;
     }
+  }
+
+  private void replace(FileHandle file, LockOwner holder, ByteRange range, List<RangeLock> parts) {
+    FileLocks entry = requireNonNull(files.get(file));
+    OwnedRanges ranges = requireNonNull(entry.held.get(holder));
+    locks -= ranges.size();
+    ranges.clear(range);
+    parts.forEach(ranges::set);
+    locks += ranges.size();
+    if (ranges.size() == 0) {
+      entry.held.remove(holder);
+    }
+    wake(file, entry, range);
   }
 
   private void wake(FileHandle file, FileLocks entry, ByteRange freed) {

@@ -66,7 +66,7 @@ final class OwnedRanges {
     byFirst.put(first, new RangeLock(like.owner(), new ByteRange(first, last), like.exclusive()));
   }
 
-  private Collection<RangeLock> overlapping(ByteRange range) {
+  Collection<RangeLock> overlapping(ByteRange range) {
     Map.Entry<Long, RangeLock> below = byFirst.lowerEntry(range.first());
     boolean reaches = below != null && below.getValue().range().overlaps(range);
     long from = below != null && reaches ? below.getKey() : range.first();

@@ -1,5 +1,6 @@
 package pgnfs.rpc;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
@@ -38,6 +39,7 @@ final class ClientConnection implements RpcConnection {
 
   private final NIOConnection socket;
   private final InetSocketAddress peer;
+  private final InetAddress local;
   private final Budget.Share calls;
   private final Budget.Share replies;
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
@@ -51,10 +53,16 @@ final class ClientConnection implements RpcConnection {
   ClientConnection(NIOConnection socket, Budget callBudget, Budget replyBudget) {
     this.socket = socket;
     this.peer = (InetSocketAddress) socket.getPeerAddress();
+    this.local = ((InetSocketAddress) socket.getLocalAddress()).getAddress();
     Runnable wake = () -> onIoThread(roomListener);
     this.calls = callBudget.newShare(wake);
     this.replies = replyBudget.newShare(wake);
     socket.getMonitoringConfig().addProbes(new Meter());
+  }
+
+  @Override
+  public InetAddress local() {
+    return local;
   }
 
   @Override

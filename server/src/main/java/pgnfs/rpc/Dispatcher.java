@@ -15,8 +15,8 @@ import pgnfs.xdr.XdrReader;
 /** Finds the program that a call is for, and runs its task on the right thread. */
 final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
-  private static final int CALL = 0;
-  private static final int RPC_VERSION = 2;
+  static final int CALL = 0;
+  static final int RPC_VERSION = 2;
 
   private final List<RpcProgram> programs;
   private final Executor workers;
@@ -62,14 +62,9 @@ final class Dispatcher {
 
   private Exchange decodeCall(ClientConnection connection, int claim, int xid, XdrReader in) {
     try {
-      if (in.readInt() != RPC_VERSION) {
-        throw RpcError.rpcMismatch(RPC_VERSION);
-      }
-      var call =
-          new RpcCall(
-              connection, xid, in.readInt(), in.readInt(), in.readInt(), Authentication.read(in));
+      RpcCall call = readHeader(connection, xid, in);
       Bytes arguments = in.rest();
-      Task task = program(call).decode(call, in);
+      Task task = program(programs, call).decode(call, in);
       DuplicateRequestCache.Key key =
           task.mode() == Task.Mode.ONCE ? DuplicateRequestCache.Key.of(call, arguments) : null;
       return new Exchange(connection, claim, xid, task, key);
@@ -83,7 +78,16 @@ final class Dispatcher {
     }
   }
 
-  private RpcProgram program(RpcCall call) {
+  /** Reads what follows the message type in a call. */
+  static RpcCall readHeader(RpcConnection connection, int xid, XdrReader in) {
+    if (in.readInt() != RPC_VERSION) {
+      throw RpcError.rpcMismatch(RPC_VERSION);
+    }
+    return new RpcCall(
+        connection, xid, in.readInt(), in.readInt(), in.readInt(), Authentication.read(in));
+  }
+
+  static RpcProgram program(List<RpcProgram> programs, RpcCall call) {
     for (RpcProgram program : programs) {
       if (program.number() == call.program() && program.version() == call.version()) {
         return program;

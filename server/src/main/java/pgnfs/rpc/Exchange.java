@@ -9,7 +9,7 @@ import pgnfs.xdr.XdrWriter;
 /** One call on its way to a reply. It holds memory for both until it is sent or dropped. */
 final class Exchange {
   static final int REPLY = 1;
-  private static final int SUCCESS = 0;
+  static final int SUCCESS = 0;
 
   /** Where a reply's status starts: after the record mark, the xid and the message type. */
   private static final int STATUS_POSITION = 3 * Integer.BYTES;

@@ -1,5 +1,6 @@
 package pgnfs.rpc;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 import pgnfs.fs.Bytes;
@@ -7,6 +8,9 @@ import pgnfs.fs.Bytes;
 /** A client's connection, as programs see it. Safe for use by many threads. */
 public interface RpcConnection {
   InetSocketAddress peer();
+
+  /** Returns the address that the client called. */
+  InetAddress local();
 
   /** Runs the listener, which must not wait, once the connection has closed; at once if it has. */
   void onClose(Runnable listener);

@@ -1,6 +1,6 @@
 /**
- * Serves ONC RPC (RFC 5531) over TCP, in bounded memory. Uses xdr, and values and signals from fs.
- * Knows no program, and is the only package that touches Grizzly.
+ * Serves ONC RPC (RFC 5531) over TCP and UDP in bounded memory, and makes calls. Uses xdr, and
+ * values and signals from fs. Knows no program, and is the only package that touches Grizzly.
  */
 @NullMarked
 package pgnfs.rpc;

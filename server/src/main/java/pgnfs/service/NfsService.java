@@ -30,6 +30,8 @@ import pgnfs.nfs3.Nfs3Program;
 import pgnfs.nfs4.Nfs4Program;
 import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.StateLimits;
+import pgnfs.nlm.LockManager;
+import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
@@ -55,7 +57,9 @@ public final class NfsService implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(threads("state-sweeper"));
   private final Grace grace;
   private final ServerState state;
+  private final LockManager lockManager;
   private final RpcServer server;
+  private final Advertisement advertisement;
 
   @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
   private NfsService(ActiveStorage storage, ServiceSettings settings, Ticker leaseClock)
@@ -67,15 +71,37 @@ public final class NfsService implements AutoCloseable {
     var locks = new LockTable(limits.states(), notifier);
     grace = new Grace(storage.clients(), volumes.holdAll(), leaseClock);
     state = new ServerState(locks, grace, handles, limits, settings.lease(), leaseClock);
+    lockManager =
+        new LockManager(
+            volumes,
+            handles,
+            gatekeeper,
+            locks,
+            grace,
+            new LockManager.Settings(
+                storage.clients().incarnation(),
+                settings.lease(),
+                settings.heapBytes(),
+                new RemotePortmapper(settings.portmap().clientPort()),
+                leaseClock));
     Bytes identity = identity(storage.handleKey(), settings.serverName());
     List<RpcProgram> programs =
         List.of(
             new Nfs3Program(volumes, handles, gatekeeper),
             new Nfs4Program(volumes, handles, gatekeeper, state, identity, InstantSource.system()),
-            new MountProgram(volumes, handles, gatekeeper));
+            new MountProgram(volumes, handles, gatekeeper),
+            lockManager.nlm(),
+            lockManager.nsm());
     server =
         RpcServer.start(
             settings.address(), programs, RpcLimits.ofThisProcess(), Ticker.systemTicker());
+    try {
+      advertisement =
+          new Advertisement(server.address(), programs, lockManager.nsm(), settings.portmap());
+    } catch (IOException e) {
+      server.close();
+      throw e;
+    }
     long interval = SWEEP_INTERVAL.toMillis();
     sweeper.scheduleWithFixedDelay(this::sweepQuietly, interval, interval, TimeUnit.MILLISECONDS);
   }
@@ -101,16 +127,23 @@ public final class NfsService implements AutoCloseable {
     return server.address();
   }
 
+  public Advertisement advertisement() {
+    return advertisement;
+  }
+
   /** Does now what is otherwise done twice a second: ends what has had its time. */
   public synchronized void sweep() {
     grace.endIfDue();
     state.sweep();
+    lockManager.sweep();
   }
 
   /** Closes every connection, so that nothing more is acknowledged. */
   @Override
   public void close() {
     server.close();
+    advertisement.close();
+    lockManager.close();
     sweeper.shutdown();
     notifier.shutdown();
   }

@@ -17,4 +17,15 @@ public record ServiceSettings(
     String serverName,
     Supplier<Exports> exports,
     Duration lease,
-    long heapBytes) {}
+    long heapBytes,
+    PortmapSettings portmap) {
+  /** Serves with no portmapper. */
+  public ServiceSettings(
+      InetSocketAddress address,
+      String serverName,
+      Supplier<Exports> exports,
+      Duration lease,
+      long heapBytes) {
+    this(address, serverName, exports, lease, heapBytes, PortmapSettings.NONE);
+  }
+}

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
@@ -32,6 +33,14 @@ public final class RpcClient implements AutoCloseable {
   private @Nullable Caller user = Caller.ROOT;
 
   public RpcClient(InetSocketAddress server) throws IOException {
+    this(server, null);
+  }
+
+  /** Calls from the given address of this machine, or with null from any. */
+  public RpcClient(InetSocketAddress server, @Nullable InetAddress source) throws IOException {
+    if (source != null) {
+      socket.bind(new InetSocketAddress(source, 0));
+    }
     socket.setTcpNoDelay(true);
     socket.setSoTimeout(TIMEOUT_MILLIS);
     socket.connect(server);

@@ -1,0 +1,242 @@
+package pgnfs.nlm;
+
+import java.net.InetAddress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Hold;
+import pgnfs.handle.FileHandle;
+import pgnfs.lock.ByteRange;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.RangeLock;
+import pgnfs.lock.TooManyLocks;
+import pgnfs.xdr.XdrWriter;
+
+/**
+ * What each NLM process holds and waits for, kept in step with the lock table. Nothing here waits
+ * while it holds the monitor.
+ *
+ * <p>When a blocked lock comes free, it is taken for the waiter and <em>offered</em>. If the host
+ * refuses, cancels or cannot be called, the process gets back just what it had before. An offer
+ * that was sent but not answered stands, because the host may be using the lock. If it is not, it
+ * will ask again, cancel or restart, and each of those settles the offer.
+ */
+final class Holdings {
+  private record Key(FileHandle file, Owner owner) {}
+
+  /** One process's business with one file. It lasts while there is a lock or a waiter. */
+  private record Holding(Key key, Hold hold, Map<RangeLock, Waiter> waiters) {}
+
+  private static final class Waiter {
+    final Holding holding;
+    final RangeLock wanted;
+    final LockRequest request;
+    final Bytes cookie;
+
+    /** What the process had in the range before the offer, or null if there is none yet. */
+    @Nullable List<RangeLock> before;
+
+    Waiter(Holding holding, RangeLock wanted, LockRequest request, Bytes cookie) {
+      this.holding = holding;
+      this.wanted = wanted;
+      this.request = request;
+      this.cookie = cookie;
+    }
+
+    FileHandle file() {
+      return holding.key().file();
+    }
+  }
+
+  private final LockTable table;
+  private final Hosts hosts;
+  private final Callbacks callbacks;
+  private final NlmLimits limits;
+
+  // Guarded by this.
+  private final Map<Key, Holding> holdings = new HashMap<>();
+  private final Map<Bytes, Waiter> waiters = new HashMap<>();
+  private long nextCookie = ThreadLocalRandom.current().nextLong();
+
+  Holdings(LockTable table, Hosts hosts, Callbacks callbacks, NlmLimits limits) {
+    this.table = table;
+    this.hosts = hosts;
+    this.callbacks = callbacks;
+    this.limits = limits;
+  }
+
+  /** Takes a lock or starts to wait for it. Takes over the hold on its file. */
+  synchronized Status lock(FileHandle file, Hold hold, LockRequest request) {
+    Holding holding = open(new Key(file, request.lock().owner()), hold);
+    try {
+      var wanted =
+          new RangeLock(holding.key().owner(), request.lock().range(), request.exclusive());
+      if (table.lock(file, wanted) == null) {
+        Optional.ofNullable(holding.waiters().get(wanted)).ifPresent(this::forget);
+        settleOffers(holding, wanted.range());
+        return Status.GRANTED;
+      }
+      if (!request.waits() || request.reclaims()) {
+        return Status.DENIED;
+      }
+      if (!holding.waiters().containsKey(wanted)) {
+        startWaiting(holding, wanted, request);
+      }
+      return Status.BLOCKED;
+    } finally {
+      closeIfEmpty(holding);
+    }
+  }
+
+  synchronized void unlock(FileHandle file, Owner owner, ByteRange range) {
+    Holding holding = holdings.get(new Key(file, owner));
+    if (holding != null) {
+      table.unlock(file, owner, range);
+      settleOffers(holding, range);
+      closeIfEmpty(holding);
+    }
+  }
+
+  /** Ends a wait. It is denied if the process has the lock by now, and Linux then unlocks. */
+  synchronized Status cancel(FileHandle file, Owner owner, ByteRange range, boolean exclusive) {
+    var wanted = new RangeLock(owner, range, exclusive);
+    Holding holding = holdings.get(new Key(file, owner));
+    Waiter waiter = holding == null ? null : holding.waiters().get(wanted);
+    if (waiter == null) {
+      return table.held(file, owner, range).contains(wanted) ? Status.DENIED : Status.GRANTED;
+    }
+    end(waiter, /* keepsLock= */ false);
+    return Status.GRANTED;
+  }
+
+  /** Takes a host's answer to an offer. One that has been settled meanwhile is left alone. */
+  synchronized void answerOffer(InetAddress from, Bytes cookie, boolean accepted) {
+    Waiter waiter = waiters.get(cookie);
+    if (waiter != null && waiter.before != null && waiter.request.host().address().equals(from)) {
+      end(waiter, accepted);
+    }
+  }
+
+  /** Takes the state in a LOCK by a retained host. A new one means that the host has restarted. */
+  synchronized void noteState(HostId host, int state) {
+    boolean known = hosts.knowsState(host);
+    if (state != 0 && hosts.changeState(host, state) && known) {
+      freeAll(host);
+    }
+  }
+
+  /** Takes a notice of a restart. A late or repeated one must spare the locks taken since. */
+  synchronized void noteRestart(HostId host, int state) {
+    if (hosts.changeState(host, state)) {
+      freeAll(host);
+    }
+  }
+
+  synchronized void freeAll(HostId host) {
+    for (Holding holding :
+        holdings.values().stream()
+            .filter(each -> each.key().owner().host().equals(host))
+            .toList()) {
+      List.copyOf(holding.waiters().values()).forEach(this::forget);
+      table.unlock(holding.key().file(), holding.key().owner(), ByteRange.ALL);
+      closeIfEmpty(holding);
+    }
+  }
+
+  /** Returns an owner that stands in the way of each waiter. */
+  synchronized Set<LockOwner> obstacles() {
+    return waiters.values().stream()
+        .flatMap(waiter -> Stream.ofNullable(table.conflict(waiter.file(), waiter.wanted)))
+        .map(RangeLock::owner)
+        .collect(Collectors.toSet());
+  }
+
+  private Holding open(Key key, Hold hold) {
+    Holding holding = holdings.get(key);
+    if (holding != null) {
+      hold.close();
+      return holding;
+    }
+    if (holdings.size() >= limits.holdings()) {
+      hold.close();
+      throw new Refusal(Status.DENIED_NOLOCKS);
+    }
+    hosts.retain(key.owner().host());
+    holding = new Holding(key, hold, new HashMap<>());
+    holdings.put(key, holding);
+    return holding;
+  }
+
+  private void closeIfEmpty(Holding holding) {
+    Key key = holding.key();
+    if (holding.waiters().isEmpty() && !table.holdsAny(key.file(), key.owner())) {
+      holdings.remove(key);
+      holding.hold().close();
+      hosts.release(key.owner().host());
+    }
+  }
+
+  private void startWaiting(Holding holding, RangeLock wanted, LockRequest request) {
+    var waiter =
+        new Waiter(holding, wanted, request, new XdrWriter().writeLong(nextCookie++).toBytes());
+    Refusal.check(waiters.size() < limits.waiters() && await(waiter), Status.DENIED_NOLOCKS);
+    waiters.put(waiter.cookie, waiter);
+    holding.waiters().put(wanted, waiter);
+  }
+
+  private boolean await(Waiter waiter) {
+    return table.await(waiter.file(), waiter.wanted, () -> offer(waiter));
+  }
+
+  /** A waiter that there is no room for is dropped, and hears of it when it next asks. */
+  private synchronized void offer(Waiter waiter) {
+    if (!waiters.containsKey(waiter.cookie)) {
+      return;
+    }
+    List<RangeLock> before =
+        table.held(waiter.file(), waiter.wanted.owner(), waiter.wanted.range());
+    try {
+      if (table.lock(waiter.file(), waiter.wanted) == null) {
+        waiter.before = before;
+        InetAddress host = waiter.request.host().address();
+        callbacks.offer(
+            waiter.request, waiter.cookie, accepted -> answerOffer(host, waiter.cookie, accepted));
+      } else if (!await(waiter)) {
+        end(waiter, /* keepsLock= */ false);
+      }
+    } catch (TooManyLocks e) {
+      end(waiter, /* keepsLock= */ false);
+    }
+  }
+
+  /** The process has said what it wants of this range, so no refusal may undo that. */
+  private void settleOffers(Holding holding, ByteRange range) {
+    for (Waiter waiter : List.copyOf(holding.waiters().values())) {
+      if (waiter.before != null && waiter.wanted.range().overlaps(range)) {
+        forget(waiter);
+      }
+    }
+  }
+
+  private void end(Waiter waiter, boolean keepsLock) {
+    forget(waiter);
+    if (waiter.before != null && !keepsLock) {
+      table.revert(waiter.file(), waiter.wanted, waiter.before);
+    }
+    closeIfEmpty(waiter.holding);
+  }
+
+  private void forget(Waiter waiter) {
+    waiters.remove(waiter.cookie);
+    waiter.holding.waiters().remove(waiter.wanted);
+    table.stopWaiting(waiter.file(), waiter.wanted);
+  }
+}

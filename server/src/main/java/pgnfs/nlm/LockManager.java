@@ -1,0 +1,77 @@
+package pgnfs.nlm;
+
+import com.google.common.base.Ticker;
+import java.time.Duration;
+import java.util.List;
+import pgnfs.export.Gatekeeper;
+import pgnfs.fs.ClientRecord;
+import pgnfs.fs.Volumes;
+import pgnfs.handle.Handles;
+import pgnfs.lock.Grace;
+import pgnfs.lock.LockTable;
+import pgnfs.portmap.RemotePortmapper;
+import pgnfs.rpc.RpcProgram;
+
+/** The lock manager and the status monitor, with the state and the threads behind them. */
+public final class LockManager implements AutoCloseable {
+  /**
+   * How locks are managed.
+   *
+   * @param incarnation higher at each start
+   * @param lease how long the next start waits for a recorded host
+   * @param heapBytes what the limits are derived from
+   */
+  public record Settings(
+      int incarnation,
+      Duration lease,
+      long heapBytes,
+      RemotePortmapper portmapper,
+      Ticker ticker) {}
+
+  private final Callbacks callbacks;
+  private final RestartNotices notices;
+  private final Locks locks;
+  private final RpcProgram nlm;
+  private final RpcProgram nsm;
+
+  public LockManager(
+      Volumes volumes,
+      Handles handles,
+      Gatekeeper gatekeeper,
+      LockTable table,
+      Grace grace,
+      Settings settings) {
+    NlmLimits limits = NlmLimits.forHeap(settings.heapBytes());
+    int state = 2 * settings.incarnation() + 1; // An odd state says that a host is up.
+    List<HostRecord> earlier =
+        grace.earlier(ClientRecord.Kind.NLM).stream().map(HostRecord::of).toList();
+    var admission = new Admission(volumes, handles, gatekeeper);
+    var hosts = new Hosts(earlier, grace, settings.lease(), settings.ticker(), limits.hosts());
+    callbacks = new Callbacks(settings.portmapper(), limits.waiters());
+    notices = new RestartNotices(earlier, state, settings.portmapper(), grace, settings.ticker());
+    locks = new Locks(table, grace, hosts, new Holdings(table, hosts, callbacks, limits));
+    nlm = new NlmProgram(admission, locks, callbacks);
+    nsm = new NsmProgram(state, admission, locks.holdings());
+  }
+
+  public RpcProgram nlm() {
+    return nlm;
+  }
+
+  /** Returns the status monitor, which never waits. Linux's sm-notify calls it by UDP only. */
+  public RpcProgram nsm() {
+    return nsm;
+  }
+
+  /** Sends the notices that are due, and ends what has had its time. Waits for the database. */
+  public void sweep() {
+    notices.sweep();
+    locks.sweep();
+  }
+
+  @Override
+  public void close() {
+    notices.close();
+    callbacks.close();
+  }
+}

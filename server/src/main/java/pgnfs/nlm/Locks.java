@@ -1,0 +1,56 @@
+package pgnfs.nlm;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.ClientRecord;
+import pgnfs.handle.FileHandle;
+import pgnfs.lock.Grace;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.RangeLock;
+
+/** The rules that come before the lock table: grace, records and lapsed leases. Calls may wait. */
+record Locks(LockTable table, Grace grace, Hosts hosts, Holdings holdings) {
+  @Nullable RangeLock test(FileHandle file, RangeLock wanted) {
+    Refusal.check(!grace.isActive(), Status.DENIED_GRACE_PERIOD);
+    return liveConflict(file, wanted);
+  }
+
+  Status lock(Admission.Target target, LockRequest request) {
+    var wanted = new RangeLock(request.lock().owner(), request.lock().range(), request.exclusive());
+    HostId host = request.host();
+    boolean monitored = request.style() != LockRequest.Style.UNMONITORED;
+    hosts.retain(host);
+    try {
+      if (monitored) {
+        holdings.noteState(host, request.state());
+      }
+      if (request.reclaims()) {
+        Refusal.check(grace.admitReclaim(ClientRecord.Kind.NLM, host.key()), Status.DENIED);
+      } else {
+        Refusal.check(!grace.isActive(), Status.DENIED_GRACE_PERIOD);
+        if (monitored) {
+          hosts.record(host, request.local());
+        }
+        liveConflict(target.file(), wanted);
+      }
+      return holdings.lock(target.file(), target.volume().hold(target.file().inode()), request);
+    } finally {
+      hosts.release(host);
+    }
+  }
+
+  /** Frees waiters from NFSv4 clients whose leases have run out since the wait began. */
+  void sweep() {
+    holdings.obstacles().forEach(LockOwner::yieldIfLapsed);
+    hosts.sweep();
+  }
+
+  /** Clears away conflicts with lapsed owners, and returns one that remains. */
+  private @Nullable RangeLock liveConflict(FileHandle file, RangeLock wanted) {
+    RangeLock conflict = table.conflict(file, wanted);
+    while (conflict != null && conflict.owner().yieldIfLapsed()) {
+      conflict = table.conflict(file, wanted);
+    }
+    return conflict;
+  }
+}

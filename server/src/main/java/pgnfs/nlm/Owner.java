@@ -1,0 +1,33 @@
+package pgnfs.nlm;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.lock.LockOwner;
+
+/**
+ * A process on a host. As on Linux's server, its number alone identifies it there.
+ *
+ * @param name the owner handle, which is only shown to others
+ */
+record Owner(HostId host, int processId, Bytes name) implements LockOwner {
+  @Override
+  public long clientId() {
+    return 0;
+  }
+
+  /** NLM has no leases: only a host can give up its locks. */
+  @Override
+  public boolean yieldIfLapsed() {
+    return false;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Owner that && host.equals(that.host) && processId == that.processId;
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * host.hashCode() + processId;
+  }
+}
