@@ -40,6 +40,7 @@ final class KernelClient {
 
   private final Sandbox sandbox;
   private final List<String> flags;
+  private List<String> prefix = List.of();
 
   /** Takes the flags of tools/kernel-client, such as {@code --vers=3}. */
   KernelClient(Sandbox sandbox, Server server, String... flags) {
@@ -53,8 +54,15 @@ final class KernelClient {
     Needs.programs("linux.uml", "mount.nfs", "ip", "modprobe", "python3", "gcc");
   }
 
+  /** Runs the tool through another program, such as nsenter. */
+  KernelClient through(String... command) {
+    prefix = List.of(command);
+    return this;
+  }
+
   Guest start(String script) throws IOException {
-    List<String> command = new ArrayList<>(List.of(TOOL.toString()));
+    List<String> command = new ArrayList<>(prefix);
+    command.add(TOOL.toString());
     command.addAll(flags);
     command.addAll(List.of("--", "bash", "-euo", "pipefail", "-c", PRELUDE + script));
     // A version manager's shims on the PATH would take seconds to start in the guest.
