@@ -42,12 +42,13 @@ final class Judge implements Choices, AutoCloseable {
   private final HoldSteps holds;
   private final Map<InodeId, NavigableMap<Instant, Long>> changesByCtime = new HashMap<>();
   private final Set<Long> verifiersBeforeCrash = new HashSet<>();
+  private FileSystem real;
   private OptionalLong verifier = OptionalLong.empty();
   private Object actual = FsError.IO;
 
   Judge(StorageVariant variant) {
     storage = TestStorage.start(settings -> variant.apply(settings).withClock(clock));
-    FileSystem real = storage.data();
+    real = storage.data();
     tree = new Tree(real.attributes(real.root()));
     model = new Model(real.id(), real.name(), tree, this, clock);
     holds = new HoldSteps(tree);
@@ -69,7 +70,7 @@ final class Judge implements Choices, AutoCloseable {
   Object check(Step step, boolean fromMemory) {
     clock.tick();
     Set<InodeId> estimated = buffered();
-    actual = fromMemory ? runFromMemoryIfPossible(step) : step.runOn(storage.data());
+    actual = fromMemory ? runFromMemoryIfPossible(step) : step.runOn(real);
     Object expected = step.runOn(model);
     estimated.addAll(buffered());
     assertThat(new Answers(estimated, this::checkChange).of(actual))
@@ -84,22 +85,23 @@ final class Judge implements Choices, AutoCloseable {
 
   void restart() {
     storage.restart();
-    reclaimHolds();
+    reconnect();
     tree.nodes().forEach(node -> node.buffered = false);
     verifier = OptionalLong.empty();
   }
 
   void crashAndRestart() {
     storage.crashAndRestart();
-    reclaimHolds();
+    reconnect();
     verifier.ifPresent(verifiersBeforeCrash::add);
     verifier = OptionalLong.empty();
   }
 
   /** Does what a server and its clients do in a grace period. */
-  private void reclaimHolds() {
+  private void reconnect() {
     Hold all = storage.volumes().holdAll();
-    holds.renewOn(storage.data());
+    real = storage.data();
+    holds.renewOn(real);
     all.close();
   }
 
@@ -107,7 +109,7 @@ final class Judge implements Choices, AutoCloseable {
     try {
       return step.runOn(storage.volumes().nonBlocking().find(model.id()).orElseThrow());
     } catch (WouldBlock e) {
-      return step.runOn(storage.data());
+      return step.runOn(real);
     }
   }
 
@@ -146,7 +148,7 @@ final class Judge implements Choices, AutoCloseable {
 
   @Override
   public long cookie(InodeId directory, Name name) {
-    List<Page.Item> items = Step.fullPage(storage.data(), Caller.ROOT, directory, 0, 1000).items();
+    List<Page.Item> items = Step.fullPage(real, Caller.ROOT, directory, 0, 1000).items();
     assertThat(items.stream().map(Page.Item::cookie))
         .doesNotHaveDuplicates()
         .allMatch(cookie -> cookie >= Page.FIRST_COOKIE);

@@ -12,7 +12,6 @@ import static pgnfs.fs.FsError.NOT_EMPTY;
 import static pgnfs.fs.FsError.NOT_FOUND;
 import static pgnfs.fs.FsError.NOT_PERMITTED;
 import static pgnfs.fs.FsError.NO_XATTR;
-import static pgnfs.fs.FsError.XATTR_TOO_BIG;
 import static pgnfs.model.Rules.require;
 
 import java.time.InstantSource;
@@ -22,9 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
@@ -383,7 +380,7 @@ final class Model implements FileSystem {
     Attributes sourceBefore = tree.stat(source);
     Attributes targetBefore = tree.stat(target);
     if (file != replaced) {
-      mayMove(caller, source, file, target, replaced);
+      Rules.mayMove(caller, source, file, target, replaced);
       OptionalLong own = removeEntry(source, from).cookie();
       OptionalLong cookie = source == target ? own : OptionalLong.empty();
       if (replaced != null) {
@@ -393,20 +390,6 @@ final class Model implements FileSystem {
       addEntry(target, to, file, cookie);
     }
     return new Renamed(since(sourceBefore), since(targetBefore));
-  }
-
-  private static void mayMove(
-      Caller caller, Node source, Node file, Node target, @Nullable Node replaced) {
-    Rules.mayDelete(caller, source, file, Removal.ANY);
-    Rules.mayChangeEntries(caller, target);
-    if (replaced != null) {
-      Rules.mayDelete(
-          caller, target, replaced, file.isDirectory() ? Removal.DIRECTORY : Removal.FILE);
-    }
-    if (file.isDirectory() && source != target) {
-      Rules.mayChangeEntries(caller, file); // Its ".." changes.
-    }
-    require(replaced == null || replaced.entries.isEmpty(), NOT_EMPTY);
   }
 
   @Override
@@ -429,15 +412,7 @@ final class Model implements FileSystem {
     Rules.mayChangeXattrs(caller, file);
     require(mode != XattrMode.CREATE || !file.xattrs.containsKey(name), EXISTS);
     require(mode != XattrMode.REPLACE || file.xattrs.containsKey(name), NO_XATTR);
-    var next = new TreeMap<>(file.xattrs);
-    next.put(name, value);
-    int total =
-        next.entrySet().stream()
-            .mapToInt(each -> each.getKey().bytes().length() + each.getValue().length())
-            .sum();
-    require(
-        value.length() <= MAX_XATTR_VALUE && next.size() <= MAX_XATTRS && total <= MAX_XATTR_TOTAL,
-        XATTR_TOO_BIG);
+    Rules.requireRoomForXattr(file, name, value);
     Attributes before = tree.stat(file);
     file.xattrs.put(name, value);
     file.changed(clock.instant());

@@ -5,9 +5,14 @@ import static pgnfs.fs.FsError.FILE_TOO_BIG;
 import static pgnfs.fs.FsError.INVALID;
 import static pgnfs.fs.FsError.IS_DIRECTORY;
 import static pgnfs.fs.FsError.NOT_DIRECTORY;
+import static pgnfs.fs.FsError.NOT_EMPTY;
 import static pgnfs.fs.FsError.NOT_PERMITTED;
+import static pgnfs.fs.FsError.XATTR_TOO_BIG;
 
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
@@ -15,6 +20,7 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.NewTime;
 import pgnfs.fs.Removal;
+import pgnfs.fs.XattrName;
 
 /** The checks that several of the model's calls share, each in Linux's order. */
 final class Rules {
@@ -44,6 +50,18 @@ final class Rules {
     require(removal != Removal.DIRECTORY || file.isDirectory(), NOT_DIRECTORY);
   }
 
+  static void mayMove(Caller caller, Node source, Node file, Node target, @Nullable Node replaced) {
+    mayDelete(caller, source, file, Removal.ANY);
+    mayChangeEntries(caller, target);
+    if (replaced != null) {
+      mayDelete(caller, target, replaced, file.isDirectory() ? Removal.DIRECTORY : Removal.FILE);
+    }
+    if (file.isDirectory() && source != target) {
+      mayChangeEntries(caller, file); // Its ".." changes.
+    }
+    require(replaced == null || replaced.entries.isEmpty(), NOT_EMPTY);
+  }
+
   static void mayWrite(Caller caller, Node file) {
     require(file.isRuledBy(caller) || file.grants(caller, Node.WRITE), ACCESS_DENIED);
   }
@@ -65,6 +83,20 @@ final class Rules {
     require(file.isDirectory() || file.type == FileType.REGULAR, NOT_PERMITTED);
     require(!file.isDirectory() || !file.has(Node.STICKY) || file.isRuledBy(caller), NOT_PERMITTED);
     require(file.grants(caller, Node.WRITE), ACCESS_DENIED);
+  }
+
+  static void requireRoomForXattr(Node file, XattrName name, Bytes value) {
+    var next = new TreeMap<>(file.xattrs);
+    next.put(name, value);
+    int total =
+        next.entrySet().stream()
+            .mapToInt(each -> each.getKey().bytes().length() + each.getValue().length())
+            .sum();
+    require(
+        value.length() <= FileSystem.MAX_XATTR_VALUE
+            && next.size() <= FileSystem.MAX_XATTRS
+            && total <= FileSystem.MAX_XATTR_TOTAL,
+        XATTR_TOO_BIG);
   }
 
   static void mayUpdate(Caller caller, Node file, AttributeUpdate update) {
