@@ -11,6 +11,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import pgnfs.testing.ManualClock;
+import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
 
 /** Gives each test an empty volume, a clock that it controls, and short words for setting up. */
@@ -92,6 +93,14 @@ abstract class OnFreshVolume {
 
   List<Name> names(InodeId directory) {
     return items(directory).stream().map(Page.Item::name).toList();
+  }
+
+  /** Counts this volume's rows in one of the private tables. */
+  long rows(String table) {
+    try (var tables = new Tables(storage.database())) {
+      return tables.number(
+          "SELECT count(*) FROM " + table + " WHERE volume_id = " + fs.id().value());
+    }
   }
 
   int mode(InodeId file) {

@@ -3,6 +3,7 @@ package pgnfs.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import pgnfs.fs.AttributeUpdate;
@@ -43,6 +44,14 @@ public record AsRoot(FileSystem fs) {
 
   public Bytes read(InodeId file, long offset) {
     return fs.read(Caller.ROOT, file, offset, FileSystem.MAX_TRANSFER).bytes();
+  }
+
+  public Bytes readAll(InodeId file) {
+    List<Bytes> parts = new ArrayList<>();
+    for (long at = 0; at < fs.attributes(file).size(); at += FileSystem.MAX_TRANSFER) {
+      parts.add(read(file, at));
+    }
+    return Bytes.concat(parts);
   }
 
   public Changed chmod(InodeId file, int mode) {

@@ -3,7 +3,10 @@ package pgnfs.volume;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.base.Ticker;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
+import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -88,6 +91,29 @@ class OutageTest {
     root.create("second");
 
     assertThat(root.names()).containsExactlyInAnyOrder("first", "second");
+  }
+
+  @Test
+  void servingTimeStandsStillInAnOutageAndDoesNotCatchUp() {
+    Ticker time = storage.active().servingTime();
+    relay.goDown();
+    Eventually.await("time stops", () -> isStill(time));
+    long stopped = time.read();
+
+    int later = relay.refusals();
+    Eventually.await("it has tried again", () -> relay.refusals() > later + 8);
+    assertThat(time.read()).isEqualTo(stopped);
+    long back = System.nanoTime();
+    relay.comeUp();
+
+    Eventually.await("time goes on", () -> time.read() > stopped);
+    assertThat(time.read() - stopped).isLessThanOrEqualTo(System.nanoTime() - back);
+  }
+
+  private static boolean isStill(Ticker time) {
+    long before = time.read();
+    Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(1));
+    return time.read() == before;
   }
 
   @Test

@@ -1,0 +1,62 @@
+package pgnfs.volume;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import pgnfs.testing.Eventually;
+import pgnfs.testing.Tables;
+
+/** Stalls a commit inside the database, so that a test decides what the next group holds. */
+final class CommitGate {
+  private final Tables tables;
+
+  CommitGate(Tables tables) {
+    this.tables = tables;
+    tables.run(
+        """
+        CREATE TABLE barrier ();
+        CREATE FUNCTION wait_at_barrier() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN
+          WHILE EXISTS (SELECT FROM barrier) LOOP
+            PERFORM pg_sleep(0.005);
+          END LOOP;
+          RETURN NULL;
+        END $$;
+        CREATE TRIGGER wait_at_barrier AFTER INSERT ON log EXECUTE FUNCTION wait_at_barrier()""");
+  }
+
+  /** Closes the gate, and returns once the change's commit stands at it. */
+  <T> CompletableFuture<T> stall(Callable<T> change) {
+    tables.run("INSERT INTO barrier DEFAULT VALUES");
+    CompletableFuture<T> result = Eventually.inThread(change);
+    String sleepers =
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'";
+    Eventually.await("the commit stalls", () -> tables.number(sleepers) > 0);
+    return result;
+  }
+
+  /** Starts a call, and returns once it waits for the writer, behind those queued before it. */
+  <T> CompletableFuture<T> queue(Callable<T> call) {
+    var thread = new CompletableFuture<Thread>();
+    CompletableFuture<T> result =
+        Eventually.inThread(
+            () -> {
+              thread.complete(Thread.currentThread());
+              return call.call();
+            });
+    Eventually.await("the call is queued", () -> result.isDone() || isQueued(thread.join()));
+    return result;
+  }
+
+  void open() {
+    tables.run("DELETE FROM barrier");
+  }
+
+  private static boolean isQueued(Thread thread) {
+    return Stream.of(thread.getStackTrace())
+        .anyMatch(
+            frame ->
+                frame.getClassName().equals(Pending.class.getName())
+                    && frame.getMethodName().equals("await"));
+  }
+}
