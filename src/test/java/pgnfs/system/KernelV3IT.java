@@ -3,11 +3,7 @@ package pgnfs.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -19,8 +15,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The Linux client on an NFSv3 mount of one server, with its embedded database. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class KernelV3IT {
-  private static final Path CASES = Path.of("cases").toAbsolutePath();
-
   @AutoClose private final Sandbox sandbox = new Sandbox();
   private final DataDirectory directory = sandbox.dataDirectory("data");
   private Server server;
@@ -34,35 +28,27 @@ class KernelV3IT {
     client = new KernelClient(sandbox, server, "--vers=3");
   }
 
-  /** A case says in its first line if it needs locks, NFSv4 or the help of the test. */
   static List<String> cases() throws IOException {
-    List<String> names = new ArrayList<>();
-    try (Stream<Path> files = Files.list(CASES)) {
-      for (Path file : files.filter(path -> path.toString().endsWith(".sh")).sorted().toList()) {
-        if (!Files.readAllLines(file).get(0).matches(".*(Needs|RESTART).*")) {
-          names.add(file.getFileName().toString());
-        }
-      }
-    }
-    return names;
+    return Cases.supportedWith();
   }
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("cases")
   void casePasses(String name) throws Exception {
-    client.run(command(name)).succeeded();
+    client.run(Cases.command(name)).succeeded();
   }
 
   @Test
   void longListingIsCompleteWithPlainReaddir() throws Exception {
     new KernelClient(sandbox, server, "--vers=3", "--options=nordirplus")
-        .run(command("readdir-paging.sh"))
+        .run(Cases.command("readdir-paging.sh"))
         .succeeded();
   }
 
   @Test
   void openFileSurvivesARestart() throws Exception {
-    KernelClient.Guest guest = client.start("RESTART='pause restart' " + command("restart.sh"));
+    KernelClient.Guest guest =
+        client.start("RESTART='pause restart' " + Cases.command("restart.sh"));
     guest.awaitPause("restart");
     server.kill();
     server.start();
@@ -103,9 +89,5 @@ class KernelV3IT {
                 .run(mount + "stat -c %a $MNT")
                 .succeeded())
         .isEqualTo("1777\n");
-  }
-
-  private static String command(String name) {
-    return "'%s' '%s'".formatted(CASES.resolve("run"), CASES.resolve(name));
   }
 }
