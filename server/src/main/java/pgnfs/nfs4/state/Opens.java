@@ -1,6 +1,7 @@
 package pgnfs.nfs4.state;
 
 import com.google.common.collect.Comparators;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.Hold;
 import pgnfs.fs.WouldBlock;
@@ -110,9 +111,7 @@ public final class Opens {
           if (ref.id().equals(StateId.ANONYMOUS) || ref.id().equals(StateId.BYPASS)) {
             checkWithoutOpen(ref, access);
           } else {
-            // A client reads the rest of a page that it writes a part of (RFC 8881 9.1.2).
-            Share share = ids.usable(ref, State.class).open().share();
-            Refusal.check(access == Share.READ || share.allows(access), Status.OPENMODE);
+            checkWithOpen(ids.usable(ref, State.class).open(), access);
           }
           return true;
         });
@@ -130,12 +129,21 @@ public final class Opens {
     }
   }
 
+  private void checkWithOpen(Open open, int access) {
+    if (!open.share().allows(access)) {
+      // A client reads the rest of a page that it writes a part of. Its open reserved no reading,
+      // so another may deny that (RFC 8881 9.1.2).
+      Refusal.check(access == Share.READ, Status.OPENMODE);
+      refuseConflict(open.file, new Share(access, 0), open, Status.LOCKED);
+    }
+  }
+
   private void checkWithoutOpen(StateRef ref, int access) {
     if (access == Share.READ && ref.id().equals(StateId.BYPASS)) {
       return;
     }
     Refusal.check(!clients.grace.holdsBackOpens(), Status.GRACE);
-    refuseConflict(ref.file(), new Share(access, 0), Status.LOCKED);
+    refuseConflict(ref.file(), new Share(access, 0), null, Status.LOCKED);
   }
 
   private void checkGrace(Client client, Share share, boolean reclaims) {
@@ -167,7 +175,7 @@ public final class Opens {
         client.recorded != Client.Recorded.NO && owner.equals(client.openOwners.get(owner.name())),
         Status.DELAY);
     checkGrace(client, share, reclaims);
-    refuseConflict(file, share, reclaims ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
+    refuseConflict(file, share, null, reclaims ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
     Open existing = table.find(owner, file);
     Open open = existing != null ? existing : new Open(owner, file, hold);
     if (existing == null) {
@@ -193,8 +201,9 @@ public final class Opens {
     }
   }
 
-  private void refuseConflict(FileHandle file, Share wanted, Status status) {
-    Open other = table.conflict(file, wanted);
+  private void refuseConflict(
+      FileHandle file, Share wanted, @Nullable Open ignored, Status status) {
+    Open other = table.conflict(file, wanted, ignored);
     if (other != null) {
       clients.displaceIfLapsed(other.owner.client);
       throw new Refusal(status);

@@ -38,13 +38,13 @@ final class StateTable {
   }
 
   /** Returns an open whose reservation conflicts with the one that is wanted. */
-  @Nullable Open conflict(FileHandle file, Share wanted) {
+  @Nullable Open conflict(FileHandle file, Share wanted, @Nullable Open ignored) {
     Collection<Open> candidates =
         wanted.deny() == 0
             ? denying.getOrDefault(file, Set.of())
             : opens.getOrDefault(file, Map.of()).values();
     for (Open open : candidates) {
-      if (open.share().conflictsWith(wanted)) {
+      if (!open.equals(ignored) && open.share().conflictsWith(wanted)) {
         return open;
       }
     }
