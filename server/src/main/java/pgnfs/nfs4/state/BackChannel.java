@@ -56,8 +56,8 @@ public final class BackChannel {
   public synchronized void bind(RpcConnection next) {
     callbacks.listenTo(next);
     connection = next;
-    if (sent != null && !sent.connection().isOpen()) {
-      abandonCall();
+    if (sent != null && !sent.connection().equals(next)) {
+      abandonCall(); // Its connection may be dead without our knowing.
     }
     sendNext();
   }
