@@ -1,5 +1,6 @@
 package pgnfs.nfs4;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.NewFile;
@@ -26,6 +27,9 @@ record OpenArguments(
   /** From version 4.1 on, the higher bits of the access word are wishes about delegations. */
   private static final int WANT_BITS = 0x3ff00;
 
+  private static final List<Claim> CLAIMS = List.of(Claim.values());
+  private static final int CLAIMS_IN_40 = 4;
+
   /** How the file is named, in the order of open_claim_type4. */
   enum Claim {
     NAME,
@@ -47,9 +51,7 @@ record OpenArguments(
     long clientId = in.readLong();
     Bytes owner = in.readOpaque(Wire.MAX_OPAQUE);
     Creation creation = in.readBoolean() ? readCreation(in, minorVersion) : null;
-    Claim last =
-        minorVersion == 0 ? Claim.PREVIOUS_DELEGATION : Claim.PREVIOUS_DELEGATION_BY_HANDLE;
-    Claim claim = Claim.values()[in.readAtMost(last.ordinal())];
+    Claim claim = CLAIMS.get(in.readAtMost((minorVersion == 0 ? CLAIMS_IN_40 : CLAIMS.size()) - 1));
     if (claim == Claim.PREVIOUS) {
       in.readInt(); // The delegation that it had, of which this server grants none.
     } else if (claim == Claim.DELEGATION || claim == Claim.DELEGATION_BY_HANDLE) {
