@@ -13,6 +13,7 @@ import org.junit.jupiter.api.TestInstance;
 /** The Linux client on NFSv3 mounts with locks, on a network where the server can call it back. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class KernelLocksIT {
+  private static final Path CASES = Path.of("cases").toAbsolutePath();
   private static final String EXPORT = "--export=/data 198.18.0.0/24(rw,no_root_squash)";
 
   /** Unlike a bare failure, this status shows that the server was asked and said no. */
@@ -26,12 +27,19 @@ class KernelLocksIT {
   @BeforeAll
   void serve() throws Exception {
     KernelClient.checkMachine();
-    Needs.programs("rpcbind", "rpcinfo", "rpc.statd", "sm-notify");
+    Needs.programs("rpcbind", "rpcinfo", "rpc.statd", "sm-notify", "git", "make");
     machine = new PrivateMachine(sandbox);
     server =
         Pgnfs.on(sandbox, sandbox.dataDirectory("data"))
             .through(machine.entry())
             .serve("--bind=0.0.0.0", "--portmap-port=111", "--lease=10s", EXPORT);
+  }
+
+  @Test
+  void everyCaseButThatOfExtendedAttributesPasses() throws Exception {
+    version3("cases", "shopt -s extglob\n'%1$s'/run '%1$s'/!(xattr).sh".formatted(CASES))
+        .finish()
+        .succeeded();
   }
 
   @Test
