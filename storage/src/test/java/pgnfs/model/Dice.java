@@ -86,6 +86,10 @@ final class Dice {
     return file(node -> node.type == FileType.REGULAR);
   }
 
+  InodeId special() {
+    return file(node -> node.type != FileType.REGULAR && !node.isDirectory());
+  }
+
   /** Draws a file that is mostly of the wanted sort, and sometimes another or a stale one. */
   InodeId file(Predicate<Node> wanted) {
     if (percent(3)) {

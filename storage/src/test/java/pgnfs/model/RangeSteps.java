@@ -19,7 +19,7 @@ final class RangeSteps {
   }
 
   Step seek() {
-    FileOffset from = place(filled(), dice.length());
+    FileOffset from = place(dice.percent(5) ? dice.special() : filled(), dice.length());
     Caller caller = dice.caller(from.file());
     Region wanted = dice.oneOf(List.of(Region.values()));
     return Step.of("seek " + wanted, fs -> fs.seek(caller, from, wanted), caller, from);

@@ -53,7 +53,7 @@ final class Steps {
     add(12, this::rename);
     var ranges = new RangeSteps(dice, tree);
     add(4, ranges::seek);
-    add(1, ranges::allocate);
+    add(3, ranges::allocate);
     add(2, ranges::deallocate);
     add(6, ranges::copy);
     var xattrs = new XattrSteps(dice, tree);
