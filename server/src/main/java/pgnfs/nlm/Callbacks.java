@@ -21,6 +21,14 @@ import pgnfs.xdr.XdrWriter;
 final class Callbacks implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Callbacks.class);
 
+  /** The time in which a grant is on its way. */
+  interface Delivery {
+    /** Returns false if the offer has been withdrawn, so that it must not be sent. */
+    boolean begin();
+
+    void end();
+  }
+
   private final RemotePortmapper portmapper;
   private final ExecutorService couriers;
 
@@ -32,10 +40,11 @@ final class Callbacks implements AutoCloseable {
   /**
    * Tells a host that it has the lock it waits for.
    *
+   * @param delivery brackets the call
    * @param answer hears whether the host took it, unless that is unknown or will come by
    *     GRANTED_RES
    */
-  void offer(LockRequest request, Bytes cookie, Consumer<Boolean> answer) {
+  void offer(LockRequest request, Bytes cookie, Delivery delivery, Consumer<Boolean> answer) {
     Consumer<XdrWriter> arguments =
         out -> request.lock().write(out.writeOpaque(cookie).writeBoolean(request.exclusive()));
     InetAddress host = request.host().address();
@@ -43,6 +52,9 @@ final class Callbacks implements AutoCloseable {
         () -> {
           try {
             Callee manager = find(host, request.local());
+            if (!delivery.begin()) {
+              return;
+            }
             if (request.style() == LockRequest.Style.MESSAGE) {
               manager.call(NlmProgram.GRANTED_MSG, arguments, XdrReader::remaining);
             } else {
@@ -53,6 +65,8 @@ final class Callbacks implements AutoCloseable {
           } catch (IOException e) {
             LOG.debug("{} cannot be told of a grant.", host, e);
             answer.accept(false);
+          } finally {
+            delivery.end();
           }
         };
     if (!submit(call)) {

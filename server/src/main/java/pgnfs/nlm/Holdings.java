@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Hold;
+import pgnfs.fs.Unavailable;
 import pgnfs.handle.FileHandle;
 import pgnfs.lock.ByteRange;
 import pgnfs.lock.LockOwner;
@@ -35,7 +36,7 @@ final class Holdings {
   /** One process's business with one file. It lasts while there is a lock or a waiter. */
   private record Holding(Key key, Hold hold, Map<RangeLock, Waiter> waiters) {}
 
-  private static final class Waiter {
+  private final class Waiter implements Callbacks.Delivery {
     final Holding holding;
     final RangeLock wanted;
     final LockRequest request;
@@ -43,6 +44,8 @@ final class Holdings {
 
     /** What the process had in the range before the offer, or null if there is none yet. */
     @Nullable List<RangeLock> before;
+
+    boolean isBeingTold;
 
     Waiter(Holding holding, RangeLock wanted, LockRequest request, Bytes cookie) {
       this.holding = holding;
@@ -53,6 +56,22 @@ final class Holdings {
 
     FileHandle file() {
       return holding.key().file();
+    }
+
+    @Override
+    public boolean begin() {
+      synchronized (Holdings.this) {
+        isBeingTold = waiters.containsKey(cookie);
+        return isBeingTold;
+      }
+    }
+
+    @Override
+    public void end() {
+      synchronized (Holdings.this) {
+        isBeingTold = false;
+        Holdings.this.notifyAll();
+      }
     }
   }
 
@@ -97,6 +116,7 @@ final class Holdings {
   }
 
   synchronized void unlock(FileHandle file, Owner owner, ByteRange range) {
+    awaitDeliveries(new Key(file, owner), range);
     Holding holding = holdings.get(new Key(file, owner));
     if (holding != null) {
       table.unlock(file, owner, range);
@@ -107,6 +127,7 @@ final class Holdings {
 
   /** Ends a wait. It is denied if the process has the lock by now, and Linux then unlocks. */
   synchronized Status cancel(FileHandle file, Owner owner, ByteRange range, boolean exclusive) {
+    awaitDeliveries(new Key(file, owner), range);
     var wanted = new RangeLock(owner, range, exclusive);
     Holding holding = holdings.get(new Key(file, owner));
     Waiter waiter = holding == null ? null : holding.waiters().get(wanted);
@@ -159,6 +180,24 @@ final class Holdings {
         .collect(Collectors.toSet());
   }
 
+  /**
+   * Waits, with the monitor released, until no grant of this range is on its way, which the call's
+   * time limit bounds. A grant that arrived after its lock was freed would satisfy the process's
+   * next wait for it.
+   */
+  private void awaitDeliveries(Key key, ByteRange range) {
+    try {
+      while (Stream.ofNullable(holdings.get(key))
+          .flatMap(holding -> holding.waiters().values().stream())
+          .anyMatch(waiter -> waiter.isBeingTold && waiter.wanted.range().overlaps(range))) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new Unavailable("the server is stopping");
+    }
+  }
+
   private Holding open(Key key, Hold hold) {
     Holding holding = holdings.get(key);
     if (holding != null) {
@@ -208,7 +247,10 @@ final class Holdings {
         waiter.before = before;
         InetAddress host = waiter.request.host().address();
         callbacks.offer(
-            waiter.request, waiter.cookie, accepted -> answerOffer(host, waiter.cookie, accepted));
+            waiter.request,
+            waiter.cookie,
+            waiter,
+            accepted -> answerOffer(host, waiter.cookie, accepted));
       } else if (!await(waiter)) {
         end(waiter, /* keepsLock= */ false);
       }
@@ -236,6 +278,7 @@ final class Holdings {
 
   private void forget(Waiter waiter) {
     waiters.remove(waiter.cookie);
+    notifyAll();
     waiter.holding.waiters().remove(waiter.wanted);
     table.stopWaiting(waiter.file(), waiter.wanted);
   }

@@ -25,6 +25,10 @@ record Locks(LockTable table, Grace grace, Hosts hosts, Holdings holdings) {
         holdings.noteState(host, request.state());
       }
       if (request.reclaims()) {
+        // A notice of our restart that came late makes a host reclaim what it has locked since.
+        if (table.held(target.file(), wanted.owner(), wanted.range()).contains(wanted)) {
+          return Status.GRANTED;
+        }
         Refusal.check(grace.admitReclaim(ClientRecord.Kind.NLM, host.key()), Status.DENIED);
       } else {
         Refusal.check(!grace.isActive(), Status.DENIED_GRACE_PERIOD);
