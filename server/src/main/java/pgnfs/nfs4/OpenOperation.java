@@ -25,6 +25,7 @@ final class OpenOperation {
   // The flags of the result.
   private static final int CONFIRM = 0x2;
   private static final int LOCKTYPE_POSIX = 0x4;
+  private static final int PRESERVE_UNLINKED = 0x8;
   private static final int MAY_NOTIFY_LOCK = 0x20;
 
   // How a delegation is declined.
@@ -46,7 +47,7 @@ final class OpenOperation {
   /**
    * The file to open.
    *
-   * @param directory its directory's change attribute before and after, or zeros
+   * @param before its directory's change attribute before the call, or zero
    * @param isOwn whether this call, or the one that it repeats, made the file
    */
   private record Subject(Node node, long before, long after, boolean isOwn) {}
@@ -194,8 +195,9 @@ final class OpenOperation {
     context.setCurrent(node);
     context.returnStateId(opened.id(), out);
     out.writeBoolean(true).writeLong(subject.before()).writeLong(subject.after());
-    int notifies = context.minorVersion() > 0 ? MAY_NOTIFY_LOCK : 0;
-    out.writeInt(LOCKTYPE_POSIX | notifies | (opened.needsConfirmation() ? CONFIRM : 0));
+    // Unless it is promised that a removed file lives on, Linux gives up on one that has no links.
+    int promises = context.minorVersion() > 0 ? PRESERVE_UNLINKED | MAY_NOTIFY_LOCK : 0;
+    out.writeInt(LOCKTYPE_POSIX | promises | (opened.needsConfirmation() ? CONFIRM : 0));
     Bitmap truncated = truncates ? Bitmap.of(Attribute.SIZE) : Bitmap.NONE;
     (subject.isOwn() ? sent().mask() : truncated).write(out);
     declineDelegation(out);
