@@ -109,7 +109,15 @@ public final class Grace {
       records.put(record);
       synchronized (this) {
         if (active) {
-          returned.add(new Key(record.kind(), record.key()));
+          var client = new Key(record.kind(), record.key());
+          returned.add(client);
+          ClientRecord old = earlier.get(client);
+          if (record.kind() != ClientRecord.Kind.NLM
+              && old != null
+              && !old.details().equals(record.details())) {
+            unfinished.remove(
+                client); // Another principal has the name now, and its record must stay.
+          }
         }
       }
     }

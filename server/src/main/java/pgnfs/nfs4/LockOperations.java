@@ -52,11 +52,7 @@ final class LockOperations {
         DENIAL_BYTES,
         (context, out) -> {
           Target file = context.regularFile();
-          Owner owner =
-              context
-                  .state()
-                  .owners()
-                  .lockOwner(context.client(clientId), name, context.mayBlock());
+          Owner owner = context.state().owners().lockOwnerForTest(context.client(clientId), name);
           context.state().locks().test(owner, file.handle(), lock.request(), context.mayBlock());
         });
   }
@@ -103,7 +99,12 @@ final class LockOperations {
           Sequenced.byOwner(
               context, owner, lockSeqid, () -> owners.isNewTo(owner, open.file()), out, grant);
         };
-    return (context, out) -> Sequenced.byStateId(context, openId, openSeqid, out, action);
+    return (context, out) -> {
+      if (context.minorVersion() == 0) {
+        context.state().owners().requireOpen(openId);
+      }
+      Sequenced.byStateId(context, openId, openSeqid, out, action);
+    };
   }
 
   private static Action byKnownOwner(XdrReader in, SentLock lock) {

@@ -54,6 +54,7 @@ final class SessionOperations {
             readCallback(in, minorVersion));
     return (context, out) -> {
       Refusal.check((flags & ~KNOWN_CREATE_FLAGS) == 0, Status.INVAL);
+      context.requireKnownMachine();
       context.requireMayBlock();
       Sessions.Grant grant =
           context
@@ -83,6 +84,7 @@ final class SessionOperations {
     boolean cacheThis = in.readBoolean();
     return (context, out) -> {
       Session session = context.state().sessions().find(id);
+      Refusal.check(context.state().sessions().renew(session), Status.BADSESSION);
       Channel limits = session.fore();
       Request request = context.request();
       Refusal.check(request.count() <= limits.maxOperations(), Status.TOO_MANY_OPS);
@@ -92,7 +94,7 @@ final class SessionOperations {
       context.enterSlot(
           session, slot, cacheThis, session.begin(slot, sequence, fingerprint(context)));
       session.bind(context.call().connection());
-      context.state().sessions().renew(session);
+
       id.write(out);
       out.writeInt(sequence)
           .writeInt(slot)

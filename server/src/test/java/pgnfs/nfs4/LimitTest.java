@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgnfs.wire.ClientOps.createSession;
 import static pgnfs.wire.ClientOps.exchangeId;
 import static pgnfs.wire.FileOps.lookup;
+import static pgnfs.wire.FileOps.putfh;
 import static pgnfs.wire.Nfs4Status.DELAY;
+import static pgnfs.wire.Nfs4Status.DENIED;
 import static pgnfs.wire.Nfs4Status.NOENT;
 import static pgnfs.wire.Nfs4Status.NOSPC;
 import static pgnfs.wire.Nfs4Status.OK;
 import static pgnfs.wire.Nfs4Status.RESOURCE;
 import static pgnfs.wire.StateOps.EXCLUSIVE;
+import static pgnfs.wire.StateOps.lockt;
 
 import com.google.common.collect.Lists;
 import java.io.IOException;
@@ -93,6 +96,17 @@ class LimitTest extends Nfs4Fixture {
       }
     }
     assertThat(openFile(client).read()).isEmpty();
+  }
+
+  @Test
+  void lockOwnersInASessionTakeNoRoomOnceTheyHoldNothing() {
+    Nfs4Client client = client(1);
+    OpenFile holder = openFile(client).lockAll();
+    for (int i = 0; i < 2 * STATES; i++) {
+      assertStatus(
+          DENIED, client.send(putfh(holder.handle()), lockt(EXCLUSIVE, 0, 1, client.newOwner())));
+    }
+    assertThat(openFile(client, "b").read()).isEmpty();
   }
 
   @WithAndWithoutSessions

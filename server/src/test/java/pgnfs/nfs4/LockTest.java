@@ -86,6 +86,15 @@ class LockTest extends Nfs4Fixture {
     assertThat(file.lock(SHARED, -5, 4).lockId().seqid()).isEqualTo(1);
   }
 
+  @Test
+  void lockStateIdCannotStandForAnOpen() {
+    Nfs4Client client = client(0);
+    OpenFile holder = openFile(client).lock(SHARED, 0, 1);
+    var locker = newLocker(99, holder.lockId(), client.newOwner());
+    assertStatus(
+        BAD_STATEID, client.send(putfh(holder.handle()), lock(SHARED, false, 5, 1, locker)));
+  }
+
   @WithAndWithoutSessions
   void locksAreAdvisoryAndEndWithTheirOpen(int minor) {
     Nfs4Client client = client(minor);

@@ -15,6 +15,7 @@ public enum Nfs4Status {
   NOTDIR(20),
   ISDIR(21),
   INVAL(22),
+  FBIG(27),
   NOSPC(28),
   ROFS(30),
   NAMETOOLONG(63),

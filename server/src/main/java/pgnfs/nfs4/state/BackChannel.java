@@ -69,7 +69,10 @@ public final class BackChannel {
 
   /** Queues an encoded operation. Returns false if this channel cannot carry it. */
   synchronized boolean send(Bytes operation) {
-    if (connection == null || target.credential() == null || queue.size() >= MAX_QUEUED) {
+    if (connection == null
+        || target.credential() == null
+        || queue.size() >= MAX_QUEUED
+        || !callbacks.room().tryAcquire()) {
       return false;
     }
     queue.add(operation);
@@ -83,7 +86,7 @@ public final class BackChannel {
       sent = new Sent(connection, callbacks.expect(connection, this::receive));
       Bytes call = encode(sent.xid(), queue.element());
       if (call.length() > maxRequest || target.credential() == null) {
-        queue.remove();
+        dequeue();
         abandonCall();
       } else if (!connection.send(call)) {
         abandonCall();
@@ -94,8 +97,15 @@ public final class BackChannel {
 
   synchronized void close() {
     abandonCall();
+    callbacks.room().release(queue.size());
     queue.clear();
     connection = null;
+  }
+
+  private void dequeue() {
+    if (queue.poll() != null) {
+      callbacks.room().release();
+    }
   }
 
   private void abandonCall() {
@@ -107,7 +117,7 @@ public final class BackChannel {
 
   private synchronized void receive(XdrReader reply) {
     sent = null;
-    queue.poll();
+    dequeue();
     if (usedTheSlot(reply)) {
       sequence++;
     }

@@ -2,6 +2,7 @@ package pgnfs.nfs4.state;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -14,8 +15,16 @@ import pgnfs.xdr.XdrReader;
 final class Callbacks {
   private record Call(RpcConnection connection, int xid) {}
 
+  /** What all back channels may have queued. A notice takes up to about 1 KiB. */
+  private static final int MAX_QUEUED = 8192;
+
+  private final Semaphore room = new Semaphore(MAX_QUEUED);
   private final AtomicInteger xids = new AtomicInteger(ThreadLocalRandom.current().nextInt());
   private final Map<Call, Consumer<XdrReader>> awaited = new ConcurrentHashMap<>();
+
+  Semaphore room() {
+    return room;
+  }
 
   void listenTo(RpcConnection connection) {
     connection.onReply(

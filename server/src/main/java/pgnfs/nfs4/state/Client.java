@@ -39,7 +39,6 @@ public final class Client {
   boolean hasUsedDenyModes;
   Recorded recorded = Recorded.NO;
   long lastOpen;
-  int lastSerial;
 
   /** In version 4.0, the verifier that confirms it, and the last one that did. */
   long pendingConfirmation;

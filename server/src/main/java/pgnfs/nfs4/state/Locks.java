@@ -134,6 +134,10 @@ public final class Locks {
         }
         if (request.waits()) {
           notices.await(outcome.file(), outcome.wanted());
+        } else {
+          synchronized (clients) {
+            clients.table.dropIfUnused((Owner) outcome.wanted().owner());
+          }
         }
         throw denial(outcome.conflict());
       }

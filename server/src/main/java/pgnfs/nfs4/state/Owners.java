@@ -23,6 +23,24 @@ public final class Owners {
     return clients.persistently(mayBlock, () -> obtain(client, client.lockOwners, name));
   }
 
+  /** Returns the lock owner of that name, or one that stands for it and takes no room. */
+  public Owner lockOwnerForTest(Client client, Bytes name) {
+    synchronized (clients) {
+      Owner known = client.lockOwners.get(name);
+      return known != null ? known : new Owner(clients, client, name);
+    }
+  }
+
+  /**
+   * Refuses a version 4.0 stateid that names no open. An open owner's turn comes before a lock
+   * owner's.
+   */
+  public void requireOpen(StateId id) {
+    synchronized (clients) {
+      Refusal.check(ids.locate(id, null) instanceof Open, Status.BAD_STATEID);
+    }
+  }
+
   /** Returns the owner of a version 4.0 stateid, whose sequence an operation on it follows. */
   public Owner ownerOf(StateId id) {
     synchronized (clients) {

@@ -75,8 +75,12 @@ public final class Sessions {
     return clients.sessions.get(id);
   }
 
-  public void renew(Session session) {
-    clients.renew(session.client());
+  /** Renews the lease, and tells whether the client still has its state. */
+  public boolean renew(Session session) {
+    synchronized (clients) {
+      clients.renew(session.client());
+      return !session.client().retired;
+    }
   }
 
   /** DESTROY_SESSION (RFC 8881 18.37). */

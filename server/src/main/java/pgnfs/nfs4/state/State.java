@@ -1,9 +1,12 @@
 package pgnfs.nfs4.state;
 
+import java.security.SecureRandom;
 import pgnfs.handle.FileHandle;
 
 /** What a stateid names. Guarded by the monitor of {@link Clients}. */
 abstract sealed class State permits Open, LockState {
+  private static final SecureRandom RANDOM = new SecureRandom();
+
   final Owner owner;
   final FileHandle file;
   final int serial;
@@ -13,11 +16,12 @@ abstract sealed class State permits Open, LockState {
   State(Owner owner, FileHandle file) {
     this.owner = owner;
     this.file = file;
-    // After four billion states the serial wraps, and must pass those that are still in use.
+    // Random, because a denied lock tells its holder's client id to others.
+    int candidate;
     do {
-      owner.client.lastSerial++;
-    } while (owner.client.states.containsKey(owner.client.lastSerial));
-    serial = owner.client.lastSerial;
+      candidate = RANDOM.nextInt();
+    } while (owner.client.states.containsKey(candidate));
+    serial = candidate;
   }
 
   /** Returns the open whose access this state has. */

@@ -91,6 +91,7 @@ final class StateTable {
     if (state instanceof LockState lock) {
       lock.open().locks.remove(lock);
       locks.unlock(lock.file, lock.owner, ByteRange.ALL);
+      dropIfUnused(lock.owner);
       return;
     }
     Open open = state.open();
@@ -113,6 +114,15 @@ final class StateTable {
     }
   }
 
+  /**
+   * In a session a lock owner has no sequence to remember, and Linux names a new one for each lock.
+   */
+  void dropIfUnused(Owner lockOwner) {
+    if (lockOwner.client.hasSessions() && lockOwner.states.isEmpty()) {
+      remove(lockOwner.client.lockOwners, lockOwner);
+    }
+  }
+
   /** Removes the client's owners that pass a test, with their state. */
   void removeOwners(Client client, Predicate<Owner> test) {
     for (Map<Bytes, Owner> owners : List.of(client.lockOwners, client.openOwners)) {
@@ -123,7 +133,8 @@ final class StateTable {
   void remove(Map<Bytes, Owner> owners, Owner owner) {
     List.copyOf(owner.states).forEach(this::remove);
     remove(owner.lastClosed);
-    owners.remove(owner.name());
-    size--;
+    if (owners.remove(owner.name(), owner)) {
+      size--;
+    }
   }
 }
