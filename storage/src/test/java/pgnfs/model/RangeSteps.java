@@ -20,7 +20,10 @@ final class RangeSteps {
 
   Step seek() {
     FileOffset from = place(dice.percent(5) ? dice.special() : filled(), dice.length());
-    Caller caller = dice.caller(from.file());
+    Caller drawn = dice.caller(from.file());
+    // Few files are closed to others, so those that are often meet a stranger.
+    boolean isClosed = tree.find(from.file()).filter(node -> (node.mode & 05) == 0).isPresent();
+    Caller caller = isClosed && from.offset() % 2 == 0 ? Caller.of(4242, 4242) : drawn;
     Region wanted = dice.oneOf(List.of(Region.values()));
     return Step.of("seek " + wanted, fs -> fs.seek(caller, from, wanted), caller, from);
   }
