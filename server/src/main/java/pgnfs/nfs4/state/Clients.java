@@ -155,7 +155,6 @@ final class Clients {
       id = ((long) boot << 32) | Integer.toUnsignedLong(random.nextInt());
     } while (byId.containsKey(id));
     var client = new Client(id, kind, identity, now());
-    client.lastCreation = random.nextInt(1 << 30); // So that the id alone opens no session.
     byId.put(id, client);
     unconfirmed.put(client.key, client);
     return client;
