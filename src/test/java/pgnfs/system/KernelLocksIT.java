@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -13,7 +14,6 @@ import org.junit.jupiter.api.TestInstance;
 /** The Linux client on NFSv3 mounts with locks, on a network where the server can call it back. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class KernelLocksIT {
-  private static final Path CASES = Path.of("cases").toAbsolutePath();
   private static final String EXPORT = "--export=/data 198.18.0.0/24(rw,no_root_squash)";
 
   /** Unlike a bare failure, this status shows that the server was asked and said no. */
@@ -36,10 +36,9 @@ class KernelLocksIT {
   }
 
   @Test
-  void everyCaseButThatOfExtendedAttributesPasses() throws Exception {
-    version3("cases", "shopt -s extglob\n'%1$s'/run '%1$s'/!(xattr).sh".formatted(CASES))
-        .finish()
-        .succeeded();
+  void everyCaseThatVersion3SupportsPasses() throws Exception {
+    List<String> commands = Cases.supportedWith("locks").stream().map(Cases::command).toList();
+    version3("cases", String.join("\n", commands)).finish().succeeded();
   }
 
   @Test
