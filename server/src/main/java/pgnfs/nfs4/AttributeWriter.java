@@ -112,8 +112,11 @@ final class AttributeWriter {
       case LINK_SUPPORT, SYMLINK_SUPPORT, UNIQUE_HANDLES, CANSETTIME -> out.writeBoolean(true);
       case CASE_PRESERVING, CHOWN_RESTRICTED, HOMOGENEOUS, NO_TRUNC -> out.writeBoolean(true);
       case NAMED_ATTR, CASE_INSENSITIVE -> out.writeBoolean(false);
-      // Handles never expire, there are no ACLs, and the change attribute only grows.
-      case FH_EXPIRE_TYPE, ACLSUPPORT, CHANGE_ATTR_TYPE -> out.writeInt(0);
+      // Handles never expire, and there are no ACLs.
+      case FH_EXPIRE_TYPE, ACLSUPPORT -> out.writeInt(0);
+      // "Undefined", though it only grows. Told so, Linux lets a GETATTR that raced its own direct
+      // write shrink the size that it shows.
+      case CHANGE_ATTR_TYPE -> out.writeInt(4);
       case TIME_ACCESS_SET, TIME_MODIFY_SET, MODE_UMASK -> throw new Refusal(Status.INVAL);
     };
   }
