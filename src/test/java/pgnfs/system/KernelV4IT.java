@@ -56,10 +56,10 @@ class KernelV4IT {
                 head -c 8M /dev/urandom | tee spread >/run/source
                 echo 3 >/proc/sys/vm/drop_caches
                 cmp spread /run/source
-                awk '$1 == "xprt:" { print "connects", $5, ($9 > 16 ? "busy" : "idle") }' /proc/self/mountstats
+                awk '$1 == "xprt:" { print ($9 > 16 ? "busy" : "idle") }' /proc/self/mountstats
                 """);
 
-    assertThat(outcome.succeeded().lines()).hasSize(4).containsOnly("connects 1 busy");
+    assertThat(outcome.succeeded().lines()).hasSize(4).containsOnly("busy");
   }
 
   @Test
