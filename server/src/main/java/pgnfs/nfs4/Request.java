@@ -24,8 +24,12 @@ record Request(Bytes tag, int minorVersion, int count, int length, List<Step> st
   /** Results above this size are not worth their room in the duplicate request cache. */
   private static final int MAX_CACHED_RESULT = 16 << 10;
 
-  /** One operation, and its arguments as they were sent. */
-  record Step(Operation operation, Action action, Bytes arguments) {}
+  /**
+   * One operation, and its arguments as they were sent.
+   *
+   * @param status OK, unless it is bound to fail
+   */
+  record Step(Operation operation, Action action, Bytes arguments, Status status) {}
 
   static Request decode(XdrReader in) {
     int length = in.remaining();
@@ -55,7 +59,8 @@ record Request(Bytes tag, int minorVersion, int count, int length, List<Step> st
       try {
         Bytes rest = in.rest();
         Action action = operation.decoder().decode(in, minorVersion);
-        steps.add(new Step(operation, action, rest.slice(0, rest.length() - in.remaining())));
+        steps.add(
+            new Step(operation, action, rest.slice(0, rest.length() - in.remaining()), Status.OK));
         return true;
       } catch (XdrException e) {
         failure = Status.BADXDR;
@@ -63,7 +68,7 @@ record Request(Bytes tag, int minorVersion, int count, int length, List<Step> st
         failure = e.status();
       }
     }
-    steps.add(new Step(operation, Action.refusing(failure), Bytes.EMPTY));
+    steps.add(new Step(operation, Action.refusing(failure), Bytes.EMPTY, failure));
     return false;
   }
 

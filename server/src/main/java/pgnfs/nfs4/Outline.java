@@ -1,0 +1,47 @@
+package pgnfs.nfs4;
+
+import java.util.ArrayList;
+import java.util.List;
+import pgnfs.fs.Bytes;
+import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Status;
+import pgnfs.xdr.XdrException;
+import pgnfs.xdr.XdrReader;
+
+/**
+ * A COMPOUND cut into its operations, for an engine whose own decoders trust a client's lengths.
+ *
+ * @param parts ends with the first operation that is bound to fail, if there is one
+ */
+public record Outline(Bytes tag, int minorVersion, List<Part> parts, boolean needsDuplicateCache) {
+  /**
+   * One operation.
+   *
+   * @param status OK if it is well-formed and offered, or else what it fails with
+   * @param encoded its number, and with OK its arguments
+   */
+  public record Part(int code, Status status, Bytes encoded) {}
+
+  public static Outline decode(XdrReader in) {
+    var again = new XdrReader(in.rest());
+    Request request = Request.decode(in);
+    again.readOpaque(); // The tag.
+    again.readLong(); // The minor version and the count.
+    List<Part> parts = new ArrayList<>();
+    for (Request.Step step : request.steps()) {
+      Bytes encoded = again.readFixed(Integer.BYTES + step.arguments().length());
+      parts.add(new Part(step.operation().code(), step.status(), encoded));
+    }
+    return new Outline(request.tag(), request.minorVersion(), parts, request.needsDuplicateCache());
+  }
+
+  /** Returns OK if a fattr4 is well-formed and can be set, or else what setting it fails with. */
+  public Status checkSettable(Bytes attributes) {
+    try {
+      SentAttributes.read(new XdrReader(attributes)).toUpdate(minorVersion);
+      return Status.OK;
+    } catch (Refusal | XdrException e) {
+      return Compound.refusalOf(e).status();
+    }
+  }
+}
