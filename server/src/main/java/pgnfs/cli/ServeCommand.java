@@ -87,6 +87,8 @@ final class ServeCommand implements Runnable {
           "How long a silent NFSv4 client is sure to keep its locks, and the longest wait for clients after a restart (default: 30s).")
   private Duration lease = Duration.ofSeconds(30);
 
+  @Mixin private final EngineOptions engineOptions = new EngineOptions();
+
   @Mixin private final MemoryOptions memoryOptions = new MemoryOptions();
 
   @Option(
@@ -111,6 +113,7 @@ final class ServeCommand implements Runnable {
   @Override
   public void run() {
     Exports exports = exportOptions.load();
+    engineOptions.load(); // A jar without the engine says so before it opens a database.
     MemoryOptions.Budget memory = memoryOptions.budget(Runtime.getRuntime().maxMemory());
     var settings =
         new StorageSettings(
@@ -183,7 +186,9 @@ final class ServeCommand implements Runnable {
               () -> exports,
               lease,
               heap,
-              portmapOptions.settings(address, exportOptions.hasRules())));
+              portmapOptions.settings(address, exportOptions.hasRules())),
+          storage.servingTime(),
+          engineOptions.load());
     } catch (Advertisement.PortUnavailable e) {
       throw new SetupException(requireNonNull(e.getMessage()));
     } catch (IOException e) {

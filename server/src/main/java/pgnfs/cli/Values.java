@@ -138,6 +138,16 @@ final class Values {
     }
   }
 
+  static final class EngineName implements ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      if (!text.matches("native|nfs4j")) {
+        throw expected("native or nfs4j", text);
+      }
+      return text;
+    }
+  }
+
   static final class ServerName implements ITypeConverter<String> {
     @Override
     public String convert(String text) {

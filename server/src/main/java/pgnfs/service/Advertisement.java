@@ -37,7 +37,7 @@ public final class Advertisement implements AutoCloseable {
   Advertisement(
       InetSocketAddress address,
       List<RpcProgram> programs,
-      RpcProgram monitor,
+      @Nullable RpcProgram monitor,
       PortmapSettings settings)
       throws PortUnavailable {
     if (settings.port() == null && settings.rpcbind() == null) {
@@ -45,11 +45,13 @@ public final class Advertisement implements AutoCloseable {
     }
     List<Endpoint> endpoints = new ArrayList<>();
     programs.forEach(program -> endpoints.add(Endpoint.tcp(program, address.getPort())));
-    endpoints.add(Endpoint.udp(monitor, address.getPort()));
-    try {
-      notices = DatagramServer.start(address, List.of(monitor));
-    } catch (IOException e) {
-      throw new PortUnavailable("UDP port " + address.getPort(), "--port", e);
+    if (monitor != null) {
+      endpoints.add(Endpoint.udp(monitor, address.getPort()));
+      try {
+        notices = DatagramServer.start(address, List.of(monitor));
+      } catch (IOException e) {
+        throw new PortUnavailable("UDP port " + address.getPort(), "--port", e);
+      }
     }
     if (settings.port() != null) {
       answerLookups(new InetSocketAddress(address.getAddress(), settings.port()), endpoints);
@@ -61,7 +63,7 @@ public final class Advertisement implements AutoCloseable {
 
   /** Tells whether NFSv3 clients can find the lock manager. */
   public boolean hasPortmapper() {
-    return portmapper != null || registration != null;
+    return notices != null && (portmapper != null || registration != null);
   }
 
   /** Returns a sentence for each way of being found that was asked for. */

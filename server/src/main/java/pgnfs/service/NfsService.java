@@ -7,31 +7,18 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Unavailable;
-import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
 import pgnfs.lock.Grace;
-import pgnfs.lock.LockTable;
-import pgnfs.mount.MountProgram;
-import pgnfs.nfs3.Nfs3Program;
-import pgnfs.nfs4.Nfs4Program;
-import pgnfs.nfs4.state.ServerState;
-import pgnfs.nfs4.state.StateLimits;
-import pgnfs.nlm.LockManager;
-import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
@@ -42,62 +29,35 @@ public final class NfsService implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NfsService.class);
   private static final Duration SWEEP_INTERVAL = Duration.ofMillis(500);
 
-  /** Wakes those who wait for locks. It has a thread of its own, as a sweep may wait for long. */
-  private final ExecutorService notifier =
-      new ThreadPoolExecutor(
-          1,
-          1,
-          0,
-          TimeUnit.SECONDS,
-          new LinkedBlockingQueue<>(),
-          threads("lock-notifier"),
-          new ThreadPoolExecutor.DiscardPolicy());
-
   private final ScheduledExecutorService sweeper =
       Executors.newSingleThreadScheduledExecutor(threads("state-sweeper"));
   private final Grace grace;
-  private final ServerState state;
-  private final LockManager lockManager;
+  private final Engine.Running engine;
   private final RpcServer server;
   private final Advertisement advertisement;
 
   @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
-  private NfsService(ActiveStorage storage, ServiceSettings settings, Ticker leaseClock)
+  private NfsService(
+      ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine chosen)
       throws IOException {
-    Volumes volumes = storage.volumes();
-    var handles = new Handles(storage.handleKey());
-    var gatekeeper = new Gatekeeper(settings.exports());
-    StateLimits limits = StateLimits.forHeap(settings.heapBytes());
-    var locks = new LockTable(limits.states(), notifier);
-    grace = new Grace(storage.clients(), volumes.holdAll(), leaseClock);
-    state = new ServerState(locks, grace, handles, limits, settings.lease(), leaseClock);
-    lockManager =
-        new LockManager(
-            volumes,
-            handles,
-            gatekeeper,
-            locks,
+    grace = new Grace(storage.clients(), storage.volumes().holdAll(), leaseClock);
+    var parts =
+        new Engine.Parts(
+            storage,
+            settings,
+            new Handles(storage.handleKey()),
+            new Gatekeeper(settings.exports()),
             grace,
-            new LockManager.Settings(
-                storage.clients().incarnation(),
-                settings.lease(),
-                settings.heapBytes(),
-                new RemotePortmapper(settings.portmap().clientPort()),
-                leaseClock));
-    Bytes identity = identity(storage.handleKey(), settings.serverName());
-    List<RpcProgram> programs =
-        List.of(
-            new Nfs3Program(volumes, handles, gatekeeper),
-            new Nfs4Program(volumes, handles, gatekeeper, state, identity, InstantSource.system()),
-            new MountProgram(volumes, handles, gatekeeper),
-            lockManager.nlm(),
-            lockManager.nsm());
+            leaseClock,
+            identity(storage.handleKey(), settings.serverName()));
+    engine = chosen.start(parts);
+    List<RpcProgram> programs = engine.programs();
     server =
         RpcServer.start(
             settings.address(), programs, RpcLimits.ofThisProcess(), Ticker.systemTicker());
     try {
       advertisement =
-          new Advertisement(server.address(), programs, lockManager.nsm(), settings.portmap());
+          new Advertisement(server.address(), programs, engine.monitor(), settings.portmap());
     } catch (IOException e) {
       server.close();
       throw e;
@@ -119,7 +79,14 @@ public final class NfsService implements AutoCloseable {
   /** Starts to serve, with leases and the grace period measured by the given clock. */
   public static NfsService start(ActiveStorage storage, ServiceSettings settings, Ticker leaseClock)
       throws IOException {
-    return new NfsService(storage, settings, leaseClock);
+    return start(storage, settings, leaseClock, Engine.NATIVE);
+  }
+
+  /** Starts to serve the given engine's programs. */
+  public static NfsService start(
+      ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine engine)
+      throws IOException {
+    return new NfsService(storage, settings, leaseClock, engine);
   }
 
   /** Returns the address that was asked for, with the port that was bound. */
@@ -134,8 +101,7 @@ public final class NfsService implements AutoCloseable {
   /** Does now what is otherwise done twice a second: ends what has had its time. */
   public synchronized void sweep() {
     grace.endIfDue();
-    state.sweep();
-    lockManager.sweep();
+    engine.sweep().run();
   }
 
   /** Closes every connection, so that nothing more is acknowledged. */
@@ -143,9 +109,8 @@ public final class NfsService implements AutoCloseable {
   public void close() {
     server.close();
     advertisement.close();
-    lockManager.close();
+    engine.stop().run();
     sweeper.shutdown();
-    notifier.shutdown();
   }
 
   private void sweepQuietly() {
@@ -169,7 +134,7 @@ public final class NfsService implements AutoCloseable {
                 .hashString("server " + serverName, StandardCharsets.UTF_8));
   }
 
-  private static ThreadFactory threads(String name) {
+  static ThreadFactory threads(String name) {
     return new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build();
   }
 }

@@ -1,0 +1,27 @@
+package pgnfs.cli;
+
+import pgnfs.postgres.SetupException;
+import pgnfs.service.Engine;
+import picocli.CommandLine.Option;
+
+/** The choice of who speaks the protocols. */
+final class EngineOptions {
+  @Option(
+      names = "--engine",
+      paramLabel = "ENGINE",
+      converter = Values.EngineName.class,
+      description = "native, or nfs4j in a jar that was built with it (default: native).")
+  private String name = "native";
+
+  Engine load() {
+    if (name.equals("native")) {
+      return Engine.NATIVE;
+    }
+    return Engine.nfs4j()
+        .orElseThrow(
+            () ->
+                new SetupException(
+                    "This jar has no nfs4j engine: build one with"
+                        + " 'mvn -Pnfs4j -Dnfs4j.version=VERSION package', as docs/nfs4j.md says."));
+  }
+}
