@@ -99,4 +99,61 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The second engine: see docs/nfs4j.md. -->
+    <profile>
+      <id>nfs4j</id>
+      <properties>
+        <nfs4j.version>0.28.4</nfs4j.version>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.dcache</groupId>
+          <artifactId>nfs4j-core</artifactId>
+          <version>${nfs4j.version}</version>
+          <exclusions>
+            <!-- Only nfs4j's own store of clients needs Berkeley DB. -->
+            <exclusion>
+              <groupId>com.sleepycat</groupId>
+              <artifactId>je</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <version>3.6.1</version>
+            <executions>
+              <execution>
+                <id>nfs4j-sources</id>
+                <goals>
+                  <goal>add-source</goal>
+                </goals>
+                <configuration>
+                  <sources>
+                    <source>src/nfs4j/java</source>
+                  </sources>
+                </configuration>
+              </execution>
+              <execution>
+                <id>nfs4j-tests</id>
+                <goals>
+                  <goal>add-test-source</goal>
+                </goals>
+                <configuration>
+                  <sources>
+                    <source>src/nfs4j-test/java</source>
+                  </sources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -11,6 +11,9 @@
   <logger name="com.zaxxer.hikari" level="error"/>
   <logger name="org.flywaydb" level="off"/>
 
+  <!-- nfs4j logs a stack trace for everyday refusals, which any client can cause. -->
+  <logger name="org.dcache.nfs" level="off"/>
+
   <root level="warn">
     <appender-ref ref="stderr"/>
   </root>

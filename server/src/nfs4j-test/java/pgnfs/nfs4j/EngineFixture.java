@@ -1,0 +1,95 @@
+package pgnfs.nfs4j;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Ticker;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import pgnfs.export.Exports;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.Name;
+import pgnfs.fs.VolumeId;
+import pgnfs.service.Engine;
+import pgnfs.service.NfsService;
+import pgnfs.service.ServiceFixture;
+import pgnfs.service.ServiceSettings;
+import pgnfs.wire.Nfs3Client;
+import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
+
+/** The whole service on real storage, on the nfs4j engine until a test switches. */
+abstract class EngineFixture extends ServiceFixture {
+  static final Duration LEASE = Duration.ofSeconds(30);
+
+  private final AtomicLong nanos = new AtomicLong();
+  private volatile Exports exports = Exports.loopbackOnly();
+  private Engine engine = new Nfs4jEngine();
+
+  @Override
+  protected NfsService serve(InetSocketAddress address) throws IOException {
+    var settings = new ServiceSettings(address, "default", () -> exports, LEASE, 1 << 30);
+    var ticker =
+        new Ticker() {
+          @Override
+          public long read() {
+            return nanos.get();
+          }
+        };
+    return NfsService.start(storage.active(), settings, ticker, engine);
+  }
+
+  @Override
+  protected void export(String rules) {
+    exports = Exports.parse(List.of(new Exports.Source("the test", rules)));
+  }
+
+  /** Restarts on one engine or the other, and mounts the volume again. */
+  void restartOn(boolean nfs4j) throws IOException {
+    engine = nfs4j ? new Nfs4jEngine() : Engine.NATIVE;
+    VolumeId id = volume.id();
+    restart();
+    volume = storage.volumes().find(id).orElseThrow();
+    root = client.mount("/" + volume.name());
+  }
+
+  void outwaitGrace() {
+    nanos.addAndGet(2 * LEASE.toNanos());
+    service.sweep();
+  }
+
+  /** Makes an NFSv3 call that starts with a handle, and returns its results from the status on. */
+  XdrReader call3(int procedure, Bytes handle, Consumer<XdrWriter> rest) throws IOException {
+    return client
+        .rpc()
+        .call(Nfs3Client.NFS, 3, procedure, out -> rest.accept(out.writeOpaque(handle)));
+  }
+
+  /** Returns the status of an unstable WRITE. */
+  int write(Bytes file, Bytes data) throws IOException {
+    return call3(
+            7, file, out -> out.writeLong(0).writeInt(data.length()).writeInt(0).writeOpaque(data))
+        .readInt();
+  }
+
+  /** Returns the handle from a CREATE, MKDIR or SYMLINK that must succeed. */
+  Bytes make(int procedure, String name, Consumer<XdrWriter> how) throws IOException {
+    XdrReader reply = call3(procedure, root, out -> how.accept(out.writeString(name)));
+    assertThat(reply.readInt()).isZero();
+    assertThat(reply.readBoolean()).isTrue();
+    return reply.readOpaque();
+  }
+
+  Bytes create(String name, int mode) throws IOException {
+    return make(8, name, out -> out.writeInt(1).writeFixed(Nfs3Client.mode(mode)));
+  }
+
+  Attributes stored(String name) {
+    return volume.lookup(Caller.ROOT, volume.root(), Name.of(name)).file();
+  }
+}

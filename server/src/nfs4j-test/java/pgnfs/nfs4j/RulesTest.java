@@ -1,0 +1,84 @@
+package pgnfs.nfs4j;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.RpcClient;
+
+/** Export rules and permissions, which nfs4j's own checks are told to leave to us. */
+class RulesTest extends EngineFixture {
+  @Test
+  void newRulesHoldForHandlesThatAClientHasAlready() throws IOException {
+    Bytes file = create("file", 0666);
+    export("/ 127.0.0.1(ro,no_root_squash)");
+    assertThat(write(file, Bytes.utf8("x"))).isEqualTo(ROFS);
+    assertThat(client.access(file, 0x3f)).isEqualTo(1);
+
+    export("/other 127.0.0.1(rw)");
+    assertFails(ACCES, () -> client.getattr(file));
+    assertFails(ACCES, () -> client.mount("/" + volume.name()));
+    assertThat(call3(18, root, out -> {}).readInt()).isEqualTo(ACCES);
+    assertThat(call3(21, file, out -> out.writeLong(0).writeInt(0)).readInt()).isEqualTo(ACCES);
+  }
+
+  @Test
+  void rootAndCallersWithoutANameAreSquashed() throws IOException {
+    volume.setAttributes(Caller.ROOT, volume.root(), AttributeUpdate.NONE.withMode(0777));
+    Bytes secret = create("secret", 0600);
+    export("/ 127.0.0.1(rw,anonuid=7)");
+    create("by root", 0644);
+    assertFails(ACCES, () -> client.read(secret, 0, 1));
+    client.as(null);
+    create("by nobody", 0644);
+
+    assertThat(List.of(stored("by root").uid(), stored("by nobody").uid())).containsOnly(7);
+  }
+
+  @Test
+  void clientWithoutARuleGetsNoState() {
+    export("/ 192.0.2.1(rw)");
+    assertThatThrownBy(() -> new Session(client.rpc(), "outsider"))
+        .hasMessageContaining("[42, 13]");
+  }
+
+  @Test
+  void alteredHandleIsStale() throws IOException {
+    byte[] handle = create("file", 0644).toArray();
+    handle[handle.length - 25] ^= 1; // The inode number's last byte.
+    assertFails(STALE, () -> client.getattr(Bytes.wrap(handle)));
+  }
+
+  @Test
+  void nothingMovesBetweenVolumes() throws IOException {
+    Bytes other = client.mount("/" + newVolume().name());
+    Bytes file = create("file", 0644);
+    assertFails(XDEV, () -> client.link(file, other, "link"));
+    assertFails(XDEV, () -> client.rename(root, "file", other, "file"));
+    assertThat(client.getattr(other).fsid()).isNotEqualTo(client.getattr(root).fsid());
+  }
+
+  @Test
+  void writerWhoIsNotTheOwnerMaySetOnlyTheServersTime() throws IOException {
+    Bytes file = create("file", 0666);
+    client.as(USER);
+    Bytes now = RpcClient.words(0, 0, 0, 0, 0, 1, 0);
+    Bytes past = RpcClient.words(0, 0, 0, 0, 0, 2, 1000, 0, 0);
+    assertThat(call3(2, file, out -> out.writeFixed(now)).readInt()).isZero();
+    assertThat(call3(2, file, out -> out.writeFixed(past)).readInt()).isEqualTo(PERM);
+  }
+
+  @Test
+  void removeAndRmdirEachTakeTheirOwnType() throws IOException {
+    create("file", 0644);
+    make(9, "directory", out -> out.writeFixed(Nfs3Client.UNSET));
+    assertFails(NOTDIR, () -> client.rmdir(root, "file"));
+    assertFails(ISDIR, () -> client.remove(root, "directory"));
+  }
+}

@@ -1,0 +1,92 @@
+package pgnfs.nfs4j;
+
+import com.google.common.primitives.Longs;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.Arrays;
+import java.util.List;
+import javax.security.auth.Subject;
+import org.dcache.nfs.util.UnixSubjects;
+import org.dcache.oncrpc4j.rpc.RpcDispatchable;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.Removal;
+import pgnfs.fs.Unavailable;
+import pgnfs.rpc.Credential;
+
+/**
+ * The call that this thread serves. nfs4j tells a file system neither who calls nor from where, so
+ * that travels beside it, as does all else that its interface has no room for.
+ */
+final class Call {
+  /** Carries {@link Unavailable} through nfs4j, which answers any Exception with SERVERFAULT. */
+  static final class Abandoned extends Error {
+    private final Unavailable reason;
+
+    Abandoned(Unavailable reason) {
+      super(reason);
+      this.reason = reason;
+    }
+  }
+
+  private static final ThreadLocal<@Nullable Call> CURRENT = new ThreadLocal<>();
+
+  final InetAddress client;
+  final Credential credential;
+
+  /** By the clock that nfs4j reads when a client asks for the server's time. */
+  final long startMillis = System.currentTimeMillis();
+
+  /** The volume of the last handle, since nfs4j asks for usage without naming a file. */
+  @Nullable FileSystem volume;
+
+  Removal removal = Removal.ANY;
+
+  /** Whether the reply will carry {@link #verifier} in place of nfs4j's, which never changes. */
+  boolean reportsVerifier;
+
+  long verifier;
+
+  private Call(InetAddress client, Credential credential) {
+    this.client = client;
+    this.credential = credential;
+  }
+
+  static Call current() {
+    Call call = CURRENT.get();
+    if (call == null) {
+      throw new IllegalStateException("Wrap each program with StorageFileSystem.serving.");
+    }
+    return call;
+  }
+
+  static void serve(RpcDispatchable program, org.dcache.oncrpc4j.rpc.RpcCall call)
+      throws IOException {
+    InetAddress client = call.getTransport().getRemoteSocketAddress().getAddress();
+    CURRENT.set(new Call(client, credentialOf(call.getCredential().getSubject())));
+    try {
+      program.dispatchOncRpcCall(call);
+    } catch (Abandoned e) {
+      throw e.reason;
+    } finally {
+      CURRENT.remove();
+    }
+  }
+
+  byte[] verifierBytes() {
+    return Longs.toByteArray(verifier);
+  }
+
+  private static Credential credentialOf(Subject subject) {
+    if (UnixSubjects.isNobodySubject(subject)) {
+      return new Credential.None();
+    }
+    List<Integer> groups =
+        Arrays.stream(UnixSubjects.getSecondaryGids(subject)).mapToObj(id -> (int) id).toList();
+    int uid = (int) UnixSubjects.getUid(subject);
+    int gid = (int) UnixSubjects.getPrimaryGid(subject);
+    return new Credential.Sys(Bytes.EMPTY, new Caller(uid, gid, groups));
+  }
+}

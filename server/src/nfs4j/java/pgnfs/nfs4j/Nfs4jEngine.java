@@ -1,0 +1,53 @@
+package pgnfs.nfs4j;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.dcache.nfs.v3.xdr.mount_prot;
+import org.dcache.nfs.v3.xdr.nfs3_prot;
+import org.dcache.nfs.v4.NFSServerV41;
+import org.dcache.nfs.v4.NFSv4StateHandler;
+import org.dcache.nfs.v4.xdr.nfs4_prot;
+import pgnfs.nfs4.state.StateLimits;
+import pgnfs.service.Engine;
+import pgnfs.service.ServiceSettings;
+
+/** nfs4j's MOUNT, NFSv3 and NFSv4. {@link Engine#nfs4j} finds it by this name. */
+public final class Nfs4jEngine implements Engine {
+  @Override
+  public Running start(Parts parts) {
+    ServiceSettings settings = parts.settings();
+    var files =
+        new StorageFileSystem(parts.storage().volumes(), parts.handles(), parts.gatekeeper());
+    var operations =
+        new Operations(
+            files.namespace(), StateLimits.forHeap(settings.heapBytes()), parts.identity());
+    // It is a part of each client id, which must not repeat after a quick restart.
+    int instance = parts.storage().clients().incarnation() & Short.MAX_VALUE;
+    var state =
+        new NFSv4StateHandler(
+            settings.lease(), instance, new StoredClients(parts.grace(), settings.lease()));
+    NFSServerV41 version4 =
+        new NFSServerV41.Builder()
+            .withVfs(files)
+            .withExportTable(files.exportTable())
+            .withOperationExecutor(operations)
+            .withStateHandler(state)
+            .build();
+    return new Running(
+        List.of(
+            new Adapter(nfs3_prot.NFS_PROGRAM, 3, new Version3(files)),
+            new Adapter(nfs4_prot.NFS4_PROGRAM, 4, new Version4(version4)),
+            new Adapter(mount_prot.MOUNT_PROGRAM, 3, Mount.planner(files))),
+        /* monitor= */ null,
+        () -> {}, // nfs4j expires clients on a thread of its own.
+        () -> {
+          operations.keepHolds();
+          try {
+            state.shutdown();
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
+  }
+}

@@ -1,0 +1,172 @@
+package pgnfs.nfs4j;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.dcache.nfs.ChimeraNFSException;
+import org.dcache.nfs.nfsstat;
+import org.dcache.nfs.status.AccessException;
+import org.dcache.nfs.status.DelayException;
+import org.dcache.nfs.status.GraceException;
+import org.dcache.nfs.status.NoGraceException;
+import org.dcache.nfs.v4.CompoundContext;
+import org.dcache.nfs.v4.MDSOperationExecutor;
+import org.dcache.nfs.v4.NFS4State;
+import org.dcache.nfs.v4.NFSv41Session;
+import org.dcache.nfs.v4.NFSv4StateHandler;
+import org.dcache.nfs.v4.xdr.SECINFO4resok;
+import org.dcache.nfs.v4.xdr.nfs_argop4;
+import org.dcache.nfs.v4.xdr.nfs_opnum4;
+import org.dcache.nfs.v4.xdr.nfs_resop4;
+import org.dcache.nfs.v4.xdr.open_claim_type4;
+import org.dcache.nfs.v4.xdr.stateid4;
+import org.dcache.nfs.v4.xdr.verifier4;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Hold;
+import pgnfs.fs.Unavailable;
+import pgnfs.nfs4.state.StateLimits;
+import pgnfs.nfs4.state.Status;
+
+/** nfs4j's NFSv4 operations, with what storage and the export rules need before and after them. */
+final class Operations extends MDSOperationExecutor {
+  /** An operation that is bound to fail. nfs4j has not seen its arguments. */
+  static final class Refused extends nfs_argop4 {
+    private final Status status;
+
+    Refused(int code, Status status) {
+      argop = code;
+      this.status = status;
+    }
+  }
+
+  private final Namespace namespace;
+  private final StateLimits limits;
+  private final Bytes identity;
+  private final AtomicInteger opens = new AtomicInteger();
+  private volatile boolean stopping;
+
+  Operations(Namespace namespace, StateLimits limits, Bytes identity) {
+    this.namespace = namespace;
+    this.limits = limits;
+    this.identity = identity;
+  }
+
+  /** Keeps open files that have no name, so that their clients can reclaim them after a restart. */
+  void keepHolds() {
+    stopping = true;
+  }
+
+  @Override
+  public nfs_resop4 execute(CompoundContext context, nfs_argop4 operation) throws IOException {
+    if (operation instanceof Refused refused) {
+      return failure(operation, refused.status.code());
+    }
+    try {
+      Call.current().reportsVerifier = true;
+      before(context, operation);
+      nfs_resop4 result = super.execute(context, operation);
+      if (result.getStatus() == nfsstat.NFS_OK) {
+        after(context, result);
+      }
+      return result;
+    } catch (ChimeraNFSException e) {
+      return failure(operation, e.getStatus());
+    } catch (Unavailable e) {
+      throw new Call.Abandoned(e);
+    }
+  }
+
+  private void before(CompoundContext context, nfs_argop4 operation) throws ChimeraNFSException {
+    NFSv4StateHandler state = context.getStateHandler();
+    switch (operation.argop) {
+      case nfs_opnum4.OP_SETCLIENTID, nfs_opnum4.OP_EXCHANGE_ID -> {
+        if (!namespace.admitsAnywhere()) {
+          throw new AccessException();
+        }
+        requireRoom(state.getClients().size(), limits.clients());
+      }
+      case nfs_opnum4.OP_OPEN -> {
+        requireRoom(opens.get(), limits.states());
+        // nfs4j holds back only an open by name, and no lock (RFC 8881 8.4.2.1).
+        if (operation.opopen.claim.claim == open_claim_type4.CLAIM_FH) {
+          requireNoGrace(context);
+        }
+      }
+      case nfs_opnum4.OP_LOCK -> {
+        if (!operation.oplock.reclaim) {
+          requireNoGrace(context);
+        } else if (context.getSession() == null) {
+          throw new NoGraceException();
+        } else {
+          context.getSession().getClient().wantReclaim();
+        }
+      }
+      default -> {}
+    }
+  }
+
+  private void after(CompoundContext context, nfs_resop4 result) throws IOException {
+    switch (result.resop) {
+      // Locks and closes never reach the file system, so the handle is checked here.
+      case nfs_opnum4.OP_PUTFH -> namespace.check(context.currentInode());
+      case nfs_opnum4.OP_OPEN -> hold(context, result.opopen.resok4.stateid);
+      case nfs_opnum4.OP_WRITE -> result.opwrite.resok4.writeverf = verifier();
+      case nfs_opnum4.OP_COMMIT -> result.opcommit.resok4.writeverf = verifier();
+      case nfs_opnum4.OP_COPY -> result.opcopy.cr_resok4.cr_response.wr_writeverf = verifier();
+      case nfs_opnum4.OP_SECINFO -> keepFirst(result.opsecinfo.resok4);
+      case nfs_opnum4.OP_SECINFO_NO_NAME -> keepFirst(result.opsecinfo_no_name.resok4);
+      case nfs_opnum4.OP_EXCHANGE_ID -> {
+        // nfs4j names a server by its address, which a failover may change.
+        result.opexchange_id.eir_resok4.eir_server_owner.so_major_id = identity.toArray();
+        result.opexchange_id.eir_resok4.eir_server_scope = identity.toArray();
+      }
+      default -> {}
+    }
+  }
+
+  /** Keeps a newly opened file usable until it is closed, even if it loses its last name. */
+  private void hold(CompoundContext context, stateid4 id) throws IOException {
+    if (id.seqid != 1) {
+      return;
+    }
+    NFS4State open = context.getStateHandler().getClientIdByStateId(id).state(id);
+    Hold hold = namespace.use(context.currentInode(), it -> it.volume().hold(it.file()));
+    opens.incrementAndGet();
+    open.addDisposeListener(
+        closed -> {
+          opens.decrementAndGet();
+          if (!stopping) {
+            hold.close();
+          }
+        });
+  }
+
+  private static void requireNoGrace(CompoundContext context) throws GraceException {
+    NFSv41Session session = context.getSession();
+    if (context.getStateHandler().isGracePeriod()
+        || (session != null && session.getClient().needReclaim())) {
+      throw new GraceException();
+    }
+  }
+
+  private static void requireRoom(int count, int limit) throws DelayException {
+    if (count >= limit) {
+      throw new DelayException();
+    }
+  }
+
+  /** nfs4j repeats the one flavor for each volume. */
+  private static void keepFirst(SECINFO4resok flavors) {
+    flavors.value = Arrays.copyOf(flavors.value, Math.min(flavors.value.length, 1));
+  }
+
+  private static verifier4 verifier() {
+    return new verifier4(Call.current().verifierBytes());
+  }
+
+  private static nfs_resop4 failure(nfs_argop4 operation, int status) {
+    nfs_resop4 result = nfs_resop4.resopFor(operation.argop);
+    result.setStatus(status);
+    return result;
+  }
+}

@@ -1,0 +1,81 @@
+package pgnfs.nfs4j;
+
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.dcache.nfs.status.NoGraceException;
+import org.dcache.nfs.v4.ClientRecoveryStore;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.ClientRecord;
+import pgnfs.lock.Grace;
+import pgnfs.nfs4.state.Principal;
+
+/**
+ * nfs4j's memory of its clients, in the records that the native engine keeps. Either engine thus
+ * waits for the other's clients. nfs4j lets no NFSv4.0 client reclaim, so none is recorded.
+ */
+public final class StoredClients implements ClientRecoveryStore {
+  private static final ClientRecord.Kind KIND = ClientRecord.Kind.NFS41;
+
+  private final Grace grace;
+  private final Duration lease;
+  private final Set<Bytes> recorded = ConcurrentHashMap.newKeySet();
+
+  /** The grace period ends on time only if {@link Grace#endIfDue} is called regularly. */
+  public StoredClients(Grace grace, Duration lease) {
+    this.grace = grace;
+    this.lease = lease;
+  }
+
+  /**
+   * A client gets no new state before {@link #reclaimClient}, so its record can wait until then.
+   */
+  @Override
+  public void addClient(byte[] client) {}
+
+  @Override
+  public void reclaimClient(byte[] client) {
+    Bytes key = Bytes.wrap(client.clone());
+    // nfs4j does not say who uses deny modes, so any client may.
+    grace.record(new ClientRecord(KIND, key, true, lease, principal()));
+    recorded.add(key);
+    grace.finish(KIND, key, true);
+  }
+
+  /** Leaves an earlier record alone: nfs4j also removes a client that only repeats its greeting. */
+  @Override
+  public void removeClient(byte[] client) {
+    Bytes key = Bytes.wrap(client);
+    if (recorded.remove(key)) {
+      grace.finish(KIND, key, false);
+    }
+  }
+
+  @Override
+  public boolean waitingForReclaim() {
+    return grace.isActive();
+  }
+
+  @Override
+  public void wantReclaim(byte[] client) throws NoGraceException {
+    Bytes key = Bytes.wrap(client.clone());
+    boolean isKnown =
+        grace.earlier(KIND, key).filter(record -> record.details().equals(principal())).isPresent();
+    if (!isKnown || !grace.admitReclaim(KIND, key)) {
+      throw new NoGraceException();
+    }
+  }
+
+  @Override
+  public void reclaimComplete() {
+    grace.endIfDue();
+  }
+
+  /** The records must outlive the server. */
+  @Override
+  public void close() {}
+
+  private static Bytes principal() {
+    return Principal.of(Call.current().credential).identity();
+  }
+}
