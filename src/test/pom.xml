@@ -17,6 +17,7 @@
   <properties>
     <!-- The incremental check warns about a module that has no main classes. -->
     <maven.compiler.useIncrementalCompilation>false</maven.compiler.useIncrementalCompilation>
+    <pgnfs.engine>native</pgnfs.engine>
   </properties>
 
   <dependencies>
@@ -50,6 +51,7 @@
           <!-- The kernel client has one CPU and waits a lot, so the other tests run beside it. -->
           <forkCount>2</forkCount>
           <systemPropertyVariables>
+            <pgnfs.engine>${pgnfs.engine}</pgnfs.engine>
             <pgnfs.jar>${project.basedir}/../../server/target/pgnfs.jar</pgnfs.jar>
             <pgnfs.version>${project.version}</pgnfs.version>
           </systemPropertyVariables>
@@ -76,4 +78,13 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>nfs4j</id>
+      <properties>
+        <pgnfs.engine>nfs4j</pgnfs.engine>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -11,6 +11,7 @@ import java.sql.Connection;
 import java.sql.Statement;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgnfs.testing.TestDatabase;
@@ -30,6 +31,7 @@ class BadInputIT {
           serve --cache-size=lots                    | a size such as
           serve --cache-size=10G                     | raise java -Xmx
           serve --durability=none                    | strict or relaxed
+          serve --engine=kernel                      | native or nfs4j
           serve --exports=absent                     | absent does not exist
           serve --database=ann:secret@db             | must look like postgres://
           serve --databse=postgres://ann:secret@db/x | Unknown option
@@ -49,6 +51,15 @@ class BadInputIT {
 
     assertThat(pgnfs.run("serve", "--exports=exports").refused())
         .contains("exports", "line 3", "wr");
+  }
+
+  @Test
+  @DisabledIfSystemProperty(
+      named = "pgnfs.engine",
+      matches = "nfs4j",
+      disabledReason = "This jar has the engine.")
+  void jarWithoutNfs4jSaysHowToBuildOne() throws Exception {
+    assertThat(pgnfs.run("serve", "--engine=nfs4j").refused()).contains("-Pnfs4j");
   }
 
   @Test

@@ -12,6 +12,9 @@ import org.junit.jupiter.api.Assumptions;
 
 /** What a test needs from the machine. Without it the test says so, and is skipped. */
 final class Needs {
+  /** The engine under test, which the Maven profile nfs4j changes. */
+  static final String ENGINE = System.getProperty("pgnfs.engine", "native");
+
   private static final boolean SKIP_NOTHING = System.getenv("PGNFS_TEST_SKIP_NOTHING") != null;
   private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
 
@@ -23,6 +26,11 @@ final class Needs {
 
   static void root() {
     that(isRoot(), "root");
+  }
+
+  /** Skips a test of something that nfs4j lacks, whatever the machine has. */
+  static void nativeEngine(String whatNfs4jLacks) {
+    Assumptions.assumeTrue(ENGINE.equals("native"), "nfs4j lacks " + whatNfs4jLacks);
   }
 
   static void programs(String... names) {

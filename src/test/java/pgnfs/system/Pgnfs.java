@@ -23,6 +23,7 @@ final class Pgnfs {
 
   private Pgnfs(Sandbox sandbox) {
     this.sandbox = sandbox;
+    variables.put("PGNFS_ENGINE", Needs.ENGINE);
   }
 
   static Pgnfs on(Sandbox sandbox, TestDatabase database) {
