@@ -40,7 +40,7 @@ public final class Nfs4jEngine implements Engine {
             new Adapter(nfs4_prot.NFS4_PROGRAM, 4, new Version4(version4)),
             new Adapter(mount_prot.MOUNT_PROGRAM, 3, Mount.planner(files))),
         /* monitor= */ null,
-        () -> {}, // nfs4j expires clients on a thread of its own.
+        () -> operations.expireClients(state),
         () -> {
           operations.keepHolds();
           try {

@@ -56,6 +56,16 @@ final class Operations extends MDSOperationExecutor {
     stopping = true;
   }
 
+  /**
+   * Removes the clients whose lease has run out. nfs4j serves them no more, but would keep their
+   * locks, and refuse to know them anew, for up to four more leases.
+   */
+  void expireClients(NFSv4StateHandler state) {
+    if (!stopping) {
+      state.getClients().stream().filter(each -> !each.isLeaseValid()).forEach(state::removeClient);
+    }
+  }
+
   @Override
   public nfs_resop4 execute(CompoundContext context, nfs_argop4 operation) throws IOException {
     if (operation instanceof Refused refused) {
@@ -83,6 +93,7 @@ final class Operations extends MDSOperationExecutor {
         if (!namespace.admitsAnywhere()) {
           throw new AccessException();
         }
+        expireClients(state);
         requireRoom(state.getClients().size(), limits.clients());
       }
       case nfs_opnum4.OP_OPEN -> {
