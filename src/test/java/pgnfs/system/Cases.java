@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -14,7 +15,20 @@ final class Cases {
   private static final Path DIRECTORY = Path.of("cases").toAbsolutePath();
   private static final Pattern NEED = Pattern.compile("Needs (.*)\\.$");
 
+  private static final Map<String, String> NFS4J_LACKS =
+      Map.of(
+          "byte-names.sh", "names that are not UTF-8",
+          "holes.sh", "SEEK, ALLOCATE and DEALLOCATE",
+          "names-nodes.sh", "device files, and MKNOD in NFSv3");
+
   private Cases() {}
+
+  /** Skips the test of a case that the engine under test cannot pass. */
+  static void checkEngine(String name) {
+    if (NFS4J_LACKS.containsKey(name)) {
+      Needs.nativeEngine(NFS4J_LACKS.get(name));
+    }
+  }
 
   /**
    * Returns the cases that a mount can run with no help from the test.

@@ -26,6 +26,7 @@ class KernelLocksIT {
 
   @BeforeAll
   void serve() throws Exception {
+    Needs.nativeEngine("a lock manager for NFSv3");
     KernelClient.checkMachine();
     Needs.programs("rpcbind", "rpcinfo", "rpc.statd", "sm-notify", "git", "make");
     machine = new PrivateMachine(sandbox);

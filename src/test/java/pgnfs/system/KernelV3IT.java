@@ -35,6 +35,7 @@ class KernelV3IT {
   @ParameterizedTest(name = "{0}")
   @MethodSource("cases")
   void casePasses(String name) throws Exception {
+    Cases.checkEngine(name);
     client.run(Cases.command(name)).succeeded();
   }
 

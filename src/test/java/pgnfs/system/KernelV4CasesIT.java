@@ -40,10 +40,12 @@ class KernelV4CasesIT {
         tests.add(
             DynamicTest.dynamicTest(
                 version + " " + name,
-                () ->
-                    assertThat(guest.process().awaitOutput("(?s)<" + name + ">(.*?)</>").group(1))
-                        .as("%s on %s", name, version)
-                        .isEqualTo("1 passed, 0 failed")));
+                () -> {
+                  Cases.checkEngine(name);
+                  assertThat(guest.process().awaitOutput("(?s)<" + name + ">(.*?)</>").group(1))
+                      .as("%s on %s", name, version)
+                      .isEqualTo("1 passed, 0 failed");
+                }));
       }
     }
     return tests;

@@ -64,6 +64,7 @@ class KernelV4IT {
 
   @Test
   void reflinkStoresNoNewContents() throws Exception {
+    Needs.nativeEngine("CLONE");
     Guest guest =
         client.start(
             """
@@ -88,6 +89,7 @@ class KernelV4IT {
    */
   @Test
   void blockedLockerIsWokenByACallback() throws Exception {
+    Needs.nativeEngine("CB_NOTIFY_LOCK");
     Guest holder = client.start("exec 3>contested; flock 3; pause locked");
     holder.awaitPause("locked");
     Guest waiter =

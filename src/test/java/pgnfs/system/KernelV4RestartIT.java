@@ -73,9 +73,10 @@ class KernelV4RestartIT {
     server.start();
     rival.resume();
     rival.awaitPause("written");
+    // nfs4j holds back every open until the grace period has ended, and that record with it.
     assertThat(tables.number("SELECT count(*) FROM client WHERE position('absent' IN key) > 0"))
         .as("records of the absent client")
-        .isOne();
+        .isEqualTo(Needs.ENGINE.equals("native") ? 1 : 0);
     rival.resume();
     rival.awaitPause("refused");
 
