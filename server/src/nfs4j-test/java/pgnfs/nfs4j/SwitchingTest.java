@@ -57,7 +57,7 @@ class SwitchingTest extends EngineFixture {
   void clientOfOneEngineReclaimsOnTheOther(boolean nfs4j) throws IOException {
     restartOn(nfs4j);
     outwaitGrace();
-    Bytes opened = create("file", 0644);
+    Bytes opened = create("file", 0666);
     var holder = new Session(client.rpc(), "holder");
     holder.completeReclaim(root);
     assertThat(holder.open(opened).readInt()).isZero();
@@ -70,6 +70,7 @@ class SwitchingTest extends EngineFixture {
     stranger.completeReclaim(root);
     assertThat(stranger.open(file).readInt()).isEqualTo(Session.GRACE);
     holder = new Session(client.rpc(), "holder");
+    client.as(USER);
     assertThat(holder.reclaim(file).readInt()).isZero();
     holder.completeReclaim(root);
     assertThat(stranger.open(file).readInt()).isZero();

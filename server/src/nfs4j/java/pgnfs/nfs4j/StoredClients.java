@@ -1,6 +1,7 @@
 package pgnfs.nfs4j;
 
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.dcache.nfs.status.NoGraceException;
@@ -21,23 +22,26 @@ public final class StoredClients implements ClientRecoveryStore {
   private final Duration lease;
   private final Set<Bytes> recorded = ConcurrentHashMap.newKeySet();
 
+  /** Who established each client. Its opens are reclaimed in the names of their own users. */
+  private final Map<Bytes, Bytes> principals = new ConcurrentHashMap<>();
+
   /** The grace period ends on time only if {@link Grace#endIfDue} is called regularly. */
   public StoredClients(Grace grace, Duration lease) {
     this.grace = grace;
     this.lease = lease;
   }
 
-  /**
-   * A client gets no new state before {@link #reclaimClient}, so its record can wait until then.
-   */
+  /** A client gets no new state before {@link #reclaimClient}, so its record waits until then. */
   @Override
-  public void addClient(byte[] client) {}
+  public void addClient(byte[] client) {
+    principals.put(Bytes.wrap(client.clone()), Principal.of(Call.current().credential).identity());
+  }
 
   @Override
   public void reclaimClient(byte[] client) {
     Bytes key = Bytes.wrap(client.clone());
     // nfs4j does not say who uses deny modes, so any client may.
-    grace.record(new ClientRecord(KIND, key, true, lease, principal()));
+    grace.record(new ClientRecord(KIND, key, true, lease, principal(key)));
     recorded.add(key);
     grace.finish(KIND, key, true);
   }
@@ -46,6 +50,7 @@ public final class StoredClients implements ClientRecoveryStore {
   @Override
   public void removeClient(byte[] client) {
     Bytes key = Bytes.wrap(client);
+    principals.remove(key);
     if (recorded.remove(key)) {
       grace.finish(KIND, key, false);
     }
@@ -60,7 +65,7 @@ public final class StoredClients implements ClientRecoveryStore {
   public void wantReclaim(byte[] client) throws NoGraceException {
     Bytes key = Bytes.wrap(client.clone());
     boolean isKnown =
-        grace.earlier(KIND, key).filter(record -> record.details().equals(principal())).isPresent();
+        grace.earlier(KIND, key).filter(record -> record.details().equals(principal(key))).isPresent();
     if (!isKnown || !grace.admitReclaim(KIND, key)) {
       throw new NoGraceException();
     }
@@ -75,7 +80,7 @@ public final class StoredClients implements ClientRecoveryStore {
   @Override
   public void close() {}
 
-  private static Bytes principal() {
-    return Principal.of(Call.current().credential).identity();
+  private Bytes principal(Bytes key) {
+    return principals.getOrDefault(key, Bytes.EMPTY);
   }
 }
