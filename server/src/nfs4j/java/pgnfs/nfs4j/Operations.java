@@ -39,6 +39,8 @@ final class Operations extends MDSOperationExecutor {
     }
   }
 
+  private static final int PRESERVE_UNLINKED = 8; // RFC 8881 18.16.2
+
   private final Namespace namespace;
   private final StateLimits limits;
   private final Bytes identity;
@@ -120,7 +122,13 @@ final class Operations extends MDSOperationExecutor {
     switch (result.resop) {
       // Locks and closes never reach the file system, so the handle is checked here.
       case nfs_opnum4.OP_PUTFH -> namespace.check(context.currentInode());
-      case nfs_opnum4.OP_OPEN -> hold(context, result.opopen.resok4.stateid);
+      case nfs_opnum4.OP_OPEN -> {
+        hold(context, result.opopen.resok4.stateid);
+        if (context.getMinorversion() > 0) {
+          // Without it, Linux takes an open file whose last name is gone to be stale.
+          result.opopen.resok4.rflags.value |= PRESERVE_UNLINKED;
+        }
+      }
       case nfs_opnum4.OP_WRITE -> result.opwrite.resok4.writeverf = verifier();
       case nfs_opnum4.OP_COMMIT -> result.opcommit.resok4.writeverf = verifier();
       case nfs_opnum4.OP_COPY -> result.opcopy.cr_resok4.cr_response.wr_writeverf = verifier();
