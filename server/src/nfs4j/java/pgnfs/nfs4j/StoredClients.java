@@ -65,7 +65,10 @@ public final class StoredClients implements ClientRecoveryStore {
   public void wantReclaim(byte[] client) throws NoGraceException {
     Bytes key = Bytes.wrap(client.clone());
     boolean isKnown =
-        grace.earlier(KIND, key).filter(record -> record.details().equals(principal(key))).isPresent();
+        grace
+            .earlier(KIND, key)
+            .filter(record -> record.details().equals(principal(key)))
+            .isPresent();
     if (!isKnown || !grace.admitReclaim(KIND, key)) {
       throw new NoGraceException();
     }
