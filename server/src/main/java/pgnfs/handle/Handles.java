@@ -1,5 +1,9 @@
 package pgnfs.handle;
 
+import pgnfs.fs.View;
+import static java.util.Objects.requireNonNull;
+import com.google.common.collect.ImmutableBiMap;
+import com.google.common.collect.BiMap;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
@@ -18,16 +22,16 @@ import pgnfs.fs.VolumeId;
 public final class Handles {
   private static final int VERSION = 1;
 
-  /** The kind of a file in the live tree. Another kind may have more fields before its MAC. */
-  private static final int LIVE = 0;
+  /** The number of each kind of view. Only the past has more fields than the live tree. */
+  private static final BiMap<View.Kind, Integer> KINDS = ImmutableBiMap.of(View.Kind.LIVE, 0, View.Kind.SNAPSHOTS, 2, View.Kind.PAST, 3);
 
-  private static final int LIVE_HEADER = (VERSION << 24) | (LIVE << 16);
-  private static final int BODY_BYTES = Integer.BYTES + 3 * Long.BYTES;
   private static final int MAC_BYTES = 16;
   private static final String ALGORITHM = "HmacSHA256";
 
   /** The length of a live file's handle. */
-  public static final int LIVE_BYTES = BODY_BYTES + MAC_BYTES;
+  public static final int LIVE_BYTES = Integer.BYTES + 3 * Long.BYTES + MAC_BYTES;
+
+  private static final int PAST_BYTES = LIVE_BYTES + 2 * Long.BYTES;
 
   /** The kind of NFSv4's root, above the volumes. It has no fields, and grants nothing to sign. */
   private static final int ABOVE_VOLUMES = 1;
@@ -44,12 +48,13 @@ public final class Handles {
   }
 
   public Bytes encode(FileHandle file) {
-    byte[] handle = new byte[LIVE_BYTES];
-    ByteBuffer.wrap(handle)
-        .putInt(LIVE_HEADER)
-        .putLong(file.volume().value())
-        .putLong(file.inode().number())
-        .putLong(file.inode().generation());
+    View view = file.inode().view();
+    byte[] handle = new byte[lengthOf(view.kind())];
+    ByteBuffer fields = ByteBuffer.wrap(handle).putInt(header(view.kind())).putLong(file.volume().value());
+    fields.putLong(file.inode().number()).putLong(file.inode().generation());
+    if (view.kind() == View.Kind.PAST) {
+ fields.putLong(view.position()).putLong(view.top());
+}
     sign(handle);
     return Bytes.wrap(handle);
   }
@@ -64,7 +69,8 @@ public final class Handles {
   public FileHandle decode(Bytes handle) {
     byte[] given = handle.toArray();
     ByteBuffer fields = ByteBuffer.wrap(given);
-    if (given.length != LIVE_BYTES || fields.getInt() != LIVE_HEADER) {
+    View.Kind kind = given.length < Integer.BYTES ? null : KINDS.inverse().get((int) given[1]);
+    if (kind == null || given.length != lengthOf(kind) || fields.getInt() != header(kind)) {
       throw new BadHandle();
     }
     byte[] expected = given.clone();
@@ -72,14 +78,29 @@ public final class Handles {
     if (!MessageDigest.isEqual(given, expected)) {
       throw new FsException(FsError.STALE);
     }
-    return new FileHandle(
-        new VolumeId(fields.getLong()), new InodeId(fields.getLong(), fields.getLong()));
+    var volume = new VolumeId(fields.getLong());
+    long number = fields.getLong();
+    long generation = fields.getLong();
+    View view = switch (kind) {
+      case LIVE -> View.LIVE;
+      case SNAPSHOTS -> View.SNAPSHOTS;
+      case PAST -> View.past(fields.getLong(), fields.getLong());
+    };
+    return new FileHandle(volume, new InodeId(number, generation, view));
   }
+
+  private static int header(View.Kind kind) {
+ return (VERSION << 24) | (requireNonNull(KINDS.get(kind)) << 16);
+}
+
+  private static int lengthOf(View.Kind kind) {
+ return kind == View.Kind.PAST ? PAST_BYTES : LIVE_BYTES;
+}
 
   private void sign(byte[] handle) {
     Mac mac = macs.get();
-    mac.update(handle, 0, BODY_BYTES);
-    System.arraycopy(mac.doFinal(), 0, handle, BODY_BYTES, MAC_BYTES);
+    mac.update(handle, 0, handle.length - MAC_BYTES);
+    System.arraycopy(mac.doFinal(), 0, handle, handle.length - MAC_BYTES, MAC_BYTES);
   }
 
   private static Mac newMac(SecretKeySpec secret) {

@@ -91,7 +91,7 @@ final class Listing {
   private boolean addAll(Page page, long cookie) {
     Attributes self = page.directory();
     if (cookie < DOT_COOKIE
-        && !add(self.id().number(), Name.DOT, DOT_COOKIE, page.searchable() ? self : null)) {
+        && !add(self.id().fileId(), Name.DOT, DOT_COOKIE, page.searchable() ? self : null)) {
       return false;
     }
     if (cookie < DOT_DOT_COOKIE && !add(page.parent(), Name.DOT_DOT, DOT_DOT_COOKIE, null)) {
@@ -100,7 +100,7 @@ final class Listing {
     for (Page.Item item : page.items()) {
       // A handle would let a caller who may not search the directory reach its files.
       Attributes shown = page.searchable() ? item.file() : null;
-      if (!add(item.file().id().number(), item.name().bytes(), item.cookie(), shown)) {
+      if (!add(item.file().id().fileId(), item.name().bytes(), item.cookie(), shown)) {
         return false;
       }
     }

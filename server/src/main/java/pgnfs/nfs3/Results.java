@@ -32,7 +32,7 @@ final class Results {
     out.writeInt(TYPES.indexOf(file.type()) + 1).writeInt(file.mode()).writeInt(file.links());
     out.writeInt(file.uid()).writeInt(file.gid()).writeLong(file.size()).writeLong(file.used());
     out.writeInt(file.device().major()).writeInt(file.device().minor());
-    out.writeLong(target.volume().id().value()).writeLong(file.id().number());
+    out.writeLong(target.volume().id().value()).writeLong(file.id().fileId());
     writeTime(out, file.atime());
     writeTime(out, file.mtime());
     writeTime(out, file.ctime());

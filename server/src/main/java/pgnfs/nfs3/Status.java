@@ -50,7 +50,8 @@ enum Status {
       case NAME_TOO_LONG -> NAMETOOLONG;
       case TOO_MANY_LINKS -> MLINK;
       case FILE_TOO_BIG -> FBIG;
-      case NO_SPACE -> NOSPC;
+      case READ_ONLY -> ROFS;
+ case NO_SPACE -> NOSPC;
       case STALE -> STALE;
       case GUARD_FAILED -> NOT_SYNC;
       // No call of this version touches extended attributes.

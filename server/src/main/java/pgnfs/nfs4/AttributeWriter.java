@@ -79,7 +79,7 @@ final class AttributeWriter {
       case TYPE -> out.writeInt(TYPES.indexOf(file.type()) + 1);
       case CHANGE -> out.writeLong(file.change());
       case SIZE -> out.writeLong(file.size());
-      case FILEID -> out.writeLong(file.id().number());
+      case FILEID -> out.writeLong(file.id().fileId());
       case MODE -> out.writeInt(file.mode());
       case NUMLINKS -> out.writeInt(file.links());
       // Numeric, as RFC 8881 5.9 allows under AUTH_SYS.
@@ -134,7 +134,7 @@ final class AttributeWriter {
   private long mountedOn(Attributes file) {
     return volume != null && file.id().equals(volume.root())
         ? PseudoRoot.numberOf(volume.id())
-        : file.id().number();
+        : file.id().fileId();
   }
 
   private Usage usage() {

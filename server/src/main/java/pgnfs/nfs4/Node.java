@@ -32,7 +32,7 @@ record Node(@Nullable FileHandle file, FileType type, Grant grant) {
   }
 
   void requireWritable() {
-    Refusal.check(!grant.readOnly(), Status.ROFS);
+    Refusal.check(!grant.readOnly() && (file == null || file.inode().view().isLive()), Status.ROFS);
   }
 
   void requireSameVolume(Node other) {

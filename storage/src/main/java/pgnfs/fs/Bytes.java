@@ -1,5 +1,6 @@
 package pgnfs.fs;
 
+import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -100,6 +101,10 @@ public final class Bytes implements Comparable<Bytes> {
     var crc = new CRC32C();
     crc.update(array, offset, length);
     return (int) crc.getValue();
+  }
+
+  public Bytes sha256() {
+    return wrap(Hashing.sha256().hashBytes(array, offset, length).asBytes());
   }
 
   public String toHex() {

@@ -39,7 +39,10 @@ public interface FileSystem {
 
   Attributes attributes(InodeId file);
 
-  /** Finds a name in a directory that the caller may search. */
+  /**
+   * Finds a name in a directory that the caller may search. Every live one has {@link
+   * View#SNAPSHOTS_NAME}.
+   */
   Found lookup(Caller caller, InodeId directory, Name name);
 
   /** Finds the parent of a directory that the caller may search. The root is its own parent. */

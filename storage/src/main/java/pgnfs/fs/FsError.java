@@ -18,6 +18,8 @@ public enum FsError {
   TOO_MANY_LINKS,
   FILE_TOO_BIG,
   NO_SPACE,
+  /** The file is seen under {@code .snapshots}. */
+  READ_ONLY,
   NO_XATTR,
   /** One value, or all of a file's extended attributes together, would pass a limit. */
   XATTR_TOO_BIG,

@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * A part of a directory's listing.
  *
- * @param parent the inode number of the directory's parent
+ * @param parent the file id of the directory's parent
  * @param searchable whether the caller may search the directory; if not, it may learn only the
  *     entries' names, types and inode numbers
  * @param last whether no entry follows these

@@ -48,13 +48,13 @@ public final class BlobTable {
                   FROM set_config('synchronous_commit', 'off', true)""",
                 volume,
                 blob.id(),
-                blob.data().crc32c(),
+                blob.data().sha256(),
                 blob.data()));
   }
 
   private Blob verified(ResultSet row) throws SQLException {
     var blob = new Blob(row.getLong(1), Bytes.wrap(row.getBytes(3)));
-    if (blob.data().crc32c() != row.getInt(2)) {
+    if (!blob.data().sha256().equals(Bytes.wrap(row.getBytes(2)))) {
       LOG.error("Blob {} of volume {} is damaged: its checksum is wrong.", blob.id(), volume);
       throw new FsException(FsError.IO);
     }

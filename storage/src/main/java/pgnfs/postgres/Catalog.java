@@ -21,6 +21,29 @@ public final class Catalog {
   /** Rows to delete in one transaction. As blobs, they are at most half a gibibyte. */
   private static final int PURGE_BATCH = 500;
 
+  /**
+   * The tables that hold a volume's rows, in an order that their foreign keys allow deleting in.
+   */
+  static final List<String> VOLUME_TABLES =
+      List.of(
+          "log",
+          "touch",
+          "seen",
+          "change",
+          "snapshot",
+          "schedule",
+          "volume_grant",
+          "entry",
+          "entry_history",
+          "xattr",
+          "xattr_history",
+          "orphan",
+          "inode",
+          "inode_history",
+          "extent",
+          "extent_history",
+          "blob");
+
   private final Database database;
   private final InstantSource clock;
   private final SecureRandom random = new SecureRandom();
@@ -67,10 +90,9 @@ public final class Catalog {
                 sql.list(
                     """
                     WITH deleted AS (UPDATE volume SET name = NULL WHERE name = ? RETURNING id)
-                    SELECT (fence_volume(id, ?, ?)).position FROM deleted""",
+                    SELECT (append_log(id, 'r', ?)).position FROM deleted""",
                     row -> row.getLong(1),
                     name.value(),
-                    random.nextLong(),
                     Nanos.of(clock.instant())));
     if (deleted.isEmpty()) {
       throw new SetupException("There is no volume named " + name + ".");
@@ -91,6 +113,25 @@ public final class Catalog {
                     server))
         .forEach(volume -> owned.put(volume.getKey(), volume.getValue()));
     return owned;
+  }
+
+  /** What a volume of some server may need that its writer does not know of. */
+  public record Due(VolumeId volume, long outside, boolean needsTending) {}
+
+  /**
+   * Returns each owned volume's last commit from outside, and whether it has schedules or a feed.
+   */
+  public List<Due> dueAt(String server) {
+    return database.run(
+        sql ->
+            sql.list(
+                """
+   SELECT id, (SELECT outside FROM log WHERE volume_id = id ORDER BY position DESC LIMIT 1),
+          feed IS NOT NULL OR EXISTS (SELECT FROM schedule WHERE volume_id = id)
+     FROM volume
+    WHERE server = ? AND name IS NOT NULL""",
+                row -> new Due(new VolumeId(row.getLong(1)), row.getLong(2), row.getBoolean(3)),
+                server));
   }
 
   /** Returns the key that signs file handles. The first start makes it, and a volume with it. */
@@ -116,7 +157,7 @@ public final class Catalog {
     var id = new VolumeId(random.nextLong());
     Instant now = clock.instant();
     var root = new RowText();
-    InodeRow.write(root, id, Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now));
+    InodeRow.write(root, id, Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now), 1);
     return 1
         == sql.execute(
             """
@@ -125,8 +166,8 @@ public final class Catalog {
                        ON CONFLICT (name) DO NOTHING
                    RETURNING id, created),
                  root AS (INSERT INTO inode SELECT i.* FROM added, unnest(?::inode[]) i)
-            INSERT INTO log (volume_id, position, change_set, time, used_bytes, used_files)
-            SELECT id, 1, id, created, 0, 1 FROM added""",
+            INSERT INTO log (volume_id, position, change_set, time, used_bytes, used_files, origin)
+            SELECT id, 1, id, created, 0, 1, 'r' FROM added""",
             id.value(),
             name.value(),
             volume.server(),
@@ -137,7 +178,7 @@ public final class Catalog {
   private static int purgeDeleted(Sql sql) throws SQLException {
     List<Long> ids = sql.list("SELECT id FROM volume WHERE name IS NULL", row -> row.getLong(1));
     for (long id : ids) {
-      for (String table : List.of("log", "entry", "xattr", "orphan", "inode", "extent", "blob")) {
+      for (String table : VOLUME_TABLES) {
         String batch =
             """
             DELETE FROM %1$s

@@ -134,6 +134,39 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** Like {@link #run}, for queries that must all see one snapshot of the database. */
+  <T> T inSnapshot(Sql.Work<T> work) {
+    return run(
+        sql -> {
+          sql.connection().setAutoCommit(false); // The pool rolls back, and resets this.
+          sql.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+          return work.run(sql);
+        });
+  }
+
+  /**
+   * Runs an action while a transaction that began with the given statements stays open, unless
+   * those fail or no connection can be spared. The action may use other connections.
+   */
+  void tryHolding(String statements, Runnable action) {
+    if (!bulk.tryAcquire()) {
+      return;
+    }
+    try {
+      attempt(
+          sql -> {
+            sql.connection().setAutoCommit(false);
+            int count = sql.execute(statements);
+            action.run();
+            return count;
+          });
+    } catch (SQLException e) {
+      LoggerFactory.getLogger(Database.class).debug("A transaction could not be held.", e);
+    } finally {
+      bulk.release();
+    }
+  }
+
   /** Runs work for a person's command, and fails with a {@link SetupException}. */
   <T> T administer(Sql.Work<T> work) {
     try {

@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Sets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Draft;
 import pgnfs.tree.Edit;
 import pgnfs.tree.Entry;
+import pgnfs.tree.Event;
 import pgnfs.tree.Extent;
 import pgnfs.tree.ExtentDraft;
 import pgnfs.tree.Inode;
@@ -31,10 +33,25 @@ final class DraftRows {
   final RowText goneExtents = new RowText();
   final RowText changedExtents = new RowText();
   final RowText newExtents = new RowText();
+  final RowText changes = new RowText();
   private final VolumeId volume;
+  private final long since;
 
-  DraftRows(VolumeId volume, Draft draft) {
+  DraftRows(VolumeId volume, Draft draft, LogRow row) {
     this.volume = volume;
+    since = row.position();
+    long cursor = row.cursor() - draft.feed().events().size();
+    for (Event event : draft.feed().events()) {
+      changes
+          .row(volume.value())
+          .add(++cursor)
+          .add(row.time())
+          .add(event.inode())
+          .addWord(event.kind().name().toLowerCase(Locale.ROOT))
+          .addWord(String.valueOf(InodeRow.letter(event.type())))
+          .add(event.path())
+          .add(event.oldPath());
+    }
     draft.inodes().forEach(this::addInode);
     for (Edit<Entry> edit : draft.entries().values()) {
       addEntry(goneEntries, edit.before());
@@ -57,9 +74,9 @@ final class DraftRows {
         goneNumbers.add(number);
       }
     } else if (edit.before() == null) {
-      InodeRow.write(newInodes, volume, after);
+      InodeRow.write(newInodes, volume, after, since);
     } else {
-      InodeRow.write(changedInodes, volume, after);
+      InodeRow.write(changedInodes, volume, after, since);
       changedNumbers.add(number);
     }
   }
@@ -70,7 +87,8 @@ final class DraftRows {
           .add(entry.directory())
           .add(entry.cookie())
           .add(entry.inode())
-          .add(entry.name().bytes());
+          .add(entry.name().bytes())
+          .add(since);
     }
   }
 
@@ -78,10 +96,20 @@ final class DraftRows {
     var before = requireNonNull(edit.before()).values().entrySet();
     var after = requireNonNull(edit.after()).values().entrySet();
     for (var gone : Sets.difference(before, after)) {
-      goneXattrs.row(volume.value()).add(inode).add(gone.getKey().bytes()).add(Bytes.EMPTY);
+      goneXattrs
+          .row(volume.value())
+          .add(inode)
+          .add(gone.getKey().bytes())
+          .add(Bytes.EMPTY)
+          .add(since);
     }
     for (var added : Sets.difference(after, before)) {
-      newXattrs.row(volume.value()).add(inode).add(added.getKey().bytes()).add(added.getValue());
+      newXattrs
+          .row(volume.value())
+          .add(inode)
+          .add(added.getKey().bytes())
+          .add(added.getValue())
+          .add(since);
     }
   }
 
@@ -108,6 +136,7 @@ final class DraftRows {
         .add(extent.start())
         .add(extent.blob())
         .add(extent.length())
-        .add(extent.blobOffset());
+        .add(extent.blobOffset())
+        .add(since);
   }
 }

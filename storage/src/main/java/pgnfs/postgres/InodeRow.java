@@ -22,19 +22,19 @@ final class InodeRow {
   static final String COLUMNS =
       """
       id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime,
-      birth_time, change, parent, entries, layout, xattrs, verifier, target""";
+      birth_time, change, parent, entries, layout, xattrs, verifier, target, name AS newest_name""";
 
   private static final Map<Character, FileType> TYPES =
       Stream.of(FileType.values()).collect(Collectors.toMap(InodeRow::letter, type -> type));
 
   private InodeRow() {}
 
-  static void write(RowText rows, VolumeId volume, Inode inode) {
+  static void write(RowText rows, VolumeId volume, Inode inode, long since) {
     Attributes file = inode.attributes();
     rows.row(volume.value())
         .add(file.id().number())
         .add(file.id().generation())
-        .addLetter(letter(file.type()))
+        .addWord(String.valueOf(letter(file.type())))
         .add(file.mode())
         .add(file.links())
         .add(Integer.toUnsignedLong(file.uid()))
@@ -52,7 +52,9 @@ final class InodeRow {
         .add(inode.layout())
         .add(inode.xattrs())
         .addOrNull(inode.verifier())
-        .add(inode.target());
+        .add(inode.target())
+        .add(inode.name())
+        .add(since);
   }
 
   /**
@@ -80,18 +82,24 @@ final class InodeRow {
             Nanos.toInstant(row.getLong(13)),
             Nanos.toInstant(row.getLong(14)),
             row.getLong(15));
-    byte[] target = row.getBytes(21);
+
     return new Inode(
         attributes,
         row.getLong(16),
+        bytes(row, 22),
         row.getLong(17),
         row.getLong(18),
         row.getInt(19),
         row.getObject(20, Long.class),
-        target == null ? Bytes.EMPTY : Bytes.wrap(target));
+        bytes(row, 21));
   }
 
-  private static char letter(FileType type) {
+  private static Bytes bytes(ResultSet row, int column) throws SQLException {
+    byte[] value = row.getBytes(column);
+    return value == null ? Bytes.EMPTY : Bytes.wrap(value);
+  }
+
+  static char letter(FileType type) {
     return switch (type) {
       case REGULAR -> 'f';
       case DIRECTORY -> 'd';

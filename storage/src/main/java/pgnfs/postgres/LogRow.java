@@ -1,18 +1,59 @@
 package pgnfs.postgres;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import pgnfs.fs.VolumeId;
 import pgnfs.tree.Draft;
 import pgnfs.tree.Edit;
 import pgnfs.tree.Inode;
+import pgnfs.tree.Nanos;
 
 /**
- * One transaction in a volume's log, with the volume's totals after it.
+ * One transaction in a volume's log, with what holds for the volume after it.
  *
  * @param changeSet a random number that tells this row from any other at its position
+ * @param time in nanoseconds, and never less than that of the row before
+ * @param keep rows written at or before this position are copied to history before they change
+ * @param outside the position of the last row that did not come from a server's writer
+ * @param cursor the change feed's last
+ * @param feed whether the change feed is on
  */
-public record LogRow(long position, long changeSet, long usedBytes, long usedFiles) {
+public record LogRow(
+    long position,
+    long changeSet,
+    long time,
+    long usedBytes,
+    long usedFiles,
+    long keep,
+    long outside,
+    long cursor,
+    boolean feed) {
+  /** Stands before a volume's first row. */
+  public static final LogRow NONE = new LogRow(0, 0, 0, 0, 0, 0, 0, 0, false);
+
+  static final String COLUMNS =
+      "position, change_set, time, used_bytes, used_files, keep, outside, cursor, feed";
+
+  /** Reads a row that starts with {@link #COLUMNS}. */
+  static LogRow read(ResultSet row) throws SQLException {
+    return new LogRow(
+        row.getLong(1),
+        row.getLong(2),
+        row.getLong(3),
+        row.getLong(4),
+        row.getLong(5),
+        row.getLong(6),
+        row.getLong(7),
+        row.getLong(8),
+        row.getBoolean(9));
+  }
+
   /** Returns the row for storing a draft that was laid over this row's state. */
-  public LogRow next(Draft draft) {
+  public LogRow next(Draft draft, Instant now) {
     long bytes = usedBytes;
     long files = usedFiles;
     for (Edit<Inode> edit : draft.inodes().values()) {
@@ -25,6 +66,23 @@ public record LogRow(long position, long changeSet, long usedBytes, long usedFil
         files++;
       }
     }
-    return new LogRow(position + 1, ThreadLocalRandom.current().nextLong(), bytes, files);
+    return new LogRow(
+        position + 1,
+        ThreadLocalRandom.current().nextLong(),
+        Math.max(time, Nanos.of(now)),
+        bytes,
+        files,
+        keep,
+        outside,
+        cursor + draft.feed().events().size(),
+        feed);
+  }
+
+  /** Returns the text of this row as a writer's. */
+  String toText(VolumeId volume) {
+    return LongStream.of(
+            volume.value(), position, changeSet, time, usedBytes, usedFiles, keep, outside, cursor)
+        .mapToObj(Long::toString)
+        .collect(Collectors.joining(",", "(", feed ? ",t,w)" : ",f,w)"));
   }
 }

@@ -5,7 +5,7 @@ import pgnfs.fs.Bytes;
 
 /**
  * Builds the text of an array of rows, which the database reads as one of its tables' row types.
- * Values are numbers, letters and hexadecimal bytes, so none can hold a delimiter.
+ * Values are numbers, plain words and hexadecimal bytes, so none can hold a delimiter.
  */
 final class RowText {
   private final StringBuilder text = new StringBuilder();
@@ -21,8 +21,8 @@ final class RowText {
     return this;
   }
 
-  RowText addLetter(char letter) {
-    text.append(',').append(letter);
+  RowText addWord(String word) {
+    text.append(',').append(word);
     return this;
   }
 

@@ -1,5 +1,6 @@
 package pgnfs.postgres;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
 import java.net.UnknownHostException;
@@ -67,6 +68,9 @@ public final class SetupException extends RuntimeException {
       case "25006" ->
           "The database %s is read-only: connect to the primary, as a role that may write."
               .formatted(address);
+      // The functions of pgnfs refuse a request with these.
+      case "42704", "42710", "42602", "54000" ->
+          Ascii.toUpperCase(reason.charAt(0)) + reason.substring(1) + ".";
       default -> "Cannot use the database %s (%s).".formatted(address, reason);
     };
   }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Name;
@@ -22,34 +23,6 @@ import pgnfs.tree.Xattrs;
  * Reads a volume's inodes, entries and extents. Each read is one statement, and so one snapshot.
  */
 public final class TreeTables {
-  private static final String INODE =
-      positioned("SELECT %s FROM inode WHERE volume_id = ? AND id = ?".formatted(InodeRow.COLUMNS));
-
-  // The lateral join's limit keeps it a fetch by key, whatever the planner thinks of the table.
-  private static final String ENTRIES_WITH_INODES =
-      """
-      SELECT i.*, e.cookie, e.name, e.inode_id
-        FROM entry e
-        LEFT JOIN LATERAL (
-             SELECT %s FROM inode WHERE volume_id = e.volume_id AND id = e.inode_id LIMIT 1) i
-          ON true
-       WHERE e.volume_id = ? AND e.directory_id = ?
-      """
-          .formatted(InodeRow.COLUMNS);
-  private static final String ENTRY = positioned(ENTRIES_WITH_INODES + "AND e.name = ?");
-  private static final String PAGE =
-      positioned(ENTRIES_WITH_INODES + "AND e.cookie > ? ORDER BY e.cookie LIMIT ?");
-  private static final String EXTENTS_IN_RANGE =
-      "FROM extent WHERE volume_id = ? AND inode_id = ? AND start >= ? AND start < ?";
-  private static final String EXTENTS =
-      positioned(
-          "SELECT start, length, blob_id, blob_offset "
-              + EXTENTS_IN_RANGE
-              + " ORDER BY start LIMIT ?");
-  private static final String XATTRS =
-      positioned("SELECT name, value FROM xattr WHERE volume_id = ? AND inode_id = ?");
-  private static final String BYTES = positioned("SELECT sum(length) " + EXTENTS_IN_RANGE);
-
   /** An entry with its inode, which is missing only in a damaged volume. */
   public record Named(Entry entry, @Nullable Inode inode) {}
 
@@ -60,24 +33,67 @@ public final class TreeTables {
   private final Database database;
   private final long volume;
 
-  public TreeTables(Database database, VolumeId volume) {
+  private final String inodeQuery;
+  private final String entryQuery;
+  private final String pageQuery;
+  private final String extentsQuery;
+  private final String bytesQuery;
+  private final String xattrsQuery;
+
+  /**
+   * Prepares to read a volume.
+   *
+   * @param position the point in its history to read, or empty for the present
+   */
+  public TreeTables(Database database, VolumeId volume, OptionalLong position) {
     this.database = database;
     this.volume = volume.value();
+    String inodes = "SELECT " + InodeRow.COLUMNS + " FROM " + table("inode", "inodes", position);
+    // The lateral join's limit keeps it a fetch by key, whatever the planner thinks of the table.
+    String entries =
+        """
+        SELECT i.*, e.cookie, e.name, e.inode_id
+          FROM %s e
+          LEFT JOIN LATERAL (%s WHERE volume_id = e.volume_id AND id = e.inode_id LIMIT 1) i ON true
+         WHERE e.volume_id = ? AND e.directory_id = ?
+        """
+            .formatted(table("entry", "entries", position), inodes);
+    String extents =
+        " FROM "
+            + table("extent", "extents", position)
+            + " WHERE volume_id = ? AND inode_id = ? AND start >= ? AND start < ?";
+    inodeQuery = positioned(inodes + " WHERE volume_id = ? AND id = ? LIMIT 1");
+    entryQuery = positioned(entries + "AND e.name = ? LIMIT 1");
+    pageQuery = positioned(entries + "AND e.cookie > ? ORDER BY e.cookie LIMIT ?");
+    extentsQuery =
+        positioned(
+            "SELECT start, length, blob_id, blob_offset" + extents + " ORDER BY start LIMIT ?");
+    bytesQuery = positioned("SELECT sum(length)" + extents);
+    xattrsQuery =
+        positioned(
+            "SELECT name, value FROM "
+                + table("xattr", "xattrs", position)
+                + " WHERE volume_id = ? AND inode_id = ?");
+  }
+
+  private static String table(String live, String plural, OptionalLong position) {
+    return position.isEmpty() ? live : plural + "_at(" + position.getAsLong() + ")";
   }
 
   public Loaded<List<Inode>> inode(long number) {
-    return load(INODE, InodeRow::read, volume, volume, number);
+    return load(inodeQuery, InodeRow::read, volume, volume, number);
   }
 
   public Loaded<List<Named>> entry(long directory, Name name) {
     byte[] bytes = name.bytes().toArray();
-    return load(ENTRY, row -> named(row, directory), volume, volume, directory, bytes);
+    return load(entryQuery, row -> named(row, directory), volume, volume, directory, bytes);
   }
 
   /** Returns the first entries after a cookie, in cookie order. */
   public Loaded<List<Named>> entries(long directory, long afterCookie, long limit) {
     Loaded<List<Named>> page =
-        load(PAGE, row -> named(row, directory), volume, volume, directory, afterCookie, limit);
+        load(
+            pageQuery, row -> named(row, directory), volume, volume, directory, afterCookie, limit);
     page.value().sort(Comparator.comparingLong(named -> named.entry().cookie()));
     return page;
   }
@@ -85,7 +101,7 @@ public final class TreeTables {
   /** Returns the first extents that start within a range, in order. */
   public Loaded<List<Extent>> extents(long inode, long from, long to, long limit) {
     Loaded<List<Extent>> rows =
-        load(EXTENTS, TreeTables::extent, volume, volume, inode, from, to, limit);
+        load(extentsQuery, TreeTables::extent, volume, volume, inode, from, to, limit);
     rows.value().sort(Comparator.comparingLong(Extent::start));
     return rows;
   }
@@ -98,7 +114,7 @@ public final class TreeTables {
 
   public Loaded<Xattrs> xattrs(long inode) {
     Loaded<List<Map.Entry<XattrName, Bytes>>> rows =
-        load(XATTRS, TreeTables::xattr, volume, volume, inode);
+        load(xattrsQuery, TreeTables::xattr, volume, volume, inode);
     return new Loaded<>(rows.position(), new Xattrs(ImmutableSortedMap.copyOf(rows.value())));
   }
 
@@ -123,7 +139,14 @@ public final class TreeTables {
   public Loaded<Long> bytesIn(long inode, long firstStripe, long endStripe) {
     long start = Stripe.startOf(firstStripe);
     Loaded<List<Long>> sum =
-        load(BYTES, row -> row.getLong(1), volume, volume, inode, start, Stripe.startOf(endStripe));
+        load(
+            bytesQuery,
+            row -> row.getLong(1),
+            volume,
+            volume,
+            inode,
+            start,
+            Stripe.startOf(endStripe));
     return new Loaded<>(sum.position(), sum.value().get(0));
   }
 

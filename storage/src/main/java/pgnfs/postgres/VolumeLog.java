@@ -7,9 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Blob;
 import pgnfs.tree.Draft;
@@ -45,12 +46,11 @@ public final class VolumeLog {
     return database.run(
         sql ->
             sql.first(
-                "SELECT position, change_set, used_bytes, used_files FROM claim_volume(?, ?, ?, ?, ?)",
-                row -> new LogRow(row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4)),
+                "SELECT " + LogRow.COLUMNS + " FROM claim_volume(?, ?, ?, ?)",
+                LogRow::read,
                 volume.value(),
                 server,
                 token,
-                ThreadLocalRandom.current().nextLong(),
                 Nanos.of(clock.instant())));
   }
 
@@ -73,30 +73,16 @@ public final class VolumeLog {
    * @param durable whether to wait until the database has flushed this and all earlier commits
    */
   public void commit(LogRow last, LogRow next, Draft draft, List<Blob> blobs, boolean durable) {
-    var rows = new DraftRows(volume, draft);
-    String logRow =
-        "("
-            + volume.value()
-            + ","
-            + next.position()
-            + ","
-            + next.changeSet()
-            + ","
-            + Nanos.of(clock.instant())
-            + ","
-            + next.usedBytes()
-            + ","
-            + next.usedFiles()
-            + ")";
+    var rows = new DraftRows(volume, draft, next);
     boolean noBlobs = blobs.isEmpty();
     String newPlaces =
         database.run(
             sql ->
                 sql.one(
                     """
-                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::text""",
+                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::text""",
                     row -> row.getString(1),
-                    logRow,
+                    next.toText(volume),
                     last.changeSet(),
                     durable,
                     rows.newInodes.build(),
@@ -111,29 +97,28 @@ public final class VolumeLog {
                     rows.goneExtents.build(),
                     rows.changedExtents.build(),
                     rows.newExtents.build(),
+                    rows.changes.build(),
                     noBlobs ? null : blobs.stream().mapToLong(Blob::id).toArray(),
-                    noBlobs ? null : blobs.stream().mapToInt(b -> b.data().crc32c()).toArray(),
-                    noBlobs
-                        ? null
-                        : blobs.stream().map(b -> b.data().toArray()).toArray(byte[][]::new)));
+                    noBlobs ? null : arrays(blobs, blob -> blob.data().sha256()),
+                    noBlobs ? null : arrays(blobs, Blob::data)));
     remember(rows.changedNumbers, newPlaces);
   }
 
-  /** Deletes the rows before a position, unless the database has lost {@code last}, a later one. */
+  /** Deletes the rows before a position that history does not need, unless {@code last} is lost. */
   public void prune(long before, LogRow last) {
     database.run(
         sql ->
             sql.execute(
-                """
-                DELETE FROM log
-                 WHERE volume_id = ? AND position < ?
-                   AND EXISTS (
-                       SELECT FROM log WHERE volume_id = ? AND position = ? AND change_set = ?)""",
+                "SELECT prune_log(?, ?, ?, ?, ?)",
                 volume.value(),
                 before,
-                volume.value(),
                 last.position(),
-                last.changeSet()));
+                last.changeSet(),
+                Nanos.of(clock.instant())));
+  }
+
+  private static byte[][] arrays(List<Blob> blobs, Function<Blob, Bytes> part) {
+    return blobs.stream().map(part).map(Bytes::toArray).toArray(byte[][]::new);
   }
 
   private String placesOf(List<Long> inodes) {

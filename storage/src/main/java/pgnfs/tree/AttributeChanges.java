@@ -42,7 +42,11 @@ public final class AttributeChanges {
       next.size(update.size()).mtime(now);
     }
     setOwnersAndTimes(next, update, now);
-    return new Changed(before, draft.put(next.done()).attributes());
+    Inode after = draft.put(next.done());
+    if (update.size() != null) {
+      draft.feed().written(after);
+    }
+    return new Changed(before, after.attributes());
   }
 
   static void checkSize(Caller caller, Inode file, @Nullable Long size) {

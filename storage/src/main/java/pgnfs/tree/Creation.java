@@ -33,6 +33,7 @@ public final class Creation {
       checkTarget(link.target());
     }
     Inode directory = draft.searchable(caller, directoryId);
+    Names.requireUnreserved(name);
     Entry taken = draft.find(directory, name);
     if (taken != null) {
       Attributes file = reuse(draft, caller, draft.referenced(taken.inode()), what, initial);
@@ -43,10 +44,15 @@ public final class Creation {
     Instant now = draft.now();
     var id = new InodeId(draft.ids().nextInode(), ThreadLocalRandom.current().nextLong());
     Inode owned =
-        blank(caller, id, what, now).uid(caller.uid()).gid(group(caller, directory)).done();
+        blank(caller, id, what, now)
+            .uid(caller.uid())
+            .gid(group(caller, directory))
+            .place(directory.number(), name.bytes())
+            .done();
     Inode file = initialize(caller, directory, owned, what, initial);
     draft.add(file);
     Names.attach(draft, directory.number(), name, draft.ids().nextCookie(), file, now);
+    draft.feed().created(file, new Entry.Key(directory.number(), name));
     return new Created(file.attributes(), Names.changed(draft, directory), true);
   }
 
@@ -95,9 +101,7 @@ public final class Creation {
     AttributeChanges.checkOwners(caller, file, initial);
     InodeEditor next = file.edit().mode(initialMode(caller, directory, file, initial));
     AttributeChanges.setOwnersAndTimes(next, initial, file.attributes().ctime());
-    if (file.isDirectory()) {
-      next.parent(directory.number());
-    }
+
     if (initial.size() != null && file.attributes().type() == FileType.REGULAR) {
       AttributeChanges.checkSize(caller, file, initial.size());
       next.size(initial.size());

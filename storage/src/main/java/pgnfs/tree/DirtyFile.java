@@ -1,14 +1,18 @@
 package pgnfs.tree;
 
+import java.time.Instant;
 import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Attributes;
 
 /**
  * A file's buffered writes. Never changed once built.
  *
  * @param inode the file as clients see it, which is ahead of its stored row in size and times
+ * @param storedChange the change attribute of the stored row that the writes lie over
  * @param stripes the writes by stripe index
  */
-public record DirtyFile(Inode inode, NavigableMap<Long, DirtyStripe> stripes) {
+public record DirtyFile(Inode inode, long storedChange, NavigableMap<Long, DirtyStripe> stripes) {
   /** Each write copies the map, so a file with more dirty stripes than this is flushed. */
   private static final int MAX_STRIPES = 512;
 
@@ -19,6 +23,28 @@ public record DirtyFile(Inode inode, NavigableMap<Long, DirtyStripe> stripes) {
       weight += stripe.weight();
     }
     return weight;
+  }
+
+  /**
+   * Lays the writes over the file's present row, which somebody else may have changed. They then
+   * come after that change.
+   *
+   * @return null if the file is gone
+   */
+  public @Nullable DirtyFile over(@Nullable Inode stored, Instant now) {
+    if (stored == null || !stored.attributes().id().equals(inode.attributes().id())) {
+      return null;
+    }
+    Attributes row = stored.attributes();
+    if (row.change() == storedChange) {
+      return this;
+    }
+    long end = stripes.lastEntry().getValue().writes().stream().mapToLong(Run::end).max().orElse(0);
+    long size = Math.max(row.size(), end);
+    long used = row.used() + stripes.values().stream().mapToLong(DirtyStripe::bytes).sum();
+    InodeEditor next = stored.edit().size(size).used(Math.min(used, size));
+    return new DirtyFile(
+        next.after(inode.attributes().change()).modified(now).done(), row.change(), stripes);
   }
 
   boolean isCrowded() {

@@ -35,6 +35,7 @@ public final class Draft implements Rows {
   private final Map<Long, Optional<DirtyFile>> dirtyFiles = new HashMap<>();
   private final Map<Long, Edit<Xattrs>> xattrs = new HashMap<>();
   private final ExtentDraft extents;
+  private final Feed feed;
   private int steps;
   private boolean mustBeDurable;
 
@@ -42,6 +43,7 @@ public final class Draft implements Rows {
     this.base = base;
     this.context = context;
     extents = new ExtentDraft(base);
+    feed = new Feed(this, context.feed());
   }
 
   public PublishedRows base() {
@@ -67,6 +69,10 @@ public final class Draft implements Rows {
 
   public ExtentDraft extents() {
     return extents;
+  }
+
+  public Feed feed() {
+    return feed;
   }
 
   /** Returns a number that grows with every step that alters the draft. */
@@ -205,7 +211,9 @@ public final class Draft implements Rows {
     }
     // An estimate: to tell an overwrite from a filled hole would take the stored extents.
     Inode visible = next.edit().used(Math.min(used, next.attributes().size())).done();
-    var dirty = new DirtyFile(visible, stripes);
+    long storedChange =
+        earlier != null ? earlier.storedChange() : stored(next.number()).attributes().change();
+    var dirty = new DirtyFile(visible, storedChange, stripes);
     dirtyFiles.put(next.number(), Optional.of(dirty));
     return dirty;
   }
@@ -260,7 +268,10 @@ public final class Draft implements Rows {
     replace(stored, dirty.inode().edit().size(size).used(used).done());
     dirtyFiles.put(
         number,
-        kept.isEmpty() ? Optional.empty() : Optional.of(new DirtyFile(dirty.inode(), kept)));
+        kept.isEmpty()
+            ? Optional.empty()
+            : Optional.of(new DirtyFile(dirty.inode(), dirty.inode().attributes().change(), kept)));
+    feed.written(stored);
   }
 
   private List<Extent> store(DirtyStripe stripe) {

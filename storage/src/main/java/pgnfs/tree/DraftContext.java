@@ -6,5 +6,6 @@ import java.time.InstantSource;
  * What a draft takes from its surroundings.
  *
  * @param era names the present run of the write buffer, and is the write verifier
+ * @param feed whether the change feed is on
  */
-public record DraftContext(Ids ids, long era, InstantSource clock, Holders holders) {}
+public record DraftContext(Ids ids, long era, InstantSource clock, Holders holders, boolean feed) {}

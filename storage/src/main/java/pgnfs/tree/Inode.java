@@ -14,7 +14,8 @@ import pgnfs.fs.VolumeId;
 /**
  * A file's row.
  *
- * @param parent for a directory, the one that holds it; the root is its own parent
+ * @param parent the directory of the file's newest name; the root is its own parent
+ * @param name that name. It is empty for the root, and once it is removed from a file with others
  * @param entries for a directory, how many names it holds
  * @param layout changes when whole stripes are erased, which retires all that are cached at once
  * @param xattrs how many extended attributes it has
@@ -24,6 +25,7 @@ import pgnfs.fs.VolumeId;
 public record Inode(
     Attributes attributes,
     long parent,
+    Bytes name,
     long entries,
     long layout,
     int xattrs,
@@ -42,7 +44,7 @@ public record Inode(
     var attributes =
         new Attributes(
             id, type, 0, links, 0, 0, size, 0, device, now, now, now, now, Nanos.of(now));
-    return new Inode(attributes, 0, 0, 0, 0, null, target);
+    return new Inode(attributes, 0, Bytes.EMPTY, 0, 0, 0, null, target);
   }
 
   public static InodeId rootOf(VolumeId volume) {
@@ -55,7 +57,7 @@ public record Inode(
         .uid(uid)
         .gid(gid)
         .mode(mode)
-        .parent(ROOT)
+        .place(ROOT, Bytes.EMPTY)
         .done();
   }
 

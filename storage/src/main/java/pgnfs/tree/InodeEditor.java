@@ -3,10 +3,14 @@ package pgnfs.tree;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.InodeId;
 
 /** Builds the next version of an inode. */
 final class InodeEditor {
   private final Inode original;
+  private InodeId id;
+  private Bytes name;
   private int mode;
   private int links;
   private int uid;
@@ -26,6 +30,8 @@ final class InodeEditor {
   InodeEditor(Inode original) {
     this.original = original;
     Attributes was = original.attributes();
+    id = was.id();
+    name = original.name();
     mode = was.mode();
     links = was.links();
     uid = was.uid();
@@ -104,8 +110,21 @@ final class InodeEditor {
     return this;
   }
 
-  InodeEditor parent(long value) {
-    parent = value;
+  /** Records the file's newest name. */
+  InodeEditor place(long directory, Bytes value) {
+    parent = directory;
+    name = value;
+    return this;
+  }
+
+  InodeEditor id(InodeId value) {
+    id = value;
+    return this;
+  }
+
+  /** Makes the next change attribute greater than this one too. */
+  InodeEditor after(long otherChange) {
+    change = Math.max(change, otherChange);
     return this;
   }
 
@@ -128,7 +147,7 @@ final class InodeEditor {
     Attributes was = original.attributes();
     var attributes =
         new Attributes(
-            was.id(),
+            id,
             was.type(),
             mode,
             links,
@@ -142,6 +161,7 @@ final class InodeEditor {
             ctime,
             was.birthTime(),
             change);
-    return new Inode(attributes, parent, entries, layout, xattrs, verifier, original.target());
+    return new Inode(
+        attributes, parent, name, entries, layout, xattrs, verifier, original.target());
   }
 }

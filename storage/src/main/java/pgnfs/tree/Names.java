@@ -1,9 +1,8 @@
 package pgnfs.tree;
 
 import java.time.Instant;
-import java.util.HashSet;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Changed;
 import pgnfs.fs.FileSystem;
@@ -15,6 +14,7 @@ import pgnfs.fs.Linked;
 import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
+import pgnfs.fs.View;
 
 /** The rules of link, unlink, rmdir and rename. Each makes all its checks before its first step. */
 public final class Names {
@@ -24,6 +24,7 @@ public final class Names {
       Draft draft, Caller caller, InodeId fileId, InodeId directoryId, Name name) {
     Inode file = draft.file(fileId);
     Inode directory = draft.searchable(caller, directoryId);
+    requireUnreserved(name);
     if (draft.find(directory, name) != null) {
       throw new FsException(FsError.EXISTS);
     }
@@ -38,8 +39,11 @@ public final class Names {
       throw new FsException(FsError.TOO_MANY_LINKS);
     }
     Instant now = draft.now();
-    Inode linked = draft.put(file.edit().addLinks(1).changed(now).done());
+    Inode linked =
+        draft.put(
+            file.edit().addLinks(1).place(directory.number(), name.bytes()).changed(now).done());
     attach(draft, directory.number(), name, draft.ids().nextCookie(), linked, now);
+    draft.feed().created(linked, new Entry.Key(directory.number(), name));
     return new Linked(linked.attributes(), changed(draft, directory));
   }
 
@@ -52,6 +56,7 @@ public final class Names {
     requireType(file, removal);
     requireEmpty(file);
     unlink(draft, entry, file, draft.now());
+    draft.feed().removed(file, entry.key());
     return changed(draft, directory);
   }
 
@@ -60,6 +65,7 @@ public final class Names {
     Inode from = draft.searchable(caller, fromId);
     Inode to = draft.searchable(caller, toId);
     Entry source = draft.existing(from, fromName);
+    requireUnreserved(toName);
     Entry target = draft.find(to, toName);
     Inode file = draft.referenced(source.inode());
     Inode replaced = target == null ? null : draft.referenced(target.inode());
@@ -77,7 +83,8 @@ public final class Names {
       }
       detach(draft, source, file, now);
       attach(draft, to.number(), toName, cookie, file, now);
-      draft.put(file.edit().changed(now).parent(file.isDirectory() ? to.number() : 0).done());
+      draft.put(file.edit().changed(now).place(to.number(), toName.bytes()).done());
+      draft.feed().renamed(file, source.key(), new Entry.Key(to.number(), toName));
     }
     return new Renamed(changed(draft, from), changed(draft, to));
   }
@@ -87,6 +94,12 @@ public final class Names {
     Inode file = draft.visibleInode(number);
     if (file != null && file.attributes().links() == 0 && !draft.isHeld(number)) {
       draft.delete(number);
+    }
+  }
+
+  static void requireUnreserved(Name name) {
+    if (name.equals(View.SNAPSHOTS_NAME)) {
+      throw new FsException(FsError.EXISTS);
     }
   }
 
@@ -127,19 +140,8 @@ public final class Names {
 
   /** Tells whether {@code directory} is {@code top} or lies below it. */
   private static boolean contains(Rows rows, Inode top, Inode directory) {
-    if (!top.isDirectory()) {
-      return false;
-    }
-    Set<Long> seen = new HashSet<>();
-    for (Inode at = directory; at.number() != Inode.ROOT; at = rows.referenced(at.parent())) {
-      if (at.number() == top.number()) {
-        return true;
-      }
-      if (!seen.add(at.number())) {
-        throw new IllegalStateException("directory " + at.number() + " is its own ancestor");
-      }
-    }
-    return false;
+    return top.isDirectory()
+        && rows.ancestry(directory).stream().anyMatch(each -> each.number() == top.number());
   }
 
   private static void requireType(Inode file, Removal removal) {
@@ -164,7 +166,10 @@ public final class Names {
     if (isLast && !(file.attributes().type() == FileType.REGULAR && draft.isHeld(file.number()))) {
       draft.delete(file.number());
     } else {
-      draft.put(file.edit().addLinks(-1).changed(now).done());
+      InodeEditor next = file.edit().addLinks(-1).changed(now);
+      boolean wasNewest =
+          file.parent() == entry.directory() && file.name().equals(entry.name().bytes());
+      draft.put((wasNewest ? next.place(file.parent(), Bytes.EMPTY) : next).done());
     }
   }
 

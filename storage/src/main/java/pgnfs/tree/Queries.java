@@ -15,6 +15,7 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
+import pgnfs.fs.View;
 
 /** The calls that change nothing. */
 public final class Queries {
@@ -36,7 +37,7 @@ public final class Queries {
     return new Access(
         file.attributes(),
         Permissions.grants(caller, file, Mode.READ),
-        Permissions.grants(caller, file, Mode.WRITE),
+        rows.view().isLive() && Permissions.grants(caller, file, Mode.WRITE),
         Permissions.grants(caller, file, Mode.EXECUTE));
   }
 
@@ -63,7 +64,12 @@ public final class Queries {
       items.add(new Page.Item(entry.cookie(), entry.name(), file));
     }
     boolean searchable = Permissions.grants(caller, directory, Mode.EXECUTE);
-    return new Page(directory.attributes(), directory.parent(), searchable, items, page.last());
+    View view = rows.view();
+    long parent =
+        directory.number() == view.top()
+            ? View.SNAPSHOTS.fileId(view.top())
+            : view.fileId(directory.parent());
+    return new Page(directory.attributes(), parent, searchable, items, page.last());
   }
 
   public static ReadPlan read(

@@ -1,8 +1,11 @@
 package pgnfs.tree;
 
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Lists;
 import com.google.common.primitives.UnsignedLongs;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Changed;
 import pgnfs.fs.Copied;
@@ -40,9 +43,19 @@ public final class Ranges {
     return modify(draft, caller, file, size);
   }
 
+  /**
+   * Copies a range.
+   *
+   * @param past the rows of the source's view, or null if it is live
+   */
   public static Copied copy(
-      Draft draft, Caller caller, FileOffset from, FileOffset to, long length) {
-    Inode source = draft.file(from.file()).requireRegular();
+      Draft draft,
+      @Nullable PublishedRows past,
+      Caller caller,
+      FileOffset from,
+      FileOffset to,
+      long length) {
+    Inode source = (past != null ? past : draft).file(from.file()).requireRegular();
     Inode target = Writes.writable(draft, caller, to.file());
     Permissions.requireReadable(caller, source);
     long size = source.attributes().size();
@@ -50,13 +63,20 @@ public final class Ranges {
       throw new FsException(FsError.INVALID);
     }
     endOf(to.offset(), length);
-    if (source.number() == target.number() && Math.abs(from.offset() - to.offset()) < length) {
+    if (from.file().equals(to.file()) && Math.abs(from.offset() - to.offset()) < length) {
       throw new FsException(FsError.INVALID);
     }
     var change = new Changed(target.attributes(), target.attributes());
     long count = 0;
     if (length > 0) {
-      count = share(draft, from, to, length);
+      long end = from.offset() + length;
+      List<Extent> extents =
+          past == null
+              ? draft.extentsOf(source.number(), from.offset(), end, MAX_COPIED_EXTENTS)
+              : Lists.newArrayList(
+                  Iterators.limit(
+                      new ExtentScan(past, source, from.offset(), end), MAX_COPIED_EXTENTS));
+      count = share(draft, extents, from, to, length);
       change =
           modify(draft, caller, target, Math.max(target.attributes().size(), to.offset() + count));
     }
@@ -64,10 +84,8 @@ public final class Ranges {
   }
 
   /** Maps the target's range onto the source's blobs, and returns how far it got. */
-  private static long share(Draft draft, FileOffset from, FileOffset to, long length) {
-    List<Extent> extents =
-        draft.extentsOf(
-            from.file().number(), from.offset(), from.offset() + length, MAX_COPIED_EXTENTS);
+  private static long share(
+      Draft draft, List<Extent> extents, FileOffset from, FileOffset to, long length) {
     long count =
         extents.size() < MAX_COPIED_EXTENTS
             ? length
@@ -100,6 +118,7 @@ public final class Ranges {
     int mode = Permissions.modeAfterWrite(caller, file);
     draft.requireDurable();
     Inode next = draft.put(file.edit().mode(mode).size(size).modified(draft.now()).done());
+    draft.feed().written(next);
     return new Changed(file.attributes(), next.attributes());
   }
 }

@@ -1,11 +1,15 @@
 package pgnfs.tree;
 
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
+import pgnfs.fs.View;
 
 /** One consistent state of a volume, by key. */
 public interface Rows {
@@ -24,8 +28,28 @@ public interface Rows {
     return dirty != null ? dirty.inode() : storedInode(number);
   }
 
-  /** Returns a file that a client names. */
+  default View view() {
+    return View.LIVE;
+  }
+
+  /** Returns a directory and those above it, from the bottom up and without the root. */
+  default List<Inode> ancestry(Inode directory) {
+    Map<Long, Inode> seen = new LinkedHashMap<>();
+    for (Inode at = directory; at.number() != Inode.ROOT; at = referenced(at.parent())) {
+      if (seen.put(at.number(), at) != null) {
+        throw new IllegalStateException("directory " + at.number() + " is its own ancestor");
+      }
+    }
+    return List.copyOf(seen.values());
+  }
+
+  /**
+   * Returns a file that a client names. Only a change brings a file of another view to these rows.
+   */
   default Inode file(InodeId id) {
+    if (!id.view().equals(view())) {
+      throw new FsException(FsError.READ_ONLY);
+    }
     Inode inode = visibleInode(id.number());
     if (inode == null || !inode.attributes().id().equals(id)) {
       throw new FsException(FsError.STALE);

@@ -9,6 +9,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -43,6 +44,15 @@ public final class ActiveStorage implements AutoCloseable {
   private final OwnedVolumes volumes;
   private final ClientRecords clients;
   private final ExecutorService background;
+  private final ExecutorService followers =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          1,
+          TimeUnit.MINUTES,
+          new SynchronousQueue<>(),
+          threads("pgnfs-follower-%d"),
+          new ThreadPoolExecutor.DiscardPolicy());
   private final ScheduledExecutorService chores =
       Executors.newSingleThreadScheduledExecutor(threads("pgnfs-chores"));
 
@@ -70,6 +80,7 @@ public final class ActiveStorage implements AutoCloseable {
             new AtomicLong(),
             new Retention(),
             background,
+            followers,
             Ticker.systemTicker());
     clients =
         new StoredClients(lease, new ClientTable(database, settings.serverName(), lease.token()));
@@ -96,6 +107,7 @@ public final class ActiveStorage implements AutoCloseable {
     Lease lease = Lease.start(row, database, Ticker.systemTicker());
     var storage = new ActiveStorage(database, settings, lease, handleKey);
     storage.startChores();
+    storage.followers.execute(new CommitWatcher(database, lease, storage.volumes));
     return storage;
   }
 
@@ -156,6 +168,7 @@ public final class ActiveStorage implements AutoCloseable {
     lease.end(release);
     chores.shutdown();
     background.shutdown();
+    followers.shutdown();
   }
 
   private void flushAll() {
@@ -185,6 +198,7 @@ public final class ActiveStorage implements AutoCloseable {
         }
         volume.tidy();
       }
+      volumes.attendToAll();
     } catch (DatabaseException | Unavailable e) {
       LOG.debug("The chores are put off.", e);
     } catch (RuntimeException e) {

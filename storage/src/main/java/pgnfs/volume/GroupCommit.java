@@ -1,14 +1,13 @@
 package pgnfs.volume;
 
 import java.util.List;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.LogRow;
+import pgnfs.postgres.OutsideCommits;
 import pgnfs.postgres.TreeTables;
 import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Blob;
@@ -26,34 +25,46 @@ final class GroupCommit {
   /** Once a draft carries this many bytes, the group's other changes go in the next. */
   private static final long MAX_DRAFT_BYTES = 8 << 20;
 
-  /** How often a group may find the database changed under it before that counts as a fault. */
+  /** How often a group may meet a conflict that no other commit explains before that is a fault. */
   private static final int MAX_CONFLICTS = 5;
 
   private final Services services;
   private final VolumeState state;
   private final TreeTables tables;
   private final VolumeLog log;
+  private final OutsideCommits outside;
+  private final LogFollower follower;
   private final Holds holds;
 
   /** Whether some commit has not been followed by one that waited for the disk. */
   private boolean unflushed;
 
-  /** A commit that was sent and is not yet published, nor known to have failed. */
-  private @Nullable Uncertain uncertain;
+  /** Whether SQL transactions are being held back for the present group. */
+  private boolean hasTurn;
 
   private long nanosStoring;
 
-  GroupCommit(Services services, VolumeState state, TreeTables tables, VolumeLog log, Holds holds) {
-    this.holds = holds;
+  GroupCommit(
+      Services services,
+      VolumeState state,
+      TreeTables tables,
+      VolumeLog log,
+      OutsideCommits outside,
+      LogFollower follower,
+      Holds holds) {
     this.services = services;
     this.state = state;
     this.tables = tables;
     this.log = log;
+    this.outside = outside;
+    this.follower = follower;
+    this.holds = holds;
   }
 
   /** Answers or parks every change, and returns the nanoseconds that storing them took. */
   long run(List<Pending<?>> group) {
     nanosStoring = 0;
+    hasTurn = false;
     try {
       settle(group);
     } catch (RuntimeException | Error e) {
@@ -69,30 +80,44 @@ final class GroupCommit {
     int conflicts = 0;
     while (!rest.isEmpty()) {
       services.lease().awaitValid();
-      if (state.isInDoubt()) {
-        recover();
-      }
+      follower.prepare();
       try {
         rest = rest.subList(attempt(rest), rest.size());
       } catch (DatabaseException e) {
-        if (e.kind() == DatabaseException.Kind.NOT_SENT) {
-          LOG.debug("A group is waiting for a connection.", e);
-        } else if (e.kind() == DatabaseException.Kind.DISCONNECTED
+        LOG.debug("A group did not commit.", e);
+        if (!hasTurn && isContended(e)) {
+          settleInTurn(rest);
+          return;
+        }
+        if (e.kind() == DatabaseException.Kind.OUT_OF_STEP && follower.catchUp()) {
+          continue;
+        }
+        if (e.kind() == DatabaseException.Kind.DISCONNECTED
             || (e.kind() == DatabaseException.Kind.OUT_OF_STEP && ++conflicts <= MAX_CONFLICTS)) {
-          LOG.debug("A group will be applied again.", e);
           state.doubt();
-        } else {
+        } else if (e.kind() != DatabaseException.Kind.NOT_SENT) {
           isolate(rest, e);
           return;
         }
       } catch (IllegalStateException | IllegalArgumentException e) {
-        if (uncertain != null) {
+        if (follower.isUncertain()) {
           throw e; // The group may be stored, so it must not be applied again.
         }
         isolate(rest, e);
         return;
       }
     }
+  }
+
+  private static boolean isContended(DatabaseException failure) {
+    return failure.kind() == DatabaseException.Kind.LOCKED
+        || failure.kind() == DatabaseException.Kind.OUT_OF_STEP;
+  }
+
+  private void settleInTurn(List<Pending<?>> group) {
+    hasTurn = true;
+    follower.fallBehind();
+    outside.inTurn(() -> settle(group));
   }
 
   /** Halves a group that failed until the change at fault is alone, so that the others commit. */
@@ -116,8 +141,10 @@ final class GroupCommit {
   /** Commits some of the first changes, and returns how many. */
   private int attempt(List<Pending<?>> group) {
     Era era = state.era();
-    var context = new DraftContext(era.ids(), era.verifier(), services.settings().clock(), holds);
-    var draft = new Draft(new Reading(state, tables), context);
+    var context =
+        new DraftContext(
+            era.ids(), era.verifier(), services.settings().clock(), holds, state.tip().feed());
+    var draft = new Draft(new Reading(LiveVersion.forWriter(state), tables), context);
     int applied = 0;
     while (applied < group.size() && draft.extents().newBytes() < MAX_DRAFT_BYTES) {
       group.get(applied++).applyTo(draft);
@@ -134,16 +161,16 @@ final class GroupCommit {
   private void store(Draft draft) {
     boolean durable =
         draft.mustBeDurable() || services.settings().durability() == Durability.STRICT;
-    LogRow next = state.tip().next(draft);
+    LogRow next = state.tip().next(draft, services.settings().clock().instant());
     List<Blob> blobs = draft.extents().newBlobs();
     long start = services.ticker().read();
-    uncertain = new Uncertain(draft, next);
+    follower.sending(draft, next);
     try {
       log.commit(state.tip(), next, draft, blobs, durable);
     } catch (DatabaseException e) {
       if (e.kind() != DatabaseException.Kind.DISCONNECTED) {
-        uncertain = null;
-      } else if (recover()) {
+        follower.settled();
+      } else if (follower.recover()) {
         return;
       }
       throw e;
@@ -152,43 +179,6 @@ final class GroupCommit {
     unflushed = !durable;
     blobs.forEach(state.era().caches()::putBlob);
     state.publish(draft, next);
-    uncertain = null;
-  }
-
-  /** A draft, and the log row that shows whether it was stored. */
-  private record Uncertain(Draft draft, LogRow row) {}
-
-  /**
-   * Claims the volume afresh and starts a new era. The claim takes the log's next position, so an
-   * uncertain commit is either in the log by then, and flushed, or never will be.
-   *
-   * @return whether the uncertain commit took place
-   */
-  private boolean recover() {
-    state.doubt();
-    Lease lease = services.lease();
-    String server = services.settings().serverName();
-    int connection = lease.connection();
-    Optional<LogRow> claim =
-        state.isGone() ? Optional.empty() : lease.patiently(() -> log.claim(server, lease.token()));
-    if (claim.isEmpty()) {
-      state.markGone();
-      throw new FsException(FsError.STALE);
-    }
-    Optional<Uncertain> committed =
-        Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
-    committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
-    uncertain = null;
-    boolean intact = state.tip().position() == 0 || isInLog(state.tip());
-    if (!intact) {
-      LOG.warn("The database has lost commits, so buffered writes are dropped and sent again.");
-    }
-    state.restart(claim.get(), Era.begin(services, connection), intact);
-    unflushed = false;
-    return committed.isPresent();
-  }
-
-  private boolean isInLog(LogRow row) {
-    return services.lease().patiently(() -> log.contains(row));
+    follower.settled();
   }
 }

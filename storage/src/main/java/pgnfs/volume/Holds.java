@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import pgnfs.tree.Holders;
 
 /**
@@ -20,6 +21,8 @@ final class Holds implements Holders {
 
   /** Files that had no name when they were last seen, and so may be due for deletion. */
   private final Set<Long> orphans = ConcurrentHashMap.newKeySet();
+
+  private final AtomicLong searchedUpTo = new AtomicLong();
 
   Holds(Retention retention) {
     this.retention = retention;
@@ -54,6 +57,16 @@ final class Holds implements Holders {
   /** Called by the writer once its removals are published, or given up. */
   void removalsEnded() {
     beingRemoved.clear();
+  }
+
+  /** Notes that the database may have orphans that are not in the list, as after a restore. */
+  void forgetSearch() {
+    searchedUpTo.set(0);
+  }
+
+  /** Returns the last inode that the search for such orphans has passed, or -1 at its end. */
+  AtomicLong searchedUpTo() {
+    return searchedUpTo;
   }
 
   void noteOrphans(Collection<Long> inodes) {

@@ -3,36 +3,27 @@ package pgnfs.volume;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
-import pgnfs.fs.Unavailable;
-import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.TreeTables;
 import pgnfs.tree.Names;
 
 /** Lets callers hold a volume's files, and deletes those that have neither a name nor a hold. */
 final class Orphans {
-  private static final Logger LOG = LoggerFactory.getLogger(Orphans.class);
   private static final int BATCH = 256;
 
   private final Services services;
   private final Holds holds;
   private final TreeTables tables;
   private final VolumeWriter writer;
-  private final AtomicBoolean queued = new AtomicBoolean();
-
-  /**
-   * The last inode that the search for an earlier process's orphans has passed, or -1 at its end.
-   */
-  private long searchedUpTo;
+  private final Errand sweeping;
 
   Orphans(Services services, Holds holds, TreeTables tables, VolumeWriter writer) {
     this.services = services;
     this.holds = holds;
     this.tables = tables;
     this.writer = writer;
+    sweeping = new Errand(services.background(), this::sweep);
   }
 
   /**
@@ -59,20 +50,13 @@ final class Orphans {
   }
 
   void sweepSoon() {
-    if (!queued.getAndSet(true)) {
-      services.background().execute(this::sweep);
-    }
+    sweeping.request();
   }
 
-  private synchronized void sweep() {
-    queued.set(false);
-    try {
-      do {
-        deleteUnheld();
-      } while (findInherited());
-    } catch (FsException | DatabaseException | Unavailable e) {
-      LOG.debug("Orphans are left for the next sweep.", e);
-    }
+  private void sweep() {
+    do {
+      deleteUnheld();
+    } while (findInherited());
   }
 
   private void deleteUnheld() {
@@ -94,12 +78,13 @@ final class Orphans {
    * Finds more of the orphans that an earlier process left, once their holders have had a chance.
    */
   private boolean findInherited() {
-    if (searchedUpTo < 0 || !services.retention().mayDeleteInherited()) {
+    long after = holds.searchedUpTo().get();
+    if (after < 0 || !services.retention().mayDeleteInherited()) {
       return false;
     }
-    List<Long> found = tables.orphans(searchedUpTo, BATCH);
+    List<Long> found = tables.orphans(after, BATCH);
     holds.noteOrphans(found);
-    searchedUpTo = found.isEmpty() ? -1 : found.get(found.size() - 1);
+    holds.searchedUpTo().compareAndSet(after, found.isEmpty() ? -1 : found.get(found.size() - 1));
     return !found.isEmpty();
   }
 }

@@ -57,6 +57,23 @@ final class OwnedVolumes implements Volumes {
     return nonBlocking;
   }
 
+  void catchUpSoon(VolumeId id) {
+    Volume volume = known(id);
+    if (volume != null) {
+      volume.catchUpSoon();
+    }
+  }
+
+  /** Starts what the catalog shows to be due for the open volumes. */
+  void attendToAll() {
+    for (Catalog.Due due : catalog.dueAt(services.settings().serverName())) {
+      Volume volume = known(due.volume());
+      if (volume != null) {
+        volume.attendTo(due);
+      }
+    }
+  }
+
   long bufferedBytes() {
     return services.buffered().get();
   }

@@ -1,7 +1,6 @@
 package pgnfs.volume;
 
 import com.google.common.collect.Lists;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +12,6 @@ import pgnfs.cache.CachedDirectory;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.Name;
 import pgnfs.fs.WouldBlock;
-import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.Loaded;
 import pgnfs.postgres.TreeTables;
 import pgnfs.tree.DirtyFile;
@@ -30,9 +28,6 @@ import pgnfs.tree.Xattrs;
  * {@link Overtaken} rather than return a value that has changed since it began. For one thread.
  */
 final class Reading implements PublishedRows {
-  /** How long the database may show a commit that is not published before it counts as foreign. */
-  private static final Duration PUBLICATION_WAIT = Duration.ofMillis(50);
-
   /** Entries to fetch at once when they will be kept for the listing's next calls. */
   private static final int READ_AHEAD_ENTRIES = 512;
 
@@ -43,29 +38,28 @@ final class Reading implements PublishedRows {
     }
   }
 
-  private final VolumeState state;
+  private final Version version;
   private final @Nullable TreeTables tables;
-  private final long version;
+
   private final VolumeCaches caches;
 
   /** The inodes that were loaded, which a cache that is full or off may not keep. */
   private final Map<Long, Inode> loaded = new HashMap<>();
 
   /**
-   * Begins at the present version.
+   * Begins an attempt.
    *
    * @param tables null for an attempt that must not wait
    */
-  Reading(VolumeState state, @Nullable TreeTables tables) {
-    this.state = state;
+  Reading(Version version, @Nullable TreeTables tables) {
+    this.version = version;
     this.tables = tables;
-    version = state.version();
-    caches = state.era().caches();
+    caches = version.caches();
   }
 
   @Override
   public @Nullable DirtyFile dirty(long number) {
-    DirtyFile dirty = state.dirty(number);
+    DirtyFile dirty = version.dirty(number);
     check(VolumeState.slotOfInode(number));
     return dirty;
   }
@@ -205,28 +199,16 @@ final class Reading implements PublishedRows {
     }
   }
 
-  /**
-   * Runs a query, and offers its result to the caches. The stamps can judge the result only once
-   * every commit that the query saw has been published.
-   */
   private <T> T load(Function<TreeTables, Loaded<T>> query, Consumer<T> fill) {
-    if (tables == null) {
+    TreeTables source = tables;
+    if (source == null) {
       throw new WouldBlock();
     }
-    long published = state.tip().position();
-    Loaded<T> result = query.apply(tables);
-    if (result.position() < published
-        || !state.awaitPosition(result.position(), PUBLICATION_WAIT)) {
-      throw new DatabaseException(
-          DatabaseException.Kind.OUT_OF_STEP,
-          "the log ends at " + result.position() + ", not at " + published);
-    }
-    state.fill(() -> fill.accept(result.value()));
-    return result.value();
+    return version.load(() -> query.apply(source), fill);
   }
 
   private boolean isUnchanged(int slot) {
-    return state.isUnchanged(slot, version);
+    return version.isUnchanged(slot);
   }
 
   private void check(int slot) {

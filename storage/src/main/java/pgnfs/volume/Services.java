@@ -11,6 +11,7 @@ import pgnfs.postgres.Database;
  *
  * @param buffered the bytes of heap that all buffered writes hold
  * @param background runs uploads and flushes that no client waits for
+ * @param followers runs at most one catch-up and one tending of each volume
  */
 record Services(
     Database database,
@@ -20,4 +21,5 @@ record Services(
     AtomicLong buffered,
     Retention retention,
     Executor background,
+    Executor followers,
     Ticker ticker) {}

@@ -1,5 +1,6 @@
 package pgnfs.volume;
 
+import java.util.OptionalLong;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -8,7 +9,10 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.BlobTable;
+import pgnfs.postgres.Catalog;
+import pgnfs.postgres.HistoryTables;
 import pgnfs.postgres.LogRow;
+import pgnfs.postgres.OutsideCommits;
 import pgnfs.postgres.TreeTables;
 import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Draft;
@@ -32,12 +36,17 @@ final class Volume {
   final BlobReader blobs;
   final Flusher flusher;
   final Orphans orphans;
+  final History history;
   final FileSystem blocking = new VolumeFileSystem(this, true);
   final FileSystem nonBlocking = new VolumeFileSystem(this, false);
   private final Services services;
   private final VolumeWriter writer;
   private final VolumeLog log;
   private final Holds holds;
+  private final LogFollower follower;
+
+  private final Errand catchingUp;
+  private final Errand tending;
   private long prunedUpTo;
 
   Volume(Services services, VolumeId id, VolumeName name) {
@@ -45,25 +54,32 @@ final class Volume {
     this.id = id;
     this.name = name;
     Lease lease = services.lease();
-    var tables = new TreeTables(services.database(), id);
+    var tables = new TreeTables(services.database(), id, OptionalLong.empty());
+    var outside = new OutsideCommits(services.database(), id);
     var blobTable = new BlobTable(services.database(), id);
     log = new VolumeLog(services.database(), id, services.settings().clock());
     holds = new Holds(services.retention());
     state = new VolumeState(services);
-    writer =
-        new VolumeWriter(
-            new GroupCommit(services, state, tables, log, holds), lease, services.ticker());
+    follower = new LogFollower(services, state, tables, log, outside, holds);
+    var commit = new GroupCommit(services, state, tables, log, outside, follower, holds);
+    writer = new VolumeWriter(commit, lease, services.ticker());
+    var historyTables = new HistoryTables(services.database(), id, services.settings().clock());
+    history = new History(services, id, state, historyTables);
     reader = new VolumeReader(lease, state, tables, writer);
     blobs = new BlobReader(lease, state, blobTable);
     flusher = new Flusher(services, state, writer, blobTable);
     orphans = new Orphans(services, holds, tables, writer);
+    catchingUp = new Errand(services.followers(), this::catchUp);
+    tending = new Errand(services.followers(), historyTables::tend);
   }
 
   /** Commits a change. While others need the writer, what this one will read is loaded first. */
   <T> T change(Function<Draft, T> change) {
     if (writer.isBusy()) {
       long era = state.era().verifier();
-      var context = new DraftContext(NO_IDS, era, services.settings().clock(), holds::isHeld);
+      var context =
+          new DraftContext(
+              NO_IDS, era, services.settings().clock(), holds::isHeld, state.tip().feed());
       reader.rehearse(rows -> change.apply(new Draft(rows, context)));
     }
     return writer.submit(change);
@@ -81,6 +97,27 @@ final class Volume {
     } catch (FsException e) {
       LOG.debug("Volume {} could not be claimed.", name, e);
     }
+  }
+
+  /** Has the volume show what others have committed to it, without waiting for that. */
+  void catchUpSoon() {
+    catchingUp.request();
+  }
+
+  /** Does, without waiting, what the catalog shows to be due. */
+  void attendTo(Catalog.Due due) {
+    if (due.outside() != follower.acknowledged()) {
+      catchUpSoon();
+    }
+    if (due.needsTending()) {
+      tending.request();
+    }
+  }
+
+  private void catchUp() {
+    follower.fallBehind();
+    awaitWriter();
+    orphans.sweepSoon();
   }
 
   boolean hasUnflushedChanges() {

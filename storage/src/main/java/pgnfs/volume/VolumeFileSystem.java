@@ -16,6 +16,8 @@ import pgnfs.fs.Data;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Linked;
@@ -28,6 +30,7 @@ import pgnfs.fs.Renamed;
 import pgnfs.fs.Sought;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Usage;
+import pgnfs.fs.View;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.WouldBlock;
@@ -56,10 +59,12 @@ final class VolumeFileSystem implements FileSystem {
 
   private final Volume volume;
   private final boolean mayWait;
+  private final Views views;
 
   VolumeFileSystem(Volume volume, boolean mayWait) {
     this.volume = volume;
     this.mayWait = mayWait;
+    views = new Views(volume, mayWait);
   }
 
   @Override
@@ -79,40 +84,40 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Attributes attributes(InodeId file) {
-    return query(rows -> rows.file(file).attributes());
+    return views.attributes(file);
   }
 
   @Override
   public Found lookup(Caller caller, InodeId directory, Name name) {
-    return query(rows -> Queries.lookup(rows, caller, directory, name));
+    return views.lookup(caller, directory, name);
   }
 
   @Override
   public Found parent(Caller caller, InodeId directory) {
-    return query(rows -> Queries.parent(rows, caller, directory));
+    return views.parent(caller, directory);
   }
 
   @Override
   public Access access(Caller caller, InodeId file) {
-    return query(rows -> Queries.access(rows, caller, file));
+    return views.query(file, rows -> Queries.access(rows, caller, file));
   }
 
   @Override
   public Bytes readLink(InodeId link) {
-    return query(rows -> Queries.readLink(rows, link));
+    return views.query(link, rows -> Queries.readLink(rows, link));
   }
 
   @Override
   public Page list(Caller caller, InodeId directory, long afterCookie, int limit) {
     checkArgument(limit > 0, "a page holds at least one entry");
-    return query(rows -> Queries.list(rows, caller, directory, afterCookie, limit));
+    return views.list(caller, directory, afterCookie, limit);
   }
 
   @Override
   public Data read(Caller caller, InodeId file, long offset, int length) {
     checkArgument(length >= 0 && length <= MAX_TRANSFER, "a read of %s bytes", length);
     return volume.blobs.read(
-        () -> query(rows -> Queries.read(rows, caller, file, offset, length)), mayWait);
+        () -> views.query(file, rows -> Queries.read(rows, caller, file, offset, length)), mayWait);
   }
 
   @Override
@@ -125,7 +130,7 @@ final class VolumeFileSystem implements FileSystem {
     Stability needed = flusher.hasRoomFor(data.length()) ? stability : Stability.STABLE;
     if (needed == Stability.STABLE) {
       // No bytes are uploaded for a write that will be refused.
-      query(rows -> Writes.writable(rows, caller, file));
+      views.live(rows -> Writes.writable(rows, caller, file));
       request.stripes().values().forEach(flusher::upload);
       flusher.upload(file.number());
     }
@@ -141,7 +146,7 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Sought seek(Caller caller, FileOffset from, Region wanted) {
-    return query(rows -> Seeking.seek(rows, caller, from, wanted));
+    return views.query(from.file(), rows -> Seeking.seek(rows, caller, from, wanted));
   }
 
   @Override
@@ -158,7 +163,12 @@ final class VolumeFileSystem implements FileSystem {
   public Copied copy(Caller caller, FileOffset from, FileOffset to, long length) {
     requireMayWait();
     volume.flusher.upload(from.file().number());
-    return changeFile(to.file(), draft -> Ranges.copy(draft, caller, from, to, length));
+    View view = from.file().view();
+    if (view.kind() == View.Kind.SNAPSHOTS) {
+      throw new FsException(FsError.IS_DIRECTORY);
+    }
+    PublishedRows past = view.isLive() ? null : views.past(view);
+    return changeFile(to.file(), draft -> Ranges.copy(draft, past, caller, from, to, length));
   }
 
   @Override
@@ -190,12 +200,12 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Bytes xattr(Caller caller, InodeId file, XattrName name) {
-    return query(rows -> XattrRules.get(rows, caller, file, name));
+    return views.query(file, rows -> XattrRules.get(rows, caller, file, name));
   }
 
   @Override
   public List<XattrName> xattrNames(Caller caller, InodeId file) {
-    return query(rows -> XattrRules.list(rows, caller, file));
+    return views.query(file, rows -> XattrRules.list(rows, caller, file));
   }
 
   @Override
@@ -212,6 +222,10 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Hold hold(InodeId file) {
+    if (!file.view().isLive()) {
+      attributes(file);
+      return () -> {}; // Nothing removes a name in the past.
+    }
     return volume.orphans.hold(
         file.number(),
         racesRemoval -> {
@@ -225,16 +239,12 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Usage usage() {
-    LogRow tip = query(rows -> volume.state.tip());
+    LogRow tip = views.live(rows -> volume.state.tip());
     return new Usage(
         tip.usedBytes(),
         tip.usedBytes() + NOMINAL_FREE_BYTES,
         tip.usedFiles(),
         tip.usedFiles() + NOMINAL_FREE_FILES);
-  }
-
-  private <T> T query(Function<PublishedRows, T> query) {
-    return mayWait ? volume.reader.read(query) : volume.reader.readNow(query);
   }
 
   private <T> T change(Function<Draft, T> change) {

@@ -52,7 +52,7 @@ final class VolumeReader {
   private <T> @Nullable T tryRead(Function<PublishedRows, T> query, @Nullable TreeTables source) {
     for (int i = 0; i < ATTEMPTS && lease.isValid() && !state.isInDoubt(); i++) {
       try {
-        return query.apply(new Reading(state, source));
+        return query.apply(new Reading(LiveVersion.forReader(state), source));
       } catch (Reading.Overtaken e) {
         state.awaitPublication();
       } catch (DatabaseException | IllegalStateException e) {

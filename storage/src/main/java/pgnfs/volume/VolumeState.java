@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.Name;
 import pgnfs.postgres.LogRow;
+import pgnfs.postgres.Touched;
 import pgnfs.tree.DirtyFile;
 import pgnfs.tree.Draft;
 import pgnfs.tree.EntryPage;
@@ -41,7 +42,7 @@ final class VolumeState {
   private final AtomicLongArray stamps = new AtomicLongArray(SLOTS);
   private final Map<Long, Buffered> buffer = new ConcurrentHashMap<>();
   private volatile long version;
-  private volatile LogRow tip = new LogRow(0, 0, 0, 0);
+  private volatile LogRow tip = LogRow.NONE;
   private volatile Era era;
   private volatile boolean inDoubt = true;
   private volatile boolean gone;
@@ -174,20 +175,44 @@ final class VolumeState {
     advance(last, next);
   }
 
+  /** Shows readers what SQL transactions have changed, all at once. */
+  synchronized void publish(Touched touched) {
+    long next = version + 1;
+    for (long number : touched.inodes().keySet()) {
+      stamps.set(slotOfInode(number), next);
+      stamps.set(slotOfLayout(number), next);
+      stamps.set(slotOfXattrs(number), next);
+    }
+    touched.entries().keySet().forEach(k -> stamps.set(slotOfEntry(k.directory(), k.name()), next));
+    VolumeCaches caches = era.caches();
+    touched
+        .entries()
+        .forEach(
+            (key, entry) ->
+                caches.updateDirectory(
+                    key.directory(), known -> known.put(key.name(), entry.orElse(null))));
+    touched
+        .inodes()
+        .forEach(
+            (number, inode) -> {
+              inode.ifPresentOrElse(caches::putInode, () -> caches.removeInode(number));
+              rebase(number, inode.orElse(null));
+            });
+    advance(touched.last(), next);
+  }
+
   /**
    * Starts a new era with empty caches.
    *
-   * @param keepsBuffer whether the database still has the rows that the buffered writes lie over
+   * @param stored the present rows of the files that keep their buffered writes
    */
-  synchronized void restart(LogRow last, Era newEra, boolean keepsBuffer) {
+  synchronized void restart(LogRow last, Era newEra, Map<Long, Inode> stored) {
     long next = version + 1;
     for (int slot = 0; slot < SLOTS; slot++) {
       stamps.set(slot, next);
     }
     era = newEra;
-    if (!keepsBuffer) {
-      dropBuffer();
-    }
+    List.copyOf(buffer.keySet()).forEach(number -> rebase(number, stored.get(number)));
     advance(last, next);
     inDoubt = false;
   }
@@ -242,6 +267,13 @@ final class VolumeState {
                     directory.put(key.name(), edit.after());
                   });
             });
+  }
+
+  private void rebase(long number, @Nullable Inode stored) {
+    DirtyFile dirty = dirty(number);
+    if (dirty != null) {
+      setBuffered(number, dirty.over(stored, services.settings().clock().instant()));
+    }
   }
 
   private void dropBuffer() {

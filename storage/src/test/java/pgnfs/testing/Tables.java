@@ -4,14 +4,19 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import pgnfs.postgres.DatabaseAddress;
 
 /** A connection of a test's own to the private tables. */
 public final class Tables implements AutoCloseable {
   private final Connection connection;
 
   public Tables(TestDatabase database) {
+    this(database.address());
+  }
+
+  public Tables(DatabaseAddress address) {
     try {
-      connection = database.address().connect();
+      connection = address.connect();
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }

@@ -11,6 +11,7 @@ import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseAddress;
 import pgnfs.postgres.NewVolume;
+import pgnfs.postgres.SnapshotAdmin;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.volume.Durability;
 import pgnfs.volume.StorageSettings;
@@ -73,6 +74,10 @@ public final class TestStorage implements AutoCloseable {
 
   public Catalog catalog() {
     return new Catalog(database, settings.clock());
+  }
+
+  public SnapshotAdmin admin(String volume) {
+    return new SnapshotAdmin(database, new VolumeName(volume), settings.clock());
   }
 
   public TestDatabase database() {

@@ -52,7 +52,7 @@ class WriterTest {
 
   @Test
   void nameThatAnOpenTransactionInsertedIsWaitedFor() {
-    tables.run("BEGIN; INSERT INTO entry SELECT id, 1, 999999, 1, 'wanted' FROM volume");
+    tables.run("BEGIN; INSERT INTO entry SELECT id, 1, 999999, 1, 'wanted', 1 FROM volume");
 
     var parked = Eventually.inThread(() -> root.create("wanted"));
     for (int i = 0; i < 50; i++) {
@@ -135,7 +135,7 @@ class WriterTest {
   void commitByAnotherWriterIsSeenAndNotOverwritten() {
     InodeId file = root.create("file");
     tables.run(
-        "BEGIN; UPDATE inode SET uid = 7; SELECT fence_volume(id, 1, 1) FROM volume; COMMIT");
+        "BEGIN; UPDATE inode SET uid = 7; SELECT append_log(id, 'r', 1) FROM volume; COMMIT");
 
     assertThat(root.chmod(file, 0600).after().uid()).isEqualTo(7);
   }

@@ -100,7 +100,8 @@ public enum Status {
       case NAME_TOO_LONG -> NAMETOOLONG;
       case TOO_MANY_LINKS -> MLINK;
       case FILE_TOO_BIG -> FBIG;
-      case NO_SPACE -> NOSPC;
+      case READ_ONLY -> ROFS;
+ case NO_SPACE -> NOSPC;
       case NO_XATTR -> NOXATTR;
       case XATTR_TOO_BIG -> XATTR2BIG;
       case STALE -> STALE;

@@ -1,5 +1,7 @@
 -- The private tables. Every key of a volume's rows starts with the volume. Times are nanoseconds
 -- since 1970, because timestamptz keeps only microseconds. Uids and gids are unsigned 32-bit.
+--
+-- The column "since" is the log position at which a row was written.
 
 CREATE TABLE installation (
   is_only_row boolean PRIMARY KEY DEFAULT true CONSTRAINT installation_has_one_row CHECK (is_only_row),
@@ -28,11 +30,17 @@ CREATE TABLE client (
 );
 
 CREATE TABLE volume (
-  id      bigint PRIMARY KEY,
+  id           bigint PRIMARY KEY,
   -- Null once the volume is deleted, until all its rows are gone.
-  name    text COLLATE "C" UNIQUE,
-  server  text NOT NULL,
-  created bigint NOT NULL
+  name         text COLLATE "C" UNIQUE,
+  server       text NOT NULL,
+  created      bigint NOT NULL,
+  -- For how many nanoseconds every commit stays readable, and from which position on. Null is off.
+  history      bigint,
+  history_from bigint,
+  -- For how many nanoseconds the feed keeps a change, and the oldest cursor that it can serve.
+  feed         bigint,
+  feed_from    bigint NOT NULL DEFAULT 0
 );
 
 -- One row for each transaction that changed a volume. A transaction takes the position after the
@@ -43,9 +51,20 @@ CREATE TABLE log (
   position   bigint NOT NULL,
   -- Random. It tells whose row this is when a commit's outcome is unknown.
   change_set bigint NOT NULL,
+  -- Never less than the row before has.
   time       bigint NOT NULL,
   used_bytes bigint NOT NULL,
   used_files bigint NOT NULL,
+  -- A row written at or before this position is copied to history before it changes.
+  keep       bigint NOT NULL DEFAULT 0,
+  -- The position of the last row that did not come from the server's writer.
+  outside    bigint NOT NULL DEFAULT 0,
+  -- The feed's last cursor, and whether it is on.
+  cursor     bigint NOT NULL DEFAULT 0,
+  feed       boolean NOT NULL DEFAULT false,
+  -- w: the server's writer. s: SQL, whose changes are listed in "touch". r: anything else, after
+  -- which a server can trust nothing that it knew.
+  origin     "char" NOT NULL,
   PRIMARY KEY (volume_id, position)
 );
 
@@ -74,6 +93,9 @@ CREATE TABLE inode (
   xattrs     integer NOT NULL,
   verifier   bigint,
   target     bytea,
+  -- With "parent", the file's newest name. Null if that was removed and it has others.
+  name       bytea,
+  since      bigint NOT NULL,
   PRIMARY KEY (volume_id, id),
   CONSTRAINT counts_are_not_negative CHECK ((links | size | used | entries) >= 0)
 ) WITH (fillfactor = 85);
@@ -90,6 +112,7 @@ CREATE TABLE xattr (
   inode_id  bigint NOT NULL,
   name      bytea NOT NULL,
   value     bytea NOT NULL,
+  since     bigint NOT NULL,
   PRIMARY KEY (volume_id, inode_id, name)
 );
 
@@ -99,6 +122,7 @@ CREATE TABLE entry (
   cookie       bigint NOT NULL,
   inode_id     bigint NOT NULL,
   name         bytea NOT NULL,
+  since        bigint NOT NULL,
   PRIMARY KEY (volume_id, directory_id, name)
 );
 
@@ -107,17 +131,18 @@ CREATE TABLE entry (
 CREATE UNIQUE INDEX entry_by_cookie ON entry (volume_id, directory_id, cookie)
   WHERE cookie IS NOT NULL;
 
--- Bytes that never change. The checksum is their CRC-32C, and codec 0 means stored as they are.
+-- Bytes that never change. The checksum is their SHA-256, which SQL can verify too, and codec 0
+-- means stored as they are.
 CREATE TABLE blob (
   volume_id bigint NOT NULL,
   id        bigint NOT NULL,
-  checksum  integer NOT NULL,
   codec     smallint NOT NULL DEFAULT 0,
+  checksum  bytea NOT NULL,
   data      bytea NOT NULL,
   PRIMARY KEY (volume_id, id)
 ) WITH (toast_tuple_target = 4080);
 
-ALTER TABLE blob ALTER data SET STORAGE EXTERNAL;
+ALTER TABLE blob ALTER data SET STORAGE EXTERNAL, ALTER checksum SET STORAGE PLAIN;
 
 -- Maps a range of a file onto a blob. Extents never overlap, and none crosses a multiple of 1 MiB.
 CREATE TABLE extent (
@@ -127,6 +152,7 @@ CREATE TABLE extent (
   blob_id     bigint NOT NULL,
   length      integer NOT NULL,
   blob_offset integer NOT NULL,
+  since       bigint NOT NULL,
   PRIMARY KEY (volume_id, inode_id, start),
   CONSTRAINT extent_keeps_its_blob FOREIGN KEY (volume_id, blob_id) REFERENCES blob
 ) WITH (fillfactor = 90);
@@ -137,3 +163,85 @@ CREATE INDEX extent_by_blob ON extent (volume_id, blob_id) WHERE blob_id IS NOT 
 CREATE SEQUENCE inode_ids START 2;
 CREATE SEQUENCE cookies START 3;
 CREATE SEQUENCE blob_ids;
+
+-- Earlier versions of rows. One is visible from position "since" up to, but not at, "until".
+CREATE TABLE inode_history (LIKE inode, until bigint NOT NULL, PRIMARY KEY (volume_id, id, until));
+
+CREATE TABLE xattr_history (
+  LIKE xattr, until bigint NOT NULL, PRIMARY KEY (volume_id, inode_id, name, until));
+
+CREATE TABLE entry_history (
+  LIKE entry, until bigint NOT NULL, PRIMARY KEY (volume_id, directory_id, name, until));
+
+CREATE INDEX entry_history_by_cookie ON entry_history (volume_id, directory_id, cookie)
+  WHERE cookie IS NOT NULL;
+
+CREATE TABLE extent_history (
+  LIKE extent,
+  until bigint NOT NULL,
+  PRIMARY KEY (volume_id, inode_id, start, until),
+  CONSTRAINT history_keeps_its_blob FOREIGN KEY (volume_id, blob_id) REFERENCES blob);
+
+CREATE INDEX extent_history_by_blob ON extent_history (volume_id, blob_id) WHERE blob_id IS NOT NULL;
+
+-- A name for a position in the log.
+CREATE TABLE snapshot (
+  volume_id  bigint NOT NULL,
+  name       text COLLATE "C" NOT NULL,
+  -- Its place in a listing of .snapshots.
+  cookie     bigint NOT NULL DEFAULT nextval('cookies'),
+  -- The interval of the schedule that took it, and so will delete it. Null if it was asked for.
+  schedule   bigint,
+  -- The rest is copied from its log row, which may be pruned. Null until its transaction commits.
+  position   bigint,
+  change_set bigint,
+  time       bigint,
+  used_bytes bigint,
+  used_files bigint,
+  PRIMARY KEY (volume_id, name)
+);
+
+-- Both times are nanoseconds.
+CREATE TABLE schedule (
+  volume_id bigint NOT NULL,
+  every     bigint NOT NULL,
+  keep      bigint NOT NULL,
+  PRIMARY KEY (volume_id, every),
+  CONSTRAINT schedule_keeps_a_snapshot CHECK (every > 0 AND keep >= every)
+);
+
+-- The change feed. Cursors are consecutive, and in commit order.
+CREATE TABLE change (
+  volume_id bigint NOT NULL,
+  cursor    bigint NOT NULL,
+  time      bigint NOT NULL,
+  inode_id  bigint NOT NULL,
+  kind      text NOT NULL,
+  type      "char" NOT NULL,
+  path      bytea,
+  old_path  bytea,
+  PRIMARY KEY (volume_id, cursor)
+);
+
+-- What an SQL transaction changed, for the server's caches: an inode, or a name in that directory.
+CREATE TABLE touch (
+  volume_id bigint NOT NULL,
+  position  bigint NOT NULL,
+  inode_id  bigint NOT NULL,
+  name      bytea NOT NULL,
+  PRIMARY KEY (volume_id, position, inode_id, name)
+);
+
+-- How far the server has followed the log's rows from outside.
+CREATE TABLE seen (
+  volume_id bigint PRIMARY KEY,
+  position  bigint NOT NULL
+);
+
+-- By name, since a role's oid means nothing after a dump and restore.
+CREATE TABLE volume_grant (
+  volume_id bigint NOT NULL,
+  role      text NOT NULL,
+  may_write boolean NOT NULL,
+  PRIMARY KEY (volume_id, role)
+);

@@ -1,24 +1,54 @@
 -- These functions rely on the settings of pgnfs's own sessions, the search path among them.
 
--- Adds a log row that changes nothing, and returns it. Whoever knew an earlier row as the last can
--- no longer commit.
-CREATE FUNCTION fence_volume(p_volume bigint, p_change_set bigint, p_time bigint) RETURNS log
+-- The position of a row that an open transaction has written, and the one at which to read the
+-- present. It is the largest bigint.
+CREATE FUNCTION latest() RETURNS bigint LANGUAGE sql IMMUTABLE RETURN 9223372036854775807;
+
+CREATE FUNCTION random_bigint() RETURNS bigint LANGUAGE sql
+RETURN ('x' || left(encode(sha256(uuid_send(gen_random_uuid())), 'hex'), 16))::bit(64)::bigint;
+
+-- Takes the log's next position for a transaction that is not the server's writer, and returns the
+-- new row. Nobody else can commit to the volume until this transaction ends.
+CREATE FUNCTION append_log(p_volume bigint, p_origin "char", p_time bigint) RETURNS log
 LANGUAGE plpgsql AS $$
 DECLARE
   added log;
 BEGIN
+  -- Only a queue, so that no writer starves. The primary key is what keeps the order.
+  PERFORM pg_advisory_xact_lock(p_volume);
   LOOP
-    SELECT * INTO STRICT added FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
-    added.position := added.position + 1;
-    added.change_set := p_change_set;
-    added.time := p_time;
-    INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING;
-    IF FOUND THEN
-      RETURN added;
+    SELECT * INTO added FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
+    IF NOT FOUND THEN
+      RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
     END IF;
+    added.position := added.position + 1;
+    added.outside := added.position;
+    added.change_set := random_bigint();
+    added.time := greatest(added.time, p_time);
+    added.origin := p_origin;
+    INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING;
+    EXIT WHEN FOUND;
   END LOOP;
+  PERFORM pg_notify('pgnfs_log', p_volume::text);
+  RETURN added;
 END
 $$;
+
+-- Returns some path of a file, which takes a scan of the volume's names.
+CREATE FUNCTION find_path(p_volume bigint, p_inode bigint) RETURNS bytea
+LANGUAGE sql STABLE AS $$
+  WITH RECURSIVE up (parent, path) AS (
+    (SELECT directory_id, '/'::bytea || name FROM entry
+      WHERE volume_id = p_volume AND inode_id = p_inode LIMIT 1)
+    UNION ALL
+    SELECT i.parent, '/'::bytea || i.name || up.path
+      FROM up, LATERAL (SELECT * FROM inode WHERE volume_id = p_volume AND id = up.parent LIMIT 1) i
+     WHERE up.parent <> 1)
+  SELECT path FROM up WHERE parent = 1
+$$;
+
+CREATE FUNCTION announce_changes(p_volume bigint) RETURNS void
+LANGUAGE sql AS $$ SELECT pg_notify('pgnfs_changes', name) FROM volume WHERE id = p_volume $$;
 
 -- Returns the server's name if the token is that of its active process, which it then remains until
 -- the transaction ends. With a plain read, a process could commit just after its successor started.
@@ -36,14 +66,14 @@ $$;
 -- Fences a volume for the active process of the server that owns it. Returns no row if that server
 -- has no such volume.
 CREATE FUNCTION claim_volume(
-  p_volume bigint, p_server text, p_token bigint, p_change_set bigint, p_time bigint)
+  p_volume bigint, p_server text, p_token bigint, p_time bigint)
 RETURNS SETOF log
 LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM active_server(p_server, p_token);
-  PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL FOR SHARE;
+  PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL FOR KEY SHARE;
   IF FOUND THEN
-    RETURN NEXT fence_volume(p_volume, p_change_set, p_time);
+    RETURN NEXT append_log(p_volume, 'r', p_time);
   END IF;
 END
 $$;
@@ -75,13 +105,16 @@ CREATE FUNCTION commit_changes(
   p_gone_extents extent[],
   p_changed_extents extent[],
   p_new_extents extent[],
+  p_changes change[],
   p_blob_ids bigint[],
-  p_blob_checksums integer[],
+  p_blob_checksums bytea[],
   p_blob_data bytea[])
 RETURNS tid[]
 LANGUAGE plpgsql AS $$
 DECLARE
   v bigint := p_log.volume_id;
+  pos bigint := p_log.position;
+  keep bigint := p_log.keep;
   ignored text;
   place tid;
   places tid[] := '{}';
@@ -105,7 +138,7 @@ BEGIN
   ignored := set_config('lock_timeout', '2ms', true);
   INSERT INTO log SELECT (p_log).*;
   -- Checked after the insert, which also succeeds in a position that has been pruned.
-  PERFORM FROM log WHERE volume_id = v AND position = p_log.position - 1 AND change_set = p_previous;
+  PERFORM FROM log WHERE volume_id = v AND position = pos - 1 AND change_set = p_previous;
   IF NOT FOUND THEN
     RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
   END IF;
@@ -126,11 +159,15 @@ BEGIN
           SELECT ctid INTO STRICT place FROM inode WHERE volume_id = v AND id = i.id FOR NO KEY UPDATE;
         END IF;
         -- The key is compared in a form that no index serves, so the row is fetched by its place.
+        IF keep > 0 THEN
+          INSERT INTO inode_history SELECT *, pos FROM inode
+           WHERE ctid = place AND (volume_id = v AND id = i.id) IS TRUE AND since <= keep;
+        END IF;
         UPDATE inode
            SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size,
                used = i.used, atime = i.atime, mtime = i.mtime, ctime = i.ctime,
                change = i.change, parent = i.parent, entries = i.entries, layout = i.layout,
-               xattrs = i.xattrs, verifier = i.verifier
+               xattrs = i.xattrs, verifier = i.verifier, name = i.name, since = pos
          WHERE ctid = place AND (volume_id = v AND id = i.id) IS TRUE
         RETURNING ctid INTO place;
         EXIT WHEN FOUND;
@@ -143,6 +180,10 @@ BEGIN
   END IF;
   IF p_gone_inodes IS NOT NULL THEN
     FOREACH gone IN ARRAY p_gone_inodes LOOP
+      IF keep > 0 THEN
+        INSERT INTO inode_history SELECT *, pos FROM inode
+         WHERE volume_id = v AND id = gone AND since <= keep;
+      END IF;
       DELETE FROM inode WHERE volume_id = v AND id = gone RETURNING links INTO links_had;
       IF links_had = 0 THEN
         DELETE FROM orphan WHERE volume_id = v AND inode_id = gone;
@@ -152,6 +193,10 @@ BEGIN
 
   IF p_gone_entries IS NOT NULL THEN
     FOREACH e IN ARRAY p_gone_entries LOOP
+      IF keep > 0 THEN
+        INSERT INTO entry_history SELECT *, pos FROM entry
+         WHERE volume_id = v AND directory_id = e.directory_id AND name = e.name AND since <= keep;
+      END IF;
       DELETE FROM entry WHERE volume_id = v AND directory_id = e.directory_id AND name = e.name;
     END LOOP;
   END IF;
@@ -161,33 +206,56 @@ BEGIN
 
   IF p_gone_xattrs IS NOT NULL THEN
     FOREACH a IN ARRAY p_gone_xattrs LOOP
+      IF keep > 0 THEN
+        INSERT INTO xattr_history SELECT *, pos FROM xattr
+         WHERE volume_id = v AND inode_id = a.inode_id AND name = a.name AND since <= keep;
+      END IF;
       DELETE FROM xattr WHERE volume_id = v AND inode_id = a.inode_id AND name = a.name;
     END LOOP;
   END IF;
   IF p_new_xattrs IS NOT NULL THEN
-    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, '') FROM unnest(p_new_xattrs);
+    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, ''), pos FROM unnest(p_new_xattrs);
   END IF;
 
   IF p_erased IS NOT NULL THEN
     FOREACH r IN ARRAY p_erased LOOP
+      IF keep > 0 THEN
+        INSERT INTO extent_history SELECT *, pos FROM extent
+         WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last AND since <= keep;
+      END IF;
       DELETE FROM extent
        WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last;
     END LOOP;
   END IF;
   IF p_gone_extents IS NOT NULL THEN
     FOREACH x IN ARRAY p_gone_extents LOOP
+      IF keep > 0 THEN
+        INSERT INTO extent_history SELECT *, pos FROM extent
+         WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start AND since <= keep;
+      END IF;
       DELETE FROM extent WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start;
     END LOOP;
   END IF;
   IF p_changed_extents IS NOT NULL THEN
     FOREACH x IN ARRAY p_changed_extents LOOP
+      IF keep > 0 THEN
+        INSERT INTO extent_history SELECT *, pos FROM extent
+         WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start AND since <= keep;
+      END IF;
       UPDATE extent
-         SET blob_id = x.blob_id, length = x.length, blob_offset = x.blob_offset
+         SET blob_id = x.blob_id, length = x.length, blob_offset = x.blob_offset, since = pos
        WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start;
     END LOOP;
   END IF;
   IF p_new_extents IS NOT NULL THEN
     INSERT INTO extent SELECT * FROM unnest(p_new_extents);
+  END IF;
+
+  IF p_changes IS NOT NULL THEN
+    INSERT INTO change
+    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path
+      FROM unnest(p_changes);
+    PERFORM announce_changes(v);
   END IF;
   RETURN places;
 END

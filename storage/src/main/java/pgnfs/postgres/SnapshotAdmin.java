@@ -1,0 +1,150 @@
+package pgnfs.postgres;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.VolumeName;
+import pgnfs.tree.Nanos;
+
+/**
+ * A person's commands on a volume's snapshots, history, feed and grants. Each returns once NFS
+ * shows it.
+ */
+public final class SnapshotAdmin {
+  /** A snapshot as it is listed, with the volume's usage at the time. */
+  public record Summary(String name, Instant taken, long usedBytes, long usedFiles) {}
+
+  /** A rule that takes a snapshot in each period, and keeps it for a while. */
+  public record Schedule(Duration every, Duration keep) {}
+
+  private final Database database;
+  private final VolumeName volume;
+  private final InstantSource clock;
+
+  public SnapshotAdmin(Database database, VolumeName volume, InstantSource clock) {
+    this.database = database;
+    this.volume = volume;
+    this.clock = clock;
+  }
+
+  public void create(String name) {
+    change("SELECT take_snapshot(volume_for(?, true), ?, NULL, ?)", name, now());
+  }
+
+  public void delete(String name) {
+    change("SELECT delete_snapshot(volume_for(?, true), ?, ?)", name, now());
+  }
+
+  /**
+   * Returns the volume to a snapshot, and gives the name of the one that holds what was replaced.
+   */
+  public String restore(String name) {
+    String time =
+        DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'")
+            .withZone(ZoneOffset.UTC)
+            .format(clock.instant());
+    String backup = "before-restore-" + time;
+    change("SELECT restore_snapshot(volume_for(?, true), ?, ?, ?)", name, backup, now());
+    return backup;
+  }
+
+  /** Returns the snapshots, oldest first. */
+  public List<Summary> list() {
+    return ask(
+        "SELECT name, to_nanos(taken), size, files FROM pgnfs.snapshots(?)",
+        row ->
+            new Summary(
+                row.getString(1), Nanos.toInstant(row.getLong(2)), row.getLong(3), row.getLong(4)));
+  }
+
+  /** Adds a schedule, or replaces the one with the same period. */
+  public void schedule(Schedule schedule) {
+    change(
+        """
+        INSERT INTO schedule (volume_id, every, keep) VALUES (volume_for(?, true), ?, ?)
+            ON CONFLICT (volume_id, every) DO UPDATE SET keep = excluded.keep""",
+        schedule.every().toNanos(),
+        schedule.keep().toNanos());
+  }
+
+  /** Ends a schedule, and tells whether there was one. Its snapshots stay. */
+  public boolean unschedule(Duration every) {
+    return change(
+            "DELETE FROM schedule WHERE volume_id = (SELECT volume_for(?, true)) AND every = ?",
+            every.toNanos())
+        > 0;
+  }
+
+  public List<Schedule> schedules() {
+    return ask(
+        "SELECT every, keep FROM schedule WHERE volume_id = (SELECT volume_for(?, false)) ORDER BY every",
+        row -> new Schedule(Duration.ofNanos(row.getLong(1)), Duration.ofNanos(row.getLong(2))));
+  }
+
+  /**
+   * Sets how long every commit stays readable, and how long the feed keeps a change. Null leaves
+   * one as it is, and zero switches it off.
+   */
+  public void retain(@Nullable Duration history, @Nullable Duration feed) {
+    change(
+        "SELECT set_retention(volume_for(?, true), ?, ?, ?)",
+        history == null ? null : history.toNanos(),
+        feed == null ? null : feed.toNanos(),
+        now());
+  }
+
+  /** Lets a database role, and its members, read the volume through SQL, or also write to it. */
+  public void grant(String role, boolean mayWrite) {
+    int granted =
+        change(
+            """
+            INSERT INTO volume_grant (volume_id, role, may_write)
+            SELECT volume_for(?, true), rolname, ? FROM pg_roles WHERE rolname = ?
+                ON CONFLICT (volume_id, role) DO UPDATE
+               SET may_write = volume_grant.may_write OR excluded.may_write""",
+            mayWrite,
+            role);
+    if (granted == 0) {
+      throw new SetupException("There is no database role named " + role + ".");
+    }
+  }
+
+  /**
+   * Takes away the right to write, or with the right to read both. Tells whether the role had it.
+   */
+  public boolean revoke(String role, boolean writeOnly) {
+    String where = " WHERE volume_id = (SELECT volume_for(?, true)) AND role = ?";
+    return change(
+            writeOnly
+                ? "UPDATE volume_grant SET may_write = false" + where + " AND may_write"
+                : "DELETE FROM volume_grant" + where,
+            role)
+        > 0;
+  }
+
+  private long now() {
+    return Nanos.of(clock.instant());
+  }
+
+  private <T> List<T> ask(String query, Sql.RowReader<T> reader) {
+    return database.administer(sql -> sql.list(query, reader, volume.value()));
+  }
+
+  /** Runs a statement whose first parameter is the volume. */
+  private int change(String statement, @Nullable Object... values) {
+    @Nullable Object[] all =
+        Stream.concat(Stream.of(volume.value()), Arrays.stream(values)).toArray();
+    return database.administer(
+        sql -> {
+          int count = sql.execute(statement, all);
+          sql.execute("SELECT pgnfs.sync(?)", volume.value());
+          return count;
+        });
+  }
+}

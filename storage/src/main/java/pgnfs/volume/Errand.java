@@ -1,0 +1,51 @@
+package pgnfs.volume;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Unavailable;
+import pgnfs.postgres.DatabaseException;
+
+/**
+ * A task that runs in the background on request: once at a time, and once more if asked meanwhile.
+ */
+final class Errand {
+  private static final Logger LOG = LoggerFactory.getLogger(Errand.class);
+
+  private final Executor executor;
+  private final Runnable task;
+  private final AtomicInteger requests = new AtomicInteger();
+
+  Errand(Executor executor, Runnable task) {
+    this.executor = executor;
+    this.task = task;
+  }
+
+  void request() {
+    if (requests.getAndIncrement() == 0) {
+      executor.execute(this::runUntilSatisfied);
+    }
+  }
+
+  private void runUntilSatisfied() {
+    int served;
+    do {
+      served = requests.get();
+      try {
+        task.run();
+      } catch (FsException | Unavailable e) {
+        LOG.debug("A background task is put off.", e);
+      } catch (RuntimeException e) {
+        boolean isFault =
+            !(e instanceof DatabaseException failure)
+                || failure.kind() == DatabaseException.Kind.OTHER;
+        LOG.atLevel(isFault ? Level.ERROR : Level.DEBUG)
+            .setCause(e)
+            .log("A background task failed.");
+      }
+    } while (requests.addAndGet(-served) > 0);
+  }
+}

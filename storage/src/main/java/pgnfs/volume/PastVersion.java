@@ -1,0 +1,39 @@
+package pgnfs.volume;
+
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import pgnfs.cache.VolumeCaches;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.postgres.Loaded;
+import pgnfs.postgres.Point;
+import pgnfs.postgres.TreeTables;
+import pgnfs.tree.DirtyFile;
+
+/** A point in a volume's history. It never changes, so whatever is loaded of it can be kept. */
+record PastVersion(Point point, VolumeCaches caches, TreeTables tables, Lease lease)
+    implements Version {
+  @Override
+  public @Nullable DirtyFile dirty(long number) {
+    return null;
+  }
+
+  @Override
+  public boolean isUnchanged(int slot) {
+    return true;
+  }
+
+  @Override
+  public <T> T load(Supplier<Loaded<T>> query, Consumer<T> fill) {
+    Loaded<T> result = lease.patiently(query);
+    if (result.position() < point.position()) {
+      throw new FsException(
+          FsError.STALE); // The volume is gone, or the database went back in time.
+    }
+    synchronized (caches) {
+      fill.accept(result.value());
+    }
+    return result.value();
+  }
+}

@@ -1,0 +1,284 @@
+-- Reading a volume as of a position, and the snapshots and settings that keep positions readable.
+
+CREATE FUNCTION to_nanos(p_time timestamptz) RETURNS bigint LANGUAGE sql STABLE
+RETURN greatest(least(extract(epoch FROM p_time) * 1e9, latest()), -latest())::bigint;
+
+CREATE FUNCTION to_time(p_nanos bigint) RETURNS timestamptz LANGUAGE sql STABLE
+RETURN to_timestamp(p_nanos / 1000000000) + (p_nanos % 1000000000 / 1000) * interval '1 microsecond';
+
+-- The tables as of a position. These are inlined, so a caller's conditions reach both indexes.
+CREATE FUNCTION inodes_at(p bigint) RETURNS SETOF inode_history LANGUAGE sql STABLE AS $$
+  SELECT *, latest() FROM inode WHERE since <= p
+  UNION ALL
+  SELECT * FROM inode_history WHERE since <= p AND until > p
+$$;
+
+CREATE FUNCTION entries_at(p bigint) RETURNS SETOF entry_history LANGUAGE sql STABLE AS $$
+  SELECT *, latest() FROM entry WHERE since <= p
+  UNION ALL
+  SELECT * FROM entry_history WHERE since <= p AND until > p
+$$;
+
+CREATE FUNCTION extents_at(p bigint) RETURNS SETOF extent_history LANGUAGE sql STABLE AS $$
+  SELECT *, latest() FROM extent WHERE since <= p
+  UNION ALL
+  SELECT * FROM extent_history WHERE since <= p AND until > p
+$$;
+
+CREATE FUNCTION xattrs_at(p bigint) RETURNS SETOF xattr_history LANGUAGE sql STABLE AS $$
+  SELECT *, latest() FROM xattr WHERE since <= p
+  UNION ALL
+  SELECT * FROM xattr_history WHERE since <= p AND until > p
+$$;
+
+-- Returns the log's last position at a time, or null if the log starts later. It bisects, since an
+-- index on the time would cost every commit.
+CREATE FUNCTION position_at(p_volume bigint, p_time bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  low bigint := (SELECT min(position) FROM log WHERE volume_id = p_volume);
+  high bigint := (SELECT max(position) FROM log WHERE volume_id = p_volume);
+  middle bigint;
+  answer bigint;
+BEGIN
+  WHILE low <= high LOOP
+    middle := low + (high - low) / 2;
+    IF (SELECT time <= p_time FROM log WHERE volume_id = p_volume AND position = middle) THEN
+      answer := middle;
+      low := middle + 1;
+    ELSE
+      high := middle - 1;
+    END IF;
+  END LOOP;
+  RETURN answer;
+END
+$$;
+
+-- Returns the oldest position that the volume's window of history covers, or null if it has none.
+CREATE FUNCTION window_start(p_volume bigint, p_now bigint) RETURNS bigint
+LANGUAGE sql STABLE AS $$
+  SELECT greatest(history_from, position_at(id, p_now - history))
+    FROM volume WHERE id = p_volume AND history IS NOT NULL
+$$;
+
+-- Returns the position that an instant stands for, or null if it lies outside the window.
+CREATE FUNCTION position_of_instant(p_volume bigint, p_time bigint, p_now bigint) RETURNS bigint
+LANGUAGE sql STABLE AS $$
+  SELECT position
+    FROM volume, position_at(id, p_time) position
+   WHERE id = p_volume AND p_time BETWEEN p_now - history AND p_now AND position >= history_from
+$$;
+
+-- Gives a log row what follows from the volume's settings and snapshots.
+CREATE FUNCTION apply_settings(p_row log) RETURNS void
+LANGUAGE sql AS $$
+  UPDATE log
+     SET feed = v.feed IS NOT NULL,
+         cursor = greatest(cursor, v.feed_from),
+         keep = CASE WHEN v.history IS NOT NULL THEN latest()
+                     ELSE (SELECT coalesce(max(position), 0) FROM snapshot WHERE volume_id = v.id) END
+    FROM volume v
+   WHERE v.id = p_row.volume_id AND volume_id = p_row.volume_id AND position = p_row.position
+$$;
+
+-- Gives the snapshots that this transaction has added their position, which is that of a row of its.
+CREATE FUNCTION place_snapshots(p_row log) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE snapshot
+     SET position = p_row.position, change_set = p_row.change_set, time = p_row.time,
+         used_bytes = p_row.used_bytes, used_files = p_row.used_files
+   WHERE volume_id = p_row.volume_id AND position IS NULL;
+  PERFORM apply_settings(p_row);
+END
+$$;
+
+CREATE FUNCTION add_snapshot(p_volume bigint, p_name text, p_schedule bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF p_name IS NULL OR p_name COLLATE "C" !~ '^[A-Za-z0-9][A-Za-z0-9._:+-]{0,127}$' THEN
+    RAISE invalid_name USING MESSAGE = 'a snapshot''s name has 1 to 128 letters, digits or any of'
+      ' . _ : + - and starts with a letter or digit';
+  END IF;
+  -- A server keeps the list in memory.
+  IF (SELECT count(*) FROM snapshot WHERE volume_id = p_volume) >= 10000 THEN
+    RAISE program_limit_exceeded USING MESSAGE = 'a volume can have at most 10,000 snapshots';
+  END IF;
+  INSERT INTO snapshot (volume_id, name, schedule) VALUES (p_volume, p_name, p_schedule)
+      ON CONFLICT DO NOTHING;
+  IF NOT FOUND THEN
+    RAISE duplicate_object USING MESSAGE = format('a snapshot named %s exists already', p_name);
+  END IF;
+END
+$$;
+
+CREATE FUNCTION take_snapshot(p_volume bigint, p_name text, p_schedule bigint, p_now bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM add_snapshot(p_volume, p_name, p_schedule);
+  PERFORM place_snapshots(append_log(p_volume, 's', p_now));
+END
+$$;
+
+CREATE FUNCTION existing_snapshot(p_volume bigint, p_name text) RETURNS snapshot
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  wanted snapshot;
+BEGIN
+  SELECT * INTO wanted FROM snapshot
+   WHERE volume_id = p_volume AND name = p_name AND position IS NOT NULL;
+  IF NOT FOUND THEN
+    RAISE undefined_object USING MESSAGE = format('there is no snapshot named %s', p_name);
+  END IF;
+  RETURN wanted;
+END
+$$;
+
+CREATE FUNCTION delete_snapshot(p_volume bigint, p_name text, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log := append_log(p_volume, 's', p_now);
+BEGIN
+  PERFORM existing_snapshot(p_volume, p_name);
+  DELETE FROM snapshot WHERE volume_id = p_volume AND name = p_name;
+  PERFORM apply_settings(added);
+END
+$$;
+
+-- Sets how long history and the feed are kept. Null leaves a setting, and zero switches it off.
+CREATE FUNCTION set_retention(p_volume bigint, p_history bigint, p_feed bigint, p_now bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log := append_log(p_volume, 's', p_now);
+BEGIN
+  UPDATE volume
+     SET history = nullif(coalesce(p_history, history), 0),
+         history_from = CASE WHEN history IS NULL THEN added.position ELSE history_from END,
+         feed = nullif(coalesce(p_feed, feed), 0),
+         -- The changes from here on go unrecorded, so no cursor that was given out may go on.
+         feed_from = CASE WHEN p_feed = 0 AND feed IS NOT NULL THEN added.cursor + 1 ELSE feed_from END
+   WHERE id = p_volume;
+  IF p_feed = 0 THEN
+    DELETE FROM change WHERE volume_id = p_volume;
+  END IF;
+  PERFORM apply_settings(added);
+END
+$$;
+
+-- Returns a volume to a snapshot, having saved its present state as the snapshot p_backup.
+CREATE FUNCTION restore_snapshot(p_volume bigint, p_name text, p_backup text, p_now bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint := p_volume;
+  s snapshot;
+  added log;
+  next_change bigint;
+BEGIN
+  -- Open SQL writers end first. Waiting for them later, with the log held, would stop NFS too.
+  PERFORM pg_advisory_xact_lock(~v);
+  PERFORM take_snapshot(v, p_backup, NULL, p_now);
+  s := existing_snapshot(v, p_name);
+  added := append_log(v, 'r', p_now);
+
+  -- A row that is older than the snapshot is the same on both sides.
+  WITH gone AS (DELETE FROM inode WHERE volume_id = v AND since > s.position RETURNING *),
+       kept AS (INSERT INTO inode_history SELECT *, added.position FROM gone)
+  SELECT greatest(max(change) + 1, added.time) INTO next_change FROM gone;
+  WITH gone AS (DELETE FROM entry WHERE volume_id = v AND since > s.position RETURNING *)
+  INSERT INTO entry_history SELECT *, added.position FROM gone;
+  WITH gone AS (DELETE FROM extent WHERE volume_id = v AND since > s.position RETURNING *)
+  INSERT INTO extent_history SELECT *, added.position FROM gone;
+  WITH gone AS (DELETE FROM xattr WHERE volume_id = v AND since > s.position RETURNING *)
+  INSERT INTO xattr_history SELECT *, added.position FROM gone;
+
+  -- The change time and attribute move on, or clients would keep what they have cached.
+  INSERT INTO inode
+  SELECT v, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime,
+         added.time, birth_time, greatest(next_change, change + 1), parent, entries, layout, xattrs,
+         NULL, target, name, added.position
+    FROM inode_history WHERE volume_id = v AND since <= s.position AND until > s.position;
+  INSERT INTO entry
+  SELECT v, directory_id, cookie, inode_id, name, added.position
+    FROM entry_history WHERE volume_id = v AND since <= s.position AND until > s.position;
+  INSERT INTO extent
+  SELECT v, inode_id, start, blob_id, length, blob_offset, added.position
+    FROM extent_history WHERE volume_id = v AND since <= s.position AND until > s.position;
+  INSERT INTO xattr
+  SELECT v, inode_id, name, value, added.position
+    FROM xattr_history WHERE volume_id = v AND since <= s.position AND until > s.position;
+  DELETE FROM orphan WHERE volume_id = v;
+  INSERT INTO orphan SELECT v, id FROM inode WHERE volume_id = v AND links = 0;
+
+  IF added.feed THEN
+    added.cursor := added.cursor + 1;
+    INSERT INTO change VALUES (v, added.cursor, added.time, 1, 'restore', 'd', '/', NULL);
+    PERFORM announce_changes(v);
+  END IF;
+  UPDATE log SET used_bytes = s.used_bytes, used_files = s.used_files, cursor = added.cursor
+   WHERE volume_id = v AND position = added.position;
+END
+$$;
+
+-- Takes the snapshots that are due, and deletes those that have had their time. Periods are counted
+-- from 1970, so a daily snapshot is taken at midnight UTC, or at the first chance after it.
+CREATE FUNCTION follow_schedules(p_volume bigint, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  s schedule;
+  seconds bigint;
+  label text;
+BEGIN
+  FOR s IN SELECT * FROM schedule WHERE volume_id = p_volume LOOP
+    seconds := s.every / 1000000000;
+    label := format('every-%s-%s',
+      CASE 0 WHEN seconds % 86400 THEN seconds / 86400 || 'd'
+             WHEN seconds % 3600 THEN seconds / 3600 || 'h'
+             WHEN seconds % 60 THEN seconds / 60 || 'm'
+             ELSE seconds || 's' END,
+      to_char(to_time(p_now - p_now % s.every) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS"Z"'));
+    CONTINUE WHEN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND name = label);
+    -- Old ones go only as a new one comes, so that the last is never lost.
+    DELETE FROM snapshot
+     WHERE volume_id = p_volume AND schedule = s.every
+       AND time - time % s.every <= p_now - p_now % s.every - s.keep;
+    PERFORM take_snapshot(p_volume, label, s.every, p_now);
+  END LOOP;
+END
+$$;
+
+-- Deletes some of the changes that the feed need no longer keep.
+CREATE FUNCTION expire_changes(p_volume bigint, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  oldest bigint := (SELECT p_now - feed FROM volume WHERE id = p_volume);
+  last bigint;
+BEGIN
+  IF (SELECT time < oldest FROM change WHERE volume_id = p_volume ORDER BY cursor LIMIT 1) THEN
+    SELECT max(cursor) INTO last
+      FROM (SELECT * FROM change WHERE volume_id = p_volume ORDER BY cursor LIMIT 50000) first
+     WHERE time < oldest;
+    UPDATE volume SET feed_from = greatest(feed_from, last) WHERE id = p_volume;
+    DELETE FROM change WHERE volume_id = p_volume AND cursor <= last;
+  END IF;
+END
+$$;
+
+-- Deletes the log's rows before a position, except those that the window of history needs. It does
+-- nothing if the database has lost the caller's last row, as it might then delete them all.
+CREATE FUNCTION prune_log(
+  p_volume bigint, p_before bigint, p_last bigint, p_change_set bigint, p_now bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  first bigint := least(p_before, window_start(p_volume, p_now));
+BEGIN
+  PERFORM FROM log WHERE volume_id = p_volume AND position = p_last AND change_set = p_change_set;
+  IF FOUND THEN
+    DELETE FROM log WHERE volume_id = p_volume AND position < first;
+    DELETE FROM touch WHERE volume_id = p_volume AND position < p_before;
+  END IF;
+END
+$$;
