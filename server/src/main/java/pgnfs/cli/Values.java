@@ -83,21 +83,15 @@ final class Values {
 
   /** Whole seconds, as NFSv4 tells them to clients. Linux takes none longer than an hour. */
   static final class Lease implements ITypeConverter<Duration> {
-    private static final Pattern TIME = Pattern.compile("(\\d{1,4}) ?([smh]?)");
     private static final Duration SHORTEST = Duration.ofSeconds(5);
     private static final Duration LONGEST = Duration.ofHours(1);
 
     @Override
     public Duration convert(String text) {
-      Matcher time = TIME.matcher(text.strip().toLowerCase(Locale.ROOT));
-      if (time.matches()) {
-        String unit = time.group(2).isEmpty() ? "s" : time.group(2);
-        Duration lease = Duration.parse("PT" + time.group(1) + unit);
-        if (lease.compareTo(SHORTEST) >= 0 && lease.compareTo(LONGEST) <= 0) {
-          return lease;
-        }
-      }
-      throw expected("a time from 5s to 1h, such as 30s or 2m", text);
+      // A bare number counts seconds.
+      return Periods.parse(text.strip().matches("\\d+") ? text.strip() + "s" : text)
+          .filter(lease -> lease.compareTo(SHORTEST) >= 0 && lease.compareTo(LONGEST) <= 0)
+          .orElseThrow(() -> expected("a time from 5s to 1h, such as 30s or 2m", text));
     }
   }
 

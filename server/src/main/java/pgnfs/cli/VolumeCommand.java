@@ -18,10 +18,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Creates, lists and deletes volumes, whether or not a server is running. */
-@Command(name = "volume", description = "Create, list and delete volumes.")
+/** Manages volumes, whether or not a server is running. */
+@Command(name = "volume", description = "Create, change, list and delete volumes, and grant them to roles.")
 final class VolumeCommand {
-  private static final int POOL_SIZE = 2;
+  private static final String RIGHT = "read|write";
 
   @Command(description = "Create a volume. A running server serves it at once, as HOST:/NAME.")
   void create(
@@ -46,23 +46,19 @@ final class VolumeCommand {
               defaultValue = ServeCommand.DEFAULT_NAME,
               converter = Values.ServerName.class,
               description = "The --name of the server that serves it (default: default).")
-          String server,
-      @Mixin DatabaseOptions options) {
-    withCatalog(
-        options,
-        (catalog, database) -> {
-          catalog.create(name, new NewVolume(server, owner.uid(), owner.gid(), mode));
-          System.out.println("Created the volume " + name + " in " + database + ".");
+          String server, @Mixin RetentionOptions retention, @Mixin DatabaseOptions options) {
+    Session.with(options, session -> {
+          session.catalog().create(name, new NewVolume(server, owner.uid(), owner.gid(), mode));
+          retention.applyTo(session.admin(name));
+ session.report("Created the volume " + name);
         });
   }
 
   @Command(description = "List the volumes, with the space and the files that each holds.")
   void list(@Mixin DatabaseOptions options) {
-    withCatalog(
-        options,
-        (catalog, database) -> {
+    Session.with(options, session -> {
           var table = new Table("NAME", "SERVER", "USED", "FILES", "CREATED");
-          for (VolumeSummary volume : catalog.list()) {
+          for (VolumeSummary volume : session.catalog().list()) {
             table.add(
                 volume.name(),
                 volume.server(),
@@ -79,11 +75,9 @@ final class VolumeCommand {
       @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
       @Option(names = "--yes", fallbackValue = "true", description = "Do not ask.") boolean yes,
       @Mixin DatabaseOptions options) {
-    withCatalog(
-        options,
-        (catalog, database) -> {
-          VolumeSummary volume =
-              catalog.list().stream()
+    Session.with(options, session -> {
+          String database = session.description();
+ VolumeSummary volume = session.catalog().list().stream()
                   .filter(candidate -> candidate.name().equals(name))
                   .findFirst()
                   .orElseThrow(
@@ -93,12 +87,43 @@ final class VolumeCommand {
           if (!yes && !confirms(volume, database)) {
             throw new SetupException("Nothing was deleted: answer yes, or give --yes.");
           }
-          catalog.delete(name);
+          session.catalog().delete(name);
           System.out.println("Deleted the volume " + name + " from " + database + ".");
         });
   }
 
-  private static boolean confirms(VolumeSummary volume, String database) {
+  @Command(description = "Change how long a volume keeps its history or its change feed.")
+void set(@Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name, @Mixin RetentionOptions retention, @Mixin DatabaseOptions options) {
+ if (!retention.isGiven()) {
+ throw new SetupException("Nothing to change: give --history or --feed.");
+}
+ Session.with(options, session -> {
+ retention.applyTo(session.admin(name));
+ session.report("Changed the volume " + name);
+});
+}
+
+@Command(description = "Let a database role read a volume through SQL, or also write to it.")
+void grant(@Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name, @Parameters(paramLabel = "ROLE", description = "The role.") String role, @Parameters(paramLabel = RIGHT, description = "The right.") String right, @Mixin DatabaseOptions options) {
+ boolean writes = isWrite(right);
+ Session.with(options, session -> {
+ session.admin(name).grant(role, writes);
+ session.report("Granted " + right + " on " + name + " to " + role);
+});
+}
+
+@Command(description = "Take away a role's right to write, or with 'read' both its rights.")
+void revoke(@Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name, @Parameters(paramLabel = "ROLE", description = "The role.") String role, @Parameters(paramLabel = RIGHT, description = "The right.") String right, @Mixin DatabaseOptions options) {
+ boolean writes = isWrite(right);
+ Session.with(options, session -> {
+  if (!session.admin(name).revoke(role, writes)) {
+ throw new SetupException("The role " + role + " has no grant to " + right + " " + name + ".");
+}
+  session.report("Revoked " + right + " on " + name + " from " + role);
+});
+}
+
+private static boolean confirms(VolumeSummary volume, String database) {
     System.err.printf(
         "Delete the volume %s, which holds %s, from %s for good? [y/N] ",
         volume.name(), Values.formatSize(volume.usedBytes()), database);
@@ -114,14 +139,10 @@ final class VolumeCommand {
     }
   }
 
-  /** Runs an action, which also gets the database's description. */
-  private static void withCatalog(DatabaseOptions options, BiConsumer<Catalog, String> action) {
-    try (ChosenDatabase chosen = options.open()) {
-      // Ctrl-C, at the question for instance, should not leave the embedded database running.
-      Runtime.getRuntime().addShutdownHook(new Thread(chosen::close));
-      try (Database database = Database.open(chosen.address(), POOL_SIZE)) {
-        action.accept(new Catalog(database, InstantSource.system()), chosen.description());
-      }
-    }
+  private static boolean isWrite(String right) {
+    if (!right.matches(RIGHT)) {
+ throw new SetupException("A right is read or write, not " + right + ".");
+}
+    return right.equals("write");
   }
 }

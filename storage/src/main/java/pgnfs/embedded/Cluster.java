@@ -158,6 +158,8 @@ final class Cluster {
             listen_addresses = '127.0.0.1'
             port = %d
             unix_socket_directories = ''
+            # The role has the name of the API's schema, where its own tables do not belong.
+            search_path = 'public'
             cluster_name = '%s'
             """,
             port,

@@ -1,0 +1,52 @@
+package pgnfs.cli;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Reads and writes lengths of time, such as 15m or 7d. */
+final class Periods {
+  private static final Pattern PERIOD = Pattern.compile("(\\d{1,9}) ?([smhdw])");
+
+  /** Keeps any sum of a period and a date within 64 bits of nanoseconds. */
+  private static final Duration LONGEST = Duration.ofDays(36_500);
+
+  private static final String UNITS = "wdhms";
+  private static final List<Long> SECONDS = List.of(604_800L, 86_400L, 3_600L, 60L, 1L);
+
+  private Periods() {}
+
+  static Optional<Duration> parse(String text) {
+    Matcher period = PERIOD.matcher(text.strip().toLowerCase(Locale.ROOT));
+    if (!period.matches()) {
+      return Optional.empty();
+    }
+    long seconds = Long.parseLong(period.group(1)) * SECONDS.get(UNITS.indexOf(period.group(2)));
+    return Optional.of(Duration.ofSeconds(seconds)).filter(time -> time.compareTo(LONGEST) <= 0);
+  }
+
+  /** Uses the largest unit, up to a day, that leaves a whole number. */
+  static String format(Duration period) {
+    int unit = 1;
+    while (period.toSeconds() % SECONDS.get(unit) != 0) {
+      unit++;
+    }
+    return period.toSeconds() / SECONDS.get(unit) + UNITS.substring(unit, unit + 1);
+  }
+
+  /** A period, or zero for "off". */
+  static final class OrOff implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      if (text.strip().matches("(?i)off|0")) {
+        return Duration.ZERO;
+      }
+      return parse(text).orElseThrow(() -> new TypeConversionException("expected a time such as 15m, 24h or 7d, or off, not '" + text + "'"));
+    }
+  }
+}

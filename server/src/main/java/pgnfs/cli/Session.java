@@ -1,0 +1,40 @@
+package pgnfs.cli;
+
+import pgnfs.postgres.Catalog;
+import java.util.function.Consumer;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.DatabaseAddress;
+import java.time.InstantSource;
+import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.fs.VolumeName;
+/**
+ * A short command's use of the database.
+ *
+ * @param description names the database to a person
+ */
+record Session(Database database, DatabaseAddress address, String description) {
+  private static final int POOL_SIZE = 2;
+
+  static void with(DatabaseOptions options, Consumer<Session> action) {
+    try (ChosenDatabase chosen = options.open()) {
+      // Ctrl-C, at a question for instance, should not leave the embedded database running.
+      Runtime.getRuntime().addShutdownHook(new Thread(chosen::close));
+      try (Database database = Database.open(chosen.address(), POOL_SIZE)) {
+        action.accept(new Session(database, chosen.address(), chosen.description()));
+      }
+    }
+  }
+
+  Catalog catalog() {
+    return new Catalog(database, InstantSource.system());
+  }
+
+  SnapshotAdmin admin(VolumeName volume) {
+    return new SnapshotAdmin(database, volume, InstantSource.system());
+  }
+
+  /** Says what was done, and to which database. */
+  void report(String done) {
+    System.out.println(done + " in " + description + ".");
+  }
+}
