@@ -1,5 +1,6 @@
 package pgnfs.nfs4j;
 
+import org.dcache.nfs.status.RoFsException;
 import java.io.IOException;
 import org.dcache.nfs.ChimeraNFSException;
 import org.dcache.nfs.status.AccessException;
@@ -71,6 +72,7 @@ final class Errors {
       case NAME_TOO_LONG -> new NameTooLongException();
       case TOO_MANY_LINKS -> new MLinkException();
       case FILE_TOO_BIG -> new FBigException();
+      case READ_ONLY -> new RoFsException();
       case NO_SPACE -> new NoSpcException();
       case NO_XATTR -> new NoXattrException();
       case XATTR_TOO_BIG -> new XattrTooBigException();

@@ -27,7 +27,7 @@ final class Stats {
     stat.setDev(Long.hashCode(volume.id().value()) & Integer.MAX_VALUE);
     // All volumes share one fsid in NFSv4, and only their roots share a number.
     boolean isRoot = file.id().equals(volume.root());
-    stat.setIno(isRoot ? volume.id().value() >>> 1 : file.id().number());
+    stat.setIno(isRoot ? volume.id().value() >>> 1 : file.id().fileId());
     stat.setMode(typeOf(file.type()).toMode() | file.mode());
     stat.setNlink(file.links());
     stat.setUid(file.uid());
