@@ -3,8 +3,8 @@ package pgnfs.cli;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -46,7 +46,11 @@ final class Periods {
       if (text.strip().matches("(?i)off|0")) {
         return Duration.ZERO;
       }
-      return parse(text).orElseThrow(() -> new TypeConversionException("expected a time such as 15m, 24h or 7d, or off, not '" + text + "'"));
+      return parse(text)
+          .orElseThrow(
+              () ->
+                  new TypeConversionException(
+                      "expected a time such as 15m, 24h or 7d, or off, not '" + text + "'"));
     }
   }
 }

@@ -60,7 +60,9 @@ public final class PgnfsCommand {
     return new CommandLine(new PgnfsCommand())
         .addSubcommand(new ServeCommand(shutdown))
         .addSubcommand(new VolumeCommand())
-        .addSubcommand(new SnapshotCommand()).addSubcommand(new SqlCommand()).addSubcommand(new UrlCommand())
+        .addSubcommand(new SnapshotCommand())
+        .addSubcommand(new SqlCommand())
+        .addSubcommand(new UrlCommand())
         // Values are taken as typed: a password may hold a $, and an export may start with an @.
         .setInterpolateVariables(false)
         .setExpandAtFiles(false)

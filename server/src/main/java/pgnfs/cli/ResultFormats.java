@@ -1,16 +1,18 @@
 package pgnfs.cli;
 
-import java.util.stream.Collectors;
-import java.util.List;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.StringJoiner;
-import pgnfs.postgres.UserQuery;
 import com.google.common.base.CharMatcher;
 import java.io.PrintStream;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import pgnfs.postgres.UserQuery;
 
-/** The forms in which {@code pgnfs sql} prints a result. CSV and JSON are written as rows arrive. */
+/**
+ * The forms in which {@code pgnfs sql} prints a result. CSV and JSON are written as rows arrive.
+ */
 final class ResultFormats {
   private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}]");
   private static final Pattern JSON_ESCAPED = Pattern.compile("[\\p{Cc}\"\\\\]");
@@ -30,7 +32,10 @@ final class ResultFormats {
 
       @Override
       public void row(List<@Nullable String> values) {
-        table.add(values.stream().map(value -> value == null ? "" : escape(CONTROL, "\\x%02x", value)).toArray());
+        table.add(
+            values.stream()
+                .map(value -> value == null ? "" : escape(CONTROL, "\\x%02x", value))
+                .toArray());
       }
 
       @Override
@@ -45,7 +50,10 @@ final class ResultFormats {
     return new UserQuery.Sink() {
       @Override
       public void begin(List<UserQuery.Column> columns) {
-        out.println(columns.stream().map(column -> csvField(column.name())).collect(Collectors.joining(",")));
+        out.println(
+            columns.stream()
+                .map(column -> csvField(column.name()))
+                .collect(Collectors.joining(",")));
       }
 
       @Override
@@ -76,7 +84,10 @@ final class ResultFormats {
       public void row(List<@Nullable String> values) {
         var object = new StringJoiner(", ", isFirst ? "\n  {" : ",\n  {", "}");
         for (int i = 0; i < columns.size(); i++) {
-          object.add(jsonString(columns.get(i).name()) + ": " + jsonValue(columns.get(i).kind(), values.get(i)));
+          object.add(
+              jsonString(columns.get(i).name())
+                  + ": "
+                  + jsonValue(columns.get(i).kind(), values.get(i)));
         }
         out.print(object);
         isFirst = false;
@@ -103,7 +114,8 @@ final class ResultFormats {
     }
     return switch (kind) {
       case TEXT -> jsonString(value);
-      case NUMBER -> JSON_NUMBER.matcher(value).matches() ? value : jsonString(value); // NaN is none.
+      case NUMBER ->
+          JSON_NUMBER.matcher(value).matches() ? value : jsonString(value); // NaN is none.
       case BOOLEAN -> Boolean.toString(value.equals("t"));
       case JSON -> value;
     };
@@ -114,6 +126,9 @@ final class ResultFormats {
   }
 
   private static String escape(Pattern characters, String format, String text) {
-    return characters.matcher(text).replaceAll(found -> Matcher.quoteReplacement(format.formatted((int) found.group().charAt(0))));
+    return characters
+        .matcher(text)
+        .replaceAll(
+            found -> Matcher.quoteReplacement(format.formatted((int) found.group().charAt(0))));
   }
 }

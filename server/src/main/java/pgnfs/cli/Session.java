@@ -1,12 +1,13 @@
 package pgnfs.cli;
 
-import pgnfs.postgres.Catalog;
+import java.time.InstantSource;
 import java.util.function.Consumer;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseAddress;
-import java.time.InstantSource;
 import pgnfs.postgres.SnapshotAdmin;
-import pgnfs.fs.VolumeName;
+
 /**
  * A short command's use of the database.
  *

@@ -1,10 +1,10 @@
 package pgnfs.cli;
 
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import pgnfs.fs.VolumeName;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.SnapshotAdmin;
-import pgnfs.fs.VolumeName;
-import java.time.temporal.ChronoUnit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,22 +18,35 @@ final class SnapshotCommand {
       @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
       @Parameters(paramLabel = "NAME", description = "The snapshot's name.") String name,
       @Mixin DatabaseOptions options) {
-    Session.with(options, session -> {
-      session.admin(volume).create(name);
-      session.report("Took the snapshot " + name + " of " + volume);
-    });
+    Session.with(
+        options,
+        session -> {
+          session.admin(volume).create(name);
+          session.report("Took the snapshot " + name + " of " + volume);
+        });
   }
 
   @Command(description = "List a volume's snapshots, oldest first, and its schedules.")
-  void list(@Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume, @Mixin DatabaseOptions options) {
-    Session.with(options, session -> {
-      var table = new Table("NAME", "TAKEN", "SIZE", "FILES");
-      for (SnapshotAdmin.Summary snapshot : session.admin(volume).list()) {
-        table.add(snapshot.name(), snapshot.taken().truncatedTo(ChronoUnit.SECONDS), Values.formatSize(snapshot.usedBytes()), snapshot.usedFiles());
-      }
-      System.out.print(table);
-      session.admin(volume).schedules().forEach(each -> System.out.println("Scheduled: " + describe(each) + "."));
-    });
+  void list(
+      @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
+      @Mixin DatabaseOptions options) {
+    Session.with(
+        options,
+        session -> {
+          var table = new Table("NAME", "TAKEN", "SIZE", "FILES");
+          for (SnapshotAdmin.Summary snapshot : session.admin(volume).list()) {
+            table.add(
+                snapshot.name(),
+                snapshot.taken().truncatedTo(ChronoUnit.SECONDS),
+                Values.formatSize(snapshot.usedBytes()),
+                snapshot.usedFiles());
+          }
+          System.out.print(table);
+          session
+              .admin(volume)
+              .schedules()
+              .forEach(each -> System.out.println("Scheduled: " + describe(each) + "."));
+        });
   }
 
   @Command(description = "Delete a snapshot.")
@@ -41,10 +54,12 @@ final class SnapshotCommand {
       @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
       @Parameters(paramLabel = "NAME", description = "The snapshot's name.") String name,
       @Mixin DatabaseOptions options) {
-    Session.with(options, session -> {
-      session.admin(volume).delete(name);
-      session.report("Deleted the snapshot " + name + " of " + volume);
-    });
+    Session.with(
+        options,
+        session -> {
+          session.admin(volume).delete(name);
+          session.report("Deleted the snapshot " + name + " of " + volume);
+        });
   }
 
   @Command(description = "Return a volume to a snapshot, having taken one of its present state.")
@@ -52,36 +67,64 @@ final class SnapshotCommand {
       @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
       @Parameters(paramLabel = "NAME", description = "The snapshot's name.") String name,
       @Mixin DatabaseOptions options) {
-    Session.with(options, session -> {
-      String backup = session.admin(volume).restore(name);
-      session.report("Restored " + volume + " to the snapshot " + name);
-      System.out.println("What it held before is in the snapshot " + backup + ".");
-    });
+    Session.with(
+        options,
+        session -> {
+          String backup = session.admin(volume).restore(name);
+          session.report("Restored " + volume + " to the snapshot " + name);
+          System.out.println("What it held before is in the snapshot " + backup + ".");
+        });
   }
 
-  @Command(description = "Have the server take a snapshot in every period. A volume may have several schedules.")
+  @Command(
+      description =
+          "Have the server take a snapshot in every period. A volume may have several schedules.")
   void schedule(
       @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
-      @Option(names = "--every", required = true, paramLabel = "TIME", converter = Periods.OrOff.class, description = "The period, such as 15m.") Duration every,
-      @Option(names = "--keep", required = true, paramLabel = "TIME", converter = Periods.OrOff.class, description = "How long to keep each, such as 1d. 'off' ends the schedule and leaves its snapshots.") Duration keep,
+      @Option(
+              names = "--every",
+              required = true,
+              paramLabel = "TIME",
+              converter = Periods.OrOff.class,
+              description = "The period, such as 15m.")
+          Duration every,
+      @Option(
+              names = "--keep",
+              required = true,
+              paramLabel = "TIME",
+              converter = Periods.OrOff.class,
+              description =
+                  "How long to keep each, such as 1d. 'off' ends the schedule and leaves its snapshots.")
+          Duration keep,
       @Mixin DatabaseOptions options) {
     if (every.isZero() || (!keep.isZero() && keep.compareTo(every) < 0)) {
       throw new SetupException("--every must be a time, and --keep at least as long, or off.");
     }
-    Session.with(options, session -> {
-      if (!keep.isZero()) {
-        var schedule = new SnapshotAdmin.Schedule(every, keep);
-        session.admin(volume).schedule(schedule);
-        session.report("Scheduled for " + volume + " " + describe(schedule) + ",");
-      } else if (session.admin(volume).unschedule(every)) {
-        session.report("Ended the schedule of " + volume + " for every " + Periods.format(every));
-      } else {
-        throw new SetupException("The volume " + volume + " has no schedule for every " + Periods.format(every) + ".");
-      }
-    });
+    Session.with(
+        options,
+        session -> {
+          if (!keep.isZero()) {
+            var schedule = new SnapshotAdmin.Schedule(every, keep);
+            session.admin(volume).schedule(schedule);
+            session.report("Scheduled for " + volume + " " + describe(schedule) + ",");
+          } else if (session.admin(volume).unschedule(every)) {
+            session.report(
+                "Ended the schedule of " + volume + " for every " + Periods.format(every));
+          } else {
+            throw new SetupException(
+                "The volume "
+                    + volume
+                    + " has no schedule for every "
+                    + Periods.format(every)
+                    + ".");
+          }
+        });
   }
 
   private static String describe(SnapshotAdmin.Schedule schedule) {
-    return "a snapshot every " + Periods.format(schedule.every()) + ", kept for " + Periods.format(schedule.keep());
+    return "a snapshot every "
+        + Periods.format(schedule.every())
+        + ", kept for "
+        + Periods.format(schedule.keep());
   }
 }

@@ -1,9 +1,9 @@
 package pgnfs.cli;
 
-import pgnfs.postgres.SetupException;
-import java.nio.charset.StandardCharsets;
-import pgnfs.postgres.UserQuery;
 import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import pgnfs.postgres.SetupException;
+import pgnfs.postgres.UserQuery;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -29,12 +29,15 @@ final class SqlCommand implements Runnable {
       throw new SetupException("Give --csv or --json, not both.");
     }
     var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
-    UserQuery.Sink sink = csv ? ResultFormats.csv(out) : json ? ResultFormats.json(out) : ResultFormats.table(out);
-    Session.with(options, session -> {
-      if (UserQuery.run(session.address(), query, sink)) {
-        System.err.println("Committed in " + session.description() + ".");
-      }
-    });
+    UserQuery.Sink sink =
+        csv ? ResultFormats.csv(out) : json ? ResultFormats.json(out) : ResultFormats.table(out);
+    Session.with(
+        options,
+        session -> {
+          if (UserQuery.run(session.address(), query, sink)) {
+            System.err.println("Committed in " + session.description() + ".");
+          }
+        });
     out.flush();
   }
 }

@@ -4,12 +4,8 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.Charset;
-import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
-import java.util.function.BiConsumer;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Catalog;
-import pgnfs.postgres.Database;
 import pgnfs.postgres.NewVolume;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.VolumeSummary;
@@ -19,7 +15,9 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Manages volumes, whether or not a server is running. */
-@Command(name = "volume", description = "Create, change, list and delete volumes, and grant them to roles.")
+@Command(
+    name = "volume",
+    description = "Create, change, list and delete volumes, and grant them to roles.")
 final class VolumeCommand {
   private static final String RIGHT = "read|write";
 
@@ -46,17 +44,23 @@ final class VolumeCommand {
               defaultValue = ServeCommand.DEFAULT_NAME,
               converter = Values.ServerName.class,
               description = "The --name of the server that serves it (default: default).")
-          String server, @Mixin RetentionOptions retention, @Mixin DatabaseOptions options) {
-    Session.with(options, session -> {
+          String server,
+      @Mixin RetentionOptions retention,
+      @Mixin DatabaseOptions options) {
+    Session.with(
+        options,
+        session -> {
           session.catalog().create(name, new NewVolume(server, owner.uid(), owner.gid(), mode));
           retention.applyTo(session.admin(name));
- session.report("Created the volume " + name);
+          session.report("Created the volume " + name);
         });
   }
 
   @Command(description = "List the volumes, with the space and the files that each holds.")
   void list(@Mixin DatabaseOptions options) {
-    Session.with(options, session -> {
+    Session.with(
+        options,
+        session -> {
           var table = new Table("NAME", "SERVER", "USED", "FILES", "CREATED");
           for (VolumeSummary volume : session.catalog().list()) {
             table.add(
@@ -75,9 +79,12 @@ final class VolumeCommand {
       @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
       @Option(names = "--yes", fallbackValue = "true", description = "Do not ask.") boolean yes,
       @Mixin DatabaseOptions options) {
-    Session.with(options, session -> {
+    Session.with(
+        options,
+        session -> {
           String database = session.description();
- VolumeSummary volume = session.catalog().list().stream()
+          VolumeSummary volume =
+              session.catalog().list().stream()
                   .filter(candidate -> candidate.name().equals(name))
                   .findFirst()
                   .orElseThrow(
@@ -93,37 +100,55 @@ final class VolumeCommand {
   }
 
   @Command(description = "Change how long a volume keeps its history or its change feed.")
-void set(@Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name, @Mixin RetentionOptions retention, @Mixin DatabaseOptions options) {
- if (!retention.isGiven()) {
- throw new SetupException("Nothing to change: give --history or --feed.");
-}
- Session.with(options, session -> {
- retention.applyTo(session.admin(name));
- session.report("Changed the volume " + name);
-});
-}
+  void set(
+      @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
+      @Mixin RetentionOptions retention,
+      @Mixin DatabaseOptions options) {
+    if (!retention.isGiven()) {
+      throw new SetupException("Nothing to change: give --history or --feed.");
+    }
+    Session.with(
+        options,
+        session -> {
+          retention.applyTo(session.admin(name));
+          session.report("Changed the volume " + name);
+        });
+  }
 
-@Command(description = "Let a database role read a volume through SQL, or also write to it.")
-void grant(@Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name, @Parameters(paramLabel = "ROLE", description = "The role.") String role, @Parameters(paramLabel = RIGHT, description = "The right.") String right, @Mixin DatabaseOptions options) {
- boolean writes = isWrite(right);
- Session.with(options, session -> {
- session.admin(name).grant(role, writes);
- session.report("Granted " + right + " on " + name + " to " + role);
-});
-}
+  @Command(description = "Let a database role read a volume through SQL, or also write to it.")
+  void grant(
+      @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
+      @Parameters(paramLabel = "ROLE", description = "The role.") String role,
+      @Parameters(paramLabel = RIGHT, description = "The right.") String right,
+      @Mixin DatabaseOptions options) {
+    boolean writes = isWrite(right);
+    Session.with(
+        options,
+        session -> {
+          session.admin(name).grant(role, writes);
+          session.report("Granted " + right + " on " + name + " to " + role);
+        });
+  }
 
-@Command(description = "Take away a role's right to write, or with 'read' both its rights.")
-void revoke(@Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name, @Parameters(paramLabel = "ROLE", description = "The role.") String role, @Parameters(paramLabel = RIGHT, description = "The right.") String right, @Mixin DatabaseOptions options) {
- boolean writes = isWrite(right);
- Session.with(options, session -> {
-  if (!session.admin(name).revoke(role, writes)) {
- throw new SetupException("The role " + role + " has no grant to " + right + " " + name + ".");
-}
-  session.report("Revoked " + right + " on " + name + " from " + role);
-});
-}
+  @Command(description = "Take away a role's right to write, or with 'read' both its rights.")
+  void revoke(
+      @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
+      @Parameters(paramLabel = "ROLE", description = "The role.") String role,
+      @Parameters(paramLabel = RIGHT, description = "The right.") String right,
+      @Mixin DatabaseOptions options) {
+    boolean writes = isWrite(right);
+    Session.with(
+        options,
+        session -> {
+          if (!session.admin(name).revoke(role, writes)) {
+            throw new SetupException(
+                "The role " + role + " has no grant to " + right + " " + name + ".");
+          }
+          session.report("Revoked " + right + " on " + name + " from " + role);
+        });
+  }
 
-private static boolean confirms(VolumeSummary volume, String database) {
+  private static boolean confirms(VolumeSummary volume, String database) {
     System.err.printf(
         "Delete the volume %s, which holds %s, from %s for good? [y/N] ",
         volume.name(), Values.formatSize(volume.usedBytes()), database);
@@ -141,8 +166,8 @@ private static boolean confirms(VolumeSummary volume, String database) {
 
   private static boolean isWrite(String right) {
     if (!right.matches(RIGHT)) {
- throw new SetupException("A right is read or write, not " + right + ".");
-}
+      throw new SetupException("A right is read or write, not " + right + ".");
+    }
     return right.equals("write");
   }
 }

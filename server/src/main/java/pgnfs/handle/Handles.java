@@ -1,9 +1,9 @@
 package pgnfs.handle;
 
-import pgnfs.fs.View;
 import static java.util.Objects.requireNonNull;
-import com.google.common.collect.ImmutableBiMap;
+
 import com.google.common.collect.BiMap;
+import com.google.common.collect.ImmutableBiMap;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
@@ -13,6 +13,7 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
+import pgnfs.fs.View;
 import pgnfs.fs.VolumeId;
 
 /**
@@ -23,7 +24,8 @@ public final class Handles {
   private static final int VERSION = 1;
 
   /** The number of each kind of view. Only the past has more fields than the live tree. */
-  private static final BiMap<View.Kind, Integer> KINDS = ImmutableBiMap.of(View.Kind.LIVE, 0, View.Kind.SNAPSHOTS, 2, View.Kind.PAST, 3);
+  private static final BiMap<View.Kind, Integer> KINDS =
+      ImmutableBiMap.of(View.Kind.LIVE, 0, View.Kind.SNAPSHOTS, 2, View.Kind.PAST, 3);
 
   private static final int MAC_BYTES = 16;
   private static final String ALGORITHM = "HmacSHA256";
@@ -50,11 +52,12 @@ public final class Handles {
   public Bytes encode(FileHandle file) {
     View view = file.inode().view();
     byte[] handle = new byte[lengthOf(view.kind())];
-    ByteBuffer fields = ByteBuffer.wrap(handle).putInt(header(view.kind())).putLong(file.volume().value());
+    ByteBuffer fields =
+        ByteBuffer.wrap(handle).putInt(header(view.kind())).putLong(file.volume().value());
     fields.putLong(file.inode().number()).putLong(file.inode().generation());
     if (view.kind() == View.Kind.PAST) {
- fields.putLong(view.position()).putLong(view.top());
-}
+      fields.putLong(view.position()).putLong(view.top());
+    }
     sign(handle);
     return Bytes.wrap(handle);
   }
@@ -81,21 +84,22 @@ public final class Handles {
     var volume = new VolumeId(fields.getLong());
     long number = fields.getLong();
     long generation = fields.getLong();
-    View view = switch (kind) {
-      case LIVE -> View.LIVE;
-      case SNAPSHOTS -> View.SNAPSHOTS;
-      case PAST -> View.past(fields.getLong(), fields.getLong());
-    };
+    View view =
+        switch (kind) {
+          case LIVE -> View.LIVE;
+          case SNAPSHOTS -> View.SNAPSHOTS;
+          case PAST -> View.past(fields.getLong(), fields.getLong());
+        };
     return new FileHandle(volume, new InodeId(number, generation, view));
   }
 
   private static int header(View.Kind kind) {
- return (VERSION << 24) | (requireNonNull(KINDS.get(kind)) << 16);
-}
+    return (VERSION << 24) | (requireNonNull(KINDS.get(kind)) << 16);
+  }
 
   private static int lengthOf(View.Kind kind) {
- return kind == View.Kind.PAST ? PAST_BYTES : LIVE_BYTES;
-}
+    return kind == View.Kind.PAST ? PAST_BYTES : LIVE_BYTES;
+  }
 
   private void sign(byte[] handle) {
     Mac mac = macs.get();

@@ -51,7 +51,7 @@ enum Status {
       case TOO_MANY_LINKS -> MLINK;
       case FILE_TOO_BIG -> FBIG;
       case READ_ONLY -> ROFS;
- case NO_SPACE -> NOSPC;
+      case NO_SPACE -> NOSPC;
       case STALE -> STALE;
       case GUARD_FAILED -> NOT_SYNC;
       // No call of this version touches extended attributes.

@@ -1,6 +1,5 @@
 package pgnfs.nfs4j;
 
-import org.dcache.nfs.status.RoFsException;
 import java.io.IOException;
 import org.dcache.nfs.ChimeraNFSException;
 import org.dcache.nfs.status.AccessException;
@@ -19,6 +18,7 @@ import org.dcache.nfs.status.NotDirException;
 import org.dcache.nfs.status.NotEmptyException;
 import org.dcache.nfs.status.NotSyncException;
 import org.dcache.nfs.status.PermException;
+import org.dcache.nfs.status.RoFsException;
 import org.dcache.nfs.status.ServerFaultException;
 import org.dcache.nfs.status.StaleException;
 import org.dcache.nfs.status.XattrTooBigException;

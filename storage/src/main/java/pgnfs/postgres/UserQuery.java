@@ -1,13 +1,13 @@
 package pgnfs.postgres;
 
-import java.util.ArrayList;
 import java.sql.Connection;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.sql.ResultSetMetaData;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -48,12 +48,18 @@ public final class UserQuery {
       try (Statement statement = connection.createStatement()) {
         statement.setEscapeProcessing(false);
         statement.setFetchSize(FETCH_ROWS);
-        for (boolean hasRows = statement.execute(statements); hasRows || statement.getUpdateCount() >= 0; hasRows = statement.getMoreResults()) {
+        for (boolean hasRows = statement.execute(statements);
+            hasRows || statement.getUpdateCount() >= 0;
+            hasRows = statement.getMoreResults()) {
           if (hasRows) {
             deliver(statement.getResultSet(), sink);
           }
         }
-        boolean wrote = new Sql(connection).one("SELECT pg_current_xact_id_if_assigned() IS NOT NULL", row -> row.getBoolean(1));
+        boolean wrote =
+            new Sql(connection)
+                .one(
+                    "SELECT pg_current_xact_id_if_assigned() IS NOT NULL",
+                    row -> row.getBoolean(1));
         connection.commit();
         return wrote;
       } catch (PSQLException e) {
@@ -61,7 +67,8 @@ public final class UserQuery {
         if (report == null) {
           throw e;
         }
-        throw new SetupException("The query failed: %s (SQLSTATE %s).".formatted(report.getMessage(), e.getSQLState()));
+        throw new SetupException(
+            "The query failed: %s (SQLSTATE %s).".formatted(report.getMessage(), e.getSQLState()));
       }
     } catch (SQLException e) {
       throw SetupException.explain(address, e);
@@ -94,7 +101,8 @@ public final class UserQuery {
 
   private static Kind kindOf(String type) {
     return switch (type) {
-      case "int2", "int4", "int8", "serial", "bigserial", "numeric", "float4", "float8" -> Kind.NUMBER;
+      case "int2", "int4", "int8", "serial", "bigserial", "numeric", "float4", "float8" ->
+          Kind.NUMBER;
       case "bool" -> Kind.BOOLEAN;
       case "json", "jsonb" -> Kind.JSON;
       default -> Kind.TEXT;

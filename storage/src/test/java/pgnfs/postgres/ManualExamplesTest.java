@@ -1,25 +1,32 @@
 package pgnfs.postgres;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
 import pgnfs.fs.InodeId;
-import java.util.List;
 import pgnfs.fs.Name;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import pgnfs.fs.Stability;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Runs the examples of docs/sql.md, in their order. */
 class ManualExamplesTest extends SqlFixture {
   private static final Pattern EXAMPLE = Pattern.compile("```sql\n(.*?);\n```", Pattern.DOTALL);
 
   @Test
   void examplesDoWhatTheManualSays() throws IOException {
-    List<String> examples = EXAMPLE.matcher(Files.readString(Path.of("../docs/sql.md"))).results().map(each -> each.group(1)).toList();
+    List<String> examples =
+        EXAMPLE
+            .matcher(Files.readString(Path.of("../docs/sql.md")))
+            .results()
+            .map(each -> each.group(1))
+            .toList();
     assertThat(examples).hasSize(5);
     admin.retain(null, Duration.ofDays(1));
 
@@ -33,10 +40,17 @@ class ManualExamplesTest extends SqlFixture {
     sql.run(examples.get(4));
     assertThat(sql.number("SELECT count(*) FROM received")).isZero();
     root.write(upload, 12, Bytes.utf8("second half"), Stability.UNSTABLE);
-    root.fs().rename(Caller.ROOT, root.fs().root(), Name.of("upload.part"), at("inbox").id(), Name.of("upload"));
+    root.fs()
+        .rename(
+            Caller.ROOT,
+            root.fs().root(),
+            Name.of("upload.part"),
+            at("inbox").id(),
+            Name.of("upload"));
     sql.run(examples.get(4));
     sql.run(examples.get(4));
-    assertThat(rowsOf("SELECT path, encode(contents, 'escape') FROM received")).isEqualTo("(/inbox/upload,\"first half, second half\")");
+    assertThat(rowsOf("SELECT path, encode(contents, 'escape') FROM received"))
+        .isEqualTo("(/inbox/upload,\"first half, second half\")");
   }
 
   private String rowsOf(String query) {
