@@ -14,8 +14,7 @@ import pgnfs.postgres.DatabaseAddress;
 record ChosenDatabase(
     DatabaseAddress address, String description, Optional<EmbeddedDatabase> embedded)
     implements AutoCloseable {
-  static ChosenDatabase external(String url) {
-    var address = DatabaseAddress.parse(url);
+  static ChosenDatabase external(DatabaseAddress address) {
     return new ChosenDatabase(address, "the database " + address, Optional.empty());
   }
 

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
+import pgnfs.postgres.DatabaseAddress;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -20,8 +21,15 @@ final class DatabaseOptions {
   @Option(
       names = "--database",
       paramLabel = "URL",
-      description = "An existing database, as postgres://... or jdbc:postgresql://...")
+      description =
+          "An existing database, as postgres://... or jdbc:postgresql://... The PG* variables and ~/.pgpass give what it leaves out.")
   private @Nullable String url;
+
+  @Option(
+      names = "--password-file",
+      paramLabel = "FILE",
+      description = "A file that holds the password for --database. It is read at each login.")
+  private @Nullable Path passwordFile;
 
   @Option(
       names = "--data-dir",
@@ -40,7 +48,14 @@ final class DatabaseOptions {
   /** Starts the embedded database, if that is the one chosen. */
   ChosenDatabase open() {
     if (url != null && (directory == null || urlOverridesDirectory())) {
-      return ChosenDatabase.external(url);
+      var address = DatabaseAddress.parse(url, System.getenv());
+      return ChosenDatabase.external(
+          passwordFile == null ? address : address.withPasswordIn(passwordFile));
+    }
+    // These may be meant for psql alone, so they do not decide where somebody's files go.
+    if (directory == null && (System.getenv("PGHOST") != null || passwordFile != null)) {
+      System.err.println(
+          "pgnfs: Using the embedded database, since PGHOST and --password-file count only with --database postgres://");
     }
     return ChosenDatabase.embedded(
         directory == null ? EmbeddedDatabase.defaultDirectory() : directory, binaries());

@@ -4,13 +4,17 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
 import com.google.common.net.HostAndPort;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -19,7 +23,6 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /**
  * Where a database is and how to log in to it.
@@ -29,21 +32,16 @@ import java.util.stream.Collectors;
  * mistyped URL can have its password anywhere, no complaint about one repeats any of it.
  */
 public final class DatabaseAddress {
-  private static final int DEFAULT_PORT = 5432;
+  private static final String DEFAULT_PORT = "5432";
   private static final Pattern URL =
       Pattern.compile(
           "(?<jdbc>jdbc:)?postgres(?:ql)?://(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?"
               + "(?<hosts>[^/?@]*)(?:/(?<database>[^/?@]*))?(?:\\?(?<query>.*))?");
 
-  /** The driver's names for those parameters that libpq spells differently. */
-  private static final Map<String, String> DRIVER_NAMES =
-      Map.of(
-          "application_name", "ApplicationName",
-          "channel_binding", "channelBinding",
-          "connect_timeout", "connectTimeout",
-          "gssencmode", "gssEncMode",
-          "sslnegotiation", "sslNegotiation",
-          "target_session_attrs", "targetServerType");
+  /** One of libpq's KEYWORD=VALUE pairs, whose value may be in single quotes. */
+  private static final Pattern PAIR =
+      Pattern.compile(
+          "\\G(\\w+)\\s*=\\s*(?:'((?:[^'\\\\]|\\\\.)*+)'|(?!')((?:[^\\s\\\\]|\\\\.)*+))\\s*");
 
   private final String hosts;
   private final String database;
@@ -55,55 +53,94 @@ public final class DatabaseAddress {
     this.parameters = parameters;
   }
 
-  /** Reads a {@code postgres://}, {@code postgresql://} or {@code jdbc:postgresql://} URL. */
+  /**
+   * Reads a {@code postgres://}, {@code postgresql://} or {@code jdbc:postgresql://} URL, or
+   * libpq's {@code host=... user=...}.
+   */
   public static DatabaseAddress parse(String url) {
-    Matcher parts = URL.matcher(url.strip());
-    if (!parts.matches()) {
-      throw malformed();
-    }
+    return parse(url, Map.of());
+  }
+
+  /** Takes what the URL leaves out from the PG* variables and the password file, as psql does. */
+  public static DatabaseAddress parse(String url, Map<String, String> environment) {
+    String text = url.strip();
+    Matcher parts = URL.matcher(text);
     try {
-      return from(parts);
+      Map<String, String> parameters = parts.matches() ? readUrl(parts) : readPairs(text);
+      if (!text.startsWith("jdbc:")) {
+        LibpqSettings.requireKnown(parameters.keySet());
+      }
+      LibpqSettings.complete(parameters, environment);
+      return from(parameters, environment);
     } catch (IllegalArgumentException e) {
       throw malformed();
     }
   }
 
-  private static DatabaseAddress from(Matcher parts) {
+  private static Map<String, String> readUrl(Matcher parts) {
     boolean jdbc = parts.group("jdbc") != null;
-    Map<String, String> parameters = new TreeMap<>();
-    for (String name : List.of("user", "password", "database")) {
-      String value = parts.group(name);
-      if (value != null && !value.isEmpty()) {
-        parameters.put(name.equals("database") ? "dbname" : name, decode(value, jdbc));
-      }
+    for (String host : Splitter.on(',').split(parts.group("hosts"))) {
+      HostAndPort.fromString(host).requireBracketsForIPv6();
     }
-    String query = Objects.requireNonNullElse(parts.group("query"), "");
+    Map<String, String> parameters = new TreeMap<>();
+    Map.of("user", "user", "password", "password", "database", "dbname", "hosts", "host")
+        .forEach(
+            (part, name) ->
+                parameters.put(name, decode(Strings.nullToEmpty(parts.group(part)), jdbc)));
+    String query = Strings.nullToEmpty(parts.group("query"));
     for (String pair : Splitter.on('&').omitEmptyStrings().split(query)) {
       int equals = pair.indexOf('=');
       checkArgument(equals > 0);
       parameters.put(pair.substring(0, equals), decode(pair.substring(equals + 1), jdbc));
     }
-    parameters.putIfAbsent("user", System.getProperty("user.name"));
-    String hosts = Objects.requireNonNullElse(parameters.remove("host"), parts.group("hosts"));
-    String port = parameters.remove("port");
-    String database = parameters.remove("dbname");
-    return new DatabaseAddress(
-        normalize(hosts, port == null ? DEFAULT_PORT : Integer.parseInt(port)),
-        database == null ? requireNonNull(parameters.get("user")) : database,
-        parameters);
+    return parameters;
   }
 
-  private static String normalize(String hosts, int defaultPort) {
-    if (hosts.startsWith("/") || hosts.startsWith("%2F")) {
-      throw new SetupException(
-          "The database URL names a Unix socket, but pgnfs connects over TCP: give a host name.");
+  private static Map<String, String> readPairs(String text) {
+    Map<String, String> parameters = new TreeMap<>();
+    int end = -1;
+    for (Matcher pair = PAIR.matcher(text); pair.find(); end = pair.end()) {
+      String value = Objects.requireNonNullElse(pair.group(2), pair.group(3));
+      parameters.put(pair.group(1), value.replaceAll("\\\\(.)", "$1"));
     }
-    return Splitter.on(',')
-        .splitToStream(hosts)
-        .map(host -> host.isEmpty() || host.startsWith(":") ? "localhost" + host : host)
-        .map(host -> HostAndPort.fromString(host).requireBracketsForIPv6())
-        .map(host -> host.withDefaultPort(defaultPort).toString())
-        .collect(Collectors.joining(","));
+    checkArgument(end == text.length());
+    return parameters;
+  }
+
+  private static DatabaseAddress from(
+      Map<String, String> parameters, Map<String, String> environment) {
+    parameters.putIfAbsent("user", System.getProperty("user.name"));
+    String user = requireNonNull(parameters.get("user"));
+    String database = Objects.requireNonNullElse(parameters.remove("dbname"), user);
+    List<HostAndPort> servers =
+        servers(
+            Strings.nullToEmpty(parameters.remove("host")),
+            Objects.requireNonNullElse(parameters.remove("port"), DEFAULT_PORT));
+    String passFile = parameters.remove("passfile");
+    if (!parameters.containsKey("password")) {
+      PgPass.locate(passFile, environment)
+          .flatMap(file -> file.password(servers, database, user))
+          .ifPresent(password -> parameters.put("password", password));
+    }
+    return new DatabaseAddress(Joiner.on(',').join(servers), database, parameters);
+  }
+
+  /** There is one port for all hosts, or one for each. */
+  private static List<HostAndPort> servers(String hostList, String portList) {
+    if (hostList.startsWith("/")) {
+      throw new SetupException(
+          "The database URL or PGHOST names a Unix socket, but pgnfs connects over TCP: give a host name.");
+    }
+    List<String> hosts = Splitter.on(',').trimResults().splitToList(hostList);
+    List<String> ports = Splitter.on(',').trimResults().splitToList(portList);
+    checkArgument(ports.size() == 1 || ports.size() == hosts.size());
+    List<HostAndPort> servers = new ArrayList<>();
+    for (String host : hosts) {
+      int port = Integer.parseInt(ports.get(servers.size() % ports.size()));
+      String named = host.matches("(:\\d*)?") ? "localhost" + host : host;
+      servers.add(HostAndPort.fromString(named).withDefaultPort(port));
+    }
+    return servers;
   }
 
   /** A plus sign is a space to the JDBC driver, and itself to libpq. */
@@ -134,10 +171,9 @@ public final class DatabaseAddress {
     // Covers a server that accepts the connection and then says nothing.
     properties.setProperty("loginTimeout", "20");
     properties.setProperty("tcpKeepAlive", "true");
-    parameters.forEach(
-        (name, value) -> properties.setProperty(DRIVER_NAMES.getOrDefault(name, name), value));
-    if ("read-write".equals(properties.getProperty("targetServerType"))) {
-      properties.setProperty("targetServerType", "primary");
+    LibpqSettings.translate(parameters, properties);
+    if (parameters.containsKey(PasswordFile.PROPERTY)) {
+      properties.setProperty("authenticationPluginClassName", PasswordFile.class.getName());
     }
     return properties;
   }
@@ -149,15 +185,25 @@ public final class DatabaseAddress {
   /** The address of another database on the same server, for another role. */
   public DatabaseAddress with(String otherDatabase, String user, String password) {
     Map<String, String> changed = new TreeMap<>(parameters);
+    changed.remove(PasswordFile.PROPERTY);
     changed.put("user", user);
     changed.put("password", password);
     return new DatabaseAddress(hosts, otherDatabase, changed);
+  }
+
+  /** The same address with the password that a file holds at the time of each login. */
+  public DatabaseAddress withPasswordIn(Path file) {
+    Map<String, String> changed = new TreeMap<>(parameters);
+    changed.put("password", PasswordFile.read(file));
+    changed.put(PasswordFile.PROPERTY, file.toString());
+    return new DatabaseAddress(hosts, database, changed);
   }
 
   /** A URL that both {@link #parse} and psql accept. Not for messages. */
   public String urlWithPassword() {
     Map<String, String> rest = new TreeMap<>(parameters);
     rest.remove("user");
+    rest.remove(PasswordFile.PROPERTY);
     String password = rest.remove("password");
     var query = new StringJoiner("&", "?", "").setEmptyValue("");
     rest.forEach((name, value) -> query.add(name + "=" + encode(value)));

@@ -3,9 +3,17 @@ package pgnfs.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.testing.TestDatabase;
 
 class DatabaseAddressTest {
   @ParameterizedTest
@@ -18,6 +26,8 @@ class DatabaseAddressTest {
           postgres://ann@[::1]:6000/my%20files           | jdbc:postgresql://[::1]:6000/my%20files
           postgres://ann@a,b:6000/files                  | jdbc:postgresql://a:5432,b:6000/files
           postgres:///files?host=db&port=6000            | jdbc:postgresql://db:6000/files
+          host = ::1 port=6000 dbname='my files'         | jdbc:postgresql://[::1]:6000/my%20files
+          host=a,b port=1,2 user=ann                     | jdbc:postgresql://a:1,b:2/ann
           jdbc:postgresql://db/files?user=ann&password=x | jdbc:postgresql://db:5432/files
           """)
   void eachFormOfUrlNamesItsServer(String url, String jdbcUrl) {
@@ -48,6 +58,8 @@ class DatabaseAddressTest {
       strings = {
         "mysql://ann:secret@db/files",
         "postgres://ann:secret/files",
+        "host=db password='secret",
+        "secret",
         "postgres://ann:1/secret@db/files",
         "postgres://ann:1?secret@db/files",
         "postgres://ann:secret%@db/files",
@@ -60,5 +72,95 @@ class DatabaseAddressTest {
         .hasMessageStartingWith("The database URL must look like")
         .hasMessageNotContaining("secret")
         .hasNoCause();
+  }
+
+  @Test
+  void variablesGiveOnlyWhatTheUrlLeavesOut() {
+    var variables =
+        Map.of(
+            "PGHOST",
+            "db",
+            "PGPORT",
+            "6000",
+            "PGDATABASE",
+            "files",
+            "PGUSER",
+            "ann",
+            "PGPASSWORD",
+            "a%b",
+            "PGSSLMODE",
+            "require",
+            "PGCONNECT_TIMEOUT",
+            "3",
+            "PGAPPNAME",
+            "");
+    var whole = DatabaseAddress.parse("postgres://", variables);
+    assertThat(whole).hasToString("postgres://ann@db:6000/files");
+    assertThat(whole.properties())
+        .containsEntry("password", "a%b")
+        .containsEntry("sslmode", "require")
+        .containsEntry("ApplicationName", "pgnfs");
+    var typed =
+        DatabaseAddress.parse(
+            "postgres://bob:c@other:1/d?sslmode=disable&connectTimeout=9", variables);
+    assertThat(typed).hasToString("postgres://bob@other:1/d");
+    assertThat(typed.properties())
+        .containsEntry("password", "c")
+        .containsEntry("sslmode", "disable")
+        .containsEntry("connectTimeout", "9");
+  }
+
+  @Test
+  void pgpassGivesThePasswordOfItsFirstMatchingLine(@TempDir Path home) throws IOException {
+    Files.writeString(
+        home.resolve(".pgpass"),
+        "\uFEFFdb:1:*:*:first\r\n#db:5432:*:*:no\r\n\r\ndb:5432:files:ann:a\\:b\\\\\r\n*:*:*:ann:any");
+    var variables = Map.of("HOME", home.toString());
+    Map.of("db:1/files", "first", "db/files", "a:b\\", "db/other", "any")
+        .forEach(
+            (server, password) ->
+                assertThat(
+                        DatabaseAddress.parse("postgres://ann@" + server, variables).properties())
+                    .containsEntry("password", password));
+    Path named = Files.writeString(home.resolve("named"), "\\:\\:1:*:*:*:six\n");
+    var naming = Map.of("HOME", home.toString(), "PGPASSFILE", named.toString());
+    assertThat(DatabaseAddress.parse("postgres://ann@[::1]", naming).properties())
+        .containsEntry("password", "six");
+    assertThat(DatabaseAddress.parse("postgres://ann@db", naming).properties())
+        .doesNotContainKey("password");
+  }
+
+  @Test
+  void passwordFileIsReadAtEachLogin(@TempDir Path directory) throws Exception {
+    try (TestDatabase database = TestDatabase.create()) {
+      Path file = Files.writeString(directory.resolve("password"), "wrong\n");
+      DatabaseAddress address = database.address().withPasswordIn(file);
+      assertThatThrownBy(address::connect).hasFieldOrPropertyWithValue("SQLState", "28P01");
+      TestDatabase.administer("ALTER ROLE " + database.name() + " PASSWORD ' p@ss/%'");
+      Files.writeString(file, "\uFEFF p@ss/%\r\n");
+      try (Connection connection = address.connect()) {
+        assertThat(connection.getMetaData().getUserName()).isEqualTo(database.name());
+      }
+    }
+  }
+
+  @Test
+  void systemCertificatesImplyFullVerification() {
+    assertThat(DatabaseAddress.parse("postgres://db/files?sslrootcert=system").properties())
+        .containsEntry("sslmode", "verify-full")
+        .containsEntry("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "postgres://db/files?sslmode=required, sslmode must be one of",
+    "postgres://db/files?sslmod=require, parameter that pgnfs does not know",
+    "postgres://%2Fvar%2Frun/files, Unix socket",
+    "postgres://db/files?passfile=/no/such/file, /no/such/file"
+  })
+  void settingThatCannotBeHonouredIsRefused(String url, String explanation) {
+    assertThatThrownBy(() -> DatabaseAddress.parse(url))
+        .isInstanceOf(SetupException.class)
+        .hasMessageContaining(explanation);
   }
 }

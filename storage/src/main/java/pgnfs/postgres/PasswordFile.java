@@ -1,0 +1,54 @@
+package pgnfs.postgres;
+
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Properties;
+import org.postgresql.plugin.AuthenticationPlugin;
+import org.postgresql.plugin.AuthenticationRequestType;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.PSQLState;
+
+/**
+ * Gives the driver a file's password at each login, so that a rotated secret needs no restart. It
+ * is public because the driver constructs it.
+ */
+public final class PasswordFile implements AuthenticationPlugin {
+  /** The connection property that names the file. */
+  static final String PROPERTY = "pgnfsPasswordFile";
+
+  private final Path file;
+
+  public PasswordFile(Properties properties) {
+    file = Path.of(properties.getProperty(PROPERTY));
+  }
+
+  @Override
+  public char[] getPassword(AuthenticationRequestType type) throws PSQLException {
+    try {
+      return read(file).toCharArray();
+    } catch (SetupException e) {
+      throw new PSQLException(e.getMessage(), PSQLState.CONNECTION_REJECTED, e);
+    }
+  }
+
+  /** Returns a file's text without the byte order mark and last line ends that editors add. */
+  static String read(Path file) {
+    String reason;
+    try {
+      return Files.readString(file).replaceAll("\\A\uFEFF|[\r\n]+\\z", "");
+    } catch (NoSuchFileException e) {
+      reason = "it does not exist";
+    } catch (AccessDeniedException e) {
+      reason = "no permission";
+    } catch (CharacterCodingException e) {
+      reason = "it is not UTF-8";
+    } catch (IOException e) {
+      reason = e.getMessage();
+    }
+    throw new SetupException("Cannot read the password file " + file + " (" + reason + ").");
+  }
+}
