@@ -23,6 +23,11 @@
       <artifactId>guava</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.15.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.dcache</groupId>
       <artifactId>oncrpc4j-core</artifactId>
       <version>3.4.2</version>

@@ -2,10 +2,22 @@
 <configuration>
   <appender name="stderr" class="ch.qos.logback.core.ConsoleAppender">
     <target>System.err</target>
-    <encoder>
-      <pattern>%date{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %level %logger{0}: %message%n</pattern>
+    <encoder class="ch.qos.logback.core.encoder.LayoutWrappingEncoder">
+      <charset>UTF-8</charset>
+      <layout class="pgnfs.log.LogLayout"/>
     </encoder>
   </appender>
+
+  <appender name="stdout" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder class="ch.qos.logback.core.encoder.LayoutWrappingEncoder">
+      <charset>UTF-8</charset>
+      <layout class="pgnfs.log.LogLayout"/>
+    </encoder>
+  </appender>
+
+  <logger name="pgnfs.console" level="info" additivity="false">
+    <appender-ref ref="stdout"/>
+  </logger>
 
   <!-- pgnfs reports what these two run into, in its own words. -->
   <logger name="com.zaxxer.hikari" level="error"/>

@@ -24,6 +24,7 @@ final class Pgnfs {
   private Pgnfs(Sandbox sandbox) {
     this.sandbox = sandbox;
     variables.put("PGNFS_ENGINE", Needs.ENGINE);
+    variables.put("PGNFS_HTTP_PORT", "0");
   }
 
   static Pgnfs on(Sandbox sandbox, TestDatabase database) {

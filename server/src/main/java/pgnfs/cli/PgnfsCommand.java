@@ -3,6 +3,7 @@ package pgnfs.cli;
 import java.util.Objects;
 import pgnfs.export.ExportsException;
 import pgnfs.fs.VolumeName;
+import pgnfs.log.Logs;
 import pgnfs.postgres.SetupException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -72,7 +73,7 @@ public final class PgnfsCommand {
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               if (failure instanceof SetupException || failure instanceof ExportsException) {
-                command.getErr().println("pgnfs: " + failure.getMessage());
+                Logs.fail(String.valueOf(failure.getMessage()));
                 return FAILED;
               }
               throw failure;

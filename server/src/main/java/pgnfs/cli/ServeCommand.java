@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import pgnfs.embedded.EmbeddedDatabase;
 import pgnfs.export.Exports;
+import pgnfs.log.Logs;
 import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.SetupException;
@@ -23,6 +24,8 @@ import pgnfs.postgres.VolumeSummary;
 import pgnfs.service.Advertisement;
 import pgnfs.service.NfsService;
 import pgnfs.service.ServiceSettings;
+import pgnfs.status.Routes;
+import pgnfs.status.State;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.volume.Durability;
 import pgnfs.volume.StorageSettings;
@@ -58,6 +61,8 @@ final class ServeCommand implements Runnable {
       converter = Values.Port.class,
       description = "The TCP port for NFS, MOUNT and locks; 0 picks a free one (default: 2049).")
   private int port = STANDARD_PORT;
+
+  @Mixin private final HttpOptions httpOptions = new HttpOptions();
 
   @Mixin private final PortmapOptions portmapOptions = new PortmapOptions();
 
@@ -104,7 +109,10 @@ final class ServeCommand implements Runnable {
       description = "Wait for a database that cannot be reached at the start, instead of failing.")
   private boolean waitForDatabase;
 
+  @Mixin private final LogOptions logOptions = new LogOptions();
+
   private final Shutdown shutdown;
+  private volatile State state = State.STARTING;
 
   ServeCommand(Shutdown shutdown) {
     this.shutdown = shutdown;
@@ -112,6 +120,7 @@ final class ServeCommand implements Runnable {
 
   @Override
   public void run() {
+    logOptions.apply();
     Exports exports = exportOptions.load();
     engineOptions.load(); // A jar without the engine says so before it opens a database.
     MemoryOptions.Budget memory = memoryOptions.budget(Runtime.getRuntime().maxMemory());
@@ -119,43 +128,55 @@ final class ServeCommand implements Runnable {
         new StorageSettings(
             name, durability, memory.caches(), memory.writeBuffer(), InstantSource.system());
     shutdown.listen();
-    try (ChosenDatabase chosen = databaseOptions.open()) {
+    try (HttpPort http = httpOptions.open(bind, Routes.of(() -> state));
+        ChosenDatabase chosen = databaseOptions.open()) {
       chosen.embedded().ifPresent(EmbeddedDatabase::supervise);
       // A database that has answered once is always waited for after that.
       try (Database database =
-          await(waitForDatabase, () -> Database.open(chosen.address(), poolSize))) {
+          await(http, waitForDatabase, () -> Database.open(chosen.address(), poolSize))) {
         while (!shutdown.requested().isDone()) {
-          serveUntilReplaced(database, chosen.description(), settings, exports);
+          serveUntilReplaced(http, database, chosen.description(), settings, exports);
         }
       }
     } catch (InterruptedException e) {
-      System.out.println("Stopped while waiting.");
+      Logs.say("Stopped while waiting.");
       return;
     }
-    System.out.println("Stopped.");
+    Logs.say("Stopped.");
   }
 
   private void serveUntilReplaced(
-      Database database, String description, StorageSettings settings, Exports exports)
+      HttpPort http,
+      Database database,
+      String description,
+      StorageSettings settings,
+      Exports exports)
       throws InterruptedException {
     Consumer<String> onWaiting =
-        holder ->
-            System.out.println(
-                "Waiting to take over the server '" + name + "' from " + holder + ".");
+        holder -> {
+          state = State.STANDING_BY;
+          http.announce();
+          Logs.say("Waiting to take over the server '" + name + "' from " + holder + ".");
+        };
     var catalog = new Catalog(database, settings.clock());
     try (ActiveStorage storage =
-            await(true, () -> ActiveStorage.await(database, settings, onWaiting));
+            await(http, true, () -> ActiveStorage.await(database, settings, onWaiting));
         NfsService service = listen(storage, exports)) {
-      announce(service, description, await(true, catalog::list), exports);
+      List<VolumeSummary> volumes = await(http, true, catalog::list);
+      state = State.SERVING;
+      http.announce();
+      announce(service, description, volumes, exports);
       CompletableFuture.anyOf(storage.replaced(), shutdown.requested()).join();
+      state = shutdown.requested().isDone() ? State.STOPPING : State.STANDING_BY;
       if (storage.replaced().isDone()) {
-        System.out.println("Another process has taken over the server '" + name + "'.");
+        Logs.say("Another process has taken over the server '" + name + "'.");
       }
     }
   }
 
   /** Runs a step that a request to stop may interrupt; if patient, until the database answers. */
-  private <T> T await(boolean patient, Shutdown.Wait<T> step) throws InterruptedException {
+  private <T> T await(HttpPort http, boolean patient, Shutdown.Wait<T> step)
+      throws InterruptedException {
     return shutdown.interruptibly(
         () -> {
           for (boolean told = false; ; told = true) {
@@ -166,7 +187,9 @@ final class ServeCommand implements Runnable {
                 throw e;
               }
               if (!told) {
-                System.out.println(e.getMessage() + " Waiting for it.");
+                state = State.WAITING_FOR_DATABASE;
+                http.announce();
+                Logs.say(e.getMessage() + " Waiting for it.");
               }
             }
             Thread.sleep(RETRY_PAUSE.toMillis());
@@ -194,7 +217,7 @@ final class ServeCommand implements Runnable {
     } catch (IOException e) {
       throw new SetupException(
           "Cannot listen on %s (%s): choose another --port or --bind."
-              .formatted(format(address), Throwables.getRootCause(e).getMessage()));
+              .formatted(Values.formatAddress(address), Throwables.getRootCause(e).getMessage()));
     }
   }
 
@@ -202,7 +225,7 @@ final class ServeCommand implements Runnable {
       NfsService service, String database, List<VolumeSummary> volumes, Exports exports) {
     InetSocketAddress address = service.address();
     var text = new StringJoiner("\n");
-    text.add("Serving NFS on " + format(address) + " from " + database + ".");
+    text.add("Serving NFS on " + Values.formatAddress(address) + " from " + database + ".");
     exports.describe().forEach(text::add);
     service.advertisement().describe().forEach(text::add);
     volumes.stream()
@@ -218,10 +241,6 @@ final class ServeCommand implements Runnable {
             () ->
                 text.add("It has no volume yet. Make one with:")
                     .add("  pgnfs volume create NAME --server " + name));
-    System.out.println(text);
-  }
-
-  private static String format(InetSocketAddress address) {
-    return InetAddresses.toUriString(address.getAddress()) + ":" + address.getPort();
+    Logs.say(text.toString());
   }
 }

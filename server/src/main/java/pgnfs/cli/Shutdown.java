@@ -6,6 +6,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
+import pgnfs.log.Logs;
 import pgnfs.postgres.SetupException;
 
 /**
@@ -72,8 +73,7 @@ final class Shutdown {
     try {
       exitStatus = status.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
     } catch (ExecutionException | InterruptedException | TimeoutException e) {
-      System.err.println(
-          "pgnfs: Gave up waiting for the database; clients will send unflushed writes again.");
+      Logs.fail("Gave up waiting for the database; clients will send unflushed writes again.");
     }
     Runtime.getRuntime().halt(exitStatus);
   }

@@ -4,12 +4,14 @@ import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
 import java.math.BigDecimal;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import pgnfs.fs.VolumeName;
 import pgnfs.volume.Durability;
 import picocli.CommandLine.ITypeConverter;
@@ -40,6 +42,10 @@ final class Values {
             "%.1f %ciB",
             bytes / (double) (1L << (10 * power)),
             UNITS.charAt(power - 1));
+  }
+
+  static String formatAddress(InetSocketAddress address) {
+    return InetAddresses.toUriString(address.getAddress()) + ":" + address.getPort();
   }
 
   private static TypeConversionException expected(String what, String text) {
@@ -122,13 +128,30 @@ final class Values {
     }
   }
 
-  static final class DurabilityName implements ITypeConverter<Durability> {
+  /** One of an enum's constants, by its name in any case. */
+  abstract static class Choice<E extends Enum<E>> implements ITypeConverter<E> {
+    private final Map<String, E> choices = new LinkedHashMap<>();
+
+    Choice(E[] constants) {
+      for (E constant : constants) {
+        choices.put(constant.name().toLowerCase(Locale.ROOT), constant);
+      }
+    }
+
     @Override
-    public Durability convert(String text) {
-      return Stream.of(Durability.values())
-          .filter(durability -> durability.name().equals(text.toUpperCase(Locale.ROOT)))
-          .findFirst()
-          .orElseThrow(() -> expected("strict or relaxed", text));
+    public E convert(String text) {
+      E choice = choices.get(text.toLowerCase(Locale.ROOT));
+      if (choice == null) {
+        throw expected(
+            String.join(", ", choices.keySet()).replaceFirst(", (\\w+)$", " or $1"), text);
+      }
+      return choice;
+    }
+  }
+
+  static final class DurabilityName extends Choice<Durability> {
+    DurabilityName() {
+      super(Durability.values());
     }
   }
 

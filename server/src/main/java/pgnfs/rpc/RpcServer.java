@@ -1,7 +1,6 @@
 package pgnfs.rpc;
 
 import com.google.common.base.Ticker;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,12 +10,12 @@ import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.glassfish.grizzly.nio.transport.TCPNIOTransport;
 import org.glassfish.grizzly.nio.transport.TCPNIOTransportBuilder;
 import org.glassfish.grizzly.strategies.SameThreadIOStrategy;
 import org.slf4j.LoggerFactory;
+import pgnfs.thread.Daemons;
 
 /**
  * Serves RPC programs on one TCP port. docs/protocols.md explains the stages that a call passes.
@@ -48,7 +47,7 @@ public final class RpcServer implements AutoCloseable {
   private RpcServer(
       InetSocketAddress requested, List<RpcProgram> programs, RpcLimits limits, Ticker ticker)
       throws IOException {
-    workers = new Workers(RpcLimits.WORKERS, threads("rpc-worker-%d"));
+    workers = new Workers(RpcLimits.WORKERS, Daemons.named("rpc-worker-%d"));
     var connections = new Connections(limits.connections(), ticker);
     var duplicates = new DuplicateRequestCache(limits.cacheBytes(), ticker);
     transport =
@@ -65,7 +64,7 @@ public final class RpcServer implements AutoCloseable {
     var bound = (InetSocketAddress) transport.bind(requested, ACCEPT_BACKLOG).getLocalAddress();
     address = new InetSocketAddress(requested.getAddress(), bound.getPort());
     transport.start();
-    sweeper = Executors.newSingleThreadScheduledExecutor(threads("rpc-sweeper"));
+    sweeper = Executors.newSingleThreadScheduledExecutor(Daemons.named("rpc-sweeper"));
     sweeper.scheduleWithFixedDelay(
         connections::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
   }
@@ -91,9 +90,5 @@ public final class RpcServer implements AutoCloseable {
     } finally {
       workers.close();
     }
-  }
-
-  private static ThreadFactory threads(String nameFormat) {
-    return new ThreadFactoryBuilder().setNameFormat(nameFormat).setDaemon(true).build();
   }
 }

@@ -17,6 +17,7 @@ import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.nlm.LockManager;
 import pgnfs.portmap.RemotePortmapper;
+import pgnfs.thread.Daemons;
 
 /** pgnfs's own MOUNT, NFSv3, NFSv4 and lock manager, on one table of locks. */
 final class NativeEngine implements Engine {
@@ -68,7 +69,7 @@ final class NativeEngine implements Engine {
         0,
         TimeUnit.SECONDS,
         new LinkedBlockingQueue<>(),
-        NfsService.threads("lock-notifier"),
+        Daemons.named("lock-notifier"),
         new ThreadPoolExecutor.DiscardPolicy());
   }
 }

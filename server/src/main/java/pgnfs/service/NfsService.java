@@ -2,7 +2,6 @@ package pgnfs.service;
 
 import com.google.common.base.Ticker;
 import com.google.common.hash.Hashing;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
@@ -10,7 +9,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,6 +20,7 @@ import pgnfs.lock.Grace;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
+import pgnfs.thread.Daemons;
 import pgnfs.volume.ActiveStorage;
 
 /** Every protocol that pgnfs speaks, on one TCP port, with the state that they share. */
@@ -30,7 +29,7 @@ public final class NfsService implements AutoCloseable {
   private static final Duration SWEEP_INTERVAL = Duration.ofMillis(500);
 
   private final ScheduledExecutorService sweeper =
-      Executors.newSingleThreadScheduledExecutor(threads("state-sweeper"));
+      Executors.newSingleThreadScheduledExecutor(Daemons.named("state-sweeper"));
   private final Grace grace;
   private final Engine.Running engine;
   private final RpcServer server;
@@ -132,9 +131,5 @@ public final class NfsService implements AutoCloseable {
         "pgnfs-"
             + Hashing.hmacSha256(handleKey.toArray())
                 .hashString("server " + serverName, StandardCharsets.UTF_8));
-  }
-
-  static ThreadFactory threads(String name) {
-    return new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build();
   }
 }

@@ -1,0 +1,41 @@
+package pgnfs.cli;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import pgnfs.http.Response;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
+
+/** The flag that places the status page, the metrics and the probes. */
+final class HttpOptions {
+  private static final int STANDARD_PORT = 9049;
+  private static final int OFF = -1;
+
+  @Option(
+      names = "--http-port",
+      paramLabel = "PORT",
+      converter = PortOrOff.class,
+      description =
+          "The port of the status page, /metrics, /livez and /readyz; 0 picks a free one, and off opens none (default: 9049, while it is free).")
+  private @Nullable Integer port;
+
+  HttpPort open(InetAddress bind, Map<String, Supplier<Response>> routes) {
+    var http = new HttpPort(routes);
+    if (port == null) {
+      http.openWhenFree(new InetSocketAddress(bind, STANDARD_PORT));
+    } else if (port != OFF) {
+      http.open(new InetSocketAddress(bind, port));
+    }
+    return http;
+  }
+
+  static final class PortOrOff implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      return text.equalsIgnoreCase("off") ? OFF : new Values.Port().convert(text);
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package pgnfs.cli;
+
+import com.google.common.base.Throwables;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import pgnfs.http.Response;
+import pgnfs.http.WebServer;
+import pgnfs.log.Logs;
+import pgnfs.postgres.SetupException;
+import pgnfs.thread.Daemons;
+
+/**
+ * The HTTP port of {@code serve}. A port that was asked for must be had. The default one is waited
+ * for, so that a standby beside the active process inherits it as it does the NFS port.
+ */
+final class HttpPort implements AutoCloseable {
+  private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
+
+  private final Map<String, Supplier<Response>> routes;
+  private final ScheduledExecutorService retries =
+      Executors.newSingleThreadScheduledExecutor(Daemons.named("http-retry"));
+
+  // Guarded by this.
+  private @Nullable WebServer server;
+  private @Nullable String news;
+
+  HttpPort(Map<String, Supplier<Response>> routes) {
+    this.routes = routes;
+  }
+
+  synchronized void open(InetSocketAddress address) {
+    try {
+      start(address);
+    } catch (IOException e) {
+      throw new SetupException(problem(address, e) + ": choose another --http-port or --bind.");
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The retries end with their executor.
+  synchronized void openWhenFree(InetSocketAddress address) {
+    try {
+      start(address);
+    } catch (IOException e) {
+      news =
+          problem(address, e)
+              + ", so there is no status page until it is free. --http-port chooses another.";
+      long interval = RETRY_INTERVAL.toMillis();
+      retries.scheduleWithFixedDelay(
+          () -> retry(address), interval, interval, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** Says where the port is, or why it is not open, unless that has been said. */
+  synchronized void announce() {
+    if (news != null) {
+      Logs.say(news);
+      news = null;
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    retries.shutdown();
+    if (server != null) {
+      server.close();
+    }
+  }
+
+  private synchronized void retry(InetSocketAddress address) {
+    if (retries.isShutdown()) {
+      return;
+    }
+    try {
+      start(address);
+      retries.shutdown();
+      announce();
+    } catch (IOException e) {
+      LoggerFactory.getLogger(HttpPort.class).trace("The HTTP port is still taken.", e);
+    }
+  }
+
+  private void start(InetSocketAddress address) throws IOException {
+    server = WebServer.start(address, routes);
+    news = "Status and metrics are at http://" + Values.formatAddress(server.address()) + "/.";
+  }
+
+  private static String problem(InetSocketAddress address, IOException failure) {
+    return "Cannot listen for HTTP on %s (%s)"
+        .formatted(Values.formatAddress(address), Throwables.getRootCause(failure).getMessage());
+  }
+}
