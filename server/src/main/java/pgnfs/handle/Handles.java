@@ -1,5 +1,6 @@
 package pgnfs.handle;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.BiMap;
@@ -27,13 +28,20 @@ public final class Handles {
   private static final BiMap<View.Kind, Integer> KINDS =
       ImmutableBiMap.of(View.Kind.LIVE, 0, View.Kind.SNAPSHOTS, 2, View.Kind.PAST, 3);
 
-  private static final int MAC_BYTES = 16;
   private static final String ALGORITHM = "HmacSHA256";
 
   /** The length of a live file's handle. */
-  public static final int LIVE_BYTES = Integer.BYTES + 3 * Long.BYTES + MAC_BYTES;
+  public static final int LIVE_BYTES = 44;
 
-  private static final int PAST_BYTES = LIVE_BYTES + 2 * Long.BYTES;
+  private static final int LIVE_MAC_BYTES = 16;
+
+  /**
+   * nfs4j leaves 50 of NFSv3's 64 bytes, and some clients need a multiple of four. So a handle into
+   * the past has counters of 48 bits, and the shortest MAC that RFC 2104 5 recommends.
+   */
+  private static final int PAST_BYTES = 48;
+
+  private static final int PAST_MAC_BYTES = 10;
 
   /** The kind of NFSv4's root, above the volumes. It has no fields, and grants nothing to sign. */
   private static final int ABOVE_VOLUMES = 1;
@@ -54,11 +62,15 @@ public final class Handles {
     byte[] handle = new byte[lengthOf(view.kind())];
     ByteBuffer fields =
         ByteBuffer.wrap(handle).putInt(header(view.kind())).putLong(file.volume().value());
-    fields.putLong(file.inode().number()).putLong(file.inode().generation());
+    fields.putLong(file.inode().generation());
     if (view.kind() == View.Kind.PAST) {
-      fields.putLong(view.position()).putLong(view.top());
+      putCounter(fields, file.inode().number());
+      putCounter(fields, view.position());
+      putCounter(fields, view.top());
+    } else {
+      fields.putLong(file.inode().number());
     }
-    sign(handle);
+    sign(view.kind(), handle);
     return Bytes.wrap(handle);
   }
 
@@ -77,18 +89,18 @@ public final class Handles {
       throw new BadHandle();
     }
     byte[] expected = given.clone();
-    sign(expected);
+    sign(kind, expected);
     if (!MessageDigest.isEqual(given, expected)) {
       throw new FsException(FsError.STALE);
     }
     var volume = new VolumeId(fields.getLong());
-    long number = fields.getLong();
     long generation = fields.getLong();
+    long number = kind == View.Kind.PAST ? getCounter(fields) : fields.getLong();
     View view =
         switch (kind) {
           case LIVE -> View.LIVE;
           case SNAPSHOTS -> View.SNAPSHOTS;
-          case PAST -> View.past(fields.getLong(), fields.getLong());
+          case PAST -> View.past(getCounter(fields), getCounter(fields));
         };
     return new FileHandle(volume, new InodeId(number, generation, view));
   }
@@ -101,10 +113,22 @@ public final class Handles {
     return kind == View.Kind.PAST ? PAST_BYTES : LIVE_BYTES;
   }
 
-  private void sign(byte[] handle) {
+  /** At 30,000 new files or commits a second, a counter lasts for 290 years. */
+  private static void putCounter(ByteBuffer fields, long counter) {
+    checkArgument(counter >>> (Short.SIZE + Integer.SIZE) == 0, "%s exceeds 48 bits", counter);
+    fields.putShort((short) (counter >>> Integer.SIZE)).putInt((int) counter);
+  }
+
+  private static long getCounter(ByteBuffer fields) {
+    long high = Short.toUnsignedLong(fields.getShort());
+    return (high << Integer.SIZE) | Integer.toUnsignedLong(fields.getInt());
+  }
+
+  private void sign(View.Kind kind, byte[] handle) {
+    int macBytes = kind == View.Kind.PAST ? PAST_MAC_BYTES : LIVE_MAC_BYTES;
     Mac mac = macs.get();
-    mac.update(handle, 0, handle.length - MAC_BYTES);
-    System.arraycopy(mac.doFinal(), 0, handle, handle.length - MAC_BYTES, MAC_BYTES);
+    mac.update(handle, 0, handle.length - macBytes);
+    System.arraycopy(mac.doFinal(), 0, handle, handle.length - macBytes, macBytes);
   }
 
   private static Mac newMac(SecretKeySpec secret) {
