@@ -213,5 +213,21 @@
         </plugins>
       </build>
     </profile>
+    <!-- Beside the second engine, which the server module adds, only its own tests run. -->
+    <profile>
+      <id>nfs4j</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>pgnfs/nfs4j/*Test.java</include>
+              </includes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
