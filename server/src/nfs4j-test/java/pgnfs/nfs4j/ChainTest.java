@@ -13,8 +13,14 @@ import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
+import pgnfs.wire.FileOps;
 import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.Nfs4Client;
+import pgnfs.wire.Nfs4Status;
+import pgnfs.wire.Op;
+import pgnfs.wire.OpenFile;
 import pgnfs.wire.RpcClient;
+import pgnfs.wire.Stateid;
 import pgnfs.xdr.XdrReader;
 
 /** What the RPC chain promises, with nfs4j behind it. */
@@ -30,12 +36,12 @@ class ChainTest extends EngineFixture {
   }
 
   @Test
-  void countThatACompoundDoesNotHoldIsBadXdr() throws IOException {
-    var session = new Session(client.rpc(), "client");
-    assertThat(session.on(root, 9, out -> out.writeInt(HUGE)).readInt()).isEqualTo(10_036);
+  void countThatACompoundDoesNotHoldIsBadXdr() {
+    Nfs4Client sender = client4(2);
+    assertFails(Nfs4Status.BADXDR, () -> sender.on(root, Op.of(9, 0, HUGE)));
     // An owner whose length lies inside the attributes' values, which nfs4j decodes by itself.
-    Bytes owner = RpcClient.words(0, 0, 0, 0, 2, 0, 1 << 4, 4, HUGE);
-    assertThat(session.on(root, 34, out -> out.writeFixed(owner)).readInt()).isEqualTo(10_036);
+    Op<Bytes> setOwner = Op.of(34, 0, Stateid.ANONYMOUS, 2, 0, 1 << 4, 4, HUGE);
+    assertFails(Nfs4Status.BADXDR, () -> sender.on(root, setOwner));
   }
 
   @Test
@@ -44,21 +50,16 @@ class ChainTest extends EngineFixture {
     volume.setAttributes(Caller.ROOT, stored("file").id(), AttributeUpdate.NONE.withSize(1L << 33));
     assertThat(client.read(file, 0, -1).count()).isEqualTo(FileSystem.MAX_TRANSFER);
 
-    XdrReader read =
-        new Session(client.rpc(), "client")
-            .on(file, 25, out -> out.writeFixed(RpcClient.words(0, 0, 0, 0, 0, 0, HUGE)));
-    assertThat(List.of(read.readInt(), read.readInt(), read.readInt()))
-        .containsExactly(0, 0, FileSystem.MAX_TRANSFER);
+    assertThat(client4(2).on(file, FileOps.read(Stateid.ANONYMOUS, 0, HUGE)).text().length())
+        .isEqualTo(FileSystem.MAX_TRANSFER);
   }
 
   @Test
   void paddingIsZero() throws IOException {
     Bytes file = create("file", 0644);
     assertThat(write(file, Bytes.utf8("abcd"))).isZero();
-    XdrReader read =
-        new Session(client.rpc(), "client")
-            .on(file, 25, out -> out.writeFixed(RpcClient.words(0, 0, 0, 0, 0, 0, 1)));
-    assertThat(read.rest()).isEqualTo(RpcClient.words(0, 0, 1, 'a' << 24));
+    assertThat(client4(2).on(file, Op.of(25, 12, Stateid.ANONYMOUS, 0L, 1)))
+        .isEqualTo(RpcClient.words(0, 1, 'a' << 24));
   }
 
   @Test
@@ -84,6 +85,16 @@ class ChainTest extends EngineFixture {
 
     assertThat(write.readInt()).isZero();
     assertThat(List.of(write.readLong(), commit.readLong()))
+        .containsOnly(volume.commit(stored("file").id()).verifier());
+  }
+
+  @Test
+  void verifierOfNfs4IsStoragesToo() {
+    Nfs4Client writer = client4(1);
+    OpenFile file = open(writer, "file");
+    long written = writer.on(file.handle(), FileOps.write(file.id(), 0, "x"));
+
+    assertThat(List.of(written, writer.on(file.handle(), FileOps.commit())))
         .containsOnly(volume.commit(stored("file").id()).verifier());
   }
 

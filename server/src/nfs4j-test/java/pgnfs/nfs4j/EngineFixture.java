@@ -1,14 +1,18 @@
 package pgnfs.nfs4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Ticker;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterEach;
 import pgnfs.export.Exports;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
@@ -19,7 +23,14 @@ import pgnfs.service.Engine;
 import pgnfs.service.NfsService;
 import pgnfs.service.ServiceFixture;
 import pgnfs.service.ServiceSettings;
+import pgnfs.wire.Fattr;
 import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.Nfs4Client;
+import pgnfs.wire.Nfs4Connection;
+import pgnfs.wire.Nfs4Reply;
+import pgnfs.wire.Nfs4Status;
+import pgnfs.wire.OpenFile;
+import pgnfs.wire.StateOps;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -29,6 +40,7 @@ abstract class EngineFixture extends ServiceFixture {
 
   private final AtomicLong nanos = new AtomicLong();
   private volatile Exports exports = Exports.loopbackOnly();
+  private final List<Nfs4Connection> connections = new ArrayList<>();
   private Engine engine = new Nfs4jEngine();
 
   @Override
@@ -49,6 +61,11 @@ abstract class EngineFixture extends ServiceFixture {
     exports = Exports.parse(List.of(new Exports.Source("the test", rules)));
   }
 
+  @AfterEach
+  void closeConnections() {
+    connections.forEach(Nfs4Connection::close);
+  }
+
   /** Restarts on one engine or the other, and mounts the volume again. */
   void restartOn(boolean nfs4j) throws IOException {
     engine = nfs4j ? new Nfs4jEngine() : Engine.NATIVE;
@@ -61,6 +78,29 @@ abstract class EngineFixture extends ServiceFixture {
   void outwaitGrace() {
     nanos.addAndGet(2 * LEASE.toNanos());
     service.sweep();
+  }
+
+  /** Returns a client that has yet to say that it has nothing to reclaim. */
+  Nfs4Client newcomer(int minorVersion, String name) {
+    var connection = new Nfs4Connection(service.address(), minorVersion);
+    connections.add(connection);
+    return new Nfs4Client(connection, minorVersion, name + " of " + volume.name()).establish(1);
+  }
+
+  /** Returns a new client that can open files at once. */
+  Nfs4Client client4(int minorVersion) {
+    outwaitGrace();
+    return newcomer(minorVersion, "client " + connections.size()).finishReclaims();
+  }
+
+  /** Opens a file in the root to read and write, and creates it if need be. */
+  OpenFile open(Nfs4Client opener, String name) {
+    Bytes how = StateOps.unchecked(name, Fattr.NO_ATTRIBUTES);
+    return opener.open(root, how, StateOps.BOTH, StateOps.NONE);
+  }
+
+  static void assertFails(Nfs4Status status, ThrowingCallable call) {
+    assertThatThrownBy(call).isInstanceOf(Nfs4Reply.Refused.class).hasMessage(status.name());
   }
 
   /** Makes an NFSv3 call that starts with a handle, and returns its results from the status on. */

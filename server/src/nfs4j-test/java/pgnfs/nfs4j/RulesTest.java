@@ -1,7 +1,6 @@
 package pgnfs.nfs4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.util.List;
@@ -10,7 +9,10 @@ import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.Nfs4Client;
+import pgnfs.wire.Nfs4Status;
 import pgnfs.wire.RpcClient;
+import pgnfs.wire.StateOps;
 
 /** Export rules and permissions, which nfs4j's own checks are told to leave to us. */
 class RulesTest extends EngineFixture {
@@ -42,16 +44,30 @@ class RulesTest extends EngineFixture {
   }
 
   @Test
+  void openForWritingOnAReadOnlyExportSaysWhyItFails() throws IOException {
+    create("file", 0666);
+    export("/ 127.0.0.1(ro,no_root_squash)");
+    assertFails(Nfs4Status.ROFS, () -> open(client4(1), "file"));
+  }
+
+  @Test
+  void guardedOpenOnlyCreates() {
+    Nfs4Client opener = client4(1);
+    Bytes guarded = StateOps.guarded("file");
+    opener.open(root, guarded, StateOps.BOTH, StateOps.NONE);
+    assertFails(Nfs4Status.EXIST, () -> opener.open(root, guarded, StateOps.BOTH, StateOps.NONE));
+  }
+
+  @Test
   void clientWithoutARuleGetsNoState() {
     export("/ 192.0.2.1(rw)");
-    assertThatThrownBy(() -> new Session(client.rpc(), "outsider"))
-        .hasMessageContaining("[42, 13]");
+    assertFails(Nfs4Status.ACCESS, () -> newcomer(1, "outsider"));
   }
 
   @Test
   void alteredHandleIsStale() throws IOException {
     byte[] handle = create("file", 0644).toArray();
-    handle[handle.length - 25] ^= 1; // The inode number's last byte.
+    handle[handle.length - 17] ^= 1; // The inode number's last byte.
     assertFails(STALE, () -> client.getattr(Bytes.wrap(handle)));
   }
 

@@ -1,6 +1,8 @@
 package pgnfs.nfs4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static pgnfs.wire.StateOps.BY_HANDLE;
+import static pgnfs.wire.StateOps.PREVIOUS;
 
 import java.io.IOException;
 import java.util.List;
@@ -12,7 +14,12 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
+import pgnfs.wire.FileOps;
 import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.Nfs4Client;
+import pgnfs.wire.Nfs4Status;
+import pgnfs.wire.OpenFile;
+import pgnfs.wire.StateOps;
 import pgnfs.xdr.XdrReader;
 
 /** A server that is restarted on the other engine, in both directions. */
@@ -31,10 +38,7 @@ class SwitchingTest extends EngineFixture {
     make(10, "soft", out -> out.writeFixed(Nfs3Client.UNSET).writeString("fïle"));
     assertThat(call3(15, written, out -> out.writeOpaque(root).writeString("hard")).readInt())
         .isZero();
-    XdrReader set =
-        new Session(client.rpc(), "writer")
-            .on(written, 73, out -> out.writeInt(0).writeString("color").writeString("blue"));
-    assertThat(set.readInt()).isZero();
+    newcomer(2, "writer").on(written, FileOps.setxattr(0, "color", "blue"));
 
     restartOn(!nfs4j);
 
@@ -46,10 +50,7 @@ class SwitchingTest extends EngineFixture {
     assertThat(List.of(stat.readInt(), stat.readInt())).containsExactly(0, 1);
     assertThat(List.of(stat.readInt() & 07777, stat.readInt(), stat.readInt(), stat.readInt()))
         .containsExactly(0640, 2, -5, 77);
-    XdrReader got =
-        new Session(client.rpc(), "reader").on(file, 72, out -> out.writeString("color"));
-    assertThat(got.readInt()).isZero();
-    assertThat(got.readOpaque()).isEqualTo(Bytes.utf8("blue"));
+    assertThat(newcomer(2, "reader").on(file, FileOps.getxattr("color"))).isEqualTo("blue");
   }
 
   @ParameterizedTest(name = "opened on nfs4j: {0}")
@@ -57,39 +58,36 @@ class SwitchingTest extends EngineFixture {
   void clientOfOneEngineReclaimsOnTheOther(boolean nfs4j) throws IOException {
     restartOn(nfs4j);
     outwaitGrace();
-    Bytes opened = create("file", 0666);
-    var holder = new Session(client.rpc(), "holder");
-    holder.completeReclaim(root);
-    assertThat(holder.open(opened).readInt()).isZero();
+    reopen(newcomer(1, "holder").finishReclaims(), create("file", 0666), BY_HANDLE).lockAll();
 
     restartOn(!nfs4j);
 
     Bytes file = client.lookup(root, "file");
-    var stranger = new Session(client.rpc(), "stranger of " + volume.name());
-    assertThat(stranger.reclaim(file).readInt()).isEqualTo(Session.NO_GRACE);
-    stranger.completeReclaim(root);
-    assertThat(stranger.open(file).readInt()).isEqualTo(Session.GRACE);
-    holder = new Session(client.rpc(), "holder");
-    client.as(USER);
-    assertThat(holder.reclaim(file).readInt()).isZero();
-    holder.completeReclaim(root);
-    assertThat(stranger.open(file).readInt()).isZero();
+    Nfs4Client stranger = newcomer(1, "stranger");
+    assertFails(Nfs4Status.NO_GRACE, () -> reopen(stranger, file, PREVIOUS));
+    stranger.finishReclaims();
+    assertFails(Nfs4Status.GRACE, () -> reopen(stranger, file, BY_HANDLE).lockAll());
+    Nfs4Client holder = newcomer(1, "holder");
+    holder.connection().as(USER);
+    reopen(holder, file, PREVIOUS).reclaimLock();
+    holder.finishReclaims();
+    assertFails(Nfs4Status.DENIED, reopen(stranger, file, BY_HANDLE)::lockAll);
   }
 
   @Test
   void openFileWithoutANameSurvivesARestart() throws IOException {
     outwaitGrace();
-    Bytes file = create("file", 0644);
-    assertThat(write(file, TEXT)).isZero();
-    var holder = new Session(client.rpc(), "holder");
-    holder.completeReclaim(root);
-    assertThat(holder.open(file).readInt()).isZero();
+    Bytes file = open(newcomer(1, "holder").finishReclaims(), "file").write(0, "hello").handle();
     volume.remove(Caller.ROOT, volume.root(), Name.of("file"), Removal.FILE);
 
     restartOn(true);
 
-    assertThat(new Session(client.rpc(), "holder").reclaim(file).readInt()).isZero();
+    reopen(newcomer(1, "holder"), file, PREVIOUS);
     outwaitGrace();
     assertThat(client.read(file, 0, 100).data()).isEqualTo(TEXT);
+  }
+
+  private static OpenFile reopen(Nfs4Client opener, Bytes file, Bytes claim) {
+    return opener.open(file, claim, StateOps.BOTH, StateOps.NONE);
   }
 }

@@ -64,6 +64,10 @@ final class Namespace {
         });
   }
 
+  boolean isReadOnly(Inode inode) throws IOException {
+    return isRoot(inode) || use(inode, it -> it.grant().readOnly() || !it.file().view().isLive());
+  }
+
   /** Refuses a handle that is forged, or that the rules keep from this call. */
   void check(Inode inode) throws IOException {
     if (!isRoot(inode)) {

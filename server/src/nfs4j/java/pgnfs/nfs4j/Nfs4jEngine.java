@@ -19,9 +19,9 @@ public final class Nfs4jEngine implements Engine {
     ServiceSettings settings = parts.settings();
     var files =
         new StorageFileSystem(parts.storage().volumes(), parts.handles(), parts.gatekeeper());
-    var operations =
-        new Operations(
-            files.namespace(), StateLimits.forHeap(settings.heapBytes()), parts.identity());
+    StateLimits limits = StateLimits.forHeap(settings.heapBytes());
+    var locks = new Locks(parts.handles(), limits.states());
+    var operations = new Operations(files.namespace(), locks, limits, parts.identity());
     // It is a part of each client id, which must not repeat after a quick restart.
     int instance = parts.storage().clients().incarnation() & Short.MAX_VALUE;
     var state =
@@ -33,6 +33,7 @@ public final class Nfs4jEngine implements Engine {
             .withExportTable(files.exportTable())
             .withOperationExecutor(operations)
             .withStateHandler(state)
+            .withLockManager(locks)
             .build();
     return new Running(
         List.of(

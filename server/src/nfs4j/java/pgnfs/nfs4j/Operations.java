@@ -9,21 +9,28 @@ import org.dcache.nfs.status.AccessException;
 import org.dcache.nfs.status.DelayException;
 import org.dcache.nfs.status.GraceException;
 import org.dcache.nfs.status.NoGraceException;
+import org.dcache.nfs.status.RoFsException;
 import org.dcache.nfs.v4.CompoundContext;
 import org.dcache.nfs.v4.MDSOperationExecutor;
 import org.dcache.nfs.v4.NFS4State;
 import org.dcache.nfs.v4.NFSv41Session;
 import org.dcache.nfs.v4.NFSv4StateHandler;
 import org.dcache.nfs.v4.xdr.SECINFO4resok;
+import org.dcache.nfs.v4.xdr.createhow4;
+import org.dcache.nfs.v4.xdr.createmode4;
+import org.dcache.nfs.v4.xdr.creatverfattr;
+import org.dcache.nfs.v4.xdr.nfs4_prot;
 import org.dcache.nfs.v4.xdr.nfs_argop4;
 import org.dcache.nfs.v4.xdr.nfs_opnum4;
 import org.dcache.nfs.v4.xdr.nfs_resop4;
 import org.dcache.nfs.v4.xdr.open_claim_type4;
 import org.dcache.nfs.v4.xdr.stateid4;
 import org.dcache.nfs.v4.xdr.verifier4;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Unavailable;
+import pgnfs.lock.TooManyLocks;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.nfs4.state.Status;
 
@@ -42,13 +49,15 @@ final class Operations extends MDSOperationExecutor {
   private static final int PRESERVE_UNLINKED = 8; // RFC 8881 18.16.2
 
   private final Namespace namespace;
+  private final Locks locks;
   private final StateLimits limits;
   private final Bytes identity;
   private final AtomicInteger opens = new AtomicInteger();
   private volatile boolean stopping;
 
-  Operations(Namespace namespace, StateLimits limits, Bytes identity) {
+  Operations(Namespace namespace, Locks locks, StateLimits limits, Bytes identity) {
     this.namespace = namespace;
+    this.locks = locks;
     this.limits = limits;
     this.identity = identity;
   }
@@ -79,10 +88,14 @@ final class Operations extends MDSOperationExecutor {
       nfs_resop4 result = super.execute(context, operation);
       if (result.getStatus() == nfsstat.NFS_OK) {
         after(context, result);
+      } else {
+        afterFailure(context, operation, result);
       }
       return result;
     } catch (ChimeraNFSException e) {
       return failure(operation, e.getStatus());
+    } catch (TooManyLocks e) {
+      return failure(operation, nfsstat.NFSERR_DELAY);
     } catch (Unavailable e) {
       throw new Call.Abandoned(e);
     }
@@ -104,6 +117,7 @@ final class Operations extends MDSOperationExecutor {
         if (operation.opopen.claim.claim == open_claim_type4.CLAIM_FH) {
           requireNoGrace(context);
         }
+        guard(operation.opopen.openhow.how);
       }
       case nfs_opnum4.OP_LOCK -> {
         if (!operation.oplock.reclaim) {
@@ -112,6 +126,11 @@ final class Operations extends MDSOperationExecutor {
           throw new NoGraceException();
         } else {
           context.getSession().getClient().wantReclaim();
+        }
+      }
+      case nfs_opnum4.OP_RELEASE_LOCKOWNER -> {
+        if (context.getMinorversion() == 0) {
+          locks.release(operation.oprelease_lockowner.lock_owner);
         }
       }
       default -> {}
@@ -143,6 +162,25 @@ final class Operations extends MDSOperationExecutor {
     }
   }
 
+  private void afterFailure(CompoundContext context, nfs_argop4 operation, nfs_resop4 result)
+      throws IOException {
+    if (context.getMinorversion() == 0) {
+      OwnerSequences.afterFailure(context, operation, result.getStatus(), locks);
+    }
+    // nfs4j learns only that the caller may not write, and not why.
+    if (result.getStatus() == nfsstat.NFSERR_ACCESS
+        && asksToWrite(operation)
+        && namespace.isReadOnly(context.currentInode())) {
+      throw new RoFsException();
+    }
+  }
+
+  private static boolean asksToWrite(nfs_argop4 operation) {
+    return operation.argop == nfs_opnum4.OP_WRITE
+        || (operation.argop == nfs_opnum4.OP_OPEN
+            && (operation.opopen.share_access.value & nfs4_prot.OPEN4_SHARE_ACCESS_WRITE) != 0);
+  }
+
   /** Keeps a newly opened file usable until it is closed, even if it loses its last name. */
   private void hold(CompoundContext context, stateid4 id) throws IOException {
     if (id.seqid != 1) {
@@ -158,6 +196,15 @@ final class Operations extends MDSOperationExecutor {
             hold.close();
           }
         });
+  }
+
+  /** nfs4j opens a file that exists unless the create is exclusive, and ignores that verifier. */
+  private static void guard(@Nullable createhow4 how) {
+    if (how != null && how.mode == createmode4.GUARDED4) {
+      how.mode = createmode4.EXCLUSIVE4_1;
+      how.ch_createboth = new creatverfattr();
+      how.ch_createboth.cva_attrs = how.createattrs;
+    }
   }
 
   private static void requireNoGrace(CompoundContext context) throws GraceException {

@@ -3,6 +3,7 @@ package pgnfs.wire;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Ints;
+import java.util.List;
 import pgnfs.fs.Bytes;
 import pgnfs.xdr.XdrReader;
 
@@ -117,7 +118,8 @@ public final class ClientOps {
     boolean confirmed = in.readInt() < 0;
     assertThat(in.readInt()).as("the state protection").isZero();
     Bytes server = Op.xdr(in.readLong(), in.readOpaque(), in.readOpaque());
-    assertThat(in.readInt()).as("implementation ids").isZero();
+    // The implementation's domain, name and date, which only nfs4j gives.
+    in.readList(1, id -> List.of(id.readOpaque(), id.readOpaque(), id.readFixed(12)));
     return new Exchanged(clientId, sequence, confirmed, server);
   }
 }
