@@ -85,6 +85,21 @@
       <properties>
         <pgnfs.engine>nfs4j</pgnfs.engine>
       </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <!-- The other classes test what is the same under both engines. -->
+              <includes>
+                <include>Kernel*IT</include>
+                <include>LibnfsIT</include>
+                <include>TakeoverIT</include>
+              </includes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

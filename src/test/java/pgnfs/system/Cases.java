@@ -23,6 +23,10 @@ final class Cases {
 
   private Cases() {}
 
+  static boolean suitsEngine(String name) {
+    return Needs.ENGINE.equals("native") || !NFS4J_LACKS.containsKey(name);
+  }
+
   /** Skips the test of a case that the engine under test cannot pass. */
   static void checkEngine(String name) {
     if (NFS4J_LACKS.containsKey(name)) {

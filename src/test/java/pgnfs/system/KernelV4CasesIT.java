@@ -32,7 +32,7 @@ class KernelV4CasesIT {
     for (String version : VERSIONS) {
       var script = new StringBuilder();
       List<String> names = Cases.supportedWith("locks", "NFSv" + version);
-      for (String name : names) {
+      for (String name : names.stream().filter(Cases::suitsEngine).toList()) {
         script.append("echo \"<%s>$(%s)</>\"\n".formatted(name, Cases.command(name)));
       }
       Guest guest = start(version, script.toString());
