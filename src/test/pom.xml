@@ -32,6 +32,12 @@
       <artifactId>pgnfs-storage</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.20.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -51,6 +52,16 @@ final class Child implements AutoCloseable {
       }
       assertThat(hope).as("no '%s' in:%n%s%s", regex, out(), read(err)).isTrue();
       Thread.sleep(20);
+    }
+  }
+
+  /** Waits until something has come about. Fails if the program ends first. */
+  void awaitUntil(Callable<Boolean> condition) throws Exception {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!condition.call()) {
+      boolean hope = process.isAlive() && System.nanoTime() - deadline < 0;
+      assertThat(hope).as("waited in vain after:%n%s%s", out(), read(err)).isTrue();
+      Thread.sleep(300);
     }
   }
 

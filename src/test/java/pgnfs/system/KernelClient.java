@@ -44,9 +44,18 @@ final class KernelClient {
 
   /** Takes the flags of tools/kernel-client, such as {@code --vers=3}. */
   KernelClient(Sandbox sandbox, Server server, String... flags) {
+    this(sandbox, Lists.asList("--port=" + server.port(), "--export=/data", flags));
+  }
+
+  private KernelClient(Sandbox sandbox, List<String> flags) {
     checkMachine();
     this.sandbox = sandbox;
-    this.flags = Lists.asList("--port=" + server.port(), "--export=/data", flags);
+    this.flags = flags;
+  }
+
+  /** For scripts that mount something themselves, on {@code $MNT}. */
+  static KernelClient unmounted(Sandbox sandbox, String... flags) {
+    return new KernelClient(sandbox, Lists.asList("--no-mount", flags));
   }
 
   static void checkMachine() {

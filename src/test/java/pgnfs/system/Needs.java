@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
+import pgnfs.testing.Docker;
 
 /** What a test needs from the machine. Without it the test says so, and is skipped. */
 final class Needs {
@@ -33,12 +34,26 @@ final class Needs {
     Assumptions.assumeTrue(ENGINE.equals("native"), "nfs4j lacks " + whatNfs4jLacks);
   }
 
+  /** Skips even under PGNFS_TEST_SKIP_NOTHING, since a script cannot install a running engine. */
+  static void docker(String forWhat) {
+    if (!Docker.runs()) {
+      System.err.println("Skipped " + forWhat + ", since Docker does not run here.");
+      Assumptions.abort("needs Docker");
+    }
+  }
+
   static void programs(String... names) {
     String[] path = (System.getenv("PATH") + ":/usr/sbin:/sbin").split(":");
     for (String name : names) {
       that(
           Stream.of(path).anyMatch(place -> Files.isExecutable(Path.of(place, name))),
           "the program " + name);
+    }
+  }
+
+  static void library(String name) throws IOException {
+    try (Stream<Path> places = Files.list(Path.of("/usr/lib"))) {
+      that(places.anyMatch(place -> Files.exists(place.resolve(name))), "the library " + name);
     }
   }
 

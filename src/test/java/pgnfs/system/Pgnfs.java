@@ -53,6 +53,11 @@ final class Pgnfs {
     return this;
   }
 
+  Pgnfs fromJar(Path other) {
+    jar = other;
+    return this;
+  }
+
   Pgnfs onJava(Path program) {
     java = program;
     return this;

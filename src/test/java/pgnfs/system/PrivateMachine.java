@@ -28,6 +28,16 @@ final class PrivateMachine {
     return new String[] {"nsenter", "--target=" + keeper.pid(), "--net", "--mount"};
   }
 
+  void addAddress(String address) throws Exception {
+    start("ip address add " + address + " dev lo").finish().succeeded();
+  }
+
+  /** The status of a GET, or 0 if nothing answers. */
+  int httpStatus(String address, int port, String path) throws Exception {
+    String get = "curl --noproxy '*' -so /dev/null -w '%%{http_code}' 'http://%s:%d%s'";
+    return Integer.parseInt(start(get.formatted(address, port, path)).finish().out());
+  }
+
   Child start(String script) throws IOException {
     List<String> command = new ArrayList<>(List.of(entry()));
     command.addAll(List.of("sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; " + script));

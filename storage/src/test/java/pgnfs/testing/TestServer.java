@@ -8,8 +8,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.testcontainers.DockerClientFactory;
 import org.testcontainers.postgresql.PostgreSQLContainer;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
@@ -32,24 +30,12 @@ final class TestServer {
     if (!named.isEmpty()) {
       return DatabaseAddress.parse(named);
     }
-    if (dockerIsConfigured() && DockerClientFactory.instance().isDockerAvailable()) {
+    if (Docker.runs()) {
       return startContainer();
     }
     System.err.println(
         "Skipped Testcontainers, since Docker does not run here: using an embedded PostgreSQL.");
     return startEmbedded();
-  }
-
-  /** Testcontainers takes seconds and prints errors to find out that there is no Docker. */
-  private static boolean dockerIsConfigured() {
-    Path home = Path.of(System.getProperty("user.home"));
-    return System.getenv("DOCKER_HOST") != null
-        || Stream.of(
-                Path.of("/var/run/docker.sock"),
-                Path.of(System.getenv().getOrDefault("XDG_RUNTIME_DIR", "/run"), "docker.sock"),
-                home.resolve(".docker/run/docker.sock"),
-                home.resolve(".testcontainers.properties"))
-            .anyMatch(Files::exists);
   }
 
   /** Testcontainers removes the container when the JVM ends. */
