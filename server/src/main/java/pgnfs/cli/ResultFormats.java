@@ -1,5 +1,6 @@
 package pgnfs.cli;
 
+import pgnfs.log.Printable;
 import com.google.common.base.CharMatcher;
 import java.io.PrintStream;
 import java.util.List;
@@ -14,8 +15,8 @@ import pgnfs.postgres.UserQuery;
  * The forms in which {@code pgnfs sql} prints a result. CSV and JSON are written as rows arrive.
  */
 final class ResultFormats {
-  private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}]");
-  private static final Pattern JSON_ESCAPED = Pattern.compile("[\\p{Cc}\"\\\\]");
+  
+  
   private static final Pattern JSON_NUMBER = Pattern.compile("-?\\d.*");
 
   private ResultFormats() {}
@@ -34,7 +35,7 @@ final class ResultFormats {
       public void row(List<@Nullable String> values) {
         table.add(
             values.stream()
-                .map(value -> value == null ? "" : escape(CONTROL, "\\x%02x", value))
+                .map(value -> value == null ? "" : Printable.text(value))
                 .toArray());
       }
 
@@ -122,13 +123,8 @@ final class ResultFormats {
   }
 
   private static String jsonString(String text) {
-    return '"' + escape(JSON_ESCAPED, "\\u%04x", text) + '"';
+    String quoted = text.replace("\\", "\\\\").replace("\"", "\\\"");
+return '"' + Printable.json(quoted.replace("\n", "\\n")) + '"';
   }
 
-  private static String escape(Pattern characters, String format, String text) {
-    return characters
-        .matcher(text)
-        .replaceAll(
-            found -> Matcher.quoteReplacement(format.formatted((int) found.group().charAt(0))));
-  }
 }

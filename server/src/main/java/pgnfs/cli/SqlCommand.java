@@ -1,5 +1,6 @@
 package pgnfs.cli;
 
+import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import pgnfs.postgres.SetupException;
@@ -12,7 +13,7 @@ import picocli.CommandLine.Parameters;
 /** Runs SQL, so that the embedded database needs no psql. */
 @Command(name = "sql", description = "Run SQL in one transaction, and print its results.")
 final class SqlCommand implements Runnable {
-  @Parameters(paramLabel = "QUERY", description = "One or more statements.")
+  @Parameters(paramLabel = "QUERY", description = "One or more statements, or - to read them from standard input.")
   private String query = "";
 
   @Option(names = "--csv", fallbackValue = "true", description = "Print CSV, with a heading.")
@@ -28,16 +29,29 @@ final class SqlCommand implements Runnable {
     if (csv && json) {
       throw new SetupException("Give --csv or --json, not both.");
     }
-    var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
+    String statements = statements();
+var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
     UserQuery.Sink sink =
         csv ? ResultFormats.csv(out) : json ? ResultFormats.json(out) : ResultFormats.table(out);
-    Session.with(
-        options,
-        session -> {
-          if (UserQuery.run(session.address(), query, sink)) {
-            System.err.println("Committed in " + session.description() + ".");
-          }
-        });
-    out.flush();
+    Session.with(options, session -> {
+ try {
+  if (UserQuery.run(session.address(), statements, sink, System.err::println)) {
+   System.err.println("Committed in " + session.description() + ".");
   }
+ } finally {
+  out.flush();
+ }
+});
+}
+
+private String statements() {
+ if (query.matches("--\\S*")) {
+  throw new SetupException("Expected a query, not the unknown flag " + query + ".");
+ }
+ try {
+  return query.equals("-") ? new String(System.in.readAllBytes(), StandardCharsets.UTF_8).replaceFirst("^\\x{FEFF}", "") : query;
+ } catch (IOException e) {
+  throw new SetupException("Cannot read the query (" + e.getMessage() + ").");
+ }
+}
 }
