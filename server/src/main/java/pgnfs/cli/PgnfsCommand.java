@@ -62,7 +62,11 @@ public final class PgnfsCommand {
         .addSubcommand(new ServeCommand(shutdown))
         .addSubcommand(new VolumeCommand())
         .addSubcommand(new SnapshotCommand())
-        .addSubcommand(new SqlCommand())
+        // A query may start with a comment.
+        .addSubcommand(
+            new CommandLine(new SqlCommand()).setUnmatchedOptionsArePositionalParams(true))
+        .addSubcommand(new VacuumCommand())
+        .addSubcommand(new CheckCommand())
         .addSubcommand(new UrlCommand())
         // Values are taken as typed: a password may hold a $, and an export may start with an @.
         .setInterpolateVariables(false)

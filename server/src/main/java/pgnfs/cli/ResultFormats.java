@@ -1,22 +1,20 @@
 package pgnfs.cli;
 
-import pgnfs.log.Printable;
 import com.google.common.base.CharMatcher;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import pgnfs.log.Printable;
 import pgnfs.postgres.UserQuery;
 
 /**
  * The forms in which {@code pgnfs sql} prints a result. CSV and JSON are written as rows arrive.
  */
 final class ResultFormats {
-  
-  
+
   private static final Pattern JSON_NUMBER = Pattern.compile("-?\\d.*");
 
   private ResultFormats() {}
@@ -34,9 +32,7 @@ final class ResultFormats {
       @Override
       public void row(List<@Nullable String> values) {
         table.add(
-            values.stream()
-                .map(value -> value == null ? "" : Printable.text(value))
-                .toArray());
+            values.stream().map(value -> value == null ? "" : Printable.text(value)).toArray());
       }
 
       @Override
@@ -124,7 +120,6 @@ final class ResultFormats {
 
   private static String jsonString(String text) {
     String quoted = text.replace("\\", "\\\\").replace("\"", "\\\"");
-return '"' + Printable.json(quoted.replace("\n", "\\n")) + '"';
+    return '"' + Printable.json(quoted.replace("\n", "\\n")) + '"';
   }
-
 }

@@ -6,6 +6,7 @@ import pgnfs.fs.VolumeName;
 import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseAddress;
+import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.SnapshotAdmin;
 
 /**
@@ -21,7 +22,11 @@ record Session(Database database, DatabaseAddress address, String description) {
       // Ctrl-C, at a question for instance, should not leave the embedded database running.
       Runtime.getRuntime().addShutdownHook(new Thread(chosen::close));
       try (Database database = Database.open(chosen.address(), POOL_SIZE)) {
-        action.accept(new Session(database, chosen.address(), chosen.description()));
+        try {
+          action.accept(new Session(database, chosen.address(), chosen.description()));
+        } catch (DatabaseException e) {
+          throw database.explain(e);
+        }
       }
     }
   }

@@ -13,7 +13,9 @@ import picocli.CommandLine.Parameters;
 /** Runs SQL, so that the embedded database needs no psql. */
 @Command(name = "sql", description = "Run SQL in one transaction, and print its results.")
 final class SqlCommand implements Runnable {
-  @Parameters(paramLabel = "QUERY", description = "One or more statements, or - to read them from standard input.")
+  @Parameters(
+      paramLabel = "QUERY",
+      description = "One or more statements, or - to read them from standard input.")
   private String query = "";
 
   @Option(names = "--csv", fallbackValue = "true", description = "Print CSV, with a heading.")
@@ -30,28 +32,33 @@ final class SqlCommand implements Runnable {
       throw new SetupException("Give --csv or --json, not both.");
     }
     String statements = statements();
-var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
+    var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
     UserQuery.Sink sink =
         csv ? ResultFormats.csv(out) : json ? ResultFormats.json(out) : ResultFormats.table(out);
-    Session.with(options, session -> {
- try {
-  if (UserQuery.run(session.address(), statements, sink, System.err::println)) {
-   System.err.println("Committed in " + session.description() + ".");
+    Session.with(
+        options,
+        session -> {
+          try {
+            if (UserQuery.run(session.address(), statements, sink, System.err::println)) {
+              System.err.println("Committed in " + session.description() + ".");
+            }
+          } finally {
+            out.flush();
+          }
+        });
   }
- } finally {
-  out.flush();
- }
-});
-}
 
-private String statements() {
- if (query.matches("--\\S*")) {
-  throw new SetupException("Expected a query, not the unknown flag " + query + ".");
- }
- try {
-  return query.equals("-") ? new String(System.in.readAllBytes(), StandardCharsets.UTF_8).replaceFirst("^\\x{FEFF}", "") : query;
- } catch (IOException e) {
-  throw new SetupException("Cannot read the query (" + e.getMessage() + ").");
- }
-}
+  private String statements() {
+    if (query.matches("--\\S*")) {
+      throw new SetupException("Expected a query, not the unknown flag " + query + ".");
+    }
+    try {
+      return query.equals("-")
+          ? new String(System.in.readAllBytes(), StandardCharsets.UTF_8)
+              .replaceFirst("^\\x{FEFF}", "")
+          : query;
+    } catch (IOException e) {
+      throw new SetupException("Cannot read the query (" + e.getMessage() + ").");
+    }
+  }
 }

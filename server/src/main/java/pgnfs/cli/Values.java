@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import pgnfs.fs.Sizes;
 import pgnfs.fs.VolumeName;
 import pgnfs.volume.Durability;
 import picocli.CommandLine.ITypeConverter;
@@ -19,7 +20,6 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Reads the values of flags as people type them. Each refusal says what would be accepted. */
 final class Values {
-  private static final String UNITS = "KMGTP";
 
   private Values() {}
 
@@ -34,21 +34,14 @@ final class Values {
 
   /** A size for people to read, such as 1.5 GiB. */
   static String formatSize(long bytes) {
-    int power = Math.min((63 - Long.numberOfLeadingZeros(bytes | 1)) / 10, UNITS.length());
-    return power == 0
-        ? bytes + " B"
-        : String.format(
-            Locale.ROOT,
-            "%.1f %ciB",
-            bytes / (double) (1L << (10 * power)),
-            UNITS.charAt(power - 1));
+    return Sizes.format(bytes);
   }
 
   static String formatAddress(InetSocketAddress address) {
     return InetAddresses.toUriString(address.getAddress()) + ":" + address.getPort();
   }
 
-  private static TypeConversionException expected(String what, String text) {
+  static TypeConversionException expected(String what, String text) {
     return new TypeConversionException("expected " + what + ", not '" + text + "'");
   }
 
@@ -63,7 +56,7 @@ final class Values {
   /** Bytes. Every unit is a power of 1024, as in df and du, however it is spelled. */
   static final class Size implements ITypeConverter<Long> {
     private static final Pattern SIZE =
-        Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([" + UNITS + "])I?)?B?");
+        Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([" + Sizes.UNITS + "])I?)?B?");
 
     @Override
     public Long convert(String text) {
@@ -73,7 +66,7 @@ final class Values {
       }
       Matcher size = SIZE.matcher(upper);
       if (size.matches()) {
-        int power = size.group(2) == null ? 0 : UNITS.indexOf(size.group(2)) + 1;
+        int power = size.group(2) == null ? 0 : Sizes.UNITS.indexOf(size.group(2)) + 1;
         var bytes =
             new BigDecimal(size.group(1))
                 .multiply(BigDecimal.valueOf(1L << (10 * power)))

@@ -8,6 +8,8 @@ import java.time.temporal.ChronoUnit;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.NewVolume;
 import pgnfs.postgres.SetupException;
+import pgnfs.postgres.Space;
+import pgnfs.postgres.VolumePolicy;
 import pgnfs.postgres.VolumeSummary;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -45,13 +47,13 @@ final class VolumeCommand {
               converter = Values.ServerName.class,
               description = "The --name of the server that serves it (default: default).")
           String server,
-      @Mixin RetentionOptions retention,
+      @Mixin VolumeOptions settings,
       @Mixin DatabaseOptions options) {
     Session.with(
         options,
         session -> {
           session.catalog().create(name, new NewVolume(server, owner.uid(), owner.gid(), mode));
-          retention.applyTo(session.admin(name));
+          settings.applyTo(session.admin(name));
           session.report("Created the volume " + name);
         });
   }
@@ -61,13 +63,29 @@ final class VolumeCommand {
     Session.with(
         options,
         session -> {
-          var table = new Table("NAME", "SERVER", "USED", "FILES", "CREATED");
+          var table =
+              new Table(
+                  "NAME",
+                  "SERVER",
+                  "USED",
+                  "SIZE",
+                  "FILES",
+                  "STORED",
+                  "SNAPSHOTS",
+                  "COMPRESSION",
+                  "CREATED");
           for (VolumeSummary volume : session.catalog().list()) {
+            VolumePolicy policy = volume.policy();
+            Space space = session.catalog().measure(volume.name()).orElse(volume.space());
             table.add(
                 volume.name(),
                 volume.server(),
                 Values.formatSize(volume.usedBytes()),
-                volume.usedFiles(),
+                policy.maxBytes() == 0 ? "-" : Values.formatSize(policy.maxBytes()),
+                volume.usedFiles() + (policy.maxFiles() == 0 ? "" : "/" + policy.maxFiles()),
+                Values.formatSize(space.stored()),
+                Values.formatSize(space.held()),
+                policy.compression() + (policy.dedup() ? "+dedup" : ""),
                 volume.created().truncatedTo(ChronoUnit.SECONDS));
           }
           System.out.print(table);
@@ -96,21 +114,24 @@ final class VolumeCommand {
           }
           session.catalog().delete(name);
           System.out.println("Deleted the volume " + name + " from " + database + ".");
+          System.out.println(
+              "A running server frees its space in the background; pgnfs vacuum does so now.");
         });
   }
 
-  @Command(description = "Change how long a volume keeps its history or its change feed.")
+  @Command(description = "Change a volume's settings, also while it is mounted.")
   void set(
       @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
-      @Mixin RetentionOptions retention,
+      @Mixin VolumeOptions settings,
       @Mixin DatabaseOptions options) {
-    if (!retention.isGiven()) {
-      throw new SetupException("Nothing to change: give --history or --feed.");
+    if (!settings.isGiven()) {
+      throw new SetupException(
+          "Nothing to change: give --size, --files, --compression, --dedup, --history or --feed.");
     }
     Session.with(
         options,
         session -> {
-          retention.applyTo(session.admin(name));
+          settings.applyTo(session.admin(name));
           session.report("Changed the volume " + name);
         });
   }

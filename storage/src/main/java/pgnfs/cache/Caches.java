@@ -2,7 +2,10 @@ package pgnfs.cache;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.collect.Maps;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
 import pgnfs.tree.Inode;
 import pgnfs.tree.Stripe;
@@ -42,6 +45,39 @@ public final class Caches {
     blobs = bounded(sizes.data() - forStripes, CachedBlob::weight);
   }
 
+  /** How often a cache had what was asked for, how often not, and the heap that it takes. */
+  public record Gauges(LongSupplier hits, LongSupplier misses, LongSupplier bytes) {
+    private Gauges(Cache<?, ?> cache) {
+      this(
+          () -> cache.stats().hitCount(),
+          () -> cache.stats().missCount(),
+          () -> cache.policy().eviction().orElseThrow().weightedSize().orElseThrow());
+    }
+  }
+
+  public Map<String, Gauges> gauges() {
+    return Maps.transformValues(byName(), Gauges::new);
+  }
+
+  /** Empties the caches of all volumes. Readers cannot tell that from eviction. */
+  public void clear() {
+    byName().values().forEach(Cache::invalidateAll);
+  }
+
+  private Map<String, Cache<?, ?>> byName() {
+    return Map.of(
+        "attributes",
+        inodes,
+        "xattrs",
+        xattrs,
+        "names",
+        directories,
+        "extents",
+        stripes,
+        "data",
+        blobs);
+  }
+
   /** Returns an empty view. What an abandoned view held is evicted in time. */
   public VolumeCaches newView() {
     return new VolumeCaches(this, spaces.incrementAndGet());
@@ -51,6 +87,7 @@ public final class Caches {
   private static <K, V> Cache<K, V> bounded(long bytes, ToIntFunction<V> weight) {
     return Caffeine.newBuilder()
         .executor(Runnable::run)
+        .recordStats()
         .maximumWeight(bytes)
         .<K, V>weigher((key, value) -> ENTRY_BYTES + weight.applyAsInt(value))
         .build();

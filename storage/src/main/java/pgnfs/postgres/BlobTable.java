@@ -1,8 +1,9 @@
 package pgnfs.postgres;
 
-import java.sql.ResultSet;
-import java.sql.SQLException;
+import com.google.common.collect.ImmutableMap;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.Bytes;
@@ -23,41 +24,75 @@ public final class BlobTable {
     this.volume = volume.value();
   }
 
-  /** Returns the blobs that exist. One whose checksum is wrong is an I/O error. */
+  /** Returns the blobs that exist. One that is damaged is an I/O error. */
   public List<Blob> read(long[] ids) {
-    return database.runBulk(
-        sql ->
-            sql.list(
-                "SELECT id, checksum, data FROM blob WHERE volume_id = ? AND id = ANY (?)",
-                this::verified,
-                volume,
-                ids));
+    List<Blob> blobs = new ArrayList<>();
+    stored(ids).forEach((id, blob) -> blobs.add(new Blob(id, decode(id, blob))));
+    return blobs;
+  }
+
+  /** Returns the blobs that exist, by id and not yet verified. */
+  public Map<Long, StoredBlob> stored(long[] ids) {
+    try {
+      return ImmutableMap.copyOf(
+          database.<List<Map.Entry<Long, StoredBlob>>>runBulk(
+              sql ->
+                  sql.list(
+                      """
+            SELECT id, codec, length, checksum, coalesce(plain, packed, '')
+              FROM blob
+             WHERE volume_id = ? AND id = ANY (?)""",
+                      row ->
+                          Map.entry(
+                              row.getLong(1),
+                              new StoredBlob(
+                                  row.getInt(2),
+                                  row.getInt(3),
+                                  Bytes.wrap(row.getBytes(4)),
+                                  Bytes.wrap(row.getBytes(5)))),
+                      volume,
+                      ids)));
+    } catch (DatabaseException e) {
+      if (e.isCorruption()) {
+        LOG.error(
+            "PostgreSQL cannot read one of the blobs {} of volume {}: {}",
+            ids,
+            volume,
+            e.getMessage());
+        throw new FsException(FsError.IO, e);
+      }
+      throw e;
+    }
   }
 
   /**
-   * Inserts a blob without waiting for the disk. The commit that refers to it flushes the
-   * database's log up to that point, and fails on the foreign key if a crash lost the blob first.
+   * Stores a blob ahead of the commit that refers to it, and returns its id: the one given, or in a
+   * volume that deduplicates perhaps that of an equal blob.
+   *
+   * @param durable whether to wait for the disk. If not, the commit flushes the database's log up
+   *     to here, and fails on the foreign key if a crash lost the blob first
    */
-  public void upload(Blob blob) {
-    database.runBulk(
+  public long upload(long id, StoredBlob blob, boolean durable) {
+    return database.runBulk(
         sql ->
-            sql.execute(
-                """
-                INSERT INTO blob (volume_id, id, checksum, data)
-                SELECT ?, ?, ?, ?
-                  FROM set_config('synchronous_commit', 'off', true)""",
+            sql.one(
+                "SELECT upload_blob(?, ?, ?, ?, ?, ?, ?)",
+                row -> row.getLong(1),
                 volume,
-                blob.id(),
-                blob.data().sha256(),
-                blob.data()));
+                id,
+                blob.codec(),
+                blob.length(),
+                blob.checksum(),
+                blob.stored(),
+                durable));
   }
 
-  private Blob verified(ResultSet row) throws SQLException {
-    var blob = new Blob(row.getLong(1), Bytes.wrap(row.getBytes(3)));
-    if (!blob.data().sha256().equals(Bytes.wrap(row.getBytes(2)))) {
-      LOG.error("Blob {} of volume {} is damaged: its checksum is wrong.", blob.id(), volume);
-      throw new FsException(FsError.IO);
+  private Bytes decode(long id, StoredBlob blob) {
+    try {
+      return blob.decode();
+    } catch (FsException e) {
+      LOG.error("Blob {} of volume {} is damaged. pgnfs check --data names its files.", id, volume);
+      throw e;
     }
-    return blob;
   }
 }

@@ -7,6 +7,7 @@ import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
@@ -17,32 +18,7 @@ import pgnfs.tree.Nanos;
 public final class Catalog {
   private static final VolumeName FIRST_VOLUME = new VolumeName("data");
   private static final int HANDLE_KEY_BYTES = 32;
-
-  /** Rows to delete in one transaction. As blobs, they are at most half a gibibyte. */
-  private static final int PURGE_BATCH = 500;
-
-  /**
-   * The tables that hold a volume's rows, in an order that their foreign keys allow deleting in.
-   */
-  static final List<String> VOLUME_TABLES =
-      List.of(
-          "log",
-          "touch",
-          "seen",
-          "change",
-          "snapshot",
-          "schedule",
-          "volume_grant",
-          "entry",
-          "entry_history",
-          "xattr",
-          "xattr_history",
-          "orphan",
-          "inode",
-          "inode_history",
-          "extent",
-          "extent_history",
-          "blob");
+  private static final int MEASURED_BLOBS = 200_000;
 
   private final Database database;
   private final InstantSource clock;
@@ -65,23 +41,42 @@ public final class Catalog {
         sql ->
             sql.list(
                 """
-                SELECT name, server, used_bytes, used_files, created
-                  FROM volume,
+                SELECT name, server, used_bytes, used_files, created, stored, held, %s
+                  FROM volume LEFT JOIN upkeep ON volume_id = id AND task = 'sweep',
                        LATERAL (SELECT * FROM log WHERE volume_id = id ORDER BY position DESC LIMIT 1) tip
                  WHERE name IS NOT NULL
-                 ORDER BY name""",
+                 ORDER BY name"""
+                    .formatted(VolumePolicy.COLUMNS),
                 row ->
                     new VolumeSummary(
                         new VolumeName(row.getString(1)),
                         row.getString(2),
                         row.getLong(3),
                         row.getLong(4),
-                        Nanos.toInstant(row.getLong(5)))));
+                        Nanos.toInstant(row.getLong(5)),
+                        VolumePolicy.read(row),
+                        new Space(row.getLong(6), row.getLong(7)))));
   }
 
   /**
-   * Deletes a volume in one step, after which its server can commit nothing to it, and then its
-   * rows in batches. It also finishes any earlier deletion that was cut short.
+   * Returns a volume's present space, unless it has too many blobs to count while somebody waits.
+   */
+  public Optional<Space> measure(VolumeName name) {
+    return database.administer(
+        sql ->
+            sql.first(
+                """
+        SELECT sum(size), sum(size) FILTER (WHERE used_by = 'history')
+          FROM (SELECT * FROM blob_use WHERE volume_id = (SELECT id FROM volume WHERE name = ?) LIMIT ?) few
+        HAVING count(*) < ?""",
+                row -> new Space(row.getLong(1), row.getLong(2)),
+                name.value(),
+                MEASURED_BLOBS,
+                MEASURED_BLOBS));
+  }
+
+  /**
+   * Deletes a volume in one step, after which nothing commits to it. Maintenance frees its rows.
    */
   public void delete(VolumeName name) {
     List<Long> deleted =
@@ -97,7 +92,6 @@ public final class Catalog {
     if (deleted.isEmpty()) {
       throw new SetupException("There is no volume named " + name + ".");
     }
-    database.administer(Catalog::purgeDeleted);
   }
 
   /** Returns the volumes that a server owns, ordered by name. Fails as a client's call does. */
@@ -173,24 +167,5 @@ public final class Catalog {
             volume.server(),
             Nanos.of(now),
             root.build());
-  }
-
-  private static int purgeDeleted(Sql sql) throws SQLException {
-    List<Long> ids = sql.list("SELECT id FROM volume WHERE name IS NULL", row -> row.getLong(1));
-    for (long id : ids) {
-      for (String table : VOLUME_TABLES) {
-        String batch =
-            """
-            DELETE FROM %1$s
-             WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE volume_id = ? LIMIT %2$d))"""
-                .formatted(table, table.equals("blob") ? PURGE_BATCH : 100 * PURGE_BATCH);
-        int deleted;
-        do {
-          deleted = sql.execute(batch, id);
-        } while (deleted > 0);
-      }
-      sql.execute("DELETE FROM volume WHERE id = ?", id);
-    }
-    return ids.size();
   }
 }

@@ -2,6 +2,7 @@ package pgnfs.postgres;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.HikariPoolMXBean;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -38,6 +39,8 @@ public final class Database implements AutoCloseable {
           ('enable_indexscan', 'on'),
           ('enable_tidscan', 'on'),
           ('max_parallel_workers_per_gather', '0'),
+          ('default_toast_compression', (SELECT CASE WHEN 'lz4' = ANY (enumvals) THEN 'lz4' ELSE 'pglz' END
+                                           FROM pg_settings WHERE name = 'default_toast_compression')),
           ('jit', 'off')) AS setting (name, wanted)
        WHERE current_setting(name, true) IS NOT NULL""";
 
@@ -84,6 +87,24 @@ public final class Database implements AutoCloseable {
       throw SetupException.explain(address, e);
     }
     return new Database(address, poolSize);
+  }
+
+  /** How many of the pool's connections are in use and free, and how many threads wait for one. */
+  public record Load(int active, int idle, int waiting) {}
+
+  public Load load() {
+    HikariPoolMXBean counts = pool.getHikariPoolMXBean();
+    return new Load(
+        counts.getActiveConnections(),
+        counts.getIdleConnections(),
+        counts.getThreadsAwaitingConnection() + bulk.getQueueLength());
+  }
+
+  /** Words a failure of work that was done for a person's command. */
+  public SetupException explain(DatabaseException failure) {
+    return failure.getCause() instanceof SQLException cause
+        ? explain(cause)
+        : new SetupException(String.valueOf(failure.getMessage()));
   }
 
   public int poolSize() {
@@ -172,8 +193,12 @@ public final class Database implements AutoCloseable {
     try {
       return attempt(work);
     } catch (SQLException e) {
-      throw SetupException.explain(address, e);
+      throw explain(e);
     }
+  }
+
+  SetupException explain(SQLException failure) {
+    return SetupException.explain(address, failure);
   }
 
   private <T> T attempt(Sql.Work<T> work) throws SQLException {

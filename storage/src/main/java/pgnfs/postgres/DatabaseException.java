@@ -43,6 +43,11 @@ public final class DatabaseException extends RuntimeException {
     return kind;
   }
 
+  /** Tells whether the database found its own data damaged. */
+  boolean isCorruption() {
+    return getCause() instanceof SQLException cause && "XX001".equals(cause.getSQLState());
+  }
+
   private static Kind kindOf(String state) {
     return switch (state) {
       // A lock timeout that fires just as the lock is granted is reported as a cancellation.

@@ -9,6 +9,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeId;
+import pgnfs.tree.Blob;
 import pgnfs.tree.Draft;
 import pgnfs.tree.Edit;
 import pgnfs.tree.Entry;
@@ -34,6 +35,8 @@ final class DraftRows {
   final RowText changedExtents = new RowText();
   final RowText newExtents = new RowText();
   final RowText changes = new RowText();
+  final RowText blobs = new RowText();
+  final List<byte[]> blobData = new ArrayList<>();
   private final VolumeId volume;
   private final long since;
 
@@ -59,12 +62,29 @@ final class DraftRows {
     }
     draft.xattrEdits().forEach(this::addXattrs);
     for (ExtentDraft.Erased range : draft.extents().erased()) {
-      erased
-          .row(range.inode())
-          .add(Stripe.startOf(range.firstStripe()))
-          .add(Stripe.startOf(range.endStripe()) - 1);
+      // The database decides when the extents of a deleted file go.
+      if (draft.storedInode(range.inode()) != null) {
+        erased
+            .row(range.inode())
+            .add(Stripe.startOf(range.firstStripe()))
+            .add(Stripe.startOf(range.endStripe()) - 1);
+      }
     }
     draft.extents().forEachStripe((key, edit) -> addStripe(key.inode(), edit));
+  }
+
+  void addBlob(Blob blob, VolumePolicy policy) {
+    StoredBlob stored = StoredBlob.encode(blob.data(), policy.compression());
+    blobs
+        .row(volume.value())
+        .add(blob.id())
+        .add(stored.length())
+        .add(stored.codec())
+        .addWord(policy.dedup() ? "t" : "f")
+        .add(stored.checksum())
+        .add(Bytes.EMPTY)
+        .add(Bytes.EMPTY);
+    blobData.add(stored.stored().toArray());
   }
 
   private void addInode(long number, Edit<Inode> edit) {
@@ -131,12 +151,6 @@ final class DraftRows {
   }
 
   private void addExtent(RowText rows, long inode, Extent extent) {
-    rows.row(volume.value())
-        .add(inode)
-        .add(extent.start())
-        .add(extent.blob())
-        .add(extent.length())
-        .add(extent.blobOffset())
-        .add(since);
+    rows.addExtent(volume.value(), inode, extent, since);
   }
 }

@@ -30,7 +30,7 @@ public final class HistoryTables {
     return database.run(
         sql ->
             sql.list(
-                "SELECT position, change_set, name, cookie FROM snapshot WHERE volume_id = ? ORDER BY cookie",
+                "SELECT position, change_set, name, cookie FROM snapshot WHERE volume_id = ? AND holder IS NULL ORDER BY cookie",
                 row -> new Snapshot(Name.of(row.getString(3)), row.getLong(4), point(row)),
                 volume));
   }

@@ -2,6 +2,7 @@ package pgnfs.postgres;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
+import pgnfs.tree.Extent;
 
 /**
  * Builds the text of an array of rows, which the database reads as one of its tables' row types.
@@ -35,6 +36,17 @@ final class RowText {
   RowText add(Bytes bytes) {
     text.append(bytes.isEmpty() ? "," : ",\\\\\\\\x" + bytes.toHex());
     return this;
+  }
+
+  /** Adds a whole row of the table {@code extent}. */
+  void addExtent(long volume, long inode, Extent extent, long since) {
+    row(volume)
+        .add(inode)
+        .add(extent.start())
+        .add(extent.blob())
+        .add(extent.length())
+        .add(extent.blobOffset())
+        .add(since);
   }
 
   /** Returns the array, or null if it has no row. */

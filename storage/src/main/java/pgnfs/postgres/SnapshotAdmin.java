@@ -13,8 +13,7 @@ import pgnfs.fs.VolumeName;
 import pgnfs.tree.Nanos;
 
 /**
- * A person's commands on a volume's snapshots, history, feed and grants. Each returns once NFS
- * shows it.
+ * A person's commands on a volume's snapshots, settings and grants. Each returns once NFS shows it.
  */
 public final class SnapshotAdmin {
   /** A snapshot as it is listed, with the volume's usage at the time. */
@@ -96,6 +95,16 @@ public final class SnapshotAdmin {
         "SELECT set_retention(volume_for(?, true), ?, ?, ?)",
         history == null ? null : history.toNanos(),
         feed == null ? null : feed.toNanos(),
+        now());
+  }
+
+  public void setPolicy(VolumePolicy.Change change) {
+    change(
+        "SELECT set_policy(volume_for(?, true), ?, ?, ?, ?, ?)",
+        change.maxBytes(),
+        change.maxFiles(),
+        change.compression() == null ? null : change.compression().toString(),
+        change.dedup(),
         now());
   }
 

@@ -33,6 +33,7 @@ public final class TreeTables {
   private final Database database;
   private final long volume;
 
+  private final String tip;
   private final String inodeQuery;
   private final String entryQuery;
   private final String pageQuery;
@@ -48,6 +49,11 @@ public final class TreeTables {
   public TreeTables(Database database, VolumeId volume, OptionalLong position) {
     this.database = database;
     this.volume = volume.value();
+    tip =
+        position.isEmpty()
+            ? "max(position)"
+            : "CASE WHEN is_kept(%d, %d) THEN max(position) END"
+                .formatted(this.volume, position.getAsLong());
     String inodes = "SELECT " + InodeRow.COLUMNS + " FROM " + table("inode", "inodes", position);
     // The lateral join's limit keeps it a fetch by key, whatever the planner thinks of the table.
     String entries =
@@ -150,13 +156,16 @@ public final class TreeTables {
     return new Loaded<>(sum.position(), sum.value().get(0));
   }
 
-  /** Adds the end of the log to a query, as a last column that is there even if no row is. */
-  private static String positioned(String query) {
+  /**
+   * Adds the end of the log to a query, as a last column that is there even if no row is. It is
+   * null for a point in history that is no longer kept, of which any rows may have gone.
+   */
+  private String positioned(String query) {
     return """
         SELECT found.*, tip.position
-          FROM (SELECT max(position) AS position FROM log WHERE volume_id = ?) tip
+          FROM (SELECT %s AS position FROM log WHERE volume_id = ?) tip
           LEFT JOIN (%s OFFSET 0) found ON true"""
-        .formatted(query);
+        .formatted(tip, query);
   }
 
   private <T> Loaded<List<T>> load(String query, OptionalReader<T> reader, Object... values) {

@@ -7,10 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Blob;
 import pgnfs.tree.Draft;
@@ -72,15 +70,22 @@ public final class VolumeLog {
    *
    * @param durable whether to wait until the database has flushed this and all earlier commits
    */
-  public void commit(LogRow last, LogRow next, Draft draft, List<Blob> blobs, boolean durable) {
+  public void commit(
+      LogRow last,
+      LogRow next,
+      Draft draft,
+      List<Blob> blobs,
+      VolumePolicy policy,
+      boolean durable) {
     var rows = new DraftRows(volume, draft, next);
-    boolean noBlobs = blobs.isEmpty();
+    blobs.forEach(blob -> rows.addBlob(blob, policy));
+    List<Long> uploads = draft.extents().endedUploads();
     String newPlaces =
         database.run(
             sql ->
                 sql.one(
                     """
-                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::text""",
+                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::text""",
                     row -> row.getString(1),
                     next.toText(volume),
                     last.changeSet(),
@@ -98,27 +103,42 @@ public final class VolumeLog {
                     rows.changedExtents.build(),
                     rows.newExtents.build(),
                     rows.changes.build(),
-                    noBlobs ? null : blobs.stream().mapToLong(Blob::id).toArray(),
-                    noBlobs ? null : arrays(blobs, blob -> blob.data().sha256()),
-                    noBlobs ? null : arrays(blobs, Blob::data)));
+                    rows.blobs.build(),
+                    blobs.isEmpty() ? null : rows.blobData.toArray(byte[][]::new),
+                    policy.compression() == Compression.AUTO,
+                    uploads.isEmpty() ? null : Longs.toArray(uploads)));
     remember(rows.changedNumbers, newPlaces);
   }
 
-  /** Deletes the rows before a position that history does not need, unless {@code last} is lost. */
-  public void prune(long before, LogRow last) {
-    database.run(
+  /**
+   * Deletes rows before a position that history does not need, unless {@code last} is lost.
+   *
+   * @param from what the last call returned, or zero
+   */
+  public long prune(long from, long before, LogRow last) {
+    return database.run(
         sql ->
-            sql.execute(
-                "SELECT prune_log(?, ?, ?, ?, ?)",
+            sql.one(
+                "SELECT prune_log(?, ?, ?, ?, ?, ?)",
+                row -> row.getLong(1),
                 volume.value(),
+                from,
                 before,
                 last.position(),
                 last.changeSet(),
                 Nanos.of(clock.instant())));
   }
 
-  private static byte[][] arrays(List<Blob> blobs, Function<Blob, Bytes> part) {
-    return blobs.stream().map(part).map(Bytes::toArray).toArray(byte[][]::new);
+  /** Returns the volume's settings. Each change to them adds a row to the log. */
+  public VolumePolicy policy() {
+    return database
+        .run(
+            sql ->
+                sql.first(
+                    "SELECT " + VolumePolicy.COLUMNS + " FROM volume WHERE id = ?",
+                    VolumePolicy::read,
+                    volume.value()))
+        .orElse(VolumePolicy.DEFAULT);
   }
 
   private String placesOf(List<Long> inodes) {

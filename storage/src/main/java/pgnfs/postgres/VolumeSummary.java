@@ -3,6 +3,24 @@ package pgnfs.postgres;
 import java.time.Instant;
 import pgnfs.fs.VolumeName;
 
-/** A volume as it is listed. Its usage leaves out buffered writes. */
+/**
+ * A volume as it is listed. Its usage leaves out buffered writes.
+ *
+ * @param space as the last sweep found it
+ */
 public record VolumeSummary(
-    VolumeName name, String server, long usedBytes, long usedFiles, Instant created) {}
+    VolumeName name,
+    String server,
+    long usedBytes,
+    long usedFiles,
+    Instant created,
+    VolumePolicy policy,
+    Space space) {
+  public long storedBytes() {
+    return space.stored();
+  }
+
+  public long heldBytes() {
+    return space.held();
+  }
+}

@@ -40,6 +40,7 @@ public final class Creation {
       return new Created(file, new Changed(directory.attributes(), directory.attributes()), false);
     }
     Permissions.require(caller, directory, Mode.WRITE);
+    draft.quota().requireFile();
 
     Instant now = draft.now();
     var id = new InodeId(draft.ids().nextInode(), ThreadLocalRandom.current().nextLong());

@@ -36,6 +36,7 @@ public final class Draft implements Rows {
   private final Map<Long, Edit<Xattrs>> xattrs = new HashMap<>();
   private final ExtentDraft extents;
   private final Feed feed;
+  private final Quota quota;
   private int steps;
   private boolean mustBeDurable;
 
@@ -44,6 +45,7 @@ public final class Draft implements Rows {
     this.context = context;
     extents = new ExtentDraft(base);
     feed = new Feed(this, context.feed());
+    quota = new Quota(context.room());
   }
 
   public PublishedRows base() {
@@ -130,6 +132,10 @@ public final class Draft implements Rows {
     mustBeDurable = true;
   }
 
+  Quota quota() {
+    return quota;
+  }
+
   Ids ids() {
     return context.ids();
   }
@@ -147,6 +153,7 @@ public final class Draft implements Rows {
   }
 
   void add(Inode inode) {
+    quota.replace(null, inode);
     record(inodes, inode.number(), null, inode);
   }
 
@@ -198,23 +205,16 @@ public final class Draft implements Rows {
     record(entries, entry.key(), entry, null);
   }
 
-  /** Buffers a write, which gives the file the size and times of {@code next}. */
+  /** Buffers a write, which gives the file the size, usage and times of {@code next}. */
   DirtyFile buffer(Inode next, Map<Long, DirtyStripe> write) {
     steps++;
     DirtyFile earlier = dirty(next.number());
     NavigableMap<Long, DirtyStripe> stripes =
         earlier == null ? new TreeMap<>() : new TreeMap<>(earlier.stripes());
-    long used = next.attributes().used();
-    for (var part : write.entrySet()) {
-      stripes.merge(part.getKey(), part.getValue(), DirtyStripe::then);
-      used += part.getValue().bytes();
-    }
-    // An estimate: to tell an overwrite from a filled hole would take the stored extents.
-    Inode visible = next.edit().used(Math.min(used, next.attributes().size())).done();
-    long storedChange =
-        earlier != null ? earlier.storedChange() : stored(next.number()).attributes().change();
-    var dirty = new DirtyFile(visible, storedChange, stripes);
-    dirtyFiles.put(next.number(), Optional.of(dirty));
+    write.forEach((index, part) -> stripes.merge(index, part, DirtyStripe::then));
+    var dirty =
+        new DirtyFile(next, earlier != null ? earlier.stored() : stored(next.number()), stripes);
+    setDirty(next.number(), dirty);
     return dirty;
   }
 
@@ -235,8 +235,10 @@ public final class Draft implements Rows {
 
   private void eraseAll(long number) {
     steps++;
-    if (dirty(number) != null) {
-      dirtyFiles.put(number, Optional.empty());
+    DirtyFile dirty = dirty(number);
+    if (dirty != null) {
+      dirty.stripes().values().forEach(stripe -> extents.endUploads(stripe.uploaded(era())));
+      setDirty(number, null);
     }
     Inode stored = stored(number);
     if (stored.attributes().used() > 0) {
@@ -266,16 +268,13 @@ public final class Draft implements Rows {
       }
     }
     replace(stored, dirty.inode().edit().size(size).used(used).done());
-    dirtyFiles.put(
-        number,
-        kept.isEmpty()
-            ? Optional.empty()
-            : Optional.of(new DirtyFile(dirty.inode(), dirty.inode().attributes().change(), kept)));
+    setDirty(number, kept.isEmpty() ? null : new DirtyFile(dirty.inode(), stored(number), kept));
     feed.written(stored);
   }
 
   private List<Extent> store(DirtyStripe stripe) {
     List<Blob> uploaded = stripe.uploaded(era());
+    extents.endUploads(uploaded);
     List<Extent> result = new ArrayList<>();
     for (Run run : stripe.runs()) {
       Blob blob;
@@ -295,7 +294,13 @@ public final class Draft implements Rows {
   }
 
   private void replace(Inode current, @Nullable Inode next) {
+    quota.replace(current, next);
     record(inodes, current.number(), current, next);
+  }
+
+  private void setDirty(long number, @Nullable DirtyFile next) {
+    quota.replace(dirty(number), next);
+    dirtyFiles.put(number, Optional.ofNullable(next));
   }
 
   private <K, T> void record(Map<K, Edit<T>> edits, K key, @Nullable T current, @Nullable T next) {

@@ -8,4 +8,5 @@ import java.time.InstantSource;
  * @param era names the present run of the write buffer, and is the write verifier
  * @param feed whether the change feed is on
  */
-public record DraftContext(Ids ids, long era, InstantSource clock, Holders holders, boolean feed) {}
+public record DraftContext(
+    Ids ids, long era, InstantSource clock, Holders holders, boolean feed, Room room) {}

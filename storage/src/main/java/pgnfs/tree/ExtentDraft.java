@@ -16,6 +16,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The part of a {@link Draft} that holds changes to contents. To store it, erase its ranges first
@@ -35,6 +36,7 @@ public final class ExtentDraft {
   private final Map<Long, NavigableMap<Long, StripeEdit>> stripes = new HashMap<>();
   private final Map<Long, RangeSet<Long>> erased = new HashMap<>();
   private final Map<Long, Blob> newBlobs = new HashMap<>();
+  private final List<Long> endedUploads = new ArrayList<>();
   private long newBytes;
 
   ExtentDraft(PublishedRows base) {
@@ -76,6 +78,23 @@ public final class ExtentDraft {
   /** Returns the size of the blobs that were added. */
   public long newBytes() {
     return newBytes;
+  }
+
+  /** Returns the uploaded blobs that this draft refers to or gives up, once for each upload. */
+  public List<Long> endedUploads() {
+    return endedUploads;
+  }
+
+  void endUploads(@Nullable List<Blob> blobs) {
+    if (blobs != null) {
+      blobs.forEach(blob -> endedUploads.add(blob.id()));
+    }
+  }
+
+  /** Returns a stripe as the draft has it. */
+  Stripe stripe(long inode, long index) {
+    StripeEdit edit = editsOf(inode).get(index);
+    return edit != null ? edit.after() : published(inode, index);
   }
 
   void addBlob(Blob blob) {

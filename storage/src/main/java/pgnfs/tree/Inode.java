@@ -69,6 +69,10 @@ public record Inode(
     return attributes.type() == FileType.DIRECTORY;
   }
 
+  boolean isSparse() {
+    return attributes.used() < attributes.size();
+  }
+
   /** Returns this inode if it is a regular file, and otherwise refuses as read(2) would. */
   Inode requireRegular() {
     if (attributes.type() != FileType.REGULAR) {

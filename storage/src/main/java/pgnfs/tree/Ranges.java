@@ -29,6 +29,8 @@ public final class Ranges {
     if (length == 0 || end <= file.attributes().size()) {
       return new Changed(file.attributes(), file.attributes());
     }
+    // Nothing is reserved, but what could not be written now is refused.
+    draft.quota().requireBytes(end - Math.max(start.offset(), file.attributes().size()));
     return modify(draft, caller, file, end);
   }
 
@@ -69,6 +71,12 @@ public final class Ranges {
     var change = new Changed(target.attributes(), target.attributes());
     long count = 0;
     if (length > 0) {
+      draft
+          .quota()
+          .requireBytes(
+              Math.min(
+                  source.attributes().used(),
+                  Holes.atMostWithin(target, to.offset(), to.offset() + length)));
       long end = from.offset() + length;
       List<Extent> extents =
           past == null

@@ -44,8 +44,17 @@ public final class Writes {
       return new Written(new Changed(before, before), stability, draft.era());
     }
     int mode = Permissions.modeAfterWrite(caller, file);
-    long size = Math.max(before.size(), request.offset() + request.length());
-    Inode next = file.edit().mode(mode).size(size).modified(draft.now()).done();
+    long end = request.offset() + request.length();
+    long added = Holes.within(draft, file, request.offset(), end);
+    draft.quota().requireBytes(added);
+    long size = Math.max(before.size(), end);
+    Inode next =
+        file.edit()
+            .mode(mode)
+            .size(size)
+            .used(Math.min(before.used() + added, size))
+            .modified(draft.now())
+            .done();
     DirtyFile dirty = draft.buffer(next, request.stripes());
     // A cleared setuid bit must not come back in a crash.
     if (stability == Stability.STABLE || mode != before.mode() || dirty.isCrowded()) {

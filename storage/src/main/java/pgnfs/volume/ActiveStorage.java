@@ -23,6 +23,8 @@ import pgnfs.fs.ClientRecords;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.Volumes;
+import pgnfs.maintenance.Cleanup;
+import pgnfs.maintenance.Maintenance;
 import pgnfs.postgres.Catalog;
 import pgnfs.postgres.ClientTable;
 import pgnfs.postgres.Database;
@@ -39,6 +41,8 @@ public final class ActiveStorage implements AutoCloseable {
 
   private static final int MAX_UPLOADERS = 4;
 
+  private final Services services;
+  private final Maintenance maintenance;
   private final Lease lease;
   private final Bytes handleKey;
   private final OwnedVolumes volumes;
@@ -71,7 +75,7 @@ public final class ActiveStorage implements AutoCloseable {
             new LinkedBlockingQueue<>(),
             threads("pgnfs-upload-%d"),
             new ThreadPoolExecutor.DiscardPolicy());
-    var services =
+    services =
         new Services(
             database,
             settings,
@@ -81,10 +85,21 @@ public final class ActiveStorage implements AutoCloseable {
             new Retention(),
             background,
             followers,
-            Ticker.systemTicker());
+            Ticker.systemTicker(),
+            new StorageMeters(settings.meters(), settings.clock()));
+    services.meters().watch(services);
     clients =
         new StoredClients(lease, new ClientTable(database, settings.serverName(), lease.token()));
     volumes = new OwnedVolumes(services, new Catalog(database, settings.clock()));
+    var host =
+        new Maintenance.Host(
+            settings.serverName(),
+            settings.clock(),
+            services.ticker(),
+            lease::isValid,
+            volumes::turnover,
+            services.meters());
+    maintenance = Maintenance.start(database, settings.maintenance(), host, followers);
   }
 
   /**
@@ -137,6 +152,32 @@ public final class ActiveStorage implements AutoCloseable {
     return lease.replaced();
   }
 
+  /** Tells whether calls are answered now, and do not wait for the database. */
+  public boolean isServing() {
+    return lease.isValid();
+  }
+
+  public void dropCaches() {
+    services.caches().clear();
+  }
+
+  /**
+   * Runs all maintenance now, and returns its report.
+   *
+   * @throws SetupException if the database fails
+   */
+  public String vacuum() {
+    try {
+      return String.join(
+          "\n",
+          new Cleanup(services.database(), services.settings().clock(), services.meters())
+              .run()
+              .describe());
+    } catch (DatabaseException e) {
+      throw services.database().explain(e);
+    }
+  }
+
   /** Flushes the buffered writes, and frees the name for a successor. */
   @Override
   public void close() {
@@ -165,7 +206,9 @@ public final class ActiveStorage implements AutoCloseable {
   }
 
   private void stop(boolean release) {
+    maintenance.close();
     lease.end(release);
+    services.meters().close();
     chores.shutdown();
     background.shutdown();
     followers.shutdown();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -30,34 +31,46 @@ final class BlobReader {
   /** Blobs in one query. It bounds the mebibytes that a read of a fragmented range holds. */
   private static final int BATCH = 8;
 
-  /** A blob that is still missing after the volume was checked afresh means damage. */
-  private static final int MAX_MISSES = 3;
-
   private final Lease lease;
   private final VolumeState state;
   private final BlobTable table;
+  private final Runnable catchUp;
 
-  BlobReader(Lease lease, VolumeState state, BlobTable table) {
+  BlobReader(Lease lease, VolumeState state, BlobTable table, Runnable catchUp) {
     this.lease = lease;
     this.state = state;
     this.table = table;
+    this.catchUp = catchUp;
   }
 
-  /** A blob's id may name other bytes in another era, so the read is planned again if one ends. */
+  /**
+   * Plans a read and fetches its bytes. It is planned again if an era ends, as a blob's id may name
+   * other bytes in the next. So it is if a blob has gone: maintenance drops one only after the
+   * commit that replaced it, so a plan that knows of that commit names the replacement.
+   */
   Data read(Supplier<ReadPlan> planner, boolean mayWait) {
-    int misses = 0;
+    List<Long> missed = List.of();
+    boolean hasDoubted = false;
     while (true) {
       Era era = state.era();
       ReadPlan plan = planner.get();
       List<Long> missing = new ArrayList<>(0);
       Data data = plan.assemble((extents, sink) -> fetch(era, extents, sink, mayWait, missing));
-      if (missing.isEmpty() && state.era().equals(era) && !state.isInDoubt()) {
-        return data;
-      }
-      if (!missing.isEmpty() && ++misses == MAX_MISSES) {
+      if (missing.isEmpty()) {
+        if (state.era().equals(era) && !state.isInDoubt()) {
+          state.traffic().read.add(plan.length());
+          return data;
+        }
+      } else if (Collections.disjoint(missing, missed)) {
+        catchUp.run();
+      } else if (!hasDoubted) {
+        hasDoubted = true;
+        state.doubt(); // The database may have gone back in time.
+      } else {
         LOG.error("Blobs {} of inode {} are missing.", missing, plan.file().id().number());
         throw new FsException(FsError.IO);
       }
+      missed = missing;
     }
   }
 
@@ -75,19 +88,11 @@ final class BlobReader {
       }
     }
     for (List<Long> batch : Lists.partition(List.copyOf(wanted.keySet()), BATCH)) {
-      for (Blob blob : lease.patiently(() -> load(batch))) {
+      for (Blob blob : lease.patiently(() -> table.read(Longs.toArray(batch)))) {
         CachedBlob cached = era.caches().putBlob(blob);
         requireNonNull(wanted.remove(blob.id())).forEach(extent -> cached.read(extent, sink));
       }
     }
     missing.addAll(wanted.keySet());
-  }
-
-  private List<Blob> load(List<Long> ids) {
-    List<Blob> blobs = table.read(Longs.toArray(ids));
-    if (blobs.size() < ids.size()) {
-      state.doubt(); // The volume may be deleted, or the database may have gone back in time.
-    }
-    return blobs;
   }
 }

@@ -11,7 +11,10 @@ import org.slf4j.LoggerFactory;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.postgres.BlobTable;
+import pgnfs.postgres.Compression;
 import pgnfs.postgres.DatabaseException;
+import pgnfs.postgres.StoredBlob;
+import pgnfs.postgres.VolumePolicy;
 import pgnfs.tree.Blob;
 import pgnfs.tree.DirtyFile;
 import pgnfs.tree.DirtyStripe;
@@ -29,6 +32,9 @@ final class Flusher {
 
   /** A smaller stripe costs less in the commit than in a round trip of its own. */
   private static final int UPLOAD_BYTES = 128 << 10;
+
+  /** From this size on, compressing a stripe would hold up the writer for longer than that. */
+  private static final int ZSTD_UPLOAD_BYTES = 16 << 10;
 
   /** How many uploaded stripes of a file are worth a commit that frees their memory. */
   private static final int STRIPES_PER_COMMIT = 8;
@@ -77,7 +83,7 @@ final class Flusher {
   }
 
   void upload(DirtyStripe stripe) {
-    if (stripe.bytes() < UPLOAD_BYTES) {
+    if (stripe.bytes() < leastUpload(state.policy())) {
       return;
     }
     Era era = state.era();
@@ -131,11 +137,19 @@ final class Flusher {
     return stripe != null && stripe.isJustFilled() ? stripe : null;
   }
 
+  /** Only an upload can find an equal blob, as a commit's extents are fixed before it is sent. */
+  private static int leastUpload(VolumePolicy policy) {
+    if (policy.dedup()) {
+      return 0;
+    }
+    return policy.compression() == Compression.ZSTD ? ZSTD_UPLOAD_BYTES : UPLOAD_BYTES;
+  }
+
   private List<Blob> store(Era era, List<Run> runs) {
     List<Blob> blobs = new ArrayList<>();
     for (Run run : runs) {
-      var blob = new Blob(era.ids().nextBlob(), run.data());
-      table.upload(blob);
+      StoredBlob stored = StoredBlob.encode(run.data(), state.policy().compression());
+      var blob = new Blob(table.upload(era.ids().nextBlob(), stored, false), run.data());
       era.caches().putBlob(blob);
       blobs.add(blob);
     }

@@ -143,14 +143,19 @@ final class GroupCommit {
     Era era = state.era();
     var context =
         new DraftContext(
-            era.ids(), era.verifier(), services.settings().clock(), holds, state.tip().feed());
+            era.ids(),
+            era.verifier(),
+            services.settings().clock(),
+            holds,
+            state.tip().feed(),
+            state.room());
     var draft = new Draft(new Reading(LiveVersion.forWriter(state), tables), context);
     int applied = 0;
     while (applied < group.size() && draft.extents().newBytes() < MAX_DRAFT_BYTES) {
       group.get(applied++).applyTo(draft);
     }
     if (!draft.inodes().isEmpty() || (draft.mustBeDurable() && unflushed)) {
-      store(draft);
+      store(draft, applied);
     } else if (draft.steps() > 0) {
       state.publish(draft, state.tip());
     }
@@ -158,7 +163,7 @@ final class GroupCommit {
     return applied;
   }
 
-  private void store(Draft draft) {
+  private void store(Draft draft, int changes) {
     boolean durable =
         draft.mustBeDurable() || services.settings().durability() == Durability.STRICT;
     LogRow next = state.tip().next(draft, services.settings().clock().instant());
@@ -166,7 +171,7 @@ final class GroupCommit {
     long start = services.ticker().read();
     follower.sending(draft, next);
     try {
-      log.commit(state.tip(), next, draft, blobs, durable);
+      log.commit(state.tip(), next, draft, blobs, state.policy(), durable);
     } catch (DatabaseException e) {
       if (e.kind() != DatabaseException.Kind.DISCONNECTED) {
         follower.settled();
@@ -175,7 +180,9 @@ final class GroupCommit {
       }
       throw e;
     }
-    nanosStoring += services.ticker().read() - start;
+    long took = services.ticker().read() - start;
+    nanosStoring += took;
+    services.meters().committed(changes, took);
     unflushed = !durable;
     blobs.forEach(state.era().caches()::putBlob);
     state.publish(draft, next);

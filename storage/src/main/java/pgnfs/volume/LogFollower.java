@@ -98,6 +98,7 @@ final class LogFollower {
     }
     boolean moved = touched.get().last().position() > known.position();
     if (moved) {
+      state.setPolicy(services.lease().patiently(log::policy));
       state.publish(touched.get());
       holds.noteOrphans(
           touched.get().inodes().values().stream()
@@ -127,6 +128,7 @@ final class LogFollower {
       state.markGone();
       throw new FsException(FsError.STALE);
     }
+    state.setPolicy(lease.patiently(log::policy));
     Optional<Uncertain> committed =
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
     committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));

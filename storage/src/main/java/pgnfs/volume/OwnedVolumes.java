@@ -74,6 +74,14 @@ final class OwnedVolumes implements Volumes {
     }
   }
 
+  /** Returns a count of the bytes that were written to a volume or deleted from it. */
+  long turnover(VolumeId id) {
+    Volume volume = known(id);
+    return volume == null
+        ? 0
+        : volume.state.traffic().written.sum() + volume.state.traffic().deleted.sum();
+  }
+
   long bufferedBytes() {
     return services.buffered().get();
   }
@@ -91,14 +99,19 @@ final class OwnedVolumes implements Volumes {
         volume.state.doubt();
         volume.claim(); // Finds it gone, in its turn among the changes that are under way.
       }
-      if (volume.state.isGone()) {
-        open.remove(volume.id, volume);
+      if (volume.state.isGone() && open.remove(volume.id, volume)) {
+        services.meters().forget(volume.id);
       }
     }
     List<Volume> current = new ArrayList<>();
-    owned.forEach(
-        (id, name) -> current.add(open.computeIfAbsent(id, key -> new Volume(services, id, name))));
+    owned.forEach((id, name) -> current.add(open.computeIfAbsent(id, key -> open(id, name))));
     return current;
+  }
+
+  private Volume open(VolumeId id, VolumeName name) {
+    var volume = new Volume(services, id, name);
+    services.meters().watch(volume);
+    return volume;
   }
 
   private @Nullable Volume known(VolumeId id) {

@@ -28,8 +28,8 @@ record PastVersion(Point point, VolumeCaches caches, TreeTables tables, Lease le
   public <T> T load(Supplier<Loaded<T>> query, Consumer<T> fill) {
     Loaded<T> result = lease.patiently(query);
     if (result.position() < point.position()) {
-      throw new FsException(
-          FsError.STALE); // The volume is gone, or the database went back in time.
+      // The point has expired, the volume is gone, or the database went back in time.
+      throw new FsException(FsError.STALE);
     }
     synchronized (caches) {
       fill.accept(result.value());

@@ -11,7 +11,7 @@ import pgnfs.postgres.Database;
  *
  * @param buffered the bytes of heap that all buffered writes hold
  * @param background runs uploads and flushes that no client waits for
- * @param followers runs at most one catch-up and one tending of each volume
+ * @param followers runs maintenance, and at most one catch-up and one tending of each volume
  */
 record Services(
     Database database,
@@ -22,4 +22,5 @@ record Services(
     Retention retention,
     Executor background,
     Executor followers,
-    Ticker ticker) {}
+    Ticker ticker,
+    StorageMeters meters) {}

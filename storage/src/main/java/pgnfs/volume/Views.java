@@ -56,7 +56,7 @@ final class Views {
     return mayWait ? volume.reader.read(query) : volume.reader.readNow(query);
   }
 
-  PublishedRows past(View view) {
+  private PublishedRows past(View view) {
     checkServing();
     return volume.history.rows(view, mayWait);
   }

@@ -18,6 +18,7 @@ import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Draft;
 import pgnfs.tree.DraftContext;
 import pgnfs.tree.Ids;
+import pgnfs.tree.Room;
 
 /** One volume that this process serves: its parts, wired together. */
 final class Volume {
@@ -47,6 +48,7 @@ final class Volume {
 
   private final Errand catchingUp;
   private final Errand tending;
+  private long pruneAfter;
   private long prunedUpTo;
 
   Volume(Services services, VolumeId id, VolumeName name) {
@@ -66,7 +68,7 @@ final class Volume {
     var historyTables = new HistoryTables(services.database(), id, services.settings().clock());
     history = new History(services, id, state, historyTables);
     reader = new VolumeReader(lease, state, tables, writer);
-    blobs = new BlobReader(lease, state, blobTable);
+    blobs = new BlobReader(lease, state, blobTable, this::catchUp);
     flusher = new Flusher(services, state, writer, blobTable);
     orphans = new Orphans(services, holds, tables, writer);
     catchingUp = new Errand(services.followers(), this::catchUp);
@@ -79,7 +81,12 @@ final class Volume {
       long era = state.era().verifier();
       var context =
           new DraftContext(
-              NO_IDS, era, services.settings().clock(), holds::isHeld, state.tip().feed());
+              NO_IDS,
+              era,
+              services.settings().clock(),
+              holds::isHeld,
+              state.tip().feed(),
+              Room.AMPLE);
       reader.rehearse(rows -> change.apply(new Draft(rows, context)));
     }
     return writer.submit(change);
@@ -131,9 +138,12 @@ final class Volume {
     LogRow tip = state.tip();
     long before = tip.position() - LOG_ROWS;
     // A volume in doubt may need an old row to learn whether the database has lost commits.
-    if (before - prunedUpTo > LOG_ROWS && !state.isInDoubt()) {
-      log.prune(before, tip);
-      prunedUpTo = before;
+    if (state.isInDoubt() || before < pruneAfter - 2 * LOG_ROWS) {
+      pruneAfter = 0;
+      prunedUpTo = 0;
+    } else if (before > pruneAfter) {
+      prunedUpTo = log.prune(prunedUpTo, before, tip);
+      pruneAfter = before + LOG_ROWS;
     }
   }
 

@@ -37,13 +37,11 @@ import pgnfs.fs.WouldBlock;
 import pgnfs.fs.Written;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
-import pgnfs.postgres.LogRow;
 import pgnfs.tree.AttributeChanges;
 import pgnfs.tree.Creation;
 import pgnfs.tree.Draft;
 import pgnfs.tree.Inode;
 import pgnfs.tree.Names;
-import pgnfs.tree.PublishedRows;
 import pgnfs.tree.Queries;
 import pgnfs.tree.Ranges;
 import pgnfs.tree.Seeking;
@@ -128,13 +126,14 @@ final class VolumeFileSystem implements FileSystem {
     var request = Writes.Request.of(offset, data);
     // A full buffer slows its writers down to the pace of the database.
     Stability needed = flusher.hasRoomFor(data.length()) ? stability : Stability.STABLE;
-    if (needed == Stability.STABLE) {
-      // No bytes are uploaded for a write that will be refused.
+    // No bytes are uploaded for a write that may well be refused.
+    if (needed == Stability.STABLE && volume.state.room().bytes() >= data.length()) {
       views.live(rows -> Writes.writable(rows, caller, file));
       request.stripes().values().forEach(flusher::upload);
       flusher.upload(file.number());
     }
     Written written = volume.change(draft -> Writes.write(draft, caller, file, request, needed));
+    volume.state.traffic().written.add(data.length());
     flusher.written(file.number(), request.stripes().keySet());
     return written;
   }
@@ -167,8 +166,17 @@ final class VolumeFileSystem implements FileSystem {
     if (view.kind() == View.Kind.SNAPSHOTS) {
       throw new FsException(FsError.IS_DIRECTORY);
     }
-    PublishedRows past = view.isLive() ? null : views.past(view);
-    return changeFile(to.file(), draft -> Ranges.copy(draft, past, caller, from, to, length));
+    // Each attempt asks for the past anew, as its snapshot may have been deleted since the last.
+    return changeFile(
+        to.file(),
+        draft ->
+            Ranges.copy(
+                draft,
+                view.isLive() ? null : volume.history.rows(view, true),
+                caller,
+                from,
+                to,
+                length));
   }
 
   @Override
@@ -239,12 +247,18 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Usage usage() {
-    LogRow tip = views.live(rows -> volume.state.tip());
+    VolumeState state = views.live(rows -> volume.state);
+    long bytes = state.usedBytes();
+    long files = state.tip().usedFiles();
     return new Usage(
-        tip.usedBytes(),
-        tip.usedBytes() + NOMINAL_FREE_BYTES,
-        tip.usedFiles(),
-        tip.usedFiles() + NOMINAL_FREE_FILES);
+        bytes,
+        total(bytes, state.policy().maxBytes(), NOMINAL_FREE_BYTES),
+        files,
+        total(files, state.policy().maxFiles(), NOMINAL_FREE_FILES));
+  }
+
+  private static long total(long used, long limit, long nominalFree) {
+    return limit == 0 ? used + nominalFree : Math.max(used, limit);
   }
 
   private <T> T change(Function<Draft, T> change) {

@@ -16,10 +16,13 @@ import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.Name;
 import pgnfs.postgres.LogRow;
 import pgnfs.postgres.Touched;
+import pgnfs.postgres.VolumePolicy;
 import pgnfs.tree.DirtyFile;
 import pgnfs.tree.Draft;
 import pgnfs.tree.EntryPage;
 import pgnfs.tree.Inode;
+import pgnfs.tree.Room;
+import pgnfs.tree.Xattrs;
 
 /**
  * What a volume's readers see: the caches and the write buffer, exact as of the log's last row.
@@ -41,8 +44,14 @@ final class VolumeState {
   private final Services services;
   private final AtomicLongArray stamps = new AtomicLongArray(SLOTS);
   private final Map<Long, Buffered> buffer = new ConcurrentHashMap<>();
+  private final Traffic traffic = new Traffic();
   private volatile long version;
   private volatile LogRow tip = LogRow.NONE;
+  private volatile VolumePolicy policy = VolumePolicy.DEFAULT;
+
+  /** What the buffered writes will add to the usage. */
+  private volatile long growth;
+
   private volatile Era era;
   private volatile boolean inDoubt = true;
   private volatile boolean gone;
@@ -89,6 +98,28 @@ final class VolumeState {
 
   LogRow tip() {
     return tip;
+  }
+
+  VolumePolicy policy() {
+    return policy;
+  }
+
+  void setPolicy(VolumePolicy value) {
+    policy = value;
+  }
+
+  /** Returns the usage that clients see, which counts buffered writes. */
+  long usedBytes() {
+    return tip.usedBytes() + growth;
+  }
+
+  /** Is exact only for the writer. */
+  Room room() {
+    return policy.roomBeyond(usedBytes(), tip.usedFiles());
+  }
+
+  Traffic traffic() {
+    return traffic;
   }
 
   Era era() {
@@ -196,6 +227,7 @@ final class VolumeState {
         .forEach(
             (number, inode) -> {
               inode.ifPresentOrElse(caches::putInode, () -> caches.removeInode(number));
+              caches.putXattrs(number, Xattrs.NONE);
               rebase(number, inode.orElse(null));
             });
     advance(touched.last(), next);
@@ -224,6 +256,7 @@ final class VolumeState {
   }
 
   private void advance(LogRow last, long next) {
+    traffic.deleted.add(Math.max(0, tip.usedBytes() - last.usedBytes()));
     tip = last;
     version = next;
     notifyAll();
@@ -280,8 +313,10 @@ final class VolumeState {
     List.copyOf(buffer.keySet()).forEach(number -> setBuffered(number, null));
   }
 
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only publications write.
   private void setBuffered(long number, @Nullable DirtyFile file) {
     Buffered old = buffer.get(number);
+    growth += DirtyFile.growthOf(file) - DirtyFile.growthOf(old == null ? null : old.file());
     long change = old == null ? 0 : -old.file().weight();
     if (file == null) {
       buffer.remove(number);

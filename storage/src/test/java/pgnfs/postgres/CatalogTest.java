@@ -72,6 +72,7 @@ class CatalogTest {
     AsRoot.assertRefused(FsError.STALE, () -> doomed.create("late"));
     AsRoot.assertRefused(FsError.STALE, () -> doomed.read(file, 0));
     assertThat(storage.volumes().find(doomed.fs().id())).isEmpty();
+    storage.active().vacuum();
     try (var tables = new Tables(storage.database())) {
       for (String table : List.of("log", "inode", "entry", "extent", "blob")) {
         assertThat(tables.text("SELECT array_agg(DISTINCT volume_id) FROM " + table))

@@ -31,6 +31,16 @@ public final class Tables implements AutoCloseable {
     }
   }
 
+  /** Runs statements, and returns the SQLSTATE of their failure, or "none". */
+  public String failureOf(String statements) {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(statements);
+      return "none";
+    } catch (SQLException e) {
+      return e.getSQLState();
+    }
+  }
+
   public long number(String query) {
     return Long.parseLong(text(query));
   }

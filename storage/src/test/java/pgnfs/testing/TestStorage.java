@@ -1,12 +1,16 @@
 package pgnfs.testing;
 
 import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.UnaryOperator;
 import pgnfs.cache.CacheSizes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
+import pgnfs.maintenance.Checker;
+import pgnfs.maintenance.Cleanup;
 import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseAddress;
@@ -78,6 +82,25 @@ public final class TestStorage implements AutoCloseable {
 
   public SnapshotAdmin admin(String volume) {
     return new SnapshotAdmin(database, new VolumeName(volume), settings.clock());
+  }
+
+  public Database pool() {
+    return database;
+  }
+
+  public Cleanup cleanup() {
+    return new Cleanup(database, settings.clock());
+  }
+
+  /** Returns what the checker finds in a volume and its contents, each as "PATH: PROBLEM". */
+  public List<String> problems(String volume) {
+    List<String> found = new ArrayList<>();
+    new Checker(database, settings.clock())
+        .check(
+            new VolumeName(volume),
+            true,
+            problem -> found.add(problem.path() + ": " + problem.description()));
+    return found;
   }
 
   public TestDatabase database() {

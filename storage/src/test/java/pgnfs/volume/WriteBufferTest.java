@@ -68,7 +68,7 @@ class WriteBufferTest {
     root.fs().commit(file);
     storage.restart();
 
-    assertThat(tables.text("SELECT (count(*), min(length(data))) FROM blob"))
+    assertThat(tables.text("SELECT (count(*), min(length)) FROM blob"))
         .isEqualTo("(40," + MIB + ")");
     for (int at = 0; at < data.length(); at += MIB) {
       assertThat(new AsRoot(storage.data()).read(file, at)).isEqualTo(data.slice(at, MIB));
@@ -84,7 +84,7 @@ class WriteBufferTest {
     }
     root.fs().commit(file);
 
-    assertThat(tables.number("SELECT sum(length(data)) FROM blob")).isLessThanOrEqualTo(3 * MIB);
+    assertThat(tables.number("SELECT sum(length) FROM blob")).isLessThanOrEqualTo(3 * MIB);
   }
 
   @Test

@@ -144,7 +144,7 @@ class WriterTest {
   void damagedBlobIsAnErrorAndNeverWrongBytes() {
     InodeId file = root.create("file");
     root.write(file, 0, Bytes.utf8("precious"), Stability.STABLE);
-    tables.run("UPDATE blob SET data = 'precioux'");
+    tables.run("UPDATE blob SET plain = 'precioux'");
     storage.restart();
 
     AsRoot.assertRefused(FsError.IO, () -> new AsRoot(storage.data()).read(file, 0));

@@ -16,7 +16,7 @@ CREATE TABLE server (
   beat        bigint NOT NULL DEFAULT 0,
   incarnation integer NOT NULL DEFAULT 0,
   holder      text
-);
+) WITH (fillfactor = 10);
 
 -- A client that may reclaim its opens and locks after a restart.
 CREATE TABLE client (
@@ -40,7 +40,13 @@ CREATE TABLE volume (
   history_from bigint,
   -- For how many nanoseconds the feed keeps a change, and the oldest cursor that it can serve.
   feed         bigint,
-  feed_from    bigint NOT NULL DEFAULT 0
+  feed_from    bigint NOT NULL DEFAULT 0,
+  -- The quotas. Zero is none.
+  max_bytes    bigint NOT NULL DEFAULT 0,
+  max_files    bigint NOT NULL DEFAULT 0,
+  compression  text NOT NULL DEFAULT 'auto',
+  dedup        boolean NOT NULL DEFAULT false,
+  CONSTRAINT compression_is_known CHECK (compression IN ('off', 'auto', 'zstd'))
 );
 
 -- One row for each transaction that changed a volume. A transaction takes the position after the
@@ -98,7 +104,7 @@ CREATE TABLE inode (
   since      bigint NOT NULL,
   PRIMARY KEY (volume_id, id),
   CONSTRAINT counts_are_not_negative CHECK ((links | size | used | entries) >= 0)
-) WITH (fillfactor = 85);
+) WITH (fillfactor = 85); -- With room on its page, and no index on what changes, an update is HOT.
 
 -- Files that were removed while they were open.
 CREATE TABLE orphan (
@@ -131,18 +137,39 @@ CREATE TABLE entry (
 CREATE UNIQUE INDEX entry_by_cookie ON entry (volume_id, directory_id, cookie)
   WHERE cookie IS NOT NULL;
 
--- Bytes that never change. The checksum is their SHA-256, which SQL can verify too, and codec 0
--- means stored as they are.
+-- Bytes that never change.
 CREATE TABLE blob (
   volume_id bigint NOT NULL,
   id        bigint NOT NULL,
-  codec     smallint NOT NULL DEFAULT 0,
+  -- Before any compression.
+  length    integer NOT NULL,
+  -- 0: the bytes as they are. 1: a zstd frame.
+  codec     smallint NOT NULL,
+  -- Whether deduplication can find it.
+  indexed   boolean NOT NULL,
+  -- The SHA-256 of what is stored, so that SQL can verify it whatever the codec.
   checksum  bytea NOT NULL,
-  data      bytea NOT NULL,
+  -- Just one of these is set. PostgreSQL decides by the column whether it tries to compress.
+  plain     bytea,
+  packed    bytea,
   PRIMARY KEY (volume_id, id)
 ) WITH (toast_tuple_target = 4080);
 
-ALTER TABLE blob ALTER data SET STORAGE EXTERNAL, ALTER checksum SET STORAGE PLAIN;
+-- The method is left to the session, so that a dump can be restored where there is no lz4.
+ALTER TABLE blob
+  ALTER checksum SET STORAGE PLAIN, ALTER plain SET STORAGE EXTERNAL, ALTER packed SET STORAGE EXTENDED,
+  ALTER plain SET STATISTICS 0, ALTER packed SET STATISTICS 0;
+
+CREATE INDEX blob_by_checksum ON blob (volume_id, checksum) WHERE indexed;
+
+-- Keeps a blob from the sweep between its own transaction and the one that adds its extent.
+CREATE TABLE upload (
+  volume_id bigint NOT NULL,
+  blob_id   bigint NOT NULL,
+  id        bigint NOT NULL,
+  time      timestamptz NOT NULL DEFAULT now(),
+  PRIMARY KEY (volume_id, blob_id, id)
+);
 
 -- Maps a range of a file onto a blob. Extents never overlap, and none crosses a multiple of 1 MiB.
 CREATE TABLE extent (
@@ -158,6 +185,14 @@ CREATE TABLE extent (
 ) WITH (fillfactor = 90);
 
 CREATE INDEX extent_by_blob ON extent (volume_id, blob_id) WHERE blob_id IS NOT NULL;
+
+-- A deleted file whose extents are left for maintenance. They count as deleted from that position on.
+CREATE TABLE remnant (
+  volume_id bigint NOT NULL,
+  inode_id  bigint NOT NULL,
+  position  bigint NOT NULL,
+  PRIMARY KEY (volume_id, inode_id)
+);
 
 -- Inode 1 is each volume's root, and cookies 1 and 2 are those of "." and "..".
 CREATE SEQUENCE inode_ids START 2;
@@ -184,6 +219,22 @@ CREATE TABLE extent_history (
 
 CREATE INDEX extent_history_by_blob ON extent_history (volume_id, blob_id) WHERE blob_id IS NOT NULL;
 
+-- For expiry. The sum keeps off these indexes the queries that read history, which name "until" too.
+CREATE INDEX inode_history_by_end ON inode_history (volume_id, (until + 0)) WHERE until + 0 IS NOT NULL;
+CREATE INDEX xattr_history_by_end ON xattr_history (volume_id, (until + 0)) WHERE until + 0 IS NOT NULL;
+CREATE INDEX entry_history_by_end ON entry_history (volume_id, (until + 0)) WHERE until + 0 IS NOT NULL;
+CREATE INDEX extent_history_by_end ON extent_history (volume_id, (until + 0)) WHERE until + 0 IS NOT NULL;
+
+-- A range of "until", after one position and up to another, in which history may have rows that
+-- nothing can see any more.
+CREATE TABLE expiry (
+  volume_id bigint NOT NULL,
+  id        bigint NOT NULL,
+  after     bigint NOT NULL,
+  upto      bigint NOT NULL,
+  PRIMARY KEY (volume_id, id)
+);
+
 -- A name for a position in the log.
 CREATE TABLE snapshot (
   volume_id  bigint NOT NULL,
@@ -192,6 +243,8 @@ CREATE TABLE snapshot (
   cookie     bigint NOT NULL DEFAULT nextval('cookies'),
   -- The interval of the schedule that took it, and so will delete it. Null if it was asked for.
   schedule   bigint,
+  -- Set for a pin, which is hidden, and lasts while some session has this advisory lock.
+  holder     bigint,
   -- The rest is copied from its log row, which may be pruned. Null until its transaction commits.
   position   bigint,
   change_set bigint,
@@ -200,6 +253,9 @@ CREATE TABLE snapshot (
   used_files bigint,
   PRIMARY KEY (volume_id, name)
 );
+
+CREATE INDEX snapshot_by_position ON snapshot (volume_id, position) WHERE position IS NOT NULL;
+CREATE INDEX snapshot_pins ON snapshot (volume_id, holder) WHERE holder IS NOT NULL;
 
 -- Both times are nanoseconds.
 CREATE TABLE schedule (
@@ -236,7 +292,22 @@ CREATE TABLE touch (
 CREATE TABLE seen (
   volume_id bigint PRIMARY KEY,
   position  bigint NOT NULL
-);
+) WITH (fillfactor = 50);
+
+-- A task of maintenance, for a volume or with volume 0 for the whole database.
+CREATE TABLE upkeep (
+  volume_id bigint NOT NULL,
+  task      text NOT NULL,
+  -- Where an unfinished pass goes on.
+  progress  bigint[],
+  -- The rest is of the last whole pass. Only a sweep measures what is stored, and held for history.
+  finished  bigint,
+  took      bigint,
+  freed     bigint,
+  stored    bigint,
+  held      bigint,
+  PRIMARY KEY (volume_id, task)
+) WITH (fillfactor = 50);
 
 -- By name, since a role's oid means nothing after a dump and restore.
 CREATE TABLE volume_grant (
@@ -245,3 +316,21 @@ CREATE TABLE volume_grant (
   may_write boolean NOT NULL,
   PRIMARY KEY (volume_id, role)
 );
+
+-- Autovacuum is the fallback for pgnfs's own VACUUM. By default it would let a fifth of a table die
+-- first, and it would lock a table in order to shorten it, though that is about to grow again.
+DO $$
+DECLARE
+  t regclass;
+BEGIN
+  FOR t IN SELECT attrelid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+            WHERE attname = 'volume_id' AND relkind = 'r' AND relnamespace = 'pgnfs_store'::regnamespace LOOP
+    EXECUTE format('ALTER TABLE %s SET (autovacuum_vacuum_scale_factor = 0.1,'
+      ' autovacuum_vacuum_threshold = 20000, autovacuum_analyze_threshold = 20000, vacuum_truncate = off)', t);
+  END LOOP;
+END
+$$;
+
+ALTER TABLE blob SET (
+  toast.autovacuum_vacuum_scale_factor = 0.1, toast.autovacuum_vacuum_threshold = 20000,
+  toast.autovacuum_vacuum_cost_limit = 2000, toast.vacuum_truncate = off);

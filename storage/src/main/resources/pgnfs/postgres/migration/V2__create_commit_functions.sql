@@ -74,7 +74,108 @@ BEGIN
   PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL FOR KEY SHARE;
   IF FOUND THEN
     RETURN NEXT append_log(p_volume, 'r', p_time);
+    -- No commit will refer to what was uploaded before the claim.
+    DELETE FROM upload WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM upload WHERE volume_id = p_volume FOR UPDATE SKIP LOCKED));
   END IF;
+END
+$$;
+
+-- Has PostgreSQL compress with lz4 if it can, until the caller's own SET clause undoes that.
+CREATE FUNCTION choose_lz4() RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM set_config('default_toast_compression', 'lz4', true);
+  RETURN true;
+EXCEPTION WHEN invalid_parameter_value THEN
+  RETURN false;
+END
+$$;
+
+-- Returns the oldest blob that has these bytes. They are compared, or else writing a file again
+-- would not cure its damage.
+CREATE FUNCTION equal_blob(p_volume bigint, p_codec smallint, p_checksum bytea, p_data bytea)
+RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  b record;
+  oldest bigint;
+BEGIN
+  FOR b IN SELECT id, coalesce(plain, packed) AS data FROM blob
+            WHERE volume_id = p_volume AND indexed AND checksum = p_checksum AND codec = p_codec LOOP
+    BEGIN
+      IF (b.id < oldest) IS NOT FALSE AND b.data = p_data THEN
+        oldest := b.id;
+      END IF;
+    EXCEPTION WHEN data_corrupted THEN
+      NULL;
+    END;
+  END LOOP;
+  RETURN oldest;
+END
+$$;
+
+-- Stores bytes as the volume's settings say, and returns the id of the blob that has them, which
+-- no sweep can drop before this transaction ends.
+CREATE FUNCTION store_blob(
+  p_volume bigint, p_codec integer, p_length integer, p_checksum bytea, p_data bytea,
+  p_id bigint DEFAULT NULL)
+RETURNS bigint
+LANGUAGE plpgsql SET default_toast_compression = pglz AS $$
+DECLARE
+  v volume;
+  number bigint;
+  packs boolean;
+BEGIN
+  SELECT * INTO v FROM volume WHERE id = p_volume AND name IS NOT NULL;
+  IF NOT FOUND THEN
+    RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
+  END IF;
+  IF v.dedup THEN
+    number := equal_blob(p_volume, p_codec::smallint, p_checksum, p_data);
+    PERFORM FROM blob WHERE volume_id = p_volume AND id = number FOR KEY SHARE SKIP LOCKED;
+    IF FOUND THEN
+      RETURN number;
+    END IF;
+  END IF;
+  number := coalesce(p_id, nextval('blob_ids'));
+  packs := p_codec = 0 AND v.compression <> 'off' AND choose_lz4();
+  INSERT INTO blob VALUES (p_volume, number, p_length, p_codec, v.dedup, p_checksum,
+                           CASE WHEN NOT packs THEN p_data END, CASE WHEN packs THEN p_data END);
+  RETURN number;
+END
+$$;
+
+-- Stores a blob ahead of its extent. The id must come from a transaction that is on disk, or a
+-- crash could give it to other bytes.
+CREATE FUNCTION upload_blob(
+  p_volume bigint, p_id bigint, p_codec integer, p_length integer, p_checksum bytea, p_data bytea,
+  p_durable boolean)
+RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+  number bigint;
+BEGIN
+  PERFORM set_config('synchronous_commit', 'off', true) WHERE NOT p_durable;
+  -- Equal bytes take turns, so that the second finds the first.
+  PERFORM pg_advisory_xact_lock(hashint8(p_volume), hashtext(encode(p_checksum, 'hex')))
+     FROM volume WHERE id = p_volume AND dedup;
+  number := store_blob(p_volume, p_codec, p_length, p_checksum, p_data, p_id);
+  INSERT INTO upload VALUES (p_volume, number, p_id);
+  RETURN number;
+END
+$$;
+
+-- Ends one upload of each of these blobs.
+CREATE FUNCTION end_uploads(p_volume bigint, p_blobs bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  number bigint;
+BEGIN
+  FOREACH number IN ARRAY p_blobs LOOP
+    DELETE FROM upload WHERE ctid = (
+      SELECT ctid FROM upload WHERE volume_id = p_volume AND blob_id = number LIMIT 1 FOR UPDATE SKIP LOCKED);
+  END LOOP;
 END
 $$;
 
@@ -86,6 +187,8 @@ CREATE TYPE erased_range AS (inode_id bigint, first bigint, last bigint);
 -- A null array is an empty one. p_places says where each of p_changed_inodes was last written, and
 -- the result says where each is now. Going straight there avoids the chain of dead versions that a
 -- busy row grows while any old transaction is open.
+--
+-- A deleted file's extents go with it, or if it is large are left for maintenance.
 --
 -- Rows are updated and deleted one at a time, since the plan for a join depends on statistics that
 -- a fast-growing table does not have yet.
@@ -106,9 +209,10 @@ CREATE FUNCTION commit_changes(
   p_changed_extents extent[],
   p_new_extents extent[],
   p_changes change[],
-  p_blob_ids bigint[],
-  p_blob_checksums bytea[],
-  p_blob_data bytea[])
+  p_blobs blob[],
+  p_blob_data bytea[],
+  p_compresses boolean,
+  p_uploads bigint[])
 RETURNS tid[]
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -124,14 +228,22 @@ DECLARE
   a xattr;
   r erased_range;
   links_had integer;
+  used_had bigint;
+  packs boolean;
   x extent;
 BEGIN
   IF NOT p_durable THEN
     ignored := set_config('synchronous_commit', 'off', true);
   END IF;
-  IF p_blob_ids IS NOT NULL THEN
-    INSERT INTO blob (volume_id, id, checksum, data)
-    SELECT v, unnest(p_blob_ids), unnest(p_blob_checksums), unnest(p_blob_data);
+  IF p_blobs IS NOT NULL THEN
+    packs := p_compresses AND current_setting('default_toast_compression') = 'lz4';
+    INSERT INTO blob
+    SELECT v, (b).id, (b).length, (b).codec, (b).indexed, (b).checksum,
+           CASE WHEN NOT packs THEN data END, CASE WHEN packs THEN data END
+      FROM (SELECT unnest(p_blobs) AS b, unnest(p_blob_data) AS data) added;
+  END IF;
+  IF p_uploads IS NOT NULL THEN
+    PERFORM end_uploads(v, p_uploads);
   END IF;
 
   -- From here on a lock may belong to a transaction that stays open for long.
@@ -184,7 +296,12 @@ BEGIN
         INSERT INTO inode_history SELECT *, pos FROM inode
          WHERE volume_id = v AND id = gone AND since <= keep;
       END IF;
-      DELETE FROM inode WHERE volume_id = v AND id = gone RETURNING links INTO links_had;
+      DELETE FROM inode WHERE volume_id = v AND id = gone RETURNING links, used INTO links_had, used_had;
+      IF used_had > 16777216 THEN
+        INSERT INTO remnant VALUES (v, gone, pos);
+      ELSIF used_had > 0 THEN
+        p_erased := p_erased || ROW(gone, 0, latest())::erased_range;
+      END IF;
       IF links_had = 0 THEN
         DELETE FROM orphan WHERE volume_id = v AND inode_id = gone;
       END IF;

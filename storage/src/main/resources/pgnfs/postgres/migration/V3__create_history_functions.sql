@@ -69,6 +69,18 @@ LANGUAGE sql STABLE AS $$
    WHERE id = p_volume AND p_time BETWEEN p_now - history AND p_now AND position >= history_from
 $$;
 
+-- Tells whether history is whole at a position. Ask in the statement that reads it.
+CREATE FUNCTION is_kept(p_volume bigint, p_position bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND position = p_position)
+      OR EXISTS (SELECT FROM volume WHERE id = p_volume AND history IS NOT NULL AND history_from <= p_position);
+END
+$$;
+
+CREATE FUNCTION queue_expiry(p_volume bigint, p_after bigint, p_upto bigint) RETURNS void
+LANGUAGE sql AS $$ INSERT INTO expiry VALUES (p_volume, random_bigint(), p_after, p_upto) $$;
+
 -- Gives a log row what follows from the volume's settings and snapshots.
 CREATE FUNCTION apply_settings(p_row log) RETURNS void
 LANGUAGE sql AS $$
@@ -127,11 +139,57 @@ DECLARE
   wanted snapshot;
 BEGIN
   SELECT * INTO wanted FROM snapshot
-   WHERE volume_id = p_volume AND name = p_name AND position IS NOT NULL;
+   WHERE volume_id = p_volume AND name = p_name AND position IS NOT NULL AND holder IS NULL;
   IF NOT FOUND THEN
     RAISE undefined_object USING MESSAGE = format('there is no snapshot named %s', p_name);
   END IF;
   RETURN wanted;
+END
+$$;
+
+-- What only this snapshot saw had ended by the next one. The caller appends to the log.
+CREATE FUNCTION forget_snapshot(p_volume bigint, p_name text) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  was bigint;
+BEGIN
+  DELETE FROM snapshot WHERE volume_id = p_volume AND name = p_name RETURNING position INTO was;
+  IF FOUND THEN
+    PERFORM queue_expiry(p_volume, was, coalesce(min(position), latest() - 1))
+       FROM snapshot WHERE volume_id = p_volume AND position > was;
+  END IF;
+END
+$$;
+
+-- Keeps the present, or a snapshot, readable for as long as this session lasts.
+CREATE FUNCTION take_pin(p_volume bigint, p_snapshot text, p_now bigint) RETURNS snapshot
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log := append_log(p_volume, 's', p_now);
+  pin snapshot;
+BEGIN
+  IF p_snapshot IS NOT NULL THEN
+    pin := existing_snapshot(p_volume, p_snapshot);
+  END IF;
+  pin.volume_id := p_volume;
+  pin.holder := random_bigint();
+  pin.name := '.' || pin.holder;
+  pin.cookie := 0;
+  pin.schedule := NULL;
+  PERFORM pg_advisory_lock(pin.holder);
+  INSERT INTO snapshot SELECT (pin).*;
+  PERFORM place_snapshots(added);
+  RETURN (SELECT s FROM snapshot s WHERE volume_id = p_volume AND name = pin.name);
+END
+$$;
+
+CREATE FUNCTION drop_pin(p_volume bigint, p_holder bigint, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log := append_log(p_volume, 's', p_now);
+BEGIN
+  PERFORM forget_snapshot(p_volume, '.' || p_holder);
+  PERFORM apply_settings(added);
 END
 $$;
 
@@ -141,7 +199,7 @@ DECLARE
   added log := append_log(p_volume, 's', p_now);
 BEGIN
   PERFORM existing_snapshot(p_volume, p_name);
-  DELETE FROM snapshot WHERE volume_id = p_volume AND name = p_name;
+  PERFORM forget_snapshot(p_volume, p_name);
   PERFORM apply_settings(added);
 END
 $$;
@@ -153,6 +211,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
   added log := append_log(p_volume, 's', p_now);
 BEGIN
+  PERFORM queue_expiry(id, history_from, added.position)
+     FROM volume WHERE id = p_volume AND history IS NOT NULL AND p_history = 0 FOR NO KEY UPDATE;
   UPDATE volume
      SET history = nullif(coalesce(p_history, history), 0),
          history_from = CASE WHEN history IS NULL THEN added.position ELSE history_from END,
@@ -164,6 +224,29 @@ BEGIN
     DELETE FROM change WHERE volume_id = p_volume;
   END IF;
   PERFORM apply_settings(added);
+END
+$$;
+
+-- Deletes some extents of a file that has gone, and returns how many. Null is no limit.
+CREATE FUNCTION clear_remnant(r remnant, p_limit integer) RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+  keep bigint := (SELECT keep FROM log WHERE volume_id = r.volume_id ORDER BY position DESC LIMIT 1);
+  count integer;
+BEGIN
+  WITH gone AS (
+         DELETE FROM extent
+          WHERE ctid = ANY (ARRAY(
+                SELECT ctid FROM extent WHERE volume_id = r.volume_id AND inode_id = r.inode_id LIMIT p_limit))
+         RETURNING *),
+       kept AS (INSERT INTO extent_history SELECT *, r.position FROM gone WHERE since <= keep)
+  SELECT count(*) INTO count FROM gone;
+  IF (count < p_limit) IS NOT FALSE THEN
+    DELETE FROM remnant WHERE volume_id = r.volume_id AND inode_id = r.inode_id;
+    -- Whatever saw them may have gone while they were not yet in history.
+    PERFORM queue_expiry(r.volume_id, r.position - 1, r.position);
+  END IF;
+  RETURN count;
 END
 $$;
 
@@ -182,6 +265,7 @@ BEGIN
   PERFORM take_snapshot(v, p_backup, NULL, p_now);
   s := existing_snapshot(v, p_name);
   added := append_log(v, 'r', p_now);
+  PERFORM clear_remnant(r, NULL) FROM remnant r WHERE volume_id = v;
 
   -- A row that is older than the snapshot is the same on both sides.
   WITH gone AS (DELETE FROM inode WHERE volume_id = v AND since > s.position RETURNING *),
@@ -241,7 +325,7 @@ BEGIN
       to_char(to_time(p_now - p_now % s.every) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS"Z"'));
     CONTINUE WHEN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND name = label);
     -- Old ones go only as a new one comes, so that the last is never lost.
-    DELETE FROM snapshot
+    PERFORM forget_snapshot(p_volume, name) FROM snapshot
      WHERE volume_id = p_volume AND schedule = s.every
        AND time - time % s.every <= p_now - p_now % s.every - s.keep;
     PERFORM take_snapshot(p_volume, label, s.every, p_now);
@@ -267,18 +351,23 @@ END
 $$;
 
 -- Deletes the log's rows before a position, except those that the window of history needs. It does
--- nothing if the database has lost the caller's last row, as it might then delete them all.
+-- nothing if the database has lost the caller's last row, as it might then delete them all. Returns
+-- where to start next time: beside an old transaction, deleted rows still take time to pass.
 CREATE FUNCTION prune_log(
-  p_volume bigint, p_before bigint, p_last bigint, p_change_set bigint, p_now bigint)
-RETURNS void
+  p_volume bigint, p_from bigint, p_before bigint, p_last bigint, p_change_set bigint, p_now bigint)
+RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
   first bigint := least(p_before, window_start(p_volume, p_now));
 BEGIN
   PERFORM FROM log WHERE volume_id = p_volume AND position = p_last AND change_set = p_change_set;
-  IF FOUND THEN
-    DELETE FROM log WHERE volume_id = p_volume AND position < first;
-    DELETE FROM touch WHERE volume_id = p_volume AND position < p_before;
+  IF NOT FOUND THEN
+    RETURN 0;
   END IF;
+  -- A window that was shortened may leave millions, which take several calls.
+  first := least(first, 100000 + (SELECT min(position) FROM log WHERE volume_id = p_volume AND position >= p_from));
+  DELETE FROM log WHERE volume_id = p_volume AND position >= p_from AND position < first;
+  DELETE FROM touch WHERE volume_id = p_volume AND position >= p_from AND position < p_before;
+  RETURN first;
 END
 $$;

@@ -27,7 +27,8 @@ DECLARE
   v bigint := (SELECT id FROM volume WHERE name = p_name COLLATE "C");
 BEGIN
   IF v IS NULL THEN
-    RAISE undefined_object USING MESSAGE = format('there is no volume named %s', p_name);
+    RAISE undefined_object USING MESSAGE = format('there is no volume named %s%s', p_name,
+      CASE WHEN NOT EXISTS (SELECT FROM installation) THEN ': the first start of pgnfs serve creates "data"' END);
   END IF;
   IF NOT may_use(v, p_writes) THEN
     RAISE insufficient_privilege USING MESSAGE = format('role %s may not %s volume %s',
@@ -274,7 +275,8 @@ DECLARE
 BEGIN
   RETURN QUERY
   SELECT s.name, to_time(s.time), s.used_bytes, s.used_files
-    FROM snapshot s WHERE s.volume_id = v AND s.position IS NOT NULL ORDER BY s.position, s.cookie;
+    FROM snapshot s WHERE s.volume_id = v AND s.position IS NOT NULL AND s.holder IS NULL
+   ORDER BY s.position, s.cookie;
 END
 $$;
 
@@ -284,15 +286,20 @@ RETURN decode(repeat('00', least(p_count, 1048576)::integer), 'hex');
 CREATE FUNCTION blob_bytes(p_volume bigint, p_blob bigint) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  bytes bytea;
-  expected bytea;
+  b record;
 BEGIN
-  -- The concatenation fetches the bytes once, for both their uses.
-  SELECT data || '', checksum INTO bytes, expected FROM blob WHERE volume_id = p_volume AND id = p_blob;
-  IF NOT FOUND OR sha256(bytes) <> expected THEN
+  -- The concatenation fetches the bytes once, for all their uses.
+  SELECT coalesce(plain, packed) || '' AS bytes, checksum, codec, length INTO b
+    FROM blob WHERE volume_id = p_volume AND id = p_blob;
+  IF b.codec <> 0 THEN
+    RAISE feature_not_supported USING
+      MESSAGE = 'the file is compressed with zstd, which SQL cannot decode',
+      HINT = 'Read it through NFS, or set the volume to --compression auto and write it again.';
+  END IF;
+  IF (sha256(b.bytes) = b.checksum AND length(b.bytes) = b.length) IS NOT TRUE THEN
     RAISE data_corrupted USING MESSAGE = format('blob %s is damaged', p_blob);
   END IF;
-  RETURN bytes;
+  RETURN b.bytes;
 END
 $$;
 

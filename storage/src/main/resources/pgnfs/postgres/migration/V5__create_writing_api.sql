@@ -21,6 +21,8 @@ CREATE TABLE step (
   links     integer NOT NULL DEFAULT 0,
   bytes     bigint NOT NULL DEFAULT 0,
   files     integer NOT NULL DEFAULT 0,
+  -- The bytes of a file that lost its last name, which count as used until the server deletes it.
+  orphaned  bigint,
   -- The offset from which the file's extents have changed.
   start     bigint,
   -- A row for the feed.
@@ -50,6 +52,49 @@ BEGIN
   SET CONSTRAINTS pgnfs_store.finish_at_commit DEFERRED;
   INSERT INTO unfinished (volume_id) VALUES (v) ON CONFLICT DO NOTHING;
   RETURN v;
+END
+$$;
+
+-- Refuses to add to a volume's usage beyond its quotas.
+CREATE FUNCTION require_room(
+  p_volume bigint, p_used_bytes bigint, p_used_files bigint, p_added_bytes bigint, p_added_files bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  v volume := (SELECT o FROM volume o WHERE id = p_volume);
+BEGIN
+  IF v.max_bytes > 0 AND p_added_bytes > greatest(v.max_bytes - p_used_bytes, 0) THEN
+    RAISE disk_full USING MESSAGE = format('volume %s is full: its size is %s bytes', v.name, v.max_bytes);
+  ELSIF v.max_files > 0 AND p_added_files > greatest(v.max_files - p_used_files, 0) THEN
+    RAISE disk_full USING MESSAGE = format('volume %s is full: it may hold %s files', v.name, v.max_files);
+  END IF;
+END
+$$;
+
+-- Checks the quotas against all of a transaction's steps, given the log's row before them.
+CREATE FUNCTION require_room_for_steps(tip log, x xid8) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM require_room(tip.volume_id, tip.used_bytes, tip.used_files,
+                       (sum(bytes) - coalesce(sum(orphaned), 0))::bigint, sum(files) - count(orphaned))
+     FROM step WHERE volume_id = tip.volume_id AND xact = x;
+END
+$$;
+
+-- Refuses at once a step that alone is too much. The commit has the last word.
+CREATE FUNCTION require_room_for_step(p_volume bigint, p_bytes bigint, p_files integer) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  tip log;
+BEGIN
+  SELECT l.* INTO tip
+    FROM volume v, LATERAL (SELECT * FROM log WHERE volume_id = v.id ORDER BY position DESC LIMIT 1) l
+   WHERE v.id = p_volume
+     AND ((max_bytes > 0 AND p_bytes > greatest(max_bytes - used_bytes, 0))
+       OR (max_files > 0 AND p_files > greatest(max_files - used_files, 0)));
+  IF FOUND THEN
+    PERFORM require_room_for_steps(tip, pg_current_xact_id());
+  END IF;
 END
 $$;
 
@@ -192,6 +237,7 @@ BEGIN
   END IF;
   INSERT INTO inode SELECT (i).*;
   INSERT INTO step (volume_id, inode_id, files) VALUES (i.volume_id, i.id, 1);
+  PERFORM require_room_for_step(i.volume_id, 0, 1);
   PERFORM note_change(i, 'create', p_names);
   RETURN i;
 END
@@ -290,10 +336,10 @@ BEGIN
   END IF;
   INSERT INTO step (volume_id, inode_id, bytes, start)
   VALUES (v, i.id, i.used + length(contents) - used_before, i.size);
+  PERFORM require_room_for_step(v, i.used + length(contents) - used_before, 0);
   WHILE done < length(contents) LOOP
     piece := substr(contents, done + 1, (1048576 - i.size % 1048576)::integer);
-    new_blob := nextval('blob_ids');
-    INSERT INTO blob (volume_id, id, checksum, data) VALUES (v, new_blob, sha256(piece), piece);
+    new_blob := store_blob(v, 0, length(piece), sha256(piece), piece);
     INSERT INTO extent VALUES (v, i.id, i.size, new_blob, length(piece), 0, latest());
     done := done + length(piece);
     i.size := i.size + length(piece);
@@ -323,7 +369,10 @@ BEGIN
       i.name := NULL;
     END IF;
     PERFORM save_inode(i);
-    INSERT INTO orphan SELECT i.volume_id, i.id WHERE i.links = 0;
+    IF i.links = 0 THEN
+      INSERT INTO orphan VALUES (i.volume_id, i.id);
+      INSERT INTO step (volume_id, inode_id, orphaned) VALUES (i.volume_id, i.id, i.used);
+    END IF;
   ELSE
     DELETE FROM inode WHERE volume_id = e.volume_id AND id = i.id;
     INSERT INTO inode_history SELECT (i).*, latest() WHERE i.since < latest();
@@ -563,6 +612,7 @@ BEGIN
   IF NOT FOUND THEN
     RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
   END IF;
+  PERFORM require_room_for_steps(added, x);
   PERFORM finish_directories(v, x);
   PERFORM place_rows(added, x);
   IF added.feed THEN

@@ -1,0 +1,108 @@
+package pgnfs.cli;
+
+import com.google.common.base.Enums;
+import java.time.Duration;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import pgnfs.postgres.Compression;
+import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.postgres.VolumePolicy;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
+
+/** The flags for a volume's settings that can be changed later. */
+final class VolumeOptions {
+  @Option(
+      names = "--size",
+      paramLabel = "SIZE",
+      converter = Values.Size.class,
+      description = "The most that its files may hold, such as 10G, or off (at first: off).")
+  private @Nullable Long size;
+
+  @Option(
+      names = "--files",
+      paramLabel = "N",
+      converter = Count.class,
+      description = "The most files and directories that it may have, or off (at first: off).")
+  private @Nullable Long files;
+
+  @Option(
+      names = "--compression",
+      paramLabel = "off|auto|zstd",
+      converter = CompressionName.class,
+      description =
+          "auto is PostgreSQL's lz4, if it has that; zstd is smaller, but SQL cannot read it (at first: auto).")
+  private @Nullable Compression compression;
+
+  @Option(
+      names = "--dedup",
+      arity = "0..1",
+      fallbackValue = "true",
+      paramLabel = "on|off",
+      converter = Switch.class,
+      description = "Store equal contents once; --dedup=off ends that (at first: off).")
+  private @Nullable Boolean dedup;
+
+  @Option(
+      names = "--history",
+      paramLabel = "TIME",
+      converter = Periods.OrOff.class,
+      description =
+          "Keep every commit readable for this long, such as 24h, or off (at first: off).")
+  private @Nullable Duration history;
+
+  @Option(
+      names = "--feed",
+      paramLabel = "TIME",
+      converter = Periods.OrOff.class,
+      description =
+          "Record changes for pgnfs.changes and keep them this long, such as 7d, or off (at first: off).")
+  private @Nullable Duration feed;
+
+  boolean isGiven() {
+    return history != null || feed != null || !policy().equals(VolumePolicy.Change.NONE);
+  }
+
+  void applyTo(SnapshotAdmin volume) {
+    if (!policy().equals(VolumePolicy.Change.NONE)) {
+      volume.setPolicy(policy());
+    }
+    if (history != null || feed != null) {
+      volume.retain(history, feed);
+    }
+  }
+
+  private VolumePolicy.Change policy() {
+    return new VolumePolicy.Change(size, files, compression, dedup);
+  }
+
+  static final class Count implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      String digits = text.strip().replaceFirst("(?i)^off$", "0").replaceAll("[,_](?=\\d{3})", "");
+      if (!digits.matches("\\d{1,18}")) {
+        throw Values.expected("a whole number such as 100000, or off", text);
+      }
+      return Long.valueOf(digits);
+    }
+  }
+
+  static final class CompressionName implements ITypeConverter<Compression> {
+    @Override
+    public Compression convert(String text) {
+      return Enums.getIfPresent(Compression.class, text.strip().toUpperCase(Locale.ROOT))
+          .toJavaUtil()
+          .orElseThrow(() -> Values.expected("off, auto or zstd", text));
+    }
+  }
+
+  static final class Switch implements ITypeConverter<Boolean> {
+    @Override
+    public Boolean convert(String text) {
+      if (!text.matches("(?i)on|off|true|false|yes|no")) {
+        throw Values.expected("on or off", text);
+      }
+      return text.matches("(?i)on|true|yes");
+    }
+  }
+}

@@ -1,0 +1,122 @@
+package pgnfs.maintenance;
+
+import com.google.common.primitives.Longs;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import pgnfs.fs.FsException;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.BlobTable;
+import pgnfs.postgres.CheckQueries;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.Pin;
+import pgnfs.postgres.StoredBlob;
+import pgnfs.tree.Inode;
+
+/**
+ * Verifies one state of a volume while it is in use. It reads a pin in batches, and in memory keeps
+ * only a number for each further name of a file that has several.
+ */
+public final class Checker {
+  /** How much was looked at, and how many problems were found. */
+  public record Summary(long files, long blobs, long problems) {}
+
+  private final Database database;
+  private final InstantSource clock;
+
+  public Checker(Database database, InstantSource clock) {
+    this.database = database;
+    this.clock = clock;
+  }
+
+  /**
+   * Hands each problem to the sink as it is found.
+   *
+   * @param readsData whether to verify every blob, those of snapshots too
+   * @throws SetupException if the check could not be finished
+   */
+  public Summary check(VolumeName volume, boolean readsData, Consumer<CheckQueries.Problem> sink) {
+    try (Pin pin = Pin.take(database, volume, null, clock)) {
+      var queries = new CheckQueries(database, pin);
+      var problems = new AtomicLong();
+      Consumer<CheckQueries.Problem> report =
+          problem -> {
+            pin.requireHeld(); // Without the pin, what looks like damage may be expiry.
+            problems.incrementAndGet();
+            sink.accept(problem);
+          };
+      long files = checkTree(pin, queries, report);
+      long blobs =
+          readsData ? checkData(new BlobTable(database, pin.volume()), queries, report) : 0;
+      pin.requireHeld();
+      return new Summary(files, blobs, problems.get());
+    }
+  }
+
+  private static long checkTree(
+      Pin pin, CheckQueries queries, Consumer<CheckQueries.Problem> report) {
+    List<Long> borders = new ArrayList<>(List.of(Long.MIN_VALUE));
+    LongStream.Builder others = LongStream.builder();
+    for (long after = Long.MIN_VALUE;
+        after < Long.MAX_VALUE;
+        after = borders.get(borders.size() - 1)) {
+      borders.add(queries.rangeAfter(after));
+      queries.otherNames(after, borders.get(borders.size() - 1)).forEach(others::add);
+    }
+    long[] otherNames = others.build().sorted().toArray();
+    long bytes = 0;
+    long files = 0;
+    for (int i = 1, from = 0; i < borders.size(); i++) {
+      int to = from;
+      while (to < otherNames.length && otherNames[to] <= borders.get(i)) {
+        to++;
+      }
+      queries
+          .problems(borders.get(i - 1), borders.get(i), Arrays.copyOfRange(otherNames, from, to))
+          .forEach(report);
+      CheckQueries.Totals totals = queries.totals(borders.get(i - 1), borders.get(i));
+      bytes += totals.bytes();
+      files += totals.files();
+      from = to;
+    }
+    if (bytes != pin.usedBytes() || files != pin.usedFiles()) {
+      report.accept(
+          new CheckQueries.Problem(
+              Inode.ROOT,
+              "/",
+              "the volume counts %d bytes in %d files but has %d in %d"
+                  .formatted(pin.usedBytes(), pin.usedFiles(), bytes, files)));
+    }
+    return files;
+  }
+
+  private static long checkData(
+      BlobTable table, CheckQueries queries, Consumer<CheckQueries.Problem> report) {
+    long count = 0;
+    long last = queries.lastBlob();
+    for (List<Long> batch = queries.blobsAfter(Long.MIN_VALUE, last);
+        !batch.isEmpty();
+        batch = queries.blobsAfter(batch.get(batch.size() - 1), last)) {
+      count += batch.size();
+      if (!areSound(table, batch)) {
+        batch.stream()
+            .filter(blob -> !areSound(table, List.of(blob)))
+            .forEach(blob -> queries.usersOf(blob).forEach(report));
+      }
+    }
+    return count;
+  }
+
+  private static boolean areSound(BlobTable table, List<Long> ids) {
+    try {
+      table.stored(Longs.toArray(ids)).values().forEach(StoredBlob::decode);
+      return true;
+    } catch (FsException e) {
+      return false;
+    }
+  }
+}

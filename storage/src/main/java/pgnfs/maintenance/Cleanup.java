@@ -1,0 +1,149 @@
+package pgnfs.maintenance;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Stopwatch;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Sizes;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.Space;
+import pgnfs.postgres.TableUpkeep;
+
+/** Runs all maintenance now, for the volumes of every server, and without resting. */
+public final class Cleanup {
+  /** What was done for a volume. Its name is null if it had been deleted. */
+  public record Volume(
+      @Nullable VolumeName name, long expiredRows, long mergedStripes, long freedBytes) {}
+
+  /**
+   * What was done in all.
+   *
+   * @param bytesBefore the size of pgnfs's tables on disk
+   * @param holders describes what kept VACUUM from making space reusable, or keeps the database's
+   *     log
+   */
+  public record Report(
+      List<Volume> volumes, long bytesBefore, long bytesAfter, List<String> holders) {
+    public long freedBytes() {
+      return volumes.stream().mapToLong(Volume::freedBytes).sum();
+    }
+
+    /** Returns sentences for a person. */
+    public List<String> describe() {
+      List<String> lines = new ArrayList<>();
+      for (Volume volume : volumes) {
+        String freed = Sizes.format(volume.freedBytes());
+        lines.add(
+            volume.name() == null
+                ? "A deleted volume: freed " + freed + "."
+                : "%s: freed %s, merged %d stripes, expired %d rows of history."
+                    .formatted(volume.name(), freed, volume.mergedStripes(), volume.expiredRows()));
+      }
+      lines.add(
+          "Freed %s in all. The tables took %s and now take %s; free space within them is reused."
+              .formatted(
+                  Sizes.format(freedBytes()), Sizes.format(bytesBefore), Sizes.format(bytesAfter)));
+      holders.forEach(holder -> lines.add("Space cannot be reused because of " + holder + "."));
+      return lines;
+    }
+  }
+
+  private static final Observer NOBODY =
+      new Observer() {
+        @Override
+        public void finished(
+            Task task, VolumeId volume, Duration took, long freedBytes, @Nullable Space space) {}
+
+        @Override
+        public void failed(Task task) {}
+      };
+
+  private final Database database;
+  private final InstantSource clock;
+  private final MaintenanceRecords records;
+  private final Journal journal;
+
+  public Cleanup(Database database, InstantSource clock) {
+    this(database, clock, NOBODY);
+  }
+
+  public Cleanup(Database database, InstantSource clock, Observer observer) {
+    this.database = database;
+    this.clock = clock;
+    records = new MaintenanceRecords(database);
+    journal = new Journal(records, clock, observer);
+  }
+
+  /**
+   * Reclaims, and then vacuums and analyzes every table.
+   *
+   * @throws DatabaseException if the database fails. What was done until then stays done
+   */
+  public Report run() {
+    var upkeep = new TableUpkeep(database);
+    long before = sizeOf(upkeep.tables(true));
+    Set<String> holders = Vacuumer.keysOf(upkeep.holders());
+    List<Volume> volumes = reclaim();
+    Stopwatch spent = Stopwatch.createStarted();
+    upkeep.vacuum(upkeep.tables(false), true, true, false);
+    journal.finished(Task.VACUUM_ALL, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
+    List<String> lasting =
+        upkeep.holders().stream()
+            .filter(holder -> holders.contains(holder.key()))
+            .map(TableUpkeep.Holder::description)
+            .toList();
+    return new Report(volumes, before, sizeOf(upkeep.tables(true)), lasting);
+  }
+
+  /** Does all but VACUUM and ANALYZE. */
+  public List<Volume> reclaim() {
+    return records.signs(null).stream().map(this::reclaim).toList();
+  }
+
+  private Volume reclaim(MaintenanceRecords.Signs volume) {
+    var passes = new Passes(database, volume, clock);
+    VolumeId id = volume.id();
+    if (volume.name() == null) {
+      return new Volume(null, 0, 0, run(Task.PURGE, id, passes.purge()).freedBytes());
+    }
+    run(Task.CLEAR, id, passes.deleteOrphans());
+    run(Task.CLEAR, id, passes.clear());
+    long expired = run(Task.EXPIRE, id, passes.expire()).items();
+    // Sweeping first makes room for merging, and lets deduplication find the older blobs.
+    Pass.Outcome first = run(Task.SWEEP, id, passes.sweep(Optional.empty()));
+    long merged = run(Task.MERGE, id, passes.merge(Merge.start(volume.position()))).items();
+    long freed = first.freedBytes();
+    if (merged > 0) {
+      // Merging writes too, so only the difference counts.
+      Pass.Outcome second = run(Task.SWEEP, id, passes.sweep(Optional.empty()));
+      freed +=
+          Math.max(
+              0, requireNonNull(first.space()).stored() - requireNonNull(second.space()).stored());
+    }
+    return new Volume(volume.name(), expired, merged, freed);
+  }
+
+  private Pass.Outcome run(Task task, VolumeId volume, Pass pass) {
+    Stopwatch spent = Stopwatch.createStarted();
+    boolean hasMore;
+    do {
+      hasMore = pass.step();
+    } while (hasMore);
+    Pass.Outcome outcome = pass.outcome();
+    journal.finished(task, volume, spent.elapsed(), outcome.freedBytes(), outcome.space());
+    return outcome;
+  }
+
+  private static long sizeOf(List<TableUpkeep.Table> tables) {
+    return tables.stream().mapToLong(TableUpkeep.Table::bytes).sum();
+  }
+}

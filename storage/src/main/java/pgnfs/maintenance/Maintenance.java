@@ -1,0 +1,90 @@
+package pgnfs.maintenance;
+
+import com.google.common.base.Ticker;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.fs.VolumeId;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.DatabaseException;
+import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.TableUpkeep;
+
+/**
+ * A server's maintenance in the background. VACUUM has a thread of its own, as it may take long.
+ */
+public final class Maintenance implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
+
+  private static final Duration PAUSE = Duration.ofSeconds(1);
+
+  /**
+   * The server that maintenance runs in.
+   *
+   * @param turnover gives a count of the bytes that were written to a volume or deleted from it
+   */
+  public record Host(
+      String server,
+      InstantSource clock,
+      Ticker ticker,
+      BooleanSupplier isServing,
+      ToLongFunction<VolumeId> turnover,
+      Observer observer) {}
+
+  private final Host host;
+  private final TableUpkeep upkeep;
+  private final CountDownLatch closed = new CountDownLatch(1);
+
+  private Maintenance(Database database, Host host) {
+    this.host = host;
+    upkeep = new TableUpkeep(database);
+  }
+
+  /** Starts up to two tasks on the executor, which last until this is closed. */
+  public static Maintenance start(
+      Database database, MaintenanceSettings settings, Host host, Executor threads) {
+    var maintenance = new Maintenance(database, host);
+    var records = new MaintenanceRecords(database);
+    var journal = new Journal(records, host.clock(), host.observer());
+    if (settings.reclaims()) {
+      var reclaimer = new Reclaimer(database, journal, host);
+      threads.execute(() -> maintenance.repeat(reclaimer::work));
+    }
+    if (!settings.vacuumInterval().isZero()) {
+      var vacuumer =
+          new Vacuumer(maintenance.upkeep, records, journal, host, settings.vacuumInterval());
+      threads.execute(() -> maintenance.repeat(vacuumer::work));
+    }
+    return maintenance;
+  }
+
+  /** Returns at once. A step that is under way may still end, which is safe in any process. */
+  @Override
+  public void close() {
+    closed.countDown();
+    upkeep.close();
+  }
+
+  private void repeat(Supplier<Duration> work) {
+    Duration rest = PAUSE;
+    while (!Uninterruptibles.awaitUninterruptibly(closed, rest)) {
+      rest = PAUSE;
+      try {
+        if (host.isServing().getAsBoolean()) {
+          rest = work.get();
+        }
+      } catch (DatabaseException e) {
+        LOG.debug("Maintenance is put off.", e);
+      } catch (RuntimeException e) {
+        LOG.error("Maintenance failed, and will go on.", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,155 @@
+package pgnfs.maintenance;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
+import com.google.common.primitives.Longs;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.postgres.BlobTable;
+import pgnfs.postgres.Compression;
+import pgnfs.postgres.DatabaseException;
+import pgnfs.postgres.StoredBlob;
+import pgnfs.postgres.StripeTables;
+import pgnfs.tree.Extent;
+import pgnfs.tree.Ids;
+import pgnfs.tree.Stripe;
+
+/**
+ * A pass that rewrites stripes whose extents are many, or keep blobs that are mostly dead. Each
+ * becomes one blob for each run of bytes between holes.
+ */
+final class Merge implements Pass {
+  private static final Logger LOG = LoggerFactory.getLogger(Merge.class);
+
+  /** Blobs in one query. It bounds the mebibytes that are held at once. */
+  private static final int BATCH = 16;
+
+  private final StripeTables stripes;
+  private final BlobTable blobs;
+  private final Ids ids;
+  private final Compression compression;
+  private final long settled;
+  private final Deque<Stripe.Key> untidy = new ArrayDeque<>();
+  private Stripe.@Nullable Key surveyed;
+  private Stripe.Key done;
+  private long merged;
+  private long visited;
+
+  /** Starts from the given {@link #progress}, which is {@link #start} for a new pass. */
+  Merge(StripeTables stripes, BlobTable blobs, Ids ids, Compression compression, long[] progress) {
+    this.stripes = stripes;
+    this.blobs = blobs;
+    this.ids = ids;
+    this.compression = compression;
+    done = new Stripe.Key(progress[0], progress[1]);
+    surveyed = done;
+    settled = progress[2];
+  }
+
+  /** A new pass leaves alone the stripes that changed after a position: they may change again. */
+  static long[] start(long settled) {
+    return new long[] {0, 0, settled};
+  }
+
+  @Override
+  public boolean step() {
+    Stripe.Key next = untidy.poll();
+    if (next != null) {
+      merge(next);
+      done = next;
+    } else if (surveyed != null) {
+      done = surveyed;
+      StripeTables.Survey survey = stripes.survey(surveyed, settled);
+      untidy.addAll(survey.untidy());
+      surveyed = survey.last();
+      visited += surveyed == null ? 0 : StripeTables.SURVEYED_EXTENTS;
+    }
+    return surveyed != null || !untidy.isEmpty();
+  }
+
+  @Override
+  public Outcome outcome() {
+    return new Outcome(merged, 0, visited, null);
+  }
+
+  @Override
+  public long[] progress() {
+    return new long[] {done.inode(), done.index(), settled};
+  }
+
+  private void merge(Stripe.Key stripe) {
+    try {
+      StripeTables.Found found = stripes.read(stripe);
+      List<Extent> extents = rewrite(Stripe.startOf(stripe.index()), found.extents());
+      if (!extents.isEmpty() && stripes.replace(stripe.inode(), found, extents)) {
+        merged++;
+      }
+    } catch (FsException e) {
+      LOG.warn(
+          "A stripe of inode {} is damaged, and is left as it is: run pgnfs check --data.",
+          stripe.inode());
+    } catch (DatabaseException e) {
+      if (e.kind() != DatabaseException.Kind.LOCKED
+          && e.kind() != DatabaseException.Kind.OUT_OF_STEP) {
+        throw e;
+      }
+      LOG.debug("A stripe is left for the next pass.", e);
+    }
+  }
+
+  /** Uploads the same bytes afresh. Returns no extents if the stripe has changed meanwhile. */
+  private List<Extent> rewrite(long origin, List<Extent> extents) {
+    byte[] bytes = new byte[Stripe.SIZE];
+    Map<Long, List<Extent>> byBlob = extents.stream().collect(Collectors.groupingBy(Extent::blob));
+    boolean hadZstd = false;
+    for (List<Long> batch : Lists.partition(List.copyOf(byBlob.keySet()), BATCH)) {
+      Map<Long, StoredBlob> found = blobs.stored(Longs.toArray(batch));
+      if (found.size() < batch.size()) {
+        return List.of();
+      }
+      for (var blob : found.entrySet()) {
+        hadZstd |= blob.getValue().isZstd();
+        copy(blob.getValue().decode(), requireNonNull(byBlob.get(blob.getKey())), bytes, origin);
+      }
+    }
+    // What SQL could read stays so.
+    Compression codec = hadZstd ? compression : Compression.AUTO;
+    RangeSet<Long> runs =
+        TreeRangeSet.create(
+            Lists.transform(extents, each -> Range.closedOpen(each.start(), each.end())));
+    List<Extent> result = new ArrayList<>();
+    for (Range<Long> run : runs.asRanges()) {
+      int length = (int) (run.upperEndpoint() - run.lowerEndpoint());
+      Bytes data = Bytes.wrap(bytes).slice((int) (run.lowerEndpoint() - origin), length);
+      // The disk is waited for here, and not while the volume's log is held.
+      long blob = blobs.upload(ids.nextBlob(), StoredBlob.encode(data, codec), true);
+      result.add(new Extent(run.lowerEndpoint(), length, blob, 0));
+    }
+    return result;
+  }
+
+  private static void copy(Bytes blob, List<Extent> extents, byte[] stripe, long origin) {
+    try {
+      extents.forEach(
+          each ->
+              blob.slice(each.blobOffset(), each.length())
+                  .copyTo(stripe, (int) (each.start() - origin)));
+    } catch (IndexOutOfBoundsException e) {
+      throw new FsException(FsError.IO, e);
+    }
+  }
+}

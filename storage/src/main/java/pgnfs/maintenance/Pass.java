@@ -1,0 +1,28 @@
+package pgnfs.maintenance;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.postgres.Space;
+
+/** One go of a task through a volume, in steps of some tens of milliseconds. */
+interface Pass {
+  /** Does the next step, and tells whether there are more. One that fails can be done again. */
+  boolean step();
+
+  Outcome outcome();
+
+  /**
+   * Returns the numbers from which another process could go on, or none if the tables show that.
+   */
+  default long[] progress() {
+    return new long[0];
+  }
+
+  /**
+   * What a pass has done so far.
+   *
+   * @param items the rows that it deleted, or the stripes that it merged
+   * @param visited how many blobs or extents it had to look at
+   * @param space null unless it measures that
+   */
+  record Outcome(long items, long freedBytes, long visited, @Nullable Space space) {}
+}

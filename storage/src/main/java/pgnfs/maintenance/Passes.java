@@ -1,0 +1,47 @@
+package pgnfs.maintenance;
+
+import java.time.InstantSource;
+import java.util.Optional;
+import pgnfs.postgres.BlobTable;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.Sequences;
+import pgnfs.postgres.SpaceTables;
+import pgnfs.postgres.StripeTables;
+
+/** Starts the passes of one volume. */
+record Passes(Database database, MaintenanceRecords.Signs volume, InstantSource clock) {
+  Pass purge() {
+    return Drain.ofBytes(tables()::purge);
+  }
+
+  Pass deleteOrphans() {
+    return Drain.ofRows(tables()::deleteOrphans);
+  }
+
+  Pass clear() {
+    return Drain.ofRows(tables()::clearRemnants);
+  }
+
+  Pass expire() {
+    tables().releaseHistory();
+    return Drain.ofRows(tables()::expireHistory);
+  }
+
+  Pass merge(long[] progress) {
+    return new Merge(
+        new StripeTables(database, volume.id(), clock),
+        new BlobTable(database, volume.id()),
+        new Sequences(database),
+        volume.policy().compression(),
+        progress);
+  }
+
+  Pass sweep(Optional<long[]> progress) {
+    return progress.map(saved -> new Sweep(tables(), saved)).orElseGet(() -> new Sweep(tables()));
+  }
+
+  private SpaceTables tables() {
+    return new SpaceTables(database, volume.id(), clock);
+  }
+}

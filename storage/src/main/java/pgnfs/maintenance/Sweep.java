@@ -1,0 +1,58 @@
+package pgnfs.maintenance;
+
+import pgnfs.postgres.Space;
+import pgnfs.postgres.SpaceTables;
+
+/**
+ * A pass through all of a volume's blobs. Counting references instead would cost every commit, and
+ * this finds the leftovers of a crash in the same way as any others.
+ */
+final class Sweep implements Pass {
+  private final SpaceTables tables;
+  private long after;
+  private long blobs;
+  private long stored;
+  private long held;
+  private long freed;
+
+  Sweep(SpaceTables tables) {
+    this(tables, new long[] {Long.MIN_VALUE, 0, 0, 0, 0});
+  }
+
+  Sweep(SpaceTables tables, long[] progress) {
+    this.tables = tables;
+    after = progress[0];
+    blobs = progress[1];
+    stored = progress[2];
+    held = progress[3];
+    freed = progress[4];
+  }
+
+  @Override
+  public boolean step() {
+    if (blobs == 0) {
+      tables.abandonUploads();
+    }
+    SpaceTables.Swept swept = tables.sweep(after);
+    Long last = swept.last();
+    if (last == null) {
+      return false;
+    }
+    after = last;
+    blobs += swept.blobs();
+    stored += swept.space().stored();
+    held += swept.space().held();
+    freed += swept.freed();
+    return true;
+  }
+
+  @Override
+  public Outcome outcome() {
+    return new Outcome(0, freed, blobs, new Space(stored, held));
+  }
+
+  @Override
+  public long[] progress() {
+    return new long[] {after, blobs, stored, held, freed};
+  }
+}

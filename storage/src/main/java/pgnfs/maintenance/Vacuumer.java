@@ -1,0 +1,138 @@
+package pgnfs.maintenance;
+
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Comparators;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.TableUpkeep;
+
+/**
+ * Vacuums and analyzes pgnfs's tables: each as soon as much of it has changed, and all at an
+ * interval. Autovacuum is too slow for the first, and its pace is not ours to set. For one thread.
+ */
+final class Vacuumer {
+  private static final Logger LOG = LoggerFactory.getLogger(Vacuumer.class);
+
+  private static final Duration LOOK_INTERVAL = Duration.ofSeconds(2);
+
+  /** Of contents, which TOAST keeps in rows of 2 kB, this is 20 MB. */
+  private static final long DEAD_ROWS = 10_000;
+
+  private static final long CHANGED_ROWS = 50_000;
+
+  /** What has held space from one look to the next is named in the log. */
+  private static final Duration HOLDER_INTERVAL = Duration.ofMinutes(5);
+
+  /** Rows that a VACUUM had to leave are not tried again before this. */
+  private static final Duration RETRY_INTERVAL = Duration.ofSeconds(30);
+
+  private final TableUpkeep upkeep;
+  private final MaintenanceRecords records;
+  private final Journal journal;
+  private final Maintenance.Host host;
+  private final Duration interval;
+  private final Stopwatch sinceHolders;
+  private final Map<String, Stopwatch> heldBack = new HashMap<>();
+  private Set<String> holders = Set.of();
+  private Set<String> named = Set.of();
+
+  Vacuumer(
+      TableUpkeep upkeep,
+      MaintenanceRecords records,
+      Journal journal,
+      Maintenance.Host host,
+      Duration interval) {
+    this.upkeep = upkeep;
+    this.records = records;
+    this.journal = journal;
+    this.host = host;
+    this.interval = interval;
+    sinceHolders = Stopwatch.createStarted(host.ticker());
+  }
+
+  /** Does what is due, and returns how long to rest. */
+  Duration work() {
+    Stopwatch spent = Stopwatch.createStarted(host.ticker());
+    Instant now = host.clock().instant();
+    boolean all =
+        records
+            .lastFinished(Task.VACUUM_ALL.label())
+            .filter(last -> !last.plus(interval).isAfter(now))
+            .isPresent();
+    Task task = all ? Task.VACUUM_ALL : Task.VACUUM;
+    try {
+      if (all) {
+        upkeep.vacuum(upkeep.tables(false), true, true, true);
+      }
+      if (all || tendChanged()) {
+        journal.finished(task, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
+      }
+    } catch (RuntimeException e) {
+      journal.failed(task, MaintenanceRecords.NO_VOLUME, e);
+      return RETRY_INTERVAL;
+    }
+    if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
+      sinceHolders.reset().start();
+      nameHolders();
+    }
+    return Comparators.max(LOOK_INTERVAL, Comparators.min(spent.elapsed(), HOLDER_INTERVAL));
+  }
+
+  private boolean tendChanged() {
+    heldBack.values().removeIf(since -> since.elapsed().compareTo(RETRY_INTERVAL) >= 0);
+    List<TableUpkeep.Table> tables = upkeep.tables(false);
+    List<TableUpkeep.Table> bloated =
+        tables.stream()
+            .filter(table -> isBloated(table) && !heldBack.containsKey(table.name()))
+            .toList();
+    List<TableUpkeep.Table> changed =
+        tables.stream()
+            .filter(table -> table.changed() > CHANGED_ROWS + table.rows().live() / 5)
+            .toList();
+    if (!bloated.isEmpty()) {
+      Set<String> before = keysOf(upkeep.holders());
+      upkeep.vacuum(bloated, false, false, true);
+      if (!Collections.disjoint(before, keysOf(upkeep.holders()))) {
+        upkeep.tables(false).stream()
+            .filter(Vacuumer::isBloated)
+            .forEach(
+                table ->
+                    heldBack.putIfAbsent(table.name(), Stopwatch.createStarted(host.ticker())));
+      }
+    }
+    if (!changed.isEmpty()) {
+      upkeep.analyze(changed);
+    }
+    return !bloated.isEmpty() || !changed.isEmpty();
+  }
+
+  private void nameHolders() {
+    List<TableUpkeep.Holder> present = upkeep.holders();
+    List<TableUpkeep.Holder> old =
+        present.stream().filter(holder -> holders.contains(holder.key())).toList();
+    old.stream()
+        .filter(holder -> !named.contains(holder.key()))
+        .forEach(holder -> LOG.warn("Space cannot be reused because of {}.", holder.description()));
+    holders = keysOf(present);
+    named = keysOf(old);
+  }
+
+  static Set<String> keysOf(List<TableUpkeep.Holder> holders) {
+    return holders.stream().map(TableUpkeep.Holder::key).collect(Collectors.toSet());
+  }
+
+  private static boolean isBloated(TableUpkeep.Table table) {
+    return Stream.of(table.rows(), table.toast())
+        .anyMatch(counts -> counts.dead() > DEAD_ROWS + counts.live() / 20);
+  }
+}

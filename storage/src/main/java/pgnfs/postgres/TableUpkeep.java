@@ -1,0 +1,144 @@
+package pgnfs.postgres;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs VACUUM and ANALYZE on pgnfs's tables, and finds out what keeps VACUUM from its work. */
+public final class TableUpkeep implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(TableUpkeep.class);
+
+  /** PostgreSQL's estimates for one relation. */
+  public record Counts(long live, long dead) {}
+
+  /**
+   * One of pgnfs's tables.
+   *
+   * @param name quoted as need be
+   * @param changed how many rows have changed since it was analyzed
+   * @param bytes on disk, with its indexes and its TOAST table
+   */
+  public record Table(String name, Counts rows, Counts toast, long changed, long bytes) {}
+
+  /**
+   * Something that needs old rows, or old parts of the write-ahead log.
+   *
+   * @param key stays equal for as long as it does not move on
+   */
+  public record Holder(String key, String description) {}
+
+  private final Database database;
+  private volatile @Nullable Connection running;
+
+  public TableUpkeep(Database database) {
+    this.database = database;
+  }
+
+  /** Measures the size only if asked, as that looks at every file of every table. */
+  public List<Table> tables(boolean withSizes) {
+    return database.runBulk(
+        sql ->
+            sql.list(
+                """
+        SELECT quote_ident(relname), pg_stat_get_live_tuples(oid), pg_stat_get_dead_tuples(oid),
+               pg_stat_get_live_tuples(reltoastrelid), pg_stat_get_dead_tuples(reltoastrelid),
+               pg_stat_get_mod_since_analyze(oid), CASE WHEN ? THEN pg_total_relation_size(oid) END
+          FROM pg_class
+         WHERE relkind = 'r' AND oid = ANY (ARRAY(
+               SELECT objid FROM pg_depend
+                WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'pgnfs_store'::regnamespace
+                  AND classid = 'pg_class'::regclass))""",
+                row ->
+                    new Table(
+                        row.getString(1),
+                        new Counts(row.getLong(2), row.getLong(3)),
+                        new Counts(row.getLong(4), row.getLong(5)),
+                        row.getLong(6),
+                        row.getLong(7)),
+                withSizes));
+  }
+
+  /**
+   * Runs a plain VACUUM, which lets reads and writes go on.
+   *
+   * @param thorough whether to wait for another VACUUM, and give empty pages at the end back
+   * @param paced whether to leave most of the disk's time to others
+   */
+  public void vacuum(List<Table> tables, boolean analyzes, boolean thorough, boolean paced) {
+    run(
+        paced,
+        "VACUUM (ANALYZE %1$s, TRUNCATE %2$s, SKIP_LOCKED %3$s, INDEX_CLEANUP %4$s)"
+            .formatted(analyzes, thorough, !thorough, thorough ? "ON" : "AUTO"),
+        tables);
+  }
+
+  public void analyze(List<Table> tables) {
+    run(true, "ANALYZE (SKIP_LOCKED)", tables);
+  }
+
+  /** A role without pg_read_all_stats is not told since when another role's transaction runs. */
+  public List<Holder> holders() {
+    return database.runBulk(
+        sql ->
+            sql.list(
+                """
+        SELECT concat_ws(' ', pid, backend_xid, backend_xmin),
+               format('%s of process %s (%s)',
+                      CASE WHEN datid IS NULL THEN 'a standby''s query, by way' ELSE 'the transaction' END, pid,
+                      concat_ws(', ', 'role ' || usename, 'database ' || datname,
+                                'application ' || nullif(application_name, ''),
+                                'open since ' || to_char(xact_start AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')))
+          FROM pg_stat_activity
+         WHERE pid <> pg_backend_pid() AND usesysid IS NOT NULL
+           AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
+           AND (backend_xid IS NOT NULL
+                OR (backend_xmin IS NOT NULL AND coalesce(datname, current_database()) = current_database()))
+        UNION ALL
+        SELECT transaction::text, format('the prepared transaction %L (database %s)', gid, database)
+          FROM pg_prepared_xacts
+        UNION ALL
+        SELECT concat_ws(' ', slot_name, xmin, restart_lsn),
+               format('the replication slot %s (%s, keeping %s of write-ahead log%s)', slot_name,
+                      CASE WHEN active THEN 'active' ELSE 'inactive' END,
+                      pg_size_pretty(coalesce(pg_current_wal_lsn() - restart_lsn, 0)),
+                      CASE WHEN xmin IS NOT NULL THEN ' and old rows' END)
+          FROM pg_replication_slots
+         WHERE xmin IS NOT NULL OR (restart_lsn IS NOT NULL AND NOT active)
+            OR pg_current_wal_lsn() - restart_lsn > 1073741824""",
+                row -> new Holder(row.getString(1), row.getString(2))));
+  }
+
+  /** Cancels the command that is running, if one is. */
+  @Override
+  public void close() {
+    Connection connection = running;
+    try {
+      if (connection != null) {
+        connection.unwrap(PGConnection.class).cancelQuery();
+      }
+    } catch (SQLException e) {
+      LOG.debug("VACUUM could not be cancelled.", e);
+    }
+  }
+
+  /** Uses a connection of its own, as it may need one for long. */
+  private void run(boolean paced, String command, List<Table> tables) {
+    try (Connection connection = database.connect();
+        Statement statement = connection.createStatement()) {
+      running = connection;
+      statement.execute("SET vacuum_cost_limit = 2000; SET vacuum_cost_delay = " + (paced ? 2 : 0));
+      statement.execute(
+          command + tables.stream().map(Table::name).collect(Collectors.joining(", ", " ", "")));
+    } catch (SQLException e) {
+      throw new DatabaseException(e);
+    } finally {
+      running = null;
+    }
+  }
+}

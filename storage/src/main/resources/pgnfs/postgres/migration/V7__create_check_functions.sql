@@ -1,0 +1,151 @@
+-- The checker. It reads a pinned position, one range of inode numbers at a time, so that no
+-- transaction stays open. A range is after p_after and up to p_last.
+
+-- Returns some path that a file had at a position, or null if none leads to it.
+CREATE FUNCTION path_at(v bigint, p bigint, p_inode bigint) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  names bytea[] := '{}';
+  passed bigint[] := '{}';
+  number bigint := p_inode;
+  e entry_history;
+BEGIN
+  WHILE number <> 1 LOOP
+    SELECT n.* INTO e FROM inodes_at(p) i, LATERAL (
+      SELECT * FROM entries_at(p) WHERE volume_id = v AND directory_id = i.parent AND name = i.name LIMIT 1) n
+     WHERE i.volume_id = v AND i.id = number AND n.inode_id = number;
+    IF NOT FOUND THEN
+      SELECT * INTO e FROM entries_at(p) WHERE volume_id = v AND inode_id = number LIMIT 1;
+    END IF;
+    IF NOT FOUND OR number = ANY (passed) THEN
+      RETURN NULL;
+    END IF;
+    passed := passed || number;
+    names := e.name || names;
+    number := e.directory_id;
+  END LOOP;
+  RETURN show_path(join_path(names));
+END
+$$;
+
+-- The names in a range of directories, each with the file that it refers to, if that exists.
+CREATE FUNCTION names_in(v bigint, p bigint, p_after bigint, p_last bigint)
+RETURNS TABLE (directory_id bigint, inode_id bigint, type "char", is_newest boolean)
+LANGUAGE sql STABLE AS $$
+  SELECT e.directory_id, e.inode_id, i.type, (i.parent = e.directory_id AND i.name = e.name) IS TRUE
+    FROM entries_at(p) e
+    LEFT JOIN LATERAL (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id = e.inode_id LIMIT 1) i ON true
+   WHERE e.volume_id = v AND e.directory_id > p_after AND e.directory_id <= p_last
+$$;
+
+-- An inode records one of its names. p_other_names has its number once for each of the others.
+CREATE FUNCTION check_names(v bigint, p bigint, p_after bigint, p_last bigint, p_other_names bigint[])
+RETURNS TABLE (inode bigint, problem text)
+LANGUAGE sql STABLE AS $$
+  WITH RECURSIVE
+    files AS MATERIALIZED (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id > p_after AND id <= p_last),
+    names AS MATERIALIZED (SELECT * FROM names_in(v, p, p_after, p_last)),
+    contents AS (
+      SELECT directory_id AS id, count(*) AS children, count(*) FILTER (WHERE type = 'd') AS directories
+        FROM names GROUP BY directory_id),
+    others AS (SELECT id, count(*) AS more FROM unnest(p_other_names) id GROUP BY id),
+    up (first, id) AS (
+      SELECT id, id FROM files WHERE type = 'd'
+      UNION
+      SELECT first, (SELECT parent FROM inodes_at(p) i WHERE volume_id = v AND i.id = up.id LIMIT 1) FROM up)
+  SELECT inode_id, 'it has a name but no inode' FROM names WHERE type IS NULL
+  UNION ALL
+  SELECT 1, 'the root directory is missing'
+   WHERE p_after < 1 AND NOT EXISTS (SELECT FROM files WHERE id = 1 AND type = 'd')
+  UNION ALL
+  SELECT first, 'the root does not lead to this directory' FROM up GROUP BY first HAVING NOT bool_or(id = 1)
+  UNION ALL
+  SELECT id, problem
+    FROM files f FULL JOIN contents USING (id) FULL JOIN others USING (id),
+         LATERAL (SELECT count(*) AS newest FROM entries_at(p) e
+                   WHERE e.volume_id = v AND e.directory_id = f.parent AND e.name = f.name AND e.inode_id = f.id) n,
+         LATERAL (SELECT newest + coalesce(more, 0) AS named, coalesce(children, 0) AS held,
+                         CASE WHEN type = 'd' THEN 2 + coalesce(directories, 0)
+                              ELSE newest + coalesce(more, 0) END AS due) c,
+         LATERAL (VALUES
+           (CASE WHEN held > 0 AND type IS DISTINCT FROM 'd'
+                 THEN format('it holds %s names but is no directory', held) END),
+           (CASE WHEN type = 'd' AND entries <> held
+                 THEN format('it counts %s entries but has %s', entries, held) END),
+           (CASE WHEN named = 0 AND links > 0 AND id <> 1 THEN 'no name leads to it'
+                 WHEN links <> due THEN format('its link count is %s but should be %s', links, due) END),
+           (CASE WHEN type = 'd' AND named > (id <> 1)::integer
+                 THEN format('it is a directory with %s names', named) END),
+           (CASE WHEN named > 0 AND newest = 0 AND (type = 'd' OR name IS NOT NULL)
+                 THEN 'it records a parent and a name that it does not have' END)) found (problem)
+   WHERE problem IS NOT NULL
+$$;
+
+CREATE FUNCTION check_contents(v bigint, p bigint, p_after bigint, p_last bigint)
+RETURNS TABLE (inode bigint, problem text)
+LANGUAGE sql STABLE AS $$
+  WITH
+    files AS (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id > p_after AND id <= p_last),
+    extents AS (
+      SELECT *, lag(start::numeric + length) OVER (PARTITION BY inode_id ORDER BY start) AS last_end
+        FROM extents_at(p) WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last),
+    mapped AS (
+      SELECT inode_id AS id, sum(length) AS bytes, max(start::numeric + length) AS reach,
+             min(start) FILTER (WHERE start < last_end) AS overlap,
+             min(start) FILTER (WHERE start < 0 OR length <= 0 OR start % 1048576 + length > 1048576) AS misfit,
+             min(start) FILTER (WHERE (blob_offset >= 0 AND blob_offset::bigint + length <= (
+               SELECT b.length FROM blob b WHERE b.volume_id = v AND b.id = blob_id)) IS NOT TRUE) AS unbacked
+        FROM extents GROUP BY inode_id),
+    attached AS (
+      SELECT inode_id AS id, count(*) AS found FROM xattrs_at(p)
+       WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last GROUP BY inode_id)
+  SELECT id, problem
+    FROM files FULL JOIN mapped USING (id) FULL JOIN attached USING (id),
+         LATERAL (VALUES
+           (CASE WHEN bytes IS NOT NULL AND type IS DISTINCT FROM 'f'
+                  AND (SELECT true FROM remnant WHERE volume_id = v AND inode_id = id AND position <= p) IS NULL
+                 THEN 'it has contents but is no regular file' END),
+           (CASE WHEN used <> coalesce(bytes, 0)
+                 THEN format('it counts %s bytes of contents but has %s', used, coalesce(bytes, 0)) END),
+           (CASE WHEN reach > size THEN format('its contents go on to %s, beyond its size of %s', reach, size) END),
+           ('two extents overlap at ' || overlap),
+           ('the extent at ' || misfit || ' is empty or crosses a multiple of 1 MiB'),
+           ('the extent at ' || unbacked || ' has no blob, or one that is too short'),
+           (CASE WHEN coalesce(xattrs, 0) <> coalesce(found, 0)
+                 THEN format('it counts %s extended attributes but has %s', coalesce(xattrs, 0), coalesce(found, 0))
+             END)) problems (problem)
+   WHERE problem IS NOT NULL
+$$;
+
+-- The list of orphans has no history, so this looks at the present.
+CREATE FUNCTION check_orphans(v bigint, p_after bigint, p_last bigint)
+RETURNS TABLE (inode bigint, problem text)
+LANGUAGE sql STABLE AS $$
+  SELECT coalesce(id, inode_id),
+         CASE WHEN id IS NULL THEN 'it is wrongly listed for deletion'
+              ELSE 'it has no link but is not listed for deletion' END
+    FROM (SELECT id FROM inode WHERE volume_id = v AND id > p_after AND id <= p_last AND links = 0) i
+    FULL JOIN (SELECT inode_id FROM orphan WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last) o
+      ON inode_id = id
+   WHERE id IS NULL OR inode_id IS NULL
+$$;
+
+-- The files that use a blob: those at a position, and else each in its newest snapshot or commit.
+CREATE FUNCTION users_of_blob(v bigint, p bigint, p_blob bigint)
+RETURNS TABLE (inode bigint, path text, is_past boolean, snapshot text)
+LANGUAGE sql STABLE AS $$
+  SELECT inode_id, path_at(v, coalesce(s.position, seen), inode_id), seen <> p, CASE WHEN seen <> p THEN s.name END
+    FROM (SELECT DISTINCT ON (inode_id) inode_id, since, least(p, until - 1) AS seen
+            FROM (SELECT x.*, coalesce((SELECT position FROM remnant r
+                                         WHERE r.volume_id = v AND r.inode_id = x.inode_id), latest()) AS until
+                    FROM extent x
+                  UNION ALL SELECT * FROM extent_history) uses
+           WHERE volume_id = v AND blob_id = p_blob
+           ORDER BY inode_id, until DESC) files
+    LEFT JOIN LATERAL (
+         SELECT name, position FROM snapshot
+          WHERE volume_id = v AND position BETWEEN since AND seen AND seen <> p AND holder IS NULL
+          ORDER BY position DESC LIMIT 1) s ON true
+$$;
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA pgnfs_store FROM PUBLIC;

@@ -1,0 +1,72 @@
+package pgnfs.maintenance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Ticker;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.VolumePolicy;
+
+class AgendaTest {
+  private final AtomicLong nanos = new AtomicLong();
+  private final Agenda agenda =
+      new Agenda(
+          new Ticker() {
+            @Override
+            public long read() {
+              return nanos.get();
+            }
+          });
+
+  private boolean isDueAfter(Duration time, Task task, long position, long turnover) {
+    nanos.addAndGet(time.toNanos());
+    return agenda.isDue(
+        task,
+        new MaintenanceRecords.Signs(
+            new VolumeId(1),
+            new VolumeName("data"),
+            VolumePolicy.DEFAULT,
+            position,
+            false,
+            false,
+            false),
+        turnover);
+  }
+
+  private long run(Task task, long position, long visited) {
+    long earlier = agenda.started(task, position, 0);
+    agenda.finished(task, new Pass.Outcome(0, 0, visited, null));
+    return earlier;
+  }
+
+  @Test
+  void largeVolumeIsSweptSeldomUnlessMuchMayBeGarbage() {
+    run(Task.SWEEP, 5, 1_000_000);
+
+    assertThat(isDueAfter(Duration.ofMinutes(1), Task.SWEEP, 6, 1000)).isFalse();
+    assertThat(isDueAfter(Duration.ZERO, Task.SWEEP, 6, 1 << 30)).isTrue();
+    assertThat(isDueAfter(Duration.ofMinutes(4), Task.SWEEP, 6, 1000)).isTrue();
+  }
+
+  @Test
+  void idleVolumeIsSweptOnlyNowAndThen() {
+    run(Task.SWEEP, 5, 10);
+
+    assertThat(isDueAfter(Duration.ofMinutes(10), Task.SWEEP, 5, 0)).isFalse();
+    assertThat(isDueAfter(Duration.ofMinutes(10), Task.SWEEP, 5, 0)).isTrue();
+  }
+
+  @Test
+  void mergingTakesWhatHasLainForAWholeRestAndThenStops() {
+    assertThat(run(Task.MERGE, 5, 0)).isZero();
+    assertThat(isDueAfter(Duration.ofSeconds(59), Task.MERGE, 5, 0)).isFalse();
+    assertThat(isDueAfter(Duration.ofSeconds(1), Task.MERGE, 5, 0)).isTrue();
+
+    assertThat(run(Task.MERGE, 5, 0)).isEqualTo(5);
+    assertThat(isDueAfter(Duration.ofHours(1), Task.MERGE, 5, 0)).isFalse();
+  }
+}

@@ -1,0 +1,137 @@
+package pgnfs.maintenance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
+import pgnfs.fs.Removal;
+import pgnfs.fs.Stability;
+import pgnfs.fs.VolumeName;
+import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
+import pgnfs.testing.ManualClock;
+import pgnfs.testing.Tables;
+import pgnfs.testing.TestStorage;
+
+/** A server maintains its volumes with no command given. */
+@Timeout(120)
+class BackgroundTest {
+  private static final int MIB = 1 << 20;
+
+  private final ManualClock clock = new ManualClock();
+  private final MeterRegistry meters = new SimpleMeterRegistry();
+  private final TestStorage storage =
+      TestStorage.start(settings -> settings.withClock(clock).withMeters(meters));
+  private final Tables tables = new Tables(storage.database());
+
+  @AfterEach
+  void close() {
+    tables.close();
+    storage.close();
+  }
+
+  private static void fill(FileSystem fs, int mebibytes) {
+    var root = new AsRoot(fs);
+    InodeId file = root.create("file");
+    for (int i = 0; i < mebibytes; i++) {
+      root.write(file, (long) i * MIB, AsRoot.noise(i, MIB), Stability.STABLE);
+    }
+  }
+
+  private void awaitPass(Task task) {
+    Eventually.await(
+        task + " has run",
+        () ->
+            meters.get("pgnfs.maintenance.duration").tag("task", task.label()).timer().count() > 0);
+  }
+
+  @Test
+  void deletedFileSnapshotAndVolumeAreFreedAndVacuumed() {
+    FileSystem data = storage.data();
+    fill(data, 30);
+    fill(storage.createVolume("other"), 2);
+    storage.admin("data").create("kept");
+    data.remove(Caller.ROOT, data.root(), Name.of("file"), Removal.ANY);
+    Eventually.await(
+        "the snapshot's share shows",
+        () -> storage.catalog().list().get(0).heldBytes() == 30 * MIB);
+    storage.admin("data").delete("kept");
+    storage.catalog().delete(new VolumeName("other"));
+
+    Eventually.await(
+        "all is freed",
+        () ->
+            tables
+                .text("SELECT (SELECT count(*) FROM blob) || ' ' || count(*) FROM volume")
+                .equals("0 1"));
+    awaitPass(Task.VACUUM);
+    Eventually.await(
+        "it is counted",
+        () ->
+            meters.get("pgnfs.maintenance.freed").tag("task", "sweep").counter().count()
+                == 30 * MIB);
+    assertThat(
+            tables.number(
+                "SELECT pg_stat_get_vacuum_count(reltoastrelid) FROM pg_class WHERE oid = 'blob'::regclass"))
+        .isPositive();
+  }
+
+  @Test
+  void allTablesAreVacuumedAndAnalyzedOnceADay() {
+    clock.advance(Duration.ofHours(25));
+
+    awaitPass(Task.VACUUM_ALL);
+    assertThat(
+            tables.number(
+                "SELECT min(least(vacuum_count, analyze_count)) FROM pg_stat_user_tables"))
+        .isOne();
+  }
+
+  @Test
+  void sweepGoesOnFromWhereAnEarlierProcessStopped() {
+    fill(storage.data(), 2);
+    storage.active().close();
+    tables.run(
+        """
+        DELETE FROM upkeep;
+        INSERT INTO upkeep (volume_id, task, progress) SELECT volume_id, 'sweep', ARRAY[min(id), 1, 7, 0, 0] FROM blob GROUP BY 1""");
+    storage.restart();
+
+    Eventually.await("it has finished", () -> storage.catalog().list().get(0).storedBytes() > 0);
+    assertThat(storage.catalog().list().get(0).storedBytes()).isEqualTo(7 + MIB);
+  }
+
+  @Test
+  void metersFollowTheVolumeAcrossARestart() {
+    fill(storage.data(), 1);
+    assertThat(meters.get("pgnfs.volume.written").tag("volume", "data").functionCounter().count())
+        .isEqualTo(MIB);
+    storage.restart();
+    new AsRoot(storage.data()).create("second");
+
+    assertThat(meters.get("pgnfs.volume.files").tag("volume", "data").gauge().value()).isEqualTo(3);
+    assertThat(meters.get("pgnfs.commit.group.size").summary().count()).isEqualTo(3);
+  }
+
+  @Test
+  void inodeUpdatesAreHot() {
+    var root = new AsRoot(storage.data());
+    InodeId file = root.create("file");
+    IntStream.range(0, 20).forEach(mode -> root.chmod(file, mode));
+
+    Eventually.await(
+        "the counts show it",
+        () ->
+            tables.number("SELECT n_tup_hot_upd FROM pg_stat_user_tables WHERE relname = 'inode'")
+                >= 20);
+  }
+}

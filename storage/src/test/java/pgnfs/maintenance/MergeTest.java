@@ -1,0 +1,141 @@
+package pgnfs.maintenance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FileOffset;
+import pgnfs.fs.FsError;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Stability;
+import pgnfs.postgres.Compression;
+import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
+
+class MergeTest extends SpaceFixture {
+  private final byte[] expected = AsRoot.noise(0, 2 * MIB).toArray();
+  private final InodeId file = put("file", Bytes.wrap(expected.clone()));
+
+  private void patch(int count) {
+    var random = new Random(count);
+    for (int i = 0; i < count; i++) {
+      patch(4096 * random.nextInt(512), Stability.STABLE);
+    }
+  }
+
+  private void patch(int offset, Stability stability) {
+    Bytes page = AsRoot.noise(clock.tick().getNano(), 4096);
+    page.copyTo(expected, offset);
+    root.write(file, offset, page, stability);
+  }
+
+  @Test
+  void fragmentedFileBecomesOneBlobAStripeAndClientsSeeNoChange() {
+    patch(100);
+    Attributes before = fs.attributes(file);
+
+    assertThat(reclaim().mergedStripes()).isEqualTo(2);
+
+    assertThat(count("blob")).isEqualTo(2);
+    assertThat(space().stored()).isEqualTo(2 * MIB);
+    assertThat(stored(file)).isEqualTo(Bytes.wrap(expected));
+    assertThat(fs.attributes(file)).isEqualTo(before);
+    assertThat(reclaim().mergedStripes()).isZero();
+  }
+
+  @Test
+  void holesStayHoles() {
+    patch(100);
+    fs.deallocate(Caller.ROOT, new FileOffset(file, 5000), 100_000);
+    Arrays.fill(expected, 5000, 105_000, (byte) 0);
+
+    reclaim();
+
+    assertThat(space().stored()).isEqualTo(2 * MIB - 100_000);
+    assertThat(stored(file)).isEqualTo(Bytes.wrap(expected));
+  }
+
+  @Test
+  void truncatedFileLetsGoOfItsBlobUnlessASnapshotKeepsThat() {
+    fs.setAttributes(Caller.ROOT, file, AttributeUpdate.NONE.withSize(10_000));
+    admin.create("kept");
+    assertThat(reclaim().mergedStripes()).isZero();
+
+    admin.delete("kept");
+    reclaim();
+    assertThat(space().stored()).isEqualTo(10_000);
+  }
+
+  @Test
+  void snapshotAndBufferedWritesAreUnharmed() {
+    patch(100);
+    Bytes then = Bytes.wrap(expected.clone());
+    admin.create("before");
+    root.readAll(file);
+    patch(8192, Stability.UNSTABLE);
+
+    assertThat(reclaim().mergedStripes()).isEqualTo(2);
+    fs.commit(file);
+    patch(MIB, Stability.STABLE);
+
+    assertThat(root.readAll(file)).isEqualTo(Bytes.wrap(expected));
+    assertThat(stored(file)).isEqualTo(Bytes.wrap(expected));
+    assertThat(stored(inSnapshot("before", "file"))).isEqualTo(then);
+    assertThat(storage.problems("data")).isEmpty();
+  }
+
+  @Test
+  void writesThatRaceMergingAreNeverLost() {
+    CompletableFuture<Boolean> writer =
+        Eventually.inThread(
+            () -> {
+              for (int round = 0; round < 12; round++) {
+                patch(40 + round);
+                assertThat(root.readAll(file)).isEqualTo(Bytes.wrap(expected));
+              }
+              return true;
+            });
+    while (!writer.isDone()) {
+      storage.cleanup().reclaim();
+    }
+
+    writer.join();
+    reclaim();
+    assertThat(stored(file)).isEqualTo(Bytes.wrap(expected));
+    assertThat(count("upload")).isZero();
+  }
+
+  @Test
+  void fileOfAnOpenTransactionIsLeftAlone() {
+    patch(100);
+    tables.run("BEGIN; SELECT pgnfs.append_file('data', 'file', 'end')");
+
+    assertThat(reclaim().mergedStripes()).isZero();
+  }
+
+  @Test
+  void damageIsNotGivenAFreshChecksum() {
+    patch(100);
+    tables.run("UPDATE blob SET checksum = sha256('') WHERE length > 4096");
+
+    assertThat(storage.cleanup().reclaim().get(0).mergedStripes()).isZero();
+    AsRoot.assertRefused(FsError.IO, () -> stored(file));
+  }
+
+  @Test
+  void whatSqlWroteStaysReadableInAZstdVolume() {
+    compress(Compression.ZSTD);
+    for (int i = 0; i < 20; i++) {
+      tables.run("SELECT pgnfs.append_file('data', 'log', 'the same line again\n')");
+    }
+
+    assertThat(reclaim().mergedStripes()).isOne();
+    assertThat(count("pgnfs.read_lines('data', 'log')")).isEqualTo(20);
+  }
+}
