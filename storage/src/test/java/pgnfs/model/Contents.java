@@ -20,7 +20,11 @@ final class Contents {
     writes.put(Range.closedOpen(offset, offset + data.length()), new Write(offset, data));
   }
 
-  void truncate(long size) {
+  void takeAll(Contents other) {
+writes.putAll(other.writes);
+}
+
+void truncate(long size) {
     writes.remove(Range.atLeast(size));
   }
 

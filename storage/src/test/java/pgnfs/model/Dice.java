@@ -1,5 +1,6 @@
 package pgnfs.model;
 
+import java.util.Arrays;
 import com.google.common.collect.Range;
 import java.time.Instant;
 import java.util.List;
@@ -214,6 +215,9 @@ final class Dice {
   Bytes bytes(int length) {
     byte[] bytes = new byte[length];
     random.nextBytes(bytes);
+if (percent(30)) {
+Arrays.fill(bytes, length / 4, length, (byte) length); // These compress.
+}
     return Bytes.wrap(bytes);
   }
 }

@@ -45,7 +45,14 @@ final class HoldSteps {
         file);
   }
 
-  /** Takes the holds again that a restart has ended. */
+  void releaseAll() {
+for (ListMultimap<InodeId, Hold> side : List.of(onModel, onStorage)) {
+side.values().forEach(Hold::close);
+side.clear();
+}
+}
+
+/** Takes the holds again that a restart has ended. */
   void renewOn(FileSystem storage) {
     onStorage.clear();
     onModel.keys().stream()

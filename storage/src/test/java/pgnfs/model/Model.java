@@ -432,12 +432,11 @@ final class Model implements FileSystem {
 
   @Override
   public Hold hold(InodeId fileId) {
-    Node file = tree.get(fileId);
-    file.holds++;
-    return () -> {
-      file.holds--;
-      tree.find(fileId).ifPresent(tree::dropIfUnused);
-    };
+    tree.get(fileId).holds++;
+return () -> tree.find(fileId).ifPresent(file -> {
+file.holds--;
+tree.dropIfUnused(file);
+});
   }
 
   /** Returns what is used. The totals are storage's choice, and are left zero. */

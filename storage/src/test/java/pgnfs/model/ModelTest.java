@@ -24,7 +24,9 @@ class ModelTest {
   /** Steps between restarts, which is enough to fill the caches and to let them go wrong. */
   private static final int RESTART_EVERY = 700;
 
-  /** One restart in so many is a crash. They are few, because each waits out a lease. */
+  private static final int INTERLUDE_EVERY = 50;
+
+/** One restart in so many is a crash. They are few, because each waits out a lease. */
   private static final int CRASH_EVERY = 8;
 
   private final Tally tally = new Tally();
@@ -46,13 +48,17 @@ class ModelTest {
   private void run(StorageVariant variant) {
     var random = new Random(SEED * StorageVariant.values().length + variant.ordinal());
     try (var judge = new Judge(variant)) {
-      var steps = new Steps(random, judge.tree(), judge.holds());
+var steps = new Steps(random, judge.tree(), judge.holds());
+try (var interludes = new Interludes(judge, steps, random, tally, variant.ordinal() % 2 == 1)) {
       for (int i = 1; i <= STEPS; i++) {
         String where = replay(variant, i);
         Step step = steps.next();
         Object result = check(judge, step, random.nextBoolean(), where);
         steps.saw(result);
-        tally.count(step, result);
+        tally.count(step.kind(), result);
+if (i % INTERLUDE_EVERY == 0) {
+attempt(where, interludes::runOne);
+}
         if (i % RESTART_EVERY != 0) {
           continue;
         }
@@ -65,8 +71,16 @@ class ModelTest {
       }
       judge.restart();
       steps.survey().forEach(step -> check(judge, step, false, replay(variant, STEPS)));
-    }
-  }
+attempt(replay(variant, STEPS), interludes::finish);
+}}}
+
+private static void attempt(String where, Runnable interlude) {
+try {
+interlude.run();
+} catch (AssertionError | RuntimeException e) {
+throw new AssertionError("%s%n%s".formatted(where, e.getMessage()), e);
+}
+}
 
   private static Object check(Judge judge, Step step, boolean fromMemory, String where) {
     try {

@@ -251,7 +251,8 @@ final class Steps {
     InodeId target = dice.percent(35) ? source : dice.directory();
     Caller caller = dice.caller(source);
     Name from = dice.name(source, 90);
-    Name to = dice.name(target, 25);
+    // Chance alone would seldom find a directory that can be replaced.
+Name to = emptyDirectoryIn(target).filter(name -> dice.percent(15)).orElseGet(() -> dice.name(target, 25));
     String kind =
         "rename %s %s onto %s"
             .formatted(
@@ -262,7 +263,11 @@ final class Steps {
         kind, fs -> fs.rename(caller, source, from, target, to), caller, source, from, target, to);
   }
 
-  private InodeId filledDirectory() {
+  private Optional<Name> emptyDirectoryIn(InodeId directory) {
+return tree.find(directory).flatMap(node -> node.entries.keySet().stream().filter(name -> tree.child(node, name).filter(child -> child.isDirectory() && child.entries.isEmpty()).isPresent()).findFirst());
+}
+
+private InodeId filledDirectory() {
     return dice.file(node -> !node.entries.isEmpty());
   }
 

@@ -79,13 +79,24 @@ final class Tally {
       removeXattr: OK ACCESS_DENIED NO_XATTR
       hold: OK STALE
       release: OK STALE
+      sql write_file: OK EXISTS NOT_DIRECTORY
+      sql append_file: OK NOT_DIRECTORY
+      sql make_directory: OK NOT_DIRECTORY
+      sql remove: OK NOT_FOUND NOT_EMPTY
+      sql rename: OK NOT_FOUND INVALID IS_DIRECTORY NOT_DIRECTORY
+      transaction committed: OK
+      transaction undone: OK
+      restore: OK
+      instant: OK
+      maintenance merged: OK
+      maintenance expired: OK
+      maintenance freed: OK
       """;
 
   private final Map<String, Multiset<String>> outcomesByKind = new TreeMap<>();
 
-  void count(Step step, Object result) {
-    outcomesByKind
-        .computeIfAbsent(step.kind(), kind -> TreeMultiset.create())
+  void count(String kind, Object result) {
+outcomesByKind.computeIfAbsent(kind, key -> TreeMultiset.create())
         .add(result instanceof FsError error ? error.name() : OK);
   }
 

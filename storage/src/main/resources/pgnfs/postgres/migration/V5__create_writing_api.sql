@@ -540,7 +540,7 @@ BEGIN
                   LATERAL (SELECT * FROM entry
                             WHERE volume_id = v AND directory_id = s.inode_id AND name = s.name LIMIT 1) e LOOP
     SELECT * INTO i FROM inode WHERE volume_id = v AND id = r.inode_id;
-    CONTINUE WHEN i.type <> 'd' OR (i.parent, i.name) = (r.directory_id, r.name);
+    CONTINUE WHEN i.type <> 'd' OR (i.parent, i.name, i.since) = (r.directory_id, r.name, latest());
     i.parent := r.directory_id;
     i.name := r.name;
     PERFORM save_inode(i);

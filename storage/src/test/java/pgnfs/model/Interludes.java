@@ -1,0 +1,109 @@
+package pgnfs.model;
+
+import pgnfs.maintenance.Cleanup;
+import pgnfs.postgres.Compression;
+import java.time.Duration;
+import pgnfs.testing.Eventually;
+import java.util.List;
+import java.util.Random;
+import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.testing.Tables;
+import pgnfs.postgres.VolumePolicy;
+import static org.assertj.core.api.Assertions.assertThat;
+/** What happens between calls of the file system: SQL, snapshots, restores, settings and maintenance. */
+final class Interludes implements AutoCloseable {
+  private final Judge judge;
+  private final Steps steps;
+  private final Dice dice;
+  private final Tally tally;
+  private final boolean hasWindow;
+  private final Tables sql;
+  private final SnapshotAdmin admin;
+  private final SqlTransactions transactions;
+  private final Pasts pasts;
+
+  Interludes(Judge judge, Steps steps, Random random, Tally tally, boolean hasWindow) {
+    this.judge = judge;
+    this.steps = steps;
+    this.tally = tally;
+    this.hasWindow = hasWindow;
+    dice = new Dice(random, judge.tree());
+    sql = new Tables(judge.storage().database());
+    admin = judge.storage().admin("data");
+    transactions = new SqlTransactions(judge, sql, dice, tally);
+    pasts = new Pasts(judge, sql, dice);
+    if (hasWindow) {
+      admin.retain(Pasts.WINDOW, null);
+    }
+  }
+
+  void runOne() {
+    int draw = dice.below(20);
+    if (draw < 4) {
+      maintain();
+      return;
+    }
+    // When a buffered write is flushed is storage's choice, and SQL and snapshots see only that.
+    steps.commitAll().forEach(step -> judge.check(step, false));
+    judge.clock().tick();
+    if (draw < 8) {
+      pasts.takeSnapshot();
+    } else if (draw < 9) {
+      restore();
+    } else if (draw < 11) {
+      admin.setPolicy(new VolumePolicy.Change(null, null, dice.oneOf(List.of(Compression.values())), dice.percent(40)));
+      pasts.noteInstant();
+    } else {
+      transactions.run();
+      awaitDeletions();
+    }
+  }
+
+  /** Verifies the snapshots, and that once they have gone nothing is left but what files use. */
+  void finish() {
+    maintain();
+    pasts.verifyAndDeleteAll();
+    admin.retain(Duration.ZERO, null);
+    judge.storage().cleanup().reclaim();
+    assertThat(judge.storage().problems("data")).isEmpty();
+    assertThat(sql.number("""
+        SELECT (SELECT count(*) FROM inode_history) + (SELECT count(*) FROM entry_history)
+             + (SELECT count(*) FROM extent_history) + (SELECT count(*) FROM xattr_history)
+             + (SELECT count(*) FROM blob_use WHERE used_by IS DISTINCT FROM 'file')""")).as("rows that nothing needs").isZero();
+  }
+
+  @Override
+  public void close() {
+    sql.close();
+  }
+
+  private void maintain() {
+    Cleanup.Volume done = judge.storage().cleanup().reclaim().get(0);
+    countIf(done.mergedStripes() > 0, "maintenance merged");
+    countIf(done.expiredRows() > 0, "maintenance expired");
+    countIf(done.freedBytes() > 0, "maintenance freed");
+    countIf(hasWindow && pasts.verifyInstant(), "instant");
+  }
+
+  private void restore() {
+    judge.holds().releaseAll();
+    awaitDeletions();
+    if (pasts.restore()) {
+      judge.expectNewVerifier();
+      awaitDeletions();
+      tally.count("restore", true);
+    }
+  }
+
+  /** The server deletes in the background what has no name and no hold. */
+  private void awaitDeletions() {
+    int files = judge.tree().nodes().size();
+    Eventually.await("storage has the model's " + files + " files", () -> judge.real().usage().usedFiles() == files);
+  }
+
+  private void countIf(boolean happened, String kind) {
+    if (happened) {
+      tally.count(kind, true);
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package pgnfs.model;
+
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import pgnfs.fs.Name;
+import pgnfs.tree.Nanos;
+import pgnfs.fs.NewFile;
+import pgnfs.fs.Removal;
+import pgnfs.fs.Stability;
+import pgnfs.testing.Tables;
+import static org.assertj.core.api.Assertions.assertThat;
+import com.google.common.base.Ascii;
+/**
+ * Runs random transactions of the SQL API, and the same calls on the model as root. Each call has a
+ * savepoint, so that a refusal shows its SQLSTATE and the transaction goes on.
+ */
+final class SqlTransactions implements Choices {
+  private static final Map<FsError, String> STATES = Map.of(
+      FsError.NOT_FOUND, "58P01", FsError.EXISTS, "58P02", FsError.NOT_DIRECTORY, "42809", FsError.IS_DIRECTORY, "42809",
+      FsError.NOT_EMPTY, "2BP01", FsError.INVALID, "22023", FsError.FILE_TOO_BIG, "54000");
+
+  /** A call, as its SQL and as its effect on the model. */
+  private record Call(String function, String arguments, Runnable effect) {}
+
+  private final Tables sql;
+  private final Tree tree;
+  private final Dice dice;
+  private final InstantSource clock;
+  private final Model model;
+  private final Tally tally;
+  private String newPath = "";
+
+  SqlTransactions(Judge judge, Tables sql, Dice dice, Tally tally) {
+    this.sql = sql;
+    this.dice = dice;
+    this.tally = tally;
+    tree = judge.tree();
+    clock = judge.clock();
+    model = new Model(judge.real().id(), judge.real().name(), tree, this, clock);
+    sql.run("CREATE OR REPLACE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql RETURN current_setting('model.now')::bigint");
+  }
+
+  /** Runs one transaction, and returns once the server shows it. */
+  void run() {
+    Tree before = tree.copy();
+    sql.run("SET model.now = " + Nanos.of(clock.instant()));
+    sql.run("BEGIN");
+    for (int calls = 1 + dice.below(8); calls > 0; calls--) {
+      check(next());
+    }
+    boolean commits = dice.percent(75);
+    sql.run(commits ? "COMMIT" : "ROLLBACK");
+    tally.count(commits ? "transaction committed" : "transaction undone", true);
+    if (!commits) {
+      tree.revertTo(before);
+    }
+    sql.run("SELECT pgnfs.sync('data')");
+  }
+
+  private void check(Call call) {
+    String statement = "SELECT pgnfs.%s('data', %s)".formatted(call.function(), call.arguments());
+    sql.run("SAVEPOINT call");
+    String state = sql.failureOf(statement);
+    sql.run(state.equals("none") ? "RELEASE call" : "ROLLBACK TO call");
+    Tree before = tree.copy();
+    Object result = true;
+    try {
+      call.effect().run();
+    } catch (FsException e) {
+      result = e.error();
+      tree.revertTo(before);
+    }
+    assertThat(state).as(call.function() + " " + Ascii.truncate(call.arguments(), 300, "...")).isEqualTo(result instanceof FsError error ? STATES.get(error) : "none");
+    tally.count("sql " + call.function(), result);
+  }
+
+  private Call next() {
+    InodeId directory = directory();
+    Name name = dice.name(directory, 55);
+    String path = quote(tree.path(directory, name));
+    List<Name> names = dice.percent(20) ? List.of(name, dice.name(directory, 0)) : List.of(name);
+    String deep = quote(tree.path(directory, names.toArray(Name[]::new)));
+    Bytes data = dice.bytes(dice.length());
+    String contents = deep + ", '\\x" + data.toHex() + "'";
+    boolean flag = dice.percent(70);
+    return switch (dice.below(7)) {
+      case 0 -> new Call("write_file", contents + ", " + flag, () -> store(directory, names, data, false, flag));
+      case 1 -> new Call("append_file", contents, () -> store(directory, names, data, true, true));
+      case 2 -> new Call("make_directory", deep, () -> obtain(directory, names, NewFile.DIRECTORY));
+      case 3 -> {
+        boolean recursive = flag && tree.nodes().size() > 60 && dice.percent(30);
+        yield new Call("remove", path + ", " + recursive, () -> remove(directory, name, recursive));
+      }
+      default -> {
+        InodeId target = directory();
+        Name to = dice.name(target, 25);
+        yield new Call("rename", path + ", " + quote(tree.path(target, to)), () -> model.rename(Caller.ROOT, directory, name, target, to));
+      }
+    };
+  }
+
+  private InodeId directory() {
+    return dice.oneOf(tree.nodes().stream().filter(Node::isDirectory).toList()).id;
+  }
+
+  private void store(InodeId directory, List<Name> names, Bytes data, boolean appends, boolean mayExist) {
+    int count = tree.nodes().size();
+    InodeId parent = obtain(directory, names.subList(0, names.size() - 1), NewFile.DIRECTORY);
+    Name name = names.get(names.size() - 1);
+    Rules.require(mayExist || tree.child(tree.get(parent), name).isEmpty(), FsError.EXISTS);
+    Node file = tree.get(obtain(parent, List.of(name), NewFile.REGULAR));
+    if (data.isEmpty() && (appends || tree.nodes().size() > count)) {
+      return;
+    }
+    if (!appends) {
+      model.setAttributes(Caller.ROOT, file.id, AttributeUpdate.NONE.withSize(0));
+    }
+    model.write(Caller.ROOT, file.id, file.size, data, Stability.STABLE);
+    file.dropPrivileges(Caller.ROOT);
+  }
+
+  /** Returns the file at some names below a directory, having made what is missing. */
+  private InodeId obtain(InodeId directory, List<Name> names, NewFile kind) {
+    InodeId at = directory;
+    for (Name name : names) {
+      Node parent = tree.get(at);
+      if (tree.child(parent, name).isEmpty()) {
+        newPath = tree.path(at, name);
+        model.create(Caller.ROOT, at, name, kind, new AttributeUpdate(null, parent.uid, parent.gid, null, null, null, null));
+      }
+      Node file = tree.child(parent, name).orElseThrow();
+      Rules.require(file.type == Model.typeOf(kind), FsError.NOT_DIRECTORY);
+      at = file.id;
+    }
+    return at;
+  }
+
+  private void remove(InodeId directory, Name name, boolean recursive) {
+    if (recursive) {
+      tree.child(tree.get(directory), name).ifPresent(file -> List.copyOf(file.entries.keySet()).forEach(child -> remove(file.id, child, true)));
+    }
+    model.remove(Caller.ROOT, directory, name, Removal.ANY);
+  }
+
+  private static String quote(String path) {
+    return "'" + path + "'";
+  }
+
+  /** If SQL created nothing the SQLSTATEs will differ, whatever id the model's file has. */
+  @Override
+  public InodeId newId() {
+    String file = " FROM find_file(%d, latest(), parse_path('%s'))".formatted(model.id().value(), newPath);
+    return new InodeId(sql.number("SELECT coalesce(id, random_bigint())" + file), sql.number("SELECT coalesce(generation, 0)" + file));
+  }
+
+  @Override
+  public long cookie(InodeId directory, Name name) {
+    throw new AssertionError("SQL lists nothing");
+  }
+}
