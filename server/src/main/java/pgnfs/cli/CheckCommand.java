@@ -1,6 +1,5 @@
 package pgnfs.cli;
 
-import java.time.InstantSource;
 import java.util.List;
 import pgnfs.fs.VolumeName;
 import pgnfs.log.Printable;
@@ -37,7 +36,7 @@ final class CheckCommand implements Runnable {
               volumes.isEmpty()
                   ? session.catalog().list().stream().map(VolumeSummary::name).toList()
                   : volumes;
-          var checker = new Checker(session.database(), InstantSource.system());
+          var checker = new Checker(session.database(), session.database().clock());
           long problems = chosen.stream().mapToLong(volume -> check(checker, volume)).sum();
           if (problems > 0) {
             throw new SetupException(

@@ -1,6 +1,5 @@
 package pgnfs.cli;
 
-import java.time.InstantSource;
 import java.util.function.Consumer;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.Catalog;
@@ -32,11 +31,11 @@ record Session(Database database, DatabaseAddress address, String description) {
   }
 
   Catalog catalog() {
-    return new Catalog(database, InstantSource.system());
+    return new Catalog(database, database.clock());
   }
 
   SnapshotAdmin admin(VolumeName volume) {
-    return new SnapshotAdmin(database, volume, InstantSource.system());
+    return new SnapshotAdmin(database, volume, database.clock());
   }
 
   /** Says what was done, and to which database. */

@@ -70,7 +70,16 @@ final class SnapshotCommand {
     Session.with(
         options,
         session -> {
-          String backup = session.admin(volume).restore(name);
+          String backup =
+              session
+                  .admin(volume)
+                  .restore(
+                      name,
+                      () ->
+                          System.err.println(
+                              "Waiting for open SQL transactions that have written to "
+                                  + volume
+                                  + "."));
           session.report("Restored " + volume + " to the snapshot " + name);
           System.out.println("What it held before is in the snapshot " + backup + ".");
         });

@@ -1,8 +1,8 @@
 package pgnfs.cli;
 
-import java.time.InstantSource;
 import pgnfs.log.Printable;
 import pgnfs.maintenance.Cleanup;
+import pgnfs.postgres.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -18,10 +18,12 @@ final class VacuumCommand implements Runnable {
   public void run() {
     Session.with(
         options,
-        session ->
-            new Cleanup(session.database(), InstantSource.system())
-                .run()
-                .describe()
-                .forEach(line -> System.out.println(Printable.text(line))));
+        session -> {
+          Cleanup.Report report = new Cleanup(session.database(), session.database().clock()).run();
+          report.describe().forEach(line -> System.out.println(Printable.text(line)));
+          if (!report.failures().isEmpty()) {
+            throw new SetupException("Not all maintenance was done.");
+          }
+        });
   }
 }

@@ -25,7 +25,8 @@ enum Status {
   NOT_SYNC(10_002),
   BAD_COOKIE(10_003),
   TOOSMALL(10_005),
-  BADTYPE(10_007);
+  BADTYPE(10_007),
+  JUKEBOX(10_008);
 
   private final int code;
 
@@ -51,6 +52,7 @@ enum Status {
       case TOO_MANY_LINKS -> MLINK;
       case FILE_TOO_BIG -> FBIG;
       case READ_ONLY -> ROFS;
+      case BUSY -> JUKEBOX;
       case NO_SPACE -> NOSPC;
       case STALE -> STALE;
       case GUARD_FAILED -> NOT_SYNC;

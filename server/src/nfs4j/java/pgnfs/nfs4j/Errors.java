@@ -4,6 +4,7 @@ import java.io.IOException;
 import org.dcache.nfs.ChimeraNFSException;
 import org.dcache.nfs.status.AccessException;
 import org.dcache.nfs.status.BadHandleException;
+import org.dcache.nfs.status.DelayException;
 import org.dcache.nfs.status.ExistException;
 import org.dcache.nfs.status.FBigException;
 import org.dcache.nfs.status.InvalException;
@@ -73,6 +74,7 @@ final class Errors {
       case TOO_MANY_LINKS -> new MLinkException();
       case FILE_TOO_BIG -> new FBigException();
       case READ_ONLY -> new RoFsException();
+      case BUSY -> new DelayException();
       case NO_SPACE -> new NoSpcException();
       case NO_XATTR -> new NoXattrException();
       case XATTR_TOO_BIG -> new XattrTooBigException();

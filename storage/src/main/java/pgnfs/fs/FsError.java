@@ -18,6 +18,8 @@ public enum FsError {
   TOO_MANY_LINKS,
   FILE_TOO_BIG,
   NO_SPACE,
+  /** An SQL transaction has locked the file, and too many calls wait for that. Try again later. */
+  BUSY,
   /** The file is seen under {@code .snapshots}. */
   READ_ONLY,
   NO_XATTR,

@@ -4,6 +4,7 @@ import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import pgnfs.postgres.MaintenanceRecords;
 
 /**
@@ -31,12 +32,14 @@ final class Agenda {
   private record Last(long time, long position, long turnover, long visited) {}
 
   private final Ticker ticker;
+  private final BooleanSupplier isShortOfRoom;
   private final Map<Task, Last> last = new EnumMap<>(Task.class);
   private boolean mayHaveGarbage;
   private long mergedUpTo;
   private long storedBytes;
 
-  Agenda(Ticker ticker) {
+  Agenda(Ticker ticker, BooleanSupplier isShortOfRoom) {
+    this.isShortOfRoom = isShortOfRoom;
     this.ticker = ticker;
   }
 
@@ -86,8 +89,14 @@ final class Agenda {
     }
   }
 
+  /** Makes a sweep due again. The other tasks are so by their signs, or after their usual rest. */
+  void failed(Task task) {
+    mayHaveGarbage |= task == Task.SWEEP;
+  }
+
   private boolean isSweepDue(Last was, long position, long turnover) {
-    if (turnover - was.turnover() > Math.max(MUCH_GARBAGE, storedBytes / 10)) {
+    long enough = isShortOfRoom.getAsBoolean() ? 0 : Math.max(MUCH_GARBAGE, storedBytes / 10);
+    if (turnover - was.turnover() > enough) {
       return true;
     }
     boolean hasChanged = mayHaveGarbage || position != was.position();

@@ -6,7 +6,9 @@ import com.google.common.base.Stopwatch;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -14,11 +16,14 @@ import pgnfs.fs.Sizes;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.Database;
+import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.MaintenanceRecords;
 import pgnfs.postgres.Space;
 import pgnfs.postgres.TableUpkeep;
 
-/** Runs all maintenance now, for the volumes of every server, and without resting. */
+/**
+ * Runs all maintenance now, for the volumes of every server, and without resting. For one thread.
+ */
 public final class Cleanup {
   /** What was done for a volume. Its name is null if it had been deleted. */
   public record Volume(
@@ -32,7 +37,11 @@ public final class Cleanup {
    *     log
    */
   public record Report(
-      List<Volume> volumes, long bytesBefore, long bytesAfter, List<String> holders) {
+      List<Volume> volumes,
+      long bytesBefore,
+      long bytesAfter,
+      List<String> holders,
+      List<String> failures) {
     public long freedBytes() {
       return volumes.stream().mapToLong(Volume::freedBytes).sum();
     }
@@ -53,6 +62,7 @@ public final class Cleanup {
               .formatted(
                   Sizes.format(freedBytes()), Sizes.format(bytesBefore), Sizes.format(bytesAfter)));
       holders.forEach(holder -> lines.add("Space cannot be reused because of " + holder + "."));
+      lines.addAll(failures);
       return lines;
     }
   }
@@ -71,6 +81,7 @@ public final class Cleanup {
   private final InstantSource clock;
   private final MaintenanceRecords records;
   private final Journal journal;
+  private final Map<Task, DatabaseException> failures = new EnumMap<>(Task.class);
 
   public Cleanup(Database database, InstantSource clock) {
     this(database, clock, NOBODY);
@@ -84,28 +95,55 @@ public final class Cleanup {
   }
 
   /**
-   * Reclaims, and then vacuums and analyzes every table.
+   * Reclaims, and then vacuums and analyzes every table. A task that fails does not stop the
+   * others, which may make the room that it lacked.
    *
-   * @throws DatabaseException if the database fails. What was done until then stays done
+   * @throws DatabaseException if the database cannot be used at all
    */
   public Report run() {
     var upkeep = new TableUpkeep(database);
     long before = sizeOf(upkeep.tables(true));
     Set<String> holders = Vacuumer.keysOf(upkeep.holders());
-    List<Volume> volumes = reclaim();
-    Stopwatch spent = Stopwatch.createStarted();
-    upkeep.vacuum(upkeep.tables(false), true, true, false);
-    journal.finished(Task.VACUUM_ALL, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
+    List<Volume> volumes = reclaimAll();
+    attempt(
+        Task.VACUUM_ALL,
+        () -> {
+          Stopwatch spent = Stopwatch.createStarted();
+          upkeep.vacuum(upkeep.tables(false), true, true, false);
+          journal.finished(Task.VACUUM_ALL, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
+        });
     List<String> lasting =
         upkeep.holders().stream()
             .filter(holder -> holders.contains(holder.key()))
             .map(TableUpkeep.Holder::description)
             .toList();
-    return new Report(volumes, before, sizeOf(upkeep.tables(true)), lasting);
+    List<String> failed =
+        failures.entrySet().stream()
+            .map(
+                each ->
+                    "The task "
+                        + each.getKey().label()
+                        + " failed. "
+                        + database.explain(each.getValue()).getMessage())
+            .toList();
+    return new Report(volumes, before, sizeOf(upkeep.tables(true)), lasting, failed);
   }
 
-  /** Does all but VACUUM and ANALYZE. */
+  /**
+   * Does all but VACUUM and ANALYZE.
+   *
+   * @throws DatabaseException if any task failed
+   */
   public List<Volume> reclaim() {
+    List<Volume> volumes = reclaimAll();
+    if (!failures.isEmpty()) {
+      throw failures.values().iterator().next();
+    }
+    return volumes;
+  }
+
+  private List<Volume> reclaimAll() {
+    failures.clear();
     return records.signs(null).stream().map(this::reclaim).toList();
   }
 
@@ -117,8 +155,9 @@ public final class Cleanup {
     }
     run(Task.CLEAR, id, passes.deleteOrphans());
     run(Task.CLEAR, id, passes.clear());
+    run(Task.EXPIRE, id, passes.pruneForServer());
     long expired = run(Task.EXPIRE, id, passes.expire()).items();
-    // Sweeping first makes room for merging, and lets deduplication find the older blobs.
+    // Sweeping first lets deduplication find the older blobs.
     Pass.Outcome first = run(Task.SWEEP, id, passes.sweep(Optional.empty()));
     long merged = run(Task.MERGE, id, passes.merge(Merge.start(volume.position()))).items();
     long freed = first.freedBytes();
@@ -132,15 +171,31 @@ public final class Cleanup {
     return new Volume(volume.name(), expired, merged, freed);
   }
 
+  private void attempt(Task task, Runnable work) {
+    try {
+      work.run();
+    } catch (DatabaseException e) {
+      if (e.kind() == DatabaseException.Kind.DISCONNECTED
+          || e.kind() == DatabaseException.Kind.NOT_SENT) {
+        throw e;
+      }
+      failures.putIfAbsent(task, e);
+    }
+  }
+
   private Pass.Outcome run(Task task, VolumeId volume, Pass pass) {
-    Stopwatch spent = Stopwatch.createStarted();
-    boolean hasMore;
-    do {
-      hasMore = pass.step();
-    } while (hasMore);
-    Pass.Outcome outcome = pass.outcome();
-    journal.finished(task, volume, spent.elapsed(), outcome.freedBytes(), outcome.space());
-    return outcome;
+    attempt(
+        task,
+        () -> {
+          Stopwatch spent = Stopwatch.createStarted();
+          boolean hasMore;
+          do {
+            hasMore = pass.step();
+          } while (hasMore);
+          Pass.Outcome outcome = pass.outcome();
+          journal.finished(task, volume, spent.elapsed(), outcome.freedBytes(), outcome.space());
+        });
+    return pass.outcome();
   }
 
   private static long sizeOf(List<TableUpkeep.Table> tables) {

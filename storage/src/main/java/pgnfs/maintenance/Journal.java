@@ -34,7 +34,11 @@ final class Journal {
   void finished(Task task, VolumeId volume, Duration took, long freedBytes, @Nullable Space space) {
     failing.remove(Map.entry(task, volume));
     observer.finished(task, volume, took, freedBytes, space);
-    records.finish(volume, task.label(), clock.instant(), took, freedBytes, space);
+    try {
+      records.finish(volume, task.label(), clock.instant(), took, freedBytes, space);
+    } catch (DatabaseException e) {
+      LOG.debug("The pass is done, but not recorded.", e); // The disk may be full.
+    }
   }
 
   void failed(Task task, VolumeId volume, RuntimeException cause) {

@@ -35,6 +35,7 @@ public final class Maintenance implements AutoCloseable {
       InstantSource clock,
       Ticker ticker,
       BooleanSupplier isServing,
+      BooleanSupplier isShortOfRoom,
       ToLongFunction<VolumeId> turnover,
       Observer observer) {}
 

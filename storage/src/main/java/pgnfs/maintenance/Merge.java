@@ -56,8 +56,8 @@ final class Merge implements Pass {
     this.ids = ids;
     this.compression = compression;
     done = new Stripe.Key(progress[0], progress[1]);
-    surveyed = done;
     settled = progress[2];
+    surveyed = settled == 0 ? null : done;
   }
 
   /** A new pass leaves alone the stripes that changed after a position: they may change again. */
@@ -122,11 +122,11 @@ final class Merge implements Pass {
         return List.of();
       }
       for (var blob : found.entrySet()) {
-        hadZstd |= blob.getValue().isZstd();
+        hadZstd |= blob.getValue().wantsZstd();
         copy(blob.getValue().decode(), requireNonNull(byBlob.get(blob.getKey())), bytes, origin);
       }
     }
-    // What SQL could read stays so.
+    // What was written before zstd was chosen, or by SQL, stays readable from SQL.
     Compression codec = hadZstd ? compression : Compression.AUTO;
     RangeSet<Long> runs =
         TreeRangeSet.create(

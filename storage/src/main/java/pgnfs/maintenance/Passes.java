@@ -2,6 +2,7 @@ package pgnfs.maintenance;
 
 import java.time.InstantSource;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import pgnfs.postgres.BlobTable;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.MaintenanceRecords;
@@ -19,13 +20,23 @@ record Passes(Database database, MaintenanceRecords.Signs volume, InstantSource 
     return Drain.ofRows(tables()::deleteOrphans);
   }
 
+  Pass pruneForServer() {
+    return Drain.ofRows(tables()::pruneForServer);
+  }
+
   Pass clear() {
     return Drain.ofRows(tables()::clearRemnants);
   }
 
   Pass expire() {
-    tables().releaseHistory();
-    return Drain.ofRows(tables()::expireHistory);
+    var isReleased = new AtomicBoolean();
+    return Drain.ofRows(
+        () -> {
+          if (!isReleased.getAndSet(true)) {
+            tables().releaseHistory();
+          }
+          return tables().expireHistory();
+        });
   }
 
   Pass merge(long[] progress) {

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
@@ -92,7 +93,9 @@ final class Reclaimer {
         .keySet()
         .retainAll(volumes.stream().map(MaintenanceRecords.Signs::id).collect(Collectors.toSet()));
     for (MaintenanceRecords.Signs volume : volumes) {
-      Agenda agenda = agendas.computeIfAbsent(volume.id(), id -> new Agenda(host.ticker()));
+      Agenda agenda =
+          agendas.computeIfAbsent(
+              volume.id(), id -> new Agenda(host.ticker(), host.isShortOfRoom()));
       if (volume.name() == null) {
         running
             .keySet()
@@ -137,7 +140,7 @@ final class Reclaimer {
     } catch (RuntimeException e) {
       journal.failed(key.task(), key.volume(), e);
       failures.put(key, stopwatch());
-      agendas.remove(key.volume());
+      Optional.ofNullable(agendas.get(key.volume())).ifPresent(agenda -> agenda.failed(key.task()));
     }
   }
 

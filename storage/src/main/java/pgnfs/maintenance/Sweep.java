@@ -34,16 +34,12 @@ final class Sweep implements Pass {
       tables.abandonUploads();
     }
     SpaceTables.Swept swept = tables.sweep(after);
-    Long last = swept.last();
-    if (last == null) {
-      return false;
-    }
-    after = last;
+    after = swept.last();
     blobs += swept.blobs();
     stored += swept.space().stored();
     held += swept.space().held();
     freed += swept.freed();
-    return true;
+    return swept.hasMore();
   }
 
   @Override

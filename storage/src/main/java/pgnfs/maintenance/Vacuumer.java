@@ -36,6 +36,12 @@ final class Vacuumer {
   /** Rows that a VACUUM had to leave are not tried again before this. */
   private static final Duration RETRY_INTERVAL = Duration.ofSeconds(30);
 
+  /** Keeps a VACUUM of all tables that fails from taking the place of the others. */
+  private static final Duration PAUSE_AFTER_ALL = Duration.ofHours(1);
+
+  /** With the disk full, even this many are worth it. */
+  private static final long FEW_DEAD_ROWS = 200;
+
   private final TableUpkeep upkeep;
   private final MaintenanceRecords records;
   private final Journal journal;
@@ -43,6 +49,7 @@ final class Vacuumer {
   private final Duration interval;
   private final Stopwatch sinceHolders;
   private final Map<String, Stopwatch> heldBack = new HashMap<>();
+  private Instant nextTryOfAll = Instant.MIN;
   private Set<String> holders = Set.of();
   private Set<String> named = Set.of();
 
@@ -65,13 +72,15 @@ final class Vacuumer {
     Stopwatch spent = Stopwatch.createStarted(host.ticker());
     Instant now = host.clock().instant();
     boolean all =
-        records
-            .lastFinished(Task.VACUUM_ALL.label())
-            .filter(last -> !last.plus(interval).isAfter(now))
-            .isPresent();
+        now.isAfter(nextTryOfAll)
+            && records
+                .lastFinished(Task.VACUUM_ALL.label())
+                .filter(last -> !last.plus(interval).isAfter(now))
+                .isPresent();
     Task task = all ? Task.VACUUM_ALL : Task.VACUUM;
     try {
       if (all) {
+        nextTryOfAll = now.plus(Comparators.min(interval, PAUSE_AFTER_ALL));
         upkeep.vacuum(upkeep.tables(false), true, true, true);
       }
       if (all || tendChanged()) {
@@ -79,7 +88,6 @@ final class Vacuumer {
       }
     } catch (RuntimeException e) {
       journal.failed(task, MaintenanceRecords.NO_VOLUME, e);
-      return RETRY_INTERVAL;
     }
     if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
       sinceHolders.reset().start();
@@ -101,10 +109,10 @@ final class Vacuumer {
             .toList();
     if (!bloated.isEmpty()) {
       Set<String> before = keysOf(upkeep.holders());
-      upkeep.vacuum(bloated, false, false, true);
+      upkeep.vacuum(bloated, false, false, !host.isShortOfRoom().getAsBoolean());
       if (!Collections.disjoint(before, keysOf(upkeep.holders()))) {
         upkeep.tables(false).stream()
-            .filter(Vacuumer::isBloated)
+            .filter(this::isBloated)
             .forEach(
                 table ->
                     heldBack.putIfAbsent(table.name(), Stopwatch.createStarted(host.ticker())));
@@ -131,8 +139,10 @@ final class Vacuumer {
     return holders.stream().map(TableUpkeep.Holder::key).collect(Collectors.toSet());
   }
 
-  private static boolean isBloated(TableUpkeep.Table table) {
+  private boolean isBloated(TableUpkeep.Table table) {
+    boolean isUrgent = host.isShortOfRoom().getAsBoolean();
     return Stream.of(table.rows(), table.toast())
-        .anyMatch(counts -> counts.dead() > DEAD_ROWS + counts.live() / 20);
+        .anyMatch(
+            counts -> counts.dead() > (isUrgent ? FEW_DEAD_ROWS : DEAD_ROWS + counts.live() / 20));
   }
 }

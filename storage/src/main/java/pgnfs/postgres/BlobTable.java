@@ -1,6 +1,7 @@
 package pgnfs.postgres;
 
 import com.google.common.collect.ImmutableMap;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -85,6 +86,14 @@ public final class BlobTable {
                 blob.checksum(),
                 blob.stored(),
                 durable));
+  }
+
+  /** Lets the sweep have the uploads of more than some age, which no commit has referred to. */
+  public void abandonUploads(Duration age) {
+    database.run(
+        sql ->
+            sql.execute(
+                "SELECT abandon_uploads(?, make_interval(secs => ?))", volume, age.toSeconds()));
   }
 
   private Bytes decode(long id, StoredBlob blob) {

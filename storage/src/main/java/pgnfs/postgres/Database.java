@@ -7,11 +7,14 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import org.slf4j.LoggerFactory;
+import pgnfs.tree.Nanos;
 
 /** A pool of connections to a database whose schema is up to date. */
 public final class Database implements AutoCloseable {
@@ -98,6 +101,22 @@ public final class Database implements AutoCloseable {
         counts.getActiveConnections(),
         counts.getIdleConnections(),
         counts.getThreadsAwaitingConnection() + bulk.getQueueLength());
+  }
+
+  /**
+   * Returns the database's clock. A command uses it, as a wrong time in a log would expire history.
+   */
+  public InstantSource clock() {
+    long micros =
+        administer(
+            sql ->
+                sql.one(
+                    "SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint",
+                    row -> row.getLong(1)));
+    Duration ahead = Duration.between(Instant.now(), Nanos.toInstant(1000 * micros));
+    // A smaller difference is the time that the answer took.
+    return InstantSource.offset(
+        InstantSource.system(), ahead.abs().toSeconds() > 0 ? ahead : Duration.ZERO);
   }
 
   /** Words a failure of work that was done for a person's command. */

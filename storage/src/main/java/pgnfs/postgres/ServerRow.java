@@ -28,6 +28,7 @@ public final class ServerRow implements AutoCloseable {
   private final String name;
   private final long token = new SecureRandom().nextLong();
   private @Nullable Connection connection;
+  private boolean hasLock;
 
   public ServerRow(Database database, String name) {
     this.database = database;
@@ -115,8 +116,13 @@ public final class ServerRow implements AutoCloseable {
       if (connection == null) {
         connection = database.connect();
         connection.setNetworkTimeout(Runnable::run, (int) TIMEOUT.toMillis());
-        // If the lock is taken, an earlier connection of this process still has it.
-        new Sql(connection).execute("SELECT pg_try_advisory_lock(?)", token);
+        hasLock = false;
+      }
+      if (!hasLock) {
+        // An earlier connection of this process may have it for a while yet.
+        hasLock =
+            new Sql(connection)
+                .one("SELECT pg_try_advisory_lock(?)", row -> row.getBoolean(1), token);
       }
       return work.run(new Sql(connection));
     } catch (SQLException e) {

@@ -1,5 +1,7 @@
 package pgnfs.postgres;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -16,6 +18,11 @@ import pgnfs.tree.Nanos;
  * A person's commands on a volume's snapshots, settings and grants. Each returns once NFS shows it.
  */
 public final class SnapshotAdmin {
+  private static final DateTimeFormatter BACKUP_TIME =
+      DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'").withZone(ZoneOffset.UTC);
+  private static final String LOCK_TIMEOUT = "55P03";
+  private static final Duration RESTORE_PAUSE = Duration.ofSeconds(1);
+
   /** A snapshot as it is listed, with the volume's usage at the time. */
   public record Summary(String name, Instant taken, long usedBytes, long usedFiles) {}
 
@@ -40,17 +47,32 @@ public final class SnapshotAdmin {
     change("SELECT delete_snapshot(volume_for(?, true), ?, ?)", name, now());
   }
 
+  public String restore(String name) {
+    return restore(name, () -> {});
+  }
+
   /**
    * Returns the volume to a snapshot, and gives the name of the one that holds what was replaced.
+   *
+   * @param onWaiting told once if it must wait for SQL transactions
    */
-  public String restore(String name) {
-    String time =
-        DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'")
-            .withZone(ZoneOffset.UTC)
-            .format(clock.instant());
-    String backup = "before-restore-" + time;
-    change("SELECT restore_snapshot(volume_for(?, true), ?, ?, ?)", name, backup, now());
-    return backup;
+  public String restore(String name, Runnable onWaiting) {
+    for (boolean told = false; ; told = true) {
+      String backup = "before-restore-" + BACKUP_TIME.format(clock.instant());
+      try {
+        change("SELECT restore_snapshot(volume_for(?, true), ?, ?, ?)", name, backup, now());
+        return backup;
+      } catch (SetupException e) {
+        if (!(e.getCause() instanceof SQLException cause
+            && LOCK_TIMEOUT.equals(cause.getSQLState()))) {
+          throw e;
+        }
+      }
+      if (!told) {
+        onWaiting.run();
+      }
+      Uninterruptibles.sleepUninterruptibly(RESTORE_PAUSE);
+    }
   }
 
   /** Returns the snapshots, oldest first. */

@@ -2,7 +2,6 @@ package pgnfs.postgres;
 
 import java.time.InstantSource;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Nanos;
 
@@ -11,9 +10,9 @@ public final class SpaceTables {
   /**
    * A step of a sweep.
    *
-   * @param last the id to go on after, or null at the end
+   * @param last the id to go on after
    */
-  public record Swept(@Nullable Long last, long blobs, Space space, long freed) {}
+  public record Swept(long last, boolean hasMore, long blobs, Space space, long freed) {}
 
   private final Database database;
   private final long volume;
@@ -34,10 +33,11 @@ public final class SpaceTables {
     return database.runBulk(
         sql ->
             sql.one(
-                "SELECT last, seen, stored, held, freed FROM sweep_blobs(?, ?)",
+                "SELECT last, seen, stored, held, freed, has_more FROM sweep_blobs(?, ?)",
                 row ->
                     new Swept(
-                        row.getObject(1, Long.class),
+                        row.getLong(1),
+                        row.getBoolean(6),
                         row.getLong(2),
                         new Space(row.getLong(3), row.getLong(4)),
                         row.getLong(5)),
@@ -63,6 +63,10 @@ public final class SpaceTables {
 
   public OptionalLong deleteOrphans() {
     return count("SELECT delete_orphans(?, ?)", volume, now());
+  }
+
+  public OptionalLong pruneForServer() {
+    return count("SELECT prune_for_server(?, ?)", volume, now());
   }
 
   /** Deletes some rows of a deleted volume. It counts bytes of contents, not rows. */

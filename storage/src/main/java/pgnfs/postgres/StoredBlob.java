@@ -17,6 +17,11 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes stored) {
   private static final int PLAIN = 0;
   private static final int ZSTD = 1;
 
+  /** Plain, but perhaps only because there is too little of it, as with one line of a log. */
+  private static final int SHORT = 2;
+
+  private static final int SHORT_BYTES = 1024;
+
   /** On C headers, each a blob of its own, level 3 gives 4.2 times and this one 4.6. */
   private static final int LEVEL = 9;
 
@@ -31,11 +36,13 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes stored) {
         return new StoredBlob(ZSTD, data.length(), frame.sha256(), frame);
       }
     }
-    return new StoredBlob(PLAIN, data.length(), data.sha256(), data);
+    boolean isShort = compression == Compression.ZSTD && data.length() < SHORT_BYTES;
+    return new StoredBlob(isShort ? SHORT : PLAIN, data.length(), data.sha256(), data);
   }
 
-  public boolean isZstd() {
-    return codec == ZSTD;
+  /** Tells whether these bytes are, or were meant to be, stored with zstd. */
+  public boolean wantsZstd() {
+    return codec != PLAIN;
   }
 
   /**
@@ -48,8 +55,8 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes stored) {
       throw new FsException(FsError.IO);
     }
     try {
-      Bytes data = isZstd() ? Bytes.wrap(Zstd.decompress(stored.toArray(), length)) : stored;
-      if (data.length() != length || !(isZstd() || codec == PLAIN)) {
+      Bytes data = codec == ZSTD ? Bytes.wrap(Zstd.decompress(stored.toArray(), length)) : stored;
+      if (data.length() != length || codec < PLAIN || codec > SHORT) {
         throw new FsException(FsError.IO);
       }
       return data;

@@ -4,7 +4,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.slf4j.Logger;
@@ -35,6 +34,7 @@ public final class TableUpkeep implements AutoCloseable {
 
   private final Database database;
   private volatile @Nullable Connection running;
+  private volatile boolean isClosed;
 
   public TableUpkeep(Database database) {
     this.database = database;
@@ -117,6 +117,7 @@ public final class TableUpkeep implements AutoCloseable {
   /** Cancels the command that is running, if one is. */
   @Override
   public void close() {
+    isClosed = true;
     Connection connection = running;
     try {
       if (connection != null) {
@@ -133,8 +134,20 @@ public final class TableUpkeep implements AutoCloseable {
         Statement statement = connection.createStatement()) {
       running = connection;
       statement.execute("SET vacuum_cost_limit = 2000; SET vacuum_cost_delay = " + (paced ? 2 : 0));
-      statement.execute(
-          command + tables.stream().map(Table::name).collect(Collectors.joining(", ", " ", "")));
+      SQLException failure = null;
+      // A table that is damaged, or needs room, must not keep the others from making some.
+      for (Table table : tables) {
+        try {
+          if (!isClosed) {
+            statement.execute(command + " " + table.name());
+          }
+        } catch (SQLException e) {
+          failure = failure == null ? e : failure;
+        }
+      }
+      if (failure != null) {
+        throw failure;
+      }
     } catch (SQLException e) {
       throw new DatabaseException(e);
     } finally {

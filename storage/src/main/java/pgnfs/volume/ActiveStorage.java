@@ -86,6 +86,7 @@ public final class ActiveStorage implements AutoCloseable {
             background,
             followers,
             Ticker.systemTicker(),
+            new Shortage(Ticker.systemTicker()),
             new StorageMeters(settings.meters(), settings.clock()));
     services.meters().watch(services);
     clients =
@@ -97,6 +98,7 @@ public final class ActiveStorage implements AutoCloseable {
             settings.clock(),
             services.ticker(),
             lease::isValid,
+            services.shortage()::isRecent,
             volumes::turnover,
             services.meters());
     maintenance = Maintenance.start(database, settings.maintenance(), host, followers);

@@ -42,6 +42,11 @@ final class Flusher {
   /** How long a write may stay buffered if its client sends no commit. */
   private static final Duration MAX_AGE = Duration.ofSeconds(5);
 
+  /**
+   * An upload that is older than this and than all that is buffered was overtaken by later writes.
+   */
+  private static final Duration UPLOAD_PATIENCE = Duration.ofSeconds(20);
+
   /** Stands for all of a file's stripes in {@link #queued}. */
   private static final long WHOLE_FILE = -1;
 
@@ -53,15 +58,21 @@ final class Flusher {
   /** What has a background task waiting, so that there is never more than one for each. */
   private final Set<Stripe.Key> queued = ConcurrentHashMap.newKeySet();
 
+  private volatile long lastUpload;
+  private long lastAbandoning;
+
   Flusher(Services services, VolumeState state, VolumeWriter writer, BlobTable table) {
     this.services = services;
     this.state = state;
     this.writer = writer;
     this.table = table;
+    lastAbandoning = services.ticker().read();
+    lastUpload = lastAbandoning - 3 * UPLOAD_PATIENCE.toNanos();
   }
 
   boolean hasRoomFor(int bytes) {
-    return services.buffered().get() + bytes <= services.settings().writeBufferBytes();
+    return !services.shortage().isAcute()
+        && services.buffered().get() + bytes <= services.settings().writeBufferBytes();
   }
 
   /** Starts to upload those of the stripes just written that are full. */
@@ -90,12 +101,30 @@ final class Flusher {
     try {
       stripe.uploadOnce(era.verifier(), runs -> store(era, runs));
     } catch (DatabaseException e) {
+      if (e.kind() == DatabaseException.Kind.DISK_FULL) {
+        throw services.shortage().refusal(e);
+      }
       LOG.debug("An upload failed, so its bytes go with the commit.", e);
     }
   }
 
-  void flushOld() {
+  /** Flushes the writes that have waited long, and gives up old uploads. For one thread. */
+  void tidy() {
     long now = services.ticker().read();
+    if (!services.shortage().isAcute()) {
+      flushOld(now);
+    }
+    boolean isRecent = now - lastUpload < 3 * UPLOAD_PATIENCE.toNanos();
+    if (isRecent
+        && now - lastAbandoning > MAX_AGE.toNanos()
+        && state.buffer().values().stream()
+            .allMatch(each -> now - each.since() < UPLOAD_PATIENCE.toNanos() / 2)) {
+      lastAbandoning = now;
+      table.abandonUploads(UPLOAD_PATIENCE);
+    }
+  }
+
+  private void flushOld(long now) {
     state
         .buffer()
         .forEach(
@@ -107,13 +136,13 @@ final class Flusher {
   }
 
   void flushAll() {
-    List.copyOf(state.buffer().keySet()).forEach(this::flush);
+    List.copyOf(state.buffer().keySet()).forEach(inode -> orKeepBuffered(() -> flush(inode)));
     writer.run(Draft::requireDurable);
   }
 
   private void flush(long inode) {
     upload(inode);
-    writer.run(draft -> draft.flush(inode));
+    writer.runUnlessLocked(draft -> draft.flush(inode));
   }
 
   private void uploadAndFree(long inode, long index) {
@@ -127,7 +156,7 @@ final class Flusher {
     if (dirty != null
         && dirty.stripes().values().stream().filter(each -> each.uploaded(era) != null).count()
             >= STRIPES_PER_COMMIT) {
-      writer.run(draft -> draft.flushUploaded(inode));
+      writer.runUnlessLocked(draft -> draft.flushUploaded(inode));
     }
   }
 
@@ -146,6 +175,7 @@ final class Flusher {
   }
 
   private List<Blob> store(Era era, List<Run> runs) {
+    lastUpload = services.ticker().read();
     List<Blob> blobs = new ArrayList<>();
     for (Run run : runs) {
       StoredBlob stored = StoredBlob.encode(run.data(), state.policy().compression());
@@ -165,11 +195,15 @@ final class Flusher {
         .execute(
             () -> {
               queued.remove(key);
-              try {
-                task.run();
-              } catch (FsException | Unavailable e) {
-                LOG.debug("The writes stay buffered, and their commit will meet the fault.", e);
-              }
+              orKeepBuffered(task);
             });
+  }
+
+  private static void orKeepBuffered(Runnable flush) {
+    try {
+      flush.run();
+    } catch (FsException | Unavailable e) {
+      LOG.debug("The writes stay buffered, and their commit will meet the fault.", e);
+    }
   }
 }

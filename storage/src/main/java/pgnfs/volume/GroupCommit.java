@@ -131,7 +131,7 @@ final class GroupCommit {
     if (kind == DatabaseException.Kind.LOCKED) {
       group.get(0).park();
     } else if (kind == DatabaseException.Kind.DISK_FULL) {
-      group.get(0).fail(new FsException(FsError.NO_SPACE, cause));
+      group.get(0).fail(services.shortage().refusal(cause));
     } else {
       LOG.error("A change could not be stored.", cause);
       group.get(0).fail(new FsException(FsError.IO, cause));

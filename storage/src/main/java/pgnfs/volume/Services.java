@@ -23,4 +23,5 @@ record Services(
     Executor background,
     Executor followers,
     Ticker ticker,
+    Shortage shortage,
     StorageMeters meters) {}

@@ -133,7 +133,7 @@ final class Volume {
 
   /** Does the chores that no client asks for. For one thread. */
   void tidy() {
-    flusher.flushOld();
+    flusher.tidy();
     orphans.sweepSoon();
     LogRow tip = state.tip();
     long before = tip.position() - LOG_ROWS;

@@ -3,6 +3,7 @@ package pgnfs.volume;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
@@ -181,7 +182,9 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Changed setAttributes(Caller caller, InodeId file, AttributeUpdate update) {
-    return changeFile(file, draft -> AttributeChanges.set(draft, caller, file, update));
+    Function<Draft, Changed> set = draft -> AttributeChanges.set(draft, caller, file, update);
+    // Emptying a file drops its buffered writes, so it needs no room for them.
+    return Objects.equals(update.size(), 0L) ? change(set) : changeFile(file, set);
   }
 
   @Override

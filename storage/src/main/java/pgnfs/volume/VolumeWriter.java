@@ -7,10 +7,13 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.tree.Draft;
 
@@ -30,6 +33,10 @@ final class VolumeWriter {
   private static final Duration FIRST_PARKING = Duration.ofMillis(2);
   private static final Duration LONGEST_PARKING = Duration.ofMillis(250);
 
+  private static final Duration SHORT_STAY = Duration.ofSeconds(1);
+  private static final int MAX_LONG_STAYS = 8;
+
+  private final Semaphore longStays = new Semaphore(MAX_LONG_STAYS);
   private final GroupCommit commit;
   private final Lease lease;
   private final Ticker ticker;
@@ -53,29 +60,69 @@ final class VolumeWriter {
   }
 
   void run(Consumer<Draft> change) {
-    submit(
-        draft -> {
-          change.accept(draft);
-          return true;
-        });
+    submit(asFunction(change));
+  }
+
+  /** Like {@link #run}, but fails with BUSY rather than wait for a row that is locked. */
+  void runUnlessLocked(Consumer<Draft> change) {
+    var pending = new Pending<>(asFunction(change), false);
+    if (!attempt(pending)) {
+      throw new FsException(FsError.BUSY);
+    }
+    pending.result();
   }
 
   /** Applies a change, and returns its result once it is committed and published. */
   <T> T submit(Function<Draft, T> change) {
-    Duration parking = FIRST_PARKING;
-    for (boolean alone = false; ; alone = true) {
-      var pending = new Pending<>(change, alone);
-      enqueue(pending);
-      Pending.Signal signal;
-      while ((signal = pending.await()) == Pending.Signal.LEAD) {
-        lead();
+    var pending = new Pending<>(change, false);
+    return attempt(pending) ? pending.result() : retry(change);
+  }
+
+  /**
+   * Tries a parked change until it commits. Only a few may do that for long, or they would take all
+   * the calls that their connections may have in flight, and stop those clients altogether.
+   */
+  private <T> T retry(Function<Draft, T> change) {
+    boolean mayStay = false;
+    long start = ticker.read();
+    try {
+      for (Duration parking = FIRST_PARKING;
+          ;
+          parking = Comparators.min(parking.multipliedBy(2), LONGEST_PARKING)) {
+        lease.pause(parking);
+        var pending = new Pending<>(change, true);
+        if (attempt(pending)) {
+          return pending.result();
+        }
+        if (!mayStay && ticker.read() - start > SHORT_STAY.toNanos()) {
+          mayStay = longStays.tryAcquire();
+          if (!mayStay) {
+            throw new FsException(FsError.BUSY);
+          }
+        }
       }
-      if (signal == Pending.Signal.DONE) {
-        return pending.result();
+    } finally {
+      if (mayStay) {
+        longStays.release();
       }
-      lease.pause(parking);
-      parking = Comparators.min(parking.multipliedBy(2), LONGEST_PARKING);
     }
+  }
+
+  /** Returns false if the change was parked. */
+  private boolean attempt(Pending<?> pending) {
+    enqueue(pending);
+    Pending.Signal signal;
+    while ((signal = pending.await()) == Pending.Signal.LEAD) {
+      lead();
+    }
+    return signal == Pending.Signal.DONE;
+  }
+
+  private static Function<Draft, Boolean> asFunction(Consumer<Draft> change) {
+    return draft -> {
+      change.accept(draft);
+      return true;
+    };
   }
 
   private void enqueue(Pending<?> pending) {

@@ -20,7 +20,8 @@ class AgendaTest {
             public long read() {
               return nanos.get();
             }
-          });
+          },
+          () -> false);
 
   private boolean isDueAfter(Duration time, Task task, long position, long turnover) {
     nanos.addAndGet(time.toNanos());

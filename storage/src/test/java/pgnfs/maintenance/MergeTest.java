@@ -74,7 +74,7 @@ class MergeTest extends SpaceFixture {
 
   @Test
   void snapshotAndBufferedWritesAreUnharmed() {
-    patch(100);
+    patch(300);
     Bytes then = Bytes.wrap(expected.clone());
     admin.create("before");
     root.readAll(file);
@@ -126,6 +126,19 @@ class MergeTest extends SpaceFixture {
 
     assertThat(storage.cleanup().reclaim().get(0).mergedStripes()).isZero();
     AsRoot.assertRefused(FsError.IO, () -> stored(file));
+  }
+
+  @Test
+  void logOfShortLinesIsCompressedOnceMerged() {
+    compress(Compression.ZSTD);
+    InodeId log = root.create("log");
+    for (int i = 0; i < 50; i++) {
+      root.write(log, 40L * i, log(40), Stability.STABLE);
+    }
+    remove("file");
+
+    reclaim();
+    assertThat(space().stored()).isLessThan(200);
   }
 
   @Test

@@ -21,10 +21,10 @@ final class Contents {
   }
 
   void takeAll(Contents other) {
-writes.putAll(other.writes);
-}
+    writes.putAll(other.writes);
+  }
 
-void truncate(long size) {
+  void truncate(long size) {
     writes.remove(Range.atLeast(size));
   }
 

@@ -1,8 +1,8 @@
 package pgnfs.model;
 
-import java.util.Arrays;
 import com.google.common.collect.Range;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Predicate;
@@ -215,9 +215,9 @@ final class Dice {
   Bytes bytes(int length) {
     byte[] bytes = new byte[length];
     random.nextBytes(bytes);
-if (percent(30)) {
-Arrays.fill(bytes, length / 4, length, (byte) length); // These compress.
-}
+    if (percent(30)) {
+      Arrays.fill(bytes, length / 4, length, (byte) length); // These compress.
+    }
     return Bytes.wrap(bytes);
   }
 }

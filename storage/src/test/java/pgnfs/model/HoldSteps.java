@@ -46,13 +46,13 @@ final class HoldSteps {
   }
 
   void releaseAll() {
-for (ListMultimap<InodeId, Hold> side : List.of(onModel, onStorage)) {
-side.values().forEach(Hold::close);
-side.clear();
-}
-}
+    for (ListMultimap<InodeId, Hold> side : List.of(onModel, onStorage)) {
+      side.values().forEach(Hold::close);
+      side.clear();
+    }
+  }
 
-/** Takes the holds again that a restart has ended. */
+  /** Takes the holds again that a restart has ended. */
   void renewOn(FileSystem storage) {
     onStorage.clear();
     onModel.keys().stream()

@@ -1,16 +1,21 @@
 package pgnfs.model;
 
-import pgnfs.maintenance.Cleanup;
-import pgnfs.postgres.Compression;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
-import pgnfs.testing.Eventually;
 import java.util.List;
 import java.util.Random;
+import pgnfs.maintenance.Cleanup;
+import pgnfs.postgres.Compression;
 import pgnfs.postgres.SnapshotAdmin;
-import pgnfs.testing.Tables;
 import pgnfs.postgres.VolumePolicy;
-import static org.assertj.core.api.Assertions.assertThat;
-/** What happens between calls of the file system: SQL, snapshots, restores, settings and maintenance. */
+import pgnfs.testing.Eventually;
+import pgnfs.testing.Tables;
+
+/**
+ * What happens between calls of the file system: SQL, snapshots, restores, settings and
+ * maintenance.
+ */
 final class Interludes implements AutoCloseable {
   private final Judge judge;
   private final Steps steps;
@@ -51,7 +56,9 @@ final class Interludes implements AutoCloseable {
     } else if (draw < 9) {
       restore();
     } else if (draw < 11) {
-      admin.setPolicy(new VolumePolicy.Change(null, null, dice.oneOf(List.of(Compression.values())), dice.percent(40)));
+      admin.setPolicy(
+          new VolumePolicy.Change(
+              null, null, dice.oneOf(List.of(Compression.values())), dice.percent(40)));
       pasts.noteInstant();
     } else {
       transactions.run();
@@ -66,10 +73,14 @@ final class Interludes implements AutoCloseable {
     admin.retain(Duration.ZERO, null);
     judge.storage().cleanup().reclaim();
     assertThat(judge.storage().problems("data")).isEmpty();
-    assertThat(sql.number("""
+    assertThat(
+            sql.number(
+                """
         SELECT (SELECT count(*) FROM inode_history) + (SELECT count(*) FROM entry_history)
              + (SELECT count(*) FROM extent_history) + (SELECT count(*) FROM xattr_history)
-             + (SELECT count(*) FROM blob_use WHERE used_by IS DISTINCT FROM 'file')""")).as("rows that nothing needs").isZero();
+             + (SELECT count(*) FROM blob_use WHERE used_by IS DISTINCT FROM 'file')"""))
+        .as("rows that nothing needs")
+        .isZero();
   }
 
   @Override
@@ -98,7 +109,9 @@ final class Interludes implements AutoCloseable {
   /** The server deletes in the background what has no name and no hold. */
   private void awaitDeletions() {
     int files = judge.tree().nodes().size();
-    Eventually.await("storage has the model's " + files + " files", () -> judge.real().usage().usedFiles() == files);
+    Eventually.await(
+        "storage has the model's " + files + " files",
+        () -> judge.real().usage().usedFiles() == files);
   }
 
   private void countIf(boolean happened, String kind) {

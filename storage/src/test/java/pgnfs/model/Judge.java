@@ -52,24 +52,24 @@ final class Judge implements Choices, AutoCloseable {
     tree = new Tree(real.attributes(real.root()));
     model = new Model(real.id(), real.name(), tree, this, clock);
     holds = new HoldSteps(tree);
-reconnect();
-}
+    reconnect();
+  }
 
-ManualClock clock() {
-return clock;
-}
+  ManualClock clock() {
+    return clock;
+  }
 
-TestStorage storage() {
-return storage;
-}
+  TestStorage storage() {
+    return storage;
+  }
 
-FileSystem real() {
-return real;
-}
+  FileSystem real() {
+    return real;
+  }
 
-void expectNewVerifier() {
-verifier = OptionalLong.empty();
-}
+  void expectNewVerifier() {
+    verifier = OptionalLong.empty();
+  }
 
   HoldSteps holds() {
     return holds;

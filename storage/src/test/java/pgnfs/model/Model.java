@@ -433,10 +433,13 @@ final class Model implements FileSystem {
   @Override
   public Hold hold(InodeId fileId) {
     tree.get(fileId).holds++;
-return () -> tree.find(fileId).ifPresent(file -> {
-file.holds--;
-tree.dropIfUnused(file);
-});
+    return () ->
+        tree.find(fileId)
+            .ifPresent(
+                file -> {
+                  file.holds--;
+                  tree.dropIfUnused(file);
+                });
   }
 
   /** Returns what is used. The totals are storage's choice, and are left zero. */

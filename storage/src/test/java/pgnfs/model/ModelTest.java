@@ -26,7 +26,7 @@ class ModelTest {
 
   private static final int INTERLUDE_EVERY = 50;
 
-/** One restart in so many is a crash. They are few, because each waits out a lease. */
+  /** One restart in so many is a crash. They are few, because each waits out a lease. */
   private static final int CRASH_EVERY = 8;
 
   private final Tally tally = new Tally();
@@ -48,39 +48,42 @@ class ModelTest {
   private void run(StorageVariant variant) {
     var random = new Random(SEED * StorageVariant.values().length + variant.ordinal());
     try (var judge = new Judge(variant)) {
-var steps = new Steps(random, judge.tree(), judge.holds());
-try (var interludes = new Interludes(judge, steps, random, tally, variant.ordinal() % 2 == 1)) {
-      for (int i = 1; i <= STEPS; i++) {
-        String where = replay(variant, i);
-        Step step = steps.next();
-        Object result = check(judge, step, random.nextBoolean(), where);
-        steps.saw(result);
-        tally.count(step.kind(), result);
-if (i % INTERLUDE_EVERY == 0) {
-attempt(where, interludes::runOne);
-}
-        if (i % RESTART_EVERY != 0) {
-          continue;
+      var steps = new Steps(random, judge.tree(), judge.holds());
+      try (var interludes =
+          new Interludes(judge, steps, random, tally, variant.ordinal() % 2 == 1)) {
+        for (int i = 1; i <= STEPS; i++) {
+          String where = replay(variant, i);
+          Step step = steps.next();
+          Object result = check(judge, step, random.nextBoolean(), where);
+          steps.saw(result);
+          tally.count(step.kind(), result);
+          if (i % INTERLUDE_EVERY == 0) {
+            attempt(where, interludes::runOne);
+          }
+          if (i % RESTART_EVERY != 0) {
+            continue;
+          }
+          if ((i / RESTART_EVERY + variant.ordinal()) % CRASH_EVERY == 0) {
+            steps.commitAll().forEach(commit -> check(judge, commit, false, where));
+            judge.crashAndRestart();
+          } else {
+            judge.restart();
+          }
         }
-        if ((i / RESTART_EVERY + variant.ordinal()) % CRASH_EVERY == 0) {
-          steps.commitAll().forEach(commit -> check(judge, commit, false, where));
-          judge.crashAndRestart();
-        } else {
-          judge.restart();
-        }
+        judge.restart();
+        steps.survey().forEach(step -> check(judge, step, false, replay(variant, STEPS)));
+        attempt(replay(variant, STEPS), interludes::finish);
       }
-      judge.restart();
-      steps.survey().forEach(step -> check(judge, step, false, replay(variant, STEPS)));
-attempt(replay(variant, STEPS), interludes::finish);
-}}}
+    }
+  }
 
-private static void attempt(String where, Runnable interlude) {
-try {
-interlude.run();
-} catch (AssertionError | RuntimeException e) {
-throw new AssertionError("%s%n%s".formatted(where, e.getMessage()), e);
-}
-}
+  private static void attempt(String where, Runnable interlude) {
+    try {
+      interlude.run();
+    } catch (AssertionError | RuntimeException e) {
+      throw new AssertionError("%s%n%s".formatted(where, e.getMessage()), e);
+    }
+  }
 
   private static Object check(Judge judge, Step step, boolean fromMemory, String where) {
     try {

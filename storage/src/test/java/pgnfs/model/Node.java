@@ -59,26 +59,26 @@ final class Node {
   }
 
   Node copy() {
-var copy = new Node(id, type, birthTime);
-copy.contents.takeAll(contents);
-copy.entries.putAll(entries);
-copy.xattrs.putAll(xattrs);
-copy.holds = holds;
-copy.mode = mode;
-copy.uid = uid;
-copy.gid = gid;
-copy.size = size;
-copy.device = device;
-copy.target = target;
-copy.atime = atime;
-copy.mtime = mtime;
-copy.ctime = ctime;
-copy.verifier = verifier;
-copy.buffered = buffered;
-return copy;
-}
+    var copy = new Node(id, type, birthTime);
+    copy.contents.takeAll(contents);
+    copy.entries.putAll(entries);
+    copy.xattrs.putAll(xattrs);
+    copy.holds = holds;
+    copy.mode = mode;
+    copy.uid = uid;
+    copy.gid = gid;
+    copy.size = size;
+    copy.device = device;
+    copy.target = target;
+    copy.atime = atime;
+    copy.mtime = mtime;
+    copy.ctime = ctime;
+    copy.verifier = verifier;
+    copy.buffered = buffered;
+    return copy;
+  }
 
-boolean isDirectory() {
+  boolean isDirectory() {
     return type == FileType.DIRECTORY;
   }
 

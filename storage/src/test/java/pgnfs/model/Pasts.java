@@ -1,27 +1,29 @@
 package pgnfs.model;
 
-import java.util.ArrayList;
-import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
-import pgnfs.fs.Caller;
-import java.util.stream.Collectors;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Range;
 import java.time.Duration;
-import pgnfs.fs.FileSystem;
-import pgnfs.fs.FileType;
-import pgnfs.fs.InodeId;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import pgnfs.fs.Name;
 import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FileType;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
 import pgnfs.fs.Page;
-import com.google.common.collect.Range;
+import pgnfs.fs.View;
 import pgnfs.postgres.SnapshotAdmin;
 import pgnfs.testing.Tables;
-import java.util.TreeMap;
-import pgnfs.fs.View;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Keeps a copy of the model for each snapshot and instant, and holds storage to those. */
 final class Pasts {
   /** About 800 steps. */
@@ -96,8 +98,16 @@ final class Pasts {
   private void verifyAndDelete(String name) {
     Tree copy = snapshots.remove(name);
     List<Long> sizes = verify(name, copy);
-    assertThat(sql.text("SELECT array_agg(size ORDER BY size) FROM pgnfs.tree('data', as_of => '" + name + "')"))
-        .isEqualTo(sizes.stream().sorted().map(String::valueOf).collect(Collectors.joining(",", "{", "}")));
+    assertThat(
+            sql.text(
+                "SELECT array_agg(size ORDER BY size) FROM pgnfs.tree('data', as_of => '"
+                    + name
+                    + "')"))
+        .isEqualTo(
+            sizes.stream()
+                .sorted()
+                .map(String::valueOf)
+                .collect(Collectors.joining(",", "{", "}")));
     admin.delete(name);
   }
 
@@ -112,21 +122,31 @@ final class Pasts {
 
   private void verify(Attributes file, Tree copy, Node node, List<Long> sizes) {
     FileSystem fs = judge.real();
-    assertThat(file).usingRecursiveComparison().ignoringFields("id", "change").isEqualTo(copy.stat(node));
+    assertThat(file)
+        .usingRecursiveComparison()
+        .ignoringFields("id", "change")
+        .isEqualTo(copy.stat(node));
     assertThat(file.id().number()).isEqualTo(node.id.number());
     sizes.add(node.size);
-    assertThat(fs.xattrNames(Caller.ROOT, file.id())).containsExactlyElementsOf(node.xattrs.keySet());
-    node.xattrs.forEach((key, value) -> assertThat(fs.xattr(Caller.ROOT, file.id(), key)).isEqualTo(value));
+    assertThat(fs.xattrNames(Caller.ROOT, file.id()))
+        .containsExactlyElementsOf(node.xattrs.keySet());
+    node.xattrs.forEach(
+        (key, value) -> assertThat(fs.xattr(Caller.ROOT, file.id(), key)).isEqualTo(value));
     for (Range<Long> range : node.contents.ranges()) {
-      Bytes found = fs.read(Caller.ROOT, file.id(), range.lowerEndpoint(), Contents.length(range)).bytes();
-      assertThat(found.crc32c()).as("%s of %s", range, file).isEqualTo(node.contents.read(range.lowerEndpoint(), Contents.length(range)).crc32c());
+      Bytes found =
+          fs.read(Caller.ROOT, file.id(), range.lowerEndpoint(), Contents.length(range)).bytes();
+      assertThat(found.crc32c())
+          .as("%s of %s", range, file)
+          .isEqualTo(node.contents.read(range.lowerEndpoint(), Contents.length(range)).crc32c());
     }
     if (node.type == FileType.SYMLINK) {
       assertThat(fs.readLink(file.id())).isEqualTo(node.target);
     } else if (node.isDirectory()) {
       List<Page.Item> items = Step.fullPage(fs, Caller.ROOT, file.id(), 0, 1000).items();
-      assertThat(items.stream().map(Page.Item::name)).containsExactlyInAnyOrderElementsOf(node.entries.keySet());
-      items.forEach(item -> verify(item.file(), copy, copy.child(node, item.name()).orElseThrow(), sizes));
+      assertThat(items.stream().map(Page.Item::name))
+          .containsExactlyInAnyOrderElementsOf(node.entries.keySet());
+      items.forEach(
+          item -> verify(item.file(), copy, copy.child(node, item.name()).orElseThrow(), sizes));
     }
   }
 }

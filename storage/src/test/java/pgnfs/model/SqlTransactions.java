@@ -1,30 +1,45 @@
 package pgnfs.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Ascii;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
-import java.time.InstantSource;
-import java.util.List;
-import java.util.Map;
 import pgnfs.fs.Name;
-import pgnfs.tree.Nanos;
 import pgnfs.fs.NewFile;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
 import pgnfs.testing.Tables;
-import static org.assertj.core.api.Assertions.assertThat;
-import com.google.common.base.Ascii;
+import pgnfs.tree.Nanos;
+
 /**
  * Runs random transactions of the SQL API, and the same calls on the model as root. Each call has a
  * savepoint, so that a refusal shows its SQLSTATE and the transaction goes on.
  */
 final class SqlTransactions implements Choices {
-  private static final Map<FsError, String> STATES = Map.of(
-      FsError.NOT_FOUND, "58P01", FsError.EXISTS, "58P02", FsError.NOT_DIRECTORY, "42809", FsError.IS_DIRECTORY, "42809",
-      FsError.NOT_EMPTY, "2BP01", FsError.INVALID, "22023", FsError.FILE_TOO_BIG, "54000");
+  private static final Map<FsError, String> STATES =
+      Map.of(
+          FsError.NOT_FOUND,
+          "58P01",
+          FsError.EXISTS,
+          "58P02",
+          FsError.NOT_DIRECTORY,
+          "42809",
+          FsError.IS_DIRECTORY,
+          "42809",
+          FsError.NOT_EMPTY,
+          "2BP01",
+          FsError.INVALID,
+          "22023",
+          FsError.FILE_TOO_BIG,
+          "54000");
 
   /** A call, as its SQL and as its effect on the model. */
   private record Call(String function, String arguments, Runnable effect) {}
@@ -44,7 +59,8 @@ final class SqlTransactions implements Choices {
     tree = judge.tree();
     clock = judge.clock();
     model = new Model(judge.real().id(), judge.real().name(), tree, this, clock);
-    sql.run("CREATE OR REPLACE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql RETURN current_setting('model.now')::bigint");
+    sql.run(
+        "CREATE OR REPLACE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql RETURN current_setting('model.now')::bigint");
   }
 
   /** Runs one transaction, and returns once the server shows it. */
@@ -77,7 +93,9 @@ final class SqlTransactions implements Choices {
       result = e.error();
       tree.revertTo(before);
     }
-    assertThat(state).as(call.function() + " " + Ascii.truncate(call.arguments(), 300, "...")).isEqualTo(result instanceof FsError error ? STATES.get(error) : "none");
+    assertThat(state)
+        .as(call.function() + " " + Ascii.truncate(call.arguments(), 300, "..."))
+        .isEqualTo(result instanceof FsError error ? STATES.get(error) : "none");
     tally.count("sql " + call.function(), result);
   }
 
@@ -91,7 +109,11 @@ final class SqlTransactions implements Choices {
     String contents = deep + ", '\\x" + data.toHex() + "'";
     boolean flag = dice.percent(70);
     return switch (dice.below(7)) {
-      case 0 -> new Call("write_file", contents + ", " + flag, () -> store(directory, names, data, false, flag));
+      case 0 ->
+          new Call(
+              "write_file",
+              contents + ", " + flag,
+              () -> store(directory, names, data, false, flag));
       case 1 -> new Call("append_file", contents, () -> store(directory, names, data, true, true));
       case 2 -> new Call("make_directory", deep, () -> obtain(directory, names, NewFile.DIRECTORY));
       case 3 -> {
@@ -101,7 +123,10 @@ final class SqlTransactions implements Choices {
       default -> {
         InodeId target = directory();
         Name to = dice.name(target, 25);
-        yield new Call("rename", path + ", " + quote(tree.path(target, to)), () -> model.rename(Caller.ROOT, directory, name, target, to));
+        yield new Call(
+            "rename",
+            path + ", " + quote(tree.path(target, to)),
+            () -> model.rename(Caller.ROOT, directory, name, target, to));
       }
     };
   }
@@ -110,7 +135,8 @@ final class SqlTransactions implements Choices {
     return dice.oneOf(tree.nodes().stream().filter(Node::isDirectory).toList()).id;
   }
 
-  private void store(InodeId directory, List<Name> names, Bytes data, boolean appends, boolean mayExist) {
+  private void store(
+      InodeId directory, List<Name> names, Bytes data, boolean appends, boolean mayExist) {
     int count = tree.nodes().size();
     InodeId parent = obtain(directory, names.subList(0, names.size() - 1), NewFile.DIRECTORY);
     Name name = names.get(names.size() - 1);
@@ -133,7 +159,12 @@ final class SqlTransactions implements Choices {
       Node parent = tree.get(at);
       if (tree.child(parent, name).isEmpty()) {
         newPath = tree.path(at, name);
-        model.create(Caller.ROOT, at, name, kind, new AttributeUpdate(null, parent.uid, parent.gid, null, null, null, null));
+        model.create(
+            Caller.ROOT,
+            at,
+            name,
+            kind,
+            new AttributeUpdate(null, parent.uid, parent.gid, null, null, null, null));
       }
       Node file = tree.child(parent, name).orElseThrow();
       Rules.require(file.type == Model.typeOf(kind), FsError.NOT_DIRECTORY);
@@ -144,7 +175,11 @@ final class SqlTransactions implements Choices {
 
   private void remove(InodeId directory, Name name, boolean recursive) {
     if (recursive) {
-      tree.child(tree.get(directory), name).ifPresent(file -> List.copyOf(file.entries.keySet()).forEach(child -> remove(file.id, child, true)));
+      tree.child(tree.get(directory), name)
+          .ifPresent(
+              file ->
+                  List.copyOf(file.entries.keySet())
+                      .forEach(child -> remove(file.id, child, true)));
     }
     model.remove(Caller.ROOT, directory, name, Removal.ANY);
   }
@@ -156,8 +191,11 @@ final class SqlTransactions implements Choices {
   /** If SQL created nothing the SQLSTATEs will differ, whatever id the model's file has. */
   @Override
   public InodeId newId() {
-    String file = " FROM find_file(%d, latest(), parse_path('%s'))".formatted(model.id().value(), newPath);
-    return new InodeId(sql.number("SELECT coalesce(id, random_bigint())" + file), sql.number("SELECT coalesce(generation, 0)" + file));
+    String file =
+        " FROM find_file(%d, latest(), parse_path('%s'))".formatted(model.id().value(), newPath);
+    return new InodeId(
+        sql.number("SELECT coalesce(id, random_bigint())" + file),
+        sql.number("SELECT coalesce(generation, 0)" + file));
   }
 
   @Override

@@ -252,7 +252,10 @@ final class Steps {
     Caller caller = dice.caller(source);
     Name from = dice.name(source, 90);
     // Chance alone would seldom find a directory that can be replaced.
-Name to = emptyDirectoryIn(target).filter(name -> dice.percent(15)).orElseGet(() -> dice.name(target, 25));
+    Name to =
+        emptyDirectoryIn(target)
+            .filter(name -> dice.percent(15))
+            .orElseGet(() -> dice.name(target, 25));
     String kind =
         "rename %s %s onto %s"
             .formatted(
@@ -264,10 +267,19 @@ Name to = emptyDirectoryIn(target).filter(name -> dice.percent(15)).orElseGet(()
   }
 
   private Optional<Name> emptyDirectoryIn(InodeId directory) {
-return tree.find(directory).flatMap(node -> node.entries.keySet().stream().filter(name -> tree.child(node, name).filter(child -> child.isDirectory() && child.entries.isEmpty()).isPresent()).findFirst());
-}
+    return tree.find(directory)
+        .flatMap(
+            node ->
+                node.entries.keySet().stream()
+                    .filter(
+                        name ->
+                            tree.child(node, name)
+                                .filter(child -> child.isDirectory() && child.entries.isEmpty())
+                                .isPresent())
+                    .findFirst());
+  }
 
-private InodeId filledDirectory() {
+  private InodeId filledDirectory() {
     return dice.file(node -> !node.entries.isEmpty());
   }
 

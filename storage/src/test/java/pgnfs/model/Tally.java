@@ -96,7 +96,8 @@ final class Tally {
   private final Map<String, Multiset<String>> outcomesByKind = new TreeMap<>();
 
   void count(String kind, Object result) {
-outcomesByKind.computeIfAbsent(kind, key -> TreeMultiset.create())
+    outcomesByKind
+        .computeIfAbsent(kind, key -> TreeMultiset.create())
         .add(result instanceof FsError error ? error.name() : OK);
   }
 

@@ -1,17 +1,17 @@
 package pgnfs.model;
 
-import java.util.stream.Collectors;
-import java.util.LinkedHashSet;
-import java.util.Set;
-import com.google.common.collect.Sets;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Sets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
@@ -40,44 +40,51 @@ final class Tree {
   }
 
   private Tree(Tree original) {
-root = original.root;
-revertTo(original);
-}
+    root = original.root;
+    revertTo(original);
+  }
 
-Tree copy() {
-return new Tree(this);
-}
+  Tree copy() {
+    return new Tree(this);
+  }
 
-/** Forgets all that has happened since a copy was made. */
-void revertTo(Tree copy) {
-nodes.clear();
-copy.nodes.forEach((id, node) -> nodes.put(id, node.copy()));
-removed.clear();
-removed.addAll(copy.removed);
-}
+  /** Forgets all that has happened since a copy was made. */
+  void revertTo(Tree copy) {
+    nodes.clear();
+    copy.nodes.forEach((id, node) -> nodes.put(id, node.copy()));
+    removed.clear();
+    removed.addAll(copy.removed);
+  }
 
-/** Takes the files of a copy in place of its own, which count as removed. */
-void restoreTo(Tree copy) {
-Set<InodeId> known = new LinkedHashSet<>(removed);
-known.addAll(nodes.keySet());
-revertTo(copy);
-removed.clear();
-removed.addAll(Sets.difference(known, nodes.keySet()));
-nodes().forEach(this::dropIfUnused);
-}
+  /** Takes the files of a copy in place of its own, which count as removed. */
+  void restoreTo(Tree copy) {
+    Set<InodeId> known = new LinkedHashSet<>(removed);
+    known.addAll(nodes.keySet());
+    revertTo(copy);
+    removed.clear();
+    removed.addAll(Sets.difference(known, nodes.keySet()));
+    nodes().forEach(this::dropIfUnused);
+  }
 
-/** Returns the path of some names below a directory, with each byte escaped as SQL takes it. */
-String path(InodeId directory, Name... names) {
-String below = Stream.of(names).map(name -> "/" + name.bytes().toHex().replaceAll("..", "\\\\x$0")).collect(Collectors.joining());
-if (directory.equals(root)) {
-return below;
-}
-Node parent = parent(get(directory));
-Name own = parent.entries.keySet().stream().filter(name -> parent.entries.get(name).file().equals(directory)).findAny().orElseThrow();
-return path(parent.id, own) + below;
-}
+  /** Returns the path of some names below a directory, with each byte escaped as SQL takes it. */
+  String path(InodeId directory, Name... names) {
+    String below =
+        Stream.of(names)
+            .map(name -> "/" + name.bytes().toHex().replaceAll("..", "\\\\x$0"))
+            .collect(Collectors.joining());
+    if (directory.equals(root)) {
+      return below;
+    }
+    Node parent = parent(get(directory));
+    Name own =
+        parent.entries.keySet().stream()
+            .filter(name -> parent.entries.get(name).file().equals(directory))
+            .findAny()
+            .orElseThrow();
+    return path(parent.id, own) + below;
+  }
 
-InodeId root() {
+  InodeId root() {
     return root;
   }
 

@@ -91,7 +91,7 @@ class SqlReadingTest extends SqlFixture {
   @Test
   void damagedBlobIsAnError() {
     put("file", "precious");
-    sql.run("UPDATE pgnfs_store.blob SET data = 'precioux'");
+    sql.run("UPDATE pgnfs_store.blob SET plain = 'precioux'");
 
     assertState("XX001", () -> sql.run("SELECT pgnfs.read_file('data', 'file')"));
   }

@@ -101,6 +101,7 @@ public enum Status {
       case TOO_MANY_LINKS -> MLINK;
       case FILE_TOO_BIG -> FBIG;
       case READ_ONLY -> ROFS;
+      case BUSY -> DELAY;
       case NO_SPACE -> NOSPC;
       case NO_XATTR -> NOXATTR;
       case XATTR_TOO_BIG -> XATTR2BIG;

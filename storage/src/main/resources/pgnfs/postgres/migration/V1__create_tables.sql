@@ -143,7 +143,7 @@ CREATE TABLE blob (
   id        bigint NOT NULL,
   -- Before any compression.
   length    integer NOT NULL,
-  -- 0: the bytes as they are. 1: a zstd frame.
+  -- 0: the bytes as they are. 1: a zstd frame. 2: as they are, being too few for zstd until merged.
   codec     smallint NOT NULL,
   -- Whether deduplication can find it.
   indexed   boolean NOT NULL,
@@ -160,7 +160,8 @@ ALTER TABLE blob
   ALTER checksum SET STORAGE PLAIN, ALTER plain SET STORAGE EXTERNAL, ALTER packed SET STORAGE EXTENDED,
   ALTER plain SET STATISTICS 0, ALTER packed SET STATISTICS 0;
 
-CREATE INDEX blob_by_checksum ON blob (volume_id, checksum) WHERE indexed;
+-- The sum lets a query ask for this order in a way that the primary key cannot give.
+CREATE INDEX blob_by_checksum ON blob (volume_id, checksum, (id + 0)) WHERE indexed;
 
 -- Keeps a blob from the sweep between its own transaction and the one that adds its extent.
 CREATE TABLE upload (

@@ -29,6 +29,12 @@ BEGIN
     INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING;
     EXIT WHEN FOUND;
   END LOOP;
+  -- Above READ COMMITTED the last row that we see may be old, and the place after it free because
+  -- it has been pruned. Then so has that row, which only locking it shows.
+  PERFORM FROM log WHERE volume_id = p_volume AND position = added.position - 1 FOR KEY SHARE;
+  IF NOT FOUND THEN
+    RAISE serialization_failure USING MESSAGE = 'the volume has changed since the transaction began';
+  END IF;
   PERFORM pg_notify('pgnfs_log', p_volume::text);
   RETURN added;
 END
@@ -99,19 +105,19 @@ RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   b record;
-  oldest bigint;
 BEGIN
   FOR b IN SELECT id, coalesce(plain, packed) AS data FROM blob
-            WHERE volume_id = p_volume AND indexed AND checksum = p_checksum AND codec = p_codec LOOP
+            WHERE volume_id = p_volume AND indexed AND checksum = p_checksum AND codec = p_codec
+            ORDER BY id + 0 LOOP
     BEGIN
-      IF (b.id < oldest) IS NOT FALSE AND b.data = p_data THEN
-        oldest := b.id;
+      IF b.data = p_data THEN
+        RETURN b.id;
       END IF;
     EXCEPTION WHEN data_corrupted THEN
       NULL;
     END;
   END LOOP;
-  RETURN oldest;
+  RETURN NULL;
 END
 $$;
 

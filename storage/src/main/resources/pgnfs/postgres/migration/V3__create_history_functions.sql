@@ -61,11 +61,12 @@ LANGUAGE sql STABLE AS $$
     FROM volume WHERE id = p_volume AND history IS NOT NULL
 $$;
 
--- Returns the position that an instant stands for, or null if it lies outside the window.
+-- Returns the position that an instant stands for, or null if it lies outside the window. SQL shows
+-- times to the microsecond, so a whole one stands for its end.
 CREATE FUNCTION position_of_instant(p_volume bigint, p_time bigint, p_now bigint) RETURNS bigint
 LANGUAGE sql STABLE AS $$
   SELECT position
-    FROM volume, position_at(id, p_time) position
+    FROM volume, position_at(id, CASE WHEN p_time % 1000 = 0 THEN p_time + 999 ELSE p_time END) position
    WHERE id = p_volume AND p_time BETWEEN p_now - history AND p_now AND position >= history_from
 $$;
 
@@ -261,7 +262,10 @@ DECLARE
   next_change bigint;
 BEGIN
   -- Open SQL writers end first. Waiting for them later, with the log held, would stop NFS too.
+  -- New ones queue behind us, so we soon give up, and the caller tries again.
+  PERFORM set_config('lock_timeout', '250ms', true);
   PERFORM pg_advisory_xact_lock(~v);
+  PERFORM set_config('lock_timeout', '0', true);
   PERFORM take_snapshot(v, p_backup, NULL, p_now);
   s := existing_snapshot(v, p_name);
   added := append_log(v, 'r', p_now);

@@ -291,7 +291,7 @@ BEGIN
   -- The concatenation fetches the bytes once, for all their uses.
   SELECT coalesce(plain, packed) || '' AS bytes, checksum, codec, length INTO b
     FROM blob WHERE volume_id = p_volume AND id = p_blob;
-  IF b.codec <> 0 THEN
+  IF b.codec = 1 THEN
     RAISE feature_not_supported USING
       MESSAGE = 'the file is compressed with zstd, which SQL cannot decode',
       HINT = 'Read it through NFS, or set the volume to --compression auto and write it again.';

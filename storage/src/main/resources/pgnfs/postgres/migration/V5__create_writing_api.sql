@@ -25,7 +25,8 @@ CREATE TABLE step (
   orphaned  bigint,
   -- The offset from which the file's extents have changed.
   start     bigint,
-  -- A row for the feed.
+  -- A row for the feed, and the feed's last cursor when its paths were right.
+  seen      bigint,
   kind      text,
   type      "char",
   path      bytea,
@@ -101,8 +102,9 @@ $$;
 CREATE FUNCTION note_change(p_file inode, p_kind text, p_names bytea[], p_old_names bytea[] DEFAULT NULL)
 RETURNS void
 LANGUAGE sql AS $$
-  INSERT INTO step (volume_id, inode_id, kind, type, path, old_path)
-  VALUES (p_file.volume_id, p_file.id, p_kind, p_file.type, join_path(p_names),
+  INSERT INTO step (volume_id, inode_id, seen, kind, type, path, old_path)
+  VALUES (p_file.volume_id, p_file.id,
+          (SELECT cursor FROM log WHERE volume_id = p_file.volume_id ORDER BY position DESC LIMIT 1), p_kind, p_file.type, join_path(p_names),
           CASE WHEN p_old_names IS NOT NULL THEN join_path(p_old_names) END)
 $$;
 
@@ -601,6 +603,27 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION moved_path(p_path bytea, p_from bytea, p_to bytea) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN substr(p_path, 1, length(p_from) + 1) = p_from || '/'::bytea
+            THEN p_to || substr(p_path, length(p_from) + 1) ELSE p_path END;
+
+-- In the feed this transaction comes after the directories that others have moved meanwhile.
+CREATE FUNCTION follow_moves(v bigint, x xid8) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  first bigint := (SELECT min(seen) FROM step WHERE volume_id = v AND xact = x);
+  c change;
+BEGIN
+  FOR c IN SELECT * FROM change
+            WHERE volume_id = v AND cursor > first AND kind = 'rename' AND type = 'd' ORDER BY cursor LOOP
+    UPDATE step
+       SET path = moved_path(path, c.old_path, c.path), old_path = moved_path(old_path, c.old_path, c.path)
+     WHERE volume_id = v AND xact = x AND seen < c.cursor
+       AND (moved_path(path, c.old_path, c.path) <> path OR moved_path(old_path, c.old_path, c.path) <> old_path);
+  END LOOP;
+END
+$$;
+
 CREATE FUNCTION finish_volume(v bigint, x xid8) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -616,6 +639,7 @@ BEGIN
   PERFORM finish_directories(v, x);
   PERFORM place_rows(added, x);
   IF added.feed THEN
+    PERFORM follow_moves(v, x);
     INSERT INTO change
     SELECT v, added.cursor + row_number() OVER (ORDER BY number), added.time, inode_id, kind, type, path, old_path
       FROM step WHERE volume_id = v AND xact = x AND path IS NOT NULL;
@@ -640,6 +664,12 @@ LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
   v bigint;
 BEGIN
+  -- Go to the end of the queue first. The application's own deferred checks may wait for locks,
+  -- which they must not do while we hold the log.
+  IF TG_OP = 'INSERT' THEN
+    UPDATE unfinished SET xact = xact WHERE xact = NEW.xact AND volume_id = NEW.volume_id;
+    RETURN NULL;
+  END IF;
   FOR v IN WITH done AS (DELETE FROM unfinished WHERE xact = NEW.xact RETURNING volume_id)
            SELECT volume_id FROM done ORDER BY volume_id LOOP
     IF EXISTS (SELECT FROM step WHERE volume_id = v AND xact = NEW.xact) THEN
@@ -650,7 +680,7 @@ BEGIN
 END
 $$;
 
-CREATE CONSTRAINT TRIGGER finish_at_commit AFTER INSERT ON unfinished
+CREATE CONSTRAINT TRIGGER finish_at_commit AFTER INSERT OR UPDATE ON unfinished
   DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION finish_transaction();
 
 -- Also under session_replication_role = replica, which some tools set to skip foreign keys.

@@ -35,10 +35,10 @@ SELECT volume_id, id, indexed, coalesce(pg_column_size(plain), pg_column_size(pa
 
 -- Ends the uploads whose commit is long overdue, or has nobody left to make it. Should one come
 -- after all, the foreign key refuses it, and the server sends the bytes again.
-CREATE FUNCTION abandon_uploads(p_volume bigint) RETURNS void
+CREATE FUNCTION abandon_uploads(p_volume bigint, p_patience interval DEFAULT '10 minutes') RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-  patience interval := CASE WHEN is_served(p_volume) THEN '10 minutes' ELSE '0' END;
+  patience interval := CASE WHEN is_served(p_volume) THEN p_patience ELSE '0' END;
 BEGIN
   DELETE FROM upload WHERE ctid = ANY (ARRAY(
     SELECT ctid FROM upload WHERE volume_id = p_volume AND time < now() - patience FOR UPDATE SKIP LOCKED));
@@ -46,10 +46,9 @@ END
 $$;
 
 -- Goes through some blobs after an id, drops those that nothing refers to, and measures the rest.
--- "last" is null if there were no more.
 CREATE FUNCTION sweep_blobs(
   p_volume bigint, p_after bigint,
-  OUT last bigint, OUT seen bigint, OUT stored bigint, OUT held bigint, OUT freed bigint)
+  OUT last bigint, OUT has_more boolean, OUT seen bigint, OUT stored bigint, OUT held bigint, OUT freed bigint)
 LANGUAGE plpgsql AS $$
 DECLARE
   dedups boolean := (SELECT dedup FROM volume WHERE id = p_volume);
@@ -74,6 +73,8 @@ BEGIN
       unindexed := unindexed || b.id;
     END IF;
   END LOOP;
+  -- A short batch ends the pass, or it would follow a writer for ever.
+  has_more := seen = 2000 OR garbage > 33554432;
   IF unindexed <> '{}' THEN
     UPDATE blob SET indexed = true WHERE ctid = ANY (ARRAY(
       SELECT ctid FROM blob WHERE volume_id = p_volume AND id = ANY (unindexed) FOR NO KEY UPDATE SKIP LOCKED));
@@ -207,6 +208,25 @@ BEGIN
 END
 $$;
 
+-- Does some of a server's pruning of the log and the feed, if that has given up its name: one that
+-- is only cut off may yet need an old row. Returns how many rows went, or null for none.
+CREATE FUNCTION prune_for_server(p_volume bigint, p_now bigint) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+  tip log := (SELECT l FROM log l WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1);
+  first bigint := (SELECT min(position) FROM log WHERE volume_id = p_volume);
+  feed_was bigint := (SELECT feed_from FROM volume WHERE id = p_volume);
+  pruned bigint;
+BEGIN
+  IF EXISTS (SELECT FROM volume v JOIN server s ON s.name = v.server WHERE v.id = p_volume AND token IS NOT NULL) THEN
+    RETURN NULL;
+  END IF;
+  pruned := prune_log(p_volume, first, tip.position - 5000, tip.position, tip.change_set, p_now) - first;
+  PERFORM expire_changes(p_volume, p_now);
+  RETURN nullif(greatest(pruned, 0) + (SELECT feed_from - feed_was FROM volume WHERE id = p_volume), 0);
+END
+$$;
+
 -- Deletes some rows of a deleted volume, and at last its own. Returns the bytes of contents that went,
 -- or null if there is nothing to do for now.
 CREATE FUNCTION purge_volume(p_volume bigint) RETURNS bigint
@@ -272,9 +292,14 @@ LANGUAGE sql STABLE AS $$
     FROM (SELECT inode_id, start >> 20 AS index, blob_id, sum(length) AS used, min(since) AS oldest,
                  max(since) AS newest, count(*) FILTER (WHERE start = last_end AND start % 1048576 > 0) AS seams
             FROM (SELECT *, lag(start + length) OVER (PARTITION BY inode_id ORDER BY start) AS last_end
-                    FROM extent
-                   WHERE volume_id = p_volume AND (inode_id, start) > (p_after_inode, p_after_start)
-                     AND (inode_id, start) <= (p_last_inode, p_last_start)) x
+                    -- In two parts, since only the first column of a row's bound ends an index scan.
+                    FROM (SELECT * FROM extent
+                           WHERE volume_id = p_volume AND (inode_id, start) > (p_after_inode, p_after_start)
+                             AND inode_id < p_last_inode
+                          UNION ALL
+                          SELECT * FROM extent
+                           WHERE volume_id = p_volume AND inode_id = p_last_inode AND start <= p_last_start
+                             AND start > CASE WHEN p_after_inode = p_last_inode THEN p_after_start ELSE -1 END) r) x
            GROUP BY inode_id, index, blob_id) uses,
          (SELECT dedup FROM volume WHERE id = p_volume LIMIT 1) v,
          LATERAL (SELECT length, dedup AND used = length AND (
@@ -284,7 +309,7 @@ LANGUAGE sql STABLE AS $$
                     FROM blob b WHERE volume_id = p_volume AND id = blob_id LIMIT 1) b
    GROUP BY inode_id, index, dedup
   HAVING CASE WHEN max(newest) > p_settled THEN false
-              WHEN sum(seams) >= 32 OR bool_or(is_copy) THEN true
+              WHEN sum(seams) >= 128 OR bool_or(is_copy) THEN true
               -- Equal files give equal blobs only once both have no seam.
               WHEN sum(seams) >= CASE WHEN dedup THEN 1 ELSE 8 END OR sum(length) > 1.125 * sum(used) + 4096
               THEN NOT is_shared(p_volume, inode_id, index, array_agg(blob_id), min(oldest)) END
