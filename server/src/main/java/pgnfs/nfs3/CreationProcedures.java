@@ -7,6 +7,7 @@ import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
 import pgnfs.nfs3.Arguments.Place;
+import pgnfs.xdr.FileTypes;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 
@@ -43,11 +44,10 @@ final class CreationProcedures {
 
   static Action mknod(XdrReader in) {
     Place place = Arguments.readPlace(in);
-    int code = in.readAtMost(Results.TYPES.size());
-    if (code == 0) {
-      throw new XdrException("no file type has the number 0");
+    FileType type = FileTypes.withNumber(in.readInt());
+    if (type == null) {
+      throw new XdrException("no file type has that number");
     }
-    FileType type = Results.TYPES.get(code - 1);
     return switch (type) {
       case BLOCK_DEVICE, CHARACTER_DEVICE ->
           make(

@@ -1,10 +1,9 @@
 package pgnfs.nfs3;
 
 import java.time.Instant;
-import java.util.List;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Changed;
-import pgnfs.fs.FileType;
+import pgnfs.xdr.FileTypes;
 import pgnfs.xdr.XdrWriter;
 
 /** Encodes the types that several procedures return (RFC 1813 2.6). */
@@ -12,24 +11,13 @@ final class Results {
   /** The size of a post_op_attr that holds attributes. */
   static final int POST_OP_BYTES = 88;
 
-  /** The values of ftype3, from 1. */
-  static final List<FileType> TYPES =
-      List.of(
-          FileType.REGULAR,
-          FileType.DIRECTORY,
-          FileType.BLOCK_DEVICE,
-          FileType.CHARACTER_DEVICE,
-          FileType.SYMLINK,
-          FileType.SOCKET,
-          FileType.FIFO);
-
   private static final long MAX_SECONDS = 0xffff_ffffL;
 
   private Results() {}
 
   /** Writes the fattr3 of a file in the same volume as {@code target}. */
   static void writeAttributes(XdrWriter out, Target target, Attributes file) {
-    out.writeInt(TYPES.indexOf(file.type()) + 1).writeInt(file.mode()).writeInt(file.links());
+    out.writeInt(FileTypes.numberOf(file.type())).writeInt(file.mode()).writeInt(file.links());
     out.writeInt(file.uid()).writeInt(file.gid()).writeLong(file.size()).writeLong(file.used());
     out.writeInt(file.device().major()).writeInt(file.device().minor());
     out.writeLong(target.volume().id().value()).writeLong(file.id().fileId());

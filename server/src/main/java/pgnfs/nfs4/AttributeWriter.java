@@ -8,30 +8,19 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
-import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
 import pgnfs.fs.Usage;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.xdr.FileTypes;
 import pgnfs.xdr.XdrWriter;
 
 /** Encodes the attributes of files in one volume, or those of the pseudo-root. */
 final class AttributeWriter {
   /** The size of a fattr4 with every attribute, and some to spare. */
   static final int MAX_BYTES = 640;
-
-  /** The types, in the order of nfs_ftype4, which starts at 1. */
-  static final List<FileType> TYPES =
-      List.of(
-          FileType.REGULAR,
-          FileType.DIRECTORY,
-          FileType.BLOCK_DEVICE,
-          FileType.CHARACTER_DEVICE,
-          FileType.SYMLINK,
-          FileType.SOCKET,
-          FileType.FIFO);
 
   private static final Usage NO_USAGE = new Usage(0, 0, 0, 0);
 
@@ -76,7 +65,7 @@ final class AttributeWriter {
   private XdrWriter writeValue(
       Attribute attribute, Attributes file, Status rdattrError, XdrWriter out) {
     return switch (attribute) {
-      case TYPE -> out.writeInt(TYPES.indexOf(file.type()) + 1);
+      case TYPE -> out.writeInt(FileTypes.numberOf(file.type()));
       case CHANGE -> out.writeLong(file.change());
       case SIZE -> out.writeLong(file.size());
       case FILEID -> out.writeLong(file.id().fileId());

@@ -18,6 +18,7 @@ import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.xdr.FileTypes;
 import pgnfs.xdr.XdrReader;
 
 /** The operations that add, move and remove names. A regular file is made by OPEN. */
@@ -92,11 +93,10 @@ final class NameOperations {
 
   /** Reads a createtype4, and returns null for a type that CREATE does not make. */
   private static @Nullable NewFile readType(XdrReader in) {
-    int index = in.readInt() - 1;
-    if (index < 0 || index >= AttributeWriter.TYPES.size()) {
+    FileType type = FileTypes.withNumber(in.readInt());
+    if (type == null) {
       return null;
     }
-    FileType type = AttributeWriter.TYPES.get(index);
     return switch (type) {
       case REGULAR -> null;
       case SYMLINK -> new NewFile.Symlink(in.readOpaque());

@@ -1,10 +1,10 @@
 package pgnfs.nlm;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import pgnfs.thread.Daemons;
 
 /** Makes the pools that call hosts. */
 final class Couriers {
@@ -22,7 +22,7 @@ final class Couriers {
             10,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(queued),
-            new ThreadFactoryBuilder().setNameFormat(name + "-%d").setDaemon(true).build());
+            Daemons.named(name + "-%d"));
     pool.allowCoreThreadTimeOut(true);
     return pool;
   }

@@ -1,4 +1,4 @@
-/** Reads and writes XDR (RFC 4506). Uses only Bytes from fs, and knows no protocol. */
+/** Reads and writes XDR (RFC 4506). Uses only values from fs, and knows no procedure. */
 @NullMarked
 package pgnfs.xdr;
 
