@@ -28,6 +28,11 @@
       <version>2.15.0</version>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.18.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.dcache</groupId>
       <artifactId>oncrpc4j-core</artifactId>
       <version>3.4.2</version>

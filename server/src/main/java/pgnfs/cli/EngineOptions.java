@@ -13,6 +13,10 @@ final class EngineOptions {
       description = "native, or nfs4j in a jar that was built with it (default: native).")
   private String name = "native";
 
+  String name() {
+    return name;
+  }
+
   Engine load() {
     if (name.equals("native")) {
       return Engine.NATIVE;

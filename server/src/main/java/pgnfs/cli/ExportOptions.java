@@ -28,6 +28,10 @@ final class ExportOptions {
       description = "One rule, such as '/data 10.0.0.0/8(rw)'. May be repeated.")
   private List<String> lines = new ArrayList<>();
 
+  boolean hasFile() {
+    return file != null;
+  }
+
   boolean hasRules() {
     return file != null || !lines.isEmpty();
   }

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.http.Response;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
 
 /** The flag that places the status page, the metrics and the probes. */
 final class HttpOptions {
@@ -35,7 +36,11 @@ final class HttpOptions {
   static final class PortOrOff implements ITypeConverter<Integer> {
     @Override
     public Integer convert(String text) {
-      return text.equalsIgnoreCase("off") ? OFF : new Values.Port().convert(text);
+      try {
+        return text.equalsIgnoreCase("off") ? OFF : new Values.Port().convert(text);
+      } catch (TypeConversionException e) {
+        throw Values.expected("a number from 0 to 65535, or off", text);
+      }
     }
   }
 }

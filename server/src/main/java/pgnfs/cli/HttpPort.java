@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import pgnfs.http.Response;
 import pgnfs.http.WebServer;
+import pgnfs.log.Addresses;
 import pgnfs.log.Logs;
 import pgnfs.postgres.SetupException;
 import pgnfs.thread.Daemons;
@@ -89,11 +90,11 @@ final class HttpPort implements AutoCloseable {
 
   private void start(InetSocketAddress address) throws IOException {
     server = WebServer.start(address, routes);
-    news = "Status and metrics are at http://" + Values.formatAddress(server.address()) + "/.";
+    news = "Status and metrics are at http://" + Addresses.format(server.address()) + "/.";
   }
 
   private static String problem(InetSocketAddress address, IOException failure) {
     return "Cannot listen for HTTP on %s (%s)"
-        .formatted(Values.formatAddress(address), Throwables.getRootCause(failure).getMessage());
+        .formatted(Addresses.format(address), Throwables.getRootCause(failure).getMessage());
   }
 }

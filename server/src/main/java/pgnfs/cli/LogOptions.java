@@ -1,8 +1,12 @@
 package pgnfs.cli;
 
+import java.time.Duration;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.slf4j.event.Level;
 import pgnfs.log.LogFormat;
 import pgnfs.log.Logs;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 
 /** The flags that say what is logged, and how. */
@@ -21,8 +25,37 @@ final class LogOptions {
       description = "error, warn, info or debug (default: warn).")
   private Level level = Level.WARN;
 
+  @Option(
+      names = "--slow-operation",
+      paramLabel = "TIME",
+      converter = Threshold.class,
+      description = "Log operations that take this long, such as 200ms, or off (default: 1s).")
+  private Duration slowOperation = Duration.ofSeconds(1);
+
+  /** Returns zero if none is to be logged. */
+  Duration slowOperation() {
+    return slowOperation;
+  }
+
   void apply() {
     Logs.configure(format, level);
+  }
+
+  static final class Threshold implements ITypeConverter<Duration> {
+    private static final Pattern MILLISECONDS = Pattern.compile("(?i)(\\d{1,9}) ?ms");
+
+    @Override
+    public Duration convert(String text) {
+      Matcher millis = MILLISECONDS.matcher(text.strip());
+      if (millis.matches()) {
+        return Duration.ofMillis(Long.parseLong(millis.group(1)));
+      }
+      if (text.strip().matches("(?i)off|0")) {
+        return Duration.ZERO;
+      }
+      return Periods.parse(text)
+          .orElseThrow(() -> Values.expected("a time such as 200ms or 2s, or off", text));
+    }
   }
 
   static final class Format extends Values.Choice<LogFormat> {

@@ -60,6 +60,7 @@ public final class PgnfsCommand {
   private static CommandLine parser(Shutdown shutdown) {
     return new CommandLine(new PgnfsCommand())
         .addSubcommand(new ServeCommand(shutdown))
+        .addSubcommand(new StatusCommand())
         .addSubcommand(new VolumeCommand())
         .addSubcommand(new SnapshotCommand())
         // A query may start with a comment.
@@ -108,8 +109,12 @@ public final class PgnfsCommand {
   static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() {
+      return new String[] {"pgnfs " + number()};
+    }
+
+    static String number() {
       String version = PgnfsCommand.class.getPackage().getImplementationVersion();
-      return new String[] {"pgnfs " + Objects.requireNonNullElse(version, "(not packaged)")};
+      return Objects.requireNonNullElse(version, "(not packaged)");
     }
   }
 }

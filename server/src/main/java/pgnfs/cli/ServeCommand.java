@@ -12,20 +12,23 @@ import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
 import pgnfs.embedded.EmbeddedDatabase;
 import pgnfs.export.Exports;
+import pgnfs.export.ExportsInForce;
+import pgnfs.log.Addresses;
 import pgnfs.log.Logs;
-import pgnfs.postgres.Catalog;
+import pgnfs.maintenance.MaintenanceSettings;
+import pgnfs.metrics.CallMeters;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.VolumeSummary;
 import pgnfs.service.Advertisement;
 import pgnfs.service.NfsService;
 import pgnfs.service.ServiceSettings;
-import pgnfs.status.Routes;
-import pgnfs.status.State;
+import pgnfs.status.Identity;
+import pgnfs.status.Monitor;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.volume.Durability;
 import pgnfs.volume.StorageSettings;
@@ -44,7 +47,6 @@ import picocli.CommandLine.Option;
 final class ServeCommand implements Runnable {
   static final String DEFAULT_NAME = "default";
   static final int STANDARD_PORT = 2049;
-  private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
 
   @Mixin private final DatabaseOptions databaseOptions = new DatabaseOptions();
 
@@ -104,6 +106,13 @@ final class ServeCommand implements Runnable {
   private int poolSize = 10;
 
   @Option(
+      names = "--vacuum-interval",
+      paramLabel = "TIME",
+      converter = Periods.OrOff.class,
+      description = "How often to vacuum all tables, or off to run no VACUUM at all (default: 1d).")
+  private Duration vacuumInterval = MaintenanceSettings.DEFAULT.vacuumInterval();
+
+  @Option(
       names = "--wait-for-database",
       fallbackValue = "true",
       description = "Wait for a database that cannot be reached at the start, instead of failing.")
@@ -112,7 +121,6 @@ final class ServeCommand implements Runnable {
   @Mixin private final LogOptions logOptions = new LogOptions();
 
   private final Shutdown shutdown;
-  private volatile State state = State.STARTING;
 
   ServeCommand(Shutdown shutdown) {
     this.shutdown = shutdown;
@@ -121,22 +129,30 @@ final class ServeCommand implements Runnable {
   @Override
   public void run() {
     logOptions.apply();
-    Exports exports = exportOptions.load();
+    var exports = new ExportsInForce(exportOptions::load);
     engineOptions.load(); // A jar without the engine says so before it opens a database.
     MemoryOptions.Budget memory = memoryOptions.budget(Runtime.getRuntime().maxMemory());
     var settings =
         new StorageSettings(
-            name, durability, memory.caches(), memory.writeBuffer(), InstantSource.system());
+                name, durability, memory.caches(), memory.writeBuffer(), InstantSource.system())
+            .withMaintenance(new MaintenanceSettings(true, vacuumInterval));
     shutdown.listen();
-    try (HttpPort http = httpOptions.open(bind, Routes.of(() -> state));
+    reloadOnHangup(exports);
+    var identity =
+        Identity.ofThisProcess(name, PgnfsCommand.Version.number(), engineOptions.name());
+    try (var monitor = new Monitor(identity, exports, logOptions.slowOperation());
+        HttpPort http = httpOptions.open(bind, monitor.routes());
         ChosenDatabase chosen = databaseOptions.open()) {
       chosen.embedded().ifPresent(EmbeddedDatabase::supervise);
+      var loop = new ServeLoop(shutdown, monitor, http);
       // A database that has answered once is always waited for after that.
       try (Database database =
-          await(http, waitForDatabase, () -> Database.open(chosen.address(), poolSize))) {
-        while (!shutdown.requested().isDone()) {
-          serveUntilReplaced(http, database, chosen.description(), settings, exports);
-        }
+          loop.await(waitForDatabase, () -> Database.open(chosen.address(), poolSize))) {
+        loop.run(
+            database,
+            settings.withMeters(monitor.registry()),
+            storage -> listen(storage, exports, monitor.calls()),
+            (service, volumes) -> describe(service, chosen.description(), volumes, exports.get()));
       }
     } catch (InterruptedException e) {
       Logs.say("Stopped while waiting.");
@@ -145,59 +161,14 @@ final class ServeCommand implements Runnable {
     Logs.say("Stopped.");
   }
 
-  private void serveUntilReplaced(
-      HttpPort http,
-      Database database,
-      String description,
-      StorageSettings settings,
-      Exports exports)
-      throws InterruptedException {
-    Consumer<String> onWaiting =
-        holder -> {
-          state = State.STANDING_BY;
-          http.announce();
-          Logs.say("Waiting to take over the server '" + name + "' from " + holder + ".");
-        };
-    var catalog = new Catalog(database, settings.clock());
-    try (ActiveStorage storage =
-            await(http, true, () -> ActiveStorage.await(database, settings, onWaiting));
-        NfsService service = listen(storage, exports)) {
-      List<VolumeSummary> volumes = await(http, true, catalog::list);
-      state = State.SERVING;
-      http.announce();
-      announce(service, description, volumes, exports);
-      CompletableFuture.anyOf(storage.replaced(), shutdown.requested()).join();
-      state = shutdown.requested().isDone() ? State.STOPPING : State.STANDING_BY;
-      if (storage.replaced().isDone()) {
-        Logs.say("Another process has taken over the server '" + name + "'.");
-      }
+  private void reloadOnHangup(ExportsInForce exports) {
+    if (!Hangup.handle(exports::reload) && exportOptions.hasFile()) {
+      LoggerFactory.getLogger(ServeCommand.class)
+          .warn("SIGHUP cannot reload the exports, as this process ignores it; nohup does that.");
     }
   }
 
-  /** Runs a step that a request to stop may interrupt; if patient, until the database answers. */
-  private <T> T await(HttpPort http, boolean patient, Shutdown.Wait<T> step)
-      throws InterruptedException {
-    return shutdown.interruptibly(
-        () -> {
-          for (boolean told = false; ; told = true) {
-            try {
-              return step.get();
-            } catch (SetupException e) {
-              if (!patient || !e.isUnreachable()) {
-                throw e;
-              }
-              if (!told) {
-                state = State.WAITING_FOR_DATABASE;
-                http.announce();
-                Logs.say(e.getMessage() + " Waiting for it.");
-              }
-            }
-            Thread.sleep(RETRY_PAUSE.toMillis());
-          }
-        });
-  }
-
-  private NfsService listen(ActiveStorage storage, Exports exports) {
+  private NfsService listen(ActiveStorage storage, Supplier<Exports> exports, CallMeters meters) {
     var address = new InetSocketAddress(bind, port);
     try {
       long heap = Runtime.getRuntime().maxMemory();
@@ -206,10 +177,11 @@ final class ServeCommand implements Runnable {
           new ServiceSettings(
               address,
               name,
-              () -> exports,
+              exports,
               lease,
               heap,
-              portmapOptions.settings(address, exportOptions.hasRules())),
+              portmapOptions.settings(address, exportOptions.hasRules()),
+              meters),
           storage.servingTime(),
           engineOptions.load());
     } catch (Advertisement.PortUnavailable e) {
@@ -217,15 +189,15 @@ final class ServeCommand implements Runnable {
     } catch (IOException e) {
       throw new SetupException(
           "Cannot listen on %s (%s): choose another --port or --bind."
-              .formatted(Values.formatAddress(address), Throwables.getRootCause(e).getMessage()));
+              .formatted(Addresses.format(address), Throwables.getRootCause(e).getMessage()));
     }
   }
 
-  private void announce(
+  private String describe(
       NfsService service, String database, List<VolumeSummary> volumes, Exports exports) {
     InetSocketAddress address = service.address();
     var text = new StringJoiner("\n");
-    text.add("Serving NFS on " + Values.formatAddress(address) + " from " + database + ".");
+    text.add("Serving NFS on " + Addresses.format(address) + " from " + database + ".");
     exports.describe().forEach(text::add);
     service.advertisement().describe().forEach(text::add);
     volumes.stream()
@@ -241,6 +213,6 @@ final class ServeCommand implements Runnable {
             () ->
                 text.add("It has no volume yet. Make one with:")
                     .add("  pgnfs volume create NAME --server " + name));
-    Logs.say(text.toString());
+    return text.toString();
   }
 }

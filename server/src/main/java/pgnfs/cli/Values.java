@@ -4,7 +4,6 @@ import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
 import java.math.BigDecimal;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -35,10 +34,6 @@ final class Values {
   /** A size for people to read, such as 1.5 GiB. */
   static String formatSize(long bytes) {
     return Sizes.format(bytes);
-  }
-
-  static String formatAddress(InetSocketAddress address) {
-    return InetAddresses.toUriString(address.getAddress()) + ":" + address.getPort();
   }
 
   static TypeConversionException expected(String what, String text) {

@@ -1,5 +1,5 @@
 /**
- * Decides which clients may use which volumes, and as whom. Uses fs, and credentials from rpc.
+ * Decides which clients may use which volumes, and as whom. Uses fs, log, and credentials from rpc.
  * Knows no RPC program.
  */
 @NullMarked

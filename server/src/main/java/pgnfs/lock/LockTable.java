@@ -41,6 +41,14 @@ public final class LockTable {
     this.notifier = notifier;
   }
 
+  public synchronized int lockCount() {
+    return locks;
+  }
+
+  public synchronized int waiterCount() {
+    return waiters;
+  }
+
   /** Returns a lock that stands in the way, if any does. */
   public synchronized @Nullable RangeLock conflict(FileHandle file, RangeLock wanted) {
     FileLocks entry = files.get(file);

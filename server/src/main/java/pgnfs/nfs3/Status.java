@@ -3,7 +3,7 @@ package pgnfs.nfs3;
 import pgnfs.fs.FsError;
 
 /** The values of nfsstat3 that this server sends (RFC 1813 2.6). */
-enum Status {
+public enum Status {
   OK(0),
   PERM(1),
   NOENT(2),
@@ -34,7 +34,7 @@ enum Status {
     this.code = code;
   }
 
-  int code() {
+  public int code() {
     return code;
   }
 

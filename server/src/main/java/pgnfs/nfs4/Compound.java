@@ -1,6 +1,7 @@
 package pgnfs.nfs4;
 
 import com.google.common.base.Utf8;
+import java.net.InetAddress;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.Bytes;
@@ -11,6 +12,7 @@ import pgnfs.handle.BadHandle;
 import pgnfs.nfs4.Operation.Trait;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.rpc.CallObserver;
 import pgnfs.rpc.RpcCall;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrWriter;
@@ -33,6 +35,12 @@ final class Compound {
 
   private final Request request;
   private final Context context;
+  private final CallObserver observer;
+  private final InetAddress client;
+
+  /** When the present operation was first tried. */
+  private long stepStart;
+
   private int start = -1;
   private int countAt;
   private int done;
@@ -40,10 +48,13 @@ final class Compound {
   Compound(Server server, RpcCall call, Request request) {
     this.request = request;
     context = new Context(server, call, request);
+    observer = server.observer();
+    client = call.client();
   }
 
   void run(XdrWriter out, boolean mayBlock) {
     if (start < 0) {
+      stepStart = observer.now();
       start = out.reserveInt();
       countAt = out.writeOpaque(request.tag()).reserveInt();
     }
@@ -80,7 +91,9 @@ final class Compound {
     }
     Status status = Status.OK;
     while (status == Status.OK && done < request.steps().size() && context.replay() == null) {
-      status = runStep(request.steps().get(done), out);
+      Request.Step step = request.steps().get(done);
+      status = runStep(step, out);
+      stepStart = observer.performed(client, step.operation().code(), status.code(), stepStart);
       done++;
     }
     return status;

@@ -120,6 +120,11 @@ final class Context {
     return new Node(new FileHandle(volume.id(), file), volume.attributes(file).type(), grant);
   }
 
+  /** Like {@link #mayUse}, for a listing: a volume that it leaves out was not refused. */
+  boolean maySee(VolumeName volume) {
+    return server.gatekeeper().admittedAs(call.client(), volume).isPresent();
+  }
+
   boolean mayUse(VolumeName volume) {
     return server.gatekeeper().admit(call.client(), call.credential(), volume).isPresent();
   }

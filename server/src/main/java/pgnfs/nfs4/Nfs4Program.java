@@ -6,6 +6,7 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.ServerState;
+import pgnfs.rpc.CallObserver;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
@@ -29,8 +30,17 @@ public final class Nfs4Program implements RpcProgram {
       Gatekeeper gatekeeper,
       ServerState state,
       Bytes identity,
-      InstantSource clock) {
-    server = new Server(volumes, handles, gatekeeper, state, new PseudoRoot(clock), identity);
+      InstantSource clock,
+      CallObserver observer) {
+    server =
+        new Server(
+            volumes,
+            handles,
+            gatekeeper,
+            state,
+            new PseudoRoot(clock, gatekeeper),
+            identity,
+            observer);
   }
 
   @Override

@@ -6,6 +6,8 @@ import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import pgnfs.export.Exports;
+import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileSystem;
@@ -26,13 +28,17 @@ final class PseudoRoot {
   private static final long SIZE = 4096;
 
   private final InstantSource clock;
+  private final Gatekeeper gatekeeper;
 
   // Guarded by this.
   private List<VolumeId> lastSeen = List.of();
+  private Exports lastRules;
   private Instant changed;
 
-  PseudoRoot(InstantSource clock) {
+  PseudoRoot(InstantSource clock, Gatekeeper gatekeeper) {
     this.clock = clock;
+    this.gatekeeper = gatekeeper;
+    lastRules = gatekeeper.rules();
     changed = clock.instant();
   }
 
@@ -44,7 +50,7 @@ final class PseudoRoot {
   /** Returns the volumes that the call may use, in cookie order. */
   static List<FileSystem> visible(Context context) {
     return context.volumes().list().stream()
-        .filter(volume -> context.mayUse(volume.name()))
+        .filter(volume -> context.maySee(volume.name()))
         .sorted(Comparator.comparingLong(volume -> numberOf(volume.id())))
         .toList();
   }
@@ -79,7 +85,10 @@ final class PseudoRoot {
   }
 
   private synchronized Instant lastChange(List<VolumeId> volumes) {
-    if (!volumes.equals(lastSeen)) {
+    // New rules may show a client other volumes, or the same ones with other rights.
+    Exports rules = gatekeeper.rules();
+    if (!volumes.equals(lastSeen) || !rules.equals(lastRules)) {
+      lastRules = rules;
       lastSeen = volumes;
       changed = Comparators.max(clock.instant(), changed.plusMillis(1));
     }

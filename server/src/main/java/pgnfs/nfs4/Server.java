@@ -5,6 +5,7 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.ServerState;
+import pgnfs.rpc.CallObserver;
 
 /** What all COMPOUNDs share. */
 record Server(
@@ -13,4 +14,5 @@ record Server(
     Gatekeeper gatekeeper,
     ServerState state,
     PseudoRoot pseudoRoot,
-    Bytes identity) {}
+    Bytes identity,
+    CallObserver observer) {}

@@ -1,7 +1,7 @@
 package pgnfs.nlm;
 
 /** The values of nlm4_stats that this server gives. */
-enum Status {
+public enum Status {
   GRANTED(0),
   DENIED(1),
   DENIED_NOLOCKS(2),
@@ -18,7 +18,7 @@ enum Status {
     this.code = code;
   }
 
-  int code() {
+  public int code() {
     return code;
   }
 }

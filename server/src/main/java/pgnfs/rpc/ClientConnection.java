@@ -8,11 +8,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.glassfish.grizzly.Buffer;
-import org.glassfish.grizzly.Connection;
-import org.glassfish.grizzly.ConnectionProbe;
 import org.glassfish.grizzly.EmptyCompletionHandler;
 import org.glassfish.grizzly.WriteResult;
 import org.glassfish.grizzly.memory.Buffers;
@@ -45,19 +42,21 @@ final class ClientConnection implements RpcConnection {
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
   private final AtomicInteger unsent = new AtomicInteger();
   private final AtomicInteger progress = new AtomicInteger();
-  private final AtomicLong moved = new AtomicLong();
+  private final Traffic traffic;
   private volatile Runnable roomListener = () -> {};
   private volatile Consumer<Bytes> replyReceiver = reply -> {};
   private volatile boolean awaitsInput;
 
-  ClientConnection(NIOConnection socket, Budget callBudget, Budget replyBudget) {
+  ClientConnection(
+      NIOConnection socket, Budget callBudget, Budget replyBudget, CallObserver observer) {
     this.socket = socket;
     this.peer = (InetSocketAddress) socket.getPeerAddress();
     this.local = ((InetSocketAddress) socket.getLocalAddress()).getAddress();
     Runnable wake = () -> onIoThread(roomListener);
     this.calls = callBudget.newShare(wake);
     this.replies = replyBudget.newShare(wake);
-    socket.getMonitoringConfig().addProbes(new Meter());
+    traffic = new Traffic(observer);
+    socket.getMonitoringConfig().addProbes(traffic);
   }
 
   @Override
@@ -116,6 +115,10 @@ final class ClientConnection implements RpcConnection {
     }
   }
 
+  Traffic traffic() {
+    return traffic;
+  }
+
   Budget.Share calls() {
     return calls;
   }
@@ -153,7 +156,7 @@ final class ClientConnection implements RpcConnection {
 
   /** Returns a number that changes whenever a whole record, or many bytes, came in or went out. */
   int progress() {
-    return progress.get() + (int) (moved.get() / PROGRESS_BYTES);
+    return progress.get() + (int) (traffic.bytes() / PROGRESS_BYTES);
   }
 
   /** Tells whether the client has yet to finish sending a call, or to take a reply. */
@@ -192,20 +195,6 @@ final class ClientConnection implements RpcConnection {
     }
     return CompositeBuffer.newBuffer(
         memory, pieces.stream().map(piece -> Buffers.wrap(memory, piece)).toArray(Buffer[]::new));
-  }
-
-  /** Counts the bytes that the socket moves. */
-  @SuppressWarnings("rawtypes") // Grizzly's interface has them.
-  private final class Meter extends ConnectionProbe.Adapter {
-    @Override
-    public void onReadEvent(Connection connection, Buffer data, int size) {
-      moved.addAndGet(Math.max(size, 0));
-    }
-
-    @Override
-    public void onWriteEvent(Connection connection, Buffer data, long size) {
-      moved.addAndGet(Math.max(size, 0));
-    }
   }
 
   /** Ends one write, exactly once. */

@@ -48,6 +48,14 @@ final class Connections {
     return true;
   }
 
+  synchronized List<Peer> peers() {
+    return watches.stream()
+        .map(watch -> watch.connection)
+        .filter(ClientConnection::isOpen)
+        .flatMap(connection -> connection.traffic().toPeer(connection.peer()).stream())
+        .toList();
+  }
+
   /** Forgets connections that have ended, and closes those that have stalled. */
   synchronized void sweep() {
     watches.removeIf(watch -> !watch.connection.isOpen() && !watch.connection.isBusy());

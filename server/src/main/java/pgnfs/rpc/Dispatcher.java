@@ -21,11 +21,21 @@ final class Dispatcher {
   private final List<RpcProgram> programs;
   private final Executor workers;
   private final DuplicateRequestCache duplicates;
+  private final CallObserver observer;
 
-  Dispatcher(List<RpcProgram> programs, Executor workers, DuplicateRequestCache duplicates) {
+  Dispatcher(
+      List<RpcProgram> programs,
+      Executor workers,
+      DuplicateRequestCache duplicates,
+      CallObserver observer) {
     this.programs = List.copyOf(programs);
     this.workers = workers;
     this.duplicates = duplicates;
+    this.observer = observer;
+  }
+
+  CallObserver observer() {
+    return observer;
   }
 
   /**
@@ -61,20 +71,24 @@ final class Dispatcher {
   }
 
   private Exchange decodeCall(ClientConnection connection, int claim, int xid, XdrReader in) {
+    RpcCall call = null;
     try {
-      RpcCall call = readHeader(connection, xid, in);
+      call = readHeader(connection, xid, in);
       Bytes arguments = in.rest();
-      Task task = program(programs, call).decode(call, in);
+      RpcProgram program = program(programs, call);
+      connection.traffic().noteCall(call, program);
+      Task task = program.decode(call, in);
       DuplicateRequestCache.Key key =
           task.mode() == Task.Mode.ONCE ? DuplicateRequestCache.Key.of(call, arguments) : null;
-      return new Exchange(connection, claim, xid, task, key);
+      return new Exchange(connection, claim, xid, call, task, key, observer);
     } catch (RuntimeException e) {
       // An error waits for memory like any other reply.
       Task.Body refusal =
           (out, mayBlock) -> {
             throw e;
           };
-      return new Exchange(connection, claim, xid, new Task(Task.Mode.QUICK, 0, refusal), null);
+      return new Exchange(
+          connection, claim, xid, call, new Task(Task.Mode.QUICK, 0, refusal), null, observer);
     }
   }
 

@@ -1,5 +1,7 @@
 package pgnfs.rpc;
 
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Unavailable;
@@ -16,22 +18,35 @@ final class Exchange {
 
   private final ClientConnection connection;
   private final int callClaim;
+  private final @Nullable RpcCall call;
   private final Task task;
   private final DuplicateRequestCache.@Nullable Key key;
+  private final CallObserver observer;
+  private final long arrival;
+  private final int results;
   private final XdrWriter out = ClientConnection.newRecord();
 
-  /** Takes over a claim on the connection's share for calls. Only a ONCE task has a key. */
+  /**
+   * Takes over a claim on the connection's share for calls. Only a ONCE task has a key, and only a
+   * call whose header is malformed is null.
+   */
   Exchange(
       ClientConnection connection,
       int callClaim,
       int xid,
+      @Nullable RpcCall call,
       Task task,
-      DuplicateRequestCache.@Nullable Key key) {
+      DuplicateRequestCache.@Nullable Key key,
+      CallObserver observer) {
     this.connection = connection;
     this.callClaim = callClaim;
+    this.call = call;
     this.task = task;
     this.key = key;
     RpcError.writeAccepted(out.writeInt(xid).writeInt(REPLY)).writeInt(SUCCESS);
+    results = out.position();
+    this.observer = observer;
+    arrival = observer.now();
   }
 
   boolean isQuick() {
@@ -60,8 +75,12 @@ final class Exchange {
         throw e;
       }
       out.rewind(STATUS_POSITION);
-      RpcError.of(e).write(out);
+      RpcError error = RpcError.of(e);
+      error.write(out);
+      observer.rejected(call, error);
+      return;
     }
+    observer.answered(requireNonNull(call), out, results, arrival);
   }
 
   /** Returns a copy of the reply, for {@link #replay}. */

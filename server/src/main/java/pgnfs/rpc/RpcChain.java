@@ -66,7 +66,7 @@ final class RpcChain {
     @Override
     public NextAction handleAccept(FilterChainContext context) {
       var socket = (NIOConnection) context.getConnection();
-      var connection = new ClientConnection(socket, calls, replies);
+      var connection = new ClientConnection(socket, calls, replies, dispatcher.observer());
       var intake = new Intake(socket, connection, dispatcher);
       connection.onRoom(intake::resume);
       connection.onClose(intake::discard);

@@ -61,6 +61,11 @@ public final class RpcError extends RuntimeException {
     return out.writeInt(MSG_ACCEPTED).writeInt(Credential.AUTH_NONE).writeInt(0);
   }
 
+  /** Returns the name that the RFC gives it. */
+  public String name() {
+    return String.valueOf(getMessage());
+  }
+
   void write(XdrWriter out) {
     if (accepted) {
       writeAccepted(out);

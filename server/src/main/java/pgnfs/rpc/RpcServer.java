@@ -29,6 +29,7 @@ public final class RpcServer implements AutoCloseable {
 
   private final TCPNIOTransport transport;
   private final Workers workers;
+  private final Connections connections;
   private final ScheduledExecutorService sweeper;
   private final InetSocketAddress address;
 
@@ -40,15 +41,30 @@ public final class RpcServer implements AutoCloseable {
   public static RpcServer start(
       InetSocketAddress address, List<RpcProgram> programs, RpcLimits limits, Ticker ticker)
       throws IOException {
-    return new RpcServer(address, programs, limits, ticker);
+    return start(address, programs, limits, ticker, CallObserver.NONE);
+  }
+
+  /** Starts to serve, and tells the observer of every call. */
+  public static RpcServer start(
+      InetSocketAddress address,
+      List<RpcProgram> programs,
+      RpcLimits limits,
+      Ticker ticker,
+      CallObserver observer)
+      throws IOException {
+    return new RpcServer(address, programs, limits, ticker, observer);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The sweep ends with its executor.
   private RpcServer(
-      InetSocketAddress requested, List<RpcProgram> programs, RpcLimits limits, Ticker ticker)
+      InetSocketAddress requested,
+      List<RpcProgram> programs,
+      RpcLimits limits,
+      Ticker ticker,
+      CallObserver observer)
       throws IOException {
     workers = new Workers(RpcLimits.WORKERS, Daemons.named("rpc-worker-%d"));
-    var connections = new Connections(limits.connections(), ticker);
+    connections = new Connections(limits.connections(), ticker);
     var duplicates = new DuplicateRequestCache(limits.cacheBytes(), ticker);
     transport =
         TCPNIOTransportBuilder.newInstance()
@@ -59,7 +75,8 @@ public final class RpcServer implements AutoCloseable {
             .setKeepAlive(true)
             .setReuseAddress(true)
             .setProcessor(
-                RpcChain.build(limits, connections, new Dispatcher(programs, workers, duplicates)))
+                RpcChain.build(
+                    limits, connections, new Dispatcher(programs, workers, duplicates, observer)))
             .build();
     var bound = (InetSocketAddress) transport.bind(requested, ACCEPT_BACKLOG).getLocalAddress();
     address = new InetSocketAddress(requested.getAddress(), bound.getPort());
@@ -71,6 +88,10 @@ public final class RpcServer implements AutoCloseable {
 
   public InetSocketAddress address() {
     return address;
+  }
+
+  public List<Peer> peers() {
+    return connections.peers();
   }
 
   /** Closes every connection. Calls that are running go on, but nobody gets their replies. */

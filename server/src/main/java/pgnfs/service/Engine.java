@@ -3,6 +3,7 @@ package pgnfs.service;
 import com.google.common.base.Ticker;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Bytes;
@@ -38,7 +39,11 @@ public interface Engine {
    * @param stop runs once the port has closed
    */
   record Running(
-      List<RpcProgram> programs, @Nullable RpcProgram monitor, Runnable sweep, Runnable stop) {}
+      List<RpcProgram> programs,
+      @Nullable RpcProgram monitor,
+      Supplier<StateCounts> counts,
+      Runnable sweep,
+      Runnable stop) {}
 
   Running start(Parts parts);
 

@@ -46,11 +46,20 @@ final class NativeEngine implements Engine {
         List.of(
             new Nfs3Program(volumes, handles, gatekeeper),
             new Nfs4Program(
-                volumes, handles, gatekeeper, state, parts.identity(), InstantSource.system()),
+                volumes,
+                handles,
+                gatekeeper,
+                state,
+                parts.identity(),
+                InstantSource.system(),
+                settings.meters()),
             new MountProgram(volumes, handles, gatekeeper),
             lockManager.nlm(),
             lockManager.nsm()),
         lockManager.nsm(),
+        () ->
+            new StateCounts(
+                state.clientCount(), state.openCount(), locks.lockCount(), locks.waiterCount()),
         () -> {
           state.sweep();
           lockManager.sweep();

@@ -17,6 +17,7 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.Unavailable;
 import pgnfs.handle.Handles;
 import pgnfs.lock.Grace;
+import pgnfs.rpc.Peer;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
@@ -45,7 +46,7 @@ public final class NfsService implements AutoCloseable {
             storage,
             settings,
             new Handles(storage.handleKey()),
-            new Gatekeeper(settings.exports()),
+            new Gatekeeper(settings.exports(), settings.meters()::refused),
             grace,
             leaseClock,
             identity(storage.handleKey(), settings.serverName()));
@@ -53,7 +54,11 @@ public final class NfsService implements AutoCloseable {
     List<RpcProgram> programs = engine.programs();
     server =
         RpcServer.start(
-            settings.address(), programs, RpcLimits.ofThisProcess(), Ticker.systemTicker());
+            settings.address(),
+            programs,
+            RpcLimits.ofThisProcess(),
+            Ticker.systemTicker(),
+            settings.meters());
     try {
       advertisement =
           new Advertisement(server.address(), programs, engine.monitor(), settings.portmap());
@@ -95,6 +100,18 @@ public final class NfsService implements AutoCloseable {
 
   public Advertisement advertisement() {
     return advertisement;
+  }
+
+  public List<Peer> peers() {
+    return server.peers();
+  }
+
+  public StateCounts counts() {
+    return engine.counts().get();
+  }
+
+  public boolean isInGrace() {
+    return grace.isActive();
   }
 
   /** Does now what is otherwise done twice a second: ends what has had its time. */

@@ -4,6 +4,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.function.Supplier;
 import pgnfs.export.Exports;
+import pgnfs.metrics.CallMeters;
 
 /**
  * How the protocols are served.
@@ -18,14 +19,22 @@ public record ServiceSettings(
     Supplier<Exports> exports,
     Duration lease,
     long heapBytes,
-    PortmapSettings portmap) {
-  /** Serves with no portmapper. */
+    PortmapSettings portmap,
+    CallMeters meters) {
+  /** Serves with no portmapper, and publishes no meters. */
   public ServiceSettings(
       InetSocketAddress address,
       String serverName,
       Supplier<Exports> exports,
       Duration lease,
       long heapBytes) {
-    this(address, serverName, exports, lease, heapBytes, PortmapSettings.NONE);
+    this(
+        address,
+        serverName,
+        exports,
+        lease,
+        heapBytes,
+        PortmapSettings.NONE,
+        CallMeters.unpublished());
   }
 }

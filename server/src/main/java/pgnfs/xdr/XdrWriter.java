@@ -53,13 +53,12 @@ public final class XdrWriter {
   }
 
   public void patch(int position, int value) {
-    int index = position;
-    for (Shared run : shared) {
-      if (run.position() < position) {
-        index -= run.bytes().length();
-      }
-    }
-    own.putInt(index, value);
+    own.putInt(ownIndex(position), value);
+  }
+
+  /** Reads back an int that was written. */
+  public int intAt(int position) {
+    return own.getInt(ownIndex(position));
   }
 
   public XdrWriter writeInt(int value) {
@@ -121,6 +120,16 @@ public final class XdrWriter {
     byte[] copy = new byte[position()];
     toBuffers().forEach(ByteBuffer.wrap(copy)::put);
     return Bytes.wrap(copy);
+  }
+
+  private int ownIndex(int position) {
+    int index = position;
+    for (Shared run : shared) {
+      if (run.position() < position) {
+        index -= run.bytes().length();
+      }
+    }
+    return index;
   }
 
   private void append(Bytes bytes) {

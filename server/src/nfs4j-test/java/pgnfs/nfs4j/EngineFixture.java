@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Ticker;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -19,8 +21,10 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
+import pgnfs.metrics.CallMeters;
 import pgnfs.service.Engine;
 import pgnfs.service.NfsService;
+import pgnfs.service.PortmapSettings;
 import pgnfs.service.ServiceFixture;
 import pgnfs.service.ServiceSettings;
 import pgnfs.wire.Fattr;
@@ -38,6 +42,8 @@ import pgnfs.xdr.XdrWriter;
 abstract class EngineFixture extends ServiceFixture {
   static final Duration LEASE = Duration.ofSeconds(30);
 
+  final MeterRegistry registry = new SimpleMeterRegistry();
+
   private final AtomicLong nanos = new AtomicLong();
   private volatile Exports exports = Exports.loopbackOnly();
   private final List<Nfs4Connection> connections = new ArrayList<>();
@@ -45,7 +51,15 @@ abstract class EngineFixture extends ServiceFixture {
 
   @Override
   protected NfsService serve(InetSocketAddress address) throws IOException {
-    var settings = new ServiceSettings(address, "default", () -> exports, LEASE, 1 << 30);
+    var settings =
+        new ServiceSettings(
+            address,
+            "default",
+            () -> exports,
+            LEASE,
+            1 << 30,
+            PortmapSettings.NONE,
+            new CallMeters(registry, Duration.ZERO, Ticker.systemTicker()));
     var ticker =
         new Ticker() {
           @Override

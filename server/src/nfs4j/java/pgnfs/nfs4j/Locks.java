@@ -59,6 +59,10 @@ final class Locks implements LockManager {
     table = new LockTable(limit, Runnable::run); // Nobody waits, so it has nothing to run.
   }
 
+  int count() {
+    return table.lockCount();
+  }
+
   /** Forgets an owner, whose name the client may then give to another (RFC 7530 16.37). */
   synchronized void release(state_owner4 id) throws LocksHeldException {
     Owner owner = Owner.of(id);

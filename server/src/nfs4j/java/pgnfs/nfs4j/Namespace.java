@@ -116,6 +116,13 @@ final class Namespace {
         : Optional.empty();
   }
 
+  /** Tells whether a client that asks for a volume may use it. A refusal is logged. */
+  boolean admits(String name) {
+    Call call = Call.current();
+    return VolumeName.isValid(name)
+        && gatekeeper.admit(call.client, call.credential, new VolumeName(name)).isPresent();
+  }
+
   boolean admitsAnywhere() {
     return gatekeeper.admitsAnywhere(Call.current().client);
   }

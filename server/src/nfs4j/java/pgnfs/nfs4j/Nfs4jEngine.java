@@ -11,6 +11,7 @@ import org.dcache.nfs.v4.xdr.nfs4_prot;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.service.Engine;
 import pgnfs.service.ServiceSettings;
+import pgnfs.service.StateCounts;
 
 /** nfs4j's MOUNT, NFSv3 and NFSv4. {@link Engine#nfs4j} finds it by this name. */
 public final class Nfs4jEngine implements Engine {
@@ -21,7 +22,8 @@ public final class Nfs4jEngine implements Engine {
         new StorageFileSystem(parts.storage().volumes(), parts.handles(), parts.gatekeeper());
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
     var locks = new Locks(parts.handles(), limits.states());
-    var operations = new Operations(files.namespace(), locks, limits, parts.identity());
+    var operations =
+        new Operations(files.namespace(), locks, limits, parts.identity(), settings.meters());
     // It is a part of each client id, which must not repeat after a quick restart.
     int instance = parts.storage().clients().incarnation() & Short.MAX_VALUE;
     var state =
@@ -41,6 +43,7 @@ public final class Nfs4jEngine implements Engine {
             new Adapter(nfs4_prot.NFS4_PROGRAM, 4, new Version4(version4)),
             new Adapter(mount_prot.MOUNT_PROGRAM, 3, Mount.planner(files))),
         /* monitor= */ null,
+        () -> new StateCounts(state.getClients().size(), operations.openCount(), locks.count(), 0),
         () -> operations.expireClients(state),
         () -> {
           operations.keepHolds();

@@ -30,7 +30,7 @@ final class OpenExports implements ExportTable {
   @Override
   public Stream<FsExport> exports() {
     try {
-      return namespace.visible().stream().flatMap(volume -> find("/" + volume.name()).stream());
+      return namespace.visible().stream().flatMap(volume -> find(volume.name().value()).stream());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -43,7 +43,9 @@ final class OpenExports implements ExportTable {
 
   @Override
   public @Nullable FsExport getExport(String path, InetAddress client) {
-    return find(path).orElse(null);
+    String name =
+        requireNonNull(Iterables.getFirst(Splitter.on('/').omitEmptyStrings().split(path), ""));
+    return namespace.admits(name) ? find(name).orElse(null) : null;
   }
 
   /** The index in a handle is not signed, so nothing depends on it. */
@@ -52,11 +54,8 @@ final class OpenExports implements ExportTable {
     return ANY;
   }
 
-  private Optional<FsExport> find(String path) {
-    String name = Iterables.getFirst(Splitter.on('/').omitEmptyStrings().split(path), "");
-    return namespace
-        .admittedAs(requireNonNull(name))
-        .map(clients -> export("/" + name, clients, FsExport.Sec.SYS));
+  private Optional<FsExport> find(String name) {
+    return namespace.admittedAs(name).map(clients -> export("/" + name, clients, FsExport.Sec.SYS));
   }
 
   private static FsExport export(String path, String clients, FsExport.Sec flavor) {

@@ -33,6 +33,7 @@ import pgnfs.fs.Unavailable;
 import pgnfs.lock.TooManyLocks;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.nfs4.state.Status;
+import pgnfs.rpc.CallObserver;
 
 /** nfs4j's NFSv4 operations, with what storage and the export rules need before and after them. */
 final class Operations extends MDSOperationExecutor {
@@ -52,14 +53,21 @@ final class Operations extends MDSOperationExecutor {
   private final Locks locks;
   private final StateLimits limits;
   private final Bytes identity;
+  private final CallObserver observer;
   private final AtomicInteger opens = new AtomicInteger();
   private volatile boolean stopping;
 
-  Operations(Namespace namespace, Locks locks, StateLimits limits, Bytes identity) {
+  Operations(
+      Namespace namespace, Locks locks, StateLimits limits, Bytes identity, CallObserver observer) {
     this.namespace = namespace;
     this.locks = locks;
     this.limits = limits;
     this.identity = identity;
+    this.observer = observer;
+  }
+
+  int openCount() {
+    return opens.get();
   }
 
   /** Keeps open files that have no name, so that their clients can reclaim them after a restart. */
@@ -79,6 +87,13 @@ final class Operations extends MDSOperationExecutor {
 
   @Override
   public nfs_resop4 execute(CompoundContext context, nfs_argop4 operation) throws IOException {
+    long start = observer.now();
+    nfs_resop4 result = perform(context, operation);
+    observer.performed(Call.current().client, operation.argop, result.getStatus(), start);
+    return result;
+  }
+
+  private nfs_resop4 perform(CompoundContext context, nfs_argop4 operation) throws IOException {
     if (operation instanceof Refused refused) {
       return failure(operation, refused.status.code());
     }
@@ -166,6 +181,12 @@ final class Operations extends MDSOperationExecutor {
       throws IOException {
     if (context.getMinorversion() == 0) {
       OwnerSequences.afterFailure(context, operation, result.getStatus(), locks);
+    }
+    // nfs4j has only missed the volume in its list. Asking the rules logs a refusal.
+    if (result.getStatus() == nfsstat.NFSERR_NOENT
+        && operation.argop == nfs_opnum4.OP_LOOKUP
+        && Namespace.isRoot(context.currentInode())) {
+      namespace.admits(Wire.text(Bytes.wrap(operation.oplookup.objname.value)));
     }
     // nfs4j learns only that the caller may not write, and not why.
     if (result.getStatus() == nfsstat.NFSERR_ACCESS

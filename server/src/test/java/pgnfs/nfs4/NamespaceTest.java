@@ -122,6 +122,15 @@ class NamespaceTest extends Nfs4Fixture {
   }
 
   @Test
+  void pseudoRootChangesWithTheExportRules() {
+    Fattr before = client.on(pseudoRoot, getattr(CHANGE));
+    export("/" + volume + " *(rw)");
+    Fattr after = client.on(pseudoRoot, getattr(CHANGE));
+    assertThat(after).isNotEqualTo(before);
+    assertHas(client, pseudoRoot, after);
+  }
+
+  @Test
   void eachVolumeIsAFileSystemOfItsOwn() {
     Bytes other = rootOf(newVolume());
     assertThat(Stream.of(pseudoRoot, root, other).map(each -> client.on(each, getattr(FSID))))

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Timeout;
 import pgnfs.export.Exports;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.ClientRecords;
+import pgnfs.metrics.CallMeters;
 import pgnfs.service.NfsService;
 import pgnfs.service.PortmapSettings;
 import pgnfs.service.ServiceSettings;
@@ -124,7 +125,8 @@ abstract class NlmFixture {
             () -> exports,
             LEASE,
             HEAP,
-            new PortmapSettings(0, null, fake.port()));
+            new PortmapSettings(0, null, fake.port()),
+            CallMeters.unpublished());
     service = NfsService.start(storage.active(), settings, clock);
     client = new Nfs3Client(service.address());
   }

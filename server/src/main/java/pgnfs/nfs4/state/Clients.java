@@ -75,6 +75,14 @@ final class Clients {
     return ticker.read();
   }
 
+  synchronized int count() {
+    return confirmed.size();
+  }
+
+  synchronized int openCount() {
+    return table.openCount();
+  }
+
   long randomLong() {
     return random.nextLong();
   }

@@ -64,6 +64,14 @@ public final class ServerState {
     return locks;
   }
 
+  public int clientCount() {
+    return clients.count();
+  }
+
+  public int openCount() {
+    return clients.openCount();
+  }
+
   /** Drops what is idle and holds nothing. To be called every second or so. Waits. */
   public void sweep() {
     notices.sweep();

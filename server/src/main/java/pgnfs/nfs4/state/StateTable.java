@@ -24,6 +24,7 @@ final class StateTable {
   private final Map<FileHandle, Set<Open>> denying = new HashMap<>();
 
   private int size;
+  private int openCount;
 
   StateTable(LockTable locks) {
     this.locks = locks;
@@ -31,6 +32,10 @@ final class StateTable {
 
   int size() {
     return size;
+  }
+
+  int openCount() {
+    return openCount;
   }
 
   @Nullable Open find(Owner owner, FileHandle file) {
@@ -63,6 +68,7 @@ final class StateTable {
       lock.open().locks.add(lock);
     } else {
       opens.computeIfAbsent(state.file, key -> new HashMap<>(2)).put(state.owner, state.open());
+      openCount++;
     }
     size++;
   }
@@ -98,6 +104,7 @@ final class StateTable {
     List.copyOf(open.locks).forEach(this::remove);
     Map<Owner, Open> ofFile = requireNonNull(opens.get(open.file));
     ofFile.remove(open.owner);
+    openCount--;
     if (ofFile.isEmpty()) {
       opens.remove(open.file);
     }

@@ -1,0 +1,95 @@
+package pgnfs.cli;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import pgnfs.log.Logs;
+import pgnfs.postgres.Catalog;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.SetupException;
+import pgnfs.postgres.VolumeSummary;
+import pgnfs.service.NfsService;
+import pgnfs.status.Monitor;
+import pgnfs.status.Reporter;
+import pgnfs.status.State;
+import pgnfs.volume.ActiveStorage;
+import pgnfs.volume.StorageSettings;
+
+/** Takes the server name, serves until it is lost, and stands by again, until told to stop. */
+record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {
+  private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+
+  /** Opens the NFS port. */
+  interface Listener {
+    NfsService listen(ActiveStorage storage);
+  }
+
+  /** Words what is said once clients can connect. */
+  interface Banner {
+    String of(NfsService service, List<VolumeSummary> volumes);
+  }
+
+  void run(Database database, StorageSettings settings, Listener listener, Banner banner)
+      throws InterruptedException {
+    monitor.enter(State.STARTING);
+    try (Reporter reporter = monitor.reportTo(database)) {
+      while (!shutdown.requested().isDone()) {
+        serveUntilReplaced(database, settings, listener, banner);
+      }
+    }
+  }
+
+  /** Runs a step that a request to stop may interrupt; if patient, until the database answers. */
+  <T> T await(boolean patient, Shutdown.Wait<T> step) throws InterruptedException {
+    return shutdown.interruptibly(
+        () -> {
+          for (boolean told = false; ; told = true) {
+            try {
+              return step.get();
+            } catch (SetupException e) {
+              if (!patient || !e.isUnreachable()) {
+                throw e;
+              }
+              if (!told) {
+                monitor.enter(State.WAITING_FOR_DATABASE);
+                say(e.getMessage() + " Waiting for it.");
+              }
+            }
+            Thread.sleep(RETRY_PAUSE.toMillis());
+          }
+        });
+  }
+
+  private void serveUntilReplaced(
+      Database database, StorageSettings settings, Listener listener, Banner banner)
+      throws InterruptedException {
+    String name = settings.serverName();
+    Consumer<String> onWaiting =
+        holder -> {
+          monitor.enter(State.STANDING_BY);
+          say("Waiting to take over the server '" + name + "' from " + holder + ".");
+        };
+    var catalog = new Catalog(database, settings.clock());
+    try (ActiveStorage storage =
+            await(true, () -> ActiveStorage.await(database, settings, onWaiting));
+        NfsService service = listener.listen(storage)) {
+      String description = banner.of(service, await(true, catalog::list));
+      monitor.serve(storage, service);
+      say(description);
+      CompletableFuture.anyOf(storage.replaced(), shutdown.requested()).join();
+      monitor.enter(shutdown.requested().isDone() ? State.STOPPING : State.STANDING_BY);
+      if (storage.replaced().isDone()) {
+        say("Another process has taken over the server '" + name + "'.");
+      }
+    }
+  }
+
+  /**
+   * The HTTP port is told of only now, so that a start which fails prints just its one sentence.
+   */
+  private void say(String lines) {
+    http.announce();
+    Logs.say(lines);
+  }
+}

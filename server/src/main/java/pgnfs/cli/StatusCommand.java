@@ -1,0 +1,29 @@
+package pgnfs.cli;
+
+import java.time.InstantSource;
+import pgnfs.status.Status;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Asks only the database, so it works from any machine, and when no server runs. */
+@Command(
+    name = "status",
+    description = "Show who is active, its clients and their rates, the volumes, and maintenance.")
+final class StatusCommand implements Runnable {
+  @Mixin private final DatabaseOptions databaseOptions = new DatabaseOptions();
+
+  @Option(names = "--json", fallbackValue = "true", description = "Print one JSON object.")
+  private boolean json;
+
+  @Override
+  public void run() {
+    Session.with(
+        databaseOptions,
+        session -> {
+          InstantSource clock = InstantSource.system();
+          Status status = Status.read(session.database(), clock);
+          System.out.println(json ? status.toJson() : new StatusText(clock.instant()).of(status));
+        });
+  }
+}

@@ -1,0 +1,18 @@
+package pgnfs.rpc;
+
+import java.net.InetSocketAddress;
+import pgnfs.fs.Bytes;
+
+/**
+ * An open connection that has carried a call, and what it has moved so far.
+ *
+ * @param program the last that it called
+ * @param machine what the client calls itself; empty if it has not said
+ */
+public record Peer(
+    InetSocketAddress address,
+    RpcProgram program,
+    Bytes machine,
+    long calls,
+    long receivedBytes,
+    long sentBytes) {}
