@@ -1,0 +1,102 @@
+# Prometheus alert rules for pgnfs. Only PgnfsDown depends on the scrape job being called pgnfs.
+groups:
+  - name: pgnfs
+    rules:
+      - alert: PgnfsDown
+        expr: up{job="pgnfs"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer on its HTTP port."
+
+      - alert: PgnfsNotServing
+        expr: max by (job, namespace, server) (pgnfs_state{state="serving"}) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No process serves {{ $labels.server }}, so its clients wait."
+
+      - alert: PgnfsDatabaseAway
+        expr: pgnfs_state{state="waiting_for_database"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach PostgreSQL. Restarting pgnfs will not help."
+
+      # A series of errors begins at its first error, which increase() alone would miss.
+      - alert: PgnfsIoErrors
+        expr: |
+          sum by (job, instance) (
+            increase(pgnfs_operation_errors_total{status="IO"}[10m]) > 0
+            or (pgnfs_operation_errors_total{status="IO"}
+                unless pgnfs_operation_errors_total{status="IO"} offset 10m)
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} gave clients I/O errors. Read its log, and run pgnfs check --data."
+
+      - alert: PgnfsVolumeNearlyFull
+        expr: pgnfs_volume_used_bytes / (pgnfs_volume_limit_bytes > 0) > 0.9
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The volume {{ $labels.volume }} has used {{ $value | humanizePercentage }} of its --size."
+
+      - alert: PgnfsVolumeNearlyOutOfFiles
+        expr: pgnfs_volume_files / (pgnfs_volume_files_limit > 0) > 0.9
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The volume {{ $labels.volume }} has used {{ $value | humanizePercentage }} of its --files."
+
+      - alert: PgnfsSlowCalls
+        expr: |
+          histogram_quantile(0.99,
+            sum by (job, instance, le) (rate(pgnfs_call_duration_seconds_bucket[5m]))) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "One call in a hundred to {{ $labels.instance }} takes over a second."
+
+      - alert: PgnfsSlowCommits
+        expr: |
+          rate(pgnfs_commit_duration_seconds_sum[5m])
+            / rate(pgnfs_commit_duration_seconds_count[5m]) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "PostgreSQL takes {{ $value | humanizeDuration }} for a commit of {{ $labels.instance }}."
+
+      - alert: PgnfsPoolExhausted
+        expr: pgnfs_pool_waiting > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Calls to {{ $labels.instance }} keep waiting for a connection. Raise --pool-size."
+
+      - alert: PgnfsMaintenanceFailing
+        expr: increase(pgnfs_maintenance_failures_total[30m]) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: "The task {{ $labels.task }} keeps failing on {{ $labels.instance }}. Its log says why."
+
+      - alert: PgnfsShortOfHeap
+        expr: sum by (job, instance) (rate(jvm_gc_pause_seconds_sum[5m])) > 0.25 and on (job, instance) pgnfs_build_info
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} collects garbage a quarter of the time. Give it more memory or smaller caches."
+
+      - alert: PgnfsExportsReloadFailed
+        expr: pgnfs_exports_reload_failed == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The exports file of {{ $labels.instance }} has a mistake. The old rules hold, but a restart would fail."
+
+      - alert: PgnfsClientsRefused
+        expr: rate(pgnfs_refusals_total[5m]) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.instance }} keeps refusing a client. Its log has the rule that would admit it."
