@@ -14,6 +14,7 @@
   <modules>
     <module>storage</module>
     <module>server</module>
+    <module>bench</module>
     <module>src/test</module>
   </modules>
 

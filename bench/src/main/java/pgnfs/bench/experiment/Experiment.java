@@ -1,0 +1,38 @@
+package pgnfs.bench.experiment;
+
+import java.util.List;
+import pgnfs.bench.figure.Report;
+import pgnfs.bench.rig.Effort;
+import pgnfs.bench.rig.Rig;
+
+/**
+ * A question about a running pgnfs. An experiment works in volumes of its own, checks that what it
+ * timed was done and done right, and throws if not. A figure beyond its bound is only reported.
+ */
+public interface Experiment {
+  /** The command and the tests know an experiment once it is here. */
+  static List<Experiment> all() {
+    return List.of(
+        new MillionFiles(),
+        new SqlVisibility(),
+        new ReadLines(),
+        new Churn(),
+        new Overwrite(),
+        new CompressionRatio(),
+        new Incompressible(),
+        new Dedup(),
+        new OldTransaction());
+  }
+
+  String name();
+
+  /** One sentence. */
+  String question();
+
+  /**
+   * Stores what the experiment starts from, if that takes long. It must go on from where it was.
+   */
+  default void fill(Rig rig, Effort effort) throws Exception {}
+
+  void measure(Rig rig, Effort effort, Report report) throws Exception;
+}

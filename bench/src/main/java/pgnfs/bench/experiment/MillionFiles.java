@@ -1,0 +1,193 @@
+package pgnfs.bench.experiment;
+
+import static com.google.common.base.Verify.verify;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import pgnfs.bench.figure.Bound;
+import pgnfs.bench.figure.Report;
+import pgnfs.bench.figure.Rounds;
+import pgnfs.bench.figure.Samples;
+import pgnfs.bench.rig.Clients;
+import pgnfs.bench.rig.Effort;
+import pgnfs.bench.rig.Handle;
+import pgnfs.bench.rig.Mount;
+import pgnfs.bench.rig.Rig;
+import pgnfs.bench.rig.SqlSession;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.SnapshotAdmin;
+
+/**
+ * Snapshots and look-ups in a large volume. It has directories of 1,000 files, which are empty
+ * until a writer picks them. One volume is both sides of the comparison: its snapshots are taken
+ * and deleted in each round.
+ */
+final class MillionFiles implements Experiment {
+  private static final String VOLUME = "million";
+  private static final int FILES = 1_000_000;
+  private static final int SNAPSHOTS = 100;
+  private static final int STATS = 2000;
+  private static final int FILLERS = 64;
+  private static final Duration TURN = Duration.ofSeconds(2);
+
+  /** Who writes files of 4 KiB, in directories picked at random. */
+  private enum Writers {
+    ONE("New files, 1 client", 1),
+    MANY("New files, 16 clients", Load.MANY_CLIENTS),
+    REPLACING("Replaced files, 16 clients", Load.MANY_CLIENTS);
+
+    private final String label;
+    private final int clients;
+
+    Writers(String label, int clients) {
+      this.label = label;
+      this.clients = clients;
+    }
+  }
+
+  /** The directories /0, /1 and so on, each with the files 0, 1 and so on. */
+  private record Tree(List<Handle> directories) {
+    int width() {
+      return directories.size();
+    }
+
+    int pick() {
+      return ThreadLocalRandom.current().nextInt(width());
+    }
+
+    void write(Mount mount, boolean replace) throws IOException {
+      Load.putSmallFile(
+          mount, directories.get(pick()), replace ? Integer.toString(pick()) : Load.newName());
+    }
+  }
+
+  @Override
+  public String name() {
+    return "million-files";
+  }
+
+  @Override
+  public String question() {
+    return "What do snapshots and pgnfs.stat cost in a volume of a million files?";
+  }
+
+  @Override
+  public void fill(Rig rig, Effort effort) throws Exception {
+    try (SqlSession sql = rig.sql()) {
+      if (sql.number("SELECT count(*) FROM pgnfs.volumes() v (name) WHERE name = ?", VOLUME) == 0) {
+        rig.createVolume(VOLUME);
+      }
+    }
+    Tree tree = tree(rig, effort);
+    try (Clients clients = rig.clients(VOLUME, FILLERS)) {
+      clients.share(
+          tree.width(),
+          (mount, number) -> {
+            Handle directory = tree.directories().get(number);
+            if (mount.lookup(directory, Integer.toString(tree.width() - 1)).isEmpty()) {
+              for (int file = 0; file < tree.width(); file++) {
+                mount.create(directory, Integer.toString(file));
+              }
+            }
+          });
+    }
+  }
+
+  @Override
+  public void measure(Rig rig, Effort effort, Report report) throws Exception {
+    Tree tree = tree(rig, effort);
+    Rounds rounds;
+    try (SqlSession sql = rig.sql();
+        Database database = rig.database()) {
+      var admin = new SnapshotAdmin(database, new VolumeName(VOLUME), InstantSource.system());
+      Rounds.Side without =
+          turn -> {
+            stat(sql, tree, effort, null).forEach(millis -> turn.note("stat", millis));
+            write(rig, tree, effort, turn, "none");
+          };
+      Rounds.Side with =
+          turn -> {
+            snapshot(rig, sql, tree).values().forEach(millis -> turn.note("snapshot", millis));
+            write(rig, tree, effort, turn, "snapshots");
+            stat(sql, tree, effort, "s0").forEach(millis -> turn.note("old stat", millis));
+            List<SnapshotAdmin.Summary> taken = admin.list();
+            verify(taken.size() == SNAPSHOTS, "there are %s snapshots", taken.size());
+            verify(
+                taken.get(0).usedFiles() > (long) tree.width() * tree.width(), "files are missing");
+            taken.forEach(snapshot -> admin.delete(snapshot.name()));
+          };
+      rounds = Rounds.alternate(effort.repeats(), List.of(without, with));
+    }
+    report.add("A snapshot, while a client writes, ms", rounds.get("snapshot"), Bound.under(50));
+    report.add("`pgnfs.stat`, ms", rounds.get("stat"), Bound.under(2));
+    report.add("`pgnfs.stat` in the oldest snapshot, ms", rounds.get("old stat"));
+    for (Writers writers : Writers.values()) {
+      Samples none = rounds.get(writers + "none");
+      report.add(writers.label + ", no snapshot, files/s", none);
+      report.add(
+          writers.label + ", 100 snapshots ÷ none",
+          rounds.get(writers + "snapshots").over(none),
+          Bound.atLeast(0.8));
+    }
+  }
+
+  private static Tree tree(Rig rig, Effort effort) throws IOException {
+    List<Handle> directories = new ArrayList<>();
+    try (Mount mount = rig.mount(VOLUME)) {
+      for (int i = 0; i < Math.sqrt(effort.count(FILES)); i++) {
+        Optional<Handle> found = mount.lookup(mount.root(), Integer.toString(i));
+        directories.add(
+            found.isPresent()
+                ? found.get()
+                : mount.makeDirectory(mount.root(), Integer.toString(i)));
+      }
+    }
+    return new Tree(directories);
+  }
+
+  private static Samples snapshot(Rig rig, SqlSession sql, Tree tree) throws Exception {
+    var taken = new AtomicInteger();
+    Samples.Work take =
+        () -> sql.run("SELECT pgnfs.create_snapshot(?, ?)", VOLUME, "s" + taken.getAndIncrement());
+    try (Clients client = rig.clients(VOLUME, 1)) {
+      return client.during(
+          (mount, number) -> tree.write(mount, false),
+          () -> Samples.take(SNAPSHOTS, () -> Samples.millis(take)));
+    }
+  }
+
+  private static List<Double> stat(
+      SqlSession sql, Tree tree, Effort effort, @Nullable String snapshot) throws Exception {
+    Samples.Work stat =
+        () -> {
+          String path = "/" + tree.pick() + "/" + tree.pick();
+          verify(
+              sql.number("SELECT count(*) FROM pgnfs.stat(?, ?, ?::text)", VOLUME, path, snapshot)
+                  == 1,
+              "no %s",
+              path);
+        };
+    return Samples.take(effort.count(STATS), () -> Samples.millis(stat)).values();
+  }
+
+  private static void write(Rig rig, Tree tree, Effort effort, Rounds turn, String side)
+      throws Exception {
+    for (Writers writers : Writers.values()) {
+      try (Clients clients = rig.clients(VOLUME, writers.clients)) {
+        turn.note(
+            writers + side,
+            clients.rate(
+                effort.time(TURN),
+                (mount, number) -> tree.write(mount, writers == Writers.REPLACING)));
+      }
+    }
+  }
+}
