@@ -1,6 +1,7 @@
 package pgnfs.system;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,11 @@ final class PrivateMachine {
   int httpStatus(String address, int port, String path) throws Exception {
     String get = "curl --noproxy '*' -so /dev/null -w '%%{http_code}' 'http://%s:%d%s'";
     return Integer.parseInt(start(get.formatted(address, port, path)).finish().out());
+  }
+
+  /** Returns the path by which a file there is reached from here. */
+  Path path(String there) {
+    return Path.of("/proc/" + keeper.pid() + "/root" + there);
   }
 
   Child start(String script) throws IOException {
