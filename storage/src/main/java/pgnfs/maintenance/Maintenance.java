@@ -7,6 +7,7 @@ import java.time.InstantSource;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.slf4j.Logger;
@@ -29,6 +30,7 @@ public final class Maintenance implements AutoCloseable {
    * The server that maintenance runs in.
    *
    * @param turnover gives a count of the bytes that were written to a volume or deleted from it
+   * @param written gives a count of the bytes that were written to all volumes
    */
   public record Host(
       String server,
@@ -37,6 +39,7 @@ public final class Maintenance implements AutoCloseable {
       BooleanSupplier isServing,
       BooleanSupplier isShortOfRoom,
       ToLongFunction<VolumeId> turnover,
+      LongSupplier written,
       Observer observer) {}
 
   private final Host host;
@@ -54,13 +57,15 @@ public final class Maintenance implements AutoCloseable {
     var maintenance = new Maintenance(database, host);
     var records = new MaintenanceRecords(database);
     var journal = new Journal(records, host.clock(), host.observer());
+    var pressure = new Pressure(host.ticker(), host.written(), host.isShortOfRoom());
     if (settings.reclaims()) {
-      var reclaimer = new Reclaimer(database, journal, host);
+      var reclaimer = new Reclaimer(database, journal, host, pressure);
       threads.execute(() -> maintenance.repeat(reclaimer::work));
     }
     if (!settings.vacuumInterval().isZero()) {
       var vacuumer =
-          new Vacuumer(maintenance.upkeep, records, journal, host, settings.vacuumInterval());
+          new Vacuumer(
+              maintenance.upkeep, records, journal, host, pressure, settings.vacuumInterval());
       threads.execute(() -> maintenance.repeat(vacuumer::work));
     }
     return maintenance;

@@ -18,7 +18,8 @@ import pgnfs.postgres.MaintenanceRecords;
 
 /**
  * Runs the passes that are due for a server's volumes. They take a step each in turn, so that a
- * long one delays no other, and after each step it rests for twice as long. For one thread.
+ * long one delays no other, and after each step it rests for twice as long, unless that freed space
+ * which is urgently needed. For one thread.
  */
 final class Reclaimer {
   private static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
@@ -38,15 +39,17 @@ final class Reclaimer {
   private final MaintenanceRecords records;
   private final Journal journal;
   private final Maintenance.Host host;
+  private final Pressure pressure;
   private final Map<VolumeId, Agenda> agendas = new HashMap<>();
   private final Map<Key, Running> running = new LinkedHashMap<>();
   private final Map<Key, Stopwatch> failures = new HashMap<>();
   private @Nullable Stopwatch sinceLook;
 
-  Reclaimer(Database database, Journal journal, Maintenance.Host host) {
+  Reclaimer(Database database, Journal journal, Maintenance.Host host, Pressure pressure) {
     this.database = database;
     this.journal = journal;
     this.host = host;
+    this.pressure = pressure;
     records = new MaintenanceRecords(database);
   }
 
@@ -62,7 +65,11 @@ final class Reclaimer {
     Key key = running.keySet().iterator().next();
     Running next = requireNonNull(running.remove(key));
     Stopwatch step = stopwatch();
+    long freed = next.pass().outcome().freedBytes();
     attempt(key, () -> step(key, next));
+    if (pressure.isHigh() && next.pass().outcome().freedBytes() > freed) {
+      return Duration.ZERO;
+    }
     return Comparators.min(step.elapsed().multipliedBy(REST_PER_WORK), LONGEST_REST);
   }
 

@@ -24,6 +24,7 @@ final class Vacuumer {
   private static final Logger LOG = LoggerFactory.getLogger(Vacuumer.class);
 
   private static final Duration LOOK_INTERVAL = Duration.ofSeconds(2);
+  private static final Duration URGENT_INTERVAL = Duration.ofMillis(500);
 
   /** Of contents, which TOAST keeps in rows of 2 kB, this is 20 MB. */
   private static final long DEAD_ROWS = 10_000;
@@ -46,6 +47,7 @@ final class Vacuumer {
   private final MaintenanceRecords records;
   private final Journal journal;
   private final Maintenance.Host host;
+  private final Pressure pressure;
   private final Duration interval;
   private final Stopwatch sinceHolders;
   private final Map<String, Stopwatch> heldBack = new HashMap<>();
@@ -58,11 +60,13 @@ final class Vacuumer {
       MaintenanceRecords records,
       Journal journal,
       Maintenance.Host host,
+      Pressure pressure,
       Duration interval) {
     this.upkeep = upkeep;
     this.records = records;
     this.journal = journal;
     this.host = host;
+    this.pressure = pressure;
     this.interval = interval;
     sinceHolders = Stopwatch.createStarted(host.ticker());
   }
@@ -93,7 +97,9 @@ final class Vacuumer {
       sinceHolders.reset().start();
       nameHolders();
     }
-    return Comparators.max(LOOK_INTERVAL, Comparators.min(spent.elapsed(), HOLDER_INTERVAL));
+    return pressure.isHigh()
+        ? URGENT_INTERVAL
+        : Comparators.max(LOOK_INTERVAL, Comparators.min(spent.elapsed(), HOLDER_INTERVAL));
   }
 
   private boolean tendChanged() {
@@ -109,7 +115,7 @@ final class Vacuumer {
             .toList();
     if (!bloated.isEmpty()) {
       Set<String> before = keysOf(upkeep.holders());
-      upkeep.vacuum(bloated, false, false, !host.isShortOfRoom().getAsBoolean());
+      upkeep.vacuum(bloated, false, false, !pressure.isHigh());
       if (!Collections.disjoint(before, keysOf(upkeep.holders()))) {
         upkeep.tables(false).stream()
             .filter(this::isBloated)

@@ -67,14 +67,15 @@ public final class TableUpkeep implements AutoCloseable {
   /**
    * Runs a plain VACUUM, which lets reads and writes go on.
    *
-   * @param thorough whether to wait for another VACUUM, and give empty pages at the end back
-   * @param paced whether to leave most of the disk's time to others
+   * @param thorough whether to clean every index, and give empty pages at the end back
+   * @param paced whether to leave most of the disk's time to others, and a table to an autovacuum
+   *     that has begun
    */
   public void vacuum(List<Table> tables, boolean analyzes, boolean thorough, boolean paced) {
     run(
         paced,
         "VACUUM (ANALYZE %1$s, TRUNCATE %2$s, SKIP_LOCKED %3$s, INDEX_CLEANUP %4$s)"
-            .formatted(analyzes, thorough, !thorough, thorough ? "ON" : "AUTO"),
+            .formatted(analyzes, thorough, paced && !thorough, thorough ? "ON" : "AUTO"),
         tables);
   }
 

@@ -100,6 +100,7 @@ public final class ActiveStorage implements AutoCloseable {
             lease::isValid,
             services.shortage()::isRecent,
             volumes::turnover,
+            volumes::written,
             services.meters());
     maintenance = Maintenance.start(database, settings.maintenance(), host, followers);
   }

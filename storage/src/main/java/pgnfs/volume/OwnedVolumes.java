@@ -82,6 +82,10 @@ final class OwnedVolumes implements Volumes {
         : volume.state.traffic().written.sum() + volume.state.traffic().deleted.sum();
   }
 
+  long written() {
+    return open.values().stream().mapToLong(volume -> volume.state.traffic().written.sum()).sum();
+  }
+
   long bufferedBytes() {
     return services.buffered().get();
   }
