@@ -79,9 +79,10 @@ public final class PgnfsCommand {
             (failure, command, parsed) -> {
               if (failure instanceof SetupException || failure instanceof ExportsException) {
                 Logs.fail(String.valueOf(failure.getMessage()));
-                return FAILED;
+              } else {
+                Logs.crash(failure);
               }
-              throw failure;
+              return FAILED;
             });
   }
 

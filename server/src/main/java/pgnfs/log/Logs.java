@@ -18,6 +18,7 @@ public final class Logs {
   /** Libraries stay at warnings: their debugging output is vast, and may hold a password. */
   public static void configure(LogFormat newFormat, org.slf4j.event.Level least) {
     format = newFormat;
+    Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> crash(failure));
     var context = (LoggerContext) LoggerFactory.getILoggerFactory();
     Level level = Level.convertAnSLF4JLevel(least);
     context.getLogger("pgnfs").setLevel(level);
@@ -41,6 +42,11 @@ public final class Logs {
       case TEXT -> System.err.println("pgnfs: " + sentence);
       case JSON -> LoggerFactory.getLogger("pgnfs").error(sentence);
     }
+  }
+
+  /** Tells of a failure that nothing was ready for, with its stack trace. */
+  public static void crash(Throwable failure) {
+    LoggerFactory.getLogger("pgnfs").error("Something failed unexpectedly.", failure);
   }
 
   static LogFormat format() {
