@@ -73,6 +73,12 @@ final class Child implements AutoCloseable {
     return new Outcome(process.exitValue(), out(), read(err));
   }
 
+  /** Sends a signal that is named as in "HUP". */
+  void signal(String name) throws Exception {
+    assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid()).start().waitFor())
+        .isZero();
+  }
+
   /** Sends SIGTERM. */
   Outcome terminate() throws Exception {
     process.destroy();

@@ -34,23 +34,36 @@ class TakeoverIT {
   }
 
   @Test
-  void waitingProcessStopsCleanly() throws Exception {
+  void waitingProcessIsLiveButNotReadyAndStopsCleanly() throws Exception {
+    Http http = Http.of(second);
+    assertThat(http.readiness()).isEqualTo("503 standing by");
+    assertThat(http.get("/livez")).isEqualTo("live\n");
+    assertThat(pgnfs.run("status").succeededQuietly())
+        .contains("process " + first.process().pid() + " on ", "Standby  process " + second.pid());
+
     assertThat(second.terminate().succeededQuietly()).endsWith("Stopped while waiting.\n");
   }
 
   @Test
-  void pausedProcessThatWasReplacedWaitsItsTurn() throws Exception {
-    signalFirst("STOP");
+  void pausedProcessThatWasReplacedWaitsItsTurnAndKeepsItsMetrics() throws Exception {
+    Http http = Http.of(first.process());
+    new Libnfs(sandbox, first.port()).write("data/a", "hello").succeeded();
+    first.process().signal("STOP");
     second.awaitOutput(Server.READY);
-    signalFirst("CONT");
+    first.process().signal("CONT");
     first.process().awaitOutput(WAITING);
 
+    assertThat(http.readiness()).isEqualTo("503 standing by");
     second.terminate().succeeded();
 
-    first.process().awaitOutput("(?s)" + WAITING + ".*Serving");
-  }
+    String port = first.process().awaitOutput(WAITING + "(?s:.*)" + Server.READY).group(1);
 
-  private void signalFirst(String signal) throws Exception {
-    sandbox.run("sh", "-c", "kill -" + signal + " " + first.process().pid()).succeeded();
+    new Libnfs(sandbox, Integer.parseInt(port)).write("data/b", "abc").succeeded();
+    assertThat(http.readiness()).isEqualTo("200 serving");
+    assertThat(
+            http.metric(
+                "pgnfs_operation_duration_seconds_count{operation=\"CREATE\",protocol=\"nfs3\"}"))
+        .isEqualTo(2);
+    assertThat(http.metric("pgnfs_volume_used_bytes{volume=\"data\"}")).isEqualTo(8);
   }
 }
