@@ -194,7 +194,7 @@ public final class DatabaseAddress {
   /** The same address with the password that a file holds at the time of each login. */
   public DatabaseAddress withPasswordIn(Path file) {
     Map<String, String> changed = new TreeMap<>(parameters);
-    changed.put("password", PasswordFile.read(file));
+    changed.put("password", PasswordFile.passwordIn(file));
     changed.put(PasswordFile.PROPERTY, file.toString());
     return new DatabaseAddress(hosts, database, changed);
   }

@@ -89,6 +89,9 @@ final class LibpqSettings {
     if (driver.remove("sslrootcert", "system")) {
       driver.setProperty("sslfactory", DefaultJavaSSLFactory.class.getName());
       driver.putIfAbsent("sslmode", "verify-full");
+    } else if (driver.containsKey("sslrootcert")) {
+      // libpq checks against an authority whenever it has one, and the driver only if told to.
+      driver.replace("sslmode", "require", "verify-ca");
     }
   }
 }

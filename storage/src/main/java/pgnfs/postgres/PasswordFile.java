@@ -6,6 +6,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Properties;
 import org.postgresql.plugin.AuthenticationPlugin;
 import org.postgresql.plugin.AuthenticationRequestType;
@@ -29,17 +30,28 @@ public final class PasswordFile implements AuthenticationPlugin {
   @Override
   public char[] getPassword(AuthenticationRequestType type) throws PSQLException {
     try {
-      return read(file).toCharArray();
+      return passwordIn(file).toCharArray();
     } catch (SetupException e) {
       throw new PSQLException(e.getMessage(), PSQLState.CONNECTION_REJECTED, e);
     }
   }
 
-  /** Returns a file's text without the byte order mark and last line ends that editors add. */
+  /** Spaces are part of a password, but blank lines after it are not. */
+  static String passwordIn(Path file) {
+    List<String> lines = read(file).lines().filter(line -> !line.isBlank()).toList();
+    if (lines.size() != 1) {
+      throw new SetupException(
+          "The password file %s must hold just the password, but has %d lines."
+              .formatted(file, lines.size()));
+    }
+    return lines.get(0);
+  }
+
+  /** Returns a file's text without the byte order mark that some editors add. */
   static String read(Path file) {
     String reason;
     try {
-      return Files.readString(file).replaceAll("\\A\uFEFF|[\r\n]+\\z", "");
+      return Files.readString(file).replaceFirst("^\uFEFF", "");
     } catch (NoSuchFileException e) {
       reason = "it does not exist";
     } catch (AccessDeniedException e) {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -145,7 +146,19 @@ class DatabaseAddressTest {
   }
 
   @Test
-  void systemCertificatesImplyFullVerification() {
+  void passwordFileOfNoLineOrSeveralIsRefused(@TempDir Path directory) throws IOException {
+    for (String text : List.of("", " \n", "user\nsecret\n")) {
+      Path file = Files.writeString(directory.resolve("password"), text);
+      assertThatThrownBy(() -> DatabaseAddress.parse("postgres://db").withPasswordIn(file))
+          .hasMessageContaining("just the password")
+          .hasMessageNotContaining("secret");
+    }
+  }
+
+  @Test
+  void namingAnAuthorityImpliesVerification() {
+    assertThat(DatabaseAddress.parse("postgres://db?sslmode=require&sslrootcert=ca").properties())
+        .containsEntry("sslmode", "verify-ca");
     assertThat(DatabaseAddress.parse("postgres://db/files?sslrootcert=system").properties())
         .containsEntry("sslmode", "verify-full")
         .containsEntry("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
