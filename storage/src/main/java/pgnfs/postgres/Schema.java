@@ -11,7 +11,7 @@ import org.flywaydb.core.api.FlywayException;
 /** Creates and upgrades the private schema, which has a Flyway history of its own. */
 final class Schema {
   /** The number of the last migration. */
-  static final int VERSION = 8;
+  static final int VERSION = 9;
 
   private static final String NAME = "pgnfs_store";
   private static final int OLDEST_POSTGRES = 15;

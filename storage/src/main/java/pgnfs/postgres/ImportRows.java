@@ -1,0 +1,78 @@
+package pgnfs.postgres;
+
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import com.google.common.primitives.Ints;
+import com.google.common.primitives.Longs;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FileType;
+import pgnfs.postgres.ImportTables.Piece;
+import pgnfs.tree.Member;
+import pgnfs.tree.Nanos;
+
+/** Writes the rows that the import functions take, and the digests that they compare. */
+final class ImportRows {
+  private ImportRows() {}
+
+  /** Adds an {@code import_file}. */
+  static RowText file(
+      RowText rows, int number, Member member, List<Piece> pieces, @Nullable Long directory) {
+    return rows.row(number)
+        .add(member.path().bytes())
+        .addWord(String.valueOf(InodeRow.letter(member.type())))
+        .add(member.mode())
+        .add(Integer.toUnsignedLong(member.uid()))
+        .add(Integer.toUnsignedLong(member.gid()))
+        .add(member.type() == FileType.SYMLINK ? member.target().length() : member.size())
+        .add(pieces.stream().mapToLong(piece -> piece.blob().length()).sum())
+        .add(
+            ((long) member.device().major() << 32)
+                | Integer.toUnsignedLong(member.device().minor()))
+        .add(Nanos.of(member.atime()))
+        .add(Nanos.of(member.mtime()))
+        .add(member.target())
+        .add(member.xattrs().values().size())
+        .add(member.xattrs().values().isEmpty() ? Bytes.EMPTY : xattrDigest(member))
+        .add(digest(pieces))
+        .addOrNull(directory)
+        .add(member.path().isTop() ? Bytes.EMPTY : member.path().name().bytes());
+  }
+
+  /** Returns an array of one {@code import_file}. */
+  static @Nullable String file(Member member) {
+    return file(new RowText(), 1, member, List.of(), null).build();
+  }
+
+  static void xattrs(RowText rows, int file, Member member) {
+    member
+        .xattrs()
+        .values()
+        .forEach((name, value) -> rows.row(0).add(file).add(name.bytes()).add(value).add(0));
+  }
+
+  /** The counterpart of {@code import_digest}. */
+  static Bytes digest(List<Piece> pieces) {
+    Hasher digest = Hashing.sha256().newHasher();
+    for (Piece piece : pieces) {
+      digest
+          .putBytes(Longs.toByteArray(piece.start()))
+          .putBytes(Ints.toByteArray(piece.blob().length()))
+          .putInt(0)
+          .putBytes(piece.blob().checksum().toArray());
+    }
+    return Bytes.wrap(digest.hash().asBytes());
+  }
+
+  /** The counterpart of {@code import_xattr_digest}. */
+  private static Bytes xattrDigest(Member member) {
+    return Bytes.concat(
+            member.xattrs().values().entrySet().stream()
+                .flatMap(xattr -> Stream.of(xattr.getKey().bytes(), xattr.getValue()))
+                .map(Bytes::sha256)
+                .toList())
+        .sha256();
+  }
+}

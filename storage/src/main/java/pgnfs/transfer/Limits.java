@@ -1,0 +1,114 @@
+package pgnfs.transfer;
+
+import com.google.common.collect.ImmutableSortedMap;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FileType;
+import pgnfs.fs.Name;
+import pgnfs.fs.XattrName;
+import pgnfs.tree.Member;
+import pgnfs.tree.Nanos;
+import pgnfs.tree.TreePath;
+import pgnfs.tree.Xattrs;
+
+/** Decides what a volume can hold of a file from outside, and reports the rest. */
+final class Limits {
+  /** Each level of a walk keeps a descriptor or a page of names. */
+  static final int MAX_DEPTH = 512;
+
+  static final Bytes USER_PREFIX = Bytes.utf8("user.");
+
+  private static final Name RESERVED = Name.of(".snapshots");
+
+  private final Report report;
+  private final boolean userXattrsOnly;
+
+  /** With {@code userXattrsOnly}, attributes of other namespaces are dropped without a word. */
+  Limits(Report report, boolean userXattrsOnly) {
+    this.report = report;
+    this.userXattrsOnly = userXattrsOnly;
+  }
+
+  static void checkDepth(TreePath path) throws Refusal {
+    if (path.depth() > MAX_DEPTH) {
+      throw new Refusal("it lies more than " + MAX_DEPTH + " directories deep");
+    }
+  }
+
+  static void checkPath(TreePath path) throws Refusal {
+    checkDepth(path);
+    if (path.names().contains(RESERVED)) {
+      throw new Refusal("the name .snapshots is reserved in a volume");
+    }
+  }
+
+  /** Refuses a file that cannot be stored, and reports times that will be clamped. */
+  void check(Member member) throws Refusal {
+    checkPath(member.path());
+    if (member.path().isTop() && !member.isDirectory()) {
+      throw new Refusal("the top of a tree must be a directory");
+    }
+    Bytes target = member.target();
+    if (member.type() == FileType.SYMLINK
+        && (target.isEmpty()
+            || target.length() > FileSystem.MAX_TARGET
+            || target.contains((byte) 0))) {
+      throw new Refusal("the target of a link must have 1 to 4095 bytes, and none may be zero");
+    }
+    if (Stream.of(member.atime(), member.mtime())
+        .anyMatch(time -> !Nanos.toInstant(Nanos.of(time)).equals(time))) {
+      report.lost(member.path(), "a time outside the years 1678 to 2262 was moved into them");
+    }
+  }
+
+  /** Collects one file's extended attributes. */
+  final class XattrFilter {
+    private final TreePath path;
+    private final boolean mayHaveAny;
+    private final SortedMap<XattrName, Bytes> kept = new TreeMap<>();
+    private int bytes;
+
+    XattrFilter(TreePath path, FileType type) {
+      this.path = path;
+      mayHaveAny = type == FileType.REGULAR || type == FileType.DIRECTORY;
+    }
+
+    /** Tells whether an attribute's namespace is one that a volume has. */
+    boolean admits(Bytes name) {
+      int prefix = USER_PREFIX.length();
+      boolean isUsers = name.length() > prefix && name.slice(0, prefix).equals(USER_PREFIX);
+      if (!isUsers && !userXattrsOnly) {
+        drop(name, "a volume has no ACLs and only user.* attributes (see --user-xattrs-only)");
+      }
+      return isUsers;
+    }
+
+    /** Adds an attribute that was admitted. */
+    void add(Bytes name, Bytes value) {
+      Bytes rest = name.slice(USER_PREFIX.length(), name.length() - USER_PREFIX.length());
+      if (!mayHaveAny) {
+        drop(name, "only files and directories can have one");
+      } else if (rest.length() > XattrName.MAX_BYTES || rest.contains((byte) 0)) {
+        drop(name, "its name is not valid");
+      } else if (value.length() > FileSystem.MAX_XATTR_VALUE
+          || kept.size() == FileSystem.MAX_XATTRS
+          || bytes + rest.length() + value.length() > FileSystem.MAX_XATTR_TOTAL) {
+        drop(name, "it exceeds what a volume keeps for a file");
+      } else {
+        kept.put(new XattrName(rest), value);
+        bytes += rest.length() + value.length();
+      }
+    }
+
+    Xattrs kept() {
+      return new Xattrs(ImmutableSortedMap.copyOfSorted(kept));
+    }
+
+    private void drop(Bytes name, String reason) {
+      report.lost(path, "the attribute " + name + " is left out, since " + reason);
+    }
+  }
+}

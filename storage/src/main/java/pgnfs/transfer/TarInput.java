@@ -1,0 +1,188 @@
+package pgnfs.transfer;
+
+import com.google.common.io.ByteStreams;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveSparseEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveStructSparse;
+import org.apache.commons.compress.archivers.tar.TarConstants;
+import org.apache.commons.compress.archivers.tar.TarUtils;
+import org.apache.commons.compress.archivers.zip.ZipEncoding;
+import org.apache.commons.compress.archivers.zip.ZipEncodingHelper;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+
+/**
+ * Cuts a tar stream into headers and data. Commons Compress decodes each header. Its own stream is
+ * not used, since that fills holes with zeros, loses bytes that are not UTF-8, and takes an archive
+ * that was cut off between two members for a whole one.
+ */
+final class TarInput {
+  static final int BLOCK = TarConstants.DEFAULT_RCDSIZE;
+  static final ZipEncoding BYTES_AS_CHARS =
+      ZipEncodingHelper.getZipEncoding(StandardCharsets.ISO_8859_1);
+
+  private static final int UID_OFFSET = TarConstants.NAMELEN + TarConstants.MODELEN;
+
+  /** For all that describes one member. A file's attributes take at most a quarter of this. */
+  private static final int MAX_HEADER_BYTES = 1 << 20;
+
+  /**
+   * All that comes before a member's data.
+   *
+   * @param pax its extended records, with GNU's long names among them
+   * @param oldMap the regions of a sparse member in GNU's own format
+   */
+  record Header(TarArchiveEntry entry, Pax pax, SparseMap oldMap) {
+    String name() {
+      return pax.get("GNU.sparse.name").or(() -> pax.get("path")).orElseGet(entry::getName);
+    }
+
+    String linkName() {
+      return pax.get("linkpath").orElseGet(entry::getLinkName);
+    }
+  }
+
+  private final InputStream in;
+  private Pax global = new Pax();
+  private boolean started;
+
+  /** What is left of the current member's data, and the padding after that. */
+  private long remaining;
+
+  private int padding;
+
+  TarInput(InputStream in) {
+    this.in = in;
+  }
+
+  static boolean isHeader(byte[] block) {
+    try {
+      return block.length == BLOCK && TarUtils.verifyCheckSum(block);
+    } catch (IllegalArgumentException e) {
+      return false;
+    }
+  }
+
+  static int paddingAfter(long size) {
+    return (int) (-size & (BLOCK - 1));
+  }
+
+  /** Skips what was not read of the last member, and returns null at the archive's end. */
+  @Nullable Header next() throws IOException {
+    Pax pax = global.latest();
+    long headerBytes = 0;
+    for (TarArchiveEntry entry = nextEntry(); entry != null; entry = nextEntry()) {
+      char flag = (char) entry.getLinkFlag();
+      if ("xXgLK".indexOf(flag) < 0) {
+        SparseMap oldMap = readOldMap(entry);
+        begin(flag == '1' || flag == '5' ? 0 : pax.number("size", entry.getSize()));
+        return new Header(entry, pax, oldMap);
+      }
+      begin(entry.getSize());
+      long earlier = flag == 'g' ? global.encode().length() : headerBytes;
+      if (remaining > MAX_HEADER_BYTES - earlier) {
+        throw new IOException("the archive has a header of more than 1 MiB");
+      }
+      headerBytes += remaining;
+      extend(pax, flag, read((int) remaining));
+    }
+    return null;
+  }
+
+  private void extend(Pax pax, char flag, Bytes body) throws IOException {
+    if (flag == 'L' || flag == 'K') {
+      pax.put(flag == 'L' ? "path" : "linkpath", Pax.text(body).replaceFirst("(?s)\0.*", ""));
+      return;
+    }
+    pax.read(body);
+    if (flag == 'g') {
+      global.read(body);
+      global = global.latest();
+    }
+  }
+
+  long remaining() {
+    return remaining;
+  }
+
+  /** Reads on in the member's data. */
+  Bytes read(int length) throws IOException {
+    if (length > remaining) {
+      throw new Refusal("its map of holes is damaged");
+    }
+    remaining -= length;
+    return Bytes.wrap(readExactly(length));
+  }
+
+  private void begin(long size) {
+    remaining = size;
+    padding = paddingAfter(size);
+  }
+
+  /** Reads past the end marker, so that a compressor checks its sum and no appended tar is lost. */
+  private @Nullable TarArchiveEntry nextEntry() throws IOException {
+    ByteStreams.exhaust(ByteStreams.limit(in, remaining));
+    readExactly(padding);
+    begin(0);
+    byte[] zeros = new byte[BLOCK];
+    for (boolean ended = false; ; ended = true) {
+      byte[] block = in.readNBytes(BLOCK);
+      boolean isBlank = Arrays.equals(block, 0, block.length, zeros, 0, block.length);
+      if (block.length < BLOCK && isBlank && ended) {
+        return null;
+      }
+      if (block.length < BLOCK && started) {
+        throw new EOFException();
+      }
+      if (!isBlank || block.length < BLOCK) {
+        return decode(block);
+      }
+    }
+  }
+
+  private TarArchiveEntry decode(byte[] block) throws IOException {
+    if (!isHeader(block)) {
+      throw new IOException(
+          started ? "the archive has a damaged header" : "it is not a tar archive");
+    }
+    started = true;
+    var entry = new TarArchiveEntry(block, BYTES_AS_CHARS);
+    // The entry has cut these to 32 signed bits.
+    entry.setUserId(idAt(block, UID_OFFSET));
+    entry.setGroupId(idAt(block, UID_OFFSET + TarConstants.UIDLEN));
+    return entry;
+  }
+
+  private static long idAt(byte[] block, int offset) {
+    return TarUtils.parseOctalOrBinary(block, offset, TarConstants.UIDLEN);
+  }
+
+  private SparseMap readOldMap(TarArchiveEntry entry) throws IOException {
+    var map = new SparseMap();
+    if (entry.isOldGNUSparse()) {
+      addAll(map, entry.getSparseHeaders());
+      for (boolean more = entry.isExtended(); more; ) {
+        var extension = new TarArchiveSparseEntry(readExactly(BLOCK));
+        addAll(map, extension.getSparseHeaders());
+        more = extension.isExtended();
+      }
+    }
+    return map;
+  }
+
+  private static void addAll(SparseMap map, List<TarArchiveStructSparse> regions) {
+    regions.forEach(region -> map.add(region.getOffset(), region.getNumbytes()));
+  }
+
+  private byte[] readExactly(int length) throws IOException {
+    byte[] bytes = new byte[length];
+    ByteStreams.readFully(in, bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,153 @@
+package pgnfs.transfer;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.regex.Pattern;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Device;
+import pgnfs.fs.FileType;
+import pgnfs.fs.FsException;
+import pgnfs.tree.Member;
+import pgnfs.tree.TreePath;
+import pgnfs.tree.Xattrs;
+
+/** Turns the members of a tar archive into files. Owners are taken by number. */
+final class TarSource {
+  private static final String LIBARCHIVE_XATTR_PREFIX = "LIBARCHIVE.xattr.";
+
+  /** Records of ACLs, security labels and file flags, for which a volume has no place. */
+  private static final Pattern FOREIGN = Pattern.compile("SCHILY\\.(acl\\..*|fflags)|RHT\\..*");
+
+  private final TarInput tar;
+  private final Sink sink;
+  private final Limits limits;
+
+  private TarSource(TarInput tar, Sink sink, Limits limits) {
+    this.tar = tar;
+    this.sink = sink;
+    this.limits = limits;
+  }
+
+  static void copy(InputStream archive, Sink sink, Report report, Limits limits)
+      throws IOException {
+    var tar = new TarInput(archive);
+    var source = new TarSource(tar, sink, limits);
+    for (TarInput.Header next = tar.next(); next != null; next = tar.next()) {
+      TarInput.Header header = next;
+      if (header.entry().getLinkFlag() != 'V') { // The archive's label is no file.
+        report.attempt(Pax.bytes(header.name()), () -> source.copy(header));
+      }
+    }
+  }
+
+  private void copy(TarInput.Header header) throws IOException {
+    Member member = describe(header);
+    limits.check(member);
+    if (header.entry().isLink()) {
+      sink.link(member, path(header.linkName(), "the file that it links to"));
+    } else if (member.type() == FileType.REGULAR) {
+      sink.add(member, SparseMap.contentsOf(header, tar, member.size()));
+    } else {
+      sink.add(member, Contents.NONE);
+    }
+  }
+
+  private Member describe(TarInput.Header header) throws IOException {
+    TarArchiveEntry entry = header.entry();
+    Pax pax = header.pax();
+    TreePath path = path(header.name(), "its path");
+    FileType type = typeOf(header);
+    Instant mtime = pax.time("mtime", entry.getLastModifiedTime().toInstant());
+    boolean isDevice = type == FileType.BLOCK_DEVICE || type == FileType.CHARACTER_DEVICE;
+    return new Member(
+        path,
+        type,
+        type == FileType.SYMLINK ? 0777 : entry.getMode() & 07777,
+        unsigned(pax, "uid", entry.getLongUserId()),
+        unsigned(pax, "gid", entry.getLongGroupId()),
+        type == FileType.REGULAR ? SparseMap.sizeOf(header, tar) : 0,
+        isDevice
+            ? new Device(
+                unsigned(pax, "SCHILY.devmajor", entry.getDevMajor()),
+                unsigned(pax, "SCHILY.devminor", entry.getDevMinor()))
+            : Device.NONE,
+        type == FileType.SYMLINK ? Pax.bytes(header.linkName()) : Bytes.EMPTY,
+        pax.time("atime", mtime),
+        mtime,
+        xattrs(pax, limits.new XattrFilter(path, type)));
+  }
+
+  private static TreePath path(String text, String what) throws Refusal {
+    if (text.startsWith("/") || ("/" + text + "/").contains("/../")) {
+      throw new Refusal(what + " is absolute or has \"..\" in it, and so could leave the target");
+    }
+    try {
+      return TreePath.parse(Pax.bytes(text));
+    } catch (FsException e) {
+      throw new Refusal(what + " has a name with a zero byte or more than 255 bytes");
+    }
+  }
+
+  private static FileType typeOf(TarInput.Header header) throws Refusal {
+    byte flag = header.entry().getLinkFlag();
+    return switch (flag) {
+      // The oldest archives mark a directory only by its slash.
+      case 0, '0' -> header.name().endsWith("/") ? FileType.DIRECTORY : FileType.REGULAR;
+      case '1', '7', 'S' -> FileType.REGULAR;
+      case '2' -> FileType.SYMLINK;
+      case '3' -> FileType.CHARACTER_DEVICE;
+      case '4' -> FileType.BLOCK_DEVICE;
+      case '5', 'D' -> FileType.DIRECTORY;
+      case '6' -> FileType.FIFO;
+      default ->
+          throw new Refusal("its tar type " + Bytes.wrap(new byte[] {flag}) + " is not supported");
+    };
+  }
+
+  private static int unsigned(Pax pax, String key, long inHeader) throws IOException {
+    long value = pax.number(key, inHeader);
+    if (value >>> Integer.SIZE != 0) {
+      throw new Refusal("its " + key + " does not fit in 32 bits");
+    }
+    return (int) value;
+  }
+
+  /** libarchive writes each attribute in both forms, and GNU tar in star's alone. */
+  private static Xattrs xattrs(Pax pax, Limits.XattrFilter filter) throws Refusal {
+    boolean hasLibarchives =
+        pax.keys().stream().anyMatch(key -> key.startsWith(LIBARCHIVE_XATTR_PREFIX));
+    String prefix = hasLibarchives ? LIBARCHIVE_XATTR_PREFIX : Pax.XATTR_PREFIX;
+    for (String key : pax.keys()) {
+      if (key.startsWith(prefix)) {
+        String escaped = key.substring(prefix.length());
+        String value = pax.last(key);
+        try {
+          Bytes name =
+              Pax.bytes(
+                  hasLibarchives
+                      ? urlDecode(escaped)
+                      : escaped.replace("%3D", "=").replace("%25", "%"));
+          if (filter.admits(name)) {
+            filter.add(
+                name,
+                hasLibarchives ? Bytes.wrap(Base64.getDecoder().decode(value)) : Pax.bytes(value));
+          }
+        } catch (IllegalArgumentException e) {
+          throw new Refusal("one of its attributes is damaged");
+        }
+      } else if (FOREIGN.matcher(key).matches()) {
+        filter.admits(Pax.bytes(key));
+      }
+    }
+    return filter.kept();
+  }
+
+  private static String urlDecode(String text) {
+    return URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.ISO_8859_1);
+  }
+}

@@ -1,0 +1,78 @@
+package pgnfs.transfer;
+
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.DatabaseException;
+import pgnfs.postgres.Pin;
+import pgnfs.postgres.SetupException;
+import pgnfs.tree.TreePath;
+
+/**
+ * Imports into a directory of a volume, and exports from one. Neither needs a server, nor disturbs
+ * one. What concerns one file goes to the report, and what ends the copy is a {@link
+ * SetupException}.
+ */
+public record Transfer(Database database, VolumeName volume, TreePath directory, Report report) {
+  /**
+   * Adds the files of a directory or a tar archive, and replaces those with the same paths.
+   *
+   * @param userXattrsOnly whether to drop ACLs and the like without reporting them
+   */
+  public void importFrom(Place source, boolean userXattrsOnly) {
+    var limits = new Limits(report, userXattrsOnly);
+    try (var sink = new VolumeSink(database, volume, directory, report)) {
+      if (source.isDirectory()) {
+        DirectorySource.copy(source.bytes(), sink, report, limits);
+      } else {
+        try (InputStream raw = source.read();
+            InputStream archive = Compressors.unpacking(raw)) {
+          TarSource.copy(archive, sink, report, limits);
+        }
+      }
+      sink.finish();
+    } catch (IOException e) {
+      throw source.explain("import from", e);
+    } catch (DatabaseException e) {
+      throw interrupted(e);
+    }
+  }
+
+  /**
+   * Writes the files as they are at one moment, to a tar archive or else a directory.
+   *
+   * @param snapshot that moment, or null for now
+   */
+  public void exportTo(Place target, @Nullable String snapshot, boolean setsOwners) {
+    try (Pin pin = Pin.take(database, volume, snapshot, database.clock())) {
+      var source = new VolumeSource(database, pin, directory, report);
+      if (target.takesArchive()) {
+        target.write(out -> copy(source, new TarSink(out, report)));
+      } else if (target.isFile()) {
+        throw new IOException(
+            "it is a file, and its name does not end in .tar, .tar.gz or the like");
+      } else {
+        copy(source, new DirectorySink(target.bytes(), report, setsOwners));
+      }
+    } catch (IOException e) {
+      throw target.explain("export to", e);
+    } catch (DatabaseException e) {
+      throw interrupted(e);
+    }
+  }
+
+  private static void copy(VolumeSource source, Sink sink) throws IOException {
+    try (sink) {
+      source.copy(sink);
+      sink.finish();
+    }
+  }
+
+  private static SetupException interrupted(DatabaseException failure) {
+    return new SetupException(
+        "The database failed (%s): run the command again."
+            .formatted(String.valueOf(failure.getMessage()).lines().findFirst().orElse("")));
+  }
+}

@@ -1,0 +1,360 @@
+-- Importing: an SQL writer that adds many files to a short transaction.
+--
+-- It locks names and directories as any SQL writer does. But it then finishes the transaction itself,
+-- and so knows its position in the log while it writes the rows that nobody could have locked: those
+-- of new files. They are written once and as a set, with no step for each.
+
+-- "path" has a slash before each name. The digests are those of import_digest and import_xattr_digest.
+CREATE TYPE import_file AS (
+  number integer, path bytea, type "char", mode smallint, uid bigint, gid bigint, size bigint,
+  used bigint, device bigint, atime bigint, mtime bigint, target bytea, xattrs integer,
+  xattr_digest bytea, digest bytea,
+  -- What import_prepare found: the directory that this is, or else the one that is to hold it.
+  directory_id bigint, name bytea);
+
+CREATE FUNCTION split_path(p_path bytea) RETURNS bytea[] LANGUAGE sql IMMUTABLE AS $$
+  SELECT ARRAY(SELECT decode(part, 'escape')
+                 FROM string_to_table(encode(p_path, 'escape'), '/') part WHERE part <> '')
+$$;
+
+-- Stands for the contents that start within a range. Equal digests mean equal bytes and holes.
+CREATE FUNCTION import_digest(v bigint, p_inode bigint, p_from bigint, p_to bigint) RETURNS bytea
+LANGUAGE sql STABLE AS $$
+  SELECT sha256(coalesce(string_agg(
+           int8send(x.start) || int4send(x.length) || int4send(x.blob_offset)
+             || (SELECT checksum FROM blob WHERE volume_id = v AND id = x.blob_id),
+           '' ORDER BY x.start), ''))
+    FROM extent x
+   WHERE volume_id = v AND inode_id = p_inode AND start >= p_from AND start < p_to
+$$;
+
+CREATE FUNCTION import_xattr_digest(v bigint, p_inode bigint) RETURNS bytea
+LANGUAGE sql STABLE AS $$
+  SELECT sha256(coalesce(string_agg(sha256(name) || sha256(value), '' ORDER BY name), ''))
+    FROM xattr WHERE volume_id = v AND inode_id = p_inode
+$$;
+
+-- Tells whether a file is as described, leaving its contents aside. One with several names never is,
+-- since the source's may have been parted.
+CREATE FUNCTION import_resembles(i inode, f import_file) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF (i.type, i.mode, i.uid, i.gid, i.mtime, i.device, i.target, i.xattrs)
+     IS DISTINCT FROM (f.type, f.mode, f.uid, f.gid, f.mtime, f.device, f.target, f.xattrs)
+     OR (i.type <> 'd' AND (i.links <> 1 OR i.size <> f.size)) THEN
+    RETURN false;
+  END IF;
+  RETURN i.xattrs = 0 OR import_xattr_digest(i.volume_id, i.id) = f.xattr_digest;
+END
+$$;
+
+-- Returns the inode number of the file at a path, if it resembles the description.
+CREATE FUNCTION import_twin(v bigint, f import_file) RETURNS bigint
+LANGUAGE sql STABLE AS $$
+  SELECT id FROM inode i
+   WHERE volume_id = v AND id = (SELECT id FROM find_file(v, latest(), split_path(f.path)))
+     AND import_resembles(i, f)
+$$;
+
+-- Returns a file that then cannot be removed.
+CREATE FUNCTION import_hold(v bigint, p_inode bigint) RETURNS inode
+LANGUAGE plpgsql AS $$
+DECLARE
+  i inode;
+BEGIN
+  SELECT * INTO i FROM inode WHERE volume_id = v AND id = p_inode FOR KEY SHARE;
+  IF NOT FOUND THEN
+    RAISE serialization_failure USING MESSAGE = 'others keep changing the directories that are imported';
+  END IF;
+  RETURN i;
+END
+$$;
+
+-- Returns the directory at a path, held and made as needed, or else the file that is in the way.
+-- So no path leads through a symbolic link.
+CREATE FUNCTION import_directory(v bigint, p_names bytea[]) RETURNS inode
+LANGUAGE plpgsql AS $$
+DECLARE
+  number bigint := 1;
+  child bigint;
+  i inode;
+BEGIN
+  FOR depth IN 1..cardinality(p_names) LOOP
+    SELECT inode_id INTO child FROM entry WHERE volume_id = v AND directory_id = number AND name = p_names[depth];
+    IF NOT FOUND THEN
+      i := import_hold(v, number);
+      IF i.type <> 'd' THEN
+        RETURN i;
+      END IF;
+      i := add_file(i, p_names[1:depth], 'd', NULL, NULL, NULL);
+      child := i.id;
+    END IF;
+    number := child;
+  END LOOP;
+  RETURN import_hold(v, number);
+END
+$$;
+
+-- Frees a name for a file that is no directory. Returns null, or what is in the way.
+CREATE FUNCTION import_clear(p_directory inode, p_names bytea[]) RETURNS "char"
+LANGUAGE plpgsql AS $$
+DECLARE
+  e entry := lock_entry(p_directory, p_names[cardinality(p_names)]);
+  i inode;
+BEGIN
+  IF e.name IS NOT NULL THEN
+    i := lock_file(e);
+    IF i.type = 'd' THEN
+      RETURN 'd';
+    END IF;
+    PERFORM unlink(e, i, p_names);
+    PERFORM note_change(i, 'remove', p_names);
+  END IF;
+  RETURN NULL;
+END
+$$;
+
+-- Makes the directories and frees the names. Each file gets a row: with its directory if it is to be
+-- stored, with the type of the file that is in its way, or with neither if it is there already.
+CREATE FUNCTION import_prepare(v bigint, p_files import_file[])
+RETURNS TABLE (directory bigint, obstacle "char")
+LANGUAGE plpgsql AS $$
+DECLARE
+  f import_file;
+  wanted bytea;
+  known bytea;
+  d inode;
+  i inode;
+BEGIN
+  FOREACH f IN ARRAY p_files LOOP
+    directory := NULL;
+    obstacle := NULL;
+    wanted := coalesce(substr(f.path, 1, length(f.path) - CASE f.type WHEN 'd' THEN 0 ELSE length(f.name) + 1 END), '');
+    IF wanted IS DISTINCT FROM known THEN
+      d := import_directory(v, split_path(wanted));
+      known := wanted;
+    END IF;
+    IF d.type <> 'd' THEN
+      obstacle := d.type;
+    ELSIF f.type = 'd' THEN
+      directory := d.id;
+    ELSE
+      SELECT * INTO i FROM inode
+       WHERE volume_id = v
+         AND id = (SELECT inode_id FROM entry WHERE volume_id = v AND directory_id = d.id AND name = f.name);
+      IF NOT FOUND THEN
+        directory := d.id;
+      ELSIF NOT (import_resembles(i, f) AND i.used = f.used AND import_digest(v, i.id, 0, latest()) = f.digest) THEN
+        obstacle := import_clear(d, split_path(f.path));
+        directory := CASE WHEN obstacle IS NULL THEN d.id END;
+      END IF;
+    END IF;
+    RETURN NEXT;
+  END LOOP;
+END
+$$;
+
+-- Finishes the transaction's steps now, and returns its row of the log. Nobody else can commit from
+-- here on, so what follows must wait for no lock.
+CREATE FUNCTION import_finish(v bigint, p_bytes bigint, p_files integer) RETURNS log
+LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO step (volume_id, inode_id, kind, bytes, files) VALUES (v, 1, 'import', p_bytes, p_files);
+  PERFORM finish_volume(v, pg_current_xact_id());
+  RETURN (SELECT l FROM log l WHERE volume_id = v ORDER BY position DESC LIMIT 1);
+END
+$$;
+
+-- Stores the next version of a directory that is held, after import_finish.
+CREATE FUNCTION import_save_directory(added log, i inode) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO inode_history SELECT *, added.position FROM inode
+   WHERE volume_id = i.volume_id AND id = i.id AND since <= least(added.keep, added.position - 1);
+  UPDATE inode
+     SET mode = i.mode, uid = i.uid, gid = i.gid, atime = i.atime, mtime = i.mtime, xattrs = i.xattrs,
+         ctime = added.time, change = greatest(change + 1, added.time), since = added.position
+   WHERE volume_id = i.volume_id AND id = i.id;
+  INSERT INTO touch VALUES (i.volume_id, added.position, i.id, '') ON CONFLICT DO NOTHING;
+END
+$$;
+
+-- Stores what import_prepare made room for, and ends the transaction's work. Extents and attributes
+-- have their file's place in p_files for an inode number. Returns the real numbers.
+--
+-- A directory's times are left to import_times, because adding names must move them: some clients
+-- trust their listing for as long as the time stands.
+CREATE FUNCTION import_store(v bigint, p_files import_file[], p_extents extent[], p_xattrs xattr[])
+RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+  ids bigint[] := ARRAY(SELECT CASE type WHEN 'd' THEN directory_id ELSE nextval('inode_ids') END FROM unnest(p_files));
+  places tid[];
+  added log;
+  f import_file;
+  i inode;
+BEGIN
+  WITH named AS (
+         INSERT INTO entry
+         SELECT v, directory_id, nextval('cookies'), ids[number], name, latest() FROM unnest(p_files) WHERE type <> 'd'
+         RETURNING ctid AS place, directory_id, name),
+       counted AS (
+         INSERT INTO step (volume_id, inode_id, name, entries)
+         SELECT v, directory_id, (array_agg(name))[1], count(*) FROM named GROUP BY directory_id)
+  SELECT array_agg(place) INTO places FROM named;
+  -- The feed may be switched on at any moment before the log is taken.
+  INSERT INTO step (volume_id, inode_id, seen, kind, type, path)
+  SELECT v, ids[number], (SELECT cursor FROM log WHERE volume_id = v ORDER BY position DESC LIMIT 1), kind, type, path
+    FROM unnest(p_files), unnest(CASE WHEN used > 0 THEN '{create,write}' ELSE '{create}' END::text[]) kind
+   WHERE type <> 'd';
+
+  added := import_finish(v, (SELECT coalesce(sum(used), 0)::bigint FROM unnest(p_files)), coalesce(cardinality(places), 0));
+
+  UPDATE entry SET since = added.position WHERE ctid = ANY (places);
+  INSERT INTO touch SELECT v, added.position, directory_id, name FROM unnest(p_files) WHERE type <> 'd'
+      ON CONFLICT DO NOTHING;
+  INSERT INTO inode
+  SELECT v, ids[number], random_bigint(), type, mode, 1, uid, gid, size, used, device, atime, mtime,
+         added.time, added.time, added.time, directory_id, 0, 0, xattrs, NULL, target, name, added.position
+    FROM unnest(p_files) WHERE type <> 'd';
+  INSERT INTO extent
+  SELECT v, ids[inode_id], start, blob_id, length, blob_offset, added.position FROM unnest(p_extents);
+
+  FOR f IN SELECT * FROM unnest(p_files) WHERE type = 'd' LOOP
+    SELECT * INTO STRICT i FROM inode WHERE volume_id = v AND id = f.directory_id;
+    f.mtime := i.mtime;
+    CONTINUE WHEN import_resembles(i, f);
+    WITH gone AS (DELETE FROM xattr WHERE volume_id = v AND inode_id = i.id RETURNING *)
+    INSERT INTO xattr_history SELECT *, added.position FROM gone WHERE since <= added.keep;
+    SELECT f.mode, f.uid, f.gid, f.xattrs INTO i.mode, i.uid, i.gid, i.xattrs;
+    PERFORM import_save_directory(added, i);
+  END LOOP;
+  INSERT INTO xattr SELECT v, ids[inode_id], name, coalesce(value, ''), added.position FROM unnest(p_xattrs)
+      ON CONFLICT DO NOTHING; -- A directory that was as described has kept its own.
+  RETURN ids;
+END
+$$;
+
+-- Sets the times of those directories that still exist, and ends the transaction's work.
+CREATE FUNCTION import_times(v bigint, p_ids bigint[], p_atimes bigint[], p_mtimes bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log;
+  i inode;
+BEGIN
+  PERFORM FROM inode WHERE volume_id = v AND id = ANY (p_ids) FOR KEY SHARE;
+  added := import_finish(v, 0, 0);
+  FOR n IN 1..cardinality(p_ids) LOOP
+    SELECT * INTO i FROM inode WHERE volume_id = v AND id = p_ids[n];
+    IF FOUND AND i.mtime <> p_mtimes[n] THEN
+      i.atime := p_atimes[n];
+      i.mtime := p_mtimes[n];
+      PERFORM import_save_directory(added, i);
+    END IF;
+  END LOOP;
+END
+$$;
+
+-- Adds a further name for a file. Returns null, the type of the file that is in the way, or "?" if
+-- there is no file that can take another name.
+CREATE FUNCTION import_link(v bigint, p_path bytea, p_existing bytea, p_max_links integer) RETURNS "char"
+LANGUAGE plpgsql AS $$
+DECLARE
+  names bytea[] := split_path(p_path);
+  number bigint := (find_file(v, latest(), split_path(p_existing))).id;
+  d inode;
+  i inode;
+BEGIN
+  SELECT * INTO i FROM inode WHERE volume_id = v AND id = number AND type <> 'd' AND links > 0 FOR NO KEY UPDATE;
+  IF i.id = (find_file(v, latest(), names)).id THEN
+    RETURN NULL;
+  ELSIF i.id IS NULL OR i.links >= p_max_links THEN
+    RETURN '?';
+  END IF;
+  d := import_directory(v, names[1:cardinality(names) - 1]);
+  IF d.type <> 'd' THEN
+    RETURN d.type;
+  ELSIF import_clear(d, names) IS NOT NULL THEN
+    RETURN 'd';
+  END IF;
+  i.links := i.links + 1;
+  i.parent := d.id;
+  i.name := names[cardinality(names)];
+  IF NOT add_entry(d, i.name, nextval('cookies'), i) THEN
+    RAISE serialization_failure USING MESSAGE = 'others keep taking the names that are imported';
+  END IF;
+  PERFORM save_inode(i);
+  PERFORM note_change(i, 'create', names);
+  RETURN NULL;
+END
+$$;
+
+-- A file that is too large for one transaction grows under another name. This returns it, locked,
+-- or a null row if somebody has changed it.
+CREATE FUNCTION import_lock_partial(v bigint, f import_file, p_inode bigint) RETURNS inode
+LANGUAGE plpgsql AS $$
+DECLARE
+  i inode;
+BEGIN
+  SELECT * INTO i FROM inode WHERE volume_id = v AND id = p_inode FOR NO KEY UPDATE;
+  RETURN CASE WHEN import_twin(v, f) = p_inode THEN i END;
+END
+$$;
+
+-- Replaces a locked file's extents from an offset on. No extent crosses that offset.
+CREATE FUNCTION import_replace_extents(i inode, p_from bigint, p_extents extent[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  growth bigint;
+BEGIN
+  WITH gone AS (DELETE FROM extent WHERE volume_id = i.volume_id AND inode_id = i.id AND start >= p_from RETURNING *),
+       kept AS (INSERT INTO extent_history SELECT *, latest() FROM gone WHERE since < latest())
+  SELECT (SELECT coalesce(sum(length), 0) FROM unnest(p_extents)) - coalesce(sum(length), 0) INTO growth FROM gone;
+  INSERT INTO extent SELECT i.volume_id, i.id, start, blob_id, length, blob_offset, latest() FROM unnest(p_extents);
+  INSERT INTO step (volume_id, inode_id, bytes, start) VALUES (i.volume_id, i.id, growth, p_from);
+  i.used := i.used + growth;
+  i.layout := i.layout + 1;
+  PERFORM save_inode(i);
+END
+$$;
+
+-- Gives a partial file its mode and its name. Returns null, or the type of the file that is in the way.
+CREATE FUNCTION import_publish(p_volume text, i inode, p_partial bytea, p_path bytea, p_mode smallint)
+RETURNS "char"
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF (find_file(i.volume_id, latest(), split_path(p_path))).type = 'd' THEN
+    RETURN 'd';
+  END IF;
+  i.mode := p_mode;
+  PERFORM save_inode(i);
+  PERFORM pgnfs.rename(p_volume, show_path(p_partial), show_path(p_path));
+  PERFORM note_change(i, 'write', split_path(p_path));
+  RETURN NULL;
+END
+$$;
+
+-- Removes a partial file, if there is one. Emptying it first gives its space back at once.
+CREATE FUNCTION import_discard(v bigint, p_path bytea) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  names bytea[] := split_path(p_path);
+  e entry;
+  i inode;
+BEGIN
+  IF (find_file(v, latest(), names)).type = 'f' THEN
+    e := lock_entry(lock_parent(v, names, false), names[cardinality(names)]);
+    i := lock_file(e);
+    IF i.links = 1 THEN
+      PERFORM import_replace_extents(i, 0, NULL);
+    END IF;
+    PERFORM remove_tree(e, names, false);
+  END IF;
+END
+$$;
+
+REVOKE ALL ON FUNCTION
+  split_path, import_digest, import_xattr_digest, import_resembles, import_twin, import_hold,
+  import_directory, import_clear, import_prepare, import_finish, import_save_directory, import_store,
+  import_times, import_link, import_lock_partial, import_replace_extents, import_publish, import_discard
+FROM PUBLIC;

@@ -1,0 +1,182 @@
+package pgnfs.transfer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Stability;
+import pgnfs.fs.XattrMode;
+import pgnfs.fs.XattrName;
+import pgnfs.postgres.SetupException;
+import pgnfs.testing.AsRoot;
+import pgnfs.testing.Tables;
+
+/** An import beside a server, snapshots, quotas and earlier imports. */
+class ImportTest extends TransferFixture {
+  private static final String LARGE = "mkdir in; head -c 20M /dev/urandom >in/large; ";
+
+  @Test
+  void serverShowsWhatReplacedThatWhichItHadCached() throws IOException {
+    var root = new AsRoot(storage.data());
+    FileSystem fs = storage.data();
+    root.write(root.create("file"), 0, Bytes.utf8("old"), Stability.STABLE);
+    root.create("other");
+    fs.setXattr(Caller.ROOT, fs.root(), XattrName.of("key"), Bytes.utf8("old"), XattrMode.CREATE);
+    assertThat(served()).hasSize(2);
+    sh("mkdir -m 750 in; printf new >in/file; touch in/added; setfattr -n user.key -v new in");
+    importFrom("in");
+    assertThat(served()).containsExactlyInAnyOrder("file", "other", "added");
+    assertThat(root.read(served("file"), 0)).hasToString("new");
+    assertThat(fs.attributes(fs.root()).mode()).isEqualTo(0750);
+    assertThat(fs.xattr(Caller.ROOT, fs.root(), XattrName.of("key"))).hasToString("new");
+  }
+
+  @Test
+  void snapshotsKeepWhatAnImportReplacesAndRestoreIt() throws IOException {
+    storage.admin("data").retain(Duration.ofDays(1), null);
+    sh(
+        """
+        mkdir -p a/d b/d; echo 1 >a/d/f; ln a/d/f a/g; echo 22 >b/d/f; ln -s d b/g; echo 3 >b/h
+        setfattr -n user.k -v 1 a/d a/d/f; setfattr -n user.l -v 2 b/d b/h; chmod 700 b/d
+        """);
+    importFrom("a");
+    storage.admin("data").create("first");
+    importFrom("b");
+    exportTo("then", "first");
+    exportTo("now");
+    assertSameTree("then", "a");
+    assertSameTree("now", "b");
+    assertSound();
+    storage.admin("data").restore("first");
+    exportTo("restored");
+    assertSameTree("restored", "a");
+  }
+
+  @Test
+  void feedTellsOfEachFile() throws IOException {
+    storage.admin("data").retain(null, Duration.ofDays(1));
+    sh("mkdir -p in/d; echo 1 >in/d/f; ln in/d/f in/d/g; tar --sort=name -cf in.tar -C in d");
+    importFrom("in.tar");
+    assertThat(
+            tables.text(
+                "SELECT string_agg(kind || ' ' || encode(path, 'escape'), ', ' ORDER BY cursor) FROM change"))
+        .isEqualTo("create /d, create /d/f, write /d/f, create /d/g");
+  }
+
+  @Test
+  void secondRunStoresOnlyWhatDiffersEvenUnderTheSameSizeAndTime() throws IOException {
+    sh(LARGE + "echo 1 >in/same; echo 2 >in/small; touch -d 2020-01-01 in/*");
+    importFrom("in");
+    List<InodeId> before = Stream.of("large", "same", "small").map(this::served).toList();
+    long blobs = tables.number("SELECT last_value FROM blob_ids");
+    importFrom("in");
+    assertThat(Stream.of("large", "same", "small").map(this::served)).isEqualTo(before);
+    assertThat(tables.number("SELECT last_value FROM blob_ids")).isEqualTo(blobs);
+
+    sh(
+        "echo 3 >in/small; echo changed | dd of=in/large bs=1M seek=18 conv=notrunc status=none; touch -d 2020-01-01 in/*");
+    importFrom("in");
+    assertThat(tables.number("SELECT last_value FROM blob_ids")).isEqualTo(blobs + 4 + 1);
+    exportTo("out");
+    assertSameTree("out", "in");
+  }
+
+  @Test
+  void archiveThatIsCutShortLeavesTheOldFileAndNoPartialOne() throws IOException {
+    var root = new AsRoot(storage.data());
+    root.write(root.create("large"), 0, Bytes.utf8("old"), Stability.STABLE);
+    sh(
+        LARGE
+            + "tar -cf in.tar -C in .; head -c 18M in.tar >cut.tar; head -c 512 in.tar >between.tar");
+    for (String archive : List.of("cut.tar", "between.tar")) {
+      assertThatThrownBy(() -> importFrom(archive)).hasMessageContaining("cut short");
+    }
+    tables.run("SELECT pgnfs.sync('data')");
+    assertThat(served()).containsExactly("large");
+    assertThat(root.read(served("large"), 0)).hasToString("old");
+  }
+
+  @Test
+  void quotaStopsAnImportWhichGoesOnOnceItIsRaised() throws IOException {
+    sh(LARGE);
+    tables.run(
+        "SELECT set_policy(volume_for('data', true), 10000000, NULL, NULL, NULL, now_nanos())");
+    assertThatThrownBy(() -> importFrom("in"))
+        .isInstanceOf(SetupException.class)
+        .hasMessageContaining("is full");
+    assertThat(tables.number("SELECT count(*) FROM pgnfs.stat('data', 'large')")).isZero();
+    assertSound();
+
+    tables.run(
+        "SELECT set_policy(volume_for('data', true), 21000000, NULL, NULL, NULL, now_nanos())");
+    importFrom("in");
+    assertThat(tables.number("SELECT count(*) FROM blob"))
+        .as("none was stored twice")
+        .isEqualTo(20);
+    exportTo("out");
+    assertSameTree("out", "in");
+  }
+
+  @Test
+  void volumeCompressesAndDeduplicatesWhatIsImported() throws IOException {
+    tables.run(
+        "SELECT set_policy(volume_for('data', true), NULL, NULL, 'zstd', true, now_nanos())");
+    sh("mkdir in; seq 100000 >in/a; cp in/a in/b");
+    importFrom("in");
+    assertThat(tables.text("SELECT array_agg(codec) FROM blob")).isEqualTo("{1}");
+    exportTo("out");
+    assertSameTree("out", "in");
+  }
+
+  @Test
+  void laterMemberOfTheSameNameWins() throws IOException {
+    sh("echo 1 >f; ln f g; tar -cf in.tar f g; rm f; echo 2 >f; tar -cf - f >>in.tar");
+    importFrom("in.tar");
+    exportTo("out");
+    assertThat(sh("cat out/f out/g")).isEqualTo("2\n1\n");
+  }
+
+  @Test
+  void importWaitsForATransactionThatIsTakingTheSameName() throws Exception {
+    sh("mkdir in; printf imported >in/file");
+    try (var application = new Tables(storage.database())) {
+      application.run("BEGIN; SELECT pgnfs.write_file('data', 'file', 'theirs')");
+      var importing = CompletableFuture.runAsync(() -> importFrom("in"));
+      while (!importing.isDone()
+          && tables.number("SELECT count(*) FROM pg_locks WHERE NOT granted") == 0) {
+        Thread.sleep(10);
+      }
+      new AsRoot(storage.data()).create("clients-go-on");
+      application.run("COMMIT");
+      importing.get();
+    }
+    assertThat(new AsRoot(storage.data()).read(served("file"), 0)).hasToString("imported");
+  }
+
+  @Test
+  void exportShowsTheMomentAtWhichItBegan() throws Exception {
+    sh(
+        "mkdir in; head -c 2M /dev/urandom >in/a; echo 1 >in/z; tar --sort=name -cf in.tar -C in .; mkfifo pipe");
+    importFrom("in.tar");
+    var exporting = CompletableFuture.runAsync(() -> exportTo("pipe"));
+    try (var pipe = new FileInputStream(scratch.resolve("pipe").toFile())) {
+      tables.run("SELECT pgnfs.write_file('data', 'z', '2'), pgnfs.write_file('data', 'new', '3')");
+
+      storage.active().vacuum();
+      Files.copy(pipe, scratch.resolve("out.tar"));
+    }
+    exporting.get();
+    assertThat(sh("tar -tf out.tar; tar -xOf out.tar ./z")).isEqualTo("./\n./a\n./z\n1\n");
+  }
+}
