@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
 import pgnfs.postgres.DatabaseAddress;
+import pgnfs.postgres.SetupException;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -47,8 +48,8 @@ final class DatabaseOptions {
 
   /** Starts the embedded database, if that is the one chosen. */
   ChosenDatabase open() {
-    if (url != null && (directory == null || urlOverridesDirectory())) {
-      var address = DatabaseAddress.parse(url, System.getenv());
+    if (isExternal()) {
+      var address = DatabaseAddress.parse(requireNonNull(url), System.getenv());
       return ChosenDatabase.external(
           passwordFile == null ? address : address.withPasswordIn(passwordFile));
     }
@@ -57,8 +58,27 @@ final class DatabaseOptions {
       System.err.println(
           "pgnfs: Using the embedded database, since PGHOST and --password-file count only with --database postgres://");
     }
-    return ChosenDatabase.embedded(
-        directory == null ? EmbeddedDatabase.defaultDirectory() : directory, binaries());
+    return ChosenDatabase.embedded(dataDirectory(), binaries());
+  }
+
+  /** Makes no database, since the backup of a mistyped directory must not succeed. */
+  ChosenDatabase openForBackup() {
+    if (isExternal()) {
+      throw new SetupException(
+          "This command is for the embedded database: back up any other with pg_dump or pg_basebackup.");
+    }
+    if (!EmbeddedDatabase.existsIn(dataDirectory())) {
+      throw new SetupException("There is no embedded database in " + dataDirectory() + ".");
+    }
+    return open();
+  }
+
+  private boolean isExternal() {
+    return url != null && (directory == null || urlOverridesDirectory());
+  }
+
+  private Path dataDirectory() {
+    return directory == null ? EmbeddedDatabase.defaultDirectory() : directory;
   }
 
   /**

@@ -5,6 +5,8 @@ import pgnfs.export.ExportsException;
 import pgnfs.fs.VolumeName;
 import pgnfs.log.Logs;
 import pgnfs.postgres.SetupException;
+import pgnfs.transfer.Place;
+import pgnfs.tree.TreePath;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -63,6 +65,9 @@ public final class PgnfsCommand {
         .addSubcommand(new StatusCommand())
         .addSubcommand(new VolumeCommand())
         .addSubcommand(new SnapshotCommand())
+        .addSubcommand(new ImportCommand())
+        .addSubcommand(new ExportCommand())
+        .addSubcommand(new BackupCommand())
         // A query may start with a comment.
         .addSubcommand(
             new CommandLine(new SqlCommand()).setUnmatchedOptionsArePositionalParams(true))
@@ -74,6 +79,8 @@ public final class PgnfsCommand {
         .setExpandAtFiles(false)
         .setDefaultValueProvider(new Variables(System.getenv()))
         .registerConverter(VolumeName.class, Values::volumeName)
+        .registerConverter(Place.class, RawArguments::place)
+        .registerConverter(TreePath.class, RawArguments::treePath)
         .setParameterExceptionHandler(PgnfsCommand::misused)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {

@@ -49,6 +49,10 @@ final class Cluster {
     this.binaries = binaries;
   }
 
+  Path directory() {
+    return directory;
+  }
+
   boolean exists() {
     return Files.exists(directory);
   }

@@ -6,6 +6,7 @@ import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -93,6 +94,10 @@ public final class EmbeddedDatabase implements AutoCloseable {
     return (named.isAbsolute() ? named : home.resolve(".local/share")).resolve("pgnfs");
   }
 
+  public static boolean existsIn(Path dataDirectory) {
+    return new Cluster(dataDirectory, Binaries.bundled()).exists();
+  }
+
   /** Creates and starts the database as needed, and returns once it accepts connections. */
   public static EmbeddedDatabase open(Path dataDirectory, Binaries binaries) {
     Path directory = dataDirectory.toAbsolutePath();
@@ -123,6 +128,15 @@ public final class EmbeddedDatabase implements AutoCloseable {
   /** A URL for psql and other tools. It has the password in it. */
   public String url() {
     return url;
+  }
+
+  /** Writes a tar archive that unpacks to a data directory, and holds all that was committed. */
+  public void backUp(OutputStream out) throws IOException {
+    try (Connection connection = address().connect()) {
+      new BaseBackup(directory, cluster.directory(), out).write(connection, passwordFile);
+    } catch (SQLException e) {
+      throw SetupException.explain(address(), e);
+    }
   }
 
   /** Starts the server again, on the same port, whenever it dies before {@link #close}. */

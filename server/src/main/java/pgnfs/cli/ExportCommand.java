@@ -1,0 +1,90 @@
+package pgnfs.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.SetupException;
+import pgnfs.transfer.Place;
+import pgnfs.transfer.Transfer;
+import pgnfs.tree.TreePath;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/**
+ * Copies a tree out of a volume. Standard output may be the archive, so nothing else goes there.
+ */
+@Command(
+    name = "export",
+    description = "Copy a volume, as it is at one moment, to a directory or a tar archive.")
+final class ExportCommand implements Runnable {
+  @Parameters(
+      index = "0",
+      paramLabel = "VOLUME[@SNAPSHOT]",
+      converter = VersionName.class,
+      description = "A volume as it is now, or one of its snapshots.")
+  private @Nullable Version version;
+
+  @Parameters(
+      index = "1",
+      paramLabel = "TARGET",
+      description =
+          "A directory, a file whose name ends in .tar, .tar.gz, .tar.bz2, .tar.xz or .tar.zst, or - for standard output.")
+  private @Nullable Place target;
+
+  @Option(
+      names = "--subdir",
+      paramLabel = "PATH",
+      description = "The directory of the volume to copy (default: its root).")
+  private TreePath directory = TreePath.TOP;
+
+  @Option(
+      names = "--no-same-owner",
+      fallbackValue = "true",
+      description = "In a directory, let the files belong to you. Only root can keep their owners.")
+  private boolean ownedByCaller;
+
+  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+
+  record Version(VolumeName volume, @Nullable String snapshot) {}
+
+  static final class VersionName implements ITypeConverter<Version> {
+    @Override
+    public Version convert(String text) {
+      int at = text.indexOf('@');
+      return at < 0
+          ? new Version(Values.volumeName(text), null)
+          : new Version(Values.volumeName(text.substring(0, at)), text.substring(at + 1));
+    }
+  }
+
+  /** Refuses to write an archive onto a terminal. */
+  static void checkTarget(Place target) {
+    if (target.isStream() && TransferProgress.isTerminal(1)) {
+      throw new SetupException("Standard output is a terminal: redirect it, or name a .tar file.");
+    }
+  }
+
+  @Override
+  public void run() {
+    Version from = requireNonNull(version);
+    Place to = requireNonNull(target);
+    checkTarget(to);
+    Session.with(
+        options,
+        session -> {
+          var progress = new TransferProgress();
+          try (progress) {
+            new Transfer(session.database(), from.volume(), directory, progress.report())
+                .exportTo(to, from.snapshot(), !ownedByCaller);
+          }
+          progress.requireComplete("Exported");
+          if (!to.isStream()) {
+            System.err.println("Exported " + progress.totals() + " to " + to + ".");
+          }
+        });
+  }
+}

@@ -1,0 +1,61 @@
+package pgnfs.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.SetupException;
+import pgnfs.transfer.Place;
+import pgnfs.transfer.Transfer;
+import pgnfs.tree.TreePath;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Copies a tree into a volume. */
+@Command(name = "import", description = "Copy a directory or a tar archive into a volume.")
+final class ImportCommand implements Runnable {
+  @Parameters(index = "0", paramLabel = "VOLUME", description = "An existing volume.")
+  private @Nullable VolumeName volume;
+
+  @Parameters(
+      index = "1",
+      paramLabel = "SOURCE",
+      description = "A directory, a tar file that may be compressed, or - for standard input.")
+  private @Nullable Place source;
+
+  @Option(
+      names = "--subdir",
+      paramLabel = "PATH",
+      description = "The directory of the volume to copy into (default: its root).")
+  private TreePath directory = TreePath.TOP;
+
+  @Option(
+      names = "--user-xattrs-only",
+      fallbackValue = "true",
+      description = "Drop ACLs, security labels and capabilities without reporting them.")
+  private boolean userXattrsOnly;
+
+  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+
+  @Override
+  public void run() {
+    VolumeName name = requireNonNull(volume);
+    Place from = requireNonNull(source);
+    if (from.isStream() && TransferProgress.isTerminal(0)) {
+      throw new SetupException("Standard input is a terminal: pipe a tar archive into it.");
+    }
+    Session.with(
+        options,
+        session -> {
+          var progress = new TransferProgress();
+          try (progress) {
+            new Transfer(session.database(), name, directory, progress.report())
+                .importFrom(from, userXattrsOnly);
+          }
+          progress.requireComplete("Imported");
+          session.report("Imported " + progress.totals() + " into the volume " + name.value());
+        });
+  }
+}
