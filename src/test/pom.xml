@@ -29,6 +29,13 @@
     </dependency>
     <dependency>
       <groupId>pgnfs</groupId>
+      <artifactId>pgnfs-server</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>pgnfs</groupId>
       <artifactId>pgnfs-storage</artifactId>
       <type>test-jar</type>
     </dependency>

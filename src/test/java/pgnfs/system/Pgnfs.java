@@ -69,13 +69,29 @@ final class Pgnfs {
     return this;
   }
 
-  Child start(String... arguments) throws IOException {
+  private List<String> command() {
     List<String> command = new ArrayList<>(prefix);
     // These processes are short-lived, so the optimizing compiler would only cost time.
     command.addAll(
         List.of(java.toString(), "-Xmx512m", "-XX:TieredStopAtLevel=1", "-jar", jar.toString()));
+    return command;
+  }
+
+  Child start(String... arguments) throws IOException {
+    List<String> command = command();
     command.addAll(List.of(arguments));
     return sandbox.start(command, variables);
+  }
+
+  /** Runs a bash script, in which and below which {@code pgnfs} is this command. */
+  Outcome shell(String script) throws Exception {
+    String prelude =
+        "pgnfs() { '%s' \"$@\"; }; export -f pgnfs\n".formatted(String.join("' '", command()));
+    Map<String, String> all = new HashMap<>(variables);
+    all.put("SHELL", "/bin/bash");
+    return sandbox
+        .start(List.of("/bin/bash", "-euo", "pipefail", "-c", prelude + script), all)
+        .finish();
   }
 
   Outcome run(String... arguments) throws Exception {
