@@ -34,7 +34,8 @@ class ComposeIT {
     Child serving = server.start();
     String[] healthCheck = Dockerfile.finalStage().command("HEALTHCHECK").toArray(String[]::new);
     serving.awaitUntil(() -> server.exec(healthCheck).status() == 0);
-    server.exec("pgnfs", "volume", "create", "uploads").succeeded();
+    // Compression needs a /tmp whose files can be executed.
+    server.exec("pgnfs", "volume", "create", "uploads", "--compression=zstd").succeeded();
 
     Admission.assertOnlyInsidersMount(sandbox, machine, HOST, "/uploads", List.of("vers=4"));
 

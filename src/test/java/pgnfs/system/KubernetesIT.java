@@ -51,7 +51,9 @@ class KubernetesIT {
     serving.awaitUntil(() -> pod.probe("readinessProbe", address) == 200);
     assertDatabaseIsThePodsAlone(pod, address);
 
-    server.exec("pgnfs", "volume", "create", "uploads").succeeded();
+    server
+        .exec("pgnfs", "volume", "create", "uploads", "--size=3Gi", "--compression=zstd")
+        .succeeded();
     cluster.create(claim("uploads", "3Gi", "default").succeeded()).succeeded();
     JsonNode volume = cluster.get("persistentvolume/pgnfs-uploads").path("spec");
     long size =
@@ -62,7 +64,7 @@ class KubernetesIT {
             volume.at("/nfs/path").asText(),
             Json.strings(volume.path("mountOptions")));
 
-    assertThat(size).isPositive();
+    assertThat(size).isEqualTo(3L << 30);
     assertThat(Container.stop(serving).succeeded()).contains("Stopped");
   }
 
