@@ -9,6 +9,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer on its HTTP port."
 
+      # A pod that is pending has no target to be down, and no series to be zero.
+      - alert: PgnfsAbsent
+        expr: absent(pgnfs_build_info)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No pgnfs process is being scraped. On Kubernetes, its pod may be pending."
+
       - alert: PgnfsNotServing
         expr: max by (job, namespace, server) (pgnfs_state{state="serving"}) == 0
         for: 2m
@@ -34,6 +42,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} gave clients I/O errors. Read its log, and run pgnfs check --data."
+
+      - alert: PgnfsNoSpace
+        expr: |
+          sum by (job, instance) (
+            increase(pgnfs_operation_errors_total{status="NOSPC"}[10m]) > 0
+            or (pgnfs_operation_errors_total{status="NOSPC"}
+                unless pgnfs_operation_errors_total{status="NOSPC"} offset 10m)
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} told clients that there is no space. The database's disk is full, or a volume is at its limit."
 
       - alert: PgnfsVolumeNearlyFull
         expr: pgnfs_volume_used_bytes / (pgnfs_volume_limit_bytes > 0) > 0.9

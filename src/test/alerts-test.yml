@@ -7,6 +7,7 @@ tests:
       - {series: 'pgnfs_state{instance="a", server="x", state="serving"}', values: 1x9 0x9}
       - {series: 'pgnfs_state{instance="b", server="x", state="serving"}', values: 0x19}
       - {series: 'pgnfs_state{instance="a", server="x", state="waiting_for_database"}', values: 0x9 1x9}
+      - {series: pgnfs_build_info, values: 1x19}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 9m, exp_samples: []}
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -20,10 +21,32 @@ tests:
     input_series:
       - {series: 'pgnfs_operation_errors_total{instance="a", status="IO"}', values: _x5 1x30 2x5}
       - {series: 'pgnfs_operation_errors_total{instance="b", status="NOENT"}', values: 0+9x40}
+      - {series: pgnfs_build_info, values: 1x40}
     promql_expr_test:
       - {expr: count(ALERTS), eval_time: 6m, exp_samples: [{labels: '{}', value: 1}]}
       - {expr: ALERTS, eval_time: 30m, exp_samples: []}
       - {expr: count(ALERTS), eval_time: 38m, exp_samples: [{labels: '{}', value: 1}]}
+
+  - name: a process whose series have vanished is missed
+    interval: 1m
+    input_series:
+      - {series: pgnfs_build_info, values: 1x5 stale}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 5m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 9m
+        exp_samples: [{labels: '{alertname="PgnfsAbsent"}', value: 1}]
+
+  - name: the first write that finds no space alerts
+    interval: 1m
+    input_series:
+      - {series: 'pgnfs_operation_errors_total{instance="a", status="NOSPC"}', values: _x5 1x5}
+      - {series: 'pgnfs_operation_errors_total{instance="b", status="EXIST"}', values: 0+9x10}
+      - {series: pgnfs_build_info, values: 1x10}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS)
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="PgnfsNoSpace", instance="a"}', value: 1}]
 
   - name: a volume with no limit is never full
     interval: 1m
