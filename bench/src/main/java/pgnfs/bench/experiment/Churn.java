@@ -63,6 +63,9 @@ final class Churn implements Experiment {
                     clients.share(sizes.size(), (mount, n) -> mount.remove(mount.root(), "f" + n)));
         verify(listed(sql, "count(*)") == 0, "not all was deleted");
         seconds.add(writing + deleting);
+        System.err.printf(
+            "Round %d took %.1f s, with the database at %.2f times its data.%n",
+            round + 1, writing + deleting, databaseSizes.get(round));
       }
     }
     var times = new Samples(seconds);
