@@ -1,5 +1,7 @@
 package pgnfs.cli;
 
+import org.jspecify.annotations.Nullable;
+import com.google.common.base.Strings;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -43,16 +45,15 @@ final class VolumeCommand {
       @Option(
               names = "--server",
               paramLabel = "NAME",
-              defaultValue = ServeCommand.DEFAULT_NAME,
+              
               converter = Values.ServerName.class,
-              description = "The --name of the server that serves it (default: default).")
-          String server,
+              description = "The --name of the server that serves it (default: PGNFS_NAME, or default).") @Nullable String server,
       @Mixin VolumeOptions settings,
       @Mixin DatabaseOptions options) {
     Session.with(
         options,
         session -> {
-          session.catalog().create(name, new NewVolume(server, owner.uid(), owner.gid(), mode));
+          session.catalog().create(name, new NewVolume(server != null ? server : ownServer(), owner.uid(), owner.gid(), mode));
           settings.applyTo(session.admin(name));
           session.report("Created the volume " + name);
         });
@@ -185,7 +186,13 @@ final class VolumeCommand {
     }
   }
 
-  private static boolean isWrite(String right) {
+  /** In a server's container, a new volume is meant for that server. */
+private static String ownServer() {
+String name = Strings.nullToEmpty(System.getenv("PGNFS_NAME"));
+return name.isEmpty() ? ServeCommand.DEFAULT_NAME : name;
+}
+
+private static boolean isWrite(String right) {
     if (!right.matches(RIGHT)) {
       throw new SetupException("A right is read or write, not " + right + ".");
     }

@@ -1,5 +1,7 @@
 package pgnfs.postgres;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
@@ -18,6 +20,8 @@ import pgnfs.tree.Nanos;
 
 /** A pool of connections to a database whose schema is up to date. */
 public final class Database implements AutoCloseable {
+private static final Logger LOG = LoggerFactory.getLogger(Database.class);
+
   /**
    * What pgnfs relies on, whatever the defaults of the database or the role. Every statement
    * fetches by key, so the planner is kept from plans that suit only a table that is still small.
@@ -53,6 +57,7 @@ public final class Database implements AutoCloseable {
   private final DatabaseAddress address;
   private final HikariDataSource pool;
   private final int poolSize;
+private final AtomicBoolean isLockedOut = new AtomicBoolean();
   private final Set<Connection> borrowed = ConcurrentHashMap.newKeySet();
 
   /** Keeps transfers of contents from taking the connections that commits and look-ups need. */
@@ -126,7 +131,12 @@ public final class Database implements AutoCloseable {
         : new SetupException(String.valueOf(failure.getMessage()));
   }
 
-  public int poolSize() {
+  /** Tells whether the pool cannot connect, as after a change of password, which older connections survive. */
+public boolean isLockedOut() {
+return isLockedOut.get();
+}
+
+public int poolSize() {
     return poolSize;
   }
 
@@ -140,7 +150,7 @@ public final class Database implements AutoCloseable {
       try {
         connection.abort(Runnable::run);
       } catch (SQLException e) {
-        LoggerFactory.getLogger(Database.class).debug("A connection had ended already.", e);
+        LOG.debug("A connection had ended already.", e);
       }
     }
   }
@@ -201,7 +211,7 @@ public final class Database implements AutoCloseable {
             return count;
           });
     } catch (SQLException e) {
-      LoggerFactory.getLogger(Database.class).debug("A transaction could not be held.", e);
+      LOG.debug("A transaction could not be held.", e);
     } finally {
       bulk.release();
     }
@@ -221,7 +231,7 @@ public final class Database implements AutoCloseable {
   }
 
   private <T> T attempt(Sql.Work<T> work) throws SQLException {
-    try (Connection connection = pool.getConnection()) {
+    try (Connection connection = borrow()) {
       borrowed.add(connection);
       try {
         return work.run(new Sql(connection));
@@ -231,7 +241,23 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  private static Connection connect(DatabaseAddress address) throws SQLException {
+  private Connection borrow() throws SQLException {
+try {
+Connection connection = pool.getConnection();
+if (isLockedOut.get() && isLockedOut.getAndSet(false)) {
+LOG.info("Connections to the database can be made again.");
+}
+return connection;
+} catch (SQLException e) {
+// A timeout has a cause only if the pool failed to add a connection.
+if (e.getCause() instanceof SQLException && !isLockedOut.getAndSet(true)) {
+LOG.warn("{} Clients wait until a connection can be made.", explain(e).getMessage());
+}
+throw e;
+}
+}
+
+private static Connection connect(DatabaseAddress address) throws SQLException {
     Connection connection = address.connect();
     try (Statement statement = connection.createStatement()) {
       statement.execute(SESSION_SETTINGS);

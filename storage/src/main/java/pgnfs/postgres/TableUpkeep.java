@@ -74,7 +74,7 @@ public final class TableUpkeep implements AutoCloseable {
   public void vacuum(List<Table> tables, boolean analyzes, boolean thorough, boolean paced) {
     run(
         paced,
-        "VACUUM (ANALYZE %1$s, TRUNCATE %2$s, SKIP_LOCKED %3$s, INDEX_CLEANUP %4$s)"
+        "VACUUM (ANALYZE %1$s, TRUNCATE %2$s, SKIP_LOCKED %3$s, INDEX_CLEANUP %4$s, PARALLEL 0)"
             .formatted(analyzes, thorough, paced && !thorough, thorough ? "ON" : "AUTO"),
         tables);
   }

@@ -157,7 +157,7 @@ public final class ActiveStorage implements AutoCloseable {
 
   /** Tells whether calls are answered now, and do not wait for the database. */
   public boolean isServing() {
-    return lease.isValid();
+    return lease.isValid() && !services.database().isLockedOut();
   }
 
   public void dropCaches() {
