@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Splitter;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -49,6 +50,15 @@ class ComposeIT {
         .filteredOn(port -> !port.path("host_ip").asText().equals("127.0.0.1"))
         .map(port -> String.join(":", port.path("host_ip").asText(), port.path("target").asText()))
         .containsExactly("0.0.0.0:2049");
+  }
+
+  @Test
+  void filesThatAreMountedExist() throws Exception {
+    // Docker would make an empty directory in the place of one that does not.
+    assertThat(services().findParents("source"))
+        .filteredOn(mount -> mount.path("type").asText().equals("bind"))
+        .isNotEmpty()
+        .allSatisfy(mount -> assertThat(Path.of(mount.path("source").asText())).isRegularFile());
   }
 
   @Test

@@ -8,6 +8,7 @@ import com.google.common.collect.Lists;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -65,7 +66,16 @@ class KubernetesIT {
             Json.strings(volume.path("mountOptions")));
 
     assertThat(size).isEqualTo(3L << 30);
+    assertThat(scrape(address))
+        .as("the buffer is a sixteenth of a heap that is half of the limit of 1 GiB")
+        .containsPattern("pgnfs_write_buffer_limit_bytes\\S* " + (double) (32 << 20));
     assertThat(Container.stop(serving).succeeded()).contains("Stopped");
+  }
+
+  private String scrape(String address) throws Exception {
+    String port = cluster.get("deployment/pgnfs").findValuesAsText("prometheus.io/port").get(0);
+    String get = "curl --noproxy '*' -fsS http://%s:%s/metrics".formatted(address, port);
+    return node.start(get).finish().succeeded();
   }
 
   private void assertDatabaseIsThePodsAlone(Pod pod, String address) throws Exception {
@@ -160,6 +170,19 @@ class KubernetesIT {
     assertThat(claim("My_Files", "1Gi", "default").err()).contains("'My_Files'");
     assertThat(claim("files", "1G", "default").err()).contains("'1G'");
     assertThat(claim("files", "1Gi").err()).contains("namespace");
+  }
+
+  @Test
+  void prometheusOperatorIsGivenEveryAlertRule() throws Exception {
+    // The server lacks the operator's types, so kubectl only reads the objects.
+    String read = "\"$0\" | kubectl label --local -f - a=b -o 'jsonpath={.spec.groups..alert}'";
+    String script = MANIFESTS.resolve("prometheus-operator").toString();
+    String alerts = cluster.run(List.of("sh", "-c", read, script)).succeeded();
+
+    assertThat(Files.readAllLines(MANIFESTS.resolveSibling("monitoring/alerts.yml")))
+        .filteredOn(line -> line.contains("- alert: "))
+        .isNotEmpty()
+        .allSatisfy(line -> assertThat(alerts).contains(line.replaceFirst(".*: ", "")));
   }
 
   /** Applies an overlay as the manual says: after adding a line to the settings. */
