@@ -34,7 +34,12 @@ class EntryPointIT {
     assertThat(container.exec("pgnfs", "--version").succeededQuietly()).startsWith("pgnfs ");
   }
 
-  @ParameterizedTest
+  @Test
+void warnsOfADataDirectoryThatIsOnNoVolume() throws Exception {
+assertThat(container.exec("pgnfs", "serve", "--data-dir", "/files/here", "--cache-size=1T").toString()).contains("/files/here is on no mounted volume");
+}
+
+@ParameterizedTest
   @CsvSource({
     "--database=postgres://127.0.0.1/unused, 1g, 512.0 MiB",
     "--database=postgres://127.0.0.1/unused, 8g, 4.0 GiB",
@@ -43,7 +48,8 @@ class EntryPointIT {
   void heapIsAShareOfTheMemoryLimit(String database, String limit, String heap) throws Exception {
     container.memoryLimit(limit);
 
-    assertThat(container.exec("pgnfs", "serve", database, "--cache-size=1T").refused())
+    container.tmpfs("/var/lib/pgnfs", "mode=1777");
+assertThat(container.exec("pgnfs", "serve", database, "--cache-size=1T").refused())
         .contains("the heap of " + heap);
   }
 
