@@ -1,12 +1,12 @@
 package pgnfs.cli;
 
-import org.jspecify.annotations.Nullable;
 import com.google.common.base.Strings;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.Charset;
 import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.NewVolume;
 import pgnfs.postgres.SetupException;
@@ -45,15 +45,21 @@ final class VolumeCommand {
       @Option(
               names = "--server",
               paramLabel = "NAME",
-              
               converter = Values.ServerName.class,
-              description = "The --name of the server that serves it (default: PGNFS_NAME, or default).") @Nullable String server,
+              description =
+                  "The --name of the server that serves it (default: PGNFS_NAME, or default).")
+          @Nullable String server,
       @Mixin VolumeOptions settings,
       @Mixin DatabaseOptions options) {
     Session.with(
         options,
         session -> {
-          session.catalog().create(name, new NewVolume(server != null ? server : ownServer(), owner.uid(), owner.gid(), mode));
+          session
+              .catalog()
+              .create(
+                  name,
+                  new NewVolume(
+                      server != null ? server : ownServer(), owner.uid(), owner.gid(), mode));
           settings.applyTo(session.admin(name));
           session.report("Created the volume " + name);
         });
@@ -187,12 +193,12 @@ final class VolumeCommand {
   }
 
   /** In a server's container, a new volume is meant for that server. */
-private static String ownServer() {
-String name = Strings.nullToEmpty(System.getenv("PGNFS_NAME"));
-return name.isEmpty() ? ServeCommand.DEFAULT_NAME : name;
-}
+  private static String ownServer() {
+    String name = Strings.nullToEmpty(System.getenv("PGNFS_NAME"));
+    return name.isEmpty() ? ServeCommand.DEFAULT_NAME : name;
+  }
 
-private static boolean isWrite(String right) {
+  private static boolean isWrite(String right) {
     if (!right.matches(RIGHT)) {
       throw new SetupException("A right is read or write, not " + right + ".");
     }

@@ -58,11 +58,14 @@ public final class Maintenance implements AutoCloseable {
     var records = new MaintenanceRecords(database);
     var journal = new Journal(records, host.clock(), host.observer());
     var pressure = new Pressure(host.ticker(), host.written(), host.isShortOfRoom());
+    boolean vacuums = !settings.vacuumInterval().isZero();
     if (settings.reclaims()) {
-      var reclaimer = new Reclaimer(database, journal, host, pressure);
+      var lockstep = new Lockstep(maintenance.upkeep, journal, host.ticker());
+      var reclaimer =
+          new Reclaimer(database, journal, host, pressure, vacuums ? lockstep::freed : bytes -> {});
       threads.execute(() -> maintenance.repeat(reclaimer::work));
     }
-    if (!settings.vacuumInterval().isZero()) {
+    if (vacuums) {
       var vacuumer =
           new Vacuumer(
               maintenance.upkeep, records, journal, host, pressure, settings.vacuumInterval());

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
@@ -40,16 +41,23 @@ final class Reclaimer {
   private final Journal journal;
   private final Maintenance.Host host;
   private final Pressure pressure;
+  private final LongConsumer onUrgentFreeing;
   private final Map<VolumeId, Agenda> agendas = new HashMap<>();
   private final Map<Key, Running> running = new LinkedHashMap<>();
   private final Map<Key, Stopwatch> failures = new HashMap<>();
   private @Nullable Stopwatch sinceLook;
 
-  Reclaimer(Database database, Journal journal, Maintenance.Host host, Pressure pressure) {
+  Reclaimer(
+      Database database,
+      Journal journal,
+      Maintenance.Host host,
+      Pressure pressure,
+      LongConsumer onUrgentFreeing) {
     this.database = database;
     this.journal = journal;
     this.host = host;
     this.pressure = pressure;
+    this.onUrgentFreeing = onUrgentFreeing;
     records = new MaintenanceRecords(database);
   }
 
@@ -65,9 +73,11 @@ final class Reclaimer {
     Key key = running.keySet().iterator().next();
     Running next = requireNonNull(running.remove(key));
     Stopwatch step = stopwatch();
-    long freed = next.pass().outcome().freedBytes();
+    long before = next.pass().outcome().freedBytes();
     attempt(key, () -> step(key, next));
-    if (pressure.isHigh() && next.pass().outcome().freedBytes() > freed) {
+    long freed = next.pass().outcome().freedBytes() - before;
+    if (pressure.isHigh() && freed > 0) {
+      onUrgentFreeing.accept(freed);
       return Duration.ZERO;
     }
     return Comparators.min(step.elapsed().multipliedBy(REST_PER_WORK), LONGEST_REST);

@@ -24,7 +24,8 @@ final class Vacuumer {
   private static final Logger LOG = LoggerFactory.getLogger(Vacuumer.class);
 
   private static final Duration LOOK_INTERVAL = Duration.ofSeconds(2);
-  private static final Duration URGENT_INTERVAL = Duration.ofMillis(500);
+  private static final Duration URGENT_INTERVAL = Duration.ofSeconds(1);
+  private static final Duration LONGEST_BURST = Duration.ofSeconds(10);
 
   /** Of contents, which TOAST keeps in rows of 2 kB, this is 20 MB. */
   private static final long DEAD_ROWS = 10_000;
@@ -50,10 +51,12 @@ final class Vacuumer {
   private final Pressure pressure;
   private final Duration interval;
   private final Stopwatch sinceHolders;
+  private final Stopwatch sinceCalm;
   private final Map<String, Stopwatch> heldBack = new HashMap<>();
   private Instant nextTryOfAll = Instant.MIN;
   private Set<String> holders = Set.of();
   private Set<String> named = Set.of();
+  private long dead;
 
   Vacuumer(
       TableUpkeep upkeep,
@@ -68,6 +71,7 @@ final class Vacuumer {
     this.host = host;
     this.pressure = pressure;
     this.interval = interval;
+    sinceCalm = Stopwatch.createUnstarted(host.ticker());
     sinceHolders = Stopwatch.createStarted(host.ticker());
   }
 
@@ -113,6 +117,9 @@ final class Vacuumer {
         tables.stream()
             .filter(table -> table.changed() > CHANGED_ROWS + table.rows().live() / 5)
             .toList();
+    if (isStillDying(bloated)) {
+      return false;
+    }
     if (!bloated.isEmpty()) {
       Set<String> before = keysOf(upkeep.holders());
       upkeep.vacuum(bloated, false, false, !pressure.isHigh());
@@ -128,6 +135,21 @@ final class Vacuumer {
       upkeep.analyze(changed);
     }
     return !bloated.isEmpty() || !changed.isEmpty();
+  }
+
+  /**
+   * A VACUUM frees only what had died before it began, so it lets a burst of deletions end first.
+   */
+  private boolean isStillDying(List<TableUpkeep.Table> bloated) {
+    long before = dead;
+    dead = bloated.stream().mapToLong(table -> table.rows().dead() + table.toast().dead()).sum();
+    boolean waits = dead - before > DEAD_ROWS && sinceCalm.elapsed().compareTo(LONGEST_BURST) < 0;
+    if (waits && !sinceCalm.isRunning()) {
+      sinceCalm.start();
+    } else if (!waits) {
+      sinceCalm.reset();
+    }
+    return waits;
   }
 
   private void nameHolders() {

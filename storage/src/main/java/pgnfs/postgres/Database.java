@@ -1,7 +1,5 @@
 package pgnfs.postgres;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.slf4j.Logger;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
@@ -15,12 +13,14 @@ import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.tree.Nanos;
 
 /** A pool of connections to a database whose schema is up to date. */
 public final class Database implements AutoCloseable {
-private static final Logger LOG = LoggerFactory.getLogger(Database.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Database.class);
 
   /**
    * What pgnfs relies on, whatever the defaults of the database or the role. Every statement
@@ -57,7 +57,7 @@ private static final Logger LOG = LoggerFactory.getLogger(Database.class);
   private final DatabaseAddress address;
   private final HikariDataSource pool;
   private final int poolSize;
-private final AtomicBoolean isLockedOut = new AtomicBoolean();
+  private final AtomicBoolean isLockedOut = new AtomicBoolean();
   private final Set<Connection> borrowed = ConcurrentHashMap.newKeySet();
 
   /** Keeps transfers of contents from taking the connections that commits and look-ups need. */
@@ -131,12 +131,15 @@ private final AtomicBoolean isLockedOut = new AtomicBoolean();
         : new SetupException(String.valueOf(failure.getMessage()));
   }
 
-  /** Tells whether the pool cannot connect, as after a change of password, which older connections survive. */
-public boolean isLockedOut() {
-return isLockedOut.get();
-}
+  /**
+   * Tells whether the pool cannot connect, as after a change of password, which older connections
+   * survive.
+   */
+  public boolean isLockedOut() {
+    return isLockedOut.get();
+  }
 
-public int poolSize() {
+  public int poolSize() {
     return poolSize;
   }
 
@@ -242,22 +245,22 @@ public int poolSize() {
   }
 
   private Connection borrow() throws SQLException {
-try {
-Connection connection = pool.getConnection();
-if (isLockedOut.get() && isLockedOut.getAndSet(false)) {
-LOG.info("Connections to the database can be made again.");
-}
-return connection;
-} catch (SQLException e) {
-// A timeout has a cause only if the pool failed to add a connection.
-if (e.getCause() instanceof SQLException && !isLockedOut.getAndSet(true)) {
-LOG.warn("{} Clients wait until a connection can be made.", explain(e).getMessage());
-}
-throw e;
-}
-}
+    try {
+      Connection connection = pool.getConnection();
+      if (isLockedOut.get() && isLockedOut.getAndSet(false)) {
+        LOG.info("Connections to the database can be made again.");
+      }
+      return connection;
+    } catch (SQLException e) {
+      // A timeout has a cause only if the pool failed to add a connection.
+      if (e.getCause() instanceof SQLException && !isLockedOut.getAndSet(true)) {
+        LOG.warn("{} Clients wait until a connection can be made.", explain(e).getMessage());
+      }
+      throw e;
+    }
+  }
 
-private static Connection connect(DatabaseAddress address) throws SQLException {
+  private static Connection connect(DatabaseAddress address) throws SQLException {
     Connection connection = address.connect();
     try (Statement statement = connection.createStatement()) {
       statement.execute(SESSION_SETTINGS);

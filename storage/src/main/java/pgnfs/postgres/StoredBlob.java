@@ -30,7 +30,7 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes stored) {
 
   /** Compresses the bytes if that is asked for and saves an eighth of them. */
   public static StoredBlob encode(Bytes data, Compression compression) {
-    if (compression == Compression.ZSTD && mayCompress(data)) {
+    if (compression == Compression.ZSTD && ZstdLibrary.isLoaded() && mayCompress(data)) {
       Bytes frame = Bytes.wrap(Zstd.compress(data.toArray(), LEVEL));
       if (frame.length() < data.length() - data.length() / 8) {
         return new StoredBlob(ZSTD, data.length(), frame.sha256(), frame);
@@ -53,6 +53,9 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes stored) {
   public Bytes decode() {
     if (!stored.sha256().equals(checksum) || length < 0 || length > Stripe.SIZE) {
       throw new FsException(FsError.IO);
+    }
+    if (codec == ZSTD) {
+      ZstdLibrary.require();
     }
     try {
       Bytes data = codec == ZSTD ? Bytes.wrap(Zstd.decompress(stored.toArray(), length)) : stored;

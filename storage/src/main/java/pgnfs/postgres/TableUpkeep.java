@@ -1,10 +1,12 @@
 package pgnfs.postgres;
 
+import com.google.common.primitives.Longs;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.postgresql.PGConnection;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -12,6 +14,9 @@ import org.slf4j.LoggerFactory;
 /** Runs VACUUM and ANALYZE on pgnfs's tables, and finds out what keeps VACUUM from its work. */
 public final class TableUpkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TableUpkeep.class);
+
+  private static final int BYTES_PER_DEAD_ROW = 6;
+  private static final int ROUNDS = 8;
 
   /** PostgreSQL's estimates for one relation. */
   public record Counts(long live, long dead) {}
@@ -33,7 +38,7 @@ public final class TableUpkeep implements AutoCloseable {
   public record Holder(String key, String description) {}
 
   private final Database database;
-  private volatile @Nullable Connection running;
+  private final Set<Connection> running = ConcurrentHashMap.newKeySet();
   private volatile boolean isClosed;
 
   public TableUpkeep(Database database) {
@@ -79,6 +84,13 @@ public final class TableUpkeep implements AutoCloseable {
         tables);
   }
 
+  public long sharedBufferBytes() {
+    return database.runBulk(
+        sql ->
+            sql.one(
+                "SELECT pg_size_bytes(current_setting('shared_buffers'))", row -> row.getLong(1)));
+  }
+
   public void analyze(List<Table> tables) {
     run(true, "ANALYZE (SKIP_LOCKED)", tables);
   }
@@ -115,44 +127,64 @@ public final class TableUpkeep implements AutoCloseable {
                 row -> new Holder(row.getString(1), row.getString(2))));
   }
 
-  /** Cancels the command that is running, if one is. */
+  /** Cancels the commands that are running. */
   @Override
   public void close() {
     isClosed = true;
-    Connection connection = running;
-    try {
-      if (connection != null) {
+    for (Connection connection : running) {
+      try {
         connection.unwrap(PGConnection.class).cancelQuery();
+      } catch (SQLException e) {
+        LOG.debug("VACUUM could not be cancelled.", e);
       }
-    } catch (SQLException e) {
-      LOG.debug("VACUUM could not be cancelled.", e);
     }
+  }
+
+  /**
+   * Space can be reused only once VACUUM's list of dead rows is full, or at its end. So the list is
+   * kept short, but each time costs a scan of the indexes.
+   */
+  private static long workKilobytes(Table table) {
+    long bytes = Math.max(table.rows().dead(), table.toast().dead()) * BYTES_PER_DEAD_ROW / ROUNDS;
+    return Longs.constrainToRange(bytes >> 10, 1 << 10, 64 << 10);
   }
 
   /** Uses a connection of its own, as it may need one for long. */
   private void run(boolean paced, String command, List<Table> tables) {
-    try (Connection connection = database.connect();
-        Statement statement = connection.createStatement()) {
-      running = connection;
-      statement.execute("SET vacuum_cost_limit = 2000; SET vacuum_cost_delay = " + (paced ? 2 : 0));
-      SQLException failure = null;
-      // A table that is damaged, or needs room, must not keep the others from making some.
-      for (Table table : tables) {
-        try {
-          if (!isClosed) {
-            statement.execute(command + " " + table.name());
-          }
-        } catch (SQLException e) {
-          failure = failure == null ? e : failure;
+    try (Connection connection = database.connect()) {
+      running.add(connection);
+      try (Statement statement = connection.createStatement()) {
+        statement.execute(
+            "SET vacuum_cost_limit = 2000; SET vacuum_cost_delay = " + (paced ? 2 : 0));
+        if (connection.getMetaData().getDatabaseMajorVersion() >= 16) {
+          // Each time that VACUUM has gone round its buffers, it waits for the log to be flushed.
+          statement.execute("SET vacuum_buffer_usage_limit = '16MB'");
         }
-      }
-      if (failure != null) {
-        throw failure;
+        runOnEach(statement, command, tables);
+      } finally {
+        running.remove(connection);
       }
     } catch (SQLException e) {
       throw new DatabaseException(e);
-    } finally {
-      running = null;
+    }
+  }
+
+  /** A table that is damaged, or needs room, must not keep the others from making some. */
+  private void runOnEach(Statement statement, String command, List<Table> tables)
+      throws SQLException {
+    SQLException failure = null;
+    for (Table table : tables) {
+      try {
+        if (!isClosed) {
+          statement.execute("SET maintenance_work_mem = " + workKilobytes(table));
+          statement.execute(command + " " + table.name());
+        }
+      } catch (SQLException e) {
+        failure = failure == null ? e : failure;
+      }
+    }
+    if (failure != null) {
+      throw failure;
     }
   }
 }

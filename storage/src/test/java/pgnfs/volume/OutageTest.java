@@ -94,19 +94,19 @@ class OutageTest {
   }
 
   @Test
-void poolThatCannotLogInIsNoticedThoughTheLeaseGoesOn() {
-String role = storage.database().name();
-TestDatabase.administer("ALTER ROLE " + role + " NOLOGIN");
-storage.pool().discardConnections();
-Eventually.await("it is not serving", () -> !storage.active().isServing());
+  void poolThatCannotLogInIsNoticedThoughTheLeaseGoesOn() {
+    String role = storage.database().name();
+    TestDatabase.administer("ALTER ROLE " + role + " NOLOGIN");
+    storage.pool().discardConnections();
+    Eventually.await("it is not serving", () -> !storage.active().isServing());
 
-TestDatabase.administer("ALTER ROLE " + role + " LOGIN");
-Eventually.await("it is serving", () -> storage.active().isServing());
-root.create("file");
-}
+    TestDatabase.administer("ALTER ROLE " + role + " LOGIN");
+    Eventually.await("it is serving", () -> storage.active().isServing());
+    root.create("file");
+  }
 
-@Test
-void servingTimeStandsStillInAnOutageAndDoesNotCatchUp() {
+  @Test
+  void servingTimeStandsStillInAnOutageAndDoesNotCatchUp() {
     Ticker time = storage.active().servingTime();
     relay.goDown();
     Eventually.await("time stops", () -> isStill(time));

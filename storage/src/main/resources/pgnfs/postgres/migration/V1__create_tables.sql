@@ -333,5 +333,5 @@ END
 $$;
 
 ALTER TABLE blob SET (
-  toast.autovacuum_vacuum_scale_factor = 0.1, toast.autovacuum_vacuum_threshold = 20000,
+  toast.autovacuum_vacuum_scale_factor = 0.1, toast.autovacuum_vacuum_threshold = 300000,
   toast.autovacuum_vacuum_cost_limit = 2000, toast.vacuum_truncate = off);
