@@ -35,6 +35,7 @@ class BadInputIT {
           serve --exports=absent                     | absent does not exist
           serve --database=ann:secret@db             | must look like postgres://
           serve --databse=postgres://ann:secret@db/x | Unknown option
+          url --database a=b password=my secret      | password=...
           url --database=x --data-dir=y              | not both
           volume create a/b                          | letters, digits
           volume create a --mode=999                 | an octal mode

@@ -103,7 +103,8 @@ class OperatingIT {
 
     server.close();
     assertThat(pgnfs.run("status").succeededQuietly())
-        .startsWith("Server 'default': no process is active.\n\nVOLUME")
+        .startsWith("Status of the database " + database.address())
+        .contains("Server 'default': no process is active.\n\nVOLUME")
         .contains("\ndata ");
   }
 

@@ -1,5 +1,7 @@
 package pgnfs.cli;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.Objects;
 import pgnfs.export.ExportsException;
 import pgnfs.fs.VolumeName;
@@ -27,6 +29,7 @@ import picocli.CommandLine.ScopeType;
 public final class PgnfsCommand {
   static final int FAILED = 1;
   private static final int MISUSED = 2;
+  private static final Pattern PASSWORD_KEYWORD = Pattern.compile("(?i)password\\s*(=|$)");
 
   // The parser's standard pair of these needs interpolation, which is switched off below.
   @Option(
@@ -99,18 +102,33 @@ public final class PgnfsCommand {
       command.usage(command.getErr());
       return MISUSED;
     }
-    String message = String.valueOf(mistake.getMessage());
-    // The parser quotes what it does not understand, and that may be a URL with a password.
-    for (String argument : arguments) {
-      int scheme = argument.indexOf("://");
-      if (scheme >= 0) {
-        message = message.replace(argument.substring(scheme), "://...");
-      }
-    }
+    String message = withoutPasswords(String.valueOf(mistake.getMessage()), arguments);
     command
         .getErr()
         .printf("pgnfs: %s (see %s --help).%n", message, command.getCommandSpec().qualifiedName());
     return MISUSED;
+  }
+
+  /**
+   * The parser quotes what it does not understand. That may be a URL, or a connection string that
+   * the shell has cut into words, of which any after the keyword may belong to the password.
+   */
+  private static String withoutPasswords(String mistake, String[] arguments) {
+    String message = mistake;
+    boolean followsKeyword = false;
+    for (String argument : arguments) {
+      int scheme = argument.indexOf("://");
+      Matcher keyword = PASSWORD_KEYWORD.matcher(argument);
+      if (scheme >= 0) {
+        message = message.replace(argument.substring(scheme), "://...");
+      } else if (keyword.find()) {
+        message = message.replace(argument.substring(keyword.start()), "password=...");
+        followsKeyword = true;
+      } else if (followsKeyword && !argument.startsWith("--")) {
+        message = message.replace("'" + argument + "'", "'...'");
+      }
+    }
+    return message;
   }
 
   /** Reads the version from the jar's manifest. */

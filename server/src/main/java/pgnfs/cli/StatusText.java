@@ -16,8 +16,9 @@ import pgnfs.status.Status;
 
 /** The status as {@code pgnfs status} prints it for a person. */
 record StatusText(Instant now) {
-  String of(Status status) {
+  String of(String database, Status status) {
     List<String> sections = new ArrayList<>();
+    sections.add("Status of " + database + ".");
     status.servers().forEach(server -> sections.add(server(server)));
     if (status.servers().isEmpty()) {
       sections.add("No server has run on this database yet. Start one with: pgnfs serve");
