@@ -89,6 +89,14 @@
 
   <build>
     <plugins>
+      <!-- These tests mostly wait for their database. Each JVM starts one of its own. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
       <!-- The other modules' tests get their databases from this module's fixtures. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

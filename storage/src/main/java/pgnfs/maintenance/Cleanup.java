@@ -109,7 +109,7 @@ public final class Cleanup {
         Task.VACUUM_ALL,
         () -> {
           Stopwatch spent = Stopwatch.createStarted();
-          upkeep.vacuum(upkeep.tables(false), true, true, false);
+          new Reserve(database).backUp(() -> upkeep.vacuum(upkeep.tables(false), true, true, false), Runnable::run);
           journal.finished(Task.VACUUM_ALL, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
         });
     List<String> lasting =

@@ -29,7 +29,8 @@ public final class Maintenance implements AutoCloseable {
   /**
    * The server that maintenance runs in.
    *
-   * @param turnover gives a count of the bytes that were written to a volume or deleted from it
+   * @param withoutUploads runs its argument while large writes are refused for lack of room
+ * @param turnover gives a count of the bytes that were written to a volume or deleted from it
    * @param written gives a count of the bytes that were written to all volumes
    */
   public record Host(
@@ -37,7 +38,7 @@ public final class Maintenance implements AutoCloseable {
       InstantSource clock,
       Ticker ticker,
       BooleanSupplier isServing,
-      BooleanSupplier isShortOfRoom,
+      BooleanSupplier isShortOfRoom, Consumer<Runnable> withoutUploads,
       ToLongFunction<VolumeId> turnover,
       LongSupplier written,
       Observer observer) {}
@@ -67,8 +68,7 @@ public final class Maintenance implements AutoCloseable {
     }
     if (vacuums) {
       var vacuumer =
-          new Vacuumer(
-              maintenance.upkeep, records, journal, host, pressure, settings.vacuumInterval());
+          new Vacuumer(maintenance.upkeep, new Reserve(database), records, journal, host, pressure, settings.vacuumInterval());
       threads.execute(() -> maintenance.repeat(vacuumer::work));
     }
     return maintenance;

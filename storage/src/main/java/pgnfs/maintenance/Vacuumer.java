@@ -45,6 +45,7 @@ final class Vacuumer {
   private static final long FEW_DEAD_ROWS = 200;
 
   private final TableUpkeep upkeep;
+private final Reserve reserve;
   private final MaintenanceRecords records;
   private final Journal journal;
   private final Maintenance.Host host;
@@ -59,13 +60,13 @@ final class Vacuumer {
   private long dead;
 
   Vacuumer(
-      TableUpkeep upkeep,
-      MaintenanceRecords records,
+      TableUpkeep upkeep, Reserve reserve, MaintenanceRecords records,
       Journal journal,
       Maintenance.Host host,
       Pressure pressure,
       Duration interval) {
     this.upkeep = upkeep;
+this.reserve = reserve;
     this.records = records;
     this.journal = journal;
     this.host = host;
@@ -97,7 +98,10 @@ final class Vacuumer {
     } catch (RuntimeException e) {
       journal.failed(task, MaintenanceRecords.NO_VOLUME, e);
     }
-    if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
+    if (!host.isShortOfRoom().getAsBoolean()) {
+reserve.fill();
+}
+if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
       sinceHolders.reset().start();
       nameHolders();
     }
@@ -122,7 +126,7 @@ final class Vacuumer {
     }
     if (!bloated.isEmpty()) {
       Set<String> before = keysOf(upkeep.holders());
-      upkeep.vacuum(bloated, false, false, !pressure.isHigh());
+      reserve.backUp(() -> upkeep.vacuum(bloated, false, false, !pressure.isHigh()), host.withoutUploads());
       if (!Collections.disjoint(before, keysOf(upkeep.holders()))) {
         upkeep.tables(false).stream()
             .filter(this::isBloated)

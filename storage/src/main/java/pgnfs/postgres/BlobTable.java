@@ -77,15 +77,14 @@ public final class BlobTable {
     return database.runBulk(
         sql ->
             sql.one(
-                "SELECT upload_blob(?, ?, ?, ?, ?, ?, ?)",
+                "SELECT upload_blob(?, ?,  ?, ?, ?, ?, ?, ?)",
                 row -> row.getLong(1),
                 volume,
                 id,
                 blob.codec(),
                 blob.length(),
                 blob.checksum(),
-                blob.stored(),
-                durable));
+                blob.stored(), StoredBlob.mayCompress(blob.stored()), durable));
   }
 
   /** Lets the sweep have the uploads of more than some age, which no commit has referred to. */

@@ -1,5 +1,6 @@
 package pgnfs.postgres;
 
+import com.google.common.math.LongMath;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
 import pgnfs.fs.Bytes;
@@ -26,7 +27,7 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes stored) {
   private static final int LEVEL = 9;
 
   private static final int SAMPLES = 8;
-  private static final int SAMPLE_BYTES = 2 << 10;
+  private static final int SAMPLE_BYTES = 1 << 10;
 
   /** Compresses the bytes if that is asked for and saves an eighth of them. */
   public static StoredBlob encode(Bytes data, Compression compression) {
@@ -68,16 +69,21 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes stored) {
     }
   }
 
-  /** Tries a few samples quickly, so that media and archives cost next to nothing. */
-  private static boolean mayCompress(Bytes data) {
-    int stride = data.length() / SAMPLES;
-    if (stride < 2 * SAMPLE_BYTES) {
-      return true;
-    }
-    byte[] sample = new byte[SAMPLES * SAMPLE_BYTES];
-    for (int i = 0; i < SAMPLES; i++) {
-      data.slice(i * stride, SAMPLE_BYTES).copyTo(sample, i * SAMPLE_BYTES);
-    }
-    return Zstd.compress(sample, 1).length < sample.length - sample.length / 32;
-  }
+  /**
+ * Tells from a few samples whether compressing is worth a try, so that media and archives cost next to
+ * nothing. In noise, two bytes are equal once in 256 times.
+ */
+static boolean mayCompress(Bytes data) {
+int stride = data.length() / SAMPLES;
+if (stride < 4 * SAMPLE_BYTES) {
+return true;
+}
+int[] counts = new int[256];
+long equalPairs = 0;
+for (int i = 0; i < SAMPLES * SAMPLE_BYTES; i++) {
+equalPairs += counts[Byte.toUnsignedInt(data.get(i / SAMPLE_BYTES * stride + i % SAMPLE_BYTES))]++;
+}
+long pairs = LongMath.binomial(SAMPLES * SAMPLE_BYTES, 2);
+return equalPairs > 1.1 * pairs / counts.length;
+}
 }

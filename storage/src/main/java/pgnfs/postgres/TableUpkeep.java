@@ -55,7 +55,7 @@ public final class TableUpkeep implements AutoCloseable {
                pg_stat_get_live_tuples(reltoastrelid), pg_stat_get_dead_tuples(reltoastrelid),
                pg_stat_get_mod_since_analyze(oid), CASE WHEN ? THEN pg_total_relation_size(oid) END
           FROM pg_class
-         WHERE relkind = 'r' AND oid = ANY (ARRAY(
+         WHERE relkind = 'r' AND relname <> 'reserve' AND oid = ANY (ARRAY(
                SELECT objid FROM pg_depend
                 WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'pgnfs_store'::regnamespace
                   AND classid = 'pg_class'::regclass))""",

@@ -98,7 +98,7 @@ public final class ActiveStorage implements AutoCloseable {
             settings.clock(),
             services.ticker(),
             lease::isValid,
-            services.shortage()::isRecent,
+            services.shortage()::isRecent, services.shortage()::withoutUploads,
             volumes::turnover,
             volumes::written,
             services.meters());

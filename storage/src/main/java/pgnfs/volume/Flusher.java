@@ -99,7 +99,7 @@ final class Flusher {
     }
     Era era = state.era();
     try {
-      stripe.uploadOnce(era.verifier(), runs -> store(era, runs));
+      services.shortage().upload(() -> stripe.uploadOnce(era.verifier(), runs -> store(era, runs)));
     } catch (DatabaseException e) {
       if (e.kind() == DatabaseException.Kind.DISK_FULL) {
         throw services.shortage().refusal(e);

@@ -1,5 +1,7 @@
 package pgnfs.volume;
 
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.concurrent.locks.ReadWriteLock;
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import org.slf4j.Logger;
@@ -18,7 +20,9 @@ final class Shortage {
   private static final Duration RECENT = Duration.ofHours(1);
 
   private final Ticker ticker;
-  private volatile long last;
+  private final ReadWriteLock room = new ReentrantReadWriteLock();
+private volatile boolean isReserved;
+private volatile long last;
 
   Shortage(Ticker ticker) {
     this.ticker = ticker;
@@ -34,7 +38,31 @@ final class Shortage {
     return new FsException(FsError.NO_SPACE, cause);
   }
 
-  boolean isAcute() {
+  /** Runs an upload, unless the little room that there is belongs to somebody else for now. */
+void upload(Runnable upload) {
+if (isReserved || !room.readLock().tryLock()) {
+throw new FsException(FsError.NO_SPACE);
+}
+try {
+upload.run();
+} finally {
+room.readLock().unlock();
+}
+}
+
+/** Runs work once the uploads under way have ended, and refuses others meanwhile. For one thread. */
+void withoutUploads(Runnable work) {
+isReserved = true;
+room.writeLock().lock();
+try {
+work.run();
+} finally {
+room.writeLock().unlock();
+isReserved = false;
+}
+}
+
+boolean isAcute() {
     return ticker.read() - last < ACUTE.toNanos();
   }
 

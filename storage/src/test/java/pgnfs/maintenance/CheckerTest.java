@@ -55,7 +55,8 @@ class CheckerTest extends SpaceFixture {
       DELETE FROM inode WHERE id = id('file')               | /a/b/file: it has a name but no inode
       DELETE FROM inode WHERE id = id('file')               | /a/b/file: it has contents but is no regular file
       DELETE FROM inode WHERE id = id('b')                  | /a/b: it holds 1 names but is no directory
-      DELETE FROM inode WHERE id = 1                        | /: the root directory is missing
+      INSERT INTO inode SELECT * FROM inode WHERE id = id('b') | /a/b: it has 2 inodes
+      DELETE FROM inode WHERE id = 1                                               | /: the root directory is missing
       DELETE FROM entry WHERE name = 'file'                 | null: no name leads to it
       UPDATE entry SET inode_id = id('b') WHERE name = 'linked' | /a/b: it is a directory with 2 names
       UPDATE inode SET parent = 1 WHERE id = id('b')        | /a/b: it records a parent and a name that it does not have

@@ -102,9 +102,14 @@ CREATE TABLE inode (
   -- With "parent", the file's newest name. Null if that was removed and it has others.
   name       bytea,
   since      bigint NOT NULL,
-  PRIMARY KEY (volume_id, id),
   CONSTRAINT counts_are_not_negative CHECK ((links | size | used | entries) >= 0)
 ) WITH (fillfactor = 85); -- With room on its page, and no index on what changes, an update is HOT.
+
+-- Not unique. To check that, an update that leaves its page would visit every version of the row that
+-- an old transaction keeps, so a busy directory would get ever slower. The numbers come from a
+-- sequence, and the checker looks for any that is there twice.
+CREATE INDEX inode_by_id ON inode (volume_id, id);
+ALTER TABLE inode REPLICA IDENTITY FULL;
 
 -- Files that were removed while they were open.
 CREATE TABLE orphan (

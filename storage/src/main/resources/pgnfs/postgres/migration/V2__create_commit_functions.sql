@@ -125,7 +125,7 @@ $$;
 -- no sweep can drop before this transaction ends.
 CREATE FUNCTION store_blob(
   p_volume bigint, p_codec integer, p_length integer, p_checksum bytea, p_data bytea,
-  p_id bigint DEFAULT NULL)
+  p_id bigint DEFAULT NULL, p_may_compress boolean DEFAULT true)
 RETURNS bigint
 LANGUAGE plpgsql SET default_toast_compression = pglz AS $$
 DECLARE
@@ -145,7 +145,7 @@ BEGIN
     END IF;
   END IF;
   number := coalesce(p_id, nextval('blob_ids'));
-  packs := p_codec = 0 AND v.compression <> 'off' AND choose_lz4();
+  packs := p_may_compress AND p_codec = 0 AND v.compression <> 'off' AND choose_lz4();
   INSERT INTO blob VALUES (p_volume, number, p_length, p_codec, v.dedup, p_checksum,
                            CASE WHEN NOT packs THEN p_data END, CASE WHEN packs THEN p_data END);
   RETURN number;
@@ -156,7 +156,7 @@ $$;
 -- crash could give it to other bytes.
 CREATE FUNCTION upload_blob(
   p_volume bigint, p_id bigint, p_codec integer, p_length integer, p_checksum bytea, p_data bytea,
-  p_durable boolean)
+  p_may_compress boolean, p_durable boolean)
 RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -166,7 +166,7 @@ BEGIN
   -- Equal bytes take turns, so that the second finds the first.
   PERFORM pg_advisory_xact_lock(hashint8(p_volume), hashtext(encode(p_checksum, 'hex')))
      FROM volume WHERE id = p_volume AND dedup;
-  number := store_blob(p_volume, p_codec, p_length, p_checksum, p_data, p_id);
+  number := store_blob(p_volume, p_codec, p_length, p_checksum, p_data, p_id, p_may_compress);
   INSERT INTO upload VALUES (p_volume, number, p_id);
   RETURN number;
 END

@@ -16,6 +16,13 @@ BEGIN
 END
 $$;
 
+-- Pages with no rows, which are given up when VACUUM finds the disk full.
+CREATE UNLOGGED TABLE reserve (filler bytea) WITH (autovacuum_enabled = off);
+ALTER TABLE reserve ALTER filler SET STORAGE PLAIN;
+
+CREATE FUNCTION release_reserve() RETURNS void
+LANGUAGE sql SET lock_timeout = '1s' AS 'TRUNCATE reserve';
+
 -- Tells whether some process is connected as the active one for a volume's server.
 CREATE FUNCTION is_served(p_volume bigint) RETURNS boolean LANGUAGE sql AS $$
   SELECT EXISTS (SELECT FROM volume v JOIN server s ON s.name = v.server

@@ -55,6 +55,8 @@ LANGUAGE sql STABLE AS $$
       SELECT first, (SELECT parent FROM inodes_at(p) i WHERE volume_id = v AND i.id = up.id LIMIT 1) FROM up)
   SELECT inode_id, 'it has a name but no inode' FROM names WHERE type IS NULL
   UNION ALL
+  SELECT id, format('it has %s inodes', count(*)) FROM files GROUP BY id HAVING count(*) > 1
+  UNION ALL
   SELECT 1, 'the root directory is missing'
    WHERE p_after < 1 AND NOT EXISTS (SELECT FROM files WHERE id = 1 AND type = 'd')
   UNION ALL
