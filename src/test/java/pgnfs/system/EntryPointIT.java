@@ -35,11 +35,15 @@ class EntryPointIT {
   }
 
   @Test
-void warnsOfADataDirectoryThatIsOnNoVolume() throws Exception {
-assertThat(container.exec("pgnfs", "serve", "--data-dir", "/files/here", "--cache-size=1T").toString()).contains("/files/here is on no mounted volume");
-}
+  void warnsOfADataDirectoryThatIsOnNoVolume() throws Exception {
+    assertThat(
+            container
+                .exec("pgnfs", "serve", "--data-dir", "/files/here", "--cache-size=1T")
+                .toString())
+        .contains("/files/here is on no mounted volume");
+  }
 
-@ParameterizedTest
+  @ParameterizedTest
   @CsvSource({
     "--database=postgres://127.0.0.1/unused, 1g, 512.0 MiB",
     "--database=postgres://127.0.0.1/unused, 8g, 4.0 GiB",
@@ -49,7 +53,7 @@ assertThat(container.exec("pgnfs", "serve", "--data-dir", "/files/here", "--cach
     container.memoryLimit(limit);
 
     container.tmpfs("/var/lib/pgnfs", "mode=1777");
-assertThat(container.exec("pgnfs", "serve", database, "--cache-size=1T").refused())
+    assertThat(container.exec("pgnfs", "serve", database, "--cache-size=1T").refused())
         .contains("the heap of " + heap);
   }
 

@@ -2,6 +2,7 @@ package pgnfs.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -80,11 +81,15 @@ class KernelFullDiskIT {
 
     here.run("rm *");
     // The server frees their space in the background.
-    here.run(
-        """
-        head -c 6M /dev/urandom >/run/large
-        for attempt in {1..120}; do cp /run/large again 2>/dev/null && break; sleep 0.5; done
-        cold; cmp /run/large again""");
+    Outcome retried =
+        here.attempt(
+            """
+            head -c 6M /dev/urandom >/run/large
+            for attempt in {1..60}; do cp /run/large again 2>/dev/null && break; sleep 0.5; done
+            cold; cmp /run/large again""");
+    assertThat(retried.status())
+        .as("%s%s", retried.out(), Files.readString(machine.path(CLUSTER + "/server.log")))
+        .isZero();
   }
 
   @Test

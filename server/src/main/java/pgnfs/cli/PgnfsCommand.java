@@ -1,8 +1,8 @@
 package pgnfs.cli;
 
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.Objects;
 import pgnfs.export.ExportsException;
 import pgnfs.fs.VolumeName;
 import pgnfs.log.Logs;

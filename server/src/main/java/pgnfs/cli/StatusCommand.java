@@ -23,7 +23,10 @@ final class StatusCommand implements Runnable {
         session -> {
           InstantSource clock = InstantSource.system();
           Status status = Status.read(session.database(), clock);
-          System.out.println(json ? status.toJson() : new StatusText(clock.instant()).of(session.description(), status));
+          System.out.println(
+              json
+                  ? status.toJson()
+                  : new StatusText(clock.instant()).of(session.description(), status));
         });
   }
 }

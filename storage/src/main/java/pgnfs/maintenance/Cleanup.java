@@ -18,6 +18,7 @@ import pgnfs.fs.VolumeName;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.Reserve;
 import pgnfs.postgres.Space;
 import pgnfs.postgres.TableUpkeep;
 
@@ -109,7 +110,8 @@ public final class Cleanup {
         Task.VACUUM_ALL,
         () -> {
           Stopwatch spent = Stopwatch.createStarted();
-          new Reserve(database).backUp(() -> upkeep.vacuum(upkeep.tables(false), true, true, false), Runnable::run);
+          new Reserve(database)
+              .backUp(() -> upkeep.vacuum(upkeep.tables(false), true, true, false), Runnable::run);
           journal.finished(Task.VACUUM_ALL, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
         });
     List<String> lasting =

@@ -7,6 +7,7 @@ import java.time.InstantSource;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -16,6 +17,7 @@ import pgnfs.fs.VolumeId;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.Reserve;
 import pgnfs.postgres.TableUpkeep;
 
 /**
@@ -30,7 +32,7 @@ public final class Maintenance implements AutoCloseable {
    * The server that maintenance runs in.
    *
    * @param withoutUploads runs its argument while large writes are refused for lack of room
- * @param turnover gives a count of the bytes that were written to a volume or deleted from it
+   * @param turnover gives a count of the bytes that were written to a volume or deleted from it
    * @param written gives a count of the bytes that were written to all volumes
    */
   public record Host(
@@ -38,7 +40,8 @@ public final class Maintenance implements AutoCloseable {
       InstantSource clock,
       Ticker ticker,
       BooleanSupplier isServing,
-      BooleanSupplier isShortOfRoom, Consumer<Runnable> withoutUploads,
+      BooleanSupplier isShortOfRoom,
+      Consumer<Runnable> withoutUploads,
       ToLongFunction<VolumeId> turnover,
       LongSupplier written,
       Observer observer) {}
@@ -68,7 +71,14 @@ public final class Maintenance implements AutoCloseable {
     }
     if (vacuums) {
       var vacuumer =
-          new Vacuumer(maintenance.upkeep, new Reserve(database), records, journal, host, pressure, settings.vacuumInterval());
+          new Vacuumer(
+              maintenance.upkeep,
+              new Reserve(database),
+              records,
+              journal,
+              host,
+              pressure,
+              settings.vacuumInterval());
       threads.execute(() -> maintenance.repeat(vacuumer::work));
     }
     return maintenance;

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.Reserve;
 import pgnfs.postgres.TableUpkeep;
 
 /**
@@ -45,7 +46,7 @@ final class Vacuumer {
   private static final long FEW_DEAD_ROWS = 200;
 
   private final TableUpkeep upkeep;
-private final Reserve reserve;
+  private final Reserve reserve;
   private final MaintenanceRecords records;
   private final Journal journal;
   private final Maintenance.Host host;
@@ -60,13 +61,15 @@ private final Reserve reserve;
   private long dead;
 
   Vacuumer(
-      TableUpkeep upkeep, Reserve reserve, MaintenanceRecords records,
+      TableUpkeep upkeep,
+      Reserve reserve,
+      MaintenanceRecords records,
       Journal journal,
       Maintenance.Host host,
       Pressure pressure,
       Duration interval) {
     this.upkeep = upkeep;
-this.reserve = reserve;
+    this.reserve = reserve;
     this.records = records;
     this.journal = journal;
     this.host = host;
@@ -99,9 +102,9 @@ this.reserve = reserve;
       journal.failed(task, MaintenanceRecords.NO_VOLUME, e);
     }
     if (!host.isShortOfRoom().getAsBoolean()) {
-reserve.fill();
-}
-if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
+      reserve.fill();
+    }
+    if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
       sinceHolders.reset().start();
       nameHolders();
     }
@@ -126,7 +129,8 @@ if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
     }
     if (!bloated.isEmpty()) {
       Set<String> before = keysOf(upkeep.holders());
-      reserve.backUp(() -> upkeep.vacuum(bloated, false, false, !pressure.isHigh()), host.withoutUploads());
+      reserve.backUp(
+          () -> upkeep.vacuum(bloated, false, false, !pressure.isHigh()), host.withoutUploads());
       if (!Collections.disjoint(before, keysOf(upkeep.holders()))) {
         upkeep.tables(false).stream()
             .filter(this::isBloated)

@@ -84,7 +84,9 @@ public final class BlobTable {
                 blob.codec(),
                 blob.length(),
                 blob.checksum(),
-                blob.stored(), StoredBlob.mayCompress(blob.stored()), durable));
+                blob.stored(),
+                StoredBlob.mayCompress(blob.stored()),
+                durable));
   }
 
   /** Lets the sweep have the uploads of more than some age, which no commit has referred to. */

@@ -1,8 +1,13 @@
 package pgnfs.postgres;
 
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
- * A little of the database's disk, set aside for VACUUM. That may need a page for a table's visibility
- * map, and without one could never free the room of deleted files on a disk that is full.
+ * A little of the database's disk, set aside for VACUUM. That may need a page for a table's
+ * visibility map, and without one could never free the room of deleted files on a disk that is
+ * full.
  */
 public final class Reserve {
   private static final Logger LOG = LoggerFactory.getLogger(Reserve.class);
@@ -18,12 +23,16 @@ public final class Reserve {
   /** Sets aside what is missing, or as much of that as there is. */
   public void fill() {
     try {
-      database.runBulk(sql -> {
-        sql.connection().setAutoCommit(false); // The pool rolls back, which leaves pages but no rows.
-        return sql.execute("""
+      database.runBulk(
+          sql -> {
+            sql.connection()
+                .setAutoCommit(false); // The pool rolls back, which leaves pages but no rows.
+            return sql.execute(
+                """
             INSERT INTO reserve
-            SELECT zeros(8000) FROM generate_series(1, ? - pg_relation_size('reserve') / 8192)""", PAGES);
-      });
+            SELECT zeros(8000) FROM generate_series(1, ? - pg_relation_size('reserve') / 8192)""",
+                PAGES);
+          });
     } catch (DatabaseException e) {
       LOG.debug("The reserve was not filled.", e);
     }
@@ -41,14 +50,15 @@ public final class Reserve {
       if (e.kind() != DatabaseException.Kind.DISK_FULL) {
         throw e;
       }
-      exclusively.accept(() -> {
-        database.runBulk(sql -> sql.execute("SELECT release_reserve()"));
-        try {
-          work.run();
-        } finally {
-          fill();
-        }
-      });
+      exclusively.accept(
+          () -> {
+            database.runBulk(sql -> sql.execute("SELECT release_reserve()"));
+            try {
+              work.run();
+            } finally {
+              fill();
+            }
+          });
     }
   }
 }

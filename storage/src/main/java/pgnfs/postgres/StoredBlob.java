@@ -1,8 +1,8 @@
 package pgnfs.postgres;
 
-import com.google.common.math.LongMath;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
+import com.google.common.math.LongMath;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -70,20 +70,21 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes stored) {
   }
 
   /**
- * Tells from a few samples whether compressing is worth a try, so that media and archives cost next to
- * nothing. In noise, two bytes are equal once in 256 times.
- */
-static boolean mayCompress(Bytes data) {
-int stride = data.length() / SAMPLES;
-if (stride < 4 * SAMPLE_BYTES) {
-return true;
-}
-int[] counts = new int[256];
-long equalPairs = 0;
-for (int i = 0; i < SAMPLES * SAMPLE_BYTES; i++) {
-equalPairs += counts[Byte.toUnsignedInt(data.get(i / SAMPLE_BYTES * stride + i % SAMPLE_BYTES))]++;
-}
-long pairs = LongMath.binomial(SAMPLES * SAMPLE_BYTES, 2);
-return equalPairs > 1.1 * pairs / counts.length;
-}
+   * Tells from a few samples whether compressing is worth a try, so that media and archives cost
+   * next to nothing. In noise, two bytes are equal once in 256 times.
+   */
+  static boolean mayCompress(Bytes data) {
+    int stride = data.length() / SAMPLES;
+    if (stride < 4 * SAMPLE_BYTES) {
+      return true;
+    }
+    int[] counts = new int[256];
+    long equalPairs = 0;
+    for (int i = 0; i < SAMPLES * SAMPLE_BYTES; i++) {
+      equalPairs +=
+          counts[Byte.toUnsignedInt(data.get(i / SAMPLE_BYTES * stride + i % SAMPLE_BYTES))]++;
+    }
+    long pairs = LongMath.binomial(SAMPLES * SAMPLE_BYTES, 2);
+    return equalPairs > 1.1 * pairs / counts.length;
+  }
 }

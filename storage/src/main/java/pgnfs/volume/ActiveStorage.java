@@ -98,7 +98,8 @@ public final class ActiveStorage implements AutoCloseable {
             settings.clock(),
             services.ticker(),
             lease::isValid,
-            services.shortage()::isRecent, services.shortage()::withoutUploads,
+            services.shortage()::isRecent,
+            services.shortage()::withoutUploads,
             volumes::turnover,
             volumes::written,
             services.meters());

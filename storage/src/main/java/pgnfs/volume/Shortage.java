@@ -1,9 +1,9 @@
 package pgnfs.volume;
 
-import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.concurrent.locks.ReadWriteLock;
 import com.google.common.base.Ticker;
 import java.time.Duration;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.FsError;
@@ -21,8 +21,8 @@ final class Shortage {
 
   private final Ticker ticker;
   private final ReadWriteLock room = new ReentrantReadWriteLock();
-private volatile boolean isReserved;
-private volatile long last;
+  private volatile boolean isReserved;
+  private volatile long last;
 
   Shortage(Ticker ticker) {
     this.ticker = ticker;
@@ -39,30 +39,32 @@ private volatile long last;
   }
 
   /** Runs an upload, unless the little room that there is belongs to somebody else for now. */
-void upload(Runnable upload) {
-if (isReserved || !room.readLock().tryLock()) {
-throw new FsException(FsError.NO_SPACE);
-}
-try {
-upload.run();
-} finally {
-room.readLock().unlock();
-}
-}
+  void upload(Runnable upload) {
+    if (isReserved || !room.readLock().tryLock()) {
+      throw new FsException(FsError.NO_SPACE);
+    }
+    try {
+      upload.run();
+    } finally {
+      room.readLock().unlock();
+    }
+  }
 
-/** Runs work once the uploads under way have ended, and refuses others meanwhile. For one thread. */
-void withoutUploads(Runnable work) {
-isReserved = true;
-room.writeLock().lock();
-try {
-work.run();
-} finally {
-room.writeLock().unlock();
-isReserved = false;
-}
-}
+  /**
+   * Runs work once the uploads under way have ended, and refuses others meanwhile. For one thread.
+   */
+  void withoutUploads(Runnable work) {
+    isReserved = true;
+    room.writeLock().lock();
+    try {
+      work.run();
+    } finally {
+      room.writeLock().unlock();
+      isReserved = false;
+    }
+  }
 
-boolean isAcute() {
+  boolean isAcute() {
     return ticker.read() - last < ACUTE.toNanos();
   }
 
