@@ -111,7 +111,10 @@ public final class Cleanup {
         () -> {
           Stopwatch spent = Stopwatch.createStarted();
           new Reserve(database)
-              .backUp(() -> upkeep.vacuum(upkeep.tables(false), true, true, false), Runnable::run);
+              .backUp(
+                  () -> upkeep.vacuum(upkeep.tables(false), true, true, false),
+                  false,
+                  Runnable::run);
           journal.finished(Task.VACUUM_ALL, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
         });
     List<String> lasting =

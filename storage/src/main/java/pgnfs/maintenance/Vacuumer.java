@@ -130,7 +130,9 @@ final class Vacuumer {
     if (!bloated.isEmpty()) {
       Set<String> before = keysOf(upkeep.holders());
       reserve.backUp(
-          () -> upkeep.vacuum(bloated, false, false, !pressure.isHigh()), host.withoutUploads());
+          () -> upkeep.vacuum(bloated, false, false, !pressure.isHigh()),
+          host.isShortOfRoom().getAsBoolean(),
+          host.withoutUploads());
       if (!Collections.disjoint(before, keysOf(upkeep.holders()))) {
         upkeep.tables(false).stream()
             .filter(this::isBloated)

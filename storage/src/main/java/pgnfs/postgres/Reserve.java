@@ -41,13 +41,15 @@ public final class Reserve {
   /**
    * Runs work, and if that finds the disk full, once more with the reserve given up.
    *
+   * @param wasFull whether any failure may have that cause. A new connection that cannot write
+   *     PostgreSQL's cache of the catalog fails with no telling SQLSTATE
    * @param exclusively runs its argument while nobody else takes the room
    */
-  public void backUp(Runnable work, Consumer<Runnable> exclusively) {
+  public void backUp(Runnable work, boolean wasFull, Consumer<Runnable> exclusively) {
     try {
       work.run();
     } catch (DatabaseException e) {
-      if (e.kind() != DatabaseException.Kind.DISK_FULL) {
+      if (!wasFull && e.kind() != DatabaseException.Kind.DISK_FULL) {
         throw e;
       }
       exclusively.accept(
