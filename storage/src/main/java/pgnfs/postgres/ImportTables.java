@@ -134,12 +134,14 @@ public final class ImportTables {
       }
     }
     return sql.list(
-        "SELECT unnest(import_store(?, ?, ?, ?))",
+        "SELECT unnest(import_store(?, ?, ?, ?, ?, ?))",
         row -> row.getLong(1),
         volume,
         rows.build(),
         extents.build(),
-        xattrs.build());
+        xattrs.build(),
+        FileSystem.MAX_XATTRS,
+        FileSystem.MAX_XATTR_TOTAL);
   }
 
   public List<Optional<Obstacle>> link(List<Link> links) {
@@ -215,14 +217,14 @@ public final class ImportTables {
         .isPresent();
   }
 
-  /** Turns a partial file into the member. */
-  public Optional<Obstacle> publish(Member partial, long inode, Member member) {
+  /** Turns a partial file into the member, unless it lacks some of that many bytes of data. */
+  public Optional<Obstacle> publish(Member partial, long inode, Member member, long bytes) {
     return write(
         sql ->
             sql.first(
                     "SELECT import_publish(?, i, ?, ?, ?::smallint) FROM "
                         + PARTIAL
-                        + " WHERE i.id IS NOT NULL",
+                        + " WHERE i.used = ?",
                     row -> Optional.ofNullable(obstacle(row.getString(1))),
                     name.value(),
                     partial.path().bytes(),
@@ -230,7 +232,8 @@ public final class ImportTables {
                     member.mode(),
                     volume,
                     ImportRows.file(partial),
-                    inode)
+                    inode,
+                    bytes)
                 .orElse(Optional.of(Obstacle.DISTURBED)));
   }
 

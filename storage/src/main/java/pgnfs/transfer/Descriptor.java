@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileSystem;
@@ -106,6 +107,14 @@ final class Descriptor implements AutoCloseable {
         }
       }
     }
+  }
+
+  boolean isEmpty() throws IOException {
+    var empty = new AtomicBoolean(true);
+    try (Descriptor open = reopenForReading()) {
+      open.list(name -> empty.set(false));
+    }
+    return empty.get();
   }
 
   Bytes readLink() throws IOException {

@@ -19,7 +19,7 @@ import pgnfs.tree.TreePath;
 final class DirectorySink implements Sink {
   private static final int SET_ID_BITS = 06000;
 
-  private record Level(Descriptor directory, Member member) {}
+  private record Level(Descriptor directory, Report.Step leave) {}
 
   /** Makes a file under a name in a directory. */
   private interface Maker {
@@ -107,8 +107,22 @@ final class DirectorySink implements Sink {
       directory.close();
       throw new Refusal("a symbolic link or another file has the name of this directory");
     }
-    levels.push(new Level(directory, member));
-    if ((status.mode() & 0700) != 0700) { // As an earlier run may have left it.
+
+    boolean isLocked = (status.mode() & 0700) != 0700; // As an earlier run may have left it.
+    if (path.isTop() && !top.isEmpty()) {
+      // It may be somebody's home, which must not get the owner and mode of the volume's root.
+      levels.push(
+          new Level(
+              directory,
+              () -> {
+                if (isLocked) {
+                  set(member, "mode", () -> directory.setMode(status.mode()));
+                }
+              }));
+    } else {
+      levels.push(new Level(directory, () -> describe(directory, member)));
+    }
+    if (isLocked) {
       set(member, "mode", () -> directory.setMode(status.mode() | 0700));
     }
   }
@@ -122,7 +136,7 @@ final class DirectorySink implements Sink {
     while (levels.size() > depth) {
       Level left = levels.pop();
       try (Descriptor directory = left.directory()) {
-        describe(directory, left.member());
+        left.leave().run();
       }
     }
   }

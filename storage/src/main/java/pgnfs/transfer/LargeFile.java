@@ -37,6 +37,9 @@ final class LargeFile {
   /** All before this offset is in the twin, or in the growing file. */
   private long done;
 
+  /** How much of that is data. */
+  private long bytes;
+
   private @Nullable Obstacle obstacle;
 
   LargeFile(ImportTables tables, TreeTables tree, Member member) {
@@ -64,12 +67,13 @@ final class LargeFile {
       }
     }
     done = end;
+    bytes += pieces.stream().mapToLong(piece -> piece.blob().length()).sum();
   }
 
   Optional<Obstacle> finish(List<Piece> lastPieces) {
     append(lastPieces, Long.MAX_VALUE);
     if (obstacle == null && growing != 0) {
-      obstacle = tables.publish(partial, growing, member).orElse(null);
+      obstacle = tables.publish(partial, growing, member, bytes).orElse(null);
     } else if (obstacle == null) {
       requireTwinUnchanged();
     }
@@ -79,6 +83,16 @@ final class LargeFile {
 
   void discard() {
     tables.discard(partial.path());
+    growing = 0;
+  }
+
+  /** Names what an import that has failed leaves behind. */
+  void reportIfUnfinished(Report report) {
+    if (growing != 0) {
+      report.lost(
+          partial.path(),
+          "it holds the start of " + member.path() + ", so import again or delete it");
+    }
   }
 
   private void begin() {

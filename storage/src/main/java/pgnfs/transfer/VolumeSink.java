@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.Database;
+import pgnfs.postgres.ImportLock;
 import pgnfs.postgres.ImportTables;
 import pgnfs.postgres.ImportTables.Link;
 import pgnfs.postgres.ImportTables.Obstacle;
@@ -41,6 +42,7 @@ final class VolumeSink implements Sink {
   private static final int TIMES_AT_ONCE = 500;
 
   private final ImportTables tables;
+  private final ImportLock lock;
   private final TreeTables tree;
   private final TreePath top;
   private final Report report;
@@ -53,12 +55,14 @@ final class VolumeSink implements Sink {
 
   private Future<?> writing = CompletableFuture.completedFuture(null);
   private Batch batch = new Batch();
+  private @Nullable LargeFile lastLarge;
 
   VolumeSink(Database database, VolumeName volume, TreePath top, Report report) {
     this.tables = new ImportTables(database, volume);
     this.tree = new TreeTables(database, tables.volume(), OptionalLong.empty());
     this.top = top;
     this.report = report;
+    this.lock = ImportLock.take(database, tables.volume(), top);
   }
 
   @Override
@@ -76,7 +80,8 @@ final class VolumeSink implements Sink {
 
   @Override
   public void link(Member member, TreePath existing) throws IOException {
-    batch.add(new Link(placeOf(member), top.resolve(existing)));
+    TreePath path = placeOf(member); // This may start a new batch.
+    batch.add(new Link(path, top.resolve(existing)));
   }
 
   /** Returns a member's path in the volume, and sees to it that the batch can take it. */
@@ -108,8 +113,13 @@ final class VolumeSink implements Sink {
   @Override
   public void close() throws IOException {
     writer.shutdown();
-    try (times) {
+    try (lock;
+        times) {
       await();
+    } finally {
+      if (lastLarge != null) {
+        lastLarge.reportIfUnfinished(report);
+      }
     }
   }
 
@@ -212,6 +222,7 @@ final class VolumeSink implements Sink {
       if (large == null) {
         flush();
         large = new LargeFile(tables, tree, member);
+        lastLarge = large;
       }
       LargeFile file = large;
       List<Piece> some = pieces;

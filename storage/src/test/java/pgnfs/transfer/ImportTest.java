@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.FileInputStream;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +22,7 @@ import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 import pgnfs.postgres.SetupException;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
 /** An import beside a server, snapshots, quotas and earlier imports. */
@@ -49,6 +52,7 @@ class ImportTest extends TransferFixture {
         """
         mkdir -p a/d b/d; echo 1 >a/d/f; ln a/d/f a/g; echo 22 >b/d/f; ln -s d b/g; echo 3 >b/h
         setfattr -n user.k -v 1 a/d a/d/f; setfattr -n user.l -v 2 b/d b/h; chmod 700 b/d
+        setfattr -n user.k -v 2 b/d
         """);
     importFrom("a");
     storage.admin("data").create("first");
@@ -116,6 +120,8 @@ class ImportTest extends TransferFixture {
         .isInstanceOf(SetupException.class)
         .hasMessageContaining("is full");
     assertThat(tables.number("SELECT count(*) FROM pgnfs.stat('data', 'large')")).isZero();
+    String partial = tables.text("SELECT name FROM pgnfs.list('data', '/')");
+    assertThat(problems).singleElement().asString().contains(partial, "./large", "delete it");
     assertSound();
 
     tables.run(
@@ -178,5 +184,121 @@ class ImportTest extends TransferFixture {
     }
     exporting.get();
     assertThat(sh("tar -tf out.tar; tar -xOf out.tar ./z")).isEqualTo("./\n./a\n./z\n1\n");
+  }
+
+  @Test
+  void everyLinkIsStoredWhenTheyFillSeveralBatches() throws IOException {
+    Path file = Files.createFile(Files.createDirectory(scratch.resolve("in")).resolve("file"));
+    for (int i = 0; i < 2000; i++) {
+      Files.createLink(file.resolveSibling("link" + i), file);
+    }
+    importFrom("in");
+    assertThat(tables.number("SELECT count(*) FROM pgnfs.list('data', '/')")).isEqualTo(2001);
+    assertThat(storage.data().attributes(served("file")).links()).isEqualTo(2001);
+  }
+
+  @Test
+  void secondRunNeedsNoRoomForFilesWithSeveralNames() throws IOException {
+    sh(LARGE + "head -c 2M /dev/urandom >in/small; cp -al in copy; mv copy in");
+    tables.run(
+        "SELECT set_policy(volume_for('data', true), 23100000, NULL, NULL, NULL, now_nanos())");
+    importFrom("in");
+    importFrom("in");
+    exportTo("out");
+    assertSameTree("out", "in");
+  }
+
+  @Test
+  void namesThatWerePartedInTheSourceArePartedInTheVolume() throws IOException {
+    sh("mkdir -p in/a in/b in/c; echo 1 >in/a/f; ln in/a/f in/b; ln in/a/f in/c");
+    importFrom("in");
+    sh("cp -a --no-preserve=links in parted");
+    importFrom("parted");
+    exportTo("out");
+    assertSameTree("out", "parted");
+  }
+
+  @Test
+  void goodCopyRepairsDamagedFiles() throws IOException {
+    sh(LARGE + "echo small >in/small");
+    importFrom("in");
+    tables.run(
+        """
+        UPDATE blob SET packed = NULL, plain = sha256(checksum)
+         WHERE id IN (SELECT blob_id FROM extent WHERE length = 6 OR start = 10 << 20)""");
+    importFrom("in");
+    exportTo("out");
+    assertThat(problems).isEmpty();
+    assertSameTree("out", "in");
+    storage.active().vacuum();
+  }
+
+  @Test
+  void directoryKeepsTheAttributesThatTheSourceLacks() throws IOException {
+    sh(
+        """
+        mkdir -p a/d b/d; setfattr -n user.kept -v 1 a a/d; setfattr -n user.both -v 1 a/d
+        setfattr -n user.both -v 2 b/d; setfattr -n user.new b/d; chmod 700 b
+        """);
+    importFrom("a");
+    importFrom("b");
+    exportTo("out");
+    sh("setfattr -n user.kept -v 1 b b/d");
+    assertSameTree("out", "b");
+  }
+
+  @Test
+  void directoryGetsNoMoreAttributesThanAFileCanHave() throws IOException {
+    sh(
+        """
+        mkdir d
+        for n in a b; do
+          tar --format=pax -cf $n.tar d --pax-option="$(seq -s, -f SCHILY.xattr.user.$n%g:=x 200)"
+        done
+        """);
+    importFrom("a.tar");
+    assertThatThrownBy(() -> importFrom("b.tar")).hasMessageContainingAll("/d", "no room");
+    assertThat(storage.data().xattrNames(Caller.ROOT, served("d"))).hasSize(200);
+  }
+
+  @Test
+  void secondImportOfADirectoryIsRefusedWhileTheFirstRuns() throws Exception {
+    sh("mkdir other");
+    importLargeWithAPause(
+        () -> {
+          assertThatThrownBy(() -> importFrom("in")).hasMessageContaining("Another import");
+          transfer("elsewhere").importFrom(place("other"), false);
+        });
+    assertThat(problems).isEmpty();
+    importFrom("in");
+  }
+
+  @Test
+  void partialFileThatWasRolledBackIsNotPublished() throws Exception {
+    importLargeWithAPause(() -> storage.admin("data").restore("early"));
+    assertThat(problems).singleElement().asString().contains("./large", "changed it");
+    assertThat(served()).isEmpty();
+  }
+
+  /** Runs a step when 16 MiB are stored. The snapshot "early" has the first 8. */
+  private void importLargeWithAPause(Runnable step) throws Exception {
+    sh(LARGE + "tar -cf in.tar -C in large; mkfifo pipe");
+    byte[] archive = Files.readAllBytes(scratch.resolve("in.tar"));
+    var importing = CompletableFuture.runAsync(() -> importFrom("pipe"));
+    try (var pipe = new FileOutputStream(scratch.resolve("pipe").toFile())) {
+      pipe.write(archive, 0, 10 << 20);
+      awaitExtents(8);
+      storage.admin("data").create("early");
+      pipe.write(archive, 10 << 20, 8 << 20);
+      awaitExtents(16);
+      step.run();
+      pipe.write(archive, 18 << 20, archive.length - (18 << 20));
+    }
+    importing.get();
+  }
+
+  private void awaitExtents(int count) throws Exception {
+    Eventually.await(
+        count + " MiB are stored", () -> tables.number("SELECT count(*) FROM extent") == count);
   }
 }

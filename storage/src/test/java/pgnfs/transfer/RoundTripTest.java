@@ -55,7 +55,35 @@ class RoundTripTest extends TransferFixture {
           .isLessThan(64);
     }
     exportTo("out");
+    sh("touch -r in out"); // The second export found it in use.
     assertSameTree("out", "in");
+  }
+
+  @Test
+  void accessTimesComeBackFromADirectoryAndFromAnArchive() throws IOException {
+    sh(
+        """
+        mkdir -p in/d; cd in; echo 1 >f; head -c 10M /dev/zero >large; ln -s f link; mkfifo fifo
+        touch -ah -d @1000000000.123456789 . *
+        """);
+    importFrom("in");
+    exportTo("out");
+    exportTo("out.tar");
+    transfer("copy").importFrom(place("out.tar"), false);
+    transfer("copy").exportTo(place("again"), null, true);
+    // Reading a tree moves these, so they are no part of the usual comparison.
+    assertThat(sh("stat -c %.9X {out,again}/{.,d,f,large,link,fifo}").lines())
+        .hasSize(12)
+        .containsOnly("1000000000.123456789");
+  }
+
+  @Test
+  void targetGetsTheModeOfTheRootOnlyIfItWasEmpty() throws IOException {
+    sh("mkdir -m 1777 in; touch in/f; mkdir -m 750 empty home; touch home/.profile");
+    importFrom("in");
+    exportTo("empty");
+    exportTo("home");
+    assertThat(sh("stat -c %a empty home; ls home")).isEqualTo("1777\n750\nf\n");
   }
 
   @Test

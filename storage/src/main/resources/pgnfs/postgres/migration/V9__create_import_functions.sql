@@ -17,12 +17,22 @@ CREATE FUNCTION split_path(p_path bytea) RETURNS bytea[] LANGUAGE sql IMMUTABLE 
                  FROM string_to_table(encode(p_path, 'escape'), '/') part WHERE part <> '')
 $$;
 
+-- Returns a blob's checksum if its bytes still have it. A damaged blob gets none, and so equals nothing.
+CREATE FUNCTION import_checksum(v bigint, p_blob bigint) RETURNS bytea
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN coalesce((SELECT checksum FROM blob
+                    WHERE volume_id = v AND id = p_blob AND sha256(coalesce(plain, packed)) = checksum), '');
+EXCEPTION WHEN data_corrupted THEN
+  RETURN '';
+END
+$$;
+
 -- Stands for the contents that start within a range. Equal digests mean equal bytes and holes.
 CREATE FUNCTION import_digest(v bigint, p_inode bigint, p_from bigint, p_to bigint) RETURNS bytea
 LANGUAGE sql STABLE AS $$
   SELECT sha256(coalesce(string_agg(
-           int8send(x.start) || int4send(x.length) || int4send(x.blob_offset)
-             || (SELECT checksum FROM blob WHERE volume_id = v AND id = x.blob_id),
+           int8send(x.start) || int4send(x.length) || int4send(x.blob_offset) || import_checksum(v, x.blob_id),
            '' ORDER BY x.start), ''))
     FROM extent x
    WHERE volume_id = v AND inode_id = p_inode AND start >= p_from AND start < p_to
@@ -34,14 +44,17 @@ LANGUAGE sql STABLE AS $$
     FROM xattr WHERE volume_id = v AND inode_id = p_inode
 $$;
 
--- Tells whether a file is as described, leaving its contents aside. One with several names never is,
--- since the source's may have been parted.
+-- Tells whether a file that is no directory is as described, leaving its contents aside. One with
+-- several names can be so only under the name that its inode records. So no two files of the source
+-- can both keep it, if its names have been parted there.
 CREATE FUNCTION import_resembles(i inode, f import_file) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  IF (i.type, i.mode, i.uid, i.gid, i.mtime, i.device, i.target, i.xattrs)
-     IS DISTINCT FROM (f.type, f.mode, f.uid, f.gid, f.mtime, f.device, f.target, f.xattrs)
-     OR (i.type <> 'd' AND (i.links <> 1 OR i.size <> f.size)) THEN
+  IF (i.type, i.size, i.mode, i.uid, i.gid, i.mtime, i.device, i.target, i.xattrs)
+     IS DISTINCT FROM (f.type, f.size, f.mode, f.uid, f.gid, f.mtime, f.device, f.target, f.xattrs) THEN
+    RETURN false;
+  ELSIF i.links <> 1 AND (i.parent, i.name) IS DISTINCT FROM
+        ((find_file(i.volume_id, latest(), trim_array(split_path(f.path), 1))).id, f.name) THEN
     RETURN false;
   END IF;
   RETURN i.xattrs = 0 OR import_xattr_digest(i.volume_id, i.id) = f.xattr_digest;
@@ -179,12 +192,51 @@ BEGIN
 END
 $$;
 
+-- Gives a directory that is held its owner, mode and attributes, after import_finish. It keeps the
+-- attributes that it has under other names.
+CREATE FUNCTION import_merge_directory(
+  added log, f import_file, p_xattrs xattr[], p_max_xattrs integer, p_max_xattr_bytes integer)
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  i inode;
+  stored integer := 0;
+  bytes bigint;
+BEGIN
+  SELECT * INTO STRICT i FROM inode WHERE volume_id = added.volume_id AND id = f.directory_id;
+  IF f.xattrs > 0 THEN
+    WITH gone AS (
+      DELETE FROM xattr x USING unnest(p_xattrs) n
+       WHERE x.volume_id = i.volume_id AND x.inode_id = i.id
+         AND n.inode_id = f.number AND n.name = x.name AND coalesce(n.value, '') <> x.value
+      RETURNING x.*)
+    INSERT INTO xattr_history SELECT *, added.position FROM gone WHERE since <= added.keep;
+    INSERT INTO xattr
+    SELECT i.volume_id, i.id, name, coalesce(value, ''), added.position FROM unnest(p_xattrs) WHERE inode_id = f.number
+        ON CONFLICT DO NOTHING;
+    GET DIAGNOSTICS stored = ROW_COUNT;
+    SELECT count(*), sum(length(name) + length(value)) INTO i.xattrs, bytes
+      FROM xattr WHERE volume_id = i.volume_id AND inode_id = i.id;
+    IF i.xattrs > p_max_xattrs OR bytes > p_max_xattr_bytes THEN
+      PERFORM refuse('program_limit_exceeded', split_path(f.path),
+                     'has no room for the imported extended attributes beside its own');
+    END IF;
+  END IF;
+  IF stored > 0 OR (i.mode, i.uid, i.gid) <> (f.mode, f.uid, f.gid) THEN
+    SELECT f.mode, f.uid, f.gid INTO i.mode, i.uid, i.gid;
+    PERFORM import_save_directory(added, i);
+  END IF;
+END
+$$;
+
 -- Stores what import_prepare made room for, and ends the transaction's work. Extents and attributes
 -- have their file's place in p_files for an inode number. Returns the real numbers.
 --
 -- A directory's times are left to import_times, because adding names must move them: some clients
 -- trust their listing for as long as the time stands.
-CREATE FUNCTION import_store(v bigint, p_files import_file[], p_extents extent[], p_xattrs xattr[])
+CREATE FUNCTION import_store(
+  v bigint, p_files import_file[], p_extents extent[], p_xattrs xattr[],
+  p_max_xattrs integer, p_max_xattr_bytes integer)
 RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -192,7 +244,6 @@ DECLARE
   places tid[];
   added log;
   f import_file;
-  i inode;
 BEGIN
   WITH named AS (
          INSERT INTO entry
@@ -219,18 +270,13 @@ BEGIN
     FROM unnest(p_files) WHERE type <> 'd';
   INSERT INTO extent
   SELECT v, ids[inode_id], start, blob_id, length, blob_offset, added.position FROM unnest(p_extents);
+  INSERT INTO xattr
+  SELECT v, ids[inode_id], name, coalesce(value, ''), added.position FROM unnest(p_xattrs)
+   WHERE (p_files[inode_id]).type <> 'd';
 
   FOR f IN SELECT * FROM unnest(p_files) WHERE type = 'd' LOOP
-    SELECT * INTO STRICT i FROM inode WHERE volume_id = v AND id = f.directory_id;
-    f.mtime := i.mtime;
-    CONTINUE WHEN import_resembles(i, f);
-    WITH gone AS (DELETE FROM xattr WHERE volume_id = v AND inode_id = i.id RETURNING *)
-    INSERT INTO xattr_history SELECT *, added.position FROM gone WHERE since <= added.keep;
-    SELECT f.mode, f.uid, f.gid, f.xattrs INTO i.mode, i.uid, i.gid, i.xattrs;
-    PERFORM import_save_directory(added, i);
+    PERFORM import_merge_directory(added, f, p_xattrs, p_max_xattrs, p_max_xattr_bytes);
   END LOOP;
-  INSERT INTO xattr SELECT v, ids[inode_id], name, coalesce(value, ''), added.position FROM unnest(p_xattrs)
-      ON CONFLICT DO NOTHING; -- A directory that was as described has kept its own.
   RETURN ids;
 END
 $$;
@@ -278,9 +324,12 @@ BEGIN
     RETURN 'd';
   END IF;
   i.links := i.links + 1;
-  i.parent := d.id;
-  i.name := names[cardinality(names)];
-  IF NOT add_entry(d, i.name, nextval('cookies'), i) THEN
+  -- It goes on recording its first name, under which the next run will look for it.
+  IF i.name IS NULL THEN
+    i.parent := d.id;
+    i.name := names[cardinality(names)];
+  END IF;
+  IF NOT add_entry(d, names[cardinality(names)], nextval('cookies'), i) THEN
     RAISE serialization_failure USING MESSAGE = 'others keep taking the names that are imported';
   END IF;
   PERFORM save_inode(i);
@@ -354,7 +403,8 @@ END
 $$;
 
 REVOKE ALL ON FUNCTION
-  split_path, import_digest, import_xattr_digest, import_resembles, import_twin, import_hold,
-  import_directory, import_clear, import_prepare, import_finish, import_save_directory, import_store,
-  import_times, import_link, import_lock_partial, import_replace_extents, import_publish, import_discard
+  split_path, import_checksum, import_digest, import_xattr_digest, import_resembles, import_twin, import_hold,
+  import_directory, import_clear, import_prepare, import_finish, import_save_directory,
+  import_merge_directory, import_store, import_times, import_link, import_lock_partial,
+  import_replace_extents, import_publish, import_discard
 FROM PUBLIC;
