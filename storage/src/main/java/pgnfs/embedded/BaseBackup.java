@@ -32,6 +32,7 @@ final class BaseBackup {
           "postmaster\\.(pid|opts)|backup_label.*|server\\.log.*|(.*/)?(pgsql_tmp|pg_internal\\.init).*"
               + "|pg_(wal|replslot|dynshmem|notify|serial|snapshots|stat_tmp|subtrans)/.*");
 
+  private static final Pattern SETTINGS = Pattern.compile("postgresql(\\.auto)?\\.conf");
   private static final Pattern SEGMENT = Pattern.compile("[0-9A-F]{24}");
   private static final int BUFFER_BYTES = 1 << 20;
 
@@ -96,6 +97,8 @@ final class BaseBackup {
             addTree(child);
           }
         }
+      } else if (SETTINGS.matcher(cluster.relativize(path).toString()).matches()) {
+        addSettings(path);
       } else {
         addFile(path);
       }
@@ -103,6 +106,16 @@ final class BaseBackup {
       LoggerFactory.getLogger(BaseBackup.class)
           .debug("{} was dropped, as the log will say.", path, e);
     }
+  }
+
+  /** A copy that archived would put its log under the names that the original has yet to use. */
+  private void addSettings(Path file) throws IOException {
+    String settings = Files.readString(file, StandardCharsets.ISO_8859_1);
+    if (settings.contains("archive_mode")) {
+      settings +=
+          "\n# This is a copy, which must not write to the original's archive.\narchive_mode = off\n";
+    }
+    addBytes(file, settings.getBytes(StandardCharsets.ISO_8859_1));
   }
 
   private void addLog(String first, String last) throws IOException {
