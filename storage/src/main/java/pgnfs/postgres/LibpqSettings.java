@@ -75,6 +75,12 @@ final class LibpqSettings {
       throw new SetupException(
           "The database's sslmode must be one of " + String.join(", ", SSL_MODES) + ".");
     }
+    // Anybody can get a certificate from a public authority, so only its name proves anything.
+    if ("system".equals(parameters.get("sslrootcert"))
+        && !parameters.getOrDefault("sslmode", "verify-full").equals("verify-full")) {
+      throw new SetupException(
+          "With sslrootcert=system, the database's sslmode must be verify-full.");
+    }
   }
 
   static void translate(Map<String, String> parameters, Properties driver) {

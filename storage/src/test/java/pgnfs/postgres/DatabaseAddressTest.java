@@ -167,6 +167,9 @@ class DatabaseAddressTest {
   @ParameterizedTest
   @CsvSource({
     "postgres://db/files?sslmode=required, sslmode must be one of",
+    "postgres://db/files?sslrootcert=system&sslmode=prefer, must be verify-full",
+    "postgres://db/files?sslrootcert=system&sslmode=require, must be verify-full",
+    "postgres://db/files?sslrootcert=system&sslmode=verify-ca, must be verify-full",
     "postgres://db/files?sslmod=require, parameter that pgnfs does not know",
     "postgres://%2Fvar%2Frun/files, Unix socket",
     "postgres://db/files?passfile=/no/such/file, /no/such/file"
