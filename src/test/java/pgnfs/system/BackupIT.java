@@ -92,6 +92,7 @@ class BackupIT {
     }
     server.stop().succeeded();
 
+    String[] archived = archive.toFile().list();
     DataDirectory restored = sandbox.dataDirectory("restored");
     pgnfs.shell(manual("Restore the embedded database")).succeeded();
     assertThat(restored.majorVersion()).isEqualTo("18");
@@ -100,11 +101,19 @@ class BackupIT {
     DataDirectory recovered = sandbox.dataDirectory("recovered");
     pgnfs.shell(manual("Recover to a moment")).succeeded();
     assertHandleWorks(pgnfs.with("PGNFS_DATA_DIR", recovered.toString()), "wanted");
+    assertThat(archive.toFile().list())
+        .as("the copies archive nothing")
+        .containsExactlyInAnyOrder(archived);
   }
 
   @Test
-  void backupOfAMistypedDirectoryFails() throws Exception {
-    assertThat(pgnfs.run("backup", "backup.tar").refused()).contains("no embedded database");
+  void commandsThatNeedADatabaseMakeNoneInAMistypedDirectory() throws Exception {
+    for (String command :
+        List.of("backup backup.tar", "export data out", "check", "vacuum", "status")) {
+      assertThat(pgnfs.run(command.split(" ")).refused())
+          .as(command)
+          .contains("no embedded database");
+    }
     assertThat(original.path()).doesNotExist();
   }
 

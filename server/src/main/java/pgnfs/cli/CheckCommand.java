@@ -29,7 +29,7 @@ final class CheckCommand implements Runnable {
 
   @Override
   public void run() {
-    Session.with(
+    Session.withExisting(
         options,
         session -> {
           List<VolumeName> chosen =

@@ -61,16 +61,20 @@ final class DatabaseOptions {
     return ChosenDatabase.embedded(dataDirectory(), binaries());
   }
 
-  /** Makes no database, since the backup of a mistyped directory must not succeed. */
+  /** Makes no embedded database, since a check or a backup of a mistyped directory must fail. */
+  ChosenDatabase openExisting() {
+    if (!isExternal() && EmbeddedDatabase.isMissingIn(dataDirectory())) {
+      throw new SetupException("There is no embedded database in " + dataDirectory() + ".");
+    }
+    return open();
+  }
+
   ChosenDatabase openForBackup() {
     if (isExternal()) {
       throw new SetupException(
           "This command is for the embedded database: back up any other with pg_dump or pg_basebackup.");
     }
-    if (!EmbeddedDatabase.existsIn(dataDirectory())) {
-      throw new SetupException("There is no embedded database in " + dataDirectory() + ".");
-    }
-    return open();
+    return openExisting();
   }
 
   private boolean isExternal() {

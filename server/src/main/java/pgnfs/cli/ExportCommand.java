@@ -73,7 +73,7 @@ final class ExportCommand implements Runnable {
     Version from = requireNonNull(version);
     Place to = requireNonNull(target);
     checkTarget(to);
-    Session.with(
+    Session.withExisting(
         options,
         session -> {
           var progress = new TransferProgress();

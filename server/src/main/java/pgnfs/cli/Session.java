@@ -17,7 +17,16 @@ record Session(Database database, DatabaseAddress address, String description) {
   private static final int POOL_SIZE = 2;
 
   static void with(DatabaseOptions options, Consumer<Session> action) {
-    try (ChosenDatabase chosen = options.open()) {
+    use(options.open(), action);
+  }
+
+  /** For a command that has nothing to do in a new database, and so makes no embedded one. */
+  static void withExisting(DatabaseOptions options, Consumer<Session> action) {
+    use(options.openExisting(), action);
+  }
+
+  private static void use(ChosenDatabase chosen, Consumer<Session> action) {
+    try (chosen) {
       // Ctrl-C, at a question for instance, should not leave the embedded database running.
       Runtime.getRuntime().addShutdownHook(new Thread(chosen::close));
       try (Database database = Database.open(chosen.address(), POOL_SIZE)) {

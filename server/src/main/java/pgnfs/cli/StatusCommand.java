@@ -18,7 +18,7 @@ final class StatusCommand implements Runnable {
 
   @Override
   public void run() {
-    Session.with(
+    Session.withExisting(
         databaseOptions,
         session -> {
           InstantSource clock = InstantSource.system();

@@ -16,7 +16,7 @@ final class VacuumCommand implements Runnable {
 
   @Override
   public void run() {
-    Session.with(
+    Session.withExisting(
         options,
         session -> {
           Cleanup.Report report = new Cleanup(session.database(), session.database().clock()).run();

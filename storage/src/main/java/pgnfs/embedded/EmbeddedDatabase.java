@@ -94,8 +94,9 @@ public final class EmbeddedDatabase implements AutoCloseable {
     return (named.isAbsolute() ? named : home.resolve(".local/share")).resolve("pgnfs");
   }
 
-  public static boolean existsIn(Path dataDirectory) {
-    return new Cluster(dataDirectory, Binaries.bundled()).exists();
+  /** False also for a directory that may not be looked into, which {@link #open} explains. */
+  public static boolean isMissingIn(Path dataDirectory) {
+    return Files.notExists(new Cluster(dataDirectory, Binaries.bundled()).directory());
   }
 
   /** Creates and starts the database as needed, and returns once it accepts connections. */
