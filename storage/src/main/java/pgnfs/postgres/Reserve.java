@@ -13,6 +13,7 @@ public final class Reserve {
   private static final Logger LOG = LoggerFactory.getLogger(Reserve.class);
 
   private static final int PAGES = 256;
+  private static final int ROWS_PER_PAGE = 88;
 
   private final Database database;
 
@@ -30,7 +31,8 @@ public final class Reserve {
             return sql.execute(
                 """
             INSERT INTO reserve
-            SELECT zeros(8000) FROM generate_series(1, ? - pg_relation_size('reserve') / 8192)""",
+            SELECT '' FROM generate_series(1, ? * (? - pg_relation_size('reserve') / 8192))""",
+                ROWS_PER_PAGE,
                 PAGES);
           });
     } catch (DatabaseException e) {
