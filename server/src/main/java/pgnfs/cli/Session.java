@@ -6,7 +6,7 @@ import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseAddress;
 import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.postgres.VolumeAdmin;
 
 /**
  * A short command's use of the database.
@@ -43,8 +43,8 @@ record Session(Database database, DatabaseAddress address, String description) {
     return new Catalog(database, database.clock());
   }
 
-  SnapshotAdmin admin(VolumeName volume) {
-    return new SnapshotAdmin(database, volume, database.clock());
+  VolumeAdmin admin(VolumeName volume) {
+    return new VolumeAdmin(database, volume, database.clock());
   }
 
   /** Says what was done, and to which database. */

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.SetupException;
-import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.postgres.VolumeAdmin;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -34,7 +34,7 @@ final class SnapshotCommand {
         options,
         session -> {
           var table = new Table("NAME", "TAKEN", "SIZE", "FILES");
-          for (SnapshotAdmin.Summary snapshot : session.admin(volume).list()) {
+          for (VolumeAdmin.Summary snapshot : session.admin(volume).list()) {
             table.add(
                 snapshot.name(),
                 snapshot.taken().truncatedTo(ChronoUnit.SECONDS),
@@ -113,7 +113,7 @@ final class SnapshotCommand {
         options,
         session -> {
           if (!keep.isZero()) {
-            var schedule = new SnapshotAdmin.Schedule(every, keep);
+            var schedule = new VolumeAdmin.Schedule(every, keep);
             session.admin(volume).schedule(schedule);
             session.report("Scheduled for " + volume + " " + describe(schedule) + ",");
           } else if (session.admin(volume).unschedule(every)) {
@@ -130,7 +130,7 @@ final class SnapshotCommand {
         });
   }
 
-  private static String describe(SnapshotAdmin.Schedule schedule) {
+  private static String describe(VolumeAdmin.Schedule schedule) {
     return "a snapshot every "
         + Periods.format(schedule.every())
         + ", kept for "

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import pgnfs.postgres.Compression;
-import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.postgres.VolumeAdmin;
 import pgnfs.postgres.VolumePolicy;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -63,7 +63,7 @@ final class VolumeOptions {
     return history != null || feed != null || !policy().equals(VolumePolicy.Change.NONE);
   }
 
-  void applyTo(SnapshotAdmin volume) {
+  void applyTo(VolumeAdmin volume) {
     if (!policy().equals(VolumePolicy.Change.NONE)) {
       volume.setPolicy(policy());
     }

@@ -15,8 +15,8 @@ import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.Compression;
-import pgnfs.postgres.SnapshotAdmin;
 import pgnfs.postgres.Space;
+import pgnfs.postgres.VolumeAdmin;
 import pgnfs.postgres.VolumePolicy;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.ManualClock;
@@ -35,7 +35,7 @@ abstract class SpaceFixture {
   final FileSystem fs = storage.data();
   final AsRoot root = new AsRoot(fs);
   final Tables tables = new Tables(storage.database());
-  final SnapshotAdmin admin = storage.admin("data");
+  final VolumeAdmin admin = storage.admin("data");
 
   @AfterEach
   void close() {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Random;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.postgres.Compression;
-import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.postgres.VolumeAdmin;
 import pgnfs.postgres.VolumePolicy;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
@@ -23,7 +23,7 @@ final class Interludes implements AutoCloseable {
   private final Tally tally;
   private final boolean hasWindow;
   private final Tables sql;
-  private final SnapshotAdmin admin;
+  private final VolumeAdmin admin;
   private final SqlTransactions transactions;
   private final Pasts pasts;
 

@@ -21,7 +21,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.fs.View;
-import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.postgres.VolumeAdmin;
 import pgnfs.testing.Tables;
 
 /** Keeps a copy of the model for each snapshot and instant, and holds storage to those. */
@@ -32,7 +32,7 @@ final class Pasts {
   private static final int MAX_SNAPSHOTS = 4;
 
   private final Judge judge;
-  private final SnapshotAdmin admin;
+  private final VolumeAdmin admin;
   private final Tables sql;
   private final Dice dice;
   private final Map<String, Tree> snapshots = new LinkedHashMap<>();

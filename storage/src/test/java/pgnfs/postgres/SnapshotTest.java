@@ -118,7 +118,7 @@ class SnapshotTest extends SqlFixture {
   @Test
   void scheduleKeepsOnlyItsOwnRecentSnapshots() {
     admin.create("mine");
-    admin.schedule(new SnapshotAdmin.Schedule(Duration.ofSeconds(1), Duration.ofSeconds(2)));
+    admin.schedule(new VolumeAdmin.Schedule(Duration.ofSeconds(1), Duration.ofSeconds(2)));
     Set<String> seen = new HashSet<>();
 
     Eventually.await(
@@ -129,7 +129,7 @@ class SnapshotTest extends SqlFixture {
         });
 
     assertThat(admin.list())
-        .extracting(SnapshotAdmin.Summary::name)
+        .extracting(VolumeAdmin.Summary::name)
         .contains("mine")
         .hasSizeBetween(2, 3);
   }

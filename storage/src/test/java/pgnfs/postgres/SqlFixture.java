@@ -24,7 +24,7 @@ abstract class SqlFixture {
   final TestStorage storage = TestStorage.start();
   final AsRoot root = new AsRoot(storage.data());
   final Tables sql = new Tables(storage.database());
-  final SnapshotAdmin admin = storage.admin("data");
+  final VolumeAdmin admin = storage.admin("data");
 
   @BeforeEach
   void useAnApplicationsSearchPath() {

@@ -15,7 +15,7 @@ import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseAddress;
 import pgnfs.postgres.NewVolume;
-import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.postgres.VolumeAdmin;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.volume.Durability;
 import pgnfs.volume.StorageSettings;
@@ -80,8 +80,8 @@ public final class TestStorage implements AutoCloseable {
     return new Catalog(database, settings.clock());
   }
 
-  public SnapshotAdmin admin(String volume) {
-    return new SnapshotAdmin(database, new VolumeName(volume), settings.clock());
+  public VolumeAdmin admin(String volume) {
+    return new VolumeAdmin(database, new VolumeName(volume), settings.clock());
   }
 
   public Database pool() {

@@ -23,7 +23,7 @@ import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.SqlSession;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.Database;
-import pgnfs.postgres.SnapshotAdmin;
+import pgnfs.postgres.VolumeAdmin;
 
 /**
  * Snapshots and look-ups in a large volume. It has directories of 1,000 files, which are empty
@@ -107,7 +107,7 @@ final class MillionFiles implements Experiment {
     Rounds rounds;
     try (SqlSession sql = rig.sql();
         Database database = rig.database()) {
-      var admin = new SnapshotAdmin(database, new VolumeName(VOLUME), InstantSource.system());
+      var admin = new VolumeAdmin(database, new VolumeName(VOLUME), InstantSource.system());
       Rounds.Side without =
           turn -> {
             stat(sql, tree, effort, null).forEach(millis -> turn.note("stat", millis));
@@ -118,7 +118,7 @@ final class MillionFiles implements Experiment {
             snapshot(rig, sql, tree).values().forEach(millis -> turn.note("snapshot", millis));
             write(rig, tree, effort, turn, "snapshots");
             stat(sql, tree, effort, "s0").forEach(millis -> turn.note("old stat", millis));
-            List<SnapshotAdmin.Summary> taken = admin.list();
+            List<VolumeAdmin.Summary> taken = admin.list();
             verify(taken.size() == SNAPSHOTS, "there are %s snapshots", taken.size());
             verify(
                 taken.get(0).usedFiles() > (long) tree.width() * tree.width(), "files are missing");

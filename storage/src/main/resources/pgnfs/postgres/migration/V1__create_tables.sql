@@ -99,7 +99,7 @@ CREATE TABLE inode (
   xattrs     integer NOT NULL,
   verifier   bigint,
   target     bytea,
-  -- With "parent", the file's newest name. Null if that was removed and it has others.
+  -- With "parent", one of the file's names, as a rule the newest. Null if that was removed and it has others.
   name       bytea,
   since      bigint NOT NULL,
   CONSTRAINT counts_are_not_negative CHECK ((links | size | used | entries) >= 0)

@@ -17,7 +17,7 @@ import pgnfs.tree.Nanos;
 /**
  * A person's commands on a volume's snapshots, settings and grants. Each returns once NFS shows it.
  */
-public final class SnapshotAdmin {
+public final class VolumeAdmin {
   private static final DateTimeFormatter BACKUP_TIME =
       DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'").withZone(ZoneOffset.UTC);
   private static final String LOCK_TIMEOUT = "55P03";
@@ -33,7 +33,7 @@ public final class SnapshotAdmin {
   private final VolumeName volume;
   private final InstantSource clock;
 
-  public SnapshotAdmin(Database database, VolumeName volume, InstantSource clock) {
+  public VolumeAdmin(Database database, VolumeName volume, InstantSource clock) {
     this.database = database;
     this.volume = volume;
     this.clock = clock;
