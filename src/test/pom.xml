@@ -62,7 +62,10 @@
           <!-- Failsafe does not heed -DskipTests by itself. -->
           <skip>${skipTests}</skip>
           <!-- The kernel client has one CPU and waits a lot, so the other tests run beside it. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
+          <!-- So the long classes, whose names start with Kernel, do not come last. -->
+          <runOrder>alphabetical</runOrder>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <pgnfs.engine>${pgnfs.engine}</pgnfs.engine>
             <pgnfs.jar>${project.basedir}/../../server/target/pgnfs.jar</pgnfs.jar>

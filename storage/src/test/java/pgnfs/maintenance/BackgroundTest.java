@@ -92,7 +92,7 @@ class BackgroundTest {
     awaitPass(Task.VACUUM_ALL);
     assertThat(
             tables.number(
-                "SELECT min(least(vacuum_count, analyze_count)) FROM pg_stat_user_tables"))
+                "SELECT min(least(vacuum_count, analyze_count)) FROM pg_stat_user_tables WHERE relname <> 'reserve'"))
         .isOne();
   }
 

@@ -41,8 +41,10 @@ class OutageTest {
 
   @AfterEach
   void close() {
-    storage.close();
+    // Dropping the database would wait a minute for any login that the relay has silenced.
+    storage.active().abandon();
     relay.close();
+    storage.close();
   }
 
   @Test
