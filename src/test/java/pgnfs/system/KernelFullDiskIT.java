@@ -103,7 +103,8 @@ class KernelFullDiskIT {
         "timeout 120 sh -c 'until grep -qs PANIC %s/server.log*; do sleep 0.1; done'"
             .formatted(CLUSTER));
     leave(TABLES, 0);
-    here.run("touch /run/stop; sleep 1");
+    // Even entering the mount may have to wait now.
+    new Place(here.shell(), "/").run("touch /run/stop; sleep 1");
 
     host("rm %s/ballast %s/ballast".formatted(TABLES, LOG));
     assertThat(

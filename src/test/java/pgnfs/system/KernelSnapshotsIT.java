@@ -135,13 +135,18 @@ class KernelSnapshotsIT {
       places.add(directory("restore", version));
     }
     for (Place here : places) {
-      here.run("echo monday >kept; echo monday >removed");
+      here.run("echo monday >kept; echo monday >removed; echo monday >seen");
     }
     pgnfs.run("snapshot", "create", "data", "monday").succeeded();
     for (int i = 0; i < places.size(); i++) {
       places.get(i).run("echo tuesday >kept; rm removed; echo tuesday >added");
       places.get(i).open(KEPT + i, "kept");
       places.get(i).open(ADDED + i, "added");
+    }
+    // Linux keeps its pages of a file that it has open for writing, whatever the server says.
+    places.get(0).run("cold");
+    for (Place here : places) {
+      assertThat(here.run("echo friday >seen; cat seen")).isEqualTo("friday\n");
     }
 
     String printed = pgnfs.run("snapshot", "restore", "data", "monday").succeeded();
@@ -152,8 +157,9 @@ class KernelSnapshotsIT {
       // Like any change from elsewhere, it shows once the client asks again.
       assertThat(
               here.run(
-                  "stat --cached=never . kept >/dev/null; ls; cat removed; cat <&" + (KEPT + i)))
-          .isEqualTo("kept\nremoved\nmonday\nmonday\n");
+                  "stat --cached=never . kept >/dev/null; ls; cat removed seen; cat <&"
+                      + (KEPT + i)))
+          .isEqualTo("kept\nremoved\nseen\nmonday\nmonday\nmonday\n");
       assertThat(here.run("echo wednesday >&" + (KEPT + i) + "; sync kept; cat kept"))
           .isEqualTo("monday\nwednesday\n");
       assertThat(here.attempt("cold; cat <&" + (ADDED + i)).out()).contains("Stale file handle");
