@@ -101,9 +101,7 @@ final class Vacuumer {
     } catch (RuntimeException e) {
       journal.failed(task, MaintenanceRecords.NO_VOLUME, e);
     }
-    if (!host.isShortOfRoom().getAsBoolean()) {
-      reserve.fill();
-    }
+    reserve.fill();
     if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
       sinceHolders.reset().start();
       nameHolders();

@@ -18,7 +18,7 @@ $$;
 
 -- Pages with no rows, which are given up when VACUUM finds the disk full. The column has a fixed
 -- width, since a TOAST table's index would need a page in order to be truncated.
-CREATE UNLOGGED TABLE reserve (filler name) WITH (autovacuum_enabled = off);
+CREATE TABLE reserve (filler name) WITH (autovacuum_enabled = off);
 
 CREATE FUNCTION release_reserve() RETURNS void
 LANGUAGE sql SET lock_timeout = '1s' AS 'TRUNCATE reserve';
