@@ -1,44 +1,61 @@
 package pgnfs.cache;
 
-import java.util.Objects;
-import java.util.function.Consumer;
+import pgnfs.tree.BlobPart;
 import pgnfs.fs.Bytes;
+import java.util.function.Consumer;
 import pgnfs.tree.Extent;
+import org.jspecify.annotations.Nullable;
 import pgnfs.tree.Run;
-
+import static java.util.Objects.requireNonNull;
 /**
- * A blob's bytes, held in segments. In one array, a blob of 1 MiB would take two whole regions of a
- * G1 heap, and the cache would be twice its stated size.
+ * Some or all of a blob's segments. Never changed once built. In one array, a blob of 1 MiB would take
+ * two whole regions of a G1 heap, and the cache would be twice its stated size.
  */
 public final class CachedBlob {
-  private static final int SEGMENT = 64 << 10;
+  private static final int SEGMENT = BlobPart.SEGMENT;
   private static final int SEGMENT_OVERHEAD = 64;
 
-  private final Bytes[] segments;
+  private final @Nullable Bytes[] segments;
   private final int length;
 
-  CachedBlob(Bytes data) {
-    length = data.length();
-    segments = new Bytes[(length + SEGMENT - 1) / SEGMENT];
-    for (int i = 0; i < segments.length; i++) {
-      segments[i] = data.slice(i * SEGMENT, Math.min(SEGMENT, length - i * SEGMENT)).compact();
+  CachedBlob(@Nullable CachedBlob known, BlobPart part) {
+    length = part.blobLength();
+    segments = known != null && known.length == length ? known.segments.clone() : new Bytes[BlobPart.segmentsIn(length)];
+    int index = part.offset() / SEGMENT;
+    for (Bytes segment : part.segments()) {
+      segments[index++] = segment.compact();
     }
   }
 
-  /** Hands over the bytes that an extent maps, in order and without copying them. */
+  public boolean covers(Extent extent) {
+    int end = extent.blobOffset() + extent.length();
+    if (end > length) {
+      return false;
+    }
+    for (int i = extent.blobOffset() / SEGMENT; i < BlobPart.segmentsIn(end); i++) {
+      if (segments[i] == null) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Hands over the bytes of an extent that it covers, in order and without copying them. */
   public void read(Extent extent, Consumer<Run> sink) {
-    Objects.checkFromIndexSize(extent.blobOffset(), extent.length(), length);
     int done = 0;
     while (done < extent.length()) {
       int at = extent.blobOffset() + done;
       int count = Math.min(extent.length() - done, SEGMENT - at % SEGMENT);
-      sink.accept(
-          new Run(extent.start() + done, segments[at / SEGMENT].slice(at % SEGMENT, count)));
+      sink.accept(new Run(extent.start() + done, requireNonNull(segments[at / SEGMENT]).slice(at % SEGMENT, count)));
       done += count;
     }
   }
 
   int weight() {
-    return length + SEGMENT_OVERHEAD * segments.length;
+    int weight = 0;
+    for (Bytes segment : segments) {
+      weight += segment == null ? 0 : segment.length() + SEGMENT_OVERHEAD;
+    }
+    return weight;
   }
 }

@@ -1,5 +1,9 @@
 package pgnfs.postgres;
 
+import pgnfs.tree.BlobPart;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.function.Supplier;
 import com.google.common.collect.ImmutableMap;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,48 +30,39 @@ public final class BlobTable {
   }
 
   /** Returns the blobs that exist. One that is damaged is an I/O error. */
-  public List<Blob> read(long[] ids) {
-    List<Blob> blobs = new ArrayList<>();
-    stored(ids).forEach((id, blob) -> blobs.add(new Blob(id, decode(id, blob))));
-    return blobs;
-  }
+public List<Blob> read(long[] ids) {
+return stored(ids).entrySet().stream().map(row -> new Blob(row.getKey(), verified(row.getKey(), row.getValue()::decode))).toList();
+}
 
-  /** Returns the blobs that exist, by id and not yet verified. */
-  public Map<Long, StoredBlob> stored(long[] ids) {
-    try {
-      return ImmutableMap.copyOf(
-          database.<List<Map.Entry<Long, StoredBlob>>>runBulk(
-              sql ->
-                  sql.list(
-                      """
-            SELECT id, codec, length, checksum, coalesce(plain, packed, '')
-              FROM blob
-             WHERE volume_id = ? AND id = ANY (?)""",
-                      row ->
-                          Map.entry(
-                              row.getLong(1),
-                              new StoredBlob(
-                                  row.getInt(2),
-                                  row.getInt(3),
-                                  Bytes.wrap(row.getBytes(4)),
-                                  Bytes.wrap(row.getBytes(5)))),
-                      volume,
-                      ids)));
-    } catch (DatabaseException e) {
-      if (e.isCorruption()) {
-        LOG.error(
-            "PostgreSQL cannot read one of the blobs {} of volume {}: {}",
-            ids,
-            volume,
-            e.getMessage());
-        throw new FsException(FsError.IO, e);
-      }
-      throw e;
-    }
-  }
+/** Like {@link #read}, for a range of each of some different blobs. A part may have more than that. */
+public List<BlobPart> readParts(List<BlobPart.Wanted> wanted) {
+Map<Long, StoredBlob> rows = query("""
+        SELECT id, codec, length, checksum, coalesce(sums, ''),
+               coalesce(CASE WHEN sums IS NULL THEN data ELSE substr(data, first + 1, count) END, '')
+          FROM unnest(?::bigint[], ?::integer[], ?::integer[]) wanted (blob_id, first, count),
+               LATERAL (SELECT *, coalesce(plain, packed) AS data FROM blob
+                         WHERE volume_id = ? AND id = blob_id LIMIT 1) found""",
+ wanted.stream().mapToLong(BlobPart.Wanted::blob).toArray(), wanted.stream().mapToInt(BlobPart.Wanted::offset).toArray(), wanted.stream().mapToInt(BlobPart.Wanted::length).toArray(), volume);
+List<BlobPart> parts = new ArrayList<>();
+for (BlobPart.Wanted range : wanted) {
+StoredBlob row = rows.get(range.blob());
+if (row != null) {
+parts.add(verified(range.blob(), () -> row.decodePart(range)));
+}
+}
+return parts;
+}
 
-  /**
-   * Stores a blob ahead of the commit that refers to it, and returns its id: the one given, or in a
+/** Returns the blobs that exist, by id and not yet verified. */
+public Map<Long, StoredBlob> stored(long[] ids) {
+return query("""
+        SELECT id, codec, length, checksum, coalesce(sums, ''), coalesce(plain, packed, '')
+          FROM blob
+         WHERE volume_id = ? AND id = ANY (?)""", volume, ids);
+}
+
+/**
+ * Stores a blob ahead of the commit that refers to it, and returns its id: the one given, or in a
    * volume that deduplicates perhaps that of an equal blob.
    *
    * @param durable whether to wait for the disk. If not, the commit flushes the database's log up
@@ -77,14 +72,14 @@ public final class BlobTable {
     return database.runBulk(
         sql ->
             sql.one(
-                "SELECT upload_blob(?, ?,  ?, ?, ?, ?, ?, ?)",
+                "SELECT upload_blob(?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 row -> row.getLong(1),
                 volume,
                 id,
                 blob.codec(),
                 blob.length(),
                 blob.checksum(),
-                blob.stored(),
+                blob.stored(), blob.sums(),
                 StoredBlob.mayCompress(blob.stored()),
                 durable));
   }
@@ -97,9 +92,26 @@ public final class BlobTable {
                 "SELECT abandon_uploads(?, make_interval(secs => ?))", volume, age.toSeconds()));
   }
 
-  private Bytes decode(long id, StoredBlob blob) {
-    try {
-      return blob.decode();
+  private Map<Long, StoredBlob> query(String query, Object... values) {
+try {
+List<Map.Entry<Long, StoredBlob>> rows = database.runBulk(sql -> sql.list(query, BlobTable::row, values));
+return ImmutableMap.copyOf(rows);
+} catch (DatabaseException e) {
+if (e.isCorruption()) {
+LOG.error("PostgreSQL cannot read a blob of volume {}: {}", volume, e.getMessage());
+throw new FsException(FsError.IO, e);
+}
+throw e;
+}
+}
+
+private static Map.Entry<Long, StoredBlob> row(ResultSet row) throws SQLException {
+return Map.entry(row.getLong(1), new StoredBlob(row.getInt(2), row.getInt(3), Bytes.wrap(row.getBytes(4)), Bytes.wrap(row.getBytes(5)), Bytes.wrap(row.getBytes(6))));
+}
+
+private <T> T verified(long id, Supplier<T> decoder) {
+try {
+return decoder.get();
     } catch (FsException e) {
       LOG.error("Blob {} of volume {} is damaged. pgnfs check --data names its files.", id, volume);
       throw e;

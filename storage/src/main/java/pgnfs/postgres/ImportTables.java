@@ -255,8 +255,9 @@ public final class ImportTables {
     Iterator<Piece> each = pieces.iterator();
     return sql.list(
         """
-        SELECT store_blob(?, codec::integer, length::integer, checksum, stored)
-          FROM unnest(?::bigint[], ?::bigint[], ?::bytea[], ?::bytea[]) AS b (codec, length, checksum, stored)""",
+        SELECT store_blob(?, codec::integer, length::integer, checksum, stored, sums)
+          FROM unnest(?::bigint[], ?::bigint[], ?::bytea[], ?::bytea[], ?::bytea[])
+               AS b (codec, length, checksum, stored, sums)""",
         row -> {
           Piece piece = each.next();
           return new Extent(piece.start(), piece.blob().length(), row.getLong(1), 0);
@@ -265,7 +266,7 @@ public final class ImportTables {
         longs(pieces, piece -> piece.blob().codec()),
         longs(pieces, piece -> piece.blob().length()),
         arrays(pieces, piece -> piece.blob().checksum()),
-        arrays(pieces, piece -> piece.blob().stored()));
+        arrays(pieces, piece -> piece.blob().stored()), arrays(pieces, piece -> piece.blob().sums()));
   }
 
   private <T> T write(Sql.Work<T> work) {

@@ -23,8 +23,8 @@ public record ReadPlan(
 
   /** Fetches stored bytes. */
   public interface Source {
-    /** Hands each extent's bytes to the sink, in pieces. The extents come in any order. */
-    void fetch(List<Extent> extents, Consumer<Run> sink);
+    /** Hands the bytes of each of the plan's extents to the sink, in pieces. The extents come in any order. */
+    void fetch(Consumer<Run> sink);
   }
 
   public Data assemble(Source source) {
@@ -34,7 +34,7 @@ public record ReadPlan(
 
   private List<Bytes> share(Source source) {
     List<Run> runs = new ArrayList<>();
-    source.fetch(extents, runs::add);
+    source.fetch( runs::add);
     runs.sort(Comparator.comparingLong(Run::start));
     List<Bytes> parts = new ArrayList<>();
     long at = offset;
@@ -49,7 +49,7 @@ public record ReadPlan(
 
   private List<Bytes> copy(Source source) {
     byte[] whole = new byte[length];
-    source.fetch(extents, run -> run.copyTo(whole, offset));
+    source.fetch( run -> run.copyTo(whole, offset));
     buffered.forEach(run -> run.copyTo(whole, offset));
     return List.of(Bytes.wrap(whole));
   }

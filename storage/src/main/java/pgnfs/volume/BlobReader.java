@@ -1,5 +1,8 @@
 package pgnfs.volume;
 
+import java.util.function.BiFunction;
+import pgnfs.fs.InodeId;
+import pgnfs.cache.VolumeCaches;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
@@ -28,20 +31,23 @@ import pgnfs.tree.Run;
 final class BlobReader {
   private static final Logger LOG = LoggerFactory.getLogger(BlobReader.class);
 
-  /** Blobs in one query. It bounds the mebibytes that a read of a fragmented range holds. */
-  private static final int BATCH = 8;
-
-  private final Lease lease;
   private final VolumeState state;
-  private final BlobTable table;
-  private final Runnable catchUp;
+private final BlobLoader loader;
+private final ReadAhead readAhead;
+private final Runnable catchUp;
 
-  BlobReader(Lease lease, VolumeState state, BlobTable table, Runnable catchUp) {
-    this.lease = lease;
-    this.state = state;
-    this.table = table;
-    this.catchUp = catchUp;
-  }
+/**
+ * Prepares to read a volume.
+ *
+ * @param stripes plans the read of a file's stripe at an offset, for nobody in particular
+ */
+BlobReader(Services services, VolumeState state, BlobTable table, BiFunction<InodeId, Long, ReadPlan> stripes, Runnable catchUp) {
+this.state = state;
+this.catchUp = catchUp;
+loader = new BlobLoader(services.lease(), table);
+// The era is taken before the plan, so that what is loaded as one ends is dropped with it.
+readAhead = new ReadAhead(services.readers(), services.settings().caches().data(), (file, offset) -> loader.loadAhead(state.era().caches(), stripes.apply(file, offset).extents()));
+}
 
   /**
    * Plans a read and fetches its bytes. It is planned again if an era ends, as a blob's id may name
@@ -55,7 +61,7 @@ final class BlobReader {
       Era era = state.era();
       ReadPlan plan = planner.get();
       List<Long> missing = new ArrayList<>(0);
-      Data data = plan.assemble((extents, sink) -> fetch(era, extents, sink, mayWait, missing));
+      Data data = plan.assemble(sink -> missing.addAll(fetch(era.caches(), plan, sink, mayWait)));
       if (missing.isEmpty()) {
         if (state.era().equals(era) && !state.isInDoubt()) {
           state.traffic().read.add(plan.length());
@@ -74,25 +80,13 @@ final class BlobReader {
     }
   }
 
-  private void fetch(
-      Era era, List<Extent> extents, Consumer<Run> sink, boolean mayWait, List<Long> missing) {
-    Map<Long, List<Extent>> wanted = new TreeMap<>();
-    for (Extent extent : extents) {
-      CachedBlob cached = era.caches().blob(extent.blob());
-      if (cached != null) {
-        cached.read(extent, sink);
-      } else if (mayWait) {
-        wanted.computeIfAbsent(extent.blob(), id -> new ArrayList<>()).add(extent);
-      } else {
-        throw new WouldBlock();
-      }
-    }
-    for (List<Long> batch : Lists.partition(List.copyOf(wanted.keySet()), BATCH)) {
-      for (Blob blob : lease.patiently(() -> table.read(Longs.toArray(batch)))) {
-        CachedBlob cached = era.caches().putBlob(blob);
-        requireNonNull(wanted.remove(blob.id())).forEach(extent -> cached.read(extent, sink));
-      }
-    }
-    missing.addAll(wanted.keySet());
-  }
+  private List<Long> fetch(VolumeCaches caches, ReadPlan plan, Consumer<Run> sink, boolean mayWait) {
+List<Extent> absent = BlobLoader.readCached(caches, plan.extents(), sink);
+if (!absent.isEmpty() && !mayWait) {
+throw new WouldBlock();
+}
+List<Long> missing = absent.isEmpty() ? List.of() : loader.load(caches, absent, sink);
+readAhead.saw(plan, absent.isEmpty());
+return missing;
+}
 }

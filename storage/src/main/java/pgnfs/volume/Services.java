@@ -11,6 +11,7 @@ import pgnfs.postgres.Database;
  *
  * @param buffered the bytes of heap that all buffered writes hold
  * @param background runs uploads and flushes that no client waits for
+ * @param readers reads ahead, and drops what it has no room for
  * @param followers runs maintenance, and at most one catch-up and one tending of each volume
  */
 record Services(
@@ -21,7 +22,7 @@ record Services(
     AtomicLong buffered,
     Retention retention,
     Executor background,
-    Executor followers,
+    Executor followers, Executor readers,
     Ticker ticker,
     Shortage shortage,
     StorageMeters meters) {}

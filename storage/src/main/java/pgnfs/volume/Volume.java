@@ -1,5 +1,10 @@
 package pgnfs.volume;
 
+import pgnfs.fs.Caller;
+import pgnfs.fs.InodeId;
+import pgnfs.tree.Queries;
+import pgnfs.tree.ReadPlan;
+import pgnfs.tree.Stripe;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import org.slf4j.Logger;
@@ -68,7 +73,7 @@ final class Volume {
     var historyTables = new HistoryTables(services.database(), id, services.settings().clock());
     history = new History(services, id, state, historyTables);
     reader = new VolumeReader(lease, state, tables, writer);
-    blobs = new BlobReader(lease, state, blobTable, this::catchUp);
+    blobs = new BlobReader(services, state, blobTable, this::planStripe, this::catchUp);
     flusher = new Flusher(services, state, writer, blobTable);
     orphans = new Orphans(services, holds, tables, writer);
     catchingUp = new Errand(services.followers(), this::catchUp);
@@ -121,7 +126,11 @@ final class Volume {
     }
   }
 
-  private void catchUp() {
+  private ReadPlan planStripe(InodeId file, long offset) {
+return new Views(this, true).query(file, rows -> Queries.read(rows, Caller.ROOT, file, offset, Stripe.SIZE));
+}
+
+private void catchUp() {
     follower.fallBehind();
     awaitWriter();
     orphans.sweepSoon();

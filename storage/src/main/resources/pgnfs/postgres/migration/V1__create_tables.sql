@@ -154,6 +154,8 @@ CREATE TABLE blob (
   indexed   boolean NOT NULL,
   -- The SHA-256 of what is stored, so that SQL can verify it whatever the codec.
   checksum  bytea NOT NULL,
+  -- The CRC32C of each 64 KiB, so that a part can be verified. Null if it must be read whole.
+  sums      bytea,
   -- Just one of these is set. PostgreSQL decides by the column whether it tries to compress.
   plain     bytea,
   packed    bytea,
@@ -162,7 +164,8 @@ CREATE TABLE blob (
 
 -- The method is left to the session, so that a dump can be restored where there is no lz4.
 ALTER TABLE blob
-  ALTER checksum SET STORAGE PLAIN, ALTER plain SET STORAGE EXTERNAL, ALTER packed SET STORAGE EXTENDED,
+  ALTER checksum SET STORAGE PLAIN, ALTER sums SET STORAGE PLAIN,
+  ALTER plain SET STORAGE EXTERNAL, ALTER packed SET STORAGE EXTENDED,
   ALTER plain SET STATISTICS 0, ALTER packed SET STATISTICS 0;
 
 -- The sum lets a query ask for this order in a way that the primary key cannot give.

@@ -100,7 +100,7 @@ $$;
 
 -- Returns the oldest blob that has these bytes. They are compared, or else writing a file again
 -- would not cure its damage.
-CREATE FUNCTION equal_blob(p_volume bigint, p_codec smallint, p_checksum bytea, p_data bytea)
+CREATE FUNCTION equal_blob(p_volume bigint, p_codec smallint, p_checksum bytea, p_data bytea, p_sums bytea)
 RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -108,6 +108,7 @@ DECLARE
 BEGIN
   FOR b IN SELECT id, coalesce(plain, packed) AS data FROM blob
             WHERE volume_id = p_volume AND indexed AND checksum = p_checksum AND codec = p_codec
+              AND (sums = nullif(p_sums, '')) IS NOT FALSE
             ORDER BY id + 0 LOOP
     BEGIN
       IF b.data = p_data THEN
@@ -125,7 +126,7 @@ $$;
 -- no sweep can drop before this transaction ends.
 CREATE FUNCTION store_blob(
   p_volume bigint, p_codec integer, p_length integer, p_checksum bytea, p_data bytea,
-  p_id bigint DEFAULT NULL, p_may_compress boolean DEFAULT true)
+  p_sums bytea DEFAULT NULL, p_id bigint DEFAULT NULL, p_may_compress boolean DEFAULT true)
 RETURNS bigint
 LANGUAGE plpgsql SET default_toast_compression = pglz AS $$
 DECLARE
@@ -138,7 +139,7 @@ BEGIN
     RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
   END IF;
   IF v.dedup THEN
-    number := equal_blob(p_volume, p_codec::smallint, p_checksum, p_data);
+    number := equal_blob(p_volume, p_codec::smallint, p_checksum, p_data, p_sums);
     PERFORM FROM blob WHERE volume_id = p_volume AND id = number FOR KEY SHARE SKIP LOCKED;
     IF FOUND THEN
       RETURN number;
@@ -146,7 +147,7 @@ BEGIN
   END IF;
   number := coalesce(p_id, nextval('blob_ids'));
   packs := p_may_compress AND p_codec = 0 AND v.compression <> 'off' AND choose_lz4();
-  INSERT INTO blob VALUES (p_volume, number, p_length, p_codec, v.dedup, p_checksum,
+  INSERT INTO blob VALUES (p_volume, number, p_length, p_codec, v.dedup, p_checksum, nullif(p_sums, ''),
                            CASE WHEN NOT packs THEN p_data END, CASE WHEN packs THEN p_data END);
   RETURN number;
 END
@@ -156,7 +157,7 @@ $$;
 -- crash could give it to other bytes.
 CREATE FUNCTION upload_blob(
   p_volume bigint, p_id bigint, p_codec integer, p_length integer, p_checksum bytea, p_data bytea,
-  p_may_compress boolean, p_durable boolean)
+  p_sums bytea, p_may_compress boolean, p_durable boolean)
 RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -166,7 +167,7 @@ BEGIN
   -- Equal bytes take turns, so that the second finds the first.
   PERFORM pg_advisory_xact_lock(hashint8(p_volume), hashtext(encode(p_checksum, 'hex')))
      FROM volume WHERE id = p_volume AND dedup;
-  number := store_blob(p_volume, p_codec, p_length, p_checksum, p_data, p_id, p_may_compress);
+  number := store_blob(p_volume, p_codec, p_length, p_checksum, p_data, p_sums, p_id, p_may_compress);
   INSERT INTO upload VALUES (p_volume, number, p_id);
   RETURN number;
 END
@@ -244,7 +245,7 @@ BEGIN
   IF p_blobs IS NOT NULL THEN
     packs := p_compresses AND current_setting('default_toast_compression') = 'lz4';
     INSERT INTO blob
-    SELECT v, (b).id, (b).length, (b).codec, (b).indexed, (b).checksum,
+    SELECT v, (b).id, (b).length, (b).codec, (b).indexed, (b).checksum, (b).sums,
            CASE WHEN NOT packs THEN data END, CASE WHEN packs THEN data END
       FROM (SELECT unnest(p_blobs) AS b, unnest(p_blob_data) AS data) added;
   END IF;
