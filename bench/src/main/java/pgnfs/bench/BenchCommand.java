@@ -1,33 +1,44 @@
 package pgnfs.bench;
 
+import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import pgnfs.bench.experiment.Experiment;
 import pgnfs.bench.figure.Report;
+import pgnfs.bench.figure.Result;
 import pgnfs.bench.rig.Effort;
+import pgnfs.bench.rig.Ganesha;
 import pgnfs.bench.rig.Rig;
+import pgnfs.bench.rig.Tools;
 import pgnfs.embedded.Binaries;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.TypeConversionException;
 
-/** Runs experiments, each on a new database and a new server, and prints a table for each. */
+/** Runs experiments, each on a new database and new servers, and prints and keeps their tables. */
 @Command(
     name = "pgnfs-bench",
     description = "Measure a whole pgnfs. With no experiment named, list them.",
     sortOptions = false)
 public final class BenchCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "EXPERIMENT", description = "The experiments to run, in this order.")
-  private List<Experiment> experiments = List.of();
+  private static final String ALL_ON_SPEED = "speed";
+
+  @Parameters(
+      paramLabel = "EXPERIMENT",
+      description =
+          "The experiments to run, in this order. 'speed' is all from nfs-bench to micro.")
+  private List<String> names = List.of();
 
   @Option(
       names = "--scale",
@@ -41,6 +52,12 @@ public final class BenchCommand implements Callable<Integer> {
       paramLabel = "N",
       description = "How often to repeat a short measurement, after warming up (default: 5).")
   private int repeats = 5;
+
+  @Option(
+      names = "--warm-ups",
+      paramLabel = "N",
+      description = "How many rounds come first and are not counted (default: 1).")
+  private int warmUps = 1;
 
   @Option(
       names = "--directory",
@@ -60,15 +77,25 @@ public final class BenchCommand implements Callable<Integer> {
   private boolean fillOnly;
 
   @Option(
+      names = "--one-database",
+      description = "Share one database and its servers. It saves time, and spoils the figures.")
+  private boolean oneDatabase;
+
+  @Mixin private final ResultOptions results = new ResultOptions();
+  @Mixin private final SpeedOptions speed = new SpeedOptions();
+
+  @Option(
       names = {"-h", "--help"},
       usageHelp = true,
       description = "Show this help.")
   boolean help;
 
   private final PrintStream out;
+  private final List<String> arguments;
 
-  private BenchCommand(PrintStream out) {
+  private BenchCommand(PrintStream out, List<String> arguments) {
     this.out = out;
+    this.arguments = arguments;
   }
 
   public static void main(String[] arguments) {
@@ -76,49 +103,98 @@ public final class BenchCommand implements Callable<Integer> {
   }
 
   static int run(PrintStream out, String... arguments) {
-    return new CommandLine(new BenchCommand(out))
-        .registerConverter(Experiment.class, BenchCommand::named)
-        .execute(arguments);
+    return new CommandLine(new BenchCommand(out, List.of(arguments))).execute(arguments);
   }
 
   @Override
   public Integer call() throws Exception {
-    if (!(scale > 0) || repeats < 1) {
-      System.err.println("--scale and --repeats must be above zero.");
+    try {
+      return perform(experiments());
+    } catch (Mistake e) {
+      System.err.println(e.getMessage());
       return CommandLine.ExitCode.USAGE;
     }
-    if (experiments.isEmpty()) {
-      Experiment.all().forEach(each -> out.printf("%-17s%s%n", each.name(), each.question()));
+  }
+
+  private int perform(List<Experiment> experiments) throws Exception {
+    if (!Ganesha.isRunning() && experiments.stream().anyMatch(BenchCommand::isOnSpeed)) {
+      if (!System.getProperty("user.name").equals("root")) {
+        throw new Mistake("The experiments on speed need root, for Ganesha and the Linux client.");
+      }
+      List<String> again = new ArrayList<>(Tools.java());
+      again.add(BenchCommand.class.getName());
+      again.addAll(arguments);
+      return Ganesha.runBeside(again, directory, out);
     }
-    for (Experiment experiment : experiments) {
-      perform(experiment);
+    if (experiments.isEmpty() && !results.isPublishing()) {
+      Experiment.all().forEach(each -> out.printf("%-19s%s%n", each.name(), each.question()));
     }
+    for (List<Experiment> group :
+        Lists.partition(experiments, oneDatabase ? Integer.MAX_VALUE : 1)) {
+      performOnOneDatabase(group);
+    }
+    results.publish(out);
     return CommandLine.ExitCode.OK;
   }
 
   /** A database is left behind if its experiment fails, so that it can be examined. */
-  private void perform(Experiment experiment) throws Exception {
-    Path place = directory.resolve("pgnfs-bench-" + experiment.name());
+  private void performOnOneDatabase(List<Experiment> experiments) throws Exception {
+    Path place = directory.resolve("pgnfs-bench-" + experiments.get(0).name());
     // Marks a database that a measurement has changed, and that no other may start from.
     Path used = place.resolve("measured");
     if (Files.exists(used)) {
       delete(place);
     }
-    var effort = new Effort(scale, repeats);
-    try (Rig rig = Rig.start(place, binaries())) {
-      experiment.fill(rig, effort);
-      if (fillOnly) {
-        out.println("Filled " + place + ".");
-        return;
+    var effort = new Effort(scale, repeats, warmUps);
+    try (Rig rig = Rig.start(place, binaries(), speed.choices())) {
+      for (Experiment experiment : experiments) {
+        String conditions = conditions(experiment, rig);
+        results.check(experiment.name(), conditions);
+        experiment.fill(rig, effort);
+        if (!fillOnly) {
+          Files.writeString(used, "");
+          var report = new Report();
+          experiment.measure(rig, effort, report);
+          Report all = results.keep(new Result(experiment.name(), conditions, report));
+          out.printf(
+              "## %s%n%n%s %s%n%n%s%n", experiment.name(), experiment.question(), conditions, all);
+        }
       }
-      Files.createFile(used);
-      var report = new Report();
-      experiment.measure(rig, effort, report);
-      out.printf(
-          "## %s%n%n%s Scale %s, %s.%n%n%s%n",
-          experiment.name(), experiment.question(), scale, rig.describe(), report);
     }
-    delete(place);
+    if (fillOnly) {
+      out.println("Filled " + place + ".");
+    } else {
+      delete(place);
+    }
+  }
+
+  private String conditions(Experiment experiment, Rig rig) throws SQLException {
+    return "Scale %s, %s%s%s%s."
+        .formatted(
+            scale,
+            rig.describe(),
+            warmUps == 0 ? ", not warmed up" : "",
+            oneDatabase ? ", on a shared database" : "",
+            isOnSpeed(experiment) ? speed.choices().describe() : "");
+  }
+
+  private List<Experiment> experiments() throws Mistake {
+    if (!(scale > 0) || repeats < 1 || warmUps < 0) {
+      throw new Mistake("--scale and --repeats must be above zero, and --warm-ups not below.");
+    }
+    if (!Experiment.benchRows().containsAll(speed.choices().rows())) {
+      throw new Mistake("The rows are " + String.join(", ", Experiment.benchRows()) + ".");
+    }
+    results.checkPage();
+    List<Experiment> experiments = new ArrayList<>();
+    for (String name : names) {
+      experiments.addAll(name.equals(ALL_ON_SPEED) ? Experiment.onSpeed() : List.of(named(name)));
+    }
+    return experiments;
+  }
+
+  private static boolean isOnSpeed(Experiment experiment) {
+    return Experiment.onSpeed().stream().anyMatch(each -> each.name().equals(experiment.name()));
   }
 
   private Binaries binaries() {
@@ -132,10 +208,10 @@ public final class BenchCommand implements Callable<Integer> {
     MoreFiles.deleteRecursively(place, RecursiveDeleteOption.ALLOW_INSECURE);
   }
 
-  private static Experiment named(String name) {
+  private static Experiment named(String name) throws Mistake {
     return Experiment.all().stream()
         .filter(experiment -> experiment.name().equals(name))
         .findFirst()
-        .orElseThrow(() -> new TypeConversionException("there is no experiment " + name));
+        .orElseThrow(() -> new Mistake("There is no experiment " + name + "."));
   }
 }

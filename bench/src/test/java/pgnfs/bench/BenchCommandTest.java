@@ -24,12 +24,20 @@ class BenchCommandTest {
   void mistakeStopsItBeforeAnyExperimentRuns() {
     assertThat(run("churn", "chrun")).isEqualTo(2);
     assertThat(run("churn", "--scale=0")).isEqualTo(2);
+    assertThat(run("nfs-bench", "--row=lsit")).isEqualTo(2);
+    assertThat(run("churn", "--publish=no-such-page.md")).isEqualTo(2);
     assertThat(printed()).isEmpty();
   }
 
   @Test
-  void experimentPrintsItsTableAndLeavesNoDatabase(@TempDir Path directory) {
-    assertThat(run("read-lines", "--scale=0.001", "--repeats=2", "--directory=" + directory))
+  void experimentPrintsItsTableAndLeavesNoDatabase(@TempDir Path directory, @TempDir Path results) {
+    assertThat(
+            run(
+                "read-lines",
+                "--scale=0.001",
+                "--repeats=2",
+                "--directory=" + directory,
+                "--results=" + results))
         .isZero();
     assertThat(printed())
         .startsWith("## read-lines\n")

@@ -15,6 +15,7 @@ import pgnfs.bench.figure.Report;
 import pgnfs.bench.rig.Contents;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Rig;
+import pgnfs.bench.rig.WebLog;
 import pgnfs.fs.Bytes;
 
 /** Stores the machine's own C headers, each as a file, and a {@link WebLog} under each setting. */
@@ -81,11 +82,7 @@ final class CompressionRatio implements Experiment {
     var log = new WebLog();
     List<Contents> files = new ArrayList<>();
     for (int i = 0; i < LOGS; i++) {
-      var text = new StringBuilder();
-      while (text.length() < effort.count(LOG_BYTES)) {
-        text.append(log.nextLine()).append('\n');
-      }
-      files.add(Contents.of(Bytes.utf8(text.toString())));
+      files.add(Contents.of(log.text(effort.count(LOG_BYTES))));
     }
     return files;
   }

@@ -1,6 +1,7 @@
 package pgnfs.bench.experiment;
 
 import java.util.List;
+import java.util.stream.Stream;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Rig;
@@ -10,8 +11,40 @@ import pgnfs.bench.rig.Rig;
  * timed was done and done right, and throws if not. A figure beyond its bound is only reported.
  */
 public interface Experiment {
-  /** The command and the tests know an experiment once it is here. */
+  /** The command and the tests know an experiment once it is in one of the two lists. */
   static List<Experiment> all() {
+    return Stream.concat(onSpeed().stream(), onFeatures().stream()).toList();
+  }
+
+  /** They are run with Ganesha at hand, and take their servers from {@link Rig#lab}. */
+  static List<Experiment> onSpeed() {
+    return List.of(
+        BenchRows.strict(),
+        BenchRows.relaxed(),
+        new CacheByCache(),
+        new Layouts(),
+        new CopyDelete(),
+        new BasicCalls(),
+        new BlobSize(),
+        new MountOptions(),
+        new DirectWriters(),
+        new SmallFiles(),
+        new ColdLogs(),
+        new RealWork(),
+        new DistantDatabase(),
+        new ColdRead(),
+        new RoundTrips(),
+        new Growth(),
+        new ManyConnections());
+  }
+
+  /** The rows that can be chosen for the experiments that run nfs-bench. */
+  static List<String> benchRows() {
+    return NfsBench.ROWS;
+  }
+
+  /** Those on snapshots, SQL and space. */
+  static List<Experiment> onFeatures() {
     return List.of(
         new MillionFiles(),
         new SqlVisibility(),

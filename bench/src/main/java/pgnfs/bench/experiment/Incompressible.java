@@ -39,7 +39,7 @@ final class Incompressible implements Experiment {
       rig.createVolume("random-" + setting, "--compression=" + setting);
       sides.add(turn -> turn.note(setting, write(rig, "random-" + setting, file)));
     }
-    Rounds rounds = Rounds.alternate(effort.repeats(), sides);
+    Rounds rounds = effort.alternate(sides);
     report.add("Writing with off, MiB/s", rounds.get(OFF));
     for (String setting : COMPRESSING) {
       report.add(

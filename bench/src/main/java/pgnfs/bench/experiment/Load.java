@@ -1,8 +1,12 @@
 package pgnfs.bench.experiment;
 
+import static com.google.common.base.Verify.verify;
+
 import java.io.IOException;
 import java.util.concurrent.ThreadLocalRandom;
+import pgnfs.bench.figure.Samples;
 import pgnfs.bench.rig.Contents;
+import pgnfs.bench.rig.Endpoint;
 import pgnfs.bench.rig.Handle;
 import pgnfs.bench.rig.Mount;
 
@@ -15,7 +19,38 @@ final class Load {
   /** Far more clients than cores, as in the other figures of the manual. */
   static final int MANY_CLIENTS = 16;
 
+  /** One of a number of like pieces of work. */
+  @FunctionalInterface
+  interface Step {
+    void run(int number) throws Exception;
+  }
+
   private Load() {}
+
+  /** Does so many steps, and returns the steps per second. */
+  static double rate(int count, Step step) throws Exception {
+    return count
+        / Samples.seconds(
+            () -> {
+              for (int number = 0; number < count; number++) {
+                step.run(number);
+              }
+            });
+  }
+
+  /** Reads and verifies a file, and returns the MiB per second. */
+  static double readRate(Endpoint server, Handle file, Contents contents) throws Exception {
+    long checksum = contents.checksum();
+    try (Mount mount = server.mount()) {
+      return mebibytes(contents.size())
+          / Samples.seconds(
+              () -> verify(mount.read(file) == checksum, "a file has wrong contents"));
+    }
+  }
+
+  static Handle newDirectory(Mount mount) throws IOException {
+    return mount.makeDirectory(mount.root(), newName());
+  }
 
   /** A name that no file has, in this run or an earlier one. */
   static String newName() {

@@ -5,9 +5,7 @@ import static com.google.common.base.Verify.verify;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -88,16 +86,7 @@ final class MillionFiles implements Experiment {
     }
     Tree tree = tree(rig, effort);
     try (Clients clients = rig.clients(VOLUME, FILLERS)) {
-      clients.share(
-          tree.width(),
-          (mount, number) -> {
-            Handle directory = tree.directories().get(number);
-            if (mount.lookup(directory, Integer.toString(tree.width() - 1)).isEmpty()) {
-              for (int file = 0; file < tree.width(); file++) {
-                mount.create(directory, Integer.toString(file));
-              }
-            }
-          });
+      Shelves.fill(clients, tree.directories(), tree.width());
     }
   }
 
@@ -124,7 +113,7 @@ final class MillionFiles implements Experiment {
                 taken.get(0).usedFiles() > (long) tree.width() * tree.width(), "files are missing");
             taken.forEach(snapshot -> admin.delete(snapshot.name()));
           };
-      rounds = Rounds.alternate(effort.repeats(), List.of(without, with));
+      rounds = effort.alternate(List.of(without, with));
     }
     report.add("A snapshot, while a client writes, ms", rounds.get("snapshot"), Bound.under(50));
     report.add("`pgnfs.stat`, ms", rounds.get("stat"), Bound.under(2));
@@ -140,17 +129,9 @@ final class MillionFiles implements Experiment {
   }
 
   private static Tree tree(Rig rig, Effort effort) throws IOException {
-    List<Handle> directories = new ArrayList<>();
     try (Mount mount = rig.mount(VOLUME)) {
-      for (int i = 0; i < Math.sqrt(effort.count(FILES)); i++) {
-        Optional<Handle> found = mount.lookup(mount.root(), Integer.toString(i));
-        directories.add(
-            found.isPresent()
-                ? found.get()
-                : mount.makeDirectory(mount.root(), Integer.toString(i)));
-      }
+      return new Tree(Shelves.open(mount, (int) Math.ceil(Math.sqrt(effort.count(FILES)))));
     }
-    return new Tree(directories);
   }
 
   private static Samples snapshot(Rig rig, SqlSession sql, Tree tree) throws Exception {

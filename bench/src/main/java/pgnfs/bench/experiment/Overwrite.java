@@ -53,13 +53,12 @@ final class Overwrite implements Experiment {
       Contents original = Contents.of(Bytes.wrap(expected.clone()));
       Handle file = mount.put(mount.root(), "file", original);
       Rounds.Side twin = reader("twin", other, other.put(other.root(), "file", original), original);
-      Rounds first =
-          Rounds.alternate(effort.repeats(), List.of(reader("file", mount, file, original), twin));
+      Rounds first = effort.alternate(List.of(reader("file", mount, file, original), twin));
 
       scatter(rig, file, expected, effort.count(WRITES));
       double maintenance = Samples.seconds(() -> rig.command("vacuum"));
       Rounds.Side changed = reader("file", mount, file, Contents.of(Bytes.wrap(expected)));
-      Rounds last = Rounds.alternate(effort.repeats(), List.of(changed, twin));
+      Rounds last = effort.alternate(List.of(changed, twin));
 
       report.add("Reading it at first, MiB/s", first.get("file"));
       report.add("`pgnfs vacuum`, s", maintenance);

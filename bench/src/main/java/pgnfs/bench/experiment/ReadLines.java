@@ -12,6 +12,7 @@ import pgnfs.bench.rig.Handle;
 import pgnfs.bench.rig.Mount;
 import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.SqlSession;
+import pgnfs.bench.rig.WebLog;
 import pgnfs.fs.Bytes;
 
 /**

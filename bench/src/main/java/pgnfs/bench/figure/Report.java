@@ -1,13 +1,16 @@
 package pgnfs.bench.figure;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The figures of one experiment. It prints as a table in Markdown. */
+/** The figures of one experiment. It prints as Markdown. */
 public final class Report {
   /** A bound applies to the median. */
   public record Row(String figure, Samples samples, @Nullable Bound bound) {}
@@ -15,6 +18,7 @@ public final class Report {
   private static final MathContext DIGITS = new MathContext(3);
 
   private final List<Row> rows = new ArrayList<>();
+  private final List<Table> tables = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
 
   public void add(String figure, double value) {
@@ -31,6 +35,10 @@ public final class Report {
 
   public void add(String figure, Samples samples, Bound bound) {
     rows.add(new Row(figure, samples, bound));
+  }
+
+  public void add(Table table) {
+    tables.add(table);
   }
 
   /** Adds a sentence below the table. */
@@ -51,13 +59,47 @@ public final class Report {
     return List.copyOf(rows);
   }
 
+  public List<Table> tables() {
+    return List.copyOf(tables);
+  }
+
+  /** Returns a later report of the same figures, with this one's samples before its own. */
+  public Report then(Report later) {
+    checkArgument(
+        figures().equals(later.figures()) && tables.size() == later.tables.size(),
+        "the experiment has changed since its earlier rounds");
+    var joined = new Report();
+    for (int i = 0; i < rows.size(); i++) {
+      Row row = later.rows.get(i);
+      joined.rows.add(
+          new Row(row.figure(), rows.get(i).samples().then(row.samples()), row.bound()));
+    }
+    for (int i = 0; i < tables.size(); i++) {
+      joined.add(tables.get(i).then(later.tables.get(i)));
+    }
+    joined.notes.addAll(later.notes);
+    return joined;
+  }
+
   @Override
   public String toString() {
-    var text =
-        new StringBuilder("| Figure | Median | Range | Samples | Bound |\n|---|--:|--:|--:|---|\n");
-    rows.forEach(row -> text.append(line(row)));
-    notes.forEach(note -> text.append('\n').append(note).append('\n'));
-    return text.toString();
+    return markdown(table -> "");
+  }
+
+  String markdown(Function<Table, String> below) {
+    List<String> blocks = new ArrayList<>();
+    tables.forEach(table -> blocks.add(table.markdown() + below.apply(table)));
+    if (!rows.isEmpty()) {
+      blocks.add(
+          "| Figure | Median | Range | Samples | Bound |\n|---|--:|--:|--:|---|\n"
+              + rows.stream().map(Report::line).collect(Collectors.joining()));
+    }
+    notes.forEach(note -> blocks.add(note + '\n'));
+    return String.join("\n", blocks);
+  }
+
+  private List<String> figures() {
+    return rows.stream().map(Row::figure).toList();
   }
 
   static String format(double value) {

@@ -5,8 +5,8 @@ import com.google.common.collect.ListMultimap;
 import java.util.List;
 
 /**
- * Compares the sides of an experiment fairly. One round warms up and is not counted, and the sides
- * take turns at going first.
+ * Compares the sides of an experiment fairly. The rounds that warm up are not counted, and the
+ * sides take turns at going first.
  */
 public final class Rounds {
   /** One side's turn. It may note several figures. */
@@ -19,11 +19,11 @@ public final class Rounds {
 
   private Rounds() {}
 
-  public static Rounds alternate(int repeats, List<Side> sides) throws Exception {
+  public static Rounds alternate(int warmUps, int repeats, List<Side> sides) throws Exception {
     var counted = new Rounds();
-    for (int round = 0; round <= repeats; round++) {
+    for (int round = 0; round < warmUps + repeats; round++) {
       for (int turn = 0; turn < sides.size(); turn++) {
-        sides.get((round + turn) % sides.size()).run(round == 0 ? new Rounds() : counted);
+        sides.get((round + turn) % sides.size()).run(round < warmUps ? new Rounds() : counted);
       }
     }
     return counted;

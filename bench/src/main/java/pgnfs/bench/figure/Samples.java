@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Repeated measurements of one thing, in the order in which they were taken. */
 public record Samples(List<Double> values) {
@@ -50,6 +51,21 @@ public record Samples(List<Double> values) {
 
   public static double millis(Work work) throws Exception {
     return seconds(work) * 1e3;
+  }
+
+  /** Averages several figures, round by round. */
+  public static Samples geometricMean(List<Samples> figures) {
+    return new Samples(
+        IntStream.range(0, figures.get(0).values.size())
+            .mapToDouble(
+                round ->
+                    figures.stream().mapToDouble(each -> Math.log(each.values.get(round))).sum())
+            .mapToObj(sum -> Math.exp(sum / figures.size()))
+            .toList());
+  }
+
+  Samples then(Samples later) {
+    return new Samples(Stream.concat(values.stream(), later.values.stream()).toList());
   }
 
   public double median() {

@@ -1,4 +1,4 @@
-/** Takes samples, compares them and prints them. Knows nothing of pgnfs. */
+/** Takes samples, compares, keeps, prints and draws them. Knows nothing of pgnfs. */
 @NullMarked
 package pgnfs.bench.figure;
 

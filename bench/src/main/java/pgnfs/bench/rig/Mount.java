@@ -28,12 +28,19 @@ public final class Mount implements AutoCloseable {
   private static final int CREATE = 8;
   private static final int MKDIR = 9;
   private static final int REMOVE = 12;
+  private static final int RMDIR = 13;
+  private static final int RENAME = 14;
+  private static final int LINK = 15;
+  private static final int READDIRPLUS = 17;
   private static final int COMMIT = 21;
   private static final int NOENT = 2;
   private static final int UNCHECKED = 0;
   private static final int UNSTABLE = 0;
   private static final int FILE_SYNC = 2;
   private static final int ATTRIBUTE_BYTES = 84;
+
+  /** The size of a page of a listing, which is what Linux asks for at first. */
+  private static final int PAGE_BYTES = 32 << 10;
 
   /** A sattr3 that sets nothing. */
   private static final Bytes UNSET = Bytes.wrap(new byte[24]);
@@ -45,11 +52,13 @@ public final class Mount implements AutoCloseable {
   private final RpcClient rpc;
   private final Handle root;
 
-  Mount(InetSocketAddress server, String volume) throws IOException {
+  Mount(InetSocketAddress server, InetSocketAddress mountServer, String volume) throws IOException {
+    try (var mounter = new RpcClient(mountServer)) {
+      XdrReader reply = mounter.call(MOUNT, 3, MNT, out -> out.writeString("/" + volume));
+      verify(reply.readInt() == 0, "cannot mount %s", volume);
+      root = handle(reply);
+    }
     rpc = new RpcClient(server);
-    XdrReader reply = rpc.call(MOUNT, 3, MNT, out -> out.writeString("/" + volume));
-    verify(reply.readInt() == 0, "cannot mount %s", volume);
-    root = handle(reply);
   }
 
   public Handle root() {
@@ -80,6 +89,51 @@ public final class Mount implements AutoCloseable {
     call(REMOVE, directory, out -> out.writeString(name));
   }
 
+  public void removeDirectory(Handle directory, String name) throws IOException {
+    call(RMDIR, directory, out -> out.writeString(name));
+  }
+
+  public void rename(Handle from, String name, Handle to, String newName) throws IOException {
+    call(RENAME, from, out -> out.writeString(name).writeOpaque(to.bytes()).writeString(newName));
+  }
+
+  public void link(Handle file, Handle directory, String name) throws IOException {
+    call(LINK, file, out -> out.writeOpaque(directory.bytes()).writeString(name));
+  }
+
+  /** Lists a directory with attributes, and counts the names that do not start with a dot. */
+  public int countEntries(Handle directory) throws IOException {
+    return countEntries(directory, () -> {});
+  }
+
+  public int countEntries(Handle directory, Runnable afterEachPage) throws IOException {
+    int count = 0;
+    long cookie = 0;
+    long verifier = 0;
+    XdrReader page;
+    do {
+      long after = cookie;
+      long known = verifier;
+      page =
+          call(
+              READDIRPLUS,
+              directory,
+              out ->
+                  out.writeLong(after).writeLong(known).writeInt(PAGE_BYTES).writeInt(PAGE_BYTES));
+      skipAttributes(page);
+      verifier = page.readLong();
+      while (page.readBoolean()) {
+        page.readLong(); // The file id.
+        count += page.readOpaque().get(0) == '.' ? 0 : 1;
+        cookie = page.readLong();
+        skipAttributes(page);
+        page.readOptional(XdrReader::readOpaque);
+      }
+      afterEachPage.run();
+    } while (!page.readBoolean());
+    return count;
+  }
+
   public void writeStable(Handle file, long offset, Bytes data) throws IOException {
     write(file, offset, data, FILE_SYNC);
   }
@@ -105,9 +159,7 @@ public final class Mount implements AutoCloseable {
     do {
       long start = offset;
       XdrReader reply = call(READ, file, out -> out.writeLong(start).writeInt(TRANSFER));
-      if (reply.readBoolean()) {
-        reply.readFixed(ATTRIBUTE_BYTES);
-      }
+      skipAttributes(reply);
       offset += reply.readInt();
       ended = reply.readBoolean();
       verify(ended || offset > start, "READ gave nothing");
@@ -137,6 +189,12 @@ public final class Mount implements AutoCloseable {
 
   private XdrReader send(int procedure, Handle file, Consumer<XdrWriter> rest) throws IOException {
     return rpc.call(NFS, 3, procedure, out -> rest.accept(out.writeOpaque(file.bytes())));
+  }
+
+  private static void skipAttributes(XdrReader reply) {
+    if (reply.readBoolean()) {
+      reply.readFixed(ATTRIBUTE_BYTES);
+    }
   }
 
   private static Handle made(XdrReader reply) {

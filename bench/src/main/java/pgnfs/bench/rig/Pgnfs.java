@@ -1,11 +1,12 @@
 package pgnfs.bench.rig;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.net.InetAddresses;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,11 +29,11 @@ final class Pgnfs implements AutoCloseable {
   }
 
   /** Starts a server in place of any earlier one, and returns its address once it serves. */
-  InetSocketAddress serve(List<String> flags) throws IOException {
+  InetSocketAddress serve(List<String> javaFlags, List<String> flags) throws IOException {
     stop();
     List<String> arguments = new ArrayList<>(List.of("serve"));
     arguments.addAll(flags);
-    Process process = start(List.of(), arguments);
+    Process process = start(javaFlags, arguments);
     server = process;
     // Its few other lines fit in the pipe.
     BufferedReader lines = process.inputReader(StandardCharsets.UTF_8);
@@ -61,7 +62,11 @@ final class Pgnfs implements AutoCloseable {
     stop();
   }
 
-  private void stop() {
+  long pid() {
+    return requireNonNull(server).pid();
+  }
+
+  void stop() {
     Process process = server;
     if (process != null) {
       process.toHandle().destroy();
@@ -70,10 +75,9 @@ final class Pgnfs implements AutoCloseable {
   }
 
   private Process start(List<String> javaFlags, List<String> arguments) throws IOException {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    List<String> command = new ArrayList<>(Tools.java());
     command.addAll(javaFlags);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
+    command.add(Main.class.getName());
     command.addAll(arguments);
     var builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
     Map<String, String> variables = builder.environment();

@@ -17,27 +17,29 @@ import pgnfs.postgres.Database;
 public final class Rig implements AutoCloseable {
   private final EmbeddedDatabase embedded;
   private final Pgnfs pgnfs;
+  private final Lab lab;
   private List<String> flags = List.of();
   private InetSocketAddress server;
 
-  private Rig(EmbeddedDatabase embedded, Pgnfs pgnfs) throws IOException {
+  private Rig(EmbeddedDatabase embedded, Pgnfs pgnfs, Choices choices) throws IOException {
     this.embedded = embedded;
     this.pgnfs = pgnfs;
-    server = pgnfs.serve(flags);
+    lab = new Lab(embedded.address(), choices);
+    server = pgnfs.serve(List.of(), flags);
   }
 
-  public static Rig start(Path directory, Binaries binaries) throws IOException {
+  public static Rig start(Path directory, Binaries binaries, Choices choices) throws IOException {
     EmbeddedDatabase embedded = EmbeddedDatabase.open(directory, binaries);
     // Ctrl-C does not reach PostgreSQL.
     Runtime.getRuntime().addShutdownHook(new Thread(embedded::close));
-    return new Rig(embedded, new Pgnfs(embedded.url()));
+    return new Rig(embedded, new Pgnfs(embedded.url()), choices);
   }
 
   /** Restarts the server with these flags, unless it has them. Earlier clients are then useless. */
   public void serveWith(String... wanted) throws IOException {
     if (!flags.equals(List.of(wanted))) {
       flags = List.of(wanted);
-      server = pgnfs.serve(flags);
+      server = pgnfs.serve(List.of(), flags);
     }
   }
 
@@ -54,16 +56,16 @@ public final class Rig implements AutoCloseable {
     pgnfs.run(arguments);
   }
 
+  public Lab lab() {
+    return lab;
+  }
+
   public Mount mount(String volume) throws IOException {
-    return new Mount(server, volume);
+    return endpoint(volume).mount();
   }
 
   public Clients clients(String volume, int count) throws IOException {
-    List<Mount> mounts = new ArrayList<>();
-    for (int i = 0; i < count; i++) {
-      mounts.add(mount(volume));
-    }
-    return new Clients(mounts);
+    return endpoint(volume).clients(count);
   }
 
   public SqlSession sql() throws SQLException {
@@ -97,9 +99,14 @@ public final class Rig implements AutoCloseable {
   }
 
   @Override
-  public void close() {
-    try (embedded) {
-      pgnfs.close();
+  public void close() throws IOException {
+    try (embedded;
+        pgnfs) {
+      lab.close();
     }
+  }
+
+  private Endpoint endpoint(String volume) {
+    return new Endpoint("pgnfs", server.getPort(), server.getPort(), volume);
   }
 }

@@ -1,6 +1,6 @@
 /**
- * A pgnfs to measure, and the means to put load on it. It is reached as users reach it: by its
- * commands, NFSv3 and SQL. Knows no experiment.
+ * A pgnfs to measure, its peer, and the means to put load on them. pgnfs is reached as users reach
+ * it: by its commands, NFS, JMX and SQL. Knows no experiment.
  */
 @NullMarked
 package pgnfs.bench.rig;

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import pgnfs.bench.figure.Report;
+import pgnfs.bench.rig.Choices;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Rig;
 import pgnfs.embedded.Binaries;
@@ -20,23 +21,24 @@ import pgnfs.embedded.Binaries;
  * Runs each experiment at a tiny size, where it checks its own work and its bounds mean nothing.
  */
 class ExperimentsTest {
-  private static final Effort TINY = new Effort(0.001, 1);
+  private static final Effort TINY = new Effort(0.001, 1, 1);
 
   @TempDir private static Path directory;
   private static Rig rig;
 
   @BeforeAll
   static void start() throws IOException {
-    rig = Rig.start(directory.resolve("data"), Binaries.installedOrBundled());
+    rig = Rig.start(directory.resolve("data"), Binaries.installedOrBundled(), Choices.DEFAULT);
   }
 
   @AfterAll
-  static void stop() {
+  static void stop() throws IOException {
     rig.close();
   }
 
   static Stream<Named<Experiment>> experiments() {
-    return Experiment.all().stream().map(experiment -> Named.of(experiment.name(), experiment));
+    return Experiment.onFeatures().stream()
+        .map(experiment -> Named.of(experiment.name(), experiment));
   }
 
   @ParameterizedTest(name = "{0}")

@@ -14,6 +14,7 @@ class FiguresTest {
     var turns = new AtomicInteger();
     Rounds rounds =
         Rounds.alternate(
+            1,
             2,
             List.of(
                 turn -> turn.note("a", turns.incrementAndGet()),
@@ -43,7 +44,7 @@ class FiguresTest {
 
   @Test
   void figureThatWasNeverNotedIsAnError() throws Exception {
-    Rounds rounds = Rounds.alternate(1, List.of(turn -> turn.note("a", 1)));
+    Rounds rounds = Rounds.alternate(1, 1, List.of(turn -> turn.note("a", 1)));
     assertThatThrownBy(() -> rounds.get("b")).hasMessageContaining("not measured");
   }
 }

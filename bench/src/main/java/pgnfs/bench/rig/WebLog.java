@@ -1,4 +1,4 @@
-package pgnfs.bench.experiment;
+package pgnfs.bench.rig;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.net.InetAddresses;
@@ -9,13 +9,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
+import pgnfs.fs.Bytes;
 
 /**
  * A generated access log, in the combined format of Apache and nginx. As in a real one, a few
  * visitors, pages and browsers make up most lines, a visitor keeps to one browser and asks for
  * several things in a row, and a page keeps its size. Ids in queries are random.
  */
-final class WebLog {
+public final class WebLog {
   private static final int VISITORS = 50_000;
   private static final int PAGES = 20_000;
 
@@ -50,8 +51,17 @@ final class WebLog {
       Stream.generate(this::newVisit).limit(VISITS).toArray(Visit[]::new);
   private Instant now = Instant.parse("2026-03-02T00:00:00Z");
 
+  /** Returns the next lines, up to the one that reaches so many bytes. */
+  public Bytes text(int bytes) {
+    var text = new StringBuilder();
+    while (text.length() < bytes) {
+      text.append(nextLine()).append('\n');
+    }
+    return Bytes.utf8(text.toString());
+  }
+
   /** Returns the next line, in ASCII and without its end. Every log has the same lines. */
-  String nextLine() {
+  public String nextLine() {
     now = now.plusMillis(random.nextInt(100));
     int slot = random.nextInt(VISITS);
     if (random.nextInt(LINES_PER_VISIT) == 0) {

@@ -1,0 +1,39 @@
+package pgnfs.bench;
+
+import java.util.ArrayList;
+import java.util.List;
+import pgnfs.bench.rig.Choices;
+import picocli.CommandLine.Option;
+
+/** The flags that only the experiments on speed heed. */
+final class SpeedOptions {
+  @Option(
+      names = "--engine",
+      paramLabel = "ENGINE",
+      split = ",",
+      description = "The engines to run the rows of nfs-bench on, side by side (default: native).")
+  private List<String> engines = Choices.DEFAULT.engines();
+
+  @Option(
+      names = "--row",
+      paramLabel = "ROW",
+      split = ",",
+      description = "Run only these rows of nfs-bench.")
+  private List<String> rows = new ArrayList<>();
+
+  @Option(
+      names = "--serve-flag",
+      paramLabel = "FLAG",
+      description = "For each server of an experiment on speed, as in --serve-flag=--pool-size=20.")
+  private List<String> serveFlags = new ArrayList<>();
+
+  @Option(
+      names = "--java-option",
+      paramLabel = "OPTION",
+      description = "For the Java of each such server, as in --java-option=-Xmx2g.")
+  private List<String> javaOptions = new ArrayList<>();
+
+  Choices choices() {
+    return new Choices(engines.stream().distinct().toList(), rows, serveFlags, javaOptions);
+  }
+}

@@ -1,0 +1,41 @@
+package pgnfs.bench.rig;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A way to run pgnfs. A lab runs one server for each that is asked for.
+ *
+ * @param name its server name
+ * @param distance added to each round trip to the database, by a relay unless it is zero
+ * @param isApart whether it has a database to itself
+ */
+public record Variant(
+    String name, List<String> flags, List<String> javaOptions, Duration distance, boolean isApart) {
+  public static final Variant STRICT = of("strict");
+  public static final Variant RELAXED = of("relaxed", "--durability=relaxed");
+
+  public static Variant of(String name, String... flags) {
+    return new Variant(name, List.of(flags), List.of(), Duration.ZERO, false);
+  }
+
+  /** As far from its database as from a managed one in another zone. */
+  public Variant distant() {
+    return new Variant("distant-" + name, flags, javaOptions, Duration.ofMillis(2), isApart);
+  }
+
+  public Variant on(String engine) {
+    List<String> all = new ArrayList<>(flags);
+    all.add("--engine=" + engine);
+    return new Variant(name + "-" + engine, all, javaOptions, distance, isApart);
+  }
+
+  public Variant apart() {
+    return new Variant(name, flags, javaOptions, distance, true);
+  }
+
+  public Variant withHeap(String size) {
+    return new Variant(name, flags, List.of("-Xmx" + size), distance, isApart);
+  }
+}

@@ -1,0 +1,115 @@
+package pgnfs.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import pgnfs.bench.experiment.Experiment;
+import pgnfs.bench.figure.Report;
+import pgnfs.bench.figure.Result;
+import pgnfs.bench.figure.Results;
+import pgnfs.bench.figure.Table;
+import pgnfs.bench.rig.Tools;
+
+/**
+ * Runs every experiment on speed once, at a tiny size, in one command that also fills a copy of the
+ * manual's page. Each checks its own work, and no figure is judged.
+ */
+class SpeedTest {
+  private static final List<String> NEEDED =
+      List.of(
+          "/usr/bin/ganesha.nfsd",
+          "/usr/include/nfsc/libnfs.h",
+          "/usr/bin/linux.uml",
+          "/usr/bin/git",
+          "/usr/bin/make");
+
+  @TempDir private static Path directory;
+  private static Path page;
+  private static Results results;
+
+  @BeforeAll
+  @Timeout(600)
+  static void run() throws IOException {
+    boolean isPossible =
+        System.getProperty("user.name").equals("root")
+            && NEEDED.stream().map(Path::of).allMatch(Files::exists);
+    if (!isPossible && System.getenv("PGNFS_TEST_SKIP_NOTHING") == null) {
+      System.err.println("Skipped the experiments on speed, which need root and " + NEEDED + ".");
+      Assumptions.abort();
+    }
+    page = Files.copy(Tools.inProject("docs/performance.md"), directory.resolve("page.md"));
+    results = new Results(directory.resolve("results"));
+    var printed = new ByteArrayOutputStream();
+    int status =
+        BenchCommand.run(
+            new PrintStream(printed, true, StandardCharsets.UTF_8),
+            "speed",
+            "--scale=0.001",
+            "--repeats=1",
+            "--warm-ups=0",
+            "--one-database",
+            "--java-option=-XX:TieredStopAtLevel=1",
+            "--directory=" + directory,
+            "--results=" + directory.resolve("results"),
+            "--publish=" + page);
+    assertThat(status).as(printed.toString(StandardCharsets.UTF_8)).isZero();
+  }
+
+  static Stream<String> names() {
+    return Experiment.onSpeed().stream().map(Experiment::name);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("names")
+  void experimentDoesItsWorkAndHasItsPlaceInTheManual(String name) throws IOException {
+    Result result = results.find(name).orElseThrow();
+    Report report = result.report();
+    assertThat(
+            Stream.concat(
+                report.rows().stream().map(Report.Row::samples),
+                report.tables().stream()
+                    .flatMap(table -> table.cells().stream())
+                    .map(Table.Cell::samples)))
+        .isNotEmpty()
+        .allSatisfy(samples -> assertThat(samples.median()).isPositive());
+    assertThat(page)
+        .content(StandardCharsets.UTF_8)
+        .contains("<!-- results of " + name + " -->\n" + result.conditions());
+  }
+
+  @Test
+  void everyRowOfNfsBenchIsJudgedUnderOneDurability() throws IOException {
+    List<String> judged = new ArrayList<>();
+    for (String name : List.of("nfs-bench", "nfs-bench-relaxed")) {
+      results.find(name).orElseThrow().report().tables().get(0).cells().stream()
+          .filter(cell -> cell.target() != null)
+          .forEach(cell -> judged.add(cell.row().replaceAll(",.*", "")));
+    }
+    judged.add("sync-write-2"); // Its target is a ratio to sync-write-1.
+    assertThat(judged).containsExactlyInAnyOrderElementsOf(Experiment.benchRows());
+  }
+
+  /** Counts, unlike times, are the same on any machine. */
+  @Test
+  void changeOnWarmCachesTakesOneRoundTrip() throws IOException {
+    assertThat(results.find("round-trips").orElseThrow().report().rows())
+        .filteredOn(row -> row.figure().contains("warm"))
+        .isNotEmpty()
+        .allSatisfy(row -> assertThat(row.samples().min()).as(row.figure()).isOne());
+  }
+}
