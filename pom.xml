@@ -193,7 +193,7 @@
                   <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=pgnfs -XepExcludedPaths:.*/generated-sources/.*</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=pgnfs -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup -XepExcludedPaths:.*/generated-sources/.*</arg>
                   </compilerArgs>
                   <annotationProcessorPaths combine.children="append">
                     <path>

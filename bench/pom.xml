@@ -11,7 +11,11 @@
   </parent>
 
   <artifactId>pgnfs-bench</artifactId>
-  <description>Experiments that measure a whole running pgnfs.</description>
+  <description>Experiments that measure a whole running pgnfs, and JMH benchmarks of its parts.</description>
+
+  <properties>
+    <jmh.version>1.37</jmh.version>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -19,11 +23,40 @@
       <artifactId>pgnfs-server</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+    </dependency>
   </dependencies>
 
   <build>
     <finalName>pgnfs-bench</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-checkstyle-plugin</artifactId>
+        <configuration>
+          <!-- Not what JMH generates. -->
+          <sourceDirectories>${project.build.sourceDirectory}</sourceDirectories>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
@@ -37,6 +70,27 @@
             </manifestEntries>
           </archive>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <!-- JMH, and what it needs. All else is in the server's jar. -->
+              <artifactSet>
+                <includes>
+                  <include>org.openjdk.jmh:*</include>
+                  <include>net.sf.jopt-simple:*</include>
+                  <include>org.apache.commons:commons-math3</include>
+                </includes>
+              </artifactSet>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -35,7 +35,8 @@ public interface Experiment {
         new ColdRead(),
         new RoundTrips(),
         new Growth(),
-        new ManyConnections());
+        new ManyConnections(),
+        new Micro());
   }
 
   /** The rows that can be chosen for the experiments that run nfs-bench. */
