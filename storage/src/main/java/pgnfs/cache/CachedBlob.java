@@ -1,15 +1,17 @@
 package pgnfs.cache;
 
-import pgnfs.tree.BlobPart;
-import pgnfs.fs.Bytes;
-import java.util.function.Consumer;
-import pgnfs.tree.Extent;
-import org.jspecify.annotations.Nullable;
-import pgnfs.tree.Run;
 import static java.util.Objects.requireNonNull;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Bytes;
+import pgnfs.tree.BlobPart;
+import pgnfs.tree.Extent;
+import pgnfs.tree.Run;
+
 /**
- * Some or all of a blob's segments. Never changed once built. In one array, a blob of 1 MiB would take
- * two whole regions of a G1 heap, and the cache would be twice its stated size.
+ * Some or all of a blob's segments. Never changed once built. In one array, a blob of 1 MiB would
+ * take two whole regions of a G1 heap, and the cache would be twice its stated size.
  */
 public final class CachedBlob {
   private static final int SEGMENT = BlobPart.SEGMENT;
@@ -20,7 +22,10 @@ public final class CachedBlob {
 
   CachedBlob(@Nullable CachedBlob known, BlobPart part) {
     length = part.blobLength();
-    segments = known != null && known.length == length ? known.segments.clone() : new Bytes[BlobPart.segmentsIn(length)];
+    segments =
+        known != null && known.length == length
+            ? known.segments.clone()
+            : new Bytes[BlobPart.segmentsIn(length)];
     int index = part.offset() / SEGMENT;
     for (Bytes segment : part.segments()) {
       segments[index++] = segment.compact();
@@ -46,7 +51,10 @@ public final class CachedBlob {
     while (done < extent.length()) {
       int at = extent.blobOffset() + done;
       int count = Math.min(extent.length() - done, SEGMENT - at % SEGMENT);
-      sink.accept(new Run(extent.start() + done, requireNonNull(segments[at / SEGMENT]).slice(at % SEGMENT, count)));
+      sink.accept(
+          new Run(
+              extent.start() + done,
+              requireNonNull(segments[at / SEGMENT]).slice(at % SEGMENT, count)));
       done += count;
     }
   }

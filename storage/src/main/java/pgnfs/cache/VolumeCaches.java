@@ -1,10 +1,10 @@
 package pgnfs.cache;
 
-import pgnfs.tree.BlobPart;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgnfs.tree.Blob;
+import pgnfs.tree.BlobPart;
 import pgnfs.tree.Inode;
 import pgnfs.tree.Stripe;
 import pgnfs.tree.Xattrs;
@@ -91,20 +91,22 @@ public final class VolumeCaches {
   }
 
   public void putBlob(Blob blob) {
-put(blob.id(), new CachedBlob(null, BlobPart.whole(blob)));
-}
+    put(blob.id(), new CachedBlob(null, BlobPart.whole(blob)));
+  }
 
-/** Offers a part of a blob to the cache, and returns it in the form that is read from. */
-public CachedBlob putPart(BlobPart part) {
-// Of two parts that are added at once, one may be forgotten.
-return put(part.blob(), new CachedBlob(all.blobs.policy().getIfPresentQuietly(key(part.blob())), part));
-}
+  /** Offers a part of a blob to the cache, and returns it in the form that is read from. */
+  public CachedBlob putPart(BlobPart part) {
+    // Of two parts that are added at once, one may be forgotten.
+    return put(
+        part.blob(),
+        new CachedBlob(all.blobs.policy().getIfPresentQuietly(key(part.blob())), part));
+  }
 
-private CachedBlob put(long id, CachedBlob cached) {
-if (all.sizes.data() > 0) {
-all.blobs.put(key(id), cached);
-}
-return cached;
+  private CachedBlob put(long id, CachedBlob cached) {
+    if (all.sizes.data() > 0) {
+      all.blobs.put(key(id), cached);
+    }
+    return cached;
   }
 
   private Caches.Key key(long number) {

@@ -1,14 +1,13 @@
 package pgnfs.postgres;
 
-import pgnfs.tree.BlobPart;
+import com.google.common.collect.ImmutableMap;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.function.Supplier;
-import com.google.common.collect.ImmutableMap;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.Bytes;
@@ -16,6 +15,7 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Blob;
+import pgnfs.tree.BlobPart;
 
 /** Reads and uploads a volume's blobs. */
 public final class BlobTable {
@@ -30,39 +30,52 @@ public final class BlobTable {
   }
 
   /** Returns the blobs that exist. One that is damaged is an I/O error. */
-public List<Blob> read(long[] ids) {
-return stored(ids).entrySet().stream().map(row -> new Blob(row.getKey(), verified(row.getKey(), row.getValue()::decode))).toList();
-}
+  public List<Blob> read(long[] ids) {
+    return stored(ids).entrySet().stream()
+        .map(row -> new Blob(row.getKey(), verified(row.getKey(), row.getValue()::decode)))
+        .toList();
+  }
 
-/** Like {@link #read}, for a range of each of some different blobs. A part may have more than that. */
-public List<BlobPart> readParts(List<BlobPart.Wanted> wanted) {
-Map<Long, StoredBlob> rows = query("""
+  /**
+   * Like {@link #read}, for a range of each of some different blobs. A part may have more than
+   * that.
+   */
+  public List<BlobPart> readParts(List<BlobPart.Wanted> wanted) {
+    Map<Long, StoredBlob> rows =
+        query(
+            """
         SELECT id, codec, length, checksum, coalesce(sums, ''),
                coalesce(CASE WHEN sums IS NULL THEN data ELSE substr(data, first + 1, count) END, '')
           FROM unnest(?::bigint[], ?::integer[], ?::integer[]) wanted (blob_id, first, count),
                LATERAL (SELECT *, coalesce(plain, packed) AS data FROM blob
                          WHERE volume_id = ? AND id = blob_id LIMIT 1) found""",
- wanted.stream().mapToLong(BlobPart.Wanted::blob).toArray(), wanted.stream().mapToInt(BlobPart.Wanted::offset).toArray(), wanted.stream().mapToInt(BlobPart.Wanted::length).toArray(), volume);
-List<BlobPart> parts = new ArrayList<>();
-for (BlobPart.Wanted range : wanted) {
-StoredBlob row = rows.get(range.blob());
-if (row != null) {
-parts.add(verified(range.blob(), () -> row.decodePart(range)));
-}
-}
-return parts;
-}
+            wanted.stream().mapToLong(BlobPart.Wanted::blob).toArray(),
+            wanted.stream().mapToInt(BlobPart.Wanted::offset).toArray(),
+            wanted.stream().mapToInt(BlobPart.Wanted::length).toArray(),
+            volume);
+    List<BlobPart> parts = new ArrayList<>();
+    for (BlobPart.Wanted range : wanted) {
+      StoredBlob row = rows.get(range.blob());
+      if (row != null) {
+        parts.add(verified(range.blob(), () -> row.decodePart(range)));
+      }
+    }
+    return parts;
+  }
 
-/** Returns the blobs that exist, by id and not yet verified. */
-public Map<Long, StoredBlob> stored(long[] ids) {
-return query("""
+  /** Returns the blobs that exist, by id and not yet verified. */
+  public Map<Long, StoredBlob> stored(long[] ids) {
+    return query(
+        """
         SELECT id, codec, length, checksum, coalesce(sums, ''), coalesce(plain, packed, '')
           FROM blob
-         WHERE volume_id = ? AND id = ANY (?)""", volume, ids);
-}
+         WHERE volume_id = ? AND id = ANY (?)""",
+        volume,
+        ids);
+  }
 
-/**
- * Stores a blob ahead of the commit that refers to it, and returns its id: the one given, or in a
+  /**
+   * Stores a blob ahead of the commit that refers to it, and returns its id: the one given, or in a
    * volume that deduplicates perhaps that of an equal blob.
    *
    * @param durable whether to wait for the disk. If not, the commit flushes the database's log up
@@ -79,7 +92,8 @@ return query("""
                 blob.codec(),
                 blob.length(),
                 blob.checksum(),
-                blob.stored(), blob.sums(),
+                blob.stored(),
+                blob.sums(),
                 StoredBlob.mayCompress(blob.stored()),
                 durable));
   }
@@ -93,25 +107,33 @@ return query("""
   }
 
   private Map<Long, StoredBlob> query(String query, Object... values) {
-try {
-List<Map.Entry<Long, StoredBlob>> rows = database.runBulk(sql -> sql.list(query, BlobTable::row, values));
-return ImmutableMap.copyOf(rows);
-} catch (DatabaseException e) {
-if (e.isCorruption()) {
-LOG.error("PostgreSQL cannot read a blob of volume {}: {}", volume, e.getMessage());
-throw new FsException(FsError.IO, e);
-}
-throw e;
-}
-}
+    try {
+      List<Map.Entry<Long, StoredBlob>> rows =
+          database.runBulk(sql -> sql.list(query, BlobTable::row, values));
+      return ImmutableMap.copyOf(rows);
+    } catch (DatabaseException e) {
+      if (e.isCorruption()) {
+        LOG.error("PostgreSQL cannot read a blob of volume {}: {}", volume, e.getMessage());
+        throw new FsException(FsError.IO, e);
+      }
+      throw e;
+    }
+  }
 
-private static Map.Entry<Long, StoredBlob> row(ResultSet row) throws SQLException {
-return Map.entry(row.getLong(1), new StoredBlob(row.getInt(2), row.getInt(3), Bytes.wrap(row.getBytes(4)), Bytes.wrap(row.getBytes(5)), Bytes.wrap(row.getBytes(6))));
-}
+  private static Map.Entry<Long, StoredBlob> row(ResultSet row) throws SQLException {
+    return Map.entry(
+        row.getLong(1),
+        new StoredBlob(
+            row.getInt(2),
+            row.getInt(3),
+            Bytes.wrap(row.getBytes(4)),
+            Bytes.wrap(row.getBytes(5)),
+            Bytes.wrap(row.getBytes(6))));
+  }
 
-private <T> T verified(long id, Supplier<T> decoder) {
-try {
-return decoder.get();
+  private <T> T verified(long id, Supplier<T> decoder) {
+    try {
+      return decoder.get();
     } catch (FsException e) {
       LOG.error("Blob {} of volume {} is damaged. pgnfs check --data names its files.", id, volume);
       throw e;

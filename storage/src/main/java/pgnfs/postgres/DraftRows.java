@@ -81,7 +81,8 @@ final class DraftRows {
         .add(stored.length())
         .add(stored.codec())
         .addWord(policy.dedup() ? "t" : "f")
-        .add(stored.checksum()).add(stored.sums())
+        .add(stored.checksum())
+        .add(stored.sums())
         .add(Bytes.EMPTY)
         .add(Bytes.EMPTY);
     blobData.add(stored.stored().toArray());

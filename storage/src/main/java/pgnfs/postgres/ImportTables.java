@@ -266,7 +266,8 @@ public final class ImportTables {
         longs(pieces, piece -> piece.blob().codec()),
         longs(pieces, piece -> piece.blob().length()),
         arrays(pieces, piece -> piece.blob().checksum()),
-        arrays(pieces, piece -> piece.blob().stored()), arrays(pieces, piece -> piece.blob().sums()));
+        arrays(pieces, piece -> piece.blob().stored()),
+        arrays(pieces, piece -> piece.blob().sums()));
   }
 
   private <T> T write(Sql.Work<T> work) {

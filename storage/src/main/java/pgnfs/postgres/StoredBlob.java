@@ -1,15 +1,15 @@
 package pgnfs.postgres;
 
-import pgnfs.tree.Blob;
-import pgnfs.tree.BlobPart;
-import java.nio.ByteBuffer;
-import java.util.List;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
 import com.google.common.math.LongMath;
+import java.nio.ByteBuffer;
+import java.util.List;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.tree.Blob;
+import pgnfs.tree.BlobPart;
 import pgnfs.tree.Stripe;
 
 /**
@@ -43,8 +43,11 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes sums, Byte
       }
     }
     boolean isShort = compression == Compression.ZSTD && data.length() < SHORT_BYTES;
-    Bytes sums = data.length() > BlobPart.SEGMENT ? sumsOf(new BlobPart(0, data.length(), 0, data)) : Bytes.EMPTY;
-return new StoredBlob(isShort ? SHORT : PLAIN, data.length(), data.sha256(), sums, data);
+    Bytes sums =
+        data.length() > BlobPart.SEGMENT
+            ? sumsOf(new BlobPart(0, data.length(), 0, data))
+            : Bytes.EMPTY;
+    return new StoredBlob(isShort ? SHORT : PLAIN, data.length(), data.sha256(), sums, data);
   }
 
   /** Tells whether these bytes are, or were meant to be, stored with zstd. */
@@ -58,7 +61,10 @@ return new StoredBlob(isShort ? SHORT : PLAIN, data.length(), data.sha256(), sum
    * @throws FsException IO if anything shows that they may be others
    */
   public Bytes decode() {
-    if (!stored.sha256().equals(checksum) || length < 0 || length > Stripe.SIZE || !(sums.isEmpty() || matchesSums(new BlobPart(0, length, 0, stored)))) {
+    if (!stored.sha256().equals(checksum)
+        || length < 0
+        || length > Stripe.SIZE
+        || !(sums.isEmpty() || matchesSums(new BlobPart(0, length, 0, stored)))) {
       throw new FsException(FsError.IO);
     }
     if (codec == ZSTD) {
@@ -76,34 +82,38 @@ return new StoredBlob(isShort ? SHORT : PLAIN, data.length(), data.sha256(), sum
   }
 
   /**
- * Like {@link #decode}, for a row that was read by {@link BlobTable#readParts}, and so has only the
- * wanted range if it has checksums for its segments.
- */
-BlobPart decodePart(BlobPart.Wanted wanted) {
-if (sums.isEmpty()) {
-return BlobPart.whole(new Blob(wanted.blob(), decode()));
-}
-var part = new BlobPart(wanted.blob(), length, wanted.offset(), stored);
-if (codec != PLAIN || stored.length() != Math.min(wanted.length(), length - wanted.offset()) || !matchesSums(part)) {
-throw new FsException(FsError.IO);
-}
-return part;
-}
+   * Like {@link #decode}, for a row that was read by {@link BlobTable#readParts}, and so has only
+   * the wanted range if it has checksums for its segments.
+   */
+  BlobPart decodePart(BlobPart.Wanted wanted) {
+    if (sums.isEmpty()) {
+      return BlobPart.whole(new Blob(wanted.blob(), decode()));
+    }
+    var part = new BlobPart(wanted.blob(), length, wanted.offset(), stored);
+    if (codec != PLAIN
+        || stored.length() != Math.min(wanted.length(), length - wanted.offset())
+        || !matchesSums(part)) {
+      throw new FsException(FsError.IO);
+    }
+    return part;
+  }
 
-private boolean matchesSums(BlobPart part) {
-Bytes found = sumsOf(part);
-int first = part.offset() / BlobPart.SEGMENT * Integer.BYTES;
-return sums.length() == BlobPart.segmentsIn(length) * Integer.BYTES && first + found.length() <= sums.length() && sums.slice(first, found.length()).equals(found);
-}
+  private boolean matchesSums(BlobPart part) {
+    Bytes found = sumsOf(part);
+    int first = part.offset() / BlobPart.SEGMENT * Integer.BYTES;
+    return sums.length() == BlobPart.segmentsIn(length) * Integer.BYTES
+        && first + found.length() <= sums.length()
+        && sums.slice(first, found.length()).equals(found);
+  }
 
-private static Bytes sumsOf(BlobPart part) {
-List<Bytes> segments = part.segments();
-ByteBuffer sums = ByteBuffer.allocate(segments.size() * Integer.BYTES);
-segments.forEach(segment -> sums.putInt(segment.crc32c()));
-return Bytes.wrap(sums.array());
-}
+  private static Bytes sumsOf(BlobPart part) {
+    List<Bytes> segments = part.segments();
+    ByteBuffer sums = ByteBuffer.allocate(segments.size() * Integer.BYTES);
+    segments.forEach(segment -> sums.putInt(segment.crc32c()));
+    return Bytes.wrap(sums.array());
+  }
 
-/**
+  /**
    * Tells from a few samples whether compressing is worth a try, so that media and archives cost
    * next to nothing. In noise, two bytes are equal once in 256 times.
    */

@@ -1,8 +1,9 @@
 package pgnfs.tree;
 
-import pgnfs.fs.Bytes;
-import java.util.stream.IntStream;
 import java.util.List;
+import java.util.stream.IntStream;
+import pgnfs.fs.Bytes;
+
 /**
  * Whole segments of a blob, of which only its last may be short. A segment is the least that is
  * fetched, verified and cached.
@@ -17,7 +18,10 @@ public record BlobPart(long blob, int blobLength, int offset, Bytes data) {
   public record Wanted(long blob, int offset, int length) {
     public static Wanted covering(Extent extent) {
       int first = extent.blobOffset() / SEGMENT;
-      return new Wanted(extent.blob(), first * SEGMENT, (segmentsIn(extent.blobOffset() + extent.length()) - first) * SEGMENT);
+      return new Wanted(
+          extent.blob(),
+          first * SEGMENT,
+          (segmentsIn(extent.blobOffset() + extent.length()) - first) * SEGMENT);
     }
 
     /** Returns the least range that has both, which are of one blob. */
@@ -37,6 +41,8 @@ public record BlobPart(long blob, int blobLength, int offset, Bytes data) {
 
   /** Returns the segments in order, sharing their bytes. */
   public List<Bytes> segments() {
-    return IntStream.range(0, segmentsIn(data.length())).mapToObj(i -> data.slice(i * SEGMENT, Math.min(SEGMENT, data.length() - i * SEGMENT))).toList();
+    return IntStream.range(0, segmentsIn(data.length()))
+        .mapToObj(i -> data.slice(i * SEGMENT, Math.min(SEGMENT, data.length() - i * SEGMENT)))
+        .toList();
   }
 }

@@ -23,7 +23,10 @@ public record ReadPlan(
 
   /** Fetches stored bytes. */
   public interface Source {
-    /** Hands the bytes of each of the plan's extents to the sink, in pieces. The extents come in any order. */
+    /**
+     * Hands the bytes of each of the plan's extents to the sink, in pieces. The extents come in any
+     * order.
+     */
     void fetch(Consumer<Run> sink);
   }
 
@@ -34,7 +37,7 @@ public record ReadPlan(
 
   private List<Bytes> share(Source source) {
     List<Run> runs = new ArrayList<>();
-    source.fetch( runs::add);
+    source.fetch(runs::add);
     runs.sort(Comparator.comparingLong(Run::start));
     List<Bytes> parts = new ArrayList<>();
     long at = offset;
@@ -49,7 +52,7 @@ public record ReadPlan(
 
   private List<Bytes> copy(Source source) {
     byte[] whole = new byte[length];
-    source.fetch( run -> run.copyTo(whole, offset));
+    source.fetch(run -> run.copyTo(whole, offset));
     buffered.forEach(run -> run.copyTo(whole, offset));
     return List.of(Bytes.wrap(whole));
   }

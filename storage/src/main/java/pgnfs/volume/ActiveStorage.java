@@ -40,7 +40,7 @@ public final class ActiveStorage implements AutoCloseable {
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(20);
 
   private static final int MAX_UPLOADERS = 4;
-private static final int QUEUED_READS = 64;
+  private static final int QUEUED_READS = 64;
 
   private final Services services;
   private final Maintenance maintenance;
@@ -49,7 +49,7 @@ private static final int QUEUED_READS = 64;
   private final OwnedVolumes volumes;
   private final ClientRecords clients;
   private final ExecutorService background;
-private final ExecutorService readers;
+  private final ExecutorService readers;
   private final ExecutorService followers =
       new ThreadPoolExecutor(
           0,
@@ -68,8 +68,8 @@ private final ExecutorService readers;
     // Uploads leave most of the pool to the writers and to reads.
     int uploaders = Math.max(1, Math.min(database.poolSize() / 4, MAX_UPLOADERS));
     // The flushers bound this queue. What is handed in after the end is dropped with the buffer.
-background = pool(uploaders, Integer.MAX_VALUE, "pgnfs-upload-%d");
-readers = pool(uploaders, QUEUED_READS, "pgnfs-read-ahead-%d");
+    background = pool(uploaders, Integer.MAX_VALUE, "pgnfs-upload-%d");
+    readers = pool(uploaders, QUEUED_READS, "pgnfs-read-ahead-%d");
     services =
         new Services(
             database,
@@ -78,7 +78,10 @@ readers = pool(uploaders, QUEUED_READS, "pgnfs-read-ahead-%d");
             new Caches(settings.caches()),
             new AtomicLong(),
             new Retention(),
-            background, followers, readers, Ticker.systemTicker(),
+            background,
+            followers,
+            readers,
+            Ticker.systemTicker(),
             new Shortage(Ticker.systemTicker()),
             new StorageMeters(settings.meters(), settings.clock()));
     services.meters().watch(services);
@@ -208,7 +211,7 @@ readers = pool(uploaders, QUEUED_READS, "pgnfs-read-ahead-%d");
     services.meters().close();
     chores.shutdown();
     background.shutdown();
-readers.shutdown();
+    readers.shutdown();
     followers.shutdown();
   }
 
@@ -248,10 +251,17 @@ readers.shutdown();
   }
 
   private static ExecutorService pool(int threads, int queued, String name) {
-return new ThreadPoolExecutor(threads, threads, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(queued), threads(name), new ThreadPoolExecutor.DiscardPolicy());
-}
+    return new ThreadPoolExecutor(
+        threads,
+        threads,
+        0,
+        TimeUnit.SECONDS,
+        new LinkedBlockingQueue<>(queued),
+        threads(name),
+        new ThreadPoolExecutor.DiscardPolicy());
+  }
 
-private static ThreadFactory threads(String name) {
+  private static ThreadFactory threads(String name) {
     return new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build();
   }
 }

@@ -1,34 +1,40 @@
 package pgnfs.volume;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
-import pgnfs.tree.BlobPart;
-import pgnfs.postgres.BlobTable;
-import pgnfs.cache.CachedBlob;
-import java.util.stream.Collectors;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import pgnfs.tree.Extent;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import pgnfs.cache.CachedBlob;
+import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import java.util.function.Function;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Map;
-import java.util.Objects;
+import pgnfs.postgres.BlobTable;
+import pgnfs.tree.BlobPart;
+import pgnfs.tree.Extent;
 import pgnfs.tree.Run;
-import java.util.TreeMap;
-import pgnfs.cache.VolumeCaches;
-import static java.util.Objects.requireNonNull;
+
 /** Brings the bytes of extents into the data cache. */
 final class BlobLoader {
-  /** Blobs in one query. One without checksums for its segments comes whole, so this bounds memory. */
+  /**
+   * Blobs in one query. One without checksums for its segments comes whole, so this bounds memory.
+   */
   private static final int BATCH = 16;
 
   private final Lease lease;
   private final BlobTable table;
 
-  /** The blobs that are being read ahead, so that a reader who catches up does not fetch them too. */
+  /**
+   * The blobs that are being read ahead, so that a reader who catches up does not fetch them too.
+   */
   private final Map<Long, CompletableFuture<Boolean>> coming = new ConcurrentHashMap<>();
 
   BlobLoader(Lease lease, BlobTable table) {
@@ -52,7 +58,8 @@ final class BlobLoader {
 
   /** Hands over bytes that were not cached, and returns the blobs that do not exist. */
   List<Long> load(VolumeCaches caches, List<Extent> extents, Consumer<Run> sink) {
-    List<CompletableFuture<Boolean>> awaited = extents.stream().map(extent -> coming.get(extent.blob())).filter(Objects::nonNull).toList();
+    List<CompletableFuture<Boolean>> awaited =
+        extents.stream().map(extent -> coming.get(extent.blob())).filter(Objects::nonNull).toList();
     awaited.forEach(CompletableFuture::join);
     List<Extent> rest = awaited.isEmpty() ? extents : readCached(caches, extents, sink);
     return fetch(caches, rest, sink, wanted -> lease.patiently(() -> table.readParts(wanted)));
@@ -71,15 +78,30 @@ final class BlobLoader {
     }
   }
 
-  private static List<Long> fetch(VolumeCaches caches, List<Extent> extents, Consumer<Run> sink, Function<List<BlobPart.Wanted>, List<BlobPart>> query) {
-    Map<Long, List<Extent>> byBlob = extents.stream().collect(Collectors.groupingBy(Extent::blob, TreeMap::new, Collectors.toList()));
-    List<BlobPart.Wanted> wanted = byBlob.values().stream().map(uses -> uses.stream().map(BlobPart.Wanted::covering).reduce(BlobPart.Wanted::span).orElseThrow()).toList();
+  private static List<Long> fetch(
+      VolumeCaches caches,
+      List<Extent> extents,
+      Consumer<Run> sink,
+      Function<List<BlobPart.Wanted>, List<BlobPart>> query) {
+    Map<Long, List<Extent>> byBlob =
+        extents.stream()
+            .collect(Collectors.groupingBy(Extent::blob, TreeMap::new, Collectors.toList()));
+    List<BlobPart.Wanted> wanted =
+        byBlob.values().stream()
+            .map(
+                uses ->
+                    uses.stream()
+                        .map(BlobPart.Wanted::covering)
+                        .reduce(BlobPart.Wanted::span)
+                        .orElseThrow())
+            .toList();
     for (List<BlobPart.Wanted> batch : Lists.partition(wanted, BATCH)) {
       for (BlobPart part : query.apply(batch)) {
         CachedBlob cached = caches.putPart(part);
         for (Extent extent : requireNonNull(byBlob.remove(part.blob()))) {
           if (!cached.covers(extent)) {
-            throw new FsException(FsError.IO, new IllegalStateException(extent + " passes its blob's end"));
+            throw new FsException(
+                FsError.IO, new IllegalStateException(extent + " passes its blob's end"));
           }
           cached.read(extent, sink);
         }

@@ -1,28 +1,20 @@
 package pgnfs.volume;
 
-import java.util.function.BiFunction;
-import pgnfs.fs.InodeId;
-import pgnfs.cache.VolumeCaches;
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.Lists;
-import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.cache.CachedBlob;
+import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.Data;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
 import pgnfs.fs.WouldBlock;
 import pgnfs.postgres.BlobTable;
-import pgnfs.tree.Blob;
 import pgnfs.tree.Extent;
 import pgnfs.tree.ReadPlan;
 import pgnfs.tree.Run;
@@ -32,22 +24,32 @@ final class BlobReader {
   private static final Logger LOG = LoggerFactory.getLogger(BlobReader.class);
 
   private final VolumeState state;
-private final BlobLoader loader;
-private final ReadAhead readAhead;
-private final Runnable catchUp;
+  private final BlobLoader loader;
+  private final ReadAhead readAhead;
+  private final Runnable catchUp;
 
-/**
- * Prepares to read a volume.
- *
- * @param stripes plans the read of a file's stripe at an offset, for nobody in particular
- */
-BlobReader(Services services, VolumeState state, BlobTable table, BiFunction<InodeId, Long, ReadPlan> stripes, Runnable catchUp) {
-this.state = state;
-this.catchUp = catchUp;
-loader = new BlobLoader(services.lease(), table);
-// The era is taken before the plan, so that what is loaded as one ends is dropped with it.
-readAhead = new ReadAhead(services.readers(), services.settings().caches().data(), (file, offset) -> loader.loadAhead(state.era().caches(), stripes.apply(file, offset).extents()));
-}
+  /**
+   * Prepares to read a volume.
+   *
+   * @param stripes plans the read of a file's stripe at an offset, for nobody in particular
+   */
+  BlobReader(
+      Services services,
+      VolumeState state,
+      BlobTable table,
+      BiFunction<InodeId, Long, ReadPlan> stripes,
+      Runnable catchUp) {
+    this.state = state;
+    this.catchUp = catchUp;
+    loader = new BlobLoader(services.lease(), table);
+    // The era is taken before the plan, so that what is loaded as one ends is dropped with it.
+    readAhead =
+        new ReadAhead(
+            services.readers(),
+            services.settings().caches().data(),
+            (file, offset) ->
+                loader.loadAhead(state.era().caches(), stripes.apply(file, offset).extents()));
+  }
 
   /**
    * Plans a read and fetches its bytes. It is planned again if an era ends, as a blob's id may name
@@ -80,13 +82,14 @@ readAhead = new ReadAhead(services.readers(), services.settings().caches().data(
     }
   }
 
-  private List<Long> fetch(VolumeCaches caches, ReadPlan plan, Consumer<Run> sink, boolean mayWait) {
-List<Extent> absent = BlobLoader.readCached(caches, plan.extents(), sink);
-if (!absent.isEmpty() && !mayWait) {
-throw new WouldBlock();
-}
-List<Long> missing = absent.isEmpty() ? List.of() : loader.load(caches, absent, sink);
-readAhead.saw(plan, absent.isEmpty());
-return missing;
-}
+  private List<Long> fetch(
+      VolumeCaches caches, ReadPlan plan, Consumer<Run> sink, boolean mayWait) {
+    List<Extent> absent = BlobLoader.readCached(caches, plan.extents(), sink);
+    if (!absent.isEmpty() && !mayWait) {
+      throw new WouldBlock();
+    }
+    List<Long> missing = absent.isEmpty() ? List.of() : loader.load(caches, absent, sink);
+    readAhead.saw(plan, absent.isEmpty());
+    return missing;
+  }
 }

@@ -1,17 +1,18 @@
 package pgnfs.volume;
 
-import java.util.function.BiConsumer;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import pgnfs.postgres.DatabaseException;
 import java.util.concurrent.Executor;
-import pgnfs.fs.FsException;
-import pgnfs.fs.InodeId;
+import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Unavailable;
+import pgnfs.postgres.DatabaseException;
 import pgnfs.tree.ReadPlan;
 import pgnfs.tree.Stripe;
-import pgnfs.fs.Unavailable;
+
 /** Notices files that are read in order from the database, and has their next stripes loaded. */
 final class ReadAhead {
   private static final Logger LOG = LoggerFactory.getLogger(ReadAhead.class);
@@ -34,7 +35,8 @@ final class ReadAhead {
   private final Executor executor;
   private final int stripes;
   private final BiConsumer<InodeId, Long> load;
-  private final Cache<InodeId, Stream> streams = Caffeine.newBuilder().maximumSize(MAX_STREAMS).executor(Runnable::run).build();
+  private final Cache<InodeId, Stream> streams =
+      Caffeine.newBuilder().maximumSize(MAX_STREAMS).executor(Runnable::run).build();
 
   /**
    * Prepares to read ahead.
@@ -62,7 +64,9 @@ final class ReadAhead {
     }
     boolean goesOn = last != null && Math.abs(read.offset() - last.end()) <= SLACK;
     long next = Math.max(end / Stripe.SIZE, last != null && goesOn ? last.nextStripe() : 0);
-    for (; goesOn && next < end / Stripe.SIZE + stripes && Stripe.startOf(next) < read.file().size(); next++) {
+    for (;
+        goesOn && next < end / Stripe.SIZE + stripes && Stripe.startOf(next) < read.file().size();
+        next++) {
       long offset = Stripe.startOf(next);
       executor.execute(() -> loadQuietly(file, offset));
     }

@@ -22,7 +22,8 @@ record Services(
     AtomicLong buffered,
     Retention retention,
     Executor background,
-    Executor followers, Executor readers,
+    Executor followers,
+    Executor readers,
     Ticker ticker,
     Shortage shortage,
     StorageMeters meters) {}

@@ -1,16 +1,13 @@
 package pgnfs.volume;
 
-import pgnfs.fs.Caller;
-import pgnfs.fs.InodeId;
-import pgnfs.tree.Queries;
-import pgnfs.tree.ReadPlan;
-import pgnfs.tree.Stripe;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.BlobTable;
@@ -23,7 +20,10 @@ import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Draft;
 import pgnfs.tree.DraftContext;
 import pgnfs.tree.Ids;
+import pgnfs.tree.Queries;
+import pgnfs.tree.ReadPlan;
 import pgnfs.tree.Room;
+import pgnfs.tree.Stripe;
 
 /** One volume that this process serves: its parts, wired together. */
 final class Volume {
@@ -127,10 +127,11 @@ final class Volume {
   }
 
   private ReadPlan planStripe(InodeId file, long offset) {
-return new Views(this, true).query(file, rows -> Queries.read(rows, Caller.ROOT, file, offset, Stripe.SIZE));
-}
+    return new Views(this, true)
+        .query(file, rows -> Queries.read(rows, Caller.ROOT, file, offset, Stripe.SIZE));
+  }
 
-private void catchUp() {
+  private void catchUp() {
     follower.fallBehind();
     awaitWriter();
     orphans.sweepSoon();

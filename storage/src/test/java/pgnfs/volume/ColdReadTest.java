@@ -1,25 +1,27 @@
 package pgnfs.volume;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.api.AfterEach;
-import pgnfs.testing.AsRoot;
 import org.junit.jupiter.api.BeforeEach;
-import pgnfs.tree.BlobPart;
-import pgnfs.fs.Bytes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import pgnfs.cache.CacheSizes;
+import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
-import pgnfs.postgres.Compression;
-import pgnfs.testing.Eventually;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
-import pgnfs.testing.Tables;
-import org.junit.jupiter.api.Test;
-import pgnfs.testing.TestStorage;
-import org.junit.jupiter.api.Timeout;
-import pgnfs.postgres.VolumePolicy;
 import pgnfs.fs.WouldBlock;
-import static org.assertj.core.api.Assertions.assertThat;
+import pgnfs.postgres.Compression;
+import pgnfs.postgres.VolumePolicy;
+import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
+import pgnfs.testing.Tables;
+import pgnfs.testing.TestStorage;
+import pgnfs.tree.BlobPart;
+
 /** Reads of contents that are not in the cache. */
 @Timeout(120)
 class ColdReadTest {
@@ -27,16 +29,19 @@ class ColdReadTest {
   private static final int SEGMENT = BlobPart.SEGMENT;
   private static final Bytes CONTENTS = AsRoot.noise(1, 12 * MIB + 100_000);
 
-  private final TestStorage storage = TestStorage.start(settings -> settings.withCaches(new CacheSizes(MIB, MIB, 128 * MIB)));
+  private final TestStorage storage =
+      TestStorage.start(settings -> settings.withCaches(new CacheSizes(MIB, MIB, 128 * MIB)));
   private final AsRoot root = new AsRoot(storage.data());
-  private final FileSystem fromMemory = storage.volumes().nonBlocking().find(root.fs().id()).orElseThrow();
+  private final FileSystem fromMemory =
+      storage.volumes().nonBlocking().find(root.fs().id()).orElseThrow();
   private final InodeId file = root.create("file");
 
   @BeforeEach
   void fill() {
     storage.admin("data").setPolicy(new VolumePolicy.Change(null, null, Compression.OFF, null));
     for (int at = 0; at < CONTENTS.length(); at += MIB) {
-      root.write(file, at, CONTENTS.slice(at, Math.min(MIB, CONTENTS.length() - at)), Stability.STABLE);
+      root.write(
+          file, at, CONTENTS.slice(at, Math.min(MIB, CONTENTS.length() - at)), Stability.STABLE);
     }
     storage.active().dropCaches();
   }
@@ -47,12 +52,16 @@ class ColdReadTest {
   }
 
   private void assertReads(int offset, int length) {
-    assertThat(root.fs().read(Caller.ROOT, file, offset, length).bytes()).isEqualTo(CONTENTS.slice(offset, length));
+    assertThat(root.fs().read(Caller.ROOT, file, offset, length).bytes())
+        .isEqualTo(CONTENTS.slice(offset, length));
   }
 
   private boolean isCached(int offset, int length) {
     try {
-      return fromMemory.read(Caller.ROOT, file, offset, length).bytes().equals(CONTENTS.slice(offset, length));
+      return fromMemory
+          .read(Caller.ROOT, file, offset, length)
+          .bytes()
+          .equals(CONTENTS.slice(offset, length));
     } catch (WouldBlock e) {
       return false;
     }
@@ -81,7 +90,8 @@ class ColdReadTest {
   @Test
   void damageIsAnErrorInItsSegmentAndTheCheckerFindsIt() {
     try (var tables = new Tables(storage.database())) {
-      tables.run("UPDATE blob SET plain = set_byte(plain, 70000, 255 - get_byte(plain, 70000)) WHERE length = 100000");
+      tables.run(
+          "UPDATE blob SET plain = set_byte(plain, 70000, 255 - get_byte(plain, 70000)) WHERE length = 100000");
     }
 
     assertReads(12 * MIB, SEGMENT);
