@@ -2,19 +2,9 @@ package pgnfs.rpc;
 
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
-import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.glassfish.grizzly.Buffer;
-import org.glassfish.grizzly.EmptyCompletionHandler;
-import org.glassfish.grizzly.WriteResult;
-import org.glassfish.grizzly.memory.Buffers;
-import org.glassfish.grizzly.memory.CompositeBuffer;
-import org.glassfish.grizzly.memory.MemoryManager;
 import org.glassfish.grizzly.nio.NIOConnection;
 import org.glassfish.grizzly.nio.NIOTransport;
 import org.glassfish.grizzly.nio.SelectorHandler;
@@ -23,11 +13,6 @@ import pgnfs.xdr.XdrWriter;
 
 /** The sending side of a connection, and its shares of memory. Safe for use by many threads. */
 final class ClientConnection implements RpcConnection {
-  /**
-   * Grizzly gives each thread that writes a direct buffer as large as its largest write. So that
-   * the many workers keep small ones, larger messages are left to the I/O thread.
-   */
-  private static final int MAX_WORKER_WRITE_BYTES = 64 << 10;
 
   /**
    * So many bytes moved count as progress, so that a slow link is not taken for a stalled client.
@@ -43,6 +28,7 @@ final class ClientConnection implements RpcConnection {
   private final AtomicInteger unsent = new AtomicInteger();
   private final AtomicInteger progress = new AtomicInteger();
   private final Traffic traffic;
+  private final Outbox outbox;
   private volatile Runnable roomListener = () -> {};
   private volatile Consumer<Bytes> replyReceiver = reply -> {};
   private volatile boolean awaitsInput;
@@ -57,6 +43,7 @@ final class ClientConnection implements RpcConnection {
     this.replies = replyBudget.newShare(wake);
     traffic = new Traffic(observer);
     socket.getMonitoringConfig().addProbes(traffic);
+    outbox = new Outbox(socket, traffic, this::onIoThread);
   }
 
   @Override
@@ -105,14 +92,14 @@ final class ClientConnection implements RpcConnection {
   /** Sends a record, and runs {@code done} once the kernel has all of it or it cannot be sent. */
   void write(XdrWriter record, Runnable done) {
     record.patch(0, RecordAssembler.LAST_FRAGMENT | (record.position() - Integer.BYTES));
-    Buffer buffer = gather(record.toBuffers());
-    var completion = new Completion(done);
     unsent.incrementAndGet();
-    if (record.position() <= MAX_WORKER_WRITE_BYTES || isIoThread()) {
-      socket.write(buffer, completion);
-    } else {
-      onIoThread(() -> socket.write(buffer, completion));
-    }
+    outbox.send(
+        record.toBuffers(),
+        () -> {
+          progress.incrementAndGet();
+          unsent.decrementAndGet();
+          done.run();
+        });
   }
 
   Traffic traffic() {
@@ -173,10 +160,6 @@ final class ClientConnection implements RpcConnection {
     return calls.isInTheWay() || replies.isInTheWay();
   }
 
-  private boolean isIoThread() {
-    return Thread.currentThread().equals(socket.getSelectorRunner().getRunnerThread());
-  }
-
   /** Runs the action later, even if this is the I/O thread. */
   private void onIoThread(Runnable action) {
     var transport = (NIOTransport) socket.getTransport();
@@ -186,43 +169,5 @@ final class ClientConnection implements RpcConnection {
           return true;
         };
     transport.getSelectorHandler().enque(socket.getSelectorRunner(), task, null);
-  }
-
-  private Buffer gather(List<ByteBuffer> pieces) {
-    MemoryManager<?> memory = socket.getMemoryManager();
-    if (pieces.size() == 1) {
-      return Buffers.wrap(memory, pieces.get(0));
-    }
-    return CompositeBuffer.newBuffer(
-        memory, pieces.stream().map(piece -> Buffers.wrap(memory, piece)).toArray(Buffer[]::new));
-  }
-
-  /** Ends one write, exactly once. */
-  private final class Completion
-      extends EmptyCompletionHandler<WriteResult<Buffer, SocketAddress>> {
-    private final AtomicBoolean ended = new AtomicBoolean();
-    private final Runnable done;
-
-    Completion(Runnable done) {
-      this.done = done;
-    }
-
-    @Override
-    public void completed(WriteResult<Buffer, SocketAddress> result) {
-      end();
-    }
-
-    @Override
-    public void failed(Throwable cause) {
-      end();
-    }
-
-    private void end() {
-      if (!ended.getAndSet(true)) {
-        progress.incrementAndGet();
-        unsent.decrementAndGet();
-        done.run();
-      }
-    }
   }
 }

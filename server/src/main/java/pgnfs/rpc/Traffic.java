@@ -33,6 +33,10 @@ final class Traffic extends ConnectionProbe.Adapter {
 
   @Override
   public void onWriteEvent(Connection connection, Buffer data, long size) {
+    noteSent(size);
+  }
+
+  void noteSent(long size) {
     if (size > 0) {
       sent.addAndGet(size);
       observer.sent(size);

@@ -10,8 +10,11 @@ import pgnfs.fs.Bytes;
  * until they go to the socket. Positions count all bytes, copied or not.
  */
 public final class XdrWriter {
-  /** Below this many bytes, a copy is cheaper than one more buffer to gather. */
+  /** Below this many bytes, a copy is cheaper than gathering a message from several buffers. */
   private static final int MIN_SHARED_BYTES = 16 << 10;
+
+  /** The same, for a message that is gathered in any case. */
+  private static final int MIN_SHARED_PART_BYTES = 1 << 10;
 
   /** Holds most replies without growing. */
   private static final int INITIAL_BYTES = 320;
@@ -77,7 +80,7 @@ public final class XdrWriter {
 
   /** Writes opaque data of a fixed length. */
   public XdrWriter writeFixed(Bytes bytes) {
-    append(bytes);
+    append(bytes, MIN_SHARED_BYTES);
     return pad(bytes.length());
   }
 
@@ -87,10 +90,14 @@ public final class XdrWriter {
 
   /** Writes the parts as one piece of opaque data. */
   public XdrWriter writeOpaque(List<Bytes> parts) {
-    int lengthAt = reserveInt();
-    parts.forEach(this::append);
-    int length = position() - lengthAt - Integer.BYTES;
-    patch(lengthAt, length);
+    int length = 0;
+    for (Bytes part : parts) {
+      length += part.length();
+    }
+    writeInt(length);
+    for (Bytes part : parts) {
+      append(part, length < MIN_SHARED_BYTES ? MIN_SHARED_BYTES : MIN_SHARED_PART_BYTES);
+    }
     return pad(length);
   }
 
@@ -132,8 +139,8 @@ public final class XdrWriter {
     return index;
   }
 
-  private void append(Bytes bytes) {
-    if (bytes.length() < MIN_SHARED_BYTES) {
+  private void append(Bytes bytes, int leastShared) {
+    if (bytes.length() < leastShared) {
       bytes.copyTo(room(bytes.length()));
     } else {
       shared.add(new Shared(position(), own.position(), bytes));
