@@ -6,10 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.BiMap;
 import com.google.common.collect.ImmutableBiMap;
 import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -27,8 +24,6 @@ public final class Handles {
   /** The number of each kind of view. Only the past has more fields than the live tree. */
   private static final BiMap<View.Kind, Integer> KINDS =
       ImmutableBiMap.of(View.Kind.LIVE, 0, View.Kind.SNAPSHOTS, 2, View.Kind.PAST, 3);
-
-  private static final String ALGORITHM = "HmacSHA256";
 
   /** The length of a live file's handle. */
   public static final int LIVE_BYTES = 44;
@@ -48,13 +43,10 @@ public final class Handles {
 
   public static final Bytes PSEUDO_ROOT = Bytes.wrap(new byte[] {VERSION, ABOVE_VOLUMES, 0, 0});
 
-  /** Setting up a Mac costs more than using one, and one cannot be shared. */
-  @SuppressWarnings("ThreadLocalUsage") // The key belongs to the instance.
-  private final ThreadLocal<Mac> macs;
+  private final Hmac hmac;
 
   public Handles(Bytes key) {
-    var secret = new SecretKeySpec(key.toArray(), ALGORITHM);
-    macs = ThreadLocal.withInitial(() -> newMac(secret));
+    hmac = new Hmac(key);
   }
 
   public Bytes encode(FileHandle file) {
@@ -126,18 +118,7 @@ public final class Handles {
 
   private void sign(View.Kind kind, byte[] handle) {
     int macBytes = kind == View.Kind.PAST ? PAST_MAC_BYTES : LIVE_MAC_BYTES;
-    Mac mac = macs.get();
-    mac.update(handle, 0, handle.length - macBytes);
-    System.arraycopy(mac.doFinal(), 0, handle, handle.length - macBytes, macBytes);
-  }
-
-  private static Mac newMac(SecretKeySpec secret) {
-    try {
-      Mac mac = Mac.getInstance(ALGORITHM);
-      mac.init(secret);
-      return mac;
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("Every Java runtime has " + ALGORITHM + ".", e);
-    }
+    int signed = handle.length - macBytes;
+    System.arraycopy(hmac.of(handle, signed), 0, handle, signed, macBytes);
   }
 }
