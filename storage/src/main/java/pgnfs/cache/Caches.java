@@ -2,6 +2,7 @@ package pgnfs.cache;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -14,7 +15,7 @@ import pgnfs.tree.Xattrs;
 /** The caches that all volumes share. */
 public final class Caches {
   /** The heap that Caffeine takes for an entry, with its key. Like all weights, an estimate. */
-  private static final int ENTRY_BYTES = 120;
+  static final int ENTRY_BYTES = 120;
 
   private static final int INODE_BYTES = 280;
   private static final int XATTR_BYTES = 120;
@@ -29,7 +30,7 @@ public final class Caches {
   final Cache<Key, Xattrs> xattrs;
   final Cache<Key, CachedDirectory> directories;
   final Cache<StripeKey, Stripe> stripes;
-  final Cache<Key, CachedBlob> blobs;
+  final BlobCache blobs;
   final CacheSizes sizes;
   private final AtomicLong spaces = new AtomicLong();
 
@@ -42,7 +43,7 @@ public final class Caches {
         bounded(sizes.attributes() - forXattrs, inode -> INODE_BYTES + inode.target().length());
     directories = bounded(sizes.names(), CachedDirectory::weight);
     stripes = bounded(forStripes, stripe -> EXTENT_BYTES * (1 + stripe.extents().size()));
-    blobs = bounded(sizes.data() - forStripes, CachedBlob::weight);
+    blobs = new BlobCache(sizes.data() - forStripes);
   }
 
   /** How often a cache had what was asked for, how often not, and the heap that it takes. */
@@ -56,26 +57,20 @@ public final class Caches {
   }
 
   public Map<String, Gauges> gauges() {
-    return Maps.transformValues(byName(), Gauges::new);
+    return ImmutableMap.<String, Gauges>builder()
+        .putAll(Maps.transformValues(byName(), Gauges::new))
+        .put("data", blobs.gauges())
+        .buildOrThrow();
   }
 
   /** Empties the caches of all volumes. Readers cannot tell that from eviction. */
   public void clear() {
     byName().values().forEach(Cache::invalidateAll);
+    blobs.clear();
   }
 
   private Map<String, Cache<?, ?>> byName() {
-    return Map.of(
-        "attributes",
-        inodes,
-        "xattrs",
-        xattrs,
-        "names",
-        directories,
-        "extents",
-        stripes,
-        "data",
-        blobs);
+    return Map.of("attributes", inodes, "xattrs", xattrs, "names", directories, "extents", stripes);
   }
 
   /** Returns an empty view. What an abandoned view held is evicted in time. */

@@ -87,7 +87,7 @@ public final class VolumeCaches {
   }
 
   public @Nullable CachedBlob blob(long id) {
-    return all.blobs.getIfPresent(key(id));
+    return all.blobs.get(key(id));
   }
 
   public void putBlob(Blob blob) {
@@ -97,9 +97,7 @@ public final class VolumeCaches {
   /** Offers a part of a blob to the cache, and returns it in the form that is read from. */
   public CachedBlob putPart(BlobPart part) {
     // Of two parts that are added at once, one may be forgotten.
-    return put(
-        part.blob(),
-        new CachedBlob(all.blobs.policy().getIfPresentQuietly(key(part.blob())), part));
+    return put(part.blob(), new CachedBlob(all.blobs.peek(key(part.blob())), part));
   }
 
   private CachedBlob put(long id, CachedBlob cached) {

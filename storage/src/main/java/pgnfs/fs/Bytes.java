@@ -1,5 +1,6 @@
 package pgnfs.fs;
 
+import com.google.common.collect.Sets;
 import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -9,12 +10,36 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable run of bytes, compared by content. Slices share their array. */
 public final class Bytes implements Comparable<Bytes> {
   public static final Bytes EMPTY = wrap(new byte[0]);
+
+  /** Bounds the memory that slices of other arrays keep alive. For one thread. */
+  public static final class Keeper {
+    private final Set<byte[]> kept = Sets.newIdentityHashSet();
+    private long room;
+
+    public Keeper(long room) {
+      this.room = room;
+    }
+
+    /** Returns the slice itself if there is room for all of its array, and otherwise a copy. */
+    public Bytes keep(Bytes slice) {
+      if (slice.length == slice.array.length || kept.contains(slice.array)) {
+        return slice;
+      }
+      if (slice.array.length > room) {
+        return slice.compact();
+      }
+      room -= slice.array.length;
+      kept.add(slice.array);
+      return slice;
+    }
+  }
 
   private final byte[] array;
   private final int offset;

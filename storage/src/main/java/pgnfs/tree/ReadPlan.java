@@ -18,9 +18,6 @@ public record ReadPlan(
     Attributes file, long offset, int length, List<Extent> extents, List<Run> buffered) {
   private static final Bytes ZEROS = Bytes.wrap(new byte[64 << 10]);
 
-  /** A read of more extents is copied, so that its reply does not keep as many blobs alive. */
-  private static final int MAX_SHARED_EXTENTS = 4;
-
   /** Fetches stored bytes. */
   public interface Source {
     /**
@@ -31,13 +28,16 @@ public record ReadPlan(
   }
 
   public Data assemble(Source source) {
-    boolean shared = buffered.isEmpty() && extents.size() <= MAX_SHARED_EXTENTS;
-    return new Data(file, shared ? share(source) : copy(source), offset + length >= file.size());
+    return new Data(
+        file, buffered.isEmpty() ? share(source) : copy(source), offset + length >= file.size());
   }
 
   private List<Bytes> share(Source source) {
     List<Run> runs = new ArrayList<>();
-    source.fetch(runs::add);
+    // A reply may wait long for its client, and must not keep a whole segment alive for each few
+    // bytes.
+    var keeper = new Bytes.Keeper(2L * (length + BlobPart.SEGMENT));
+    source.fetch(run -> runs.add(new Run(run.start(), keeper.keep(run.data()))));
     runs.sort(Comparator.comparingLong(Run::start));
     List<Bytes> parts = new ArrayList<>();
     long at = offset;

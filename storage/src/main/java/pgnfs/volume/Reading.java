@@ -43,7 +43,7 @@ final class Reading implements PublishedRows {
 
   private final VolumeCaches caches;
 
-  /** The inodes that were loaded, which a cache that is full or off may not keep. */
+  /** The inodes that were loaded or listed, which a cache that is full or off may not keep. */
   private final Map<Long, Inode> loaded = new HashMap<>();
 
   /**
@@ -103,7 +103,7 @@ final class Reading implements PublishedRows {
     CachedDirectory cached = caches.directory(directory);
     EntryPage page = cached == null ? null : cached.page(afterCookie, limit);
     // One query for the page is better than one for each inode that was evicted.
-    if (page == null || page.entries().stream().anyMatch(entry -> known(entry.inode()) == null)) {
+    if (page == null || !page.entries().stream().allMatch(entry -> pin(entry.inode()))) {
       boolean continues = afterCookie == 0 || (cached != null && cached.isListedUpTo(afterCookie));
       int count = continues && caches.keepsListings() ? Math.max(limit, READ_AHEAD_ENTRIES) : limit;
       List<TreeTables.Named> found =
@@ -183,6 +183,11 @@ final class Reading implements PublishedRows {
   /** Makes a page of rows that were fetched with a limit above {@code count}. */
   private static EntryPage pageOf(List<TreeTables.Named> rows, int count) {
     return new EntryPage(Lists.transform(rows, TreeTables.Named::entry), true).limit(count);
+  }
+
+  /** Tells whether an inode is at hand, and keeps it so. */
+  private boolean pin(long number) {
+    return loaded.computeIfAbsent(number, caches::inode) != null;
   }
 
   private @Nullable Inode known(long number) {
