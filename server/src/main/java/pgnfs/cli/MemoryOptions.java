@@ -2,6 +2,7 @@ package pgnfs.cli;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.cache.CacheSizes;
+import pgnfs.fs.Sizes;
 import pgnfs.postgres.SetupException;
 import picocli.CommandLine.Option;
 
@@ -62,7 +63,7 @@ final class MemoryOptions {
     if (sum > heap / 4 * 3) {
       throw new SetupException(
           "The caches and the write buffer would take %s, over three quarters of the heap of %s: make them smaller, or raise java -Xmx."
-              .formatted(Values.formatSize(sum), Values.formatSize(heap)));
+              .formatted(Sizes.format(sum), Sizes.format(heap)));
     }
     return new Budget(caches, buffer);
   }

@@ -2,6 +2,7 @@ package pgnfs.cli;
 
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import pgnfs.fs.Sizes;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.VolumeAdmin;
@@ -38,7 +39,7 @@ final class SnapshotCommand {
             table.add(
                 snapshot.name(),
                 snapshot.taken().truncatedTo(ChronoUnit.SECONDS),
-                Values.formatSize(snapshot.usedBytes()),
+                Sizes.format(snapshot.usedBytes()),
                 snapshot.usedFiles());
           }
           System.out.print(table);

@@ -9,6 +9,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import pgnfs.fs.Sizes;
 import pgnfs.postgres.SetupException;
 import pgnfs.transfer.Report;
 
@@ -50,7 +51,7 @@ final class TransferProgress implements AutoCloseable {
         "%,d %s (%s)",
         files,
         files == 1 ? "file" : "files",
-        Values.formatSize(report.bytes()));
+        Sizes.format(report.bytes()));
   }
 
   /** Fails if anything was not carried over. */
@@ -67,11 +68,7 @@ final class TransferProgress implements AutoCloseable {
     if (onTerminal && !timer.isShutdown()) {
       double seconds = Math.max(1, (System.nanoTime() - started) / 1e9);
       System.err.print(
-          ERASE_LINE
-              + totals()
-              + ", "
-              + Values.formatSize((long) (report.bytes() / seconds))
-              + "/s");
+          ERASE_LINE + totals() + ", " + Sizes.format((long) (report.bytes() / seconds)) + "/s");
     }
   }
 

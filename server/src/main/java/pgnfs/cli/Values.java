@@ -31,11 +31,6 @@ final class Values {
     return new VolumeName(text);
   }
 
-  /** A size for people to read, such as 1.5 GiB. */
-  static String formatSize(long bytes) {
-    return Sizes.format(bytes);
-  }
-
   static TypeConversionException expected(String what, String text) {
     return new TypeConversionException("expected " + what + ", not '" + text + "'");
   }
@@ -128,7 +123,7 @@ final class Values {
 
     @Override
     public E convert(String text) {
-      E choice = choices.get(text.toLowerCase(Locale.ROOT));
+      E choice = choices.get(text.strip().toLowerCase(Locale.ROOT));
       if (choice == null) {
         throw expected(
             String.join(", ", choices.keySet()).replaceFirst(", (\\w+)$", " or $1"), text);

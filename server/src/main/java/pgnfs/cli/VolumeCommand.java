@@ -7,6 +7,7 @@ import java.io.InputStreamReader;
 import java.nio.charset.Charset;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Sizes;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.NewVolume;
 import pgnfs.postgres.SetupException;
@@ -87,11 +88,11 @@ final class VolumeCommand {
             table.add(
                 volume.name(),
                 volume.server(),
-                Values.formatSize(volume.usedBytes()),
-                policy.maxBytes() == 0 ? "-" : Values.formatSize(policy.maxBytes()),
+                Sizes.format(volume.usedBytes()),
+                policy.maxBytes() == 0 ? "-" : Sizes.format(policy.maxBytes()),
                 volume.usedFiles() + (policy.maxFiles() == 0 ? "" : "/" + policy.maxFiles()),
-                Values.formatSize(space.stored()),
-                Values.formatSize(space.held()),
+                Sizes.format(space.stored()),
+                Sizes.format(space.held()),
                 policy.compression() + (policy.dedup() ? "+dedup" : ""),
                 volume.created().truncatedTo(ChronoUnit.SECONDS));
           }
@@ -179,7 +180,7 @@ final class VolumeCommand {
   private static boolean confirms(VolumeSummary volume, String database) {
     System.err.printf(
         "Delete the volume %s, which holds %s, from %s for good? [y/N] ",
-        volume.name(), Values.formatSize(volume.usedBytes()), database);
+        volume.name(), Sizes.format(volume.usedBytes()), database);
     try {
       String answer =
           new BufferedReader(new InputStreamReader(System.in, Charset.defaultCharset())).readLine();

@@ -1,8 +1,6 @@
 package pgnfs.cli;
 
-import com.google.common.base.Enums;
 import java.time.Duration;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import pgnfs.postgres.Compression;
 import pgnfs.postgres.VolumeAdmin;
@@ -87,12 +85,9 @@ final class VolumeOptions {
     }
   }
 
-  static final class CompressionName implements ITypeConverter<Compression> {
-    @Override
-    public Compression convert(String text) {
-      return Enums.getIfPresent(Compression.class, text.strip().toUpperCase(Locale.ROOT))
-          .toJavaUtil()
-          .orElseThrow(() -> Values.expected("off, auto or zstd", text));
+  static final class CompressionName extends Values.Choice<Compression> {
+    CompressionName() {
+      super(Compression.values());
     }
   }
 

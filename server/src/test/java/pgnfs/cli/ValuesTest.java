@@ -8,6 +8,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.cache.CacheSizes;
+import pgnfs.fs.Sizes;
 import picocli.CommandLine;
 import picocli.CommandLine.TypeConversionException;
 
@@ -37,7 +38,7 @@ class ValuesTest {
   @ParameterizedTest
   @CsvSource({"0,0 B", "1023,1023 B", "1024,1.0 KiB", "1610612736,1.5 GiB"})
   void sizesAreShownInTheLargestUnitThatFits(long bytes, String text) {
-    assertThat(Values.formatSize(bytes)).isEqualTo(text);
+    assertThat(Sizes.format(bytes)).isEqualTo(text);
   }
 
   @Test
