@@ -123,35 +123,40 @@ final class Growth implements Experiment {
     ImmutableMap<String, Clients.Task> operations =
         ImmutableMap.of(
             "look up, in 5 directories",
-                (mount, i) -> side.find(mount, side.anyOfFirst(BUSY_DIRECTORIES)),
-            "look up, anywhere", (mount, i) -> side.find(mount, side.any()),
+            (mount, i) -> side.find(mount, side.anyOfFirst(BUSY_DIRECTORIES)),
             "list a directory",
-                (mount, i) ->
-                    verify(mount.countEntries(side.any()) == side.width(), "a listing is wrong"),
+            (mount, i) ->
+                verify(mount.countEntries(side.any()) == side.width(), "a listing is wrong"),
+            "look up, anywhere",
+            (mount, i) -> side.find(mount, side.any()),
             "write and remove 4 KiB",
-                (mount, i) -> {
-                  Handle directory = side.any();
-                  Load.putSmallFile(mount, directory, "new");
-                  mount.remove(directory, "new");
-                },
+            (mount, i) -> {
+              Handle directory = side.any();
+              Load.putSmallFile(mount, directory, "new");
+              mount.remove(directory, "new");
+            },
             "mkdir and rmdir",
-                (mount, i) -> {
-                  Handle directory = side.any();
-                  mount.makeDirectory(directory, "new");
-                  mount.removeDirectory(directory, "new");
-                },
+            (mount, i) -> {
+              Handle directory = side.any();
+              mount.makeDirectory(directory, "new");
+              mount.removeDirectory(directory, "new");
+            },
             "rename and back",
-                (mount, i) -> {
-                  Handle from = side.any();
-                  Handle to = side.any();
-                  mount.rename(from, "0", to, "new");
-                  mount.rename(to, "new", from, "0");
-                });
+            (mount, i) -> {
+              Handle from = side.any();
+              Handle to = side.any();
+              mount.rename(from, "0", to, "new");
+              mount.rename(to, "new", from, "0");
+            });
     Map<String, Double> rates = new LinkedHashMap<>();
     try (Clients client = side.volume().clients(1)) {
       for (var operation : operations.entrySet()) {
         rates.put(operation.getKey(), client.rate(effort.time(TURN), operation.getValue()));
       }
+      side.server().dropCaches();
+      rates.put(
+          "look up, with empty caches",
+          client.rate(effort.time(TURN), (mount, i) -> side.find(mount, side.any())));
     }
     return rates;
   }

@@ -10,11 +10,13 @@ import java.util.Map;
 import java.util.Set;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Endpoint;
+import pgnfs.bench.rig.Handle;
 import pgnfs.bench.rig.Lab;
+import pgnfs.bench.rig.Mount;
 import pgnfs.bench.rig.Tools;
 
 /** Runs bench/tools/nfs-bench.c. At scale 1 its sizes are its own. */
-record NfsBench(Path program, double seconds) {
+record NfsBench(Lab lab, Path program, double seconds) {
   static final List<String> ROWS =
       List.of(
           "stream-write",
@@ -35,6 +37,7 @@ record NfsBench(Path program, double seconds) {
           "reread");
 
   private static final double SECONDS = 2;
+  private static final String LARGE_FILE = "big.0.0";
 
   static NfsBench build(Lab lab, Effort effort) throws IOException, InterruptedException {
     List<String> flags = new ArrayList<>(List.of("-lnfs"));
@@ -42,7 +45,9 @@ record NfsBench(Path program, double seconds) {
       flags.add("-DSCALE=" + effort.scale());
     }
     return new NfsBench(
-        lab.tools().compile("nfs-bench", flags.toArray(String[]::new)), SECONDS * effort.scale());
+        lab,
+        lab.tools().compile("nfs-bench", flags.toArray(String[]::new)),
+        SECONDS * effort.scale());
   }
 
   /** Takes the unit off a figure's name. */
@@ -50,6 +55,10 @@ record NfsBench(Path program, double seconds) {
     return figure.substring(0, figure.indexOf(','));
   }
 
+  /**
+   * Runs rows, and then has the servers finish what those left behind, so that the next turn does
+   * not pay for it.
+   */
   Map<String, Double> run(Endpoint server, List<String> rows)
       throws IOException, InterruptedException {
     List<String> command = new ArrayList<>();
@@ -61,6 +70,19 @@ record NfsBench(Path program, double seconds) {
     command.addAll(rows);
     Map<String, Double> figures = Tools.figures(Tools.run(command));
     verify(figures.size() == Set.copyOf(rows).size(), "asked for %s and got %s", rows, figures);
+    removeLargeFile(server);
+    lab.settle(server);
     return figures;
+  }
+
+  private static void removeLargeFile(Endpoint server) throws IOException {
+    try (Mount mount = server.mount()) {
+      for (String name : mount.list(mount.root(), () -> {})) {
+        Handle directory = mount.lookup(mount.root(), name).orElseThrow();
+        if (name.startsWith("nfs-bench-") && mount.lookup(directory, LARGE_FILE).isPresent()) {
+          mount.remove(directory, LARGE_FILE);
+        }
+      }
+    }
   }
 }

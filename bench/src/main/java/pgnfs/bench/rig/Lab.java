@@ -45,6 +45,19 @@ public final class Lab implements AutoCloseable {
     return server;
   }
 
+  /**
+   * Runs all maintenance if the endpoint is one of pgnfs, and has the machine write what it has
+   * buffered.
+   */
+  public void settle(Endpoint used) throws IOException, InterruptedException {
+    for (Server server : servers.values()) {
+      if (server.serves(used)) {
+        server.vacuum();
+      }
+    }
+    Tools.run(List.of("sync"));
+  }
+
   public Tools tools() throws IOException {
     if (tools == null) {
       tools = new Tools();

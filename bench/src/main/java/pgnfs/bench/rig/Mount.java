@@ -4,6 +4,8 @@ import static com.google.common.base.Verify.verify;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
@@ -107,7 +109,12 @@ public final class Mount implements AutoCloseable {
   }
 
   public int countEntries(Handle directory, Runnable afterEachPage) throws IOException {
-    int count = 0;
+    return list(directory, afterEachPage).size();
+  }
+
+  /** Returns the names that do not start with a dot. */
+  public List<String> list(Handle directory, Runnable afterEachPage) throws IOException {
+    List<String> names = new ArrayList<>();
     long cookie = 0;
     long verifier = 0;
     XdrReader page;
@@ -124,14 +131,17 @@ public final class Mount implements AutoCloseable {
       verifier = page.readLong();
       while (page.readBoolean()) {
         page.readLong(); // The file id.
-        count += page.readOpaque().get(0) == '.' ? 0 : 1;
+        Bytes name = page.readOpaque();
+        if (name.get(0) != '.') {
+          names.add(name.toString());
+        }
         cookie = page.readLong();
         skipAttributes(page);
         page.readOptional(XdrReader::readOpaque);
       }
       afterEachPage.run();
     } while (!page.readBoolean());
-    return count;
+    return names;
   }
 
   public void writeStable(Handle file, long offset, Bytes data) throws IOException {

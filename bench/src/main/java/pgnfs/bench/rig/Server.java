@@ -75,6 +75,10 @@ public final class Server implements AutoCloseable {
     return new Endpoint("pgnfs", port, port, volume.value());
   }
 
+  boolean serves(Endpoint endpoint) {
+    return endpoint.port() == port;
+  }
+
   public void compress(Endpoint volume, Compression compression) {
     new VolumeAdmin(database, new VolumeName(volume.volume()), InstantSource.system())
         .setPolicy(new VolumePolicy.Change(null, null, compression, null));
