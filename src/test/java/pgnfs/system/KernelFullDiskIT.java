@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import pgnfs.system.KernelShell.Place;
@@ -75,20 +74,15 @@ class KernelFullDiskIT {
   }
 
   @Test
-  @Disabled("A known fault, in docs/space.md: the room does not always come back.")
   void removingFilesMakesRoomOnAFullDisk() throws Exception {
     Place here = root.directory("remove");
     leave(TABLES, 12);
     assertThat(here.run(WRITER)).contains(FULL);
 
     here.run("rm *");
-    // The server frees their space in the background.
     Outcome retried =
         here.attempt(
-            """
-            head -c 6M /dev/urandom >/run/large
-            for attempt in {1..120}; do cp /run/large again 2>/dev/null && break; sleep 0.5; done
-            cold; cmp /run/large again""");
+            "head -c 6M /dev/urandom >/run/large; cp /run/large again; cold; cmp /run/large again");
     assertThat(retried.status())
         .as("%s%s", retried.out(), Files.readString(machine.path(CLUSTER + "/server.log")))
         .isZero();

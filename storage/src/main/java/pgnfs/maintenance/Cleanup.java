@@ -108,15 +108,9 @@ public final class Cleanup {
     List<Volume> volumes = reclaimAll();
     attempt(
         Task.VACUUM_ALL,
-        () -> {
-          Stopwatch spent = Stopwatch.createStarted();
-          new Reserve(database)
-              .backUp(
-                  () -> upkeep.vacuum(upkeep.tables(false), true, true, false),
-                  false,
-                  Runnable::run);
-          journal.finished(Task.VACUUM_ALL, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
-        });
+        () ->
+            new Vacuum(upkeep, new Reserve(database), journal, () -> false, Runnable::run)
+                .all(false));
     List<String> lasting =
         upkeep.holders().stream()
             .filter(holder -> holders.contains(holder.key()))

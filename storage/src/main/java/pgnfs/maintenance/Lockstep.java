@@ -1,7 +1,5 @@
 package pgnfs.maintenance;
 
-import com.google.common.base.Stopwatch;
-import com.google.common.base.Ticker;
 import com.google.common.primitives.Longs;
 import java.util.List;
 import pgnfs.postgres.DatabaseException;
@@ -24,14 +22,14 @@ final class Lockstep {
 
   private final TableUpkeep upkeep;
   private final Journal journal;
-  private final Ticker ticker;
+  private final Vacuum vacuum;
   private long batch;
   private long waiting;
 
-  Lockstep(TableUpkeep upkeep, Journal journal, Ticker ticker) {
+  Lockstep(TableUpkeep upkeep, Vacuum vacuum, Journal journal) {
     this.upkeep = upkeep;
     this.journal = journal;
-    this.ticker = ticker;
+    this.vacuum = vacuum;
   }
 
   void freed(long bytes) {
@@ -50,7 +48,7 @@ final class Lockstep {
   }
 
   private void vacuum() {
-    Stopwatch spent = Stopwatch.createStarted(ticker);
+
     List<TableUpkeep.Table> blobs =
         upkeep.tables(true).stream()
             .filter(
@@ -58,8 +56,7 @@ final class Lockstep {
                     table.name().equals("blob") && table.bytes() < MAX_BATCHES_IN_TABLE * batch)
             .toList();
     if (!blobs.isEmpty()) {
-      upkeep.vacuum(blobs, false, false, false);
-      journal.finished(Task.VACUUM, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
+      vacuum.of(blobs, false);
     }
   }
 }

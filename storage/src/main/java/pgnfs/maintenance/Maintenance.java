@@ -48,40 +48,46 @@ public final class Maintenance implements AutoCloseable {
 
   private final Host host;
   private final TableUpkeep upkeep;
+  private final Runnable rescue;
   private final CountDownLatch closed = new CountDownLatch(1);
 
-  private Maintenance(Database database, Host host) {
+  private Maintenance(
+      Database database, MaintenanceSettings settings, Host host, Executor threads) {
     this.host = host;
     upkeep = new TableUpkeep(database);
+    var records = new MaintenanceRecords(database);
+    var journal = new Journal(records, host.clock(), host.observer());
+    var pressure = new Pressure(host.ticker(), host.written(), host.isShortOfRoom());
+    var vacuum =
+        new Vacuum(
+            upkeep, new Reserve(database), journal, host.isShortOfRoom(), host.withoutUploads());
+    boolean vacuums = !settings.vacuumInterval().isZero();
+    rescue =
+        settings.reclaims() && vacuums
+            ? new Rescue(database, host, upkeep, vacuum, journal)
+            : () -> {};
+    if (settings.reclaims()) {
+      var lockstep = new Lockstep(upkeep, vacuum, journal);
+      var reclaimer =
+          new Reclaimer(database, journal, host, pressure, vacuums ? lockstep::freed : bytes -> {});
+      threads.execute(() -> repeat(reclaimer::work));
+    }
+    if (vacuums) {
+      var vacuumer =
+          new Vacuumer(upkeep, vacuum, records, journal, host, pressure, settings.vacuumInterval());
+      threads.execute(() -> repeat(vacuumer::work));
+    }
   }
 
   /** Starts up to two tasks on the executor, which last until this is closed. */
   public static Maintenance start(
       Database database, MaintenanceSettings settings, Host host, Executor threads) {
-    var maintenance = new Maintenance(database, host);
-    var records = new MaintenanceRecords(database);
-    var journal = new Journal(records, host.clock(), host.observer());
-    var pressure = new Pressure(host.ticker(), host.written(), host.isShortOfRoom());
-    boolean vacuums = !settings.vacuumInterval().isZero();
-    if (settings.reclaims()) {
-      var lockstep = new Lockstep(maintenance.upkeep, journal, host.ticker());
-      var reclaimer =
-          new Reclaimer(database, journal, host, pressure, vacuums ? lockstep::freed : bytes -> {});
-      threads.execute(() -> maintenance.repeat(reclaimer::work));
-    }
-    if (vacuums) {
-      var vacuumer =
-          new Vacuumer(
-              maintenance.upkeep,
-              new Reserve(database),
-              records,
-              journal,
-              host,
-              pressure,
-              settings.vacuumInterval());
-      threads.execute(() -> maintenance.repeat(vacuumer::work));
-    }
-    return maintenance;
+    return new Maintenance(database, settings, host, threads);
+  }
+
+  /** Frees, on the caller's thread, what can be freed within a few seconds. */
+  public void makeRoom() {
+    rescue.run();
   }
 
   /** Returns at once. A step that is under way may still end, which is safe in any process. */

@@ -28,6 +28,9 @@ final class Reclaimer {
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(10);
   private static final int REST_PER_WORK = 2;
 
+  /** A merge frees little, and each of its steps holds up the volume's writer. */
+  private static final int REST_PER_MERGE_BESIDE_WRITERS = 10;
+
   /** A step that took longer was waiting for something, and has rested already. */
   private static final Duration LONGEST_REST = Duration.ofSeconds(2);
 
@@ -73,6 +76,7 @@ final class Reclaimer {
     Key key = running.keySet().iterator().next();
     Running next = requireNonNull(running.remove(key));
     Stopwatch step = stopwatch();
+    long written = host.written().getAsLong();
     long before = next.pass().outcome().freedBytes();
     attempt(key, () -> step(key, next));
     long freed = next.pass().outcome().freedBytes() - before;
@@ -80,7 +84,10 @@ final class Reclaimer {
       onUrgentFreeing.accept(freed);
       return Duration.ZERO;
     }
-    return Comparators.min(step.elapsed().multipliedBy(REST_PER_WORK), LONGEST_REST);
+    boolean isInTheWay = key.task() == Task.MERGE && host.written().getAsLong() > written;
+    return Comparators.min(
+        step.elapsed().multipliedBy(isInTheWay ? REST_PER_MERGE_BESIDE_WRITERS : REST_PER_WORK),
+        LONGEST_REST);
   }
 
   private void step(Key key, Running next) {

@@ -14,7 +14,6 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Reserve;
 import pgnfs.postgres.TableUpkeep;
 
 /**
@@ -46,7 +45,7 @@ final class Vacuumer {
   private static final long FEW_DEAD_ROWS = 200;
 
   private final TableUpkeep upkeep;
-  private final Reserve reserve;
+  private final Vacuum vacuum;
   private final MaintenanceRecords records;
   private final Journal journal;
   private final Maintenance.Host host;
@@ -62,14 +61,14 @@ final class Vacuumer {
 
   Vacuumer(
       TableUpkeep upkeep,
-      Reserve reserve,
+      Vacuum vacuum,
       MaintenanceRecords records,
       Journal journal,
       Maintenance.Host host,
       Pressure pressure,
       Duration interval) {
     this.upkeep = upkeep;
-    this.reserve = reserve;
+    this.vacuum = vacuum;
     this.records = records;
     this.journal = journal;
     this.host = host;
@@ -93,15 +92,14 @@ final class Vacuumer {
     try {
       if (all) {
         nextTryOfAll = now.plus(Comparators.min(interval, PAUSE_AFTER_ALL));
-        upkeep.vacuum(upkeep.tables(false), true, true, true);
-      }
-      if (all || tendChanged()) {
-        journal.finished(task, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
+        vacuum.all(true);
+      } else {
+        tendChanged();
       }
     } catch (RuntimeException e) {
       journal.failed(task, MaintenanceRecords.NO_VOLUME, e);
     }
-    reserve.fill();
+    vacuum.fillReserve();
     if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {
       sinceHolders.reset().start();
       nameHolders();
@@ -111,7 +109,7 @@ final class Vacuumer {
         : Comparators.max(LOOK_INTERVAL, Comparators.min(spent.elapsed(), HOLDER_INTERVAL));
   }
 
-  private boolean tendChanged() {
+  private void tendChanged() {
     heldBack.values().removeIf(since -> since.elapsed().compareTo(RETRY_INTERVAL) >= 0);
     List<TableUpkeep.Table> tables = upkeep.tables(false);
     List<TableUpkeep.Table> bloated =
@@ -123,14 +121,11 @@ final class Vacuumer {
             .filter(table -> table.changed() > CHANGED_ROWS + table.rows().live() / 5)
             .toList();
     if (isStillDying(bloated)) {
-      return false;
+      return;
     }
     if (!bloated.isEmpty()) {
       Set<String> before = keysOf(upkeep.holders());
-      reserve.backUp(
-          () -> upkeep.vacuum(bloated, false, false, !pressure.isHigh()),
-          host.isShortOfRoom().getAsBoolean(),
-          host.withoutUploads());
+      vacuum.of(bloated, !pressure.isHigh());
       if (!Collections.disjoint(before, keysOf(upkeep.holders()))) {
         upkeep.tables(false).stream()
             .filter(this::isBloated)
@@ -142,7 +137,6 @@ final class Vacuumer {
     if (!changed.isEmpty()) {
       upkeep.analyze(changed);
     }
-    return !bloated.isEmpty() || !changed.isEmpty();
   }
 
   /**

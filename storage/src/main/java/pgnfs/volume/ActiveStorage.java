@@ -100,6 +100,7 @@ public final class ActiveStorage implements AutoCloseable {
             volumes::written,
             services.meters());
     maintenance = Maintenance.start(database, settings.maintenance(), host, followers);
+    services.shortage().setRescue(maintenance::makeRoom);
   }
 
   /**

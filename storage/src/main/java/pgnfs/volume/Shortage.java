@@ -2,12 +2,14 @@ package pgnfs.volume;
 
 import com.google.common.base.Ticker;
 import java.time.Duration;
-import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.postgres.DatabaseException;
 
 /** Remembers when the database last had no room on its disk. */
 final class Shortage {
@@ -20,13 +22,43 @@ final class Shortage {
   private static final Duration RECENT = Duration.ofHours(1);
 
   private final Ticker ticker;
-  private final ReadWriteLock room = new ReentrantReadWriteLock();
-  private volatile boolean isReserved;
+  private final ReentrantReadWriteLock room = new ReentrantReadWriteLock();
+  private final AtomicInteger reservations = new AtomicInteger();
+  private volatile Runnable rescue = () -> {};
+  private volatile long rescues;
   private volatile long last;
 
   Shortage(Ticker ticker) {
     this.ticker = ticker;
     last = ticker.read() - RECENT.toNanos();
+  }
+
+  void setRescue(Runnable makesRoom) {
+    rescue = makesRoom;
+  }
+
+  /**
+   * Makes a change, and if the disk is full, once more when the room of deleted files has been
+   * freed. Left to the background, each bit of that room would go to another attempt that fails
+   * halfway.
+   */
+  <T> T withRoom(Supplier<T> change) {
+    long rescuesBefore = rescues;
+    try {
+      return change.get();
+    } catch (FsException e) {
+      if (!(e.getCause() instanceof DatabaseException cause
+          && cause.kind() == DatabaseException.Kind.DISK_FULL)) {
+        throw e;
+      }
+    }
+    rescueUnlessDone(rescuesBefore);
+    room.readLock().lock(); // No VACUUM takes the room from the second attempt.
+    try {
+      return change.get();
+    } finally {
+      room.readLock().unlock();
+    }
   }
 
   /** Notes a refusal by the database, and returns the error for the client. */
@@ -40,8 +72,10 @@ final class Shortage {
 
   /** Runs an upload, unless the little room that there is belongs to somebody else for now. */
   void upload(Runnable upload) {
-    if (isReserved || !room.readLock().tryLock()) {
-      throw new FsException(FsError.NO_SPACE);
+    if ((reservations.get() > 0 && room.getReadHoldCount() == 0) || !room.readLock().tryLock()) {
+      throw new FsException(
+          FsError.NO_SPACE,
+          new DatabaseException(DatabaseException.Kind.DISK_FULL, "the room is reserved"));
     }
     try {
       upload.run();
@@ -50,17 +84,23 @@ final class Shortage {
     }
   }
 
-  /**
-   * Runs work once the uploads under way have ended, and refuses others meanwhile. For one thread.
-   */
+  /** Runs work once the uploads under way have ended, and refuses others meanwhile. */
   void withoutUploads(Runnable work) {
-    isReserved = true;
+    reservations.incrementAndGet();
     room.writeLock().lock();
     try {
       work.run();
     } finally {
       room.writeLock().unlock();
-      isReserved = false;
+      reservations.decrementAndGet();
+    }
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the monitor's holder writes.
+  private synchronized void rescueUnlessDone(long rescuesBefore) {
+    if (rescues == rescuesBefore) {
+      withoutUploads(rescue);
+      rescues++;
     }
   }
 

@@ -43,6 +43,7 @@ final class Volume {
   final Flusher flusher;
   final Orphans orphans;
   final History history;
+  final Shortage shortage;
   final FileSystem blocking = new VolumeFileSystem(this, true);
   final FileSystem nonBlocking = new VolumeFileSystem(this, false);
   private final Services services;
@@ -60,6 +61,7 @@ final class Volume {
     this.services = services;
     this.id = id;
     this.name = name;
+    shortage = services.shortage();
     Lease lease = services.lease();
     var tables = new TreeTables(services.database(), id, OptionalLong.empty());
     var outside = new OutsideCommits(services.database(), id);

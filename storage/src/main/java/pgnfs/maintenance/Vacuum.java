@@ -1,0 +1,41 @@
+package pgnfs.maintenance;
+
+import com.google.common.base.Stopwatch;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import pgnfs.postgres.MaintenanceRecords;
+import pgnfs.postgres.Reserve;
+import pgnfs.postgres.TableUpkeep;
+
+/**
+ * The one way to run VACUUM: with the reserve to fall back on, and recorded.
+ *
+ * @param wasFull tells whether the disk has been full lately
+ * @param exclusively runs its argument while nobody else takes room
+ */
+record Vacuum(
+    TableUpkeep upkeep,
+    Reserve reserve,
+    Journal journal,
+    BooleanSupplier wasFull,
+    Consumer<Runnable> exclusively) {
+  /** Vacuums and analyzes every table thoroughly. */
+  void all(boolean paced) {
+    run(Task.VACUUM_ALL, () -> upkeep.vacuum(upkeep.tables(false), true, true, paced));
+  }
+
+  void of(List<TableUpkeep.Table> tables, boolean paced) {
+    run(Task.VACUUM, () -> upkeep.vacuum(tables, false, false, paced));
+  }
+
+  void fillReserve() {
+    reserve.fill();
+  }
+
+  private void run(Task task, Runnable command) {
+    Stopwatch spent = Stopwatch.createStarted();
+    reserve.backUp(command, wasFull.getAsBoolean(), exclusively);
+    journal.finished(task, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
+  }
+}
