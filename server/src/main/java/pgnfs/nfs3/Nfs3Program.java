@@ -1,6 +1,5 @@
 package pgnfs.nfs3;
 
-import static pgnfs.rpc.Task.Mode.BLOCKING;
 import static pgnfs.rpc.Task.Mode.ONCE;
 import static pgnfs.rpc.Task.Mode.QUICK;
 
@@ -67,7 +66,7 @@ public final class Nfs3Program implements RpcProgram {
           row(QUICK, VolumeProcedures::fsstat, Detail.ATTRIBUTES),
           row(QUICK, VolumeProcedures::fsinfo, Detail.ATTRIBUTES),
           row(QUICK, VolumeProcedures::pathconf, Detail.ATTRIBUTES),
-          row(BLOCKING, ContentProcedures::commit, Detail.CHANGE));
+          row(QUICK, ContentProcedures::commit, Detail.CHANGE));
 
   private final Volumes volumes;
   private final Volumes nonBlocking;

@@ -24,8 +24,11 @@ final class Tuning {
     // Small, because pgnfs and the kernel both cache the same data. Large buffers slow down bulk
     // writes, since each backend faults in every page of them that it touches.
     long buffers = Math.max(16, Math.min(memoryMib / 8, 256));
-    // Each byte of a file passes through the log, so a small one means constant checkpoints.
-    long log = Math.max(128, Math.min(diskMib / 10, 8192));
+    // Each byte of a file passes through the log, so a small one means constant checkpoints. A
+    // large
+    // one takes long to replay, and to grow: until it is full, each new file is first filled with
+    // zeros.
+    long log = Math.max(128, Math.min(diskMib / 10, 1024));
     return String.format(
         Locale.ROOT,
         """
@@ -49,8 +52,8 @@ final class Tuning {
         """,
         buffers,
         Math.max(buffers, memoryMib / 2),
-        Math.min(buffers / 4, 16),
+        buffers / 4,
         log,
-        log / 4);
+        log);
   }
 }

@@ -73,6 +73,8 @@ public final class Database implements AutoCloseable {
     Properties properties = address.properties();
     // Results come in binary only once a statement is prepared on the server.
     properties.putIfAbsent("prepareThreshold", "1");
+    // With the driver's 8 KiB, a group of small writes would wake the database several times.
+    properties.putIfAbsent("maxSendBufferSize", Integer.toString(128 << 10));
     config.setDataSourceProperties(properties);
     config.setConnectionInitSql(SESSION_SETTINGS);
     config.setMaximumPoolSize(poolSize);

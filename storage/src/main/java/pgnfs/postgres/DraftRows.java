@@ -26,6 +26,7 @@ final class DraftRows {
   final RowText changedInodes = new RowText();
   final List<Long> changedNumbers = new ArrayList<>();
   final List<Long> goneNumbers = new ArrayList<>();
+  final List<Long> orphans = new ArrayList<>();
   final RowText goneEntries = new RowText();
   final RowText newEntries = new RowText();
   final RowText goneXattrs = new RowText();
@@ -36,9 +37,10 @@ final class DraftRows {
   final RowText newExtents = new RowText();
   final RowText changes = new RowText();
   final RowText blobs = new RowText();
-  final List<byte[]> blobData = new ArrayList<>();
+  final List<Bytes> blobData = new ArrayList<>();
   private final VolumeId volume;
   private final long since;
+  private int blobBytes;
 
   DraftRows(VolumeId volume, Draft draft, LogRow row) {
     this.volume = volume;
@@ -76,20 +78,23 @@ final class DraftRows {
   void addBlob(Blob blob, VolumePolicy policy) {
     StoredBlob stored = StoredBlob.encode(blob.data(), policy.compression());
     blobs
-        .row(volume.value())
-        .add(blob.id())
+        .row(blob.id())
         .add(stored.length())
         .add(stored.codec())
         .addWord(policy.dedup() ? "t" : "f")
         .add(stored.checksum())
         .add(stored.sums())
-        .add(Bytes.EMPTY)
-        .add(Bytes.EMPTY);
-    blobData.add(stored.stored().toArray());
+        .add(blobBytes + 1L)
+        .add(stored.stored().length());
+    blobData.add(stored.stored());
+    blobBytes += stored.stored().length();
   }
 
   private void addInode(long number, Edit<Inode> edit) {
     Inode after = edit.after();
+    if (after != null && after.attributes().links() == 0) {
+      orphans.add(number);
+    }
     if (after == null) {
       if (edit.before() != null) {
         goneNumbers.add(number);
@@ -139,6 +144,10 @@ final class DraftRows {
     List<Extent> before = edit.before().extents();
     int old = 0;
     for (Extent extent : edit.after().extents()) {
+      if (old < before.size() && before.get(old).equals(extent)) {
+        old++;
+        continue;
+      }
       while (old < before.size() && before.get(old).start() < extent.start()) {
         addExtent(goneExtents, inode, before.get(old++));
       }

@@ -25,16 +25,18 @@ record Sql(Connection connection) {
     T run(Sql sql) throws SQLException;
   }
 
-  /** Sends bytes straight from their array. */
-  private record Uncopied(Bytes bytes) implements ByteStreamWriter {
+  /** One value of type bytea, which is sent straight from the arrays of its parts. */
+  record Joined(List<Bytes> parts) implements ByteStreamWriter {
     @Override
     public int getLength() {
-      return bytes.length();
+      return parts.stream().mapToInt(Bytes::length).sum();
     }
 
     @Override
     public void writeTo(ByteStreamTarget target) throws IOException {
-      bytes.writeTo(target.getOutputStream());
+      for (Bytes part : parts) {
+        part.writeTo(target.getOutputStream());
+      }
     }
   }
 
@@ -79,7 +81,7 @@ record Sql(Connection connection) {
       if (values[i] instanceof String text) {
         statement.setObject(i + 1, text, Types.OTHER);
       } else if (values[i] instanceof Bytes bytes) {
-        statement.setObject(i + 1, new Uncopied(bytes));
+        statement.setObject(i + 1, new Joined(List.of(bytes)));
       } else if (values[i] == null) {
         statement.setNull(i + 1, Types.OTHER);
       } else {

@@ -1,14 +1,13 @@
 package pgnfs.postgres;
 
+import com.google.common.cache.CacheBuilder;
 import com.google.common.primitives.Longs;
 import java.time.InstantSource;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Blob;
 import pgnfs.tree.Draft;
@@ -16,7 +15,6 @@ import pgnfs.tree.Nanos;
 
 /** Appends to a volume's log, which is the only way to change the volume. */
 public final class VolumeLog {
-  private static final Pattern PLACE = Pattern.compile("\\(\\d+,\\d+\\)");
 
   /** Only the busiest rows gain from a remembered place. */
   private static final int MAX_PLACES = 1024;
@@ -25,8 +23,13 @@ public final class VolumeLog {
   private final VolumeId volume;
   private final InstantSource clock;
 
-  /** Where recently updated inodes are in their table. Used by one committer at a time. */
-  private final Map<Long, String> places = new HashMap<>();
+  /** Where recently written inodes are in their table. Used by one committer at a time. */
+  private final Map<Long, String> places =
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
+          .maximumSize(MAX_PLACES)
+          .<Long, String>build()
+          .asMap();
 
   public VolumeLog(Database database, VolumeId volume, InstantSource clock) {
     this.database = database;
@@ -79,21 +82,22 @@ public final class VolumeLog {
       boolean durable) {
     var rows = new DraftRows(volume, draft, next);
     blobs.forEach(blob -> rows.addBlob(blob, policy));
-    List<Long> uploads = draft.extents().endedUploads();
-    String newPlaces =
+    List<Map.Entry<Long, String>> written =
         database.run(
             sql ->
-                sql.one(
+                sql.list(
                     """
-                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::text""",
-                    row -> row.getString(1),
+                    SELECT id, place::text
+                      FROM commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                    row -> Map.entry(row.getLong(1), row.getString(2)),
                     next.toText(volume),
                     last.changeSet(),
                     durable,
                     rows.newInodes.build(),
                     rows.changedInodes.build(),
                     placesOf(rows.changedNumbers),
-                    rows.goneNumbers.isEmpty() ? null : Longs.toArray(rows.goneNumbers),
+                    arrayOrNull(rows.goneNumbers),
+                    arrayOrNull(rows.orphans),
                     rows.goneEntries.build(),
                     rows.newEntries.build(),
                     rows.goneXattrs.build(),
@@ -104,10 +108,10 @@ public final class VolumeLog {
                     rows.newExtents.build(),
                     rows.changes.build(),
                     rows.blobs.build(),
-                    blobs.isEmpty() ? null : rows.blobData.toArray(byte[][]::new),
+                    blobs.isEmpty() ? null : new Sql.Joined(rows.blobData),
                     policy.compression() == Compression.AUTO,
-                    uploads.isEmpty() ? null : Longs.toArray(uploads)));
-    remember(rows.changedNumbers, newPlaces);
+                    arrayOrNull(draft.extents().endedUploads())));
+    written.forEach(row -> places.put(row.getKey(), row.getValue()));
   }
 
   /**
@@ -150,13 +154,7 @@ public final class VolumeLog {
     return array.toString();
   }
 
-  private void remember(List<Long> inodes, String array) {
-    if (places.size() > MAX_PLACES) {
-      places.clear();
-    }
-    Matcher place = PLACE.matcher(array);
-    for (int i = 0; place.find(); i++) {
-      places.put(inodes.get(i), place.group());
-    }
+  private static long @Nullable [] arrayOrNull(List<Long> numbers) {
+    return numbers.isEmpty() ? null : Longs.toArray(numbers);
   }
 }

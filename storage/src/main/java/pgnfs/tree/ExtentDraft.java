@@ -35,9 +35,10 @@ public final class ExtentDraft {
   private final PublishedRows base;
   private final Map<Long, NavigableMap<Long, StripeEdit>> stripes = new HashMap<>();
   private final Map<Long, RangeSet<Long>> erased = new HashMap<>();
-  private final Map<Long, Blob> newBlobs = new HashMap<>();
+  private final Map<Long, Blob> newBlobs = new TreeMap<>();
   private final List<Long> endedUploads = new ArrayList<>();
   private long newBytes;
+  private boolean hasCutNewBlob;
 
   ExtentDraft(PublishedRows base) {
     this.base = base;
@@ -62,6 +63,9 @@ public final class ExtentDraft {
 
   /** Returns the blobs to insert, without those that a later change in the draft made needless. */
   public List<Blob> newBlobs() {
+    if (!hasCutNewBlob) {
+      return List.copyOf(newBlobs.values());
+    }
     Map<Long, Blob> needed = new TreeMap<>();
     forEachStripe(
         (key, edit) -> {
@@ -103,7 +107,9 @@ public final class ExtentDraft {
   }
 
   long add(long inode, Extent extent) {
-    return update(inode, Stripe.indexOf(extent.start()), stripe -> stripe.with(extent));
+    long index = Stripe.indexOf(extent.start());
+    return extent.length()
+        - replace(inode, index, extent.start(), extent.end(), stripe -> stripe.with(extent));
   }
 
   /** Returns the first extents within a range of a file, as the draft has them. */
@@ -133,8 +139,8 @@ public final class ExtentDraft {
   long erase(long inode, long from, long to) {
     long first = Stripe.indexOf(from);
     long last = Stripe.indexOf(to - 1);
-    long delta = update(inode, first, stripe -> stripe.without(from, to));
-    delta += update(inode, last, stripe -> stripe.without(from, to));
+    long delta = -replace(inode, first, from, to, stripe -> stripe.without(from, to));
+    delta -= replace(inode, last, from, to, stripe -> stripe.without(from, to));
     if (erasesWholesale(from, to)) {
       delta -= bytesIn(inode, first + 1, last);
       eraseStripes(inode, first + 1, last);
@@ -148,6 +154,7 @@ public final class ExtentDraft {
   }
 
   private void eraseStripes(long inode, long first, long end) {
+    hasCutNewBlob |= !newBlobs.isEmpty();
     editsOf(inode).subMap(first, end).clear();
     erased.computeIfAbsent(inode, key -> TreeRangeSet.create()).add(Range.closedOpen(first, end));
   }
@@ -165,13 +172,18 @@ public final class ExtentDraft {
     return bytes;
   }
 
-  private long update(long inode, long index, UnaryOperator<Stripe> change) {
+  /** Changes a range of a stripe, and returns the bytes that it had. */
+  private long replace(long inode, long index, long from, long to, UnaryOperator<Stripe> change) {
     StripeEdit edit = editsOf(inode).get(index);
     Stripe before = edit != null ? edit.before() : published(inode, index);
     Stripe current = edit != null ? edit.after() : before;
-    Stripe next = change.apply(current);
-    editsOf(inode).put(index, new StripeEdit(before, next));
-    return next.bytes() - current.bytes();
+    editsOf(inode).put(index, new StripeEdit(before, change.apply(current)));
+    long bytes = 0;
+    for (Extent cut : current.within(from, to)) {
+      bytes += cut.length();
+      hasCutNewBlob |= newBlobs.containsKey(cut.blob());
+    }
+    return bytes;
   }
 
   private boolean isErased(long inode, long index) {

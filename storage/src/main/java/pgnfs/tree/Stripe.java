@@ -1,6 +1,8 @@
 package pgnfs.tree;
 
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import pgnfs.fs.FileSystem;
 
@@ -46,18 +48,30 @@ public record Stripe(List<Extent> extents) {
   /** Returns the parts of extents that lie within the range. */
   List<Extent> within(long from, long to) {
     List<Extent> parts = new ArrayList<>();
-    for (Extent extent : extents) {
-      if (extent.overlaps(from, to)) {
-        parts.add(extent.clip(from, to));
-      }
+    for (int i = firstEndingAfter(from); i < extents.size() && extents.get(i).start() < to; i++) {
+      parts.add(extents.get(i).clip(from, to));
     }
     return parts;
   }
 
   private Stripe replace(long from, long to, List<Extent> middle) {
-    List<Extent> result = within(0, from);
+    int first = firstEndingAfter(from);
+    int rest = firstEndingAfter(to);
+    List<Extent> result = new ArrayList<>(extents.size() + middle.size() + 1);
+    result.addAll(extents.subList(0, first));
+    if (first < extents.size() && extents.get(first).start() < from) {
+      result.add(extents.get(first).clip(0, from));
+    }
     result.addAll(middle);
-    result.addAll(within(to, FileSystem.MAX_SIZE));
-    return new Stripe(List.copyOf(result));
+    if (rest < extents.size()) {
+      result.add(extents.get(rest).clip(to, FileSystem.MAX_SIZE));
+      result.addAll(extents.subList(rest + 1, extents.size()));
+    }
+    return new Stripe(Collections.unmodifiableList(result));
+  }
+
+  private int firstEndingAfter(long offset) {
+    int found = Collections.binarySearch(Lists.transform(extents, Extent::end), offset);
+    return found >= 0 ? found + 1 : -found - 1;
   }
 }

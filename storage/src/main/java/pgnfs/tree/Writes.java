@@ -1,6 +1,7 @@
 package pgnfs.tree;
 
 import java.util.Map;
+import java.util.Optional;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
@@ -62,6 +63,12 @@ public final class Writes {
     }
     return new Written(
         new Changed(before, dirty.inode().attributes()), Stability.UNSTABLE, draft.era());
+  }
+
+  /** Returns a regular file's attributes, unless it has buffered writes. */
+  public static Optional<Attributes> withoutBufferedWrites(Rows rows, InodeId id) {
+    Attributes file = rows.file(id).requireRegular().attributes();
+    return rows.dirty(id.number()) == null ? Optional.of(file) : Optional.empty();
   }
 
   public static Written commit(Draft draft, InodeId id) {

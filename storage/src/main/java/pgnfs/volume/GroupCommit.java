@@ -36,9 +36,6 @@ final class GroupCommit {
   private final LogFollower follower;
   private final Holds holds;
 
-  /** Whether some commit has not been followed by one that waited for the disk. */
-  private boolean unflushed;
-
   /** Whether SQL transactions are being held back for the present group. */
   private boolean hasTurn;
 
@@ -61,7 +58,7 @@ final class GroupCommit {
     this.holds = holds;
   }
 
-  /** Answers or parks every change, and returns the nanoseconds that storing them took. */
+  /** Finishes, fails or parks every change, and returns the nanoseconds that storing them took. */
   long run(List<Pending<?>> group) {
     nanosStoring = 0;
     hasTurn = false;
@@ -154,7 +151,7 @@ final class GroupCommit {
     while (applied < group.size() && draft.extents().newBytes() < MAX_DRAFT_BYTES) {
       group.get(applied++).applyTo(draft);
     }
-    if (!draft.inodes().isEmpty() || (draft.mustBeDurable() && unflushed)) {
+    if (!draft.inodes().isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
       store(draft, applied);
     } else if (draft.steps() > 0) {
       state.publish(draft, state.tip());
@@ -183,7 +180,7 @@ final class GroupCommit {
     long took = services.ticker().read() - start;
     nanosStoring += took;
     services.meters().committed(changes, took);
-    unflushed = !durable;
+    state.setFlushed(durable);
     blobs.forEach(state.era().caches()::putBlob);
     state.publish(draft, next);
     follower.settled();

@@ -25,7 +25,7 @@ final class Pending<T> {
   private volatile @Nullable Signal signal;
   private @Nullable T result;
   private @Nullable RuntimeException failure;
-  private boolean settled;
+  private @Nullable Signal outcome;
 
   /**
    * Wraps a change, which may be applied more than once and so must touch nothing but the draft.
@@ -56,19 +56,24 @@ final class Pending<T> {
   }
 
   void finish() {
-    settle(Signal.DONE);
+    outcome = Signal.DONE;
   }
 
   void park() {
-    settle(Signal.PARKED);
+    outcome = Signal.PARKED;
   }
 
-  /** Fails the change, unless it has been answered. */
+  /** Fails the change, unless it has an outcome. */
   void fail(RuntimeException cause) {
-    if (!settled) {
+    if (outcome == null) {
       failure = cause;
-      settle(Signal.DONE);
+      outcome = Signal.DONE;
     }
+  }
+
+  /** Tells the waiting thread that its change is finished, has failed or is parked. */
+  void wake() {
+    send(requireNonNull(outcome));
   }
 
   void promote() {
@@ -97,11 +102,6 @@ final class Pending<T> {
       throw failure;
     }
     return requireNonNull(result);
-  }
-
-  private void settle(Signal last) {
-    settled = true;
-    send(last);
   }
 
   private void send(Signal next) {

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
@@ -123,24 +124,34 @@ final class VolumeFileSystem implements FileSystem {
   public Written write(Caller caller, InodeId file, long offset, Bytes data, Stability stability) {
     checkArgument(data.length() <= MAX_TRANSFER, "a write of %s bytes", data.length());
     requireMayWait();
-    Flusher flusher = volume.flusher;
     var request = Writes.Request.of(offset, data);
+    return volume.shortage.withRoom(() -> write(caller, file, request, stability));
+  }
+
+  private Written write(Caller caller, InodeId file, Writes.Request request, Stability stability) {
+    Flusher flusher = volume.flusher;
     // A full buffer slows its writers down to the pace of the database.
-    Stability needed = flusher.hasRoomFor(data.length()) ? stability : Stability.STABLE;
+    Stability needed = flusher.hasRoomFor(request.length()) ? stability : Stability.STABLE;
     // No bytes are uploaded for a write that may well be refused.
-    if (needed == Stability.STABLE && volume.state.room().bytes() >= data.length()) {
+    if (needed == Stability.STABLE && volume.state.room().bytes() >= request.length()) {
       views.live(rows -> Writes.writable(rows, caller, file));
       request.stripes().values().forEach(flusher::upload);
       flusher.upload(file.number());
     }
     Written written = volume.change(draft -> Writes.write(draft, caller, file, request, needed));
-    volume.state.traffic().written.add(data.length());
+    volume.state.traffic().written.add(request.length());
     flusher.written(file.number(), request.stripes().keySet());
     return written;
   }
 
   @Override
   public Written commit(InodeId file) {
+    // Clients commit after stable writes too, and that should not wait for other clients' changes.
+    Optional<Attributes> clean = views.live(rows -> Writes.withoutBufferedWrites(rows, file));
+    if (clean.isPresent() && volume.state.isFlushed()) {
+      return new Written(
+          new Changed(clean.get(), clean.get()), Stability.STABLE, volume.state.era().verifier());
+    }
     return changeFile(file, draft -> Writes.commit(draft, file));
   }
 
@@ -266,14 +277,17 @@ final class VolumeFileSystem implements FileSystem {
 
   private <T> T change(Function<Draft, T> change) {
     requireMayWait();
-    return volume.change(change);
+    return volume.shortage.withRoom(() -> volume.change(change));
   }
 
   /** Commits a change that will flush the file's buffered writes. */
   private <T> T changeFile(InodeId file, Function<Draft, T> change) {
     requireMayWait();
-    volume.flusher.upload(file.number());
-    return volume.change(change);
+    return volume.shortage.withRoom(
+        () -> {
+          volume.flusher.upload(file.number());
+          return volume.change(change);
+        });
   }
 
   private void requireMayWait() {

@@ -55,6 +55,7 @@ final class VolumeState {
   private volatile Era era;
   private volatile boolean inDoubt = true;
   private volatile boolean gone;
+  private volatile boolean flushed = true;
 
   VolumeState(Services services) {
     this.services = services;
@@ -106,6 +107,16 @@ final class VolumeState {
 
   void setPolicy(VolumePolicy value) {
     policy = value;
+  }
+
+  /** Tells whether the database has on its disk all that is published. */
+  boolean isFlushed() {
+    return flushed;
+  }
+
+  /** The writer calls this before it publishes a commit. */
+  void setFlushed(boolean value) {
+    flushed = value;
   }
 
   /** Returns the usage that clients see, which counts buffered writes. */

@@ -27,9 +27,6 @@ import pgnfs.tree.Draft;
 final class VolumeWriter {
   private static final int MAX_GROUP = 256;
 
-  /** The longest that a group waits for company. */
-  private static final Duration MAX_GATHER = Duration.ofMillis(1);
-
   private static final Duration FIRST_PARKING = Duration.ofMillis(2);
   private static final Duration LONGEST_PARKING = Duration.ofMillis(250);
 
@@ -45,8 +42,8 @@ final class VolumeWriter {
 
   // Guarded by lock. The queue is no longer than the number of calling threads.
   private final Deque<Pending<?>> queue = new ArrayDeque<>();
-  private int expected;
-  private long gatherUntil;
+  private final Gathering gathering = new Gathering();
+  private Gathering.Plan plan = Gathering.Plan.NONE;
   private volatile boolean busy;
 
   VolumeWriter(GroupCommit commit, Lease lease, Ticker ticker) {
@@ -132,7 +129,7 @@ final class VolumeWriter {
       if (!busy) {
         busy = true;
         pending.promote();
-      } else if (queue.size() >= expected) {
+      } else if (queue.size() >= plan.size()) {
         gathered.signal();
       }
     } finally {
@@ -152,7 +149,9 @@ final class VolumeWriter {
       group.forEach(pending -> pending.fail(new Unavailable("the writer failed: " + e)));
       throw e;
     } finally {
+      // The next commit starts first, so that the database works while these are answered.
       handOver(group.size(), spent);
+      group.forEach(Pending::wake);
     }
   }
 
@@ -173,11 +172,10 @@ final class VolumeWriter {
     }
   }
 
-  /** Waits a moment for clients that were just answered. Otherwise two of them would take turns. */
   private void gather() {
     try {
-      long left = gatherUntil - ticker.read();
-      while (queue.size() < expected && left > 0) {
+      long left = plan.deadline() - ticker.read();
+      while (queue.size() < plan.size() && left > 0) {
         left = gathered.awaitNanos(left);
       }
     } catch (InterruptedException e) {
@@ -188,8 +186,9 @@ final class VolumeWriter {
   private void handOver(int groupSize, long spent) {
     lock.lock();
     try {
-      expected = Math.min(groupSize + queue.size(), MAX_GROUP);
-      gatherUntil = ticker.read() + Math.min(spent / 2, MAX_GATHER.toNanos());
+      plan =
+          gathering.after(
+              groupSize, spent, Math.min(groupSize + queue.size(), MAX_GROUP), ticker.read());
       busy = !queue.isEmpty();
       if (busy) {
         queue.element().promote();

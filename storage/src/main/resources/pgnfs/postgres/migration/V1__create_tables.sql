@@ -336,10 +336,15 @@ BEGIN
             WHERE attname = 'volume_id' AND relkind = 'r' AND relnamespace = 'pgnfs_store'::regnamespace LOOP
     EXECUTE format('ALTER TABLE %s SET (autovacuum_vacuum_scale_factor = 0.1,'
       ' autovacuum_vacuum_threshold = 20000, autovacuum_analyze_threshold = 20000, vacuum_truncate = off)', t);
+    -- Rows are fetched by key, so a small sample will do. By default ANALYZE reads 30,000 pages.
+    EXECUTE (SELECT format('ALTER TABLE %s %s', t, string_agg(format('ALTER %I SET STATISTICS 10', attname), ', '))
+               FROM pg_attribute WHERE attrelid = t AND attnum > 0 AND attname NOT IN ('plain', 'packed'));
   END LOOP;
 END
 $$;
 
+-- A VACUUM after mere inserts would only mark their pages, and write all contents once more for that.
 ALTER TABLE blob SET (
+  autovacuum_vacuum_insert_threshold = -1, toast.autovacuum_vacuum_insert_threshold = -1,
   toast.autovacuum_vacuum_scale_factor = 0.1, toast.autovacuum_vacuum_threshold = 300000,
   toast.autovacuum_vacuum_cost_limit = 2000, toast.vacuum_truncate = off);

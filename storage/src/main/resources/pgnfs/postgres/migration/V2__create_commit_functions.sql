@@ -187,17 +187,21 @@ END
 $$;
 
 CREATE TYPE erased_range AS (inode_id bigint, first bigint, last bigint);
+-- A blob whose stored bytes are a range, counted from 1, of a longer value.
+CREATE TYPE new_blob AS (
+  id bigint, length integer, codec smallint, indexed boolean, checksum bytea, sums bytea, first integer, count integer);
+CREATE TYPE inode_place AS (id bigint, place tid);
 
 -- Stores one group of changes, provided that the log still ends with the row of p_previous. So the
 -- caller still owns the volume, and nothing that it read has changed.
 --
--- A null array is an empty one. p_places says where each of p_changed_inodes was last written, and
--- the result says where each is now. Going straight there avoids the chain of dead versions that a
--- busy row grows while any old transaction is open.
+-- A null array is an empty one. p_places says where each of p_changed_inodes was last written, if
+-- that is known, and the result says where the new and changed ones are now. Going straight there
+-- avoids the chain of dead versions that a busy row grows while any old transaction is open.
 --
 -- A deleted file's extents go with it, or if it is large are left for maintenance.
 --
--- Rows are updated and deleted one at a time, since the plan for a join depends on statistics that
+-- Other rows are updated and deleted one at a time, since the plan for a join depends on statistics that
 -- a fast-growing table does not have yet.
 CREATE FUNCTION commit_changes(
   p_log log,
@@ -207,6 +211,7 @@ CREATE FUNCTION commit_changes(
   p_changed_inodes inode[],
   p_places tid[],
   p_gone_inodes bigint[],
+  p_orphans bigint[],
   p_gone_entries entry[],
   p_new_entries entry[],
   p_gone_xattrs xattr[],
@@ -216,21 +221,20 @@ CREATE FUNCTION commit_changes(
   p_changed_extents extent[],
   p_new_extents extent[],
   p_changes change[],
-  p_blobs blob[],
-  p_blob_data bytea[],
+  p_blobs new_blob[],
+  p_blob_data bytea,
   p_compresses boolean,
   p_uploads bigint[])
-RETURNS tid[]
+RETURNS SETOF inode_place
 LANGUAGE plpgsql AS $$
 DECLARE
   v bigint := p_log.volume_id;
   pos bigint := p_log.position;
   keep bigint := p_log.keep;
   ignored text;
-  place tid;
-  places tid[] := '{}';
+  updated integer;
+  missing integer;
   gone bigint;
-  i inode;
   e entry;
   a xattr;
   r erased_range;
@@ -245,9 +249,10 @@ BEGIN
   IF p_blobs IS NOT NULL THEN
     packs := p_compresses AND current_setting('default_toast_compression') = 'lz4';
     INSERT INTO blob
-    SELECT v, (b).id, (b).length, (b).codec, (b).indexed, (b).checksum, (b).sums,
-           CASE WHEN NOT packs THEN data END, CASE WHEN packs THEN data END
-      FROM (SELECT unnest(p_blobs) AS b, unnest(p_blob_data) AS data) added;
+    SELECT v, id, length, codec, indexed, checksum, sums,
+           CASE WHEN NOT packs THEN substr(p_blob_data, first, count) END,
+           CASE WHEN packs THEN substr(p_blob_data, first, count) END
+      FROM unnest(p_blobs);
   END IF;
   IF p_uploads IS NOT NULL THEN
     PERFORM end_uploads(v, p_uploads);
@@ -263,39 +268,37 @@ BEGIN
   END IF;
 
   IF p_new_inodes IS NOT NULL THEN
-    INSERT INTO inode SELECT * FROM unnest(p_new_inodes);
-    FOREACH i IN ARRAY p_new_inodes LOOP
-      IF i.links = 0 THEN
-        INSERT INTO orphan VALUES (v, i.id);
-      END IF;
-    END LOOP;
+    RETURN QUERY INSERT INTO inode SELECT * FROM unnest(p_new_inodes) RETURNING id, ctid;
   END IF;
-  IF p_changed_inodes IS NOT NULL THEN
-    FOREACH i IN ARRAY p_changed_inodes LOOP
-      place := p_places[cardinality(places) + 1];
-      LOOP
-        IF place IS NULL THEN
-          SELECT ctid INTO STRICT place FROM inode WHERE volume_id = v AND id = i.id FOR NO KEY UPDATE;
-        END IF;
-        -- The key is compared in a form that no index serves, so the row is fetched by its place.
-        IF keep > 0 THEN
-          INSERT INTO inode_history SELECT *, pos FROM inode
-           WHERE ctid = place AND (volume_id = v AND id = i.id) IS TRUE AND since <= keep;
-        END IF;
-        UPDATE inode
-           SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size,
-               used = i.used, atime = i.atime, mtime = i.mtime, ctime = i.ctime,
-               change = i.change, parent = i.parent, entries = i.entries, layout = i.layout,
-               xattrs = i.xattrs, verifier = i.verifier, name = i.name, since = pos
-         WHERE ctid = place AND (volume_id = v AND id = i.id) IS TRUE
-        RETURNING ctid INTO place;
-        EXIT WHEN FOUND;
-      END LOOP;
-      places := places || place;
-      IF i.links = 0 THEN
-        INSERT INTO orphan VALUES (v, i.id) ON CONFLICT DO NOTHING;
-      END IF;
-    END LOOP;
+  missing := cardinality(p_changed_inodes);
+  WHILE missing > 0 LOOP
+    -- The key is compared in a form that no index serves, so each row is fetched by its place.
+    IF keep > 0 THEN
+      INSERT INTO inode_history
+      SELECT t.*, pos FROM ROWS FROM (unnest(p_changed_inodes), unnest(p_places)) i, inode t
+       WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
+         AND (t.volume_id = v AND t.id = i.id AND t.since <= keep) IS TRUE;
+    END IF;
+    RETURN QUERY
+    UPDATE inode t
+       SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size,
+           used = i.used, atime = i.atime, mtime = i.mtime, ctime = i.ctime,
+           change = i.change, parent = i.parent, entries = i.entries, layout = i.layout,
+           xattrs = i.xattrs, verifier = i.verifier, name = i.name, since = pos
+      FROM ROWS FROM (unnest(p_changed_inodes), unnest(p_places)) i
+     WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
+       AND (t.volume_id = v AND t.id = i.id AND t.since <> pos) IS TRUE
+    RETURNING t.id, t.ctid;
+    GET DIAGNOSTICS updated = ROW_COUNT;
+    missing := missing - updated;
+    EXIT WHEN missing = 0;
+    IF p_places IS NULL THEN
+      RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
+    END IF;
+    p_places := NULL; -- Somebody else has moved a row.
+  END LOOP;
+  IF p_orphans IS NOT NULL THEN
+    INSERT INTO orphan SELECT v, unnest(p_orphans) ON CONFLICT DO NOTHING;
   END IF;
   IF p_gone_inodes IS NOT NULL THEN
     FOREACH gone IN ARRAY p_gone_inodes LOOP
@@ -381,6 +384,5 @@ BEGIN
       FROM unnest(p_changes);
     PERFORM announce_changes(v);
   END IF;
-  RETURN places;
 END
 $$;
