@@ -45,7 +45,8 @@ public final class BlobTable {
         query(
             """
         SELECT id, codec, length, checksum, coalesce(sums, ''),
-               coalesce(CASE WHEN sums IS NULL THEN data ELSE substr(data, first + 1, count) END, '')
+               coalesce(CASE WHEN sums IS NULL OR (first = 0 AND count >= length) THEN data
+                              ELSE substr(data, first + 1, count) END, '')
           FROM unnest(?::bigint[], ?::integer[], ?::integer[]) wanted (blob_id, first, count),
                LATERAL (SELECT *, coalesce(plain, packed) AS data FROM blob
                          WHERE volume_id = ? AND id = blob_id LIMIT 1) found""",

@@ -5,6 +5,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
@@ -257,6 +258,12 @@ public final class Database implements AutoCloseable {
       // A timeout has a cause only if the pool failed to add a connection.
       if (e.getCause() instanceof SQLException && !isLockedOut.getAndSet(true)) {
         LOG.warn("{} Clients wait until a connection can be made.", explain(e).getMessage());
+      }
+      throw e;
+    } catch (RuntimeException e) {
+      // The pool may trip over a connection that it is closing.
+      if (pool.isClosed()) {
+        throw new SQLTransientConnectionException("the pool has closed", e);
       }
       throw e;
     }

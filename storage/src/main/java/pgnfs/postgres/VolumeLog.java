@@ -1,5 +1,6 @@
 package pgnfs.postgres;
 
+import com.google.common.base.Strings;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.primitives.Longs;
 import java.time.InstantSource;
@@ -7,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Blob;
@@ -16,6 +19,8 @@ import pgnfs.tree.Nanos;
 /** Appends to a volume's log, which is the only way to change the volume. */
 public final class VolumeLog {
 
+  private static final Pattern PLACE = Pattern.compile("(\\d+)(\\(\\d+,\\d+\\))");
+
   /** Only the busiest rows gain from a remembered place. */
   private static final int MAX_PLACES = 1024;
 
@@ -23,7 +28,7 @@ public final class VolumeLog {
   private final VolumeId volume;
   private final InstantSource clock;
 
-  /** Where recently written inodes are in their table. Used by one committer at a time. */
+  /** Where recently updated inodes are in their table. Used by one committer at a time. */
   private final Map<Long, String> places =
       CacheBuilder.newBuilder()
           .concurrencyLevel(1)
@@ -82,14 +87,13 @@ public final class VolumeLog {
       boolean durable) {
     var rows = new DraftRows(volume, draft, next);
     blobs.forEach(blob -> rows.addBlob(blob, policy));
-    List<Map.Entry<Long, String>> written =
+    String newPlaces =
         database.run(
             sql ->
-                sql.list(
+                sql.one(
                     """
-                    SELECT id, place::text
-                      FROM commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                    row -> Map.entry(row.getLong(1), row.getString(2)),
+                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                    row -> Strings.nullToEmpty(row.getString(1)),
                     next.toText(volume),
                     last.changeSet(),
                     durable,
@@ -111,7 +115,9 @@ public final class VolumeLog {
                     blobs.isEmpty() ? null : new Sql.Joined(rows.blobData),
                     policy.compression() == Compression.AUTO,
                     arrayOrNull(draft.extents().endedUploads())));
-    written.forEach(row -> places.put(row.getKey(), row.getValue()));
+    for (Matcher place = PLACE.matcher(newPlaces); place.find(); ) {
+      places.put(Long.valueOf(place.group(1)), place.group(2));
+    }
   }
 
   /**

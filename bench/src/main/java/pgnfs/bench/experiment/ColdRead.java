@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
+import pgnfs.bench.figure.Samples;
 import pgnfs.bench.figure.Target;
 import pgnfs.bench.layout.Scratch;
 import pgnfs.bench.rig.Contents;
@@ -25,6 +26,7 @@ import pgnfs.bench.rig.Variant;
  */
 final class ColdRead implements Experiment {
   private static final int FILE_MEBIBYTES = 256;
+  private static final int PASSES = 3;
   private static final String BARE = "bare JDBC";
 
   @Override
@@ -49,12 +51,16 @@ final class ColdRead implements Experiment {
           effort.compare(
               List.of(volume.name(), BARE),
               side -> {
-                server.dropCaches();
-                return Map.of(
-                    "MiB/s",
-                    side.equals(BARE)
-                        ? bare(scratch, volume, contents)
-                        : Load.readRate(volume, file, contents));
+                Samples passes =
+                    Samples.take(
+                        PASSES,
+                        () -> {
+                          server.dropCaches();
+                          return side.equals(BARE)
+                              ? bare(scratch, volume, contents)
+                              : Load.readRate(volume, file, contents);
+                        });
+                return Map.of("MiB/s", passes.median());
               });
       grid.divide(volume.name(), BARE, row -> Target.floor(0.6));
       report.add(grid.table("A cold read from start to end", "Figure", null));

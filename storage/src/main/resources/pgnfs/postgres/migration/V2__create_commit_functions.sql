@@ -187,22 +187,141 @@ END
 $$;
 
 CREATE TYPE erased_range AS (inode_id bigint, first bigint, last bigint);
+
 -- A blob whose stored bytes are a range, counted from 1, of a longer value.
 CREATE TYPE new_blob AS (
   id bigint, length integer, codec smallint, indexed boolean, checksum bytea, sums bytea, first integer, count integer);
-CREATE TYPE inode_place AS (id bigint, place tid);
+
+-- What follows is commit_changes and its parts. In all of them a null array is an empty one. Each
+-- transaction pays for every expression that it reaches, so what few commits need is kept out of the way.
+-- Rows are changed one at a time or by their places, since the plan for a join on a key depends on
+-- statistics that a fast-growing table does not have yet.
+
+-- Updates inodes, and returns the id and the new place of each, as in "7(0,1)8(0,2)".
+CREATE FUNCTION update_inodes(p_log log, p_inodes inode[], p_places tid[]) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint := p_log.volume_id;
+  missing integer := cardinality(p_inodes);
+  places text := '';
+BEGIN
+  LOOP
+    -- The key is compared in a form that no index serves, so each row is fetched by its place.
+    IF p_log.keep > 0 THEN
+      INSERT INTO inode_history
+      SELECT t.*, p_log.position FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i, inode t
+       WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
+         AND (t.volume_id = v AND t.id = i.id AND t.since <= p_log.keep AND t.since <> i.since) IS TRUE;
+    END IF;
+    WITH updated AS (
+      UPDATE inode t
+         SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
+             atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
+             entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
+             name = i.name, since = i.since
+        FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i
+       WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
+         AND (t.volume_id = v AND t.id = i.id AND t.since <> i.since) IS TRUE
+      RETURNING concat(t.id, t.ctid) AS place)
+    SELECT missing - count(*), concat(places, string_agg(place, '')) INTO missing, places FROM updated;
+    IF missing = 0 THEN
+      RETURN places;
+    ELSIF p_places IS NULL THEN
+      RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
+    END IF;
+    p_places := NULL; -- Somebody else has moved a row.
+  END LOOP;
+END
+$$;
+
+-- Copies to history those of the rows about to go that a snapshot or the window can see.
+CREATE FUNCTION keep_rows(p_log log, p_inodes bigint[], p_entries entry[], p_extents extent[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  number bigint;
+  e entry;
+  x extent;
+BEGIN
+  FOREACH number IN ARRAY coalesce(p_inodes, '{}') LOOP
+    INSERT INTO inode_history SELECT *, p_log.position FROM inode
+     WHERE volume_id = p_log.volume_id AND id = number AND since <= p_log.keep;
+  END LOOP;
+  FOREACH e IN ARRAY coalesce(p_entries, '{}') LOOP
+    INSERT INTO entry_history SELECT *, p_log.position FROM entry
+     WHERE volume_id = e.volume_id AND directory_id = e.directory_id AND name = e.name AND since <= p_log.keep;
+  END LOOP;
+  FOREACH x IN ARRAY coalesce(p_extents, '{}') LOOP
+    INSERT INTO extent_history SELECT *, p_log.position FROM extent
+     WHERE volume_id = x.volume_id AND inode_id = x.inode_id AND start = x.start AND since <= p_log.keep;
+  END LOOP;
+END
+$$;
+
+CREATE FUNCTION erase_extents(p_log log, p_inode bigint, p_first bigint, p_last bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF p_log.keep > 0 THEN
+    INSERT INTO extent_history SELECT *, p_log.position FROM extent
+     WHERE volume_id = p_log.volume_id AND inode_id = p_inode AND start BETWEEN p_first AND p_last
+       AND since <= p_log.keep;
+  END IF;
+  DELETE FROM extent WHERE volume_id = p_log.volume_id AND inode_id = p_inode AND start BETWEEN p_first AND p_last;
+END
+$$;
+
+-- Deletes what a deleted file leaves. If it is large, its extents are left for maintenance.
+CREATE FUNCTION clear_file(p_log log, p_inode bigint, p_links integer, p_used bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF p_used > 16777216 THEN
+    INSERT INTO remnant VALUES (p_log.volume_id, p_inode, p_log.position);
+  ELSIF p_used > 0 THEN
+    PERFORM erase_extents(p_log, p_inode, 0, latest());
+  END IF;
+  IF p_links = 0 THEN
+    DELETE FROM orphan WHERE volume_id = p_log.volume_id AND inode_id = p_inode;
+  END IF;
+END
+$$;
+
+CREATE FUNCTION commit_seldom_changes(
+  p_log log, p_orphans bigint[], p_gone_xattrs xattr[], p_new_xattrs xattr[], p_erased erased_range[],
+  p_changes change[])
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint := p_log.volume_id;
+  a xattr;
+  r erased_range;
+BEGIN
+  IF p_orphans IS NOT NULL THEN
+    INSERT INTO orphan SELECT v, unnest(p_orphans) ON CONFLICT DO NOTHING;
+  END IF;
+  FOREACH a IN ARRAY coalesce(p_gone_xattrs, '{}') LOOP
+    WITH gone AS (DELETE FROM xattr WHERE volume_id = v AND inode_id = a.inode_id AND name = a.name RETURNING *)
+    INSERT INTO xattr_history SELECT *, p_log.position FROM gone WHERE since <= p_log.keep;
+  END LOOP;
+  IF p_new_xattrs IS NOT NULL THEN
+    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, ''), since FROM unnest(p_new_xattrs);
+  END IF;
+  FOREACH r IN ARRAY coalesce(p_erased, '{}') LOOP
+    PERFORM erase_extents(p_log, r.inode_id, r.first, r.last);
+  END LOOP;
+  IF p_changes IS NOT NULL THEN
+    INSERT INTO change
+    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path
+      FROM unnest(p_changes);
+    PERFORM announce_changes(v);
+  END IF;
+END
+$$;
 
 -- Stores one group of changes, provided that the log still ends with the row of p_previous. So the
 -- caller still owns the volume, and nothing that it read has changed.
 --
--- A null array is an empty one. p_places says where each of p_changed_inodes was last written, if
--- that is known, and the result says where the new and changed ones are now. Going straight there
--- avoids the chain of dead versions that a busy row grows while any old transaction is open.
---
--- A deleted file's extents go with it, or if it is large are left for maintenance.
---
--- Other rows are updated and deleted one at a time, since the plan for a join depends on statistics that
--- a fast-growing table does not have yet.
+-- p_places says where each of p_changed_inodes was last written, if that is known, and the result is
+-- that of update_inodes. Going straight there avoids the chain of dead versions that a busy row grows
+-- while any old transaction is open.
 CREATE FUNCTION commit_changes(
   p_log log,
   p_previous bigint,
@@ -225,164 +344,102 @@ CREATE FUNCTION commit_changes(
   p_blob_data bytea,
   p_compresses boolean,
   p_uploads bigint[])
-RETURNS SETOF inode_place
+RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-  v bigint := p_log.volume_id;
-  pos bigint := p_log.position;
-  keep bigint := p_log.keep;
   ignored text;
-  updated integer;
-  missing integer;
+  places text;
+  place tid;
   gone bigint;
-  e entry;
-  a xattr;
-  r erased_range;
   links_had integer;
   used_had bigint;
   packs boolean;
+  i inode;
+  e entry;
   x extent;
 BEGIN
-  IF NOT p_durable THEN
-    ignored := set_config('synchronous_commit', 'off', true);
-  END IF;
   IF p_blobs IS NOT NULL THEN
     packs := p_compresses AND current_setting('default_toast_compression') = 'lz4';
     INSERT INTO blob
-    SELECT v, id, length, codec, indexed, checksum, sums,
+    SELECT p_log.volume_id, id, length, codec, indexed, checksum, sums,
            CASE WHEN NOT packs THEN substr(p_blob_data, first, count) END,
            CASE WHEN packs THEN substr(p_blob_data, first, count) END
       FROM unnest(p_blobs);
   END IF;
   IF p_uploads IS NOT NULL THEN
-    PERFORM end_uploads(v, p_uploads);
+    PERFORM end_uploads(p_log.volume_id, p_uploads);
   END IF;
 
   -- From here on a lock may belong to a transaction that stays open for long.
-  ignored := set_config('lock_timeout', '2ms', true);
+  ignored := set_config('lock_timeout', '2ms', true)
+    || CASE WHEN NOT p_durable THEN set_config('synchronous_commit', 'off', true) END;
   INSERT INTO log SELECT (p_log).*;
   -- Checked after the insert, which also succeeds in a position that has been pruned.
-  PERFORM FROM log WHERE volume_id = v AND position = pos - 1 AND change_set = p_previous;
+  PERFORM FROM log WHERE volume_id = p_log.volume_id AND position = p_log.position - 1 AND change_set = p_previous;
   IF NOT FOUND THEN
     RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
   END IF;
 
-  IF p_new_inodes IS NOT NULL THEN
-    RETURN QUERY INSERT INTO inode SELECT * FROM unnest(p_new_inodes) RETURNING id, ctid;
+  IF p_log.keep > 0 THEN
+    PERFORM keep_rows(p_log, p_gone_inodes, p_gone_entries, p_gone_extents || p_changed_extents);
+  ELSIF cardinality(p_changed_inodes) = 1 THEN
+    -- Setting up a join would cost a lone client more than the update.
+    i := p_changed_inodes[1];
+    place := p_places[1];
+    IF place IS NULL THEN
+      SELECT ctid INTO place FROM inode WHERE volume_id = i.volume_id AND id = i.id;
+    END IF;
+    UPDATE inode
+       SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
+           atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
+           entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
+           name = i.name, since = i.since
+     WHERE ctid = place AND (volume_id = i.volume_id AND id = i.id) IS TRUE
+    RETURNING concat(id, ctid) INTO places;
   END IF;
-  missing := cardinality(p_changed_inodes);
-  WHILE missing > 0 LOOP
-    -- The key is compared in a form that no index serves, so each row is fetched by its place.
-    IF keep > 0 THEN
-      INSERT INTO inode_history
-      SELECT t.*, pos FROM ROWS FROM (unnest(p_changed_inodes), unnest(p_places)) i, inode t
-       WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-         AND (t.volume_id = v AND t.id = i.id AND t.since <= keep) IS TRUE;
-    END IF;
-    RETURN QUERY
-    UPDATE inode t
-       SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size,
-           used = i.used, atime = i.atime, mtime = i.mtime, ctime = i.ctime,
-           change = i.change, parent = i.parent, entries = i.entries, layout = i.layout,
-           xattrs = i.xattrs, verifier = i.verifier, name = i.name, since = pos
-      FROM ROWS FROM (unnest(p_changed_inodes), unnest(p_places)) i
-     WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-       AND (t.volume_id = v AND t.id = i.id AND t.since <> pos) IS TRUE
-    RETURNING t.id, t.ctid;
-    GET DIAGNOSTICS updated = ROW_COUNT;
-    missing := missing - updated;
-    EXIT WHEN missing = 0;
-    IF p_places IS NULL THEN
-      RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
-    END IF;
-    p_places := NULL; -- Somebody else has moved a row.
-  END LOOP;
-  IF p_orphans IS NOT NULL THEN
-    INSERT INTO orphan SELECT v, unnest(p_orphans) ON CONFLICT DO NOTHING;
+  IF places IS NULL AND p_changed_inodes IS NOT NULL THEN
+    places := update_inodes(p_log, p_changed_inodes, p_places);
+  END IF;
+  IF p_new_inodes IS NOT NULL THEN
+    INSERT INTO inode SELECT * FROM unnest(p_new_inodes);
   END IF;
   IF p_gone_inodes IS NOT NULL THEN
     FOREACH gone IN ARRAY p_gone_inodes LOOP
-      IF keep > 0 THEN
-        INSERT INTO inode_history SELECT *, pos FROM inode
-         WHERE volume_id = v AND id = gone AND since <= keep;
-      END IF;
-      DELETE FROM inode WHERE volume_id = v AND id = gone RETURNING links, used INTO links_had, used_had;
-      IF used_had > 16777216 THEN
-        INSERT INTO remnant VALUES (v, gone, pos);
-      ELSIF used_had > 0 THEN
-        p_erased := p_erased || ROW(gone, 0, latest())::erased_range;
-      END IF;
-      IF links_had = 0 THEN
-        DELETE FROM orphan WHERE volume_id = v AND inode_id = gone;
+      DELETE FROM inode WHERE volume_id = p_log.volume_id AND id = gone RETURNING links, used INTO links_had, used_had;
+      IF used_had > 0 OR links_had = 0 THEN
+        PERFORM clear_file(p_log, gone, links_had, used_had);
       END IF;
     END LOOP;
   END IF;
 
   IF p_gone_entries IS NOT NULL THEN
     FOREACH e IN ARRAY p_gone_entries LOOP
-      IF keep > 0 THEN
-        INSERT INTO entry_history SELECT *, pos FROM entry
-         WHERE volume_id = v AND directory_id = e.directory_id AND name = e.name AND since <= keep;
-      END IF;
-      DELETE FROM entry WHERE volume_id = v AND directory_id = e.directory_id AND name = e.name;
+      DELETE FROM entry WHERE volume_id = e.volume_id AND directory_id = e.directory_id AND name = e.name;
     END LOOP;
   END IF;
   IF p_new_entries IS NOT NULL THEN
     INSERT INTO entry SELECT * FROM unnest(p_new_entries);
   END IF;
 
-  IF p_gone_xattrs IS NOT NULL THEN
-    FOREACH a IN ARRAY p_gone_xattrs LOOP
-      IF keep > 0 THEN
-        INSERT INTO xattr_history SELECT *, pos FROM xattr
-         WHERE volume_id = v AND inode_id = a.inode_id AND name = a.name AND since <= keep;
-      END IF;
-      DELETE FROM xattr WHERE volume_id = v AND inode_id = a.inode_id AND name = a.name;
-    END LOOP;
-  END IF;
-  IF p_new_xattrs IS NOT NULL THEN
-    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, ''), pos FROM unnest(p_new_xattrs);
+  IF num_nonnulls(p_orphans, p_gone_xattrs, p_new_xattrs, p_erased, p_changes) > 0 THEN
+    PERFORM commit_seldom_changes(p_log, p_orphans, p_gone_xattrs, p_new_xattrs, p_erased, p_changes);
   END IF;
 
-  IF p_erased IS NOT NULL THEN
-    FOREACH r IN ARRAY p_erased LOOP
-      IF keep > 0 THEN
-        INSERT INTO extent_history SELECT *, pos FROM extent
-         WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last AND since <= keep;
-      END IF;
-      DELETE FROM extent
-       WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last;
-    END LOOP;
-  END IF;
   IF p_gone_extents IS NOT NULL THEN
     FOREACH x IN ARRAY p_gone_extents LOOP
-      IF keep > 0 THEN
-        INSERT INTO extent_history SELECT *, pos FROM extent
-         WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start AND since <= keep;
-      END IF;
-      DELETE FROM extent WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start;
+      DELETE FROM extent WHERE volume_id = x.volume_id AND inode_id = x.inode_id AND start = x.start;
     END LOOP;
   END IF;
   IF p_changed_extents IS NOT NULL THEN
     FOREACH x IN ARRAY p_changed_extents LOOP
-      IF keep > 0 THEN
-        INSERT INTO extent_history SELECT *, pos FROM extent
-         WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start AND since <= keep;
-      END IF;
       UPDATE extent
-         SET blob_id = x.blob_id, length = x.length, blob_offset = x.blob_offset, since = pos
-       WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start;
+         SET blob_id = x.blob_id, length = x.length, blob_offset = x.blob_offset, since = x.since
+       WHERE volume_id = x.volume_id AND inode_id = x.inode_id AND start = x.start;
     END LOOP;
   END IF;
   IF p_new_extents IS NOT NULL THEN
     INSERT INTO extent SELECT * FROM unnest(p_new_extents);
   END IF;
-
-  IF p_changes IS NOT NULL THEN
-    INSERT INTO change
-    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path
-      FROM unnest(p_changes);
-    PERFORM announce_changes(v);
-  END IF;
+  RETURN places;
 END
 $$;
