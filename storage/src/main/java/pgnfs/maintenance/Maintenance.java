@@ -31,7 +31,7 @@ public final class Maintenance implements AutoCloseable {
   /**
    * The server that maintenance runs in.
    *
-   * @param withoutUploads runs its argument while large writes are refused for lack of room
+   * @param withoutUploads runs its argument while large writes are held back
    * @param turnover gives a count of the bytes that were written to a volume or deleted from it
    * @param written gives a count of the bytes that were written to all volumes
    */
@@ -63,9 +63,7 @@ public final class Maintenance implements AutoCloseable {
             upkeep, new Reserve(database), journal, host.isShortOfRoom(), host.withoutUploads());
     boolean vacuums = !settings.vacuumInterval().isZero();
     rescue =
-        settings.reclaims() && vacuums
-            ? new Rescue(database, host, upkeep, vacuum, journal)
-            : () -> {};
+        settings.reclaims() && vacuums ? new Rescue(database, host, vacuum, journal) : () -> {};
     if (settings.reclaims()) {
       var lockstep = new Lockstep(upkeep, vacuum, journal);
       var reclaimer =

@@ -2,36 +2,58 @@ package pgnfs.maintenance;
 
 import com.google.common.base.Stopwatch;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.TableUpkeep;
 
-/** Frees the room of deleted files at once, for a client that waits because the disk is full. */
-record Rescue(
-    Database database, Maintenance.Host host, TableUpkeep upkeep, Vacuum vacuum, Journal journal)
-    implements Runnable {
-  /** The sweep of a large volume takes longer, and is left to the background. */
+/**
+ * Frees the room of deleted files at once, for a client that waits because the disk is full. For
+ * one thread at a time.
+ */
+final class Rescue implements Runnable {
+  /**
+   * For the sweeps, and again for each table's VACUUM. What takes longer is left to the background.
+   */
   private static final Duration PATIENCE = Duration.ofSeconds(5);
 
-  /** Beyond this size, VACUUM would take longer than a client should wait. */
-  private static final long LARGEST_TABLE = 16L << 30;
+  private final Database database;
+  private final Maintenance.Host host;
+  private final Vacuum vacuum;
+  private final Journal journal;
+  private long lastTurnover = -1;
 
+  Rescue(Database database, Maintenance.Host host, Vacuum vacuum, Journal journal) {
+    this.database = database;
+    this.host = host;
+    this.vacuum = vacuum;
+    this.journal = journal;
+  }
+
+  /**
+   * Does nothing unless something was written or deleted since the last time, so that a refusal
+   * comes soon.
+   */
   @Override
   public void run() {
     Stopwatch spent = Stopwatch.createStarted(host.ticker());
     try {
-      for (MaintenanceRecords.Signs volume :
-          new MaintenanceRecords(database).signs(host.server())) {
+      List<MaintenanceRecords.Signs> volumes =
+          new MaintenanceRecords(database).signs(host.server());
+      long turnover =
+          volumes.stream().mapToLong(volume -> host.turnover().applyAsLong(volume.id())).sum();
+      if (turnover == lastTurnover) {
+        return;
+      }
+      lastTurnover = turnover;
+      for (MaintenanceRecords.Signs volume : volumes) {
         var passes = new Passes(database, volume, host.clock());
         finish(volume.name() == null ? passes.purge() : passes.clear(), spent);
         finish(passes.sweep(Optional.empty()), spent);
       }
-      // All of them, since the counts of dead rows lag by up to a second.
-      vacuum.of(
-          upkeep.tables(true).stream().filter(table -> table.bytes() < LARGEST_TABLE).toList(),
-          false);
+      vacuum.within(
+          PATIENCE); // Of all tables, since the counts of dead rows lag by up to a second.
     } catch (DatabaseException e) {
       journal.failed(Task.VACUUM, MaintenanceRecords.NO_VOLUME, e);
     }

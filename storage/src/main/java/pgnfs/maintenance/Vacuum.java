@@ -1,6 +1,7 @@
 package pgnfs.maintenance;
 
 import com.google.common.base.Stopwatch;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -27,6 +28,10 @@ record Vacuum(
 
   void of(List<TableUpkeep.Table> tables, boolean paced) {
     run(Task.VACUUM, () -> upkeep.vacuum(tables, false, false, paced));
+  }
+
+  void within(Duration limit) {
+    run(Task.VACUUM, () -> upkeep.vacuumWithin(upkeep.tables(false), limit));
   }
 
   void fillReserve() {

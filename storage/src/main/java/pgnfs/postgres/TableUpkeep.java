@@ -4,6 +4,7 @@ import com.google.common.primitives.Longs;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -84,6 +85,15 @@ public final class TableUpkeep implements AutoCloseable {
         tables);
   }
 
+  /** Like an unpaced {@link #vacuum}, but gives up on each table that takes longer. */
+  public void vacuumWithin(List<Table> tables, Duration limit) {
+    run(
+        false,
+        "SET statement_timeout = " + limit.toMillis(),
+        "VACUUM (TRUNCATE false, PARALLEL 0)",
+        tables);
+  }
+
   public long sharedBufferBytes() {
     return database.runBulk(
         sql ->
@@ -151,11 +161,18 @@ public final class TableUpkeep implements AutoCloseable {
 
   /** Uses a connection of its own, as it may need one for long. */
   private void run(boolean paced, String command, List<Table> tables) {
+    run(paced, "", command, tables);
+  }
+
+  private void run(boolean paced, String settings, String command, List<Table> tables) {
     try (Connection connection = database.connect()) {
       running.add(connection);
       try (Statement statement = connection.createStatement()) {
         statement.execute(
-            "SET vacuum_cost_limit = 2000; SET vacuum_cost_delay = " + (paced ? 2 : 0));
+            "SET vacuum_cost_limit = 2000; SET vacuum_cost_delay = "
+                + (paced ? 2 : 0)
+                + "; "
+                + settings);
         if (connection.getMetaData().getDatabaseMajorVersion() >= 16) {
           // Each time that VACUUM has gone round its buffers, it waits for the log to be flushed.
           statement.execute("SET vacuum_buffer_usage_limit = '16MB'");

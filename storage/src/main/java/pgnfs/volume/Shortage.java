@@ -1,8 +1,9 @@
 package pgnfs.volume;
 
 import com.google.common.base.Ticker;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -22,8 +23,7 @@ final class Shortage {
   private static final Duration RECENT = Duration.ofHours(1);
 
   private final Ticker ticker;
-  private final ReentrantReadWriteLock room = new ReentrantReadWriteLock();
-  private final AtomicInteger reservations = new AtomicInteger();
+  private final ReadWriteLock room = new ReentrantReadWriteLock();
   private volatile Runnable rescue = () -> {};
   private volatile long rescues;
   private volatile long last;
@@ -53,12 +53,7 @@ final class Shortage {
       }
     }
     rescueUnlessDone(rescuesBefore);
-    room.readLock().lock(); // No VACUUM takes the room from the second attempt.
-    try {
-      return change.get();
-    } finally {
-      room.readLock().unlock();
-    }
+    return change.get();
   }
 
   /** Notes a refusal by the database, and returns the error for the client. */
@@ -70,12 +65,10 @@ final class Shortage {
     return new FsException(FsError.NO_SPACE, cause);
   }
 
-  /** Runs an upload, unless the little room that there is belongs to somebody else for now. */
+  /** Runs an upload, unless the little room that there is belongs to somebody else for long. */
   void upload(Runnable upload) {
-    if ((reservations.get() > 0 && room.getReadHoldCount() == 0) || !room.readLock().tryLock()) {
-      throw new FsException(
-          FsError.NO_SPACE,
-          new DatabaseException(DatabaseException.Kind.DISK_FULL, "the room is reserved"));
+    if (!Uninterruptibles.tryLockUninterruptibly(room.readLock(), ACUTE)) {
+      throw new FsException(FsError.NO_SPACE);
     }
     try {
       upload.run();
@@ -84,15 +77,14 @@ final class Shortage {
     }
   }
 
-  /** Runs work once the uploads under way have ended, and refuses others meanwhile. */
+  /** Runs work once the uploads under way have ended, and holds others back meanwhile. */
   void withoutUploads(Runnable work) {
-    reservations.incrementAndGet();
+
     room.writeLock().lock();
     try {
       work.run();
     } finally {
       room.writeLock().unlock();
-      reservations.decrementAndGet();
     }
   }
 

@@ -251,9 +251,7 @@ final class VolumeState {
    */
   synchronized void restart(LogRow last, Era newEra, Map<Long, Inode> stored) {
     long next = version + 1;
-    for (int slot = 0; slot < SLOTS; slot++) {
-      stamps.set(slot, next);
-    }
+    stampAll(next);
     era = newEra;
     List.copyOf(buffer.keySet()).forEach(number -> rebase(number, stored.get(number)));
     advance(last, next);
@@ -263,6 +261,7 @@ final class VolumeState {
   synchronized void markGone() {
     gone = true;
     inDoubt = true;
+    stampAll(version + 1); // A reader must not take the empty buffer for a flushed one.
     dropBuffer();
   }
 
@@ -271,6 +270,12 @@ final class VolumeState {
     tip = last;
     version = next;
     notifyAll();
+  }
+
+  private void stampAll(long next) {
+    for (int slot = 0; slot < SLOTS; slot++) {
+      stamps.set(slot, next);
+    }
   }
 
   private void stamp(Draft draft, long next) {
