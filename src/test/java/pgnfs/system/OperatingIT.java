@@ -30,7 +30,7 @@ class OperatingIT {
             "serve",
             "--port=0",
             "--wait-for-database",
-            "--database=" + relay.address().urlWithPassword());
+            "--database=" + relay.address(database).urlWithPassword());
     Http http = Http.of(server);
     assertThat(http.readiness()).isEqualTo("503 waiting for database");
     assertThat(http.get("/livez")).isEqualTo("live\n");

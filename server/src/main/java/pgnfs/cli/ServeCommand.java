@@ -21,6 +21,7 @@ import pgnfs.log.Addresses;
 import pgnfs.log.Logs;
 import pgnfs.maintenance.MaintenanceSettings;
 import pgnfs.metrics.CallMeters;
+import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.VolumeSummary;
@@ -148,6 +149,12 @@ final class ServeCommand implements Runnable {
       // A database that has answered once is always waited for after that.
       try (Database database =
           loop.await(waitForDatabase, () -> Database.open(chosen.address(), poolSize))) {
+        loop.await(
+            waitForDatabase,
+            () -> {
+              new Catalog(database, settings.clock()).requireWritable();
+              return true;
+            });
         loop.run(
             database,
             settings.withMeters(monitor.registry()),

@@ -1,8 +1,11 @@
 package pgnfs.cli;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import pgnfs.log.Logs;
 import pgnfs.postgres.Catalog;
@@ -19,6 +22,9 @@ import pgnfs.volume.StorageSettings;
 /** Takes the server name, serves until it is lost, and stands by again, until told to stop. */
 record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {
   private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
+
+  /** By then a standby that can reach the database has taken over. */
+  private static final Duration LONG_OUTAGE = Duration.ofSeconds(15);
 
   /** Opens the NFS port. */
   interface Listener {
@@ -77,10 +83,32 @@ record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {
       String description = banner.of(service, await(true, catalog::list));
       monitor.serve(storage, service);
       say(description);
-      CompletableFuture.anyOf(storage.replaced(), shutdown.requested()).join();
+      awaitEnd(storage, service);
       monitor.enter(shutdown.requested().isDone() ? State.STOPPING : State.STANDING_BY);
       if (storage.replaced().isDone()) {
         say("Another process has taken over the server '" + name + "'.");
+      }
+    }
+  }
+
+  /**
+   * Waits until this process is replaced or told to stop. One that is cut off from the database
+   * cannot learn the first, so it closes its connections now and then: a new one goes to whichever
+   * process is ready.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // Counting down cannot fail.
+  private void awaitEnd(ActiveStorage storage, NfsService service) {
+    var ended = new CountDownLatch(1);
+    CompletableFuture.anyOf(storage.replaced(), shutdown.requested()).thenRun(ended::countDown);
+    Stopwatch outage = Stopwatch.createStarted();
+    Duration patience = LONG_OUTAGE;
+    while (!Uninterruptibles.awaitUninterruptibly(ended, RETRY_PAUSE)) {
+      if (storage.isServing()) {
+        outage.reset().start();
+        patience = LONG_OUTAGE;
+      } else if (outage.elapsed().compareTo(patience) > 0) {
+        service.disconnectAll();
+        patience = patience.multipliedBy(2);
       }
     }
   }

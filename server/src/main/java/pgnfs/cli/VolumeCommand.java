@@ -130,15 +130,25 @@ final class VolumeCommand {
   @Command(description = "Change a volume's settings, also while it is mounted.")
   void set(
       @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
+      @Option(
+              names = "--server",
+              paramLabel = "NAME",
+              converter = Values.ServerName.class,
+              description =
+                  "Move it, without copying, to the server with this --name. Its clients must then mount that one.")
+          @Nullable String server,
       @Mixin VolumeOptions settings,
       @Mixin DatabaseOptions options) {
-    if (!settings.isGiven()) {
+    if (server == null && !settings.isGiven()) {
       throw new SetupException(
-          "Nothing to change: give --size, --files, --compression, --dedup, --history or --feed.");
+          "Nothing to change: give --size, --files, --compression, --dedup, --history, --feed or --server.");
     }
     Session.with(
         options,
         session -> {
+          if (server != null) {
+            session.admin(name).moveTo(server);
+          }
           settings.applyTo(session.admin(name));
           session.report("Changed the volume " + name);
         });

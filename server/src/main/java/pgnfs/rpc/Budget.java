@@ -1,18 +1,31 @@
 package pgnfs.rpc;
 
+import java.net.InetAddress;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Memory that connections share. A connection that cannot get what it needs stops reading, and is
- * woken when it is worth trying again. Those that wait for the total are served in order.
+ * woken when it is worth trying again. The addresses that wait take turns, and each one's
+ * connections are served in order.
  *
  * <p>The first few kilobytes of each share lie outside the total, so a small call never waits for
- * another client. The budget's monitor guards its shares too.
+ * another client. And no address gets the last quarter of the total, so a large one never waits for
+ * just one other. The budget's monitor guards its shares too.
  */
 final class Budget {
   private final RpcLimits limits;
-  private final Set<Share> line = new LinkedHashSet<>();
+
+  /** The addresses that hold some of the total. */
+  private final Map<InetAddress, Long> usedBy = new HashMap<>();
+
+  /** Those who wait, with the address whose turn is next first. No line is empty. */
+  private final Map<InetAddress, Set<Share>> lines = new LinkedHashMap<>();
+
   private long used;
 
   Budget(RpcLimits limits) {
@@ -20,39 +33,53 @@ final class Budget {
   }
 
   /** Opens a share. {@code wake} is called with the monitor held, so it must only signal. */
-  Share newShare(Runnable wake) {
-    return new Share(wake);
+  Share newShare(InetAddress client, Runnable wake) {
+    return new Share(client, wake);
   }
 
   private static long beyondAllowance(long bytes) {
     return Math.max(0, bytes - RpcLimits.ALLOWANCE_BYTES);
   }
 
-  private void wakeFirst() {
-    if (!line.isEmpty()) {
-      line.iterator().next().wakeIfWaiting();
+  /** Returns who is next, passing over an address that has all that it may. */
+  private @Nullable Share next() {
+    for (Set<Share> line : lines.values()) {
+      Share first = line.iterator().next();
+      if (first.fitsItsAddress(first.extraFor(first.wanted))) {
+        return first;
+      }
+    }
+    return null;
+  }
+
+  private void wakeNext() {
+    Share next = lines.isEmpty() ? null : next();
+    if (next != null) {
+      next.wakeIfWaiting();
     }
   }
 
   /** One connection's part: a number of claims, and their bytes. */
   final class Share {
+    private final InetAddress client;
     private final Runnable wake;
     private long held;
     private int claims;
+    private int wanted;
     private boolean waiting;
 
-    private Share(Runnable wake) {
+    private Share(InetAddress client, Runnable wake) {
+      this.client = client;
       this.wake = wake;
     }
 
     boolean tryClaim(int bytes) {
       synchronized (Budget.this) {
-        long extra = beyondAllowance(held + bytes) - beyondAllowance(held);
+        long extra = extraFor(bytes);
         if (!hasOwnRoom(bytes) || (extra > 0 && !hasSharedRoom(extra))) {
           return false;
         }
-        used += extra;
-        held += bytes;
+        add(bytes);
         claims++;
         return true;
       }
@@ -61,9 +88,10 @@ final class Budget {
     /** Claims the bytes, or returns false and arranges to be woken. */
     boolean claimOrWait(int bytes) {
       synchronized (Budget.this) {
+        wanted = bytes;
         waiting = !tryClaim(bytes);
         if (waiting && hasOwnRoom(bytes)) {
-          line.add(this);
+          lines.computeIfAbsent(client, key -> new LinkedHashSet<>()).add(this);
         } else {
           leaveLine();
         }
@@ -73,18 +101,22 @@ final class Budget {
 
     void release(int bytes) {
       synchronized (Budget.this) {
-        used -= beyondAllowance(held) - beyondAllowance(held - bytes);
-        held -= bytes;
+        add(-bytes);
         claims--;
         wakeIfWaiting();
-        wakeFirst();
+        wakeNext();
       }
     }
 
     void leaveLine() {
       synchronized (Budget.this) {
-        if (!line.isEmpty() && line.remove(this)) {
-          wakeFirst();
+        Set<Share> line = lines.isEmpty() ? null : lines.get(client);
+        if (line != null && line.remove(this)) {
+          lines.remove(client);
+          if (!line.isEmpty()) {
+            lines.put(client, line);
+          }
+          wakeNext();
         }
       }
     }
@@ -98,7 +130,24 @@ final class Budget {
     /** Tells whether another connection waits for memory of which this one holds some. */
     boolean isInTheWay() {
       synchronized (Budget.this) {
-        return beyondAllowance(held) > 0 && line.size() > (line.contains(this) ? 1 : 0);
+        Set<Share> line = lines.getOrDefault(client, Set.of());
+        Share next = next();
+        return beyondAllowance(held) > 0
+            && (line.size() > (line.contains(this) ? 1 : 0)
+                || (next != null && !next.equals(this)));
+      }
+    }
+
+    private long extraFor(int bytes) {
+      return beyondAllowance(held + bytes) - beyondAllowance(held);
+    }
+
+    private void add(int bytes) {
+      long extra = extraFor(bytes);
+      held += bytes;
+      if (extra != 0) {
+        used += extra;
+        usedBy.merge(client, extra, (before, more) -> before + more == 0 ? null : before + more);
       }
     }
 
@@ -107,8 +156,15 @@ final class Budget {
           || (claims < RpcLimits.CONNECTION_CALLS && held + bytes <= limits.connectionBytes());
     }
 
+    private boolean fitsItsAddress(long extra) {
+      Long has = usedBy.get(client);
+      return has == null || has + extra <= limits.totalBytes() / 4 * 3;
+    }
+
     private boolean hasSharedRoom(long extra) {
-      return (line.isEmpty() || line.iterator().next().equals(this))
+      Share next = next();
+      return (next == null ? !lines.containsKey(client) : next.equals(this))
+          && fitsItsAddress(extra)
           && (used == 0 || used + extra <= limits.totalBytes());
     }
 

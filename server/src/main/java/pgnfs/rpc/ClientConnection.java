@@ -39,8 +39,8 @@ final class ClientConnection implements RpcConnection {
     this.peer = (InetSocketAddress) socket.getPeerAddress();
     this.local = ((InetSocketAddress) socket.getLocalAddress()).getAddress();
     Runnable wake = () -> onIoThread(roomListener);
-    this.calls = callBudget.newShare(wake);
-    this.replies = replyBudget.newShare(wake);
+    this.calls = callBudget.newShare(client(), wake);
+    this.replies = replyBudget.newShare(client(), wake);
     traffic = new Traffic(observer);
     socket.getMonitoringConfig().addProbes(traffic);
     outbox = new Outbox(socket, traffic, this::onIoThread);
@@ -100,6 +100,10 @@ final class ClientConnection implements RpcConnection {
           unsent.decrementAndGet();
           done.run();
         });
+  }
+
+  InetAddress client() {
+    return peer.getAddress();
   }
 
   Traffic traffic() {

@@ -1,6 +1,10 @@
 package pgnfs.rpc;
 
 import com.google.common.base.Ticker;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -9,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Limits the number of connections, and closes those whose clients have stalled.
+ * Limits the number of connections, and closes those whose clients have stalled or gone quiet.
  *
  * <p>A closed connection counts until its calls have ended. Otherwise a client could fill the
  * workers' queue by sending a call and reconnecting, over and over.
@@ -28,16 +32,23 @@ final class Connections {
     this.ticker = ticker;
   }
 
-  /** Admits a connection, at the limit in place of the quietest. False means that all are busy. */
+  /**
+   * Admits a connection, at the limit in place of the quietest of the address that has the most.
+   * False means that all are busy.
+   */
   synchronized boolean admit(ClientConnection connection) {
     if (watches.size() >= limit) {
       sweep();
     }
     if (watches.size() >= limit) {
+      Multiset<InetAddress> counts =
+          HashMultiset.create(Lists.transform(watches, watch -> watch.connection.client()));
       Optional<Watch> quietest =
           watches.stream()
               .filter(watch -> !watch.connection.isBusy())
-              .max(Comparator.comparingLong(watch -> watch.unchangedNanos));
+              .max(
+                  Comparator.<Watch>comparingInt(watch -> counts.count(watch.connection.client()))
+                      .thenComparingLong(watch -> watch.unchangedNanos));
       if (quietest.isEmpty()) {
         return false;
       }
@@ -46,6 +57,10 @@ final class Connections {
     }
     watches.add(new Watch(connection, ticker.read()));
     return true;
+  }
+
+  synchronized void closeAll() {
+    watches.forEach(watch -> watch.connection.close());
   }
 
   synchronized List<Peer> peers() {
@@ -64,6 +79,8 @@ final class Connections {
       watch.observe(now);
       if (watch.hasStalled()) {
         LOG.info("Closing the connection from {}, which has stalled.", watch.connection.peer());
+        watch.connection.close();
+      } else if (watch.isAbandoned()) {
         watch.connection.close();
       }
     }
@@ -91,6 +108,10 @@ final class Connections {
       progress = newProgress;
       awaitsClient = newAwaitsClient;
       unchangedNanos = now - changedAt;
+    }
+
+    boolean isAbandoned() {
+      return !connection.isBusy() && unchangedNanos > RpcLimits.IDLE.toNanos();
     }
 
     boolean hasStalled() {

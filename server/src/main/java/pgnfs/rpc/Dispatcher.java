@@ -3,7 +3,6 @@ package pgnfs.rpc;
 import java.net.ProtocolException;
 import java.util.IntSummaryStatistics;
 import java.util.List;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,13 +18,13 @@ final class Dispatcher {
   static final int RPC_VERSION = 2;
 
   private final List<RpcProgram> programs;
-  private final Executor workers;
+  private final Workers workers;
   private final DuplicateRequestCache duplicates;
   private final CallObserver observer;
 
   Dispatcher(
       List<RpcProgram> programs,
-      Executor workers,
+      Workers workers,
       DuplicateRequestCache duplicates,
       CallObserver observer) {
     this.programs = List.copyOf(programs);
@@ -118,7 +117,7 @@ final class Dispatcher {
   }
 
   private void runOnWorker(Exchange exchange) {
-    workers.execute(() -> run(exchange, true));
+    workers.execute(exchange.client(), () -> run(exchange, true));
   }
 
   private void run(Exchange exchange, boolean mayBlock) {

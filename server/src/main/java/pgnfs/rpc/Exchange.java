@@ -2,6 +2,7 @@ package pgnfs.rpc;
 
 import static java.util.Objects.requireNonNull;
 
+import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Unavailable;
@@ -47,6 +48,10 @@ final class Exchange {
     results = out.position();
     this.observer = observer;
     arrival = observer.now();
+  }
+
+  InetAddress client() {
+    return connection.client();
   }
 
   boolean isQuick() {

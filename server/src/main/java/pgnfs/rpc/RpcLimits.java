@@ -34,6 +34,11 @@ public record RpcLimits(int connections, long totalBytes, long connectionBytes, 
   /** The same, while other clients wait for the memory that it holds. */
   static final Duration CONTENDED_STALL = Duration.ofSeconds(3);
 
+  /**
+   * How long a connection may carry nothing. An NFSv4 client renews even the longest lease sooner.
+   */
+  static final Duration IDLE = Duration.ofHours(2);
+
   private static final long MIB = 1 << 20;
 
   /** Returns limits that suit this process's heap and its limit on open files. */

@@ -94,6 +94,10 @@ public final class RpcServer implements AutoCloseable {
     return connections.peers();
   }
 
+  public void disconnectAll() {
+    connections.closeAll();
+  }
+
   /** Closes every connection. Calls that are running go on, but nobody gets their replies. */
   @Override
   public void close() {

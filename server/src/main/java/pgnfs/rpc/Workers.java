@@ -1,8 +1,12 @@
 package pgnfs.rpc;
 
+import static java.util.Objects.requireNonNull;
+
+import java.net.InetAddress;
 import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
@@ -12,15 +16,16 @@ import org.slf4j.LoggerFactory;
 /**
  * Runs the calls that may wait. Each goes to the thread that was idle last, whose caches and
  * database connection are still warm; a plain pool would pass a lone client round all its threads.
+ * When all are busy, the addresses that wait take turns.
  */
-final class Workers implements Executor, AutoCloseable {
+final class Workers implements AutoCloseable {
   private final int limit;
 
   /** Its hand-over queue wakes threads last in, first out. */
   private final ExecutorService threads;
 
   // Guarded by this. The queue needs no limit of its own: each call in it holds a claim on memory.
-  private final Queue<Runnable> waiting = new ArrayDeque<>();
+  private final Map<InetAddress, Queue<Runnable>> waiting = new LinkedHashMap<>();
   private int running;
 
   Workers(int limit, ThreadFactory factory) {
@@ -28,8 +33,7 @@ final class Workers implements Executor, AutoCloseable {
     threads = Executors.newCachedThreadPool(factory);
   }
 
-  @Override
-  public synchronized void execute(Runnable task) {
+  synchronized void execute(InetAddress client, Runnable task) {
     if (threads.isShutdown()) {
       return;
     }
@@ -37,7 +41,7 @@ final class Workers implements Executor, AutoCloseable {
       threads.execute(() -> drain(task));
       running++;
     } else {
-      waiting.add(task);
+      waiting.computeIfAbsent(client, key -> new ArrayDeque<>()).add(task);
     }
   }
 
@@ -61,7 +65,14 @@ final class Workers implements Executor, AutoCloseable {
   private synchronized @Nullable Runnable next() {
     if (waiting.isEmpty()) {
       running--;
+      return null;
     }
-    return waiting.poll();
+    InetAddress client = waiting.keySet().iterator().next();
+    Queue<Runnable> tasks = requireNonNull(waiting.remove(client));
+    Runnable task = tasks.remove();
+    if (!tasks.isEmpty()) {
+      waiting.put(client, tasks);
+    }
+    return task;
   }
 }

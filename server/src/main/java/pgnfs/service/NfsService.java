@@ -106,6 +106,11 @@ public final class NfsService implements AutoCloseable {
     return server.peers();
   }
 
+  /** Closes the clients' connections, and goes on listening. */
+  public void disconnectAll() {
+    server.disconnectAll();
+  }
+
   public StateCounts counts() {
     return engine.counts().get();
   }

@@ -76,7 +76,7 @@ abstract class Nfs4Fixture {
   static void startStorage() throws IOException {
     TestDatabase database = TestDatabase.create();
     relay = new Relay(database);
-    storage = TestStorage.start(database, relay.address(), settings -> settings);
+    storage = TestStorage.start(database, relay.address(database), settings -> settings);
   }
 
   @AfterAll

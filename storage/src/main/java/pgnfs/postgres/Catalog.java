@@ -128,6 +128,15 @@ public final class Catalog {
                 server));
   }
 
+  /**
+   * Fails unless the database takes changes, and makes none.
+   *
+   * @throws SetupException if it is read-only
+   */
+  public void requireWritable() {
+    database.administer(sql -> sql.execute("DELETE FROM installation WHERE false"));
+  }
+
   /** Returns the key that signs file handles. The first start makes it, and a volume with it. */
   public Bytes start(String server) {
     byte[] newKey = new byte[HANDLE_KEY_BYTES];

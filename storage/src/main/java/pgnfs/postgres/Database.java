@@ -5,13 +5,13 @@ import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLTransientConnectionException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Collections;
+import java.util.Map;
 import java.util.Properties;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -49,17 +49,24 @@ public final class Database implements AutoCloseable {
           ('max_parallel_workers_per_gather', '0'),
           ('default_toast_compression', (SELECT CASE WHEN 'lz4' = ANY (enumvals) THEN 'lz4' ELSE 'pglz' END
                                            FROM pg_settings WHERE name = 'default_toast_compression')),
+          ('tcp_keepalives_idle', '15'),
+          ('tcp_keepalives_interval', '5'),
+          ('tcp_keepalives_count', '4'),
           ('jit', 'off')) AS setting (name, wanted)
        WHERE current_setting(name, true) IS NOT NULL""";
 
   /** How long a call waits for a connection before it looks whether it should still be waiting. */
   private static final Duration CONNECTION_WAIT = Duration.ofSeconds(2);
 
+  static final String READ_ONLY = "25006";
+
   private final DatabaseAddress address;
   private final HikariDataSource pool;
   private final int poolSize;
   private final AtomicBoolean isLockedOut = new AtomicBoolean();
-  private final Set<Connection> borrowed = ConcurrentHashMap.newKeySet();
+
+  /** The connections in use, each with an object that stands for this one use. */
+  private final Map<Connection, Object> borrowed = new ConcurrentHashMap<>();
 
   /** Keeps transfers of contents from taking the connections that commits and look-ups need. */
   private final Semaphore bulk;
@@ -92,8 +99,9 @@ public final class Database implements AutoCloseable {
    * @throws SetupException if the database cannot be reached or used
    */
   public static Database open(DatabaseAddress address, int poolSize) {
-    try (Connection connection = connect(address)) {
-      Schema.prepare(address, new Sql(connection));
+    try (Connection connection = address.connect()) {
+      Poolers.requireOwnSession(address, connection);
+      Schema.prepare(address, new Sql(configure(connection)));
     } catch (SQLException e) {
       throw SetupException.explain(address, e);
     }
@@ -152,13 +160,7 @@ public final class Database implements AutoCloseable {
    */
   public void discardConnections() {
     pool.getHikariPoolMXBean().softEvictConnections();
-    for (Connection connection : borrowed) {
-      try {
-        connection.abort(Runnable::run);
-      } catch (SQLException e) {
-        LOG.debug("A connection had ended already.", e);
-      }
-    }
+    borrowed.keySet().forEach(Database::breakOff);
   }
 
   @Override
@@ -168,7 +170,23 @@ public final class Database implements AutoCloseable {
 
   /** Opens a connection outside the pool. */
   Connection connect() throws SQLException {
-    return connect(address);
+    return configure(address.connect());
+  }
+
+  DatabaseAddress address() {
+    return address;
+  }
+
+  Map<Connection, Object> borrowed() {
+    return Collections.unmodifiableMap(borrowed);
+  }
+
+  static void breakOff(Connection connection) {
+    try {
+      connection.abort(Runnable::run);
+    } catch (SQLException e) {
+      LOG.debug("A connection had ended already.", e);
+    }
   }
 
   /** Runs work for a client's call, and fails with a {@link DatabaseException}. */
@@ -238,12 +256,23 @@ public final class Database implements AutoCloseable {
 
   private <T> T attempt(Sql.Work<T> work) throws SQLException {
     try (Connection connection = borrow()) {
-      borrowed.add(connection);
+      borrowed.put(connection, new Object());
       try {
         return work.run(new Sql(connection));
+      } catch (SQLException e) {
+        if (READ_ONLY.equals(e.getSQLState())) {
+          pool.evictConnection(connection); // The next may reach the primary.
+        }
+        throw e;
       } finally {
         borrowed.remove(connection);
       }
+    } catch (NullPointerException e) {
+      // The pool trips over a connection that is handed back while it closes.
+      if (pool.isClosed()) {
+        throw new SQLException("the pool has closed", "08003", e);
+      }
+      throw e;
     }
   }
 
@@ -260,17 +289,10 @@ public final class Database implements AutoCloseable {
         LOG.warn("{} Clients wait until a connection can be made.", explain(e).getMessage());
       }
       throw e;
-    } catch (RuntimeException e) {
-      // The pool may trip over a connection that it is closing.
-      if (pool.isClosed()) {
-        throw new SQLTransientConnectionException("the pool has closed", e);
-      }
-      throw e;
     }
   }
 
-  private static Connection connect(DatabaseAddress address) throws SQLException {
-    Connection connection = address.connect();
+  private static Connection configure(Connection connection) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.execute(SESSION_SETTINGS);
       return connection;

@@ -3,10 +3,13 @@ package pgnfs.postgres;
 import com.google.common.base.Throwables;
 import com.zaxxer.hikari.util.DriverDataSource;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
-import java.util.Properties;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
+import org.flywaydb.core.api.callback.BaseCallback;
+import org.flywaydb.core.api.callback.Context;
+import org.flywaydb.core.api.callback.Event;
 
 /** Creates and upgrades the private schema, which has a Flyway history of its own. */
 final class Schema {
@@ -18,6 +21,23 @@ final class Schema {
 
   /** An advisory lock, "pgnfs" in ASCII. Flyway's own does not cover creating the schema. */
   private static final long MIGRATION_LOCK = 0x70676e6673L;
+
+  /** Lifts the role's limits on time. A pooler would refuse that as options of the login. */
+  private static final class NoTimeouts extends BaseCallback {
+    @Override
+    public boolean supports(Event event, Context context) {
+      return event == Event.AFTER_CONNECT;
+    }
+
+    @Override
+    public void handle(Event event, Context context) {
+      try {
+        new Sql(context.getConnection()).execute("SET statement_timeout = 0; SET lock_timeout = 0");
+      } catch (SQLException e) {
+        throw new FlywayException(e);
+      }
+    }
+  }
 
   private Schema() {}
 
@@ -33,13 +53,45 @@ final class Schema {
     int found = storedVersion(address, sql);
     if (found < VERSION) {
       sql.execute("SELECT pg_advisory_lock(?)", MIGRATION_LOCK);
+      if (found > 0 && storedVersion(address, sql) < VERSION) {
+        requireNoServer(address, sql);
+      }
       migrate(address);
-      found = storedVersion(address, sql);
     }
+    requireKnown(address, sql);
+  }
+
+  /** Runs work on a schema that is known, and that no other process is upgrading. */
+  static <T> T whileKnown(DatabaseAddress address, Sql sql, Sql.Work<T> work) throws SQLException {
+    sql.execute("SELECT pg_advisory_lock_shared(?)", MIGRATION_LOCK);
+    requireKnown(address, sql);
+    T result = work.run(sql);
+    sql.execute(
+        "SELECT pg_advisory_unlock_shared(?)",
+        MIGRATION_LOCK); // After a failure the connection is closed.
+    return result;
+  }
+
+  /** Refuses a schema that a newer pgnfs has upgraded. */
+  static void requireKnown(DatabaseAddress address, Sql sql) throws SQLException {
+    int found = lastMigration(sql);
     if (found > VERSION) {
       throw new SetupException(
           "The database %s has schema version %d, newer than this pgnfs knows (%d): upgrade pgnfs."
               .formatted(address, found, VERSION));
+    }
+  }
+
+  /** An older process would go on writing to tables that it does not know. */
+  private static void requireNoServer(DatabaseAddress address, Sql sql) throws SQLException {
+    List<String> holders =
+        sql.list(
+            "SELECT holder FROM server WHERE NOT pg_try_advisory_xact_lock_shared(token)",
+            row -> row.getString(1));
+    if (!holders.isEmpty()) {
+      throw SetupException.passing(
+          "The schema in %s cannot be upgraded while an older pgnfs serves: stop %s."
+              .formatted(address, String.join(" and ", holders)));
     }
   }
 
@@ -60,19 +112,21 @@ final class Schema {
     if (sql.one("SELECT to_regclass('schema_history') IS NULL", row -> row.getBoolean(1))) {
       return 0;
     }
+    return lastMigration(sql);
+  }
+
+  private static int lastMigration(Sql sql) throws SQLException {
     return sql.one(
         "SELECT coalesce(max(version::numeric), 0) FROM schema_history WHERE success",
         row -> row.getInt(1));
   }
 
   private static void migrate(DatabaseAddress address) throws SQLException {
-    Properties properties = address.properties();
-    String options = properties.getProperty("options", "");
-    properties.setProperty("options", options + " -c statement_timeout=0 -c lock_timeout=0");
-    var source = new DriverDataSource(address.jdbcUrl(), null, properties, null, null);
+    var source = new DriverDataSource(address.jdbcUrl(), null, address.properties(), null, null);
     try {
       Flyway.configure()
           .dataSource(source)
+          .callbacks(new NoTimeouts())
           .schemas(NAME)
           .table("schema_history")
           .locations("classpath:pgnfs/postgres/migration")

@@ -1,9 +1,11 @@
 package pgnfs.postgres;
 
+import com.google.common.base.Ticker;
 import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -26,6 +28,7 @@ public final class ServerRow implements AutoCloseable {
 
   private final Database database;
   private final String name;
+  private final Watchdog watchdog;
   private final long token = new SecureRandom().nextLong();
   private @Nullable Connection connection;
   private boolean hasLock;
@@ -33,6 +36,7 @@ public final class ServerRow implements AutoCloseable {
   public ServerRow(Database database, String name) {
     this.database = database;
     this.name = name;
+    watchdog = new Watchdog(database, Ticker.systemTicker());
   }
 
   public String name() {
@@ -46,6 +50,8 @@ public final class ServerRow implements AutoCloseable {
   public Seen look() {
     return run(
         sql -> {
+          Schema.requireKnown(
+              database.address(), sql); // A newer pgnfs may have come since the start.
           sql.execute("INSERT INTO server (name) VALUES (?) ON CONFLICT DO NOTHING", name);
           return sql.one(
               """
@@ -64,34 +70,56 @@ public final class ServerRow implements AutoCloseable {
 
   /** Takes the name, unless the row has changed since it was seen. */
   public boolean take(Seen seen, String holder) {
-    return changes(
-        """
+    return 1
+        == run(
+            sql ->
+                Schema.whileKnown(
+                    database.address(),
+                    sql,
+                    known ->
+                        known.execute(
+                            """
         UPDATE server
            SET token = ?, holder = ?, beat = beat + 1, incarnation = incarnation + 1
          WHERE name = ? AND token IS NOT DISTINCT FROM ? AND beat = ?""",
-        token,
-        holder,
-        name,
-        seen.token(),
-        seen.beat());
+                            token,
+                            holder,
+                            name,
+                            seen.token(),
+                            seen.beat())));
   }
 
-  /** Shows that this process is alive, and tells whether it still holds the name. */
-  public boolean beat() {
-    return changes(
-        """
+  /**
+   * Shows that this process is alive, and frees the pool from connections that are stuck.
+   *
+   * @return how many volumes were ever moved away from the name, or empty if this process has lost
+   *     it
+   */
+  public Optional<Long> beat() {
+    return run(
+        sql -> {
+          watchdog.look(sql);
+          return sql.first(
+              """
         UPDATE server
            SET beat = beat + 1
           FROM set_config('synchronous_commit', 'off', true)
-         WHERE name = ? AND token = ?""",
-        name,
-        token);
+         WHERE name = ? AND token = ?
+        RETURNING departures""",
+              row -> row.getLong(1),
+              name,
+              token);
+        });
   }
 
   /** Frees the name, so that a successor need not wait. */
   public void release() {
-    changes(
-        "UPDATE server SET token = NULL, holder = NULL WHERE name = ? AND token = ?", name, token);
+    run(
+        sql ->
+            sql.execute(
+                "UPDATE server SET token = NULL, holder = NULL WHERE name = ? AND token = ?",
+                name,
+                token));
   }
 
   @Override
@@ -107,10 +135,6 @@ public final class ServerRow implements AutoCloseable {
     }
   }
 
-  private boolean changes(String update, @Nullable Object... values) {
-    return run(sql -> sql.execute(update, values)) == 1;
-  }
-
   private <T> T run(Sql.Work<T> work) {
     try {
       if (connection == null) {
@@ -123,6 +147,8 @@ public final class ServerRow implements AutoCloseable {
         hasLock =
             new Sql(connection)
                 .one("SELECT pg_try_advisory_lock(?)", row -> row.getBoolean(1), token);
+        // While this process was away, nothing kept a newer one from upgrading the schema.
+        Schema.whileKnown(database.address(), new Sql(connection), known -> true);
       }
       return work.run(new Sql(connection));
     } catch (SQLException e) {

@@ -24,6 +24,11 @@ public final class SetupException extends RuntimeException {
     this.unreachable = unreachable;
   }
 
+  /** Returns a problem that may end by itself, and so can be waited for. */
+  static SetupException passing(String sentence) {
+    return new SetupException(sentence, null, true);
+  }
+
   /** Says what went wrong, by the SQLSTATE of the driver's own exception. */
   public static SetupException explain(DatabaseAddress address, SQLException failure) {
     // A pool wraps the driver's exception in one of its own.
@@ -38,10 +43,14 @@ public final class SetupException extends RuntimeException {
       return new SetupException(
           "Cannot reach the database " + address + " (" + reason(cause) + ").", failure, true);
     }
-    return new SetupException(sentence(address, state, reason(cause)), failure, false);
+    return new SetupException(
+        sentence(address, state, reason(cause)), failure, state.equals(Database.READ_ONLY));
   }
 
-  /** Whether waiting may be enough: the server is down, starting, stopping or full. */
+  /**
+   * Whether waiting may be enough: the server is down, starting, stopping, full or yet to be
+   * promoted.
+   */
   public boolean isUnreachable() {
     return unreachable;
   }
@@ -65,7 +74,7 @@ public final class SetupException extends RuntimeException {
       case "42501" ->
           "A privilege is missing in %s (%s): pgnfs needs GRANT CONNECT, CREATE ON DATABASE %s TO %s."
               .formatted(address, reason, quote(address.database()), quote(address.user()));
-      case "25006" ->
+      case Database.READ_ONLY ->
           "The database %s is read-only: connect to the primary, as a role that may write."
               .formatted(address);
       // The functions of pgnfs refuse a request with these.

@@ -130,6 +130,11 @@ public final class VolumeAdmin {
         now());
   }
 
+  /** Gives the volume to another server. No contents are copied, and handles stay valid. */
+  public void moveTo(String server) {
+    change("SELECT move_volume(volume_for(?, true), ?, ?)", server, now());
+  }
+
   /** Lets a database role, and its members, read the volume through SQL, or also write to it. */
   public void grant(String role, boolean mayWrite) {
     int granted =

@@ -60,6 +60,28 @@ public final class VolumeLog {
                 Nanos.of(clock.instant())));
   }
 
+  /** Returns the position of the move that brought the volume, until that is settled. */
+  public Optional<Long> arrival() {
+    return database.run(
+        sql ->
+            sql.first(
+                "SELECT arrival FROM volume WHERE id = ? AND arrival IS NOT NULL",
+                row -> row.getLong(1),
+                volume.value()));
+  }
+
+  /** Notes that the server which a move left can no longer answer for the volume. */
+  public boolean settleArrival(String server, long position) {
+    return 1
+        == database.run(
+            sql ->
+                sql.execute(
+                    "UPDATE volume SET arrival = NULL WHERE id = ? AND server = ? AND arrival = ?",
+                    volume.value(),
+                    server,
+                    position));
+  }
+
   public boolean contains(LogRow row) {
     return database.run(
         sql ->

@@ -3,9 +3,11 @@ package pgnfs.volume;
 import com.google.common.base.Ticker;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.FsError;
@@ -14,6 +16,7 @@ import pgnfs.fs.Unavailable;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.ServerRow;
+import pgnfs.postgres.SetupException;
 
 /**
  * This process's right to answer for its server name. No query can stop answers from a cache, so
@@ -21,6 +24,9 @@ import pgnfs.postgres.ServerRow;
  */
 final class Lease {
   static final Duration TERM = Duration.ofMillis(1500);
+
+  /** Longer than a term, with room for two clocks that run at different rates. */
+  static final Duration SAFELY_OVER = TERM.plusMillis(200);
 
   private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
   private static final Duration BEAT_INTERVAL = Duration.ofMillis(250);
@@ -43,6 +49,9 @@ final class Lease {
   private volatile int connection;
   private volatile boolean releaseAtEnd;
 
+  /** The count of volumes that were moved away, as of the last beat. */
+  private @Nullable Long departures;
+
   /** Starts to renew a name that the row has just taken, and takes over the row. */
   static Lease start(ServerRow row, Database database, Ticker ticker) {
     var lease = new Lease(row, database, ticker);
@@ -64,7 +73,8 @@ final class Lease {
 
   /**
    * Counts the connections that beats have used. Between two of them the database may have crashed
-   * or been replaced by a replica, so what was cached under an earlier one is in doubt.
+   * or been replaced by a replica, so what was cached under an earlier one is in doubt. A volume
+   * that was moved away counts too.
    */
   int connection() {
     return connection;
@@ -154,6 +164,8 @@ final class Lease {
       }
     } catch (DatabaseException e) {
       LOG.debug("The name was not released, so a successor will wait out the lease.", e);
+    } catch (SetupException e) {
+      LOG.warn("{}", e.getMessage());
     } finally {
       if (!isEnded()) {
         lose(); // With no more beats, calls would wait for ever.
@@ -165,10 +177,15 @@ final class Lease {
   private boolean beat(boolean wasAway) {
     long start = ticker.read();
     try {
-      if (!row.beat()) {
+      Optional<Long> count = row.beat();
+      if (count.isEmpty()) {
         lose();
         return true;
       }
+      if (departures != null && !departures.equals(count.get())) {
+        connection++;
+      }
+      departures = count.get();
     } catch (DatabaseException e) {
       long now = ticker.read();
       if (term.expiry() - now > 0) {

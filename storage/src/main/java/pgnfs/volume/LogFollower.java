@@ -120,23 +120,43 @@ final class LogFollower {
   boolean recover() {
     state.doubt();
     Lease lease = services.lease();
-    String server = services.settings().serverName();
     int connection = lease.connection();
-    Optional<LogRow> claim =
-        state.isGone() ? Optional.empty() : lease.patiently(() -> log.claim(server, lease.token()));
-    if (claim.isEmpty()) {
-      state.markGone();
-      throw new FsException(FsError.STALE);
-    }
+    LogRow claim = claim();
     state.setPolicy(lease.patiently(log::policy));
     Optional<Uncertain> committed =
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
     committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
     uncertain = null;
-    state.restart(claim.get(), Era.begin(services, connection), rowsUnderBuffer());
+    state.restart(claim, Era.begin(services, connection), rowsUnderBuffer());
     holds.forgetSearch();
     acknowledge();
     return committed.isPresent();
+  }
+
+  /**
+   * Claims the volume, and waits if the server that it came from may still answer from its caches.
+   */
+  private LogRow claim() {
+    Lease lease = services.lease();
+    String server = services.settings().serverName();
+    while (true) {
+      Optional<LogRow> claim =
+          state.isGone()
+              ? Optional.empty()
+              : lease.patiently(() -> log.claim(server, lease.token()));
+      if (claim.isEmpty()) {
+        state.markGone();
+        throw new FsException(FsError.STALE);
+      }
+      Optional<Long> arrival = lease.patiently(log::arrival);
+      if (arrival.isEmpty()) {
+        return claim.get();
+      }
+      lease.pause(Lease.SAFELY_OVER);
+      if (lease.patiently(() -> log.settleArrival(server, arrival.get()))) {
+        return claim.get();
+      }
+    }
   }
 
   /** Returns the stored rows of the files whose buffered writes can be kept. */

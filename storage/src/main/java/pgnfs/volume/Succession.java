@@ -16,9 +16,6 @@ final class Succession {
   private static final Logger LOG = LoggerFactory.getLogger(Succession.class);
   private static final Duration POLL = Duration.ofMillis(100);
 
-  /** Longer than the holder's lease, with room for two clocks that run at different rates. */
-  private static final Duration WAIT_FOR_THE_DEAD = Lease.TERM.plusMillis(200);
-
   /** A holder that is still connected may be in a long pause, and a takeover costs clients more. */
   private static final Duration WAIT_FOR_THE_SILENT = Duration.ofSeconds(10);
 
@@ -42,7 +39,7 @@ final class Succession {
         previous = seen;
         // The token is ours if the reply to an earlier attempt was lost.
         boolean free = seen.token() == null || seen.token() == row.token();
-        Duration wait = seen.connected() ? WAIT_FOR_THE_SILENT : WAIT_FOR_THE_DEAD;
+        Duration wait = seen.connected() ? WAIT_FOR_THE_SILENT : Lease.SAFELY_OVER;
         if ((free || ticker.read() - unchangedSince > wait.toNanos()) && row.take(seen, self())) {
           return;
         }

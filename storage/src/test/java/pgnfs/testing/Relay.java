@@ -4,23 +4,28 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Predicate;
+import java.util.function.Function;
+import java.util.function.IntSupplier;
 import org.slf4j.LoggerFactory;
 import pgnfs.postgres.DatabaseAddress;
 
-/** A TCP relay in front of a test's database, which can fail as a network does. */
+/** A TCP relay to a port of this machine, which can fail as a network does. */
 public final class Relay implements AutoCloseable {
+  private static final int SYNC_BYTES = 5;
+
   private final ServerSocket listener;
-  private final URI target;
+  private final IntSupplier target;
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private final Set<Socket> silent = ConcurrentHashMap.newKeySet();
   private final AtomicReference<Trap> trap = new AtomicReference<>();
@@ -28,28 +33,57 @@ public final class Relay implements AutoCloseable {
   private final AtomicInteger refused = new AtomicInteger();
   private volatile boolean down;
 
-  /** Cuts the next connection that sends {@code marker}, before or after the database has it. */
-  private record Trap(String marker, boolean delivers) {}
+  /** What becomes of a request. */
+  private enum Fate {
+    PASSES,
+    IS_LOST,
+    LOSES_REPLY,
+    /** It is swallowed, like all that follows on its connection. */
+    FALLS_SILENT,
+    /** The same, but for its last message only, which would make PostgreSQL commit. */
+    LOSES_ITS_END
+  }
+
+  /** Gives the next request that has {@code marker} its fate. */
+  private record Trap(String marker, Fate fate) {}
 
   public Relay(TestDatabase database) throws IOException {
-    target = URI.create(database.url());
+    this(() -> URI.create(database.url()).getPort());
+  }
+
+  /** Asks for the port at each connection. Zero turns that away. */
+  public Relay(IntSupplier target) throws IOException {
+    this.target = target;
     listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     inBackground(this::accept);
   }
 
+  public int port() {
+    return listener.getLocalPort();
+  }
+
   /** Returns an address without TLS, under which every statement's text is sent each time. */
-  public DatabaseAddress address() {
+  public DatabaseAddress address(TestDatabase database) {
+    URI direct = URI.create(database.url());
     return DatabaseAddress.parse(
         "postgres://%s@127.0.0.1:%d%s?sslmode=disable&prepareThreshold=0"
-            .formatted(target.getRawUserInfo(), listener.getLocalPort(), target.getRawPath()));
+            .formatted(direct.getRawUserInfo(), port(), direct.getRawPath()));
+  }
+
+  public void fallSilentAt(String marker) {
+    trap.set(new Trap(marker, Fate.FALLS_SILENT));
+  }
+
+  public void loseEndOf(String marker) {
+    trap.set(new Trap(marker, Fate.LOSES_ITS_END));
   }
 
   public void loseRequest(String marker) {
-    trap.set(new Trap(marker, false));
+    trap.set(new Trap(marker, Fate.IS_LOST));
   }
 
   public void loseReplyTo(String marker) {
-    trap.set(new Trap(marker, true));
+    trap.set(new Trap(marker, Fate.LOSES_REPLY));
   }
 
   /** Returns how many requests or replies have been lost. */
@@ -64,7 +98,18 @@ public final class Relay implements AutoCloseable {
 
   public void goDown() {
     down = true;
-    sockets.forEach(Relay::closeQuietly);
+    cut();
+  }
+
+  /** Closes the present connections. */
+  public void cut() {
+    sockets.forEach(this::forget);
+  }
+
+  /** Lets nothing through, and tells neither side. */
+  public void partition() {
+    down = true;
+    goSilent();
   }
 
   /** Makes the present connections swallow all that is sent, as if their host had vanished. */
@@ -85,44 +130,74 @@ public final class Relay implements AutoCloseable {
   private void accept() throws IOException {
     while (true) {
       Socket client = listener.accept();
-      sockets.add(client);
-      if (down) {
+      var server = new Socket();
+      sockets.addAll(List.of(client, server));
+      if (down || !connects(server)) {
         refused.incrementAndGet();
-        client.close();
+        forget(client);
+        forget(server);
         continue;
       }
-      var server = new Socket(target.getHost(), target.getPort());
-      client.setTcpNoDelay(true);
-      server.setTcpNoDelay(true);
       var losesReply = new AtomicBoolean();
-      inBackground(() -> pump(client, server, text -> passesRequest(text, losesReply)));
-      inBackground(() -> pump(server, client, text -> !losesReply.get()));
+      inBackground(() -> pump(client, server, text -> fateOf(text, losesReply)));
+      inBackground(
+          () -> pump(server, client, text -> losesReply.get() ? Fate.IS_LOST : Fate.PASSES));
     }
   }
 
-  private boolean passesRequest(String text, AtomicBoolean losesReply) {
+  private boolean connects(Socket server) {
+    int port = target.getAsInt();
+    try {
+      if (port != 0) {
+        server.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+      }
+      return port != 0;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private Fate fateOf(String request, AtomicBoolean losesReply) {
     Trap set = trap.get();
-    if (set == null || !text.contains(set.marker()) || !trap.compareAndSet(set, null)) {
-      return true;
+    if (set == null || !request.contains(set.marker()) || !trap.compareAndSet(set, null)) {
+      return Fate.PASSES;
     }
     sprung.incrementAndGet();
-    losesReply.set(true);
-    return set.delivers();
+    losesReply.set(set.fate() == Fate.LOSES_REPLY);
+    return set.fate();
   }
 
-  private void pump(Socket from, Socket to, Predicate<String> passes) throws IOException {
-    try (from;
-        to) {
+  private void pump(Socket from, Socket to, Function<String, Fate> judge) throws IOException {
+    try {
+      to.setTcpNoDelay(true);
       InputStream in = from.getInputStream();
       byte[] buffer = new byte[1 << 16];
-      int count;
-      while ((count = in.read(buffer)) > 0
-          && passes.test(new String(buffer, 0, count, StandardCharsets.ISO_8859_1))) {
-        if (!silent.contains(from) && !silent.contains(to)) {
-          to.getOutputStream().write(buffer, 0, count);
+      for (int count = in.read(buffer); count > 0; count = in.read(buffer)) {
+        Fate fate = judge.apply(new String(buffer, 0, count, StandardCharsets.ISO_8859_1));
+        if (fate == Fate.IS_LOST) {
+          return;
+        }
+        if (fate != Fate.FALLS_SILENT && !silent.contains(from)) {
+          to.getOutputStream()
+              .write(buffer, 0, fate == Fate.LOSES_ITS_END ? count - SYNC_BYTES : count);
+        }
+        if (fate == Fate.FALLS_SILENT || fate == Fate.LOSES_ITS_END) {
+          silent.addAll(List.of(from, to));
         }
       }
+    } finally {
+      // Not even the end of a silent connection gets through.
+      if (!silent.contains(to)) {
+        forget(to);
+      }
+      forget(from);
     }
+  }
+
+  private void forget(Socket socket) {
+    closeQuietly(socket);
+    sockets.remove(socket);
+    silent.remove(socket);
   }
 
   private static void inBackground(Closeable untilItFails) {

@@ -7,6 +7,7 @@ import com.google.common.base.Ticker;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -17,6 +18,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.WouldBlock;
+import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
@@ -35,7 +37,7 @@ class OutageTest {
   void start() throws IOException {
     TestDatabase database = TestDatabase.create();
     relay = new Relay(database);
-    storage = TestStorage.start(database, relay.address(), settings -> settings);
+    storage = TestStorage.start(database, relay.address(database), settings -> settings);
     root = new AsRoot(storage.data());
   }
 
@@ -93,6 +95,53 @@ class OutageTest {
     root.create("second");
 
     assertThat(root.names()).containsExactlyInAnyOrder("first", "second");
+  }
+
+  @Test
+  void oneSilentConnectionIsBrokenOffThoughTheOthersWork() {
+    relay.fallSilentAt("commit_changes");
+    root.create("file");
+    assertThat(relay.losses()).isOne();
+    assertThat(root.names()).containsExactly("file");
+  }
+
+  @Test
+  void commitThatLacksItsLastMessageDoesNotHoldUpASuccessor() throws InterruptedException {
+    relay.loseEndOf("commit_changes");
+    var late = Eventually.inThread(() -> root.create("late"));
+    try (var tables = new Tables(storage.database())) {
+      Eventually.await(
+          "it has the log",
+          () ->
+              tables.number(
+                      "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL AND wait_event = 'ClientRead'")
+                  > 0);
+    }
+    storage.active().abandon();
+    try (var database = Database.open(storage.database().address(), 2);
+        var successor = ActiveStorage.await(database, TestStorage.DEFAULTS, holder -> {})) {
+      var next = new AsRoot(successor.volumes().list().get(0));
+      next.create("file");
+      assertThat(next.names()).containsExactly("file");
+    }
+    assertThat(late).isNotCompleted();
+  }
+
+  @Test
+  void callsWaitWhileTheDatabaseIsReadOnly() {
+    String role = storage.database().name();
+    TestDatabase.administer("ALTER ROLE " + role + " SET default_transaction_read_only = on");
+    relay.cut();
+    Eventually.await("it is not serving", () -> !storage.active().isServing());
+    var created = Eventually.inThread(() -> root.create("file"));
+    try (var database = Database.open(storage.database().address(), 2)) {
+      assertThatThrownBy(new Catalog(database, InstantSource.system())::requireWritable)
+          .hasMessageContaining("is read-only");
+    }
+    assertThat(created).isNotDone();
+    TestDatabase.administer("ALTER ROLE " + role + " RESET default_transaction_read_only");
+    created.join();
+    assertThat(root.names()).containsExactly("file");
   }
 
   @Test

@@ -7,10 +7,15 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FsError;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Stability;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.NewVolume;
+import pgnfs.postgres.SetupException;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
@@ -71,5 +76,64 @@ class ServerNameTest {
       assertThat(other.volumes().find(storage.data().id())).isEmpty();
       assertThat(storage.volumes().find(new VolumeName("theirs"))).isEmpty();
     }
+  }
+
+  @Test
+  void movedVolumeKeepsItsFilesAndIsNoLongerAnsweredForByItsOldServer()
+      throws InterruptedException {
+    var before = new AsRoot(storage.data());
+    InodeId file = before.create("file");
+    before.write(file, 0, Bytes.utf8("old"), Stability.STABLE);
+    var kept = new AsRoot(storage.createVolume("kept"));
+    StorageSettings usual = TestStorage.DEFAULTS;
+    var settings =
+        new StorageSettings("other", usual.durability(), usual.caches(), 0, usual.clock());
+    try (var other = ActiveStorage.await(database, settings, holder -> {});
+        var tables = new Tables(storage.database())) {
+      String blobs = tables.text("SELECT string_agg(concat(id, ctid), '') FROM blob");
+      storage.admin("data").moveTo("other");
+      assertThat(tables.text("SELECT string_agg(concat(id, ctid), '') FROM blob")).isEqualTo(blobs);
+      var after = new AsRoot(other.volumes().find(before.fs().id()).orElseThrow());
+      assertThat(after.read(file, 0)).isEqualTo(Bytes.utf8("old"));
+      after.write(file, 0, Bytes.utf8("new"), Stability.STABLE);
+      AsRoot.assertRefused(FsError.STALE, () -> before.read(file, 0));
+      AsRoot.assertRefused(FsError.STALE, () -> before.create("late"));
+      kept.create("file");
+
+      storage.admin("data").moveTo("default");
+      assertThat(new AsRoot(storage.data()).read(file, 0)).isEqualTo(Bytes.utf8("new"));
+    }
+  }
+
+  @Test
+  void volumeIsNotMovedToAServerThatNeverRan() {
+    assertThatThrownBy(() -> storage.admin("data").moveTo("typo"))
+        .hasMessageStartingWith("No server named typo has run");
+    new AsRoot(storage.data()).create("file");
+  }
+
+  @Test
+  void schemaIsNotUpgradedUnderAServer() {
+    try (var tables = new Tables(storage.database())) {
+      tables.run(
+          "DELETE FROM schema_history WHERE installed_rank = (SELECT max(installed_rank) FROM schema_history)");
+    }
+    assertThatThrownBy(() -> Database.open(storage.database().address(), 2))
+        .hasMessageContaining(
+            "while an older pgnfs serves: stop process " + ProcessHandle.current().pid())
+        .isInstanceOfSatisfying(SetupException.class, e -> assertThat(e.isUnreachable()).isTrue());
+  }
+
+  @Test
+  void standbyGivesUpOnceTheSchemaIsNewerThanItself() {
+    var holder = new CompletableFuture<String>();
+    var second =
+        Eventually.inThread(
+            () -> ActiveStorage.await(database, TestStorage.DEFAULTS, holder::complete));
+    holder.join();
+    try (var tables = new Tables(storage.database())) {
+      tables.run("UPDATE schema_history SET version = '1000' WHERE version = '1'");
+    }
+    assertThatThrownBy(second::join).hasMessageContaining("newer than this pgnfs");
   }
 }

@@ -15,7 +15,9 @@ CREATE TABLE server (
   token       bigint UNIQUE,
   beat        bigint NOT NULL DEFAULT 0,
   incarnation integer NOT NULL DEFAULT 0,
-  holder      text
+  holder      text,
+  -- Counts the volumes that were moved away, so that each beat learns of that.
+  departures  bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 10);
 
 -- A client that may reclaim its opens and locks after a restart.
@@ -46,6 +48,8 @@ CREATE TABLE volume (
   max_files    bigint NOT NULL DEFAULT 0,
   compression  text NOT NULL DEFAULT 'auto',
   dedup        boolean NOT NULL DEFAULT false,
+  -- The position of its move from another server, until its own has waited out the other's lease.
+  arrival      bigint,
   CONSTRAINT compression_is_known CHECK (compression IN ('off', 'auto', 'zstd'))
 );
 

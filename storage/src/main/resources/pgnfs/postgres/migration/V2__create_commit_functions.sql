@@ -77,6 +77,7 @@ RETURNS SETOF log
 LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM active_server(p_server, p_token);
+  PERFORM pg_advisory_xact_lock(p_volume); -- A move that is under way ends first.
   PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL FOR KEY SHARE;
   IF FOUND THEN
     RETURN NEXT append_log(p_volume, 'r', p_time);

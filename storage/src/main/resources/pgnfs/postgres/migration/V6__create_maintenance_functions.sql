@@ -16,6 +16,28 @@ BEGIN
 END
 $$;
 
+-- Gives a volume to another server. The row in the log keeps the old one from committing, and the
+-- count ends its answers from memory at its next beat.
+CREATE FUNCTION move_volume(p_volume bigint, p_server text, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log;
+  was text;
+BEGIN
+  IF p_server = (SELECT server FROM volume WHERE id = p_volume) THEN
+    RETURN;
+  ELSIF NOT EXISTS (SELECT FROM server WHERE name = p_server) THEN
+    RAISE undefined_object USING MESSAGE = format(
+      'no server named %s has run on this database: start pgnfs serve --name %1$s first', p_server);
+  END IF;
+  added := append_log(p_volume, 'r', p_now);
+  was := (SELECT server FROM volume WHERE id = p_volume);
+  UPDATE volume SET server = p_server, arrival = added.position WHERE id = p_volume;
+  -- Last, since that server's beats wait for this row.
+  UPDATE server SET departures = departures + 1 WHERE name = was;
+END
+$$;
+
 -- Pages with no rows, which are given up when VACUUM finds the disk full. The column has a fixed
 -- width, since a TOAST table's index would need a page in order to be truncated.
 CREATE TABLE reserve (filler name) WITH (autovacuum_enabled = off);
