@@ -15,6 +15,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer</artifactId>
+      <version>0.24.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>pgnfs</groupId>
       <artifactId>pgnfs-storage</artifactId>
     </dependency>
