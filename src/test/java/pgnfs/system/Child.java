@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
@@ -33,6 +34,19 @@ final class Child implements AutoCloseable {
 
   String out() throws IOException {
     return read(out);
+  }
+
+  String err() throws IOException {
+    return read(err);
+  }
+
+  boolean isAlive() {
+    return process.isAlive();
+  }
+
+  /** Returns the processes that this one has started. */
+  List<ProcessHandle> descendants() {
+    return process.descendants().toList();
   }
 
   void type(String line) throws IOException {

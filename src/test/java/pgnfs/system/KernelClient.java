@@ -44,7 +44,11 @@ final class KernelClient {
 
   /** Takes the flags of tools/kernel-client, such as {@code --vers=3}. */
   KernelClient(Sandbox sandbox, Server server, String... flags) {
-    this(sandbox, Lists.asList("--port=" + server.port(), "--export=/data", flags));
+    this(sandbox, server.port(), flags);
+  }
+
+  KernelClient(Sandbox sandbox, int port, String... flags) {
+    this(sandbox, Lists.asList("--port=" + port, "--export=/data", flags));
   }
 
   private KernelClient(Sandbox sandbox, List<String> flags) {

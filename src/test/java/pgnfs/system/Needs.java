@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,6 +17,7 @@ final class Needs {
   /** The engine under test, which the Maven profile nfs4j changes. */
   static final String ENGINE = System.getProperty("pgnfs.engine", "native");
 
+  private static final int NOBODY = 65_534;
   private static final boolean SKIP_NOTHING = System.getenv("PGNFS_TEST_SKIP_NOTHING") != null;
   private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
 
@@ -23,6 +25,18 @@ final class Needs {
 
   static boolean isRoot() {
     return System.getProperty("user.name").equals("root");
+  }
+
+  /** Returns what to put before a command that must not run as root. */
+  static List<String> unprivileged() {
+    return isRoot()
+        ? List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups")
+        : List.of();
+  }
+
+  /** Makes a file that of the user of {@link #unprivileged}. */
+  static Path giveAway(Path file) throws IOException {
+    return isRoot() ? Files.setAttribute(file, "unix:uid", NOBODY) : file;
   }
 
   static void root() {

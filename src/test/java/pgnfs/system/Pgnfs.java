@@ -13,13 +13,13 @@ import pgnfs.testing.TestDatabase;
 
 /** Runs the built jar: on which Java, as which user and with which variables. */
 final class Pgnfs {
-  private static final int NOBODY = 65_534;
+  static final Path JAR = Path.of(System.getProperty("pgnfs.jar"));
 
   private final Sandbox sandbox;
   private final Map<String, String> variables = new HashMap<>();
   private List<String> prefix = List.of();
   private Path java = Path.of(System.getProperty("java.home"), "bin", "java");
-  private Path jar = Path.of(System.getProperty("pgnfs.jar"));
+  private Path jar = JAR;
 
   private Pgnfs(Sandbox sandbox) {
     this.sandbox = sandbox;
@@ -28,7 +28,11 @@ final class Pgnfs {
   }
 
   static Pgnfs on(Sandbox sandbox, TestDatabase database) {
-    return new Pgnfs(sandbox).with("PGNFS_DATABASE", database.url());
+    return on(sandbox, database.url());
+  }
+
+  static Pgnfs on(Sandbox sandbox, String url) {
+    return new Pgnfs(sandbox).with("PGNFS_DATABASE", url);
   }
 
   static Pgnfs on(Sandbox sandbox, DataDirectory directory) {
@@ -41,10 +45,8 @@ final class Pgnfs {
     pgnfs.jar =
         Files.copy(pgnfs.jar, sandbox.path("pgnfs.jar"), StandardCopyOption.REPLACE_EXISTING);
     Files.setPosixFilePermissions(pgnfs.jar, PosixFilePermissions.fromString("rw-r--r--"));
-    if (Needs.isRoot()) {
-      Files.setAttribute(home, "unix:uid", NOBODY);
-      pgnfs.prefix = List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups");
-    }
+    Needs.giveAway(home);
+    pgnfs.prefix = Needs.unprivileged();
     return pgnfs;
   }
 

@@ -6,7 +6,9 @@ import static pgnfs.wire.RpcClient.LAST_FRAGMENT;
 import static pgnfs.wire.RpcClient.record;
 import static pgnfs.wire.RpcClient.words;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -16,6 +18,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.Bytes;
@@ -136,12 +139,60 @@ class BackPressureTest extends RpcFixture {
   }
 
   @Test
-  void stalledConnectionIsClosedInTheEndButAnIdleOneIsNot() throws IOException {
+  void stalledConnectionIsClosedInTheEndButAnIdleOneNotYet() throws IOException {
     RpcClient idle = connect();
     RpcClient stalled = halfSend(100);
     tick = RpcLimits.STALL;
     assertThat(stalled.awaitClose()).isZero();
     assertEchoes(idle, 1);
+  }
+
+  @Test
+  void idleConnectionIsClosedAfterHours() throws IOException {
+    RpcClient idle = connect();
+    assertEchoes(idle, 1);
+    tick = RpcLimits.IDLE;
+    assertThat(idle.awaitClose()).isZero();
+  }
+
+  /** The clock stands still, so no stalled connection is closed. */
+  @Test
+  void oneAddressCannotTakeAllTheMemory() throws IOException {
+    for (int i = 0; i < 30; i++) {
+      halfSend(MIB);
+    }
+    assertEchoes(connectFrom("127.0.0.2"), MIB);
+  }
+
+  @Test
+  void addressesTakeTurnsAtTheWorkers() throws Exception {
+    var workers = new Workers(1, Thread::new);
+    var gate = new CountDownLatch(1);
+    var order = new LinkedBlockingQueue<String>();
+    for (String address :
+        List.of("127.0.0.1", "127.0.0.1", "127.0.0.1", "127.0.0.1", "127.0.0.2")) {
+      workers.execute(
+          InetAddress.getByName(address),
+          () -> {
+            Uninterruptibles.awaitUninterruptibly(gate);
+            order.add(address);
+          });
+    }
+    gate.countDown();
+    assertThat(List.of(order.take(), order.take(), order.take())).endsWith("127.0.0.2");
+    workers.close();
+  }
+
+  @Test
+  void atTheLimitTheAddressWithTheMostConnectionsLosesOne() throws IOException {
+    start(new RpcLimits(3, MIB, MIB, MIB));
+    tick = Duration.ofMillis(1);
+    RpcClient quiet = connectFrom("127.0.0.2");
+    assertEchoes(quiet, 1);
+    for (int i = 0; i < 10; i++) {
+      assertEchoes(connect(), 1);
+    }
+    assertEchoes(quiet, 1);
   }
 
   @Test

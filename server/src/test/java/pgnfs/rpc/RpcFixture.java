@@ -1,6 +1,5 @@
 package pgnfs.rpc;
 
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Ticker;
@@ -47,10 +46,14 @@ abstract class RpcFixture {
   }
 
   RpcClient connect() throws IOException {
+    return connectFrom("127.0.0.1");
+  }
+
+  RpcClient connectFrom(String address) throws IOException {
     if (server == null) {
       start(LIMITS);
     }
-    var client = new RpcClient(server.address());
+    var client = new RpcClient(server.address(), InetAddress.getByName(address));
     clients.add(client);
     return client;
   }
@@ -61,7 +64,9 @@ abstract class RpcFixture {
     for (RpcClient client : clients) {
       client.close();
     }
-    requireNonNull(server).close();
+    if (server != null) {
+      server.close();
+    }
   }
 
   static Bytes message(RpcClient client, int xid, int procedure, int... arguments) {

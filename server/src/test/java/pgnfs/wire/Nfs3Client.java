@@ -129,7 +129,11 @@ public final class Nfs3Client implements AutoCloseable {
   private final RpcClient rpc;
 
   public Nfs3Client(InetSocketAddress server) throws IOException {
-    rpc = new RpcClient(server);
+    this(new RpcClient(server));
+  }
+
+  public Nfs3Client(RpcClient rpc) {
+    this.rpc = rpc;
   }
 
   public RpcClient rpc() {

@@ -2,12 +2,15 @@ package pgnfs.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -28,8 +31,15 @@ public final class RpcClient implements AutoCloseable {
   /** Shared, so that no two clients' calls look like retransmissions by accident. */
   private static final AtomicInteger XIDS = new AtomicInteger(1 << 20);
 
-  private final Socket socket = new Socket();
-  private final DataInputStream in;
+  private static final Duration RESEND_LIMIT = Duration.ofMinutes(3);
+
+  private final InetSocketAddress server;
+  private final @Nullable InetAddress source;
+  private Socket socket;
+  private DataInputStream in;
+  private int timeoutMillis = TIMEOUT_MILLIS;
+  private boolean resends;
+  private boolean wasResent;
   private @Nullable Caller user = Caller.ROOT;
 
   public RpcClient(InetSocketAddress server) throws IOException {
@@ -38,11 +48,36 @@ public final class RpcClient implements AutoCloseable {
 
   /** Calls from the given address of this machine, or with null from any. */
   public RpcClient(InetSocketAddress server, @Nullable InetAddress source) throws IOException {
+    this.server = server;
+    this.source = source;
+    connect();
+  }
+
+  /** Makes a call fail if its reply takes longer. */
+  public RpcClient within(Duration timeout) throws IOException {
+    timeoutMillis = Math.toIntExact(timeout.toMillis());
+    socket.setSoTimeout(timeoutMillis);
+    return this;
+  }
+
+  /** Makes a call that fails go out again on a new connection, as that of a hard mount does. */
+  public RpcClient resending() {
+    resends = true;
+    return this;
+  }
+
+  /** Tells whether the last call was sent more than once. */
+  public boolean wasResent() {
+    return wasResent;
+  }
+
+  private void connect() throws IOException {
+    socket = new Socket();
     if (source != null) {
       socket.bind(new InetSocketAddress(source, 0));
     }
     socket.setTcpNoDelay(true);
-    socket.setSoTimeout(TIMEOUT_MILLIS);
+    socket.setSoTimeout(timeoutMillis);
     socket.connect(server);
     in = new DataInputStream(socket.getInputStream());
   }
@@ -57,8 +92,23 @@ public final class RpcClient implements AutoCloseable {
   public XdrReader call(int program, int version, int procedure, Consumer<XdrWriter> arguments)
       throws IOException {
     int xid = XIDS.incrementAndGet();
-    send(message(xid, program, version, procedure, arguments));
-    return results(xid);
+    Bytes message = message(xid, program, version, procedure, arguments);
+    Stopwatch spent = Stopwatch.createStarted();
+    for (wasResent = false; ; wasResent = true) {
+      try {
+        if (wasResent) {
+          connect();
+        }
+        send(message);
+        return results(xid);
+      } catch (IOException e) {
+        if (!resends || spent.elapsed().compareTo(RESEND_LIMIT) > 0) {
+          throw e;
+        }
+        socket.close();
+        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));
+      }
+    }
   }
 
   /** Encodes a call. */
