@@ -194,7 +194,7 @@ public final class BenchCommand implements Callable<Integer> {
   }
 
   private static boolean isOnSpeed(Experiment experiment) {
-    return Experiment.onSpeed().stream().anyMatch(each -> each.name().equals(experiment.name()));
+    return Experiment.inTheLab().stream().anyMatch(each -> each.name().equals(experiment.name()));
   }
 
   private Binaries binaries() {

@@ -59,6 +59,7 @@ class SpeedTest {
         BenchCommand.run(
             new PrintStream(printed, true, StandardCharsets.UTF_8),
             "speed",
+            "soak",
             "--scale=0.001",
             "--repeats=1",
             "--warm-ups=0",
@@ -71,7 +72,7 @@ class SpeedTest {
   }
 
   static Stream<String> names() {
-    return Experiment.onSpeed().stream().map(Experiment::name);
+    return Experiment.inTheLab().stream().map(Experiment::name);
   }
 
   @ParameterizedTest(name = "{0}")

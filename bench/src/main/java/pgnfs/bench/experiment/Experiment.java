@@ -11,9 +11,14 @@ import pgnfs.bench.rig.Rig;
  * timed was done and done right, and throws if not. A figure beyond its bound is only reported.
  */
 public interface Experiment {
-  /** The command and the tests know an experiment once it is in one of the two lists. */
+  /** The command and the tests know an experiment once it is in one of the lists. */
   static List<Experiment> all() {
-    return Stream.concat(onSpeed().stream(), onFeatures().stream()).toList();
+    return Stream.concat(inTheLab().stream(), onFeatures().stream()).toList();
+  }
+
+  /** Those that need root. */
+  static List<Experiment> inTheLab() {
+    return Stream.concat(onSpeed().stream(), Stream.of(new Soak())).toList();
   }
 
   /** They are run with Ganesha at hand, and take their servers from {@link Rig#lab}. */

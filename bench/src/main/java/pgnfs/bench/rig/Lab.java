@@ -75,6 +75,13 @@ public final class Lab implements AutoCloseable {
     return guest;
   }
 
+  /** Returns a further client, of one server. */
+  public Guest guestOf(Endpoint server) throws IOException {
+    var other = new Guest(List.of(server));
+    started.register(other::close);
+    return other;
+  }
+
   @Override
   public void close() throws IOException {
     started.close();

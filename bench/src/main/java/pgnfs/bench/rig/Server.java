@@ -3,9 +3,14 @@ package pgnfs.bench.rig;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.ImmutableMap;
+import com.sun.management.UnixOperatingSystemMXBean;
 import com.sun.tools.attach.AttachNotSupportedException;
 import com.sun.tools.attach.VirtualMachine;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryMXBean;
+import java.lang.management.ThreadMXBean;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,7 +18,9 @@ import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import javax.management.JMException;
+import javax.management.MBeanServerConnection;
 import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
@@ -80,8 +87,11 @@ public final class Server implements AutoCloseable {
   }
 
   public void compress(Endpoint volume, Compression compression) {
-    new VolumeAdmin(database, new VolumeName(volume.volume()), InstantSource.system())
-        .setPolicy(new VolumePolicy.Change(null, null, compression, null));
+    admin(volume).setPolicy(new VolumePolicy.Change(null, null, compression, null));
+  }
+
+  public VolumeAdmin admin(Endpoint volume) {
+    return new VolumeAdmin(database, new VolumeName(volume.volume()), InstantSource.system());
   }
 
   /** The address of its database, without a relay. */
@@ -117,6 +127,22 @@ public final class Server implements AutoCloseable {
     return 1024 * Long.parseLong(CharMatcher.inRange('0', '9').retainFrom(line));
   }
 
+  /** Returns what the process holds, once it has collected its garbage. */
+  public Map<String, Double> resources() throws IOException {
+    MBeanServerConnection beans = beans();
+    MemoryMXBean memory = ManagementFactory.getPlatformMXBean(beans, MemoryMXBean.class);
+    memory.gc();
+    return ImmutableMap.of(
+        "Heap in use, MiB",
+        memory.getHeapMemoryUsage().getUsed() / (double) (1 << 20),
+        "Threads",
+        (double) ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class).getThreadCount(),
+        "Descriptors",
+        (double)
+            ManagementFactory.getPlatformMXBean(beans, UnixOperatingSystemMXBean.class)
+                .getOpenFileDescriptorCount());
+  }
+
   public void stop() throws IOException {
     try (JMXConnector closing = management) {
       management = null;
@@ -139,10 +165,18 @@ public final class Server implements AutoCloseable {
     }
   }
 
-  @SuppressWarnings("BanJNDI") // The address is that of our own child, which gave it.
   private void invoke(String operation) throws IOException {
     try {
-      if (management == null) {
+      beans().invoke(new ObjectName("pgnfs:type=Server"), operation, new Object[0], new String[0]);
+    } catch (JMException e) {
+      throw new IOException("pgnfs did not perform " + operation, e);
+    }
+  }
+
+  @SuppressWarnings("BanJNDI") // The address is that of our own child, which gave it.
+  private MBeanServerConnection beans() throws IOException {
+    if (management == null) {
+      try {
         VirtualMachine process = VirtualMachine.attach(Long.toString(pgnfs.pid()));
         try {
           management =
@@ -150,12 +184,10 @@ public final class Server implements AutoCloseable {
         } finally {
           process.detach();
         }
+      } catch (AttachNotSupportedException e) {
+        throw new IOException("pgnfs cannot be managed", e);
       }
-      management
-          .getMBeanServerConnection()
-          .invoke(new ObjectName("pgnfs:type=Server"), operation, new Object[0], new String[0]);
-    } catch (AttachNotSupportedException | JMException e) {
-      throw new IOException("pgnfs did not perform " + operation, e);
     }
+    return management.getMBeanServerConnection();
   }
 }
