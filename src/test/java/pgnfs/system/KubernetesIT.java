@@ -138,6 +138,20 @@ class KubernetesIT {
   }
 
   @Test
+  void failoverOverlayRunsTwoPodsThatAreReplacedOnlyWhenDeleted() throws Exception {
+    apply("failover", ADMITTED).succeeded();
+    JsonNode set = cluster.get("statefulset/pgnfs").path("spec");
+    assertThat(set.path("replicas").asInt()).isEqualTo(2);
+    // In order, the second would wait for the first, which as a standby is never ready.
+    assertThat(set.path("podManagementPolicy").asText()).isEqualTo("Parallel");
+    assertThat(set.at("/updateStrategy/type").asText()).isEqualTo("OnDelete");
+    assertThat(cluster.get("service/pgnfs").at("/spec/selector"))
+        .isEqualTo(set.at("/template/metadata/labels"));
+    assertThat(set.findValue("secretKeyRef").path("name").asText()).isEqualTo("database");
+    assertThat(set.findValue("image").asText()).isEqualTo("pgnfs:local");
+  }
+
+  @Test
   void namespaceRefusesThePodOnceItIsLessConfined() throws Exception {
     apply("with-postgres", ADMITTED).succeeded();
     ObjectNode pod = podFromTemplate("weakened");
