@@ -122,7 +122,8 @@ class MergeTest extends SpaceFixture {
   @Test
   void damageIsNotGivenAFreshChecksum() {
     patch(100);
-    tables.run("UPDATE blob SET checksum = sha256('') WHERE length > 4096");
+    tables.run(
+        "UPDATE blob SET plain = set_byte(plain, 0, ~get_byte(plain, 0) & 255) WHERE length > 4096");
 
     assertThat(storage.cleanup().reclaim().get(0).mergedStripes()).isZero();
     AsRoot.assertRefused(FsError.IO, () -> stored(file));

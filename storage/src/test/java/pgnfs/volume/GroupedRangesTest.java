@@ -64,7 +64,9 @@ class GroupedRangesTest {
       var calls = new ArrayList<CompletableFuture<?>>();
       calls.add(gate.stall(() -> root.chmod(root.fs().root(), 0777)));
       changes.forEach(change -> calls.add(gate.queue(() -> change.apply(grouped))));
-      grouped.forEach(file -> calls.add(gate.queue(() -> root.fs().commit(file))));
+      // This flushes the group's writes. A commit would not wait for writes that are not yet
+      // answered.
+      grouped.forEach(file -> calls.add(gate.queue(() -> root.chmod(file, 0600))));
       gate.open();
       calls.forEach(CompletableFuture::join);
 
@@ -73,6 +75,23 @@ class GroupedRangesTest {
     }
     storage.restart();
     assertThat(states(grouped)).isEqualTo(states(single));
+  }
+
+  @Test
+  void commitWaitsForTheWriterOnlyIfTheFileHasBufferedWrites() {
+    InodeId clean = root.create("clean");
+    InodeId dirty = root.create("dirty");
+    root.write(clean, 0, Bytes.utf8("text"), Stability.STABLE);
+    long verifier = root.write(dirty, 0, Bytes.utf8("text"), Stability.UNSTABLE).verifier();
+    var gate = new CommitGate(tables);
+    var stalled = gate.stall(() -> root.chmod(root.fs().root(), 0777));
+    var flush = gate.queue(() -> root.fs().commit(dirty));
+
+    assertThat(root.fs().commit(clean).verifier()).isEqualTo(verifier);
+    assertThat(flush).isNotDone();
+    gate.open();
+    CompletableFuture.allOf(stalled, flush).join();
+    assertThat(tables.number("SELECT count(*) FROM extent")).isEqualTo(2);
   }
 
   private InodeId filled(String name) {
