@@ -61,14 +61,15 @@ final class Schema {
     requireKnown(address, sql);
   }
 
-  /** Runs work on a schema that is known, and that no other process is upgrading. */
+  /**
+   * Runs work on a schema that is known, and that no other process is upgrading. After a failure
+   * the connection must be closed.
+   */
   static <T> T whileKnown(DatabaseAddress address, Sql sql, Sql.Work<T> work) throws SQLException {
     sql.execute("SELECT pg_advisory_lock_shared(?)", MIGRATION_LOCK);
     requireKnown(address, sql);
     T result = work.run(sql);
-    sql.execute(
-        "SELECT pg_advisory_unlock_shared(?)",
-        MIGRATION_LOCK); // After a failure the connection is closed.
+    sql.execute("SELECT pg_advisory_unlock_shared(?)", MIGRATION_LOCK);
     return result;
   }
 

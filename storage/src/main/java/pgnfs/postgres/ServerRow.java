@@ -50,8 +50,8 @@ public final class ServerRow implements AutoCloseable {
   public Seen look() {
     return run(
         sql -> {
-          Schema.requireKnown(
-              database.address(), sql); // A newer pgnfs may have come since the start.
+          // A newer pgnfs may have come since the start.
+          Schema.requireKnown(database.address(), sql);
           sql.execute("INSERT INTO server (name) VALUES (?) ON CONFLICT DO NOTHING", name);
           return sql.one(
               """
@@ -70,23 +70,19 @@ public final class ServerRow implements AutoCloseable {
 
   /** Takes the name, unless the row has changed since it was seen. */
   public boolean take(Seen seen, String holder) {
-    return 1
-        == run(
-            sql ->
-                Schema.whileKnown(
-                    database.address(),
-                    sql,
-                    known ->
-                        known.execute(
-                            """
-        UPDATE server
-           SET token = ?, holder = ?, beat = beat + 1, incarnation = incarnation + 1
-         WHERE name = ? AND token IS NOT DISTINCT FROM ? AND beat = ?""",
-                            token,
-                            holder,
-                            name,
-                            seen.token(),
-                            seen.beat())));
+    Sql.Work<Integer> update =
+        sql ->
+            sql.execute(
+                """
+                UPDATE server
+                   SET token = ?, holder = ?, beat = beat + 1, incarnation = incarnation + 1
+                 WHERE name = ? AND token IS NOT DISTINCT FROM ? AND beat = ?""",
+                token,
+                holder,
+                name,
+                seen.token(),
+                seen.beat());
+    return run(sql -> Schema.whileKnown(database.address(), sql, update)) == 1;
   }
 
   /**
@@ -101,11 +97,11 @@ public final class ServerRow implements AutoCloseable {
           watchdog.look(sql);
           return sql.first(
               """
-        UPDATE server
-           SET beat = beat + 1
-          FROM set_config('synchronous_commit', 'off', true)
-         WHERE name = ? AND token = ?
-        RETURNING departures""",
+              UPDATE server
+                 SET beat = beat + 1
+                FROM set_config('synchronous_commit', 'off', true)
+               WHERE name = ? AND token = ?
+              RETURNING departures""",
               row -> row.getLong(1),
               name,
               token);

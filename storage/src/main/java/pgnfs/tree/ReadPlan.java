@@ -34,8 +34,7 @@ public record ReadPlan(
 
   private List<Bytes> share(Source source) {
     List<Run> runs = new ArrayList<>();
-    // A reply may wait long for its client, and must not keep a whole segment alive for each few
-    // bytes.
+    // A reply may wait long for its client, so a few bytes must not keep a segment alive.
     var keeper = new Bytes.Keeper(2L * (length + BlobPart.SEGMENT));
     source.fetch(run -> runs.add(new Run(run.start(), keeper.keep(run.data()))));
     runs.sort(Comparator.comparingLong(Run::start));
