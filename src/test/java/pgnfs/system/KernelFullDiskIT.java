@@ -80,9 +80,13 @@ class KernelFullDiskIT {
     assertThat(here.run(WRITER)).contains(FULL);
 
     here.run("rm *");
+    // A transaction that is open at that moment can keep one VACUUM from freeing the room.
     Outcome retried =
         here.attempt(
-            "head -c 6M /dev/urandom >/run/large; cp /run/large again; cold; cmp /run/large again");
+            """
+            head -c 6M /dev/urandom >/run/large
+            for attempt in {1..10}; do cp /run/large again && break; sleep 0.5; done
+            cold; cmp /run/large again""");
     assertThat(retried.status())
         .as("%s%s", retried.out(), Files.readString(machine.path(CLUSTER + "/server.log")))
         .isZero();
