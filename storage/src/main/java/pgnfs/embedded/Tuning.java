@@ -24,11 +24,9 @@ final class Tuning {
     // Small, because pgnfs and the kernel both cache the same data. Large buffers slow down bulk
     // writes, since each backend faults in every page of them that it touches.
     long buffers = Math.max(16, Math.min(memoryMib / 8, 256));
-    // Each byte of a file passes through the log, so a small one means constant checkpoints. A
-    // large
-    // one takes long to replay, and to grow: until it is full, each new file is first filled with
-    // zeros.
-    long log = Math.max(128, Math.min(diskMib / 10, 1024));
+    // Each byte of a file passes through the log, so a small one means constant checkpoints. After
+    // each, freeing a page logs all of it, and maintenance then falls behind fast writers.
+    long log = Math.max(128, Math.min(diskMib / 10, 8192));
     return String.format(
         Locale.ROOT,
         """
@@ -54,6 +52,6 @@ final class Tuning {
         Math.max(buffers, memoryMib / 2),
         buffers / 4,
         log,
-        log);
+        log / 4);
   }
 }
