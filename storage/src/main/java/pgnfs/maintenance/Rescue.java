@@ -52,8 +52,8 @@ final class Rescue implements Runnable {
         finish(volume.name() == null ? passes.purge() : passes.clear(), spent);
         finish(passes.sweep(Optional.empty()), spent);
       }
-      vacuum.within(
-          PATIENCE); // Of all tables, since the counts of dead rows lag by up to a second.
+      // Of all tables, since the counts of dead rows lag by up to a second.
+      vacuum.within(PATIENCE);
     } catch (DatabaseException e) {
       journal.failed(Task.VACUUM, MaintenanceRecords.NO_VOLUME, e);
     }

@@ -1,5 +1,6 @@
 package pgnfs.postgres;
 
+import com.google.common.base.Stopwatch;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
@@ -65,8 +66,8 @@ public final class Database implements AutoCloseable {
   private final int poolSize;
   private final AtomicBoolean isLockedOut = new AtomicBoolean();
 
-  /** The connections in use, each with an object that stands for this one use. */
-  private final Map<Connection, Object> borrowed = new ConcurrentHashMap<>();
+  /** The connections in use, each with the time since it was borrowed. */
+  private final Map<Connection, Stopwatch> borrowed = new ConcurrentHashMap<>();
 
   /** Keeps transfers of contents from taking the connections that commits and look-ups need. */
   private final Semaphore bulk;
@@ -177,7 +178,7 @@ public final class Database implements AutoCloseable {
     return address;
   }
 
-  Map<Connection, Object> borrowed() {
+  Map<Connection, Stopwatch> borrowed() {
     return Collections.unmodifiableMap(borrowed);
   }
 
@@ -256,7 +257,7 @@ public final class Database implements AutoCloseable {
 
   private <T> T attempt(Sql.Work<T> work) throws SQLException {
     try (Connection connection = borrow()) {
-      borrowed.put(connection, new Object());
+      borrowed.put(connection, Stopwatch.createStarted());
       try {
         return work.run(new Sql(connection));
       } catch (SQLException e) {

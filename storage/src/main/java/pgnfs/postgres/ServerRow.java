@@ -1,6 +1,5 @@
 package pgnfs.postgres;
 
-import com.google.common.base.Ticker;
 import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -36,7 +35,7 @@ public final class ServerRow implements AutoCloseable {
   public ServerRow(Database database, String name) {
     this.database = database;
     this.name = name;
-    watchdog = new Watchdog(database, Ticker.systemTicker());
+    watchdog = new Watchdog(database);
   }
 
   public String name() {

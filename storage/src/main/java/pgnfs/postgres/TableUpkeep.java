@@ -18,6 +18,7 @@ public final class TableUpkeep implements AutoCloseable {
 
   private static final int BYTES_PER_DEAD_ROW = 6;
   private static final int ROUNDS = 8;
+  private static final Duration NO_LIMIT = Duration.ZERO;
 
   /** PostgreSQL's estimates for one relation. */
   public record Counts(long live, long dead) {}
@@ -80,6 +81,7 @@ public final class TableUpkeep implements AutoCloseable {
   public void vacuum(List<Table> tables, boolean analyzes, boolean thorough, boolean paced) {
     run(
         paced,
+        NO_LIMIT,
         "VACUUM (ANALYZE %1$s, TRUNCATE %2$s, SKIP_LOCKED %3$s, INDEX_CLEANUP %4$s, PARALLEL 0)"
             .formatted(analyzes, thorough, paced && !thorough, thorough ? "ON" : "AUTO"),
         tables);
@@ -87,11 +89,7 @@ public final class TableUpkeep implements AutoCloseable {
 
   /** Like an unpaced {@link #vacuum}, but gives up on each table that takes longer. */
   public void vacuumWithin(List<Table> tables, Duration limit) {
-    run(
-        false,
-        "SET statement_timeout = " + limit.toMillis(),
-        "VACUUM (TRUNCATE false, PARALLEL 0)",
-        tables);
+    run(false, limit, "VACUUM (TRUNCATE false, PARALLEL 0)", tables);
   }
 
   public long sharedBufferBytes() {
@@ -102,7 +100,7 @@ public final class TableUpkeep implements AutoCloseable {
   }
 
   public void analyze(List<Table> tables) {
-    run(true, "ANALYZE (SKIP_LOCKED)", tables);
+    run(true, NO_LIMIT, "ANALYZE (SKIP_LOCKED)", tables);
   }
 
   /** A role without pg_read_all_stats is not told since when another role's transaction runs. */
@@ -160,19 +158,15 @@ public final class TableUpkeep implements AutoCloseable {
   }
 
   /** Uses a connection of its own, as it may need one for long. */
-  private void run(boolean paced, String command, List<Table> tables) {
-    run(paced, "", command, tables);
-  }
-
-  private void run(boolean paced, String settings, String command, List<Table> tables) {
+  private void run(boolean paced, Duration limit, String command, List<Table> tables) {
     try (Connection connection = database.connect()) {
       running.add(connection);
       try (Statement statement = connection.createStatement()) {
         statement.execute(
             "SET vacuum_cost_limit = 2000; SET vacuum_cost_delay = "
                 + (paced ? 2 : 0)
-                + "; "
-                + settings);
+                + "; SET statement_timeout = "
+                + limit.toMillis());
         if (connection.getMetaData().getDatabaseMajorVersion() >= 16) {
           // Each time that VACUUM has gone round its buffers, it waits for the log to be flushed.
           statement.execute("SET vacuum_buffer_usage_limit = '16MB'");

@@ -1,14 +1,9 @@
 package pgnfs.postgres;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.base.Stopwatch;
-import com.google.common.base.Ticker;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.postgresql.PGConnection;
@@ -48,46 +43,32 @@ final class Watchdog {
                 AND (wait_event_type IS DISTINCT FROM 'Client' OR state_change > now() - make_interval(secs => ?)))""";
 
   private final Database database;
-  private final Ticker ticker;
-  private final Stopwatch sinceSilence;
-
-  /** For how long each use of a connection has been seen. */
-  private final Map<Object, Stopwatch> uses = new HashMap<>();
+  private final Stopwatch sinceSilence = Stopwatch.createStarted();
 
   private Duration patience = SILENCE;
   private int turn;
 
-  Watchdog(Database database, Ticker ticker) {
+  Watchdog(Database database) {
     this.database = database;
-    this.ticker = ticker;
-    sinceSilence = Stopwatch.createStarted(ticker);
   }
 
   /** Asks on a connection that is not the pool's, and only if some use has lasted long. */
   void look(Sql sql) {
-    Map<Connection, Object> borrowed = new HashMap<>(database.borrowed());
-    uses.keySet().retainAll(borrowed.values());
     if (sinceSilence.elapsed().compareTo(CALM) > 0) {
       patience = SILENCE;
     }
-    List<Connection> overdue = new ArrayList<>();
-    borrowed.forEach(
-        (connection, use) -> {
-          if (uses.computeIfAbsent(use, key -> Stopwatch.createStarted(ticker))
-                  .elapsed()
-                  .compareTo(OVERDUE)
-              > 0) {
-            overdue.add(connection);
-          }
-        });
+    List<Map.Entry<Connection, Stopwatch>> overdue =
+        database.borrowed().entrySet().stream()
+            .filter(use -> use.getValue().elapsed().compareTo(OVERDUE) > 0)
+            .toList();
     if (overdue.isEmpty()) {
       return;
     }
     // One at a time, or with a distant database the questions would outlast the lease.
-    Connection chosen = overdue.get(Math.floorMod(turn++, overdue.size()));
+    Map.Entry<Connection, Stopwatch> chosen = overdue.get(Math.floorMod(turn++, overdue.size()));
     try {
       if (!Poolers.isProxied(sql.connection())) {
-        examine(sql, chosen, requireNonNull(uses.get(borrowed.get(chosen))).elapsed());
+        examine(sql, chosen.getKey(), chosen.getValue().elapsed());
       }
     } catch (SQLException e) {
       LOG.debug("A connection could not be examined.", e);

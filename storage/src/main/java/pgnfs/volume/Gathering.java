@@ -13,7 +13,7 @@ import java.time.Duration;
  */
 final class Gathering {
   /** About what it takes to answer a client and to get its next call. */
-  private static final long RETURN_NANOS = Duration.ofNanos(100_000).toNanos();
+  private static final long RETURN_NANOS = 100_000;
 
   private static final long LONGEST_WAIT_NANOS = Duration.ofMillis(2).toNanos();
 
