@@ -5,6 +5,8 @@ import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -39,6 +41,12 @@ final class Outbox {
   /** The messages that Grizzly has, or is about to get. Only the monitor's holder raises it. */
   private final AtomicInteger queued = new AtomicInteger();
 
+  /**
+   * The writes that Grizzly is about to get. They need a queue of their own: it runs the tasks that
+   * the I/O thread gave it before those of other threads, which would cut into a message.
+   */
+  private final Queue<Runnable> handOvers = new ConcurrentLinkedQueue<>();
+
   Outbox(NIOConnection socket, Traffic traffic, Executor ioThread) {
     this.socket = socket;
     this.traffic = traffic;
@@ -66,7 +74,8 @@ final class Outbox {
     List<ByteBuffer> rest = queued.get() == 0 ? write(pieces) : pieces;
     if (!rest.isEmpty()) {
       queued.incrementAndGet();
-      ioThread.execute(() -> socket.write(gather(rest), new Completion(done)));
+      handOvers.add(() -> socket.write(gather(rest), new Completion(done)));
+      ioThread.execute(() -> handOvers.remove().run());
     }
     return rest.isEmpty();
   }

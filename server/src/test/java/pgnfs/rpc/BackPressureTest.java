@@ -45,6 +45,30 @@ class BackPressureTest extends RpcFixture {
   }
 
   @Test
+  void replyFromTheIoThreadDoesNotCutIntoOneThatAWorkerHasPartlySent() throws Exception {
+    start(new RpcLimits(100, 64 * MIB, 32 * MIB, MIB));
+    RpcClient client = connect();
+    int large = 24; // More than the kernel's buffers take.
+    List<Bytes> calls = new ArrayList<>();
+    for (int xid = 0; xid <= large; xid++) {
+      int procedure = xid < large ? ProbeProgram.LARGE_ON_WORKER : ProbeProgram.GATED_ON_IO_THREAD;
+      calls.add(RpcClient.record(message(client, xid, procedure)));
+    }
+    client.sendRaw(Bytes.concat(calls));
+    program.entered.acquire(large + 1);
+    Thread.sleep(200); // Lets the workers fill the socket. Too short a wait can only pass the test.
+    program.gate.countDown();
+
+    Bytes zeros = Bytes.wrap(new byte[MIB]);
+    for (int i = 0; i <= large; i++) {
+      var reply = new XdrReader(client.receive());
+      boolean isLarge = reply.readInt() < large;
+      assertThat(reply.readFixed(20)).isEqualTo(RpcClient.words(1, 0, 0, 0, 0));
+      assertThat(!isLarge || reply.rest().equals(zeros)).as("reply %d is whole", i).isTrue();
+    }
+  }
+
+  @Test
   void callsOfAClientThatDoesNotReadWaitUntilItDoes() throws Exception {
     RpcClient client = connect();
     sendMany(client, ProbeProgram.LARGE, 300);

@@ -33,6 +33,12 @@ final class ProbeProgram implements RpcProgram {
   /** Returns the caller's uid and number of groups, or nothing for AUTH_NONE. */
   static final int WHOAMI = 6;
 
+  /** Like {@link #LARGE}, on a worker. */
+  static final int LARGE_ON_WORKER = 7;
+
+  /** Like {@link #GATED}, but it holds up the I/O thread, as a long run of other calls would. */
+  static final int GATED_ON_IO_THREAD = 8;
+
   private static final Bytes MEBIBYTE = Bytes.wrap(new byte[1 << 20]);
 
   final AtomicInteger runs = new AtomicInteger();
@@ -68,6 +74,8 @@ final class ProbeProgram implements RpcProgram {
       }
       case LARGE -> quick(MEBIBYTE.length(), this::large);
       case GATED -> new Task(Task.Mode.ONCE, 4, this::gated);
+      case LARGE_ON_WORKER -> new Task(Task.Mode.BLOCKING, MEBIBYTE.length(), this::large);
+      case GATED_ON_IO_THREAD -> quick(4, this::gated);
       case RESUMED -> quick(8, ProbeProgram::resumed);
       case FAILING -> new Task(Task.Mode.ONCE, 4, this::fail);
       case WHOAMI -> quick(8, (out, mayBlock) -> whoami(call, out));
