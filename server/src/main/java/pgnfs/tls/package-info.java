@@ -1,0 +1,5 @@
+/** Makes TLS engines from PEM files. Uses watch. Knows nothing of sockets or RPC. */
+@NullMarked
+package pgnfs.tls;
+
+import org.jspecify.annotations.NullMarked;
