@@ -17,8 +17,12 @@ final class EngineOptions {
     return name;
   }
 
+  boolean isNative() {
+    return name.equals("native");
+  }
+
   Engine load() {
-    if (name.equals("native")) {
+    if (isNative()) {
       return Engine.NATIVE;
     }
     return Engine.nfs4j()

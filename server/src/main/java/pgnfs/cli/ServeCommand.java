@@ -25,6 +25,7 @@ import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.VolumeSummary;
+import pgnfs.rpc.RpcSecurity;
 import pgnfs.service.Advertisement;
 import pgnfs.service.NfsService;
 import pgnfs.service.ServiceSettings;
@@ -70,6 +71,8 @@ final class ServeCommand implements Runnable {
   @Mixin private final PortmapOptions portmapOptions = new PortmapOptions();
 
   @Mixin private final ExportOptions exportOptions = new ExportOptions();
+
+  @Mixin private final SecurityOptions securityOptions = new SecurityOptions();
 
   @Option(
       names = "--name",
@@ -130,8 +133,13 @@ final class ServeCommand implements Runnable {
   @Override
   public void run() {
     logOptions.apply();
-    var exports = new ExportsInForce(exportOptions::load);
     engineOptions.load(); // A jar without the engine says so before it opens a database.
+    try (RpcSecurity security = securityOptions.load(engineOptions)) {
+      serve(new ExportsInForce(() -> exportOptions.load().servedBy(security)), security);
+    }
+  }
+
+  private void serve(ExportsInForce exports, RpcSecurity security) {
     MemoryOptions.Budget memory = memoryOptions.budget(Runtime.getRuntime().maxMemory());
     var settings =
         new StorageSettings(
@@ -158,7 +166,7 @@ final class ServeCommand implements Runnable {
         loop.run(
             database,
             settings.withMeters(monitor.registry()),
-            storage -> listen(storage, exports, monitor.calls()),
+            storage -> listen(storage, exports, security, monitor.calls()),
             (service, volumes) -> describe(service, chosen.description(), volumes, exports.get()));
       }
     } catch (InterruptedException e) {
@@ -175,7 +183,8 @@ final class ServeCommand implements Runnable {
     }
   }
 
-  private NfsService listen(ActiveStorage storage, Supplier<Exports> exports, CallMeters meters) {
+  private NfsService listen(
+      ActiveStorage storage, Supplier<Exports> exports, RpcSecurity security, CallMeters meters) {
     var address = new InetSocketAddress(bind, port);
     try {
       long heap = Runtime.getRuntime().maxMemory();
@@ -188,7 +197,8 @@ final class ServeCommand implements Runnable {
               lease,
               heap,
               portmapOptions.settings(address, exportOptions.hasRules()),
-              meters),
+              meters,
+              security),
           storage.servingTime(),
           engineOptions.load());
     } catch (Advertisement.PortUnavailable e) {

@@ -3,7 +3,13 @@ package pgnfs.export;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeName;
+import pgnfs.rpc.Flavor;
+import pgnfs.rpc.Origin;
+import pgnfs.rpc.RpcSecurity;
 
 /** A set of export rules. docs/exports.md gives their syntax and their order of precedence. */
 public final class Exports {
@@ -43,7 +49,7 @@ public final class Exports {
         rules,
         rules.isEmpty()
             ? List.of("No client is admitted, because there is no export rule.")
-            : rules.stream().map(Rule::describe).toList());
+            : rules.stream().flatMap(rule -> RuleText.describe(rule).stream()).toList());
   }
 
   /** Returns sentences that say who is trusted. */
@@ -51,12 +57,68 @@ public final class Exports {
     return description;
   }
 
+  /**
+   * Returns these rules, unless one asks for what the server was not given the means for.
+   *
+   * @throws ExportsException if one does
+   */
+  public Exports servedBy(RpcSecurity security) {
+    for (Rule rule : rules) {
+      Set<Origin.Channel> channels = rule.options().channels();
+      String missing = null;
+      if (!rule.options().flavors().keySet().stream().allMatch(security::offers)) {
+        missing = "Kerberos, which needs --keytab";
+      } else if (channels.stream().noneMatch(security::offers)) {
+        missing =
+            security.offers(Origin.Channel.TLS)
+                ? "certificates from clients, which need --tls-client-ca"
+                : "TLS, which needs --tls-cert";
+      }
+      if (missing != null) {
+        throw new ExportsException(
+            "The export rule for %s on %s asks for %s."
+                .formatted(rule.clients(), rule.path(), missing));
+      }
+    }
+    return this;
+  }
+
+  /** Returns the flavors that the client may use on some volume. */
+  public Stream<Flavor> flavorsFor(InetAddress client) {
+    byte[] address = client.getAddress();
+    return rules.stream()
+        .filter(rule -> rule.clients().contains(address))
+        .flatMap(rule -> rule.options().flavors().keySet().stream());
+  }
+
+  /**
+   * Tells whether calls from one origin may do all that those from another may. If so, it gains
+   * nothing by passing for the other.
+   */
+  public boolean covers(Origin origin, Origin other) {
+    return origin.equals(other)
+        || (mentions(origin.address())
+            && coversOn(null, origin, other)
+            && rules.stream()
+                .map(Rule::volume)
+                .distinct()
+                .allMatch(volume -> coversOn(volume, origin, other)));
+  }
+
+  private boolean coversOn(@Nullable VolumeName volume, Origin origin, Origin other) {
+    Rule theirs = find(other.address(), volume).orElse(null);
+    return theirs == null
+        || find(origin.address(), volume)
+            .filter(own -> own.options().covers(origin, theirs.options(), other))
+            .isPresent();
+  }
+
   boolean mentions(InetAddress client) {
     byte[] address = client.getAddress();
     return rules.stream().anyMatch(rule -> rule.clients().contains(address));
   }
 
-  Optional<Rule> find(InetAddress client, VolumeName volume) {
+  Optional<Rule> find(InetAddress client, @Nullable VolumeName volume) {
     // Java presents an IPv4-mapped peer of a dual-stack socket as an IPv4 address.
     byte[] address = client.getAddress();
     for (Rule rule : rules) {

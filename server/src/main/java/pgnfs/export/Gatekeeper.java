@@ -6,20 +6,21 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeName;
 import pgnfs.rpc.Credential;
+import pgnfs.rpc.Origin;
 
 /** Applies the export rules. Every protocol asks it on every call, so new rules hold at once. */
 public final class Gatekeeper {
   /** Hears of each refusal, perhaps on an I/O thread. */
   public interface Refusals {
     /** The volume is null if the client has named none. */
-    void refused(InetAddress client, @Nullable VolumeName volume);
+    void refused(InetAddress client, @Nullable VolumeName volume, Lack lack);
   }
 
   private final Supplier<Exports> exports;
   private final Refusals refusals;
 
   public Gatekeeper(Supplier<Exports> exports) {
-    this(exports, (client, volume) -> {});
+    this(exports, (client, volume, lack) -> {});
   }
 
   public Gatekeeper(Supplier<Exports> exports, Refusals refusals) {
@@ -32,20 +33,51 @@ public final class Gatekeeper {
     return exports.get();
   }
 
-  /** Refuses a client that may not use a volume of that name, whether or not one exists. */
-  public Optional<Grant> admit(InetAddress client, Credential credential, VolumeName volume) {
-    Optional<Rule> found = exports.get().find(client, volume);
+  /** Refuses a call that may not use a volume of that name, whether or not one exists. */
+  public Optional<Grant> admit(Origin origin, Credential credential, VolumeName volume) {
+    return judge(origin, credential, volume)
+        .filter(verdict -> admits(verdict, origin, volume))
+        .map(Verdict::grant);
+  }
+
+  /** Like {@link #admit}, for a lock on NFSv3, which clients send with no Kerberos and no TLS. */
+  public Optional<Grant> admitLock(Origin origin, Credential credential, VolumeName volume) {
+    return exports
+        .get()
+        .find(origin.address(), volume)
+        .map(Rule::options)
+        .filter(Options::insecureLocks)
+        .filter(options -> options.lack(origin, credential.flavor()) != Lack.PORT)
+        .map(options -> options.grantInsecureLock(credential))
+        .or(() -> admit(origin, credential, volume));
+  }
+
+  /**
+   * Refuses only a client that has no rule for the volume. Whatever else a call lacks may be a step
+   * in a negotiation, so it counts as a refusal only in {@link #admits}.
+   */
+  public Optional<Verdict> judge(Origin origin, Credential credential, VolumeName volume) {
+    Optional<Rule> found = exports.get().find(origin.address(), volume);
     if (found.isEmpty()) {
-      refusals.refused(client, volume);
+      refusals.refused(origin.address(), volume, Lack.RULE);
     }
-    return found.map(rule -> rule.options().grant(credential));
+    return found.map(rule -> rule.options().judge(origin, credential));
+  }
+
+  /** Refuses a call that lacks anything. */
+  public boolean admits(Verdict verdict, Origin origin, VolumeName volume) {
+    Lack lack = verdict.lack();
+    if (lack != null) {
+      refusals.refused(origin.address(), volume, lack);
+    }
+    return lack == null;
   }
 
   /** Refuses a client that no rule admits, to whichever volume. */
   public boolean admitsAnywhere(InetAddress client) {
     boolean admitted = exports.get().mentions(client);
     if (!admitted) {
-      refusals.refused(client, null);
+      refusals.refused(client, null, Lack.RULE);
     }
     return admitted;
   }

@@ -1,103 +1,112 @@
 package pgnfs.export;
 
-import com.google.common.base.Splitter;
-import com.google.common.primitives.Longs;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableMap;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Caller;
 import pgnfs.rpc.Credential;
+import pgnfs.rpc.Flavor;
+import pgnfs.rpc.Origin;
 
-/** The options of a rule. */
-record Options(boolean readOnly, boolean rootSquash, boolean allSquash, int anonUid, int anonGid) {
+/**
+ * The options of a rule.
+ *
+ * @param common what each {@code sec=} starts from
+ * @param flavors those that are accepted, the preferred one first
+ * @param secure whether a call without Kerberos must come from a reserved port
+ * @param insecureLocks whether NFSv3's locks are served whatever their flavor and channel
+ */
+record Options(
+    Rights common,
+    ImmutableMap<Flavor, Rights> flavors,
+    Set<Origin.Channel> channels,
+    Caller anonymous,
+    boolean secure,
+    boolean insecureLocks) {
   private static final int NOBODY = 65_534;
 
   /** No file can belong to this id, which chown(2) reads as "no change". */
-  private static final int NO_ID = -1;
+  static final int NO_ID = -1;
 
-  /** The defaults of exports(5). */
-  static final Options DEFAULTS = new Options(true, true, false, NOBODY, NOBODY);
-
-  /** Options that ask for what the server does anyway, or only permit it to do less. */
-  private static final Pattern HARMLESS =
-      Pattern.compile(
-          "a?sync|(no_)?wdelay|(no_)?subtree_check|insecure|(no)?hide|(no)?crossmnt"
-              + "|insecure_locks|no_auth_nlm|no_acl|no_pnfs|sec=sys|xprtsec=none"
-              + "|fsid=(?!0+$)[0-9a-fA-F-]+");
+  /** The defaults of exports(5), but for {@code insecure}: NAT changes source ports. */
+  static final Options DEFAULTS =
+      new Options(
+          Rights.DEFAULTS,
+          ImmutableMap.of(Flavor.SYS, Rights.DEFAULTS, Flavor.NONE, Rights.DEFAULTS),
+          EnumSet.allOf(Origin.Channel.class),
+          Caller.of(NOBODY, NOBODY),
+          /* secure= */ false,
+          /* insecureLocks= */ false);
 
   /** Returns these options as changed by a list such as "rw,anonuid=7". */
   Options with(String list) {
-    Options options = this;
-    for (String option : Splitter.on(',').omitEmptyStrings().split(list)) {
-      options = options.withOne(option);
+    return new OptionsParser(this).read(list);
+  }
+
+  /** Returns null if such a call is admitted. */
+  @Nullable Lack lack(Origin origin, Flavor flavor) {
+    if (secure && !origin.hasReservedPort() && !flavor.isKerberos()) {
+      return Lack.PORT;
     }
-    return options;
-  }
-
-  Grant grant(Credential credential) {
-    Caller caller =
-        !allSquash && credential instanceof Credential.Sys sys
-            ? squash(sys.claimed())
-            : Caller.of(anonUid, anonGid);
-    return new Grant(caller, readOnly);
-  }
-
-  String describeIdentity() {
-    String anonymous = Integer.toUnsignedString(anonUid) + ":" + Integer.toUnsignedString(anonGid);
-    if (allSquash) {
-      return "always as the user " + anonymous;
+    if (!channels.contains(origin.channel())) {
+      return Lack.CHANNEL;
     }
-    return rootSquash
-        ? "as any user but root, who becomes " + anonymous
-        : "as any user, root included";
+    return flavors.containsKey(flavor) ? null : Lack.FLAVOR;
   }
 
-  private Caller squash(Caller claimed) {
-    List<Integer> groups = claimed.groups();
-    if (rootSquash && groups.contains(0)) {
-      groups = groups.stream().map(group -> squash(group, anonGid)).toList();
+  /** Tells whether an origin can do under these options all that another can under its own. */
+  boolean covers(Origin origin, Options theirs, Origin other) {
+    return theirs.flavors.entrySet().stream()
+        .filter(wanted -> theirs.lack(other, wanted.getKey()) == null)
+        .allMatch(
+            wanted ->
+                lack(origin, wanted.getKey()) == null
+                    && requireNonNull(flavors.get(wanted.getKey())).covers(wanted.getValue())
+                    && anonymous.equals(theirs.anonymous));
+  }
+
+  Verdict judge(Origin origin, Credential credential) {
+    Lack lack = lack(origin, credential.flavor());
+    Grant grant =
+        lack == null
+            ? grant(credential, requireNonNull(flavors.get(credential.flavor())))
+            : new Grant(anonymous, true);
+    return new Verdict(lack, grant, flavors.keySet().asList());
+  }
+
+  /**
+   * A lock's flavor tells nothing of its mount's, so it has the rights of the one that may write.
+   */
+  Grant grantInsecureLock(Credential credential) {
+    return grant(
+        credential, Collections.min(flavors.values(), Comparator.comparing(Rights::readOnly)));
+  }
+
+  private Grant grant(Credential credential, Rights rights) {
+    Caller user = credential.user();
+    return new Grant(
+        user == null || rights.allSquash() ? anonymous : squash(user, rights.rootSquash()),
+        rights.readOnly());
+  }
+
+  private Caller squash(Caller user, boolean root) {
+    List<Integer> groups = user.groups();
+    if (root && groups.contains(0)) {
+      groups = groups.stream().map(group -> squash(group, anonymous.gid(), root)).toList();
     }
-    return new Caller(squash(claimed.uid(), anonUid), squash(claimed.gid(), anonGid), groups);
+    return new Caller(
+        squash(user.uid(), anonymous.uid(), root),
+        squash(user.gid(), anonymous.gid(), root),
+        groups);
   }
 
-  private int squash(int id, int anonymous) {
-    return id == NO_ID || (rootSquash && id == 0) ? anonymous : id;
-  }
-
-  private Options withOne(String option) {
-    String name = option.substring(0, option.indexOf('=') + 1);
-    return switch (name.isEmpty() ? option : name) {
-      case "ro", "rw" -> new Options(option.equals("ro"), rootSquash, allSquash, anonUid, anonGid);
-      case "root_squash", "no_root_squash" ->
-          new Options(readOnly, !option.startsWith("no_"), allSquash, anonUid, anonGid);
-      case "all_squash", "no_all_squash" ->
-          new Options(readOnly, rootSquash, !option.startsWith("no_"), anonUid, anonGid);
-      case "anonuid=" -> new Options(readOnly, rootSquash, allSquash, id(name, option), anonGid);
-      case "anongid=" -> new Options(readOnly, rootSquash, allSquash, anonUid, id(name, option));
-      default -> {
-        if (!HARMLESS.matcher(option).matches()) {
-          throw new Mistake("the option \"" + option + "\" " + whyNot(name, option));
-        }
-        yield this;
-      }
-    };
-  }
-
-  private static String whyNot(String name, String option) {
-    return switch (name.isEmpty() ? option : name) {
-      case "secure" -> "is not supported, as clients may use any source port";
-      case "sec=" -> "is not supported, as sys is the only flavor";
-      case "xprtsec=" -> "is not supported, as there is no TLS";
-      case "fsid=" -> "is not supported, as a volume is always mounted by its name";
-      default -> "is unknown or not supported";
-    };
-  }
-
-  private static int id(String name, String option) {
-    // A negative number stands for its 32 bits, as in the traditional anonuid=-2.
-    Long id = Longs.tryParse(option.substring(name.length()));
-    if (id == null || id < Integer.MIN_VALUE || id >= 1L << 32 || id.intValue() == NO_ID) {
-      throw new Mistake("the option \"" + option + "\" needs a number from 0 to 4294967294");
-    }
-    return id.intValue();
+  private static int squash(int id, int anonymous, boolean root) {
+    return id == NO_ID || (root && id == 0) ? anonymous : id;
   }
 }

@@ -20,18 +20,33 @@ public final class RefusalLog {
   }
 
   /** The volume is null if the client has named none, as an NFSv4 one has not at first. */
-  public void refused(InetAddress client, @Nullable VolumeName volume) {
+  public void refused(InetAddress client, @Nullable VolumeName volume, Lack lack) {
     String path = volume == null ? "/" : "/" + volume;
     throttle.warn(
-        List.of(client, path),
+        List.of(client, path, lack),
         () -> {
           // A rule has no scope, which a link-local address comes with.
           String address = Splitter.on('%').splitToList(InetAddresses.toAddrString(client)).get(0);
-          String rule = path + " " + address + "(rw)";
-          return new Throttle.Warning(
-              "Refused %s. The export rule '%s' would admit it%s."
-                  .formatted(address, rule, volume == null ? " to every volume" : ""),
-              ImmutableMap.of("client", address, "rule", rule));
+          return switch (lack) {
+            case RULE -> noRule(address, path);
+            case PORT -> unmet(address, path, "a source port below 1024, by 'secure'");
+            case CHANNEL -> unmet(address, path, "another kind of connection, by 'xprtsec='");
+            case FLAVOR -> unmet(address, path, "another flavor, by 'sec='");
+          };
         });
+  }
+
+  private static Throttle.Warning noRule(String address, String path) {
+    String rule = path + " " + address + "(rw)";
+    return new Throttle.Warning(
+        "Refused %s. The export rule '%s' would admit it%s."
+            .formatted(address, rule, path.equals("/") ? " to every volume" : ""),
+        ImmutableMap.of("client", address, "rule", rule));
+  }
+
+  private static Throttle.Warning unmet(String address, String path, String demand) {
+    return new Throttle.Warning(
+        "Refused %s. Its export rule for %s asks for %s.".formatted(address, path, demand),
+        ImmutableMap.of("client", address));
   }
 }

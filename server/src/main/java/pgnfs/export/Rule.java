@@ -16,7 +16,8 @@ record Rule(@Nullable VolumeName volume, Clients clients, Options options) {
       Comparator.comparingInt((Rule rule) -> -rule.clients.specificity())
           .thenComparing(rule -> rule.volume == null);
 
-  boolean matches(byte[] address, VolumeName name) {
+  /** With null for a name, tells of the volumes that no rule names. */
+  boolean matches(byte[] address, @Nullable VolumeName name) {
     return (volume == null || volume.equals(name)) && clients.contains(address);
   }
 
@@ -25,12 +26,7 @@ record Rule(@Nullable VolumeName volume, Clients clients, Options options) {
     return Objects.equals(volume, later.volume) && clients.hides(later.clients);
   }
 
-  String describe() {
-    return "%s may %s %s, %s."
-        .formatted(
-            clients.describe(),
-            options.readOnly() ? "read" : "read and write",
-            volume == null ? "every volume" : "/" + volume,
-            options.describeIdentity());
+  String path() {
+    return volume == null ? "every volume" : "/" + volume;
   }
 }

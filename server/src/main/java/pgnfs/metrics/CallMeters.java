@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import pgnfs.export.Lack;
 import pgnfs.export.RefusalLog;
 import pgnfs.fs.VolumeName;
 import pgnfs.log.Throttle;
@@ -106,9 +107,9 @@ public final class CallMeters implements CallObserver {
   }
 
   /** The export rules have refused a client a volume, or with null all of them. */
-  public void refused(InetAddress client, @Nullable VolumeName volume) {
+  public void refused(InetAddress client, @Nullable VolumeName volume, Lack lack) {
     refusals.increment();
-    refusalLog.refused(client, volume);
+    refusalLog.refused(client, volume, lack);
   }
 
   public Totals totals() {

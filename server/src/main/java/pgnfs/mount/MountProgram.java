@@ -7,7 +7,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import pgnfs.export.Gatekeeper;
-import pgnfs.export.Grant;
+import pgnfs.export.Lack;
+import pgnfs.export.Verdict;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
@@ -21,7 +22,6 @@ import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
-import pgnfs.rpc.Credential;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
@@ -93,18 +93,28 @@ public final class MountProgram implements RpcProgram {
       }
       var name = new VolumeName(names.get(0).toString());
       // The rules come first, so that a refused client gets one answer for every name.
-      Grant grant =
+      Verdict verdict =
           gatekeeper
-              .admit(call.client(), call.credential(), name)
+              .judge(call.origin(), call.credential(), name)
+              .filter(found -> isNegotiable(found) || gatekeeper.admits(found, call.origin(), name))
               .orElseThrow(() -> new FsException(FsError.ACCESS_DENIED));
       FileSystem volume = volumes.find(name).orElseThrow(() -> new FsException(FsError.NOT_FOUND));
-      InodeId directory = walk(volume, grant.caller(), names.subList(1, names.size()));
+      InodeId directory = walk(volume, verdict.grant().caller(), names.subList(1, names.size()));
       mounts.add(new MountList.Entry(call.client(), name, path));
       out.writeInt(OK).writeOpaque(handles.encode(new FileHandle(volume.id(), directory)));
-      out.writeInt(1).writeInt(Credential.AUTH_SYS);
+      out.writeInt(verdict.flavors().size());
+      verdict.flavors().forEach(flavor -> out.writeInt(flavor.number()));
     } catch (FsException e) {
       out.writeInt(status(e.error()));
     }
+  }
+
+  /**
+   * Clients mount with AUTH_SYS on plain TCP whatever they will use then (RFC 2623 2.7). Such a
+   * call is anonymous, and the handle that it gets is of no use to it.
+   */
+  private static boolean isNegotiable(Verdict verdict) {
+    return verdict.lack() == Lack.FLAVOR || verdict.lack() == Lack.CHANNEL;
   }
 
   /** Walks as the caller, so that a mount reaches no directory that LOOKUP could not. */

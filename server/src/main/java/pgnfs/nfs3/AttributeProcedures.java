@@ -21,7 +21,7 @@ final class AttributeProcedures {
   static Action getattr(XdrReader in) {
     Bytes handle = Arguments.readHandle(in);
     return (request, out) -> {
-      Target file = request.open(handle);
+      Target file = request.openToMount(handle);
       Results.writeAttributes(out, file, file.attributes());
     };
   }

@@ -3,7 +3,8 @@ package pgnfs.nfs3;
 import java.util.ArrayList;
 import java.util.List;
 import pgnfs.export.Gatekeeper;
-import pgnfs.export.Grant;
+import pgnfs.export.Lack;
+import pgnfs.export.Verdict;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
@@ -12,6 +13,7 @@ import pgnfs.fs.Volumes;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
 import pgnfs.rpc.RpcCall;
+import pgnfs.rpc.RpcError;
 import pgnfs.xdr.XdrWriter;
 
 /** One run of a procedure. It is the only way from a handle to a file, and applies the rules. */
@@ -30,13 +32,30 @@ final class Request {
   }
 
   Target open(Bytes handle) {
+    return open(handle, false);
+  }
+
+  /**
+   * Like {@link #open}, but gives a volume's root under any flavor. An automounter has no ticket,
+   * and asks about the root as it mounts (RFC 2623 2.3.2).
+   */
+  Target openToMount(Bytes handle) {
+    return open(handle, true);
+  }
+
+  private Target open(Bytes handle, boolean mounts) {
     FileHandle file = handles.decode(handle);
     FileSystem volume = volumes.find(file.volume()).orElseThrow(() -> new Refusal(Status.STALE));
-    Grant grant =
+    Verdict verdict =
         gatekeeper
-            .admit(call.client(), call.credential(), volume.name())
+            .judge(call.origin(), call.credential(), volume.name())
             .orElseThrow(() -> new Refusal(Status.ACCES));
-    var target = new Target(volume, file.inode(), grant);
+    boolean isExcused =
+        mounts && verdict.lack() == Lack.FLAVOR && file.inode().equals(volume.root());
+    if (!isExcused && !gatekeeper.admits(verdict, call.origin(), volume.name())) {
+      throw verdict.lack() == Lack.PORT ? new Refusal(Status.ACCES) : RpcError.tooWeak();
+    }
+    var target = new Target(volume, file.inode(), verdict.grant());
     opened.add(target);
     return target;
   }

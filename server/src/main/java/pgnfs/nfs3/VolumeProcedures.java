@@ -1,6 +1,7 @@
 package pgnfs.nfs3;
 
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
@@ -21,6 +22,7 @@ final class VolumeProcedures {
   static Action fsstat(XdrReader in) {
     return describe(
         in,
+        Request::open,
         (volume, out) -> {
           Usage usage = volume.usage();
           writeAmounts(out, usage.totalBytes(), usage.usedBytes());
@@ -32,6 +34,7 @@ final class VolumeProcedures {
   static Action fsinfo(XdrReader in) {
     return describe(
         in,
+        Request::openToMount,
         (volume, out) -> {
           writeTransferSizes(out); // READ
           writeTransferSizes(out); // WRITE
@@ -44,6 +47,7 @@ final class VolumeProcedures {
   static Action pathconf(XdrReader in) {
     return describe(
         in,
+        Request::openToMount,
         (volume, out) -> {
           out.writeInt(FileSystem.MAX_LINKS).writeInt(Name.MAX_BYTES);
           out.writeBoolean(true); // no_trunc
@@ -53,10 +57,13 @@ final class VolumeProcedures {
         });
   }
 
-  private static Action describe(XdrReader in, BiConsumer<FileSystem, XdrWriter> description) {
+  private static Action describe(
+      XdrReader in,
+      BiFunction<Request, Bytes, Target> opener,
+      BiConsumer<FileSystem, XdrWriter> description) {
     Bytes handle = Arguments.readHandle(in);
     return (request, out) -> {
-      Target file = request.open(handle);
+      Target file = opener.apply(request, handle);
       Results.writePostOp(out, file, file.attributes());
       description.accept(file.volume(), out);
     };

@@ -76,7 +76,7 @@ final class AttributeOperations {
     Access access = file.volume().access(file.caller(), file.inode());
     int granted = access.read() ? READ | READ_AND_LIST_XATTRS : 0;
     granted |= access.execute() ? LOOKUP | EXECUTE : 0;
-    if (access.write() && !node.grant().readOnly()) {
+    if (access.write() && !node.verdict().grant().readOnly()) {
       // Changing a directory's entries takes the right to search it too.
       boolean changes = node.type() != FileType.DIRECTORY || access.execute();
       granted |= WRITE_XATTRS | (changes ? MODIFY_AND_EXTEND | DELETE : 0);

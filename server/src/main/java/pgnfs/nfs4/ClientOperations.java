@@ -1,8 +1,10 @@
 package pgnfs.nfs4;
 
+import java.util.stream.LongStream;
 import pgnfs.fs.Bytes;
 import pgnfs.nfs4.state.ClientIds;
 import pgnfs.nfs4.state.Identity;
+import pgnfs.nfs4.state.Principal;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Sessions;
 import pgnfs.nfs4.state.Status;
@@ -21,6 +23,10 @@ final class ClientOperations {
   private static final int PROTECT_MACHINE = 1;
   private static final int PROTECT_SECRET = 2;
 
+  /** The operations that SP4_MACH_CRED keeps for the machine's principal, as bits of a bitmap. */
+  private static final Bitmap MACHINE_OPERATIONS =
+      new Bitmap(LongStream.of(40, 41, 42, 43, 44, 57).map(code -> 1L << code).sum(), 0);
+
   private ClientOperations() {}
 
   static Action setClientId(XdrReader in) {
@@ -32,7 +38,8 @@ final class ClientOperations {
     in.readOpaque();
     in.readInt();
     return (context, out) -> {
-      ClientIds.Offer offer = context.state().clientIds().offer(identity(context, name, verifier));
+      ClientIds.Offer offer =
+          context.state().clientIds().offer(identity(context, name, verifier), context.requester());
       out.writeLong(offer.clientId()).writeLong(offer.verifier());
     };
   }
@@ -41,13 +48,13 @@ final class ClientOperations {
     var offer = new ClientIds.Offer(in.readLong(), in.readLong());
     return (context, out) -> {
       context.requireMayBlock();
-      context.state().clientIds().confirm(offer, context.principal());
+      context.state().clientIds().confirm(offer, context.requester());
     };
   }
 
   static Action renew(XdrReader in) {
     long clientId = in.readLong();
-    return (context, out) -> context.state().clientIds().renew(clientId);
+    return (context, out) -> context.state().clientIds().renew(clientId, context.requester());
   }
 
   static Action exchangeId(XdrReader in) {
@@ -55,9 +62,12 @@ final class ClientOperations {
     Bytes name = in.readOpaque(Wire.MAX_OPAQUE);
     int flags = in.readInt();
     int protection = in.readAtMost(PROTECT_SECRET);
-    // Both kinds of protection need a credential that is signed.
-    Refusal.check(protection != PROTECT_MACHINE, Status.INVAL);
     Refusal.check(protection != PROTECT_SECRET, Status.ENCR_ALG_UNSUPP);
+    boolean protects = protection == PROTECT_MACHINE;
+    Bitmap enforced = protects ? Bitmap.read(in).and(MACHINE_OPERATIONS) : Bitmap.NONE;
+    if (protects) {
+      Bitmap.read(in); // What else the machine would like to do for its users. It is promised none.
+    }
     if (in.readAtMost(1) == 1) { // The implementation's domain, name and date.
       in.readOpaque();
       in.readOpaque();
@@ -65,13 +75,24 @@ final class ClientOperations {
     }
     return (context, out) -> {
       Refusal.check((flags & ~KNOWN_FLAGS) == 0, Status.INVAL);
+      Refusal.check(!protects || context.call().credential().flavor().hasIntegrity(), Status.INVAL);
       Sessions.Exchanged client =
           context
               .state()
               .sessions()
-              .exchange(identity(context, name, verifier), (flags & UPDATE_CONFIRMED) != 0);
+              .exchange(
+                  identity(context, name, verifier),
+                  context.requester(),
+                  (flags & UPDATE_CONFIRMED) != 0,
+                  protects);
       out.writeLong(client.clientId()).writeInt(client.sequence());
-      out.writeInt(USE_NON_PNFS | (client.confirmed() ? CONFIRMED : 0)).writeInt(PROTECT_NONE);
+      out.writeInt(USE_NON_PNFS | (client.confirmed() ? CONFIRMED : 0));
+      if (protects && client.isProtected()) {
+        enforced.write(out.writeInt(PROTECT_MACHINE));
+        Bitmap.NONE.write(out);
+      } else {
+        out.writeInt(PROTECT_NONE);
+      }
       // The server's owner and scope, and no word on its implementation.
       Bytes server = context.server().identity();
       out.writeLong(0).writeOpaque(server).writeOpaque(server).writeInt(0);
@@ -82,7 +103,7 @@ final class ClientOperations {
     long clientId = in.readLong();
     return (context, out) -> {
       context.requireMayBlock();
-      context.state().sessions().destroyClient(clientId);
+      context.state().sessions().destroyClient(clientId, context.requester());
     };
   }
 
@@ -101,6 +122,6 @@ final class ClientOperations {
   private static Identity identity(Context context, Bytes name, long verifier) {
     context.requireKnownMachine();
     context.requireMayBlock();
-    return new Identity(name, verifier, context.principal());
+    return new Identity(name, verifier, Principal.of(context.call().credential()));
   }
 }

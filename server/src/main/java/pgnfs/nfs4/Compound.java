@@ -165,10 +165,11 @@ final class Compound {
 
   private void checkNeeds(Operation operation, XdrWriter out) {
     if (operation.has(Trait.SAVED)) {
-      context.saved();
+      context.saved().requireRightFlavor();
     }
     if (operation.has(Trait.CURRENT)) {
-      context.current();
+      Refusal.check(
+          context.current().hasRightFlavor() || operation.has(Trait.NEGOTIATES), Status.WRONGSEC);
     }
     if (operation.has(Trait.WRITES)) {
       context.current().requireWritable();

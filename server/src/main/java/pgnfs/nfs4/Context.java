@@ -2,9 +2,11 @@ package pgnfs.nfs4;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import pgnfs.export.Grant;
+import pgnfs.export.Lack;
+import pgnfs.export.Verdict;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
@@ -15,8 +17,8 @@ import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
 import pgnfs.nfs4.state.Channel;
 import pgnfs.nfs4.state.Client;
-import pgnfs.nfs4.state.Principal;
 import pgnfs.nfs4.state.Refusal;
+import pgnfs.nfs4.state.Requester;
 import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.Session;
 import pgnfs.nfs4.state.SessionId;
@@ -74,8 +76,8 @@ final class Context {
     return request.minorVersion();
   }
 
-  Principal principal() {
-    return Principal.of(call.credential());
+  Requester requester() {
+    return new Requester(call.origin(), call.credential(), server.gatekeeper().rules());
   }
 
   void setStep(Request.Step next, int index) {
@@ -112,21 +114,38 @@ final class Context {
 
   /** Returns a file as this call may use it. It is the only way in from a handle or a volume. */
   Node admit(FileSystem volume, InodeId file) {
-    Grant grant =
-        server
-            .gatekeeper()
-            .admit(call.client(), call.credential(), volume.name())
-            .orElseThrow(() -> new Refusal(Status.ACCESS));
-    return new Node(new FileHandle(volume.id(), file), volume.attributes(file).type(), grant);
+    Verdict verdict = judge(volume.name()).orElseThrow(() -> new Refusal(Status.ACCESS));
+    // A client can find the right flavor by SECINFO, which has no word for a port or for TLS.
+    Refusal.check(
+        verdict.lack() == Lack.FLAVOR
+            || server.gatekeeper().admits(verdict, call.origin(), volume.name()),
+        Status.ACCESS);
+    return new Node(new FileHandle(volume.id(), file), volume.attributes(file).type(), verdict);
   }
 
-  /** Like {@link #mayUse}, for a listing: a volume that it leaves out was not refused. */
+  /** Tells whether a rule is for this client and volume. A listing refuses nothing by asking. */
   boolean maySee(VolumeName volume) {
     return server.gatekeeper().admittedAs(call.client(), volume).isPresent();
   }
 
-  boolean mayUse(VolumeName volume) {
-    return server.gatekeeper().admit(call.client(), call.credential(), volume).isPresent();
+  Optional<Verdict> judge(VolumeName volume) {
+    return server.gatekeeper().judge(call.origin(), call.credential(), volume);
+  }
+
+  /**
+   * Makes a file current by its handle. A wrong flavor is told here, unless what follows tells it
+   * itself or needs no right one (RFC 8881 2.6.3.1.1).
+   */
+  void put(Node node) {
+    if (!node.hasRightFlavor()) {
+      request.steps().stream()
+          .skip(stepIndex + 1L)
+          .map(Request.Step::operation)
+          .filter(next -> next.code() != Operations.SAVEFH)
+          .findFirst()
+          .ifPresent(next -> Refusal.check(next.has(Operation.Trait.NEGOTIATES), Status.WRONGSEC));
+    }
+    setCurrent(node);
   }
 
   /** Keeps a machine that no rule admits from making state, or from replacing another's. */
@@ -139,8 +158,8 @@ final class Context {
   }
 
   Target target(Node node) {
-    FileHandle file = node.requireFile();
-    return new Target(volume(file.volume()), file, node.grant().caller());
+    FileHandle file = node.requireRightFlavor().requireFile();
+    return new Target(volume(file.volume()), file, node.verdict().grant().caller());
   }
 
   /** Returns the current file, which must be a regular one. */
@@ -165,7 +184,10 @@ final class Context {
   }
 
   void restore() {
-    current = Refusal.present(saved, minorVersion() == 0 ? Status.RESTOREFH : Status.NOFILEHANDLE);
+    Position position =
+        Refusal.present(saved, minorVersion() == 0 ? Status.RESTOREFH : Status.NOFILEHANDLE);
+    put(position.node());
+    current = position;
   }
 
   /** Writes a stateid that an operation returns, and makes it the current one. */
@@ -185,7 +207,8 @@ final class Context {
   /** Pairs a stateid with the file that it is presented for. */
   StateRef ref(StateId id, Node node) {
     FileHandle file = Refusal.present(node.file(), Status.BAD_STATEID);
-    return new StateRef(resolve(id), slot == null ? null : slot.session().client(), file);
+    return new StateRef(
+        resolve(id), slot == null ? null : slot.session().client(), file, requester());
   }
 
   /** Returns the current file, once the stateid is found to allow the access. */
@@ -201,7 +224,9 @@ final class Context {
 
   /** Returns the session's client, or in version 4.0 the one that the arguments name. */
   Client client(long clientId) {
-    return slot != null ? slot.session().client() : state().clientIds().renew(clientId);
+    return slot != null
+        ? slot.session().client()
+        : state().clientIds().renew(clientId, requester());
   }
 
   Session session() {

@@ -7,11 +7,9 @@ import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
-import pgnfs.rpc.Credential;
 import pgnfs.xdr.XdrReader;
-import pgnfs.xdr.XdrWriter;
 
-/** The operations that set, move or tell of the current file. */
+/** The operations that set, move or tell the current file. */
 final class HandleOperations {
   private static final int MAX_HANDLE_BYTES = 128;
 
@@ -24,7 +22,7 @@ final class HandleOperations {
         enterRoot(context);
       } else {
         FileHandle file = context.server().handles().decode(handle);
-        context.setCurrent(context.admit(context.volume(file.volume()), file.inode()));
+        context.put(context.admit(context.volume(file.volume()), file.inode()));
       }
     };
   }
@@ -50,30 +48,11 @@ final class HandleOperations {
 
   static Action lookup(XdrReader in) {
     Bytes name = in.readOpaque();
-    return (context, out) -> context.setCurrent(child(context, name));
+    return (context, out) -> context.setCurrent(child(context, name).requireRightFlavor());
   }
 
   static Action lookupParent(XdrReader in) {
-    return (context, out) -> context.setCurrent(parent(context));
-  }
-
-  static Action securityOfName(XdrReader in) {
-    Bytes name = in.readOpaque();
-    return (context, out) -> {
-      context.current().requireDirectory();
-      child(context, name);
-      writeFlavors(context, out);
-    };
-  }
-
-  static Action securityOfHandle(XdrReader in) {
-    boolean ofParent = in.readBoolean();
-    return (context, out) -> {
-      if (ofParent) {
-        parent(context);
-      }
-      writeFlavors(context, out);
-    };
+    return (context, out) -> context.setCurrent(parent(context).requireRightFlavor());
   }
 
   private static void enterRoot(Context context) {
@@ -81,8 +60,8 @@ final class HandleOperations {
     context.setCurrent(Node.PSEUDO_ROOT);
   }
 
-  private static Node child(Context context, Bytes component) {
-    Node directory = context.current().requireSearchable();
+  static Node child(Context context, Bytes component) {
+    Node directory = context.current().requireRightFlavor().requireSearchable();
     Name name = Wire.name(component);
     if (directory.isPseudoRoot()) {
       return PseudoRoot.lookup(context, name);
@@ -91,21 +70,19 @@ final class HandleOperations {
     return directory.neighbor(target.volume().lookup(target.caller(), target.inode(), name).file());
   }
 
-  private static Node parent(Context context) {
+  static Node parent(Context context) {
     Node directory = context.current().requireSearchable();
     Refusal.check(!directory.isPseudoRoot(), Status.NOENT);
+    if (!directory.hasRightFlavor()) { // Nothing is read, and the volume stands for the parent.
+      FileHandle file = directory.requireFile();
+      return file.inode().equals(context.volume(file.volume()).root())
+          ? Node.PSEUDO_ROOT
+          : directory;
+    }
     Target target = context.target(directory);
     Found found = target.volume().parent(target.caller(), target.inode());
     return target.inode().equals(target.volume().root())
         ? Node.PSEUDO_ROOT
         : directory.neighbor(found.file());
-  }
-
-  /** From version 4.1 on, the answer uses up the current file (RFC 8881 2.6.3.1.1.8). */
-  private static void writeFlavors(Context context, XdrWriter out) {
-    out.writeInt(2).writeInt(Credential.AUTH_SYS).writeInt(Credential.AUTH_NONE);
-    if (context.minorVersion() > 0) {
-      context.setCurrent(null);
-    }
   }
 }

@@ -1,5 +1,7 @@
 package pgnfs.nfs4;
 
+import pgnfs.export.Lack;
+import pgnfs.export.Verdict;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
@@ -67,12 +69,24 @@ final class Listing {
       if (cookie > afterCookie) {
         var item =
             new Page.Item(cookie, Name.of(volume.name().value()), volume.attributes(volume.root()));
-        if (!add(item, new AttributeWriter(context, volume, wanted), Status.OK)) {
+        Status error = errorFor(volume);
+        Bitmap shown = error == Status.OK ? wanted : wanted.and(UNPROTECTED);
+        if (!add(item, new AttributeWriter(context, volume, shown), error)) {
           return false;
         }
       }
     }
     return true;
+  }
+
+  /** A volume that this call may not use is still named, so that its client can try another way. */
+  private Status errorFor(FileSystem volume) {
+    Verdict verdict = context.judge(volume.name()).orElse(null);
+    Lack lack = verdict == null ? Lack.RULE : verdict.lack();
+    if (lack == null) {
+      return Status.OK;
+    }
+    return lack == Lack.FLAVOR ? Status.WRONGSEC : Status.ACCESS;
   }
 
   private boolean addFiles(Target directory, long afterCookie) {

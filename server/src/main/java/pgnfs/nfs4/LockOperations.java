@@ -73,7 +73,8 @@ final class LockOperations {
   static Action releaseOwner(XdrReader in) {
     long clientId = in.readLong();
     Bytes name = in.readOpaque(Wire.MAX_OPAQUE);
-    return (context, out) -> context.state().locks().releaseOwner(context.client(clientId), name);
+    return (context, out) ->
+        context.state().locks().releaseOwner(context.client(clientId), name, context.requester());
   }
 
   /** In version 4.0 it counts in the sequences of both the open's owner and the lock's. */
@@ -87,7 +88,9 @@ final class LockOperations {
         (context, out) -> {
           StateRef open = refForLock(context, openId, lock);
           Owners owners = context.state().owners();
-          Owner owner = owners.lockOwner(context.client(clientId), name, context.mayBlock());
+          Owner owner =
+              owners.lockOwner(
+                  context.client(clientId), name, context.requester(), context.mayBlock());
           Action grant =
               (same, results) ->
                   context.returnStateId(
@@ -101,7 +104,7 @@ final class LockOperations {
         };
     return (context, out) -> {
       if (context.minorVersion() == 0) {
-        context.state().owners().requireOpen(openId);
+        context.state().owners().requireOpen(openId, context.requester());
       }
       Sequenced.byStateId(context, openId, openSeqid, out, action);
     };

@@ -1,7 +1,9 @@
 package pgnfs.nfs4;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.export.Grant;
+import pgnfs.export.Verdict;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileType;
@@ -10,21 +12,34 @@ import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
 
 /**
- * A current or saved file, which the export rules have admitted this call to.
+ * A current or saved file, which the export rules have admitted this call to, if perhaps only to
+ * ask which flavor it should have used.
  *
  * @param file null for the pseudo-root
  */
-record Node(@Nullable FileHandle file, FileType type, Grant grant) {
+record Node(@Nullable FileHandle file, FileType type, Verdict verdict) {
   static final Node PSEUDO_ROOT =
-      new Node(null, FileType.DIRECTORY, new Grant(Caller.of(-1, -1), true));
+      new Node(
+          null,
+          FileType.DIRECTORY,
+          new Verdict(null, new Grant(Caller.of(-1, -1), true), List.of()));
 
   boolean isPseudoRoot() {
     return file == null;
   }
 
+  boolean hasRightFlavor() {
+    return verdict.lack() == null;
+  }
+
+  Node requireRightFlavor() {
+    Refusal.check(hasRightFlavor(), Status.WRONGSEC);
+    return this;
+  }
+
   /** Returns another file of the same volume. */
   Node neighbor(Attributes other) {
-    return new Node(new FileHandle(requireFile().volume(), other.id()), other.type(), grant);
+    return new Node(new FileHandle(requireFile().volume(), other.id()), other.type(), verdict);
   }
 
   FileHandle requireFile() {
@@ -32,7 +47,8 @@ record Node(@Nullable FileHandle file, FileType type, Grant grant) {
   }
 
   void requireWritable() {
-    Refusal.check(!grant.readOnly() && (file == null || file.inode().view().isLive()), Status.ROFS);
+    Refusal.check(
+        !verdict.grant().readOnly() && (file == null || file.inode().view().isLive()), Status.ROFS);
   }
 
   void requireSameVolume(Node other) {

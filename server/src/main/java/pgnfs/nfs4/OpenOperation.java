@@ -75,7 +75,10 @@ final class OpenOperation {
       Owners owners = context.state().owners();
       Owner owner =
           owners.openOwner(
-              context.client(arguments.clientId()), arguments.owner(), context.mayBlock());
+              context.client(arguments.clientId()),
+              arguments.owner(),
+              context.requester(),
+              context.mayBlock());
       Sequenced.byOwner(
           context,
           owner,
@@ -87,6 +90,7 @@ final class OpenOperation {
   }
 
   private void run(XdrWriter out) {
+    context.current().requireRightFlavor();
     Share share = arguments.share();
     Refusal.check(share.isValid(), Status.INVAL);
     checkClaim();
@@ -123,7 +127,7 @@ final class OpenOperation {
     OpenArguments.Creation creation = arguments.creation();
     if (node.isPseudoRoot()) {
       Refusal.check(creation == null, Status.ROFS);
-      return new Subject(PseudoRoot.lookup(context, name), 0, 0, false);
+      return new Subject(PseudoRoot.lookup(context, name).requireRightFlavor(), 0, 0, false);
     }
     Target directory = context.target(node);
     if (creation == null) {
@@ -183,7 +187,14 @@ final class OpenOperation {
         context
             .state()
             .opens()
-            .open(owner, file.handle(), arguments.share(), reclaims, hold, context.mayBlock());
+            .open(
+                owner,
+                context.requester(),
+                file.handle(),
+                arguments.share(),
+                reclaims,
+                hold,
+                context.mayBlock());
     if (truncates) {
       try {
         file.volume().setAttributes(file.caller(), file.inode(), AttributeUpdate.NONE.withSize(0));

@@ -45,7 +45,10 @@ final class OpenStateOperations {
   static Action free(XdrReader in) {
     StateId id = StateId.read(in);
     return (context, out) ->
-        context.state().locks().free(context.session().client(), context.resolve(id));
+        context
+            .state()
+            .locks()
+            .free(context.session().client(), context.resolve(id), context.requester());
   }
 
   static Action test(XdrReader in) {
@@ -55,7 +58,12 @@ final class OpenStateOperations {
         (context, out) -> {
           out.writeInt(ids.size());
           for (StateId id : ids) {
-            out.writeInt(context.state().opens().test(context.session().client(), id).code());
+            out.writeInt(
+                context
+                    .state()
+                    .opens()
+                    .test(context.session().client(), id, context.requester())
+                    .code());
           }
         });
   }

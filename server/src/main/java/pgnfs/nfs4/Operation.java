@@ -22,6 +22,9 @@ record Operation(int code, Set<Trait> traits, @Nullable Decoder decoder) {
     ONCE,
     /** It belongs to version 4.0 alone. */
     ONLY_40,
+    /** It may follow the putting of a file whose rule asks for another flavor. */
+    NEGOTIATES,
+
     /** It may be sent alone, with no SEQUENCE before it. */
     SESSIONLESS
   }

@@ -1,6 +1,7 @@
 package pgnfs.nfs4;
 
 import static pgnfs.nfs4.Operation.Trait.CURRENT;
+import static pgnfs.nfs4.Operation.Trait.NEGOTIATES;
 import static pgnfs.nfs4.Operation.Trait.ONCE;
 import static pgnfs.nfs4.Operation.Trait.ONLY_40;
 import static pgnfs.nfs4.Operation.Trait.SAVED;
@@ -22,6 +23,7 @@ import pgnfs.xdr.XdrReader;
  * attributes or copying between servers, and is answered with NOTSUPP.
  */
 final class Operations {
+  static final int SAVEFH = 32;
   static final int SETATTR = 34;
   static final int BIND_CONN_TO_SESSION = 41;
   static final int SEQUENCE = 53;
@@ -47,24 +49,24 @@ final class Operations {
               row(12, LockOperations::lock, CURRENT),
               row(13, LockOperations::test, CURRENT),
               row(14, LockOperations::unlock, CURRENT),
-              row(15, HandleOperations::lookup, CURRENT),
-              row(16, HandleOperations::lookupParent, CURRENT),
+              row(15, HandleOperations::lookup, CURRENT, NEGOTIATES),
+              row(16, HandleOperations::lookupParent, CURRENT, NEGOTIATES),
               row(17, AttributeOperations::verifyDifferent, CURRENT),
-              row(18, OpenOperation::decode, CURRENT),
+              row(18, OpenOperation::decode, CURRENT, NEGOTIATES),
               row(20, OpenStateOperations::confirm, CURRENT, ONLY_40),
               row(21, OpenStateOperations::downgrade, CURRENT),
-              row(22, HandleOperations::put),
-              row(23, HandleOperations::putRoot), // The public handle is the root's.
-              row(24, HandleOperations::putRoot),
+              row(22, HandleOperations::put, NEGOTIATES),
+              row(23, HandleOperations::putRoot, NEGOTIATES), // The public handle is the root's.
+              row(24, HandleOperations::putRoot, NEGOTIATES),
               row(25, ContentOperations::read, CURRENT),
               row(26, Listing::decode, CURRENT),
               row(27, ContentOperations::readLink, CURRENT),
               row(28, NameOperations::remove, CURRENT, WRITES, ONCE),
               row(29, NameOperations::rename, CURRENT, SAVED, WRITES, ONCE),
               row(30, ClientOperations::renew, ONLY_40),
-              row(31, HandleOperations::restore),
-              row(32, HandleOperations::save, CURRENT),
-              row(33, HandleOperations::securityOfName, CURRENT),
+              row(31, HandleOperations::restore, NEGOTIATES),
+              row(SAVEFH, HandleOperations::save, CURRENT, NEGOTIATES),
+              row(33, SecurityOperations::ofName, CURRENT, NEGOTIATES),
               row(SETATTR, AttributeOperations::set, CURRENT, WRITES, ONCE),
               row(35, ClientOperations::setClientId, ONLY_40, ONCE),
               row(36, ClientOperations::confirmClientId, ONLY_40),
@@ -77,7 +79,7 @@ final class Operations {
               row(43, SessionOperations::create, SESSIONLESS), // 18.36
               row(44, SessionOperations::destroy, SESSIONLESS), // 18.37
               row(45, OpenStateOperations::free), // 18.38
-              row(52, HandleOperations::securityOfHandle, CURRENT), // 18.45
+              row(52, SecurityOperations::ofHandle, CURRENT, NEGOTIATES), // 18.45
               row(SEQUENCE, SessionOperations::sequence), // 18.46
               row(55, OpenStateOperations::test), // 18.48
               row(57, ClientOperations::destroy, SESSIONLESS), // 18.50

@@ -6,6 +6,7 @@ import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Attributes;
@@ -19,6 +20,7 @@ import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.rpc.Flavor;
 
 /**
  * The read-only directory above the volumes (RFC 8881 7.3). A client sees those that it may use.
@@ -55,10 +57,18 @@ final class PseudoRoot {
         .toList();
   }
 
+  /** It takes every flavor. These are the ones that lead on to a volume, after the plain ones. */
+  static List<Flavor> flavors(Context context) {
+    Stream<Flavor> onward =
+        context.server().gatekeeper().rules().flavorsFor(context.call().client());
+    return Stream.concat(Stream.of(Flavor.SYS, Flavor.NONE), onward).distinct().toList();
+  }
+
   /** A volume that the client may not use is answered like one that does not exist. */
   static Node lookup(Context context, Name name) {
     String text = name.toString();
-    Refusal.check(VolumeName.isValid(text) && context.mayUse(new VolumeName(text)), Status.NOENT);
+    Refusal.check(
+        VolumeName.isValid(text) && context.judge(new VolumeName(text)).isPresent(), Status.NOENT);
     FileSystem volume =
         context.volumes().find(new VolumeName(text)).orElseThrow(() -> new Refusal(Status.NOENT));
     return context.admit(volume, volume.root());

@@ -21,7 +21,13 @@ final class Sequenced {
     if (context.minorVersion() > 0) {
       action.run(context, out);
     } else {
-      byOwner(context, context.state().owners().ownerOf(id), seqid, () -> false, out, action);
+      byOwner(
+          context,
+          context.state().owners().ownerOf(id, context.requester()),
+          seqid,
+          () -> false,
+          out,
+          action);
     }
   }
 
@@ -51,7 +57,8 @@ final class Sequenced {
     }
     FileHandle file = reply.file();
     if (file != null && !file.equals(context.current().file())) { // A repeated OPEN.
-      context.setCurrent(context.admit(context.volume(file.volume()), file.inode()));
+      context.setCurrent(
+          context.admit(context.volume(file.volume()), file.inode()).requireRightFlavor());
     }
     out.writeFixed(reply.results());
   }

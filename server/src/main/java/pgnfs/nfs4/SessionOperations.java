@@ -25,7 +25,6 @@ final class SessionOperations {
   private static final int BACK = 0x2;
   private static final int BACK_OR_BOTH = 0x7;
 
-  private static final int RPCSEC_GSS = 6;
   private static final int MAX_FLAVORS = 16;
   private static final int MAX_MACHINE_NAME = 255;
   private static final int MAX_GROUPS = 16;
@@ -60,7 +59,7 @@ final class SessionOperations {
           context
               .state()
               .sessions()
-              .create(request, context.principal(), context.call().connection());
+              .create(request, context.requester(), context.call().connection());
       grant.id().write(out);
       out.writeInt(grant.sequence()).writeInt(grant.hasBackChannel() ? CONN_BACK_CHAN : 0);
       writeChannel(grant.fore(), out);
@@ -72,7 +71,7 @@ final class SessionOperations {
     SessionId id = SessionId.read(in);
     return (context, out) -> {
       Refusal.check(!context.isIn(id) || context.isLastStep(), Status.NOT_ONLY_OP);
-      context.state().sessions().destroy(id, context.call().connection());
+      context.state().sessions().destroy(id, context.requester(), context.call().connection());
     };
   }
 
@@ -83,7 +82,8 @@ final class SessionOperations {
     in.readInt(); // The highest slot in use.
     boolean cacheThis = in.readBoolean();
     return (context, out) -> {
-      Session session = context.state().sessions().find(id);
+      Session session =
+          context.state().sessions().toUse(id, context.requester(), context.call().connection());
       Refusal.check(context.state().sessions().renew(session), Status.BADSESSION);
       Channel limits = session.fore();
       Request request = context.request();
@@ -109,7 +109,7 @@ final class SessionOperations {
     int asked = in.readInt();
     in.readBoolean(); // Whether to use RDMA.
     return (context, out) -> {
-      Session session = context.state().sessions().find(id);
+      Session session = context.state().sessions().toManage(id, context.requester());
       Refusal.check(
           (asked >= FORE && asked <= (FORE | BACK)) || asked == BACK_OR_BOTH, Status.INVAL);
       session.bind(context.call().connection());
@@ -123,16 +123,23 @@ final class SessionOperations {
 
   static Action controlBackChannel(XdrReader in, int minorVersion) {
     BackChannel.Target target = readCallback(in, minorVersion);
-    return (context, out) -> context.session().back().retarget(target);
+    return (context, out) ->
+        context
+            .state()
+            .sessions()
+            .toManage(context.session().id(), context.requester())
+            .back()
+            .retarget(target);
   }
 
-  /** Tells a retry from another request, or another user's, that reuses its slot and number. */
-  private static int fingerprint(Context context) {
-    int hash = context.call().credential() instanceof Credential.Sys sys ? sys.claimed().uid() : -1;
+  private static Session.Fingerprint fingerprint(Context context) {
+    Credential credential = context.call().credential();
+    int hash = credential instanceof Credential.Sys sys ? sys.user().uid() : -1;
     for (Request.Step step : context.request().steps()) {
       hash = 31 * hash + step.operation().code();
     }
-    return hash;
+    return new Session.Fingerprint(
+        hash, credential.principal(), credential.flavor(), context.call().origin().channel());
   }
 
   private static Channel readChannel(XdrReader in) {
@@ -168,7 +175,7 @@ final class SessionOperations {
       in.readOpaque(MAX_MACHINE_NAME);
       in.readLong(); // The uid and gid.
       in.readList(MAX_GROUPS, XdrReader::readInt);
-    } else if (flavor == RPCSEC_GSS) {
+    } else if (flavor == Credential.RPCSEC_GSS) {
       in.readInt();
       in.readOpaque();
       in.readOpaque();

@@ -47,7 +47,7 @@ record Admission(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
 
   private Grant grant(RpcCall call, FileSystem volume) {
     return gatekeeper
-        .admit(call.client(), call.credential(), volume.name())
+        .admitLock(call.origin(), call.credential(), volume.name())
         .orElseThrow(() -> new Refusal(Status.FAILED));
   }
 }

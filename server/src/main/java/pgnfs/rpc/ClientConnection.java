@@ -1,13 +1,18 @@
 package pgnfs.rpc;
 
+import static java.util.Objects.requireNonNull;
+
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
 import org.glassfish.grizzly.nio.NIOConnection;
 import org.glassfish.grizzly.nio.NIOTransport;
 import org.glassfish.grizzly.nio.SelectorHandler;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.xdr.XdrWriter;
 
@@ -32,12 +37,23 @@ final class ClientConnection implements RpcConnection {
   private volatile Runnable roomListener = () -> {};
   private volatile Consumer<Bytes> replyReceiver = reply -> {};
   private volatile boolean awaitsInput;
+  private volatile Origin origin;
+  private volatile @Nullable Tunnel tunnel;
+
+  /** Null once the connection cannot change to TLS. Only the I/O thread uses it. */
+  private @Nullable TlsOffer tls;
 
   ClientConnection(
-      NIOConnection socket, Budget callBudget, Budget replyBudget, CallObserver observer) {
+      NIOConnection socket,
+      Budget callBudget,
+      Budget replyBudget,
+      @Nullable TlsOffer tls,
+      CallObserver observer) {
+    this.tls = tls;
     this.socket = socket;
     this.peer = (InetSocketAddress) socket.getPeerAddress();
     this.local = ((InetSocketAddress) socket.getLocalAddress()).getAddress();
+    origin = Origin.of(peer, Origin.Channel.NONE);
     Runnable wake = () -> onIoThread(roomListener);
     this.calls = callBudget.newShare(client(), wake);
     this.replies = replyBudget.newShare(client(), wake);
@@ -54,6 +70,11 @@ final class ClientConnection implements RpcConnection {
   @Override
   public InetSocketAddress peer() {
     return peer;
+  }
+
+  @Override
+  public Origin origin() {
+    return origin;
   }
 
   @Override
@@ -93,13 +114,67 @@ final class ClientConnection implements RpcConnection {
   void write(XdrWriter record, Runnable done) {
     record.patch(0, RecordAssembler.LAST_FRAGMENT | (record.position() - Integer.BYTES));
     unsent.incrementAndGet();
-    outbox.send(
-        record.toBuffers(),
+    Runnable sent =
         () -> {
           progress.incrementAndGet();
           unsent.decrementAndGet();
           done.run();
-        });
+        };
+    Tunnel encrypted = tunnel;
+    if (encrypted == null) {
+      outbox.send(record.toBuffers(), sent);
+      return;
+    }
+    try {
+      encrypted.send(record.toBuffers(), sent);
+    } catch (SSLException e) {
+      close();
+      sent.run();
+    }
+  }
+
+  boolean mayStartTls() {
+    return tls != null && tunnel == null;
+  }
+
+  /**
+   * Keeps a plain connection so. The reply to a plain call, which anybody on the way could have
+   * made, must not reach the client under TLS.
+   */
+  void ruleOutTls() {
+    if (tunnel == null) {
+      tls = null;
+    }
+  }
+
+  /** From now on, all that is sent and received is TLS. */
+  void startTls() {
+    tunnel = new Tunnel(requireNonNull(tls).newEngine(), outbox);
+  }
+
+  boolean isHalfwayInTls() {
+    Tunnel encrypted = tunnel;
+    return encrypted != null && encrypted.isHalfway();
+  }
+
+  /** Returns the input as RPC sees it, which without TLS is as it came. */
+  ByteBuffer decrypt(ByteBuffer input) throws SSLException {
+    Tunnel encrypted = tunnel;
+    if (encrypted == null) {
+      return input;
+    }
+    try {
+      ByteBuffer plain = encrypted.decrypt(input);
+      if (origin.channel() != encrypted.channel()) {
+        origin = Origin.of(peer, encrypted.channel());
+      }
+      return plain;
+    } catch (SSLException e) {
+      if (encrypted.channel() == Origin.Channel.NONE) {
+        requireNonNull(tls).handshakeFailed(client(), e);
+      }
+      throw e;
+    }
   }
 
   InetAddress client() {

@@ -1,16 +1,46 @@
 package pgnfs.rpc;
 
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 
-/** Who a call says that it is from. Export rules decide what that is worth. */
+/** Who a call is from. Export rules decide what that is worth. */
 public sealed interface Credential {
   int AUTH_NONE = 0;
   int AUTH_SYS = 1;
+  int RPCSEC_GSS = 6;
+
+  Flavor flavor();
+
+  /** Returns the user before any squashing, or null for nobody in particular. */
+  @Nullable Caller user();
+
+  /** Returns the principal that has proved itself, if one has. */
+  default @Nullable String principal() {
+    return null;
+  }
 
   /** AUTH_NONE (RFC 5531 10.1). */
-  record None() implements Credential {}
+  record None() implements Credential {
+    @Override
+    public Flavor flavor() {
+      return Flavor.NONE;
+    }
 
-  /** AUTH_SYS (RFC 5531 appendix A). */
-  record Sys(Bytes machine, Caller claimed) implements Credential {}
+    @Override
+    public @Nullable Caller user() {
+      return null;
+    }
+  }
+
+  /** AUTH_SYS (RFC 5531 appendix A), which is only the client's word. */
+  record Sys(Bytes machine, Caller user) implements Credential {
+    @Override
+    public Flavor flavor() {
+      return Flavor.SYS;
+    }
+  }
+
+  /** RPCSEC_GSS with Kerberos (RFC 2203). */
+  record Gss(String principal, Flavor flavor, @Nullable Caller user) implements Credential {}
 }

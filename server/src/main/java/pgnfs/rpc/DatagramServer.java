@@ -58,11 +58,11 @@ public final class DatagramServer implements AutoCloseable {
       var packet = new DatagramPacket(new byte[MAX_CALL_BYTES], MAX_CALL_BYTES);
       try {
         socket.receive(packet);
-        var origin =
-            new Origin((InetSocketAddress) packet.getSocketAddress(), socket.getLocalAddress());
-        Bytes reply = answer(origin, Bytes.wrap(packet.getData()).slice(0, packet.getLength()));
+        var sender =
+            new Sender((InetSocketAddress) packet.getSocketAddress(), socket.getLocalAddress());
+        Bytes reply = answer(sender, Bytes.wrap(packet.getData()).slice(0, packet.getLength()));
         if (reply.length() <= packet.getLength()) {
-          socket.send(new DatagramPacket(reply.toArray(), reply.length(), origin.peer()));
+          socket.send(new DatagramPacket(reply.toArray(), reply.length(), sender.peer()));
         }
       } catch (IOException | XdrException | IllegalArgumentException e) {
         LOG.debug("A datagram got no reply.", e);
@@ -70,14 +70,15 @@ public final class DatagramServer implements AutoCloseable {
     }
   }
 
-  private Bytes answer(Origin origin, Bytes message) {
+  private Bytes answer(Sender sender, Bytes message) {
     var in = new XdrReader(message);
     int xid = in.readInt();
     in.readAtMost(Dispatcher.CALL); // To answer a reply could start an endless exchange.
     XdrWriter out = new XdrWriter().writeInt(xid).writeInt(Exchange.REPLY);
     int status = out.position();
     try {
-      RpcCall call = Dispatcher.readHeader(origin, xid, in);
+      CallHeader header = CallHeader.read(message, xid, in);
+      RpcCall call = header.toCall(sender, Authentication.unsigned(header));
       Task task = Dispatcher.program(programs, call).decode(call, in);
       task.body().run(RpcError.writeAccepted(out).writeInt(Exchange.SUCCESS), false);
     } catch (RuntimeException e) {
@@ -88,7 +89,12 @@ public final class DatagramServer implements AutoCloseable {
   }
 
   /** To a program, a datagram is a call on a connection that has closed since. */
-  private record Origin(InetSocketAddress peer, InetAddress local) implements RpcConnection {
+  private record Sender(InetSocketAddress peer, InetAddress local) implements RpcConnection {
+    @Override
+    public Origin origin() {
+      return Origin.of(peer, Origin.Channel.NONE);
+    }
+
     @Override
     public void onClose(Runnable listener) {
       listener.run();

@@ -18,16 +18,19 @@ final class Dispatcher {
   static final int RPC_VERSION = 2;
 
   private final List<RpcProgram> programs;
+  private final Authentication authentication;
   private final Workers workers;
   private final DuplicateRequestCache duplicates;
   private final CallObserver observer;
 
   Dispatcher(
       List<RpcProgram> programs,
+      Authentication authentication,
       Workers workers,
       DuplicateRequestCache duplicates,
       CallObserver observer) {
     this.programs = List.copyOf(programs);
+    this.authentication = authentication;
     this.workers = workers;
     this.duplicates = duplicates;
     this.observer = observer;
@@ -40,7 +43,7 @@ final class Dispatcher {
   /**
    * Takes over a record and its claim. Returns null if the record needs no reply.
    *
-   * @throws ProtocolException if it is no RPC message, so that there is nobody to send an error to
+   * @throws ProtocolException if the connection must be closed in place of a reply
    */
   @Nullable Exchange decode(ClientConnection connection, RecordAssembler.Received record)
       throws ProtocolException {
@@ -48,15 +51,19 @@ final class Dispatcher {
     boolean hasHeader = in.remaining() >= 2 * Integer.BYTES;
     int xid = hasHeader ? in.readInt() : 0;
     int type = hasHeader ? in.readInt() : -1;
-    if (type == CALL) {
-      return decodeCall(connection, record.claim(), xid, in);
+    Exchange exchange = null;
+    try {
+      switch (type) {
+        case CALL -> exchange = decodeCall(connection, record, xid, in);
+        case Exchange.REPLY -> connection.receiveReply(record.bytes());
+        default -> throw new ProtocolException("a record is neither a call nor a reply");
+      }
+      return exchange;
+    } finally {
+      if (exchange == null) {
+        connection.calls().release(record.claim());
+      }
     }
-    connection.calls().release(record.claim());
-    if (type != Exchange.REPLY) {
-      throw new ProtocolException("a record is neither a call nor a reply");
-    }
-    connection.receiveReply(record.bytes());
-    return null;
   }
 
   /** Starts a call that has memory for its reply. Runs on an I/O thread. */
@@ -69,35 +76,34 @@ final class Dispatcher {
     }
   }
 
-  private Exchange decodeCall(ClientConnection connection, int claim, int xid, XdrReader in) {
+  private @Nullable Exchange decodeCall(
+      ClientConnection connection, RecordAssembler.Received record, int xid, XdrReader in)
+      throws ProtocolException {
     RpcCall call = null;
+    Seal seal = Seal.NONE;
+    Task task;
+    DuplicateRequestCache.Key key = null;
     try {
-      call = readHeader(connection, xid, in);
-      Bytes arguments = in.rest();
+      CallHeader header = CallHeader.read(record.bytes(), xid, in);
+      Authenticated checked = authentication.check(header, in, connection);
+      if (checked == null) {
+        return null;
+      }
+      call = header.toCall(connection, checked.credential());
+      seal = checked.seal();
+      Bytes arguments = checked.arguments().rest();
       RpcProgram program = program(programs, call);
       connection.traffic().noteCall(call, program);
-      Task task = program.decode(call, in);
-      DuplicateRequestCache.Key key =
-          task.mode() == Task.Mode.ONCE ? DuplicateRequestCache.Key.of(call, arguments) : null;
-      return new Exchange(connection, claim, xid, call, task, key, observer);
+      task = checked.task() != null ? checked.task() : program.decode(call, checked.arguments());
+      key = task.mode() == Task.Mode.ONCE ? DuplicateRequestCache.Key.of(call, arguments) : null;
     } catch (RuntimeException e) {
-      // An error waits for memory like any other reply.
-      Task.Body refusal =
-          (out, mayBlock) -> {
-            throw e;
-          };
-      return new Exchange(
-          connection, claim, xid, call, new Task(Task.Mode.QUICK, 0, refusal), null, observer);
+      task = Task.failing(e);
+      seal = seal.equals(Seal.STARTTLS) ? Seal.NONE : seal;
     }
-  }
-
-  /** Reads what follows the message type in a call. */
-  static RpcCall readHeader(RpcConnection connection, int xid, XdrReader in) {
-    if (in.readInt() != RPC_VERSION) {
-      throw RpcError.rpcMismatch(RPC_VERSION);
+    if (call != null && (call.procedure() != 0 || task.mode() != Task.Mode.QUICK)) {
+      connection.ruleOutTls();
     }
-    return new RpcCall(
-        connection, xid, in.readInt(), in.readInt(), in.readInt(), Authentication.read(in));
+    return new Exchange(connection, record.claim(), xid, call, task, seal, key, observer);
   }
 
   static RpcProgram program(List<RpcProgram> programs, RpcCall call) {

@@ -7,7 +7,6 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
-import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,21 +32,37 @@ final class DuplicateRequestCache {
 
   /**
    * Tells a retransmission from another call. It has no port, since a client that retransmits has
-   * usually reconnected. The checksum separates clients behind one address whose xids collide.
+   * usually reconnected. The checksum separates clients behind one address whose xids collide. A
+   * reply never goes to another principal, or with less protection than it first had.
    */
-  record Key(InetAddress client, int xid, int program, int version, int procedure, long checksum) {
+  record Key(
+      Origin origin,
+      Flavor flavor,
+      @Nullable String principal,
+      int xid,
+      int program,
+      int version,
+      int procedure,
+      long checksum) {
     static Key of(RpcCall call, Bytes arguments) {
       int checked = Math.min(arguments.length(), CHECKED_BYTES);
       Hasher hasher = Hashing.murmur3_128().newHasher();
       hasher.putInt(arguments.length()).putInt(arguments.slice(0, checked).crc32c());
       if (call.credential() instanceof Credential.Sys sys) {
-        Caller user = sys.claimed();
+        Caller user = sys.user();
         hasher.putInt(sys.machine().crc32c()).putInt(user.uid()).putInt(user.gid());
         user.groups().forEach(hasher::putInt);
       }
       long checksum = hasher.hash().asLong();
       return new Key(
-          call.client(), call.xid(), call.program(), call.version(), call.procedure(), checksum);
+          call.origin(),
+          call.credential().flavor(),
+          call.credential().principal(),
+          call.xid(),
+          call.program(),
+          call.version(),
+          call.procedure(),
+          checksum);
     }
   }
 

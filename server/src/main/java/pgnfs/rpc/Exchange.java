@@ -21,6 +21,7 @@ final class Exchange {
   private final int callClaim;
   private final @Nullable RpcCall call;
   private final Task task;
+  private final Seal seal;
   private final DuplicateRequestCache.@Nullable Key key;
   private final CallObserver observer;
   private final long arrival;
@@ -37,12 +38,14 @@ final class Exchange {
       int xid,
       @Nullable RpcCall call,
       Task task,
+      Seal seal,
       DuplicateRequestCache.@Nullable Key key,
       CallObserver observer) {
     this.connection = connection;
     this.callClaim = callClaim;
     this.call = call;
     this.task = task;
+    this.seal = seal;
     this.key = key;
     RpcError.writeAccepted(out.writeInt(xid).writeInt(REPLY)).writeInt(SUCCESS);
     results = out.position();
@@ -56,6 +59,10 @@ final class Exchange {
 
   boolean isQuick() {
     return task.mode() == Task.Mode.QUICK;
+  }
+
+  boolean startsTls() {
+    return seal.equals(Seal.STARTTLS);
   }
 
   DuplicateRequestCache.@Nullable Key key() {
@@ -100,7 +107,7 @@ final class Exchange {
   }
 
   void send() {
-    connection.write(out, this::release);
+    connection.write(seal.apply(out), this::release);
   }
 
   /** Ends a started call without a reply. A client sends it again only on a new connection. */

@@ -50,24 +50,19 @@ final class Intake {
   /** Takes bytes from the socket, and keeps no reference to their buffer. */
   void receive(ByteBuffer input) {
     try {
-      boolean wasStopped = backlog != null;
-      boolean stops = !drain(input);
-      backlog = stops ? ByteBuffer.allocate(input.remaining()).put(input).flip() : null;
-      connection.setAwaitsInput(records.isHalfway());
-      if (stops && !wasStopped) {
-        socket.disableIOEvent(IOEvent.READ);
-      } else if (wasStopped && !stops) {
-        socket.enableIOEvent(IOEvent.READ);
-      }
+      take(connection.decrypt(input));
     } catch (IOException e) {
-      LOG.debug("Closing the connection from {}: {}.", connection.peer(), e.getMessage());
-      connection.close();
+      close(e);
     }
   }
 
   void resume() {
-    if (backlog != null) {
-      receive(backlog);
+    try {
+      if (backlog != null) {
+        take(backlog);
+      }
+    } catch (IOException e) {
+      close(e);
     }
   }
 
@@ -83,6 +78,23 @@ final class Intake {
     backlog = null;
   }
 
+  private void take(ByteBuffer input) throws IOException {
+    boolean wasStopped = backlog != null;
+    boolean stops = !drain(input);
+    backlog = stops ? ByteBuffer.allocate(input.remaining()).put(input).flip() : null;
+    connection.setAwaitsInput(records.isHalfway() || (!stops && connection.isHalfwayInTls()));
+    if (stops && !wasStopped) {
+      socket.disableIOEvent(IOEvent.READ);
+    } else if (wasStopped && !stops) {
+      socket.enableIOEvent(IOEvent.READ);
+    }
+  }
+
+  private void close(IOException reason) {
+    LOG.debug("Closing the connection from {}: {}.", connection.peer(), reason.getMessage());
+    connection.close();
+  }
+
   /** Starts the calls in the input, and returns false if memory ran out first. */
   private boolean drain(ByteBuffer input) throws ProtocolException {
     while (connection.isOpen()) {
@@ -93,6 +105,13 @@ final class Intake {
         }
         next = null;
         dispatcher.start(exchange);
+        if (exchange.startsTls()) {
+          // Whoever is on the way could have added these bytes, to pass as the client's under TLS.
+          if (input.hasRemaining()) {
+            throw new ProtocolException("bytes follow the request for TLS");
+          }
+          connection.startTls();
+        }
       }
       RecordAssembler.Received record = records.next(input);
       if (record == null) {

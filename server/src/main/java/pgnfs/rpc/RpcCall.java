@@ -11,6 +11,10 @@ public record RpcCall(
     int procedure,
     Credential credential) {
 
+  public Origin origin() {
+    return connection.origin();
+  }
+
   public InetAddress client() {
     return connection.peer().getAddress();
   }

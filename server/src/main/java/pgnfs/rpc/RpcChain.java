@@ -12,10 +12,11 @@ import org.glassfish.grizzly.filterchain.NextAction;
 import org.glassfish.grizzly.filterchain.TransportFilter;
 import org.glassfish.grizzly.memory.ByteBufferWrapper;
 import org.glassfish.grizzly.nio.NIOConnection;
+import org.jspecify.annotations.Nullable;
 
 /** The Grizzly filters that connect each socket to its {@link Intake}. */
 final class RpcChain {
-  private static final int MAX_READ_BYTES = 256 << 10;
+  static final int MAX_READ_BYTES = 256 << 10;
 
   private static final Attribute<Intake> INTAKE =
       Grizzly.DEFAULT_ATTRIBUTE_BUILDER.createAttribute(Intake.class.getName());
@@ -27,11 +28,12 @@ final class RpcChain {
 
   private RpcChain() {}
 
-  static FilterChain build(RpcLimits limits, Connections connections, Dispatcher dispatcher) {
+  static FilterChain build(
+      RpcLimits limits, Connections connections, @Nullable TlsOffer tls, Dispatcher dispatcher) {
     return FilterChainBuilder.stateless()
         .add(new WindowFilter())
         .add(new TransportFilter())
-        .add(new IntakeFilter(limits, connections, dispatcher))
+        .add(new IntakeFilter(limits, connections, tls, dispatcher))
         .build();
   }
 
@@ -54,19 +56,22 @@ final class RpcChain {
     private final Budget calls;
     private final Budget replies;
     private final Connections connections;
+    private final @Nullable TlsOffer tls;
     private final Dispatcher dispatcher;
 
-    IntakeFilter(RpcLimits limits, Connections connections, Dispatcher dispatcher) {
+    IntakeFilter(
+        RpcLimits limits, Connections connections, @Nullable TlsOffer tls, Dispatcher dispatcher) {
       this.calls = new Budget(limits);
       this.replies = new Budget(limits);
       this.connections = connections;
+      this.tls = tls;
       this.dispatcher = dispatcher;
     }
 
     @Override
     public NextAction handleAccept(FilterChainContext context) {
       var socket = (NIOConnection) context.getConnection();
-      var connection = new ClientConnection(socket, calls, replies, dispatcher.observer());
+      var connection = new ClientConnection(socket, calls, replies, tls, dispatcher.observer());
       var intake = new Intake(socket, connection, dispatcher);
       connection.onRoom(intake::resume);
       connection.onClose(intake::discard);

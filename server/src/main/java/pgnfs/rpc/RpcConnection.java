@@ -9,6 +9,8 @@ import pgnfs.fs.Bytes;
 public interface RpcConnection {
   InetSocketAddress peer();
 
+  Origin origin();
+
   /** Returns the address that the client called. */
   InetAddress local();
 

@@ -32,6 +32,21 @@ public final class RpcError extends RuntimeException {
     return new RpcError("AUTH_BADVERF", false, AUTH_ERROR, 3);
   }
 
+  /** The export rules ask for another flavor, or for TLS (RFC 2623 2.3.2, RFC 9289 4.1). */
+  public static RpcError tooWeak() {
+    return new RpcError("AUTH_TOOWEAK", false, AUTH_ERROR, 5);
+  }
+
+  /** The client should make a new security context, as this one is unknown or did not sign. */
+  static RpcError unknownContext() {
+    return new RpcError("RPCSEC_GSS_CREDPROBLEM", false, AUTH_ERROR, 13);
+  }
+
+  /** The security context has run out of sequence numbers. */
+  static RpcError spentContext() {
+    return new RpcError("RPCSEC_GSS_CTXPROBLEM", false, AUTH_ERROR, 14);
+  }
+
   static RpcError programUnavailable() {
     return new RpcError("PROG_UNAVAIL", true, 1);
   }

@@ -10,7 +10,7 @@ import pgnfs.fs.FileSystem;
  *
  * @param totalBytes for all calls, and as much again for all replies
  * @param connectionBytes for one connection's calls, and as much again for its replies
- * @param cacheBytes for the duplicate request cache
+ * @param cacheBytes for the duplicate request cache, and as much again for Kerberos contexts
  */
 public record RpcLimits(int connections, long totalBytes, long connectionBytes, long cacheBytes) {
   /** The largest call: one transfer, and room for what surrounds it. */
@@ -39,15 +39,19 @@ public record RpcLimits(int connections, long totalBytes, long connectionBytes, 
    */
   static final Duration IDLE = Duration.ofHours(2);
 
+  /** What TLS adds to a connection: its engine, a part of a record, and a part of a handshake. */
+  private static final int TLS_BYTES = 72 << 10;
+
   private static final long MIB = 1 << 20;
 
   /** Returns limits that suit this process's heap and its limit on open files. */
-  public static RpcLimits ofThisProcess() {
+  public static RpcLimits ofThisProcess(RpcSecurity security) {
     long heap = Runtime.getRuntime().maxMemory();
     // G1 rounds an array of 1 MiB up to whole regions, so calls may take twice their size.
     long total = Math.max(heap / 16, 16 * MIB);
-    // Three allowances for each connection come to at most a quarter of the heap.
-    long connections = Math.min(heap / 4 / (3 * ALLOWANCE_BYTES), 1 << 16);
+    // What each connection may hold outside the totals comes to at most a quarter of the heap.
+    int each = 3 * ALLOWANCE_BYTES + (security.certificates() == null ? 0 : TLS_BYTES);
+    long connections = Math.min(heap / 4 / each, 1 << 16);
     if (ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix) {
       // The database needs descriptors too.
       connections = Math.min(connections, unix.getMaxFileDescriptorCount() / 4 * 3);

@@ -16,6 +16,7 @@ import org.glassfish.grizzly.nio.transport.TCPNIOTransportBuilder;
 import org.glassfish.grizzly.strategies.SameThreadIOStrategy;
 import org.slf4j.LoggerFactory;
 import pgnfs.thread.Daemons;
+import pgnfs.tls.Certificates;
 
 /**
  * Serves RPC programs on one TCP port. docs/protocols.md explains the stages that a call passes.
@@ -41,7 +42,7 @@ public final class RpcServer implements AutoCloseable {
   public static RpcServer start(
       InetSocketAddress address, List<RpcProgram> programs, RpcLimits limits, Ticker ticker)
       throws IOException {
-    return start(address, programs, limits, ticker, CallObserver.NONE);
+    return start(address, programs, limits, ticker, RpcSecurity.NONE, CallObserver.NONE);
   }
 
   /** Starts to serve, and tells the observer of every call. */
@@ -50,9 +51,10 @@ public final class RpcServer implements AutoCloseable {
       List<RpcProgram> programs,
       RpcLimits limits,
       Ticker ticker,
+      RpcSecurity security,
       CallObserver observer)
       throws IOException {
-    return new RpcServer(address, programs, limits, ticker, observer);
+    return new RpcServer(address, programs, limits, ticker, security, observer);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The sweep ends with its executor.
@@ -61,11 +63,16 @@ public final class RpcServer implements AutoCloseable {
       List<RpcProgram> programs,
       RpcLimits limits,
       Ticker ticker,
+      RpcSecurity security,
       CallObserver observer)
       throws IOException {
     workers = new Workers(RpcLimits.WORKERS, Daemons.named("rpc-worker-%d"));
     connections = new Connections(limits.connections(), ticker);
     var duplicates = new DuplicateRequestCache(limits.cacheBytes(), ticker);
+    var authentication = new Authentication(security.kerberos(), limits.cacheBytes(), ticker);
+    var dispatcher = new Dispatcher(programs, authentication, workers, duplicates, observer);
+    Certificates certificates = security.certificates();
+    TlsOffer tls = certificates == null ? null : new TlsOffer(certificates, ticker);
     transport =
         TCPNIOTransportBuilder.newInstance()
             .setName("rpc-io")
@@ -74,9 +81,7 @@ public final class RpcServer implements AutoCloseable {
             .setTcpNoDelay(true)
             .setKeepAlive(true)
             .setReuseAddress(true)
-            .setProcessor(
-                RpcChain.build(
-                    limits, connections, new Dispatcher(programs, workers, duplicates, observer)))
+            .setProcessor(RpcChain.build(limits, connections, tls, dispatcher))
             .build();
     var bound = (InetSocketAddress) transport.bind(requested, ACCEPT_BACKLOG).getLocalAddress();
     address = new InetSocketAddress(requested.getAddress(), bound.getPort());

@@ -13,6 +13,16 @@ public record Task(Mode mode, int maxResultBytes, Body body) {
   /** The answer to procedure 0 of every program. */
   public static final Task NOTHING = new Task(Mode.QUICK, 0, (out, mayBlock) -> {});
 
+  /** Returns a task that ends in the exception, so that an error waits for memory as any reply. */
+  static Task failing(RuntimeException failure) {
+    return new Task(
+        Mode.QUICK,
+        0,
+        (out, mayBlock) -> {
+          throw failure;
+        });
+  }
+
   /** Where a task runs, and how often. */
   public enum Mode {
     /** On the I/O thread, and a second time on a worker if it throws {@link WouldBlock}. */

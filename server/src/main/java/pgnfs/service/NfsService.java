@@ -56,8 +56,9 @@ public final class NfsService implements AutoCloseable {
         RpcServer.start(
             settings.address(),
             programs,
-            RpcLimits.ofThisProcess(),
+            RpcLimits.ofThisProcess(settings.security()),
             Ticker.systemTicker(),
+            settings.security(),
             settings.meters());
     try {
       advertisement =

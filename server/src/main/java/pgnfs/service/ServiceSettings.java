@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import pgnfs.export.Exports;
 import pgnfs.metrics.CallMeters;
+import pgnfs.rpc.RpcSecurity;
 
 /**
  * How the protocols are served.
@@ -20,8 +21,21 @@ public record ServiceSettings(
     Duration lease,
     long heapBytes,
     PortmapSettings portmap,
-    CallMeters meters) {
-  /** Serves with no portmapper, and publishes no meters. */
+    CallMeters meters,
+    RpcSecurity security) {
+  /** Serves with no Kerberos and no TLS. */
+  public ServiceSettings(
+      InetSocketAddress address,
+      String serverName,
+      Supplier<Exports> exports,
+      Duration lease,
+      long heapBytes,
+      PortmapSettings portmap,
+      CallMeters meters) {
+    this(address, serverName, exports, lease, heapBytes, portmap, meters, RpcSecurity.NONE);
+  }
+
+  /** Serves with no portmapper, Kerberos or TLS, and publishes no meters. */
   public ServiceSettings(
       InetSocketAddress address,
       String serverName,
@@ -35,6 +49,12 @@ public record ServiceSettings(
         lease,
         heapBytes,
         PortmapSettings.NONE,
-        CallMeters.unpublished());
+        CallMeters.unpublished(),
+        RpcSecurity.NONE);
+  }
+
+  public ServiceSettings with(RpcSecurity other) {
+    return new ServiceSettings(
+        address, serverName, exports, lease, heapBytes, portmap, meters, other);
   }
 }

@@ -87,7 +87,7 @@ record Adapter(int number, int version, Planner planner) implements RpcProgram {
       if (!(credential instanceof Credential.Sys sys)) {
         return new RpcAuthTypeNone();
       }
-      Caller user = sys.claimed();
+      Caller user = sys.user();
       return new RpcAuthTypeUnix(
           user.uid(), user.gid(), Ints.toArray(user.groups()), 0, sys.machine().toString());
     }

@@ -2,12 +2,12 @@ package pgnfs.nfs4j;
 
 import com.google.common.primitives.Longs;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.util.Arrays;
 import java.util.List;
 import javax.security.auth.Subject;
 import org.dcache.nfs.util.UnixSubjects;
 import org.dcache.oncrpc4j.rpc.RpcDispatchable;
+import org.dcache.oncrpc4j.rpc.RpcTransport;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
@@ -15,6 +15,7 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Unavailable;
 import pgnfs.rpc.Credential;
+import pgnfs.rpc.Origin;
 
 /**
  * The call that this thread serves. nfs4j tells a file system neither who calls nor from where, so
@@ -33,7 +34,7 @@ final class Call {
 
   private static final ThreadLocal<@Nullable Call> CURRENT = new ThreadLocal<>();
 
-  final InetAddress client;
+  final Origin origin;
   final Credential credential;
 
   /** By the clock that nfs4j reads when a client asks for the server's time. */
@@ -49,8 +50,8 @@ final class Call {
 
   long verifier;
 
-  private Call(InetAddress client, Credential credential) {
-    this.client = client;
+  private Call(Origin origin, Credential credential) {
+    this.origin = origin;
     this.credential = credential;
   }
 
@@ -64,8 +65,8 @@ final class Call {
 
   static void serve(RpcDispatchable program, org.dcache.oncrpc4j.rpc.RpcCall call)
       throws IOException {
-    InetAddress client = call.getTransport().getRemoteSocketAddress().getAddress();
-    CURRENT.set(new Call(client, credentialOf(call.getCredential().getSubject())));
+    CURRENT.set(
+        new Call(originOf(call.getTransport()), credentialOf(call.getCredential().getSubject())));
     try {
       program.dispatchOncRpcCall(call);
     } catch (Abandoned e) {
@@ -77,6 +78,16 @@ final class Call {
 
   byte[] verifierBytes() {
     return Longs.toByteArray(verifier);
+  }
+
+  /** Another server's transport does not tell whether the client has shown a certificate. */
+  private static Origin originOf(RpcTransport transport) {
+    if (transport instanceof ChainTransport chain) {
+      return chain.connection().origin();
+    }
+    return Origin.of(
+        transport.getRemoteSocketAddress(),
+        transport.isTLS() ? Origin.Channel.TLS : Origin.Channel.NONE);
   }
 
   private static Credential credentialOf(Subject subject) {

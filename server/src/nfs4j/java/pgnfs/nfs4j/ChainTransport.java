@@ -5,6 +5,7 @@ import java.nio.channels.CompletionHandler;
 import org.dcache.oncrpc4j.rpc.ReplyQueue;
 import org.dcache.oncrpc4j.rpc.RpcTransport;
 import org.dcache.oncrpc4j.xdr.Xdr;
+import pgnfs.rpc.Origin;
 import pgnfs.rpc.RpcConnection;
 
 /**
@@ -28,12 +29,12 @@ record ChainTransport(RpcConnection connection) implements RpcTransport {
 
   @Override
   public boolean isTLS() {
-    return false;
+    return connection.origin().channel() != Origin.Channel.NONE;
   }
 
   @Override
   public void startTLS() {
-    throw new IllegalStateException("There is no TLS.");
+    throw new IllegalStateException("The chain starts TLS itself.");
   }
 
   @Override

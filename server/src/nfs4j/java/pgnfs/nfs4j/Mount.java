@@ -27,7 +27,7 @@ final class Mount extends MountServer {
             call -> new Mount(files).dispatchOncRpcCall(call));
   }
 
-  /** nfs4j would offer Kerberos first, which the chain does not speak. */
+  /** nfs4j would offer Kerberos first, which this engine does not speak. */
   @Override
   public mountres3 MOUNTPROC3_MNT_3(org.dcache.oncrpc4j.rpc.RpcCall call, dirpath path) {
     mountres3 result = super.MOUNTPROC3_MNT_3(call, path);

@@ -85,7 +85,7 @@ final class Namespace {
     Call call = Call.current();
     Grant grant =
         gatekeeper
-            .admit(call.client, call.credential, volume.name())
+            .admit(call.origin, call.credential, volume.name())
             .orElseThrow(AccessException::new);
     call.volume = volume;
     return new Target(volume, handle.inode(), grant);
@@ -112,7 +112,7 @@ final class Namespace {
   /** Returns the network by which the client may use a volume, whether or not that exists. */
   Optional<String> admittedAs(String name) {
     return VolumeName.isValid(name)
-        ? gatekeeper.admittedAs(Call.current().client, new VolumeName(name))
+        ? gatekeeper.admittedAs(Call.current().origin.address(), new VolumeName(name))
         : Optional.empty();
   }
 
@@ -120,10 +120,10 @@ final class Namespace {
   boolean admits(String name) {
     Call call = Call.current();
     return VolumeName.isValid(name)
-        && gatekeeper.admit(call.client, call.credential, new VolumeName(name)).isPresent();
+        && gatekeeper.admit(call.origin, call.credential, new VolumeName(name)).isPresent();
   }
 
   boolean admitsAnywhere() {
-    return gatekeeper.admitsAnywhere(Call.current().client);
+    return gatekeeper.admitsAnywhere(Call.current().origin.address());
   }
 }

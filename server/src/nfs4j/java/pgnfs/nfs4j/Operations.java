@@ -89,7 +89,7 @@ final class Operations extends MDSOperationExecutor {
   public nfs_resop4 execute(CompoundContext context, nfs_argop4 operation) throws IOException {
     long start = observer.now();
     nfs_resop4 result = perform(context, operation);
-    observer.performed(Call.current().client, operation.argop, result.getStatus(), start);
+    observer.performed(Call.current().origin.address(), operation.argop, result.getStatus(), start);
     return result;
   }
 

@@ -13,6 +13,7 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.VolumeName;
 import pgnfs.rpc.Credential;
+import pgnfs.rpc.Origin;
 
 class ExportsTest {
   private static final Caller USER = new Caller(1000, 100, List.of(0, 27));
@@ -25,7 +26,7 @@ class ExportsTest {
   private static Optional<Grant> admit(Exports exports, String client, String volume, Caller user) {
     return new Gatekeeper(() -> exports)
         .admit(
-            InetAddresses.forString(client),
+            new Origin(InetAddresses.forString(client), false, Origin.Channel.NONE),
             new Credential.Sys(Bytes.EMPTY, user),
             new VolumeName(volume));
   }
@@ -149,8 +150,10 @@ class ExportsTest {
           /data 10.0.0.0/33                     | from 0 to 32
           /data 10.0.0.0/255.0.255.0            | nor a netmask
           /data *(rww)                          | "rww" is unknown
-          /data *(secure)                       | any source port
-          /data *(sec=krb5)                     | only flavor
+          /data *(sec=krb4)                     | needs some of none, sys, krb5, krb5i, krb5p
+          /data *(sec=)                         | needs some of
+          /data *(sec=sys,sec=krb5:sys)         | sys is named twice
+          /data *(xprtsec=ssl)                  | needs some of none, tls, mtls
           /data *(fsid=0)                       | mounted by its name
           /data *(anonuid=bob)                  | needs a number
           /data *(anongid=4294967296)           | needs a number

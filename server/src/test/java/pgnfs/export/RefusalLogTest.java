@@ -14,6 +14,7 @@ import pgnfs.fs.VolumeName;
 import pgnfs.log.CapturedLog;
 import pgnfs.log.ManualTicker;
 import pgnfs.rpc.Credential;
+import pgnfs.rpc.Origin;
 
 /** The rule that the log suggests is one that works. */
 class RefusalLogTest {
@@ -29,9 +30,15 @@ class RefusalLogTest {
   @ValueSource(strings = {"192.0.2.7", "2001:db8::7"})
   void suggestedRuleAdmitsTheClientToThatVolumeAlone(String address) {
     InetAddress client = InetAddresses.forString(address);
-    assertThat(gatekeeper.admit(client, NOBODY, PHOTOS)).isEmpty();
+    assertThat(gatekeeper.admit(new Origin(client, false, Origin.Channel.NONE), NOBODY, PHOTOS))
+        .isEmpty();
     adoptSuggestion();
-    assertThat(gatekeeper.admit(client, NOBODY, PHOTOS).orElseThrow().readOnly()).isFalse();
+    assertThat(
+            gatekeeper
+                .admit(new Origin(client, false, Origin.Channel.NONE), NOBODY, PHOTOS)
+                .orElseThrow()
+                .readOnly())
+        .isFalse();
     assertThat(gatekeeper.admittedAs(client, new VolumeName("data"))).isEmpty();
     assertThat(log.messages()).hasSize(1);
   }
@@ -42,7 +49,8 @@ class RefusalLogTest {
         Inet6Address.getByAddress(null, InetAddresses.forString("fe80::7").getAddress(), 3);
     assertThat(gatekeeper.admitsAnywhere(client)).isFalse();
     adoptSuggestion();
-    assertThat(gatekeeper.admit(client, NOBODY, PHOTOS)).isPresent();
+    assertThat(gatekeeper.admit(new Origin(client, false, Origin.Channel.NONE), NOBODY, PHOTOS))
+        .isPresent();
     assertThat(log.messages())
         .containsExactly(
             "Refused fe80::7. The export rule '/ fe80::7(rw)' would admit it to every volume.");

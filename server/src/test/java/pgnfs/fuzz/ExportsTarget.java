@@ -12,6 +12,7 @@ import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeName;
 import pgnfs.rpc.Credential;
+import pgnfs.rpc.Origin;
 
 /** Any text is either rules that can be applied and described, or a mistake with a message. */
 public final class ExportsTarget {
@@ -37,7 +38,12 @@ public final class ExportsTarget {
     assertThat(exports.describe()).isNotEmpty();
     var gatekeeper = new Gatekeeper(() -> exports);
     InetAddress client = InetAddress.getLoopbackAddress();
-    if (gatekeeper.admit(client, new Credential.None(), new VolumeName("data")).isPresent()) {
+    if (gatekeeper
+        .admit(
+            new Origin(client, false, Origin.Channel.NONE),
+            new Credential.None(),
+            new VolumeName("data"))
+        .isPresent()) {
       assertThat(gatekeeper.admitsAnywhere(client)).isTrue();
     }
   }

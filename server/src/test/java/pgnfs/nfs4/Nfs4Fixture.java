@@ -145,7 +145,11 @@ abstract class Nfs4Fixture {
   }
 
   Nfs4Connection connect(int minorVersion) {
-    var connection = new Nfs4Connection(service.address(), minorVersion);
+    return connect(service.address(), minorVersion);
+  }
+
+  Nfs4Connection connect(InetSocketAddress address, int minorVersion) {
+    var connection = new Nfs4Connection(address, minorVersion);
     connections.add(connection);
     return connection;
   }

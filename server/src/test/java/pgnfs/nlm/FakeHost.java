@@ -15,6 +15,7 @@ import pgnfs.fs.Unavailable;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
+import pgnfs.rpc.RpcSecurity;
 import pgnfs.rpc.RpcServer;
 import pgnfs.rpc.Task;
 import pgnfs.wire.RpcClient;
@@ -49,7 +50,7 @@ final class FakeHost implements AutoCloseable {
                 new Program(100_000, 2, this::lookUp),
                 new Program(100_021, 4, this::receive),
                 new Program(100_024, 1, this::receive)),
-            RpcLimits.ofThisProcess(),
+            RpcLimits.ofThisProcess(RpcSecurity.NONE),
             Ticker.systemTicker());
   }
 

@@ -6,6 +6,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.WouldBlock;
 import pgnfs.xdr.XdrReader;
@@ -30,7 +31,7 @@ final class ProbeProgram implements RpcProgram {
   /** Writes some results, and throws {@link #failure}. */
   static final int FAILING = 5;
 
-  /** Returns the caller's uid and number of groups, or nothing for AUTH_NONE. */
+  /** Returns the caller's uid and number of groups, or nothing for an anonymous one. */
   static final int WHOAMI = 6;
 
   /** Like {@link #LARGE}, on a worker. */
@@ -112,8 +113,9 @@ final class ProbeProgram implements RpcProgram {
   }
 
   private static void whoami(RpcCall call, XdrWriter out) {
-    if (call.credential() instanceof Credential.Sys sys) {
-      out.writeInt(sys.claimed().uid()).writeInt(sys.claimed().groups().size());
+    Caller user = call.credential().user();
+    if (user != null) {
+      out.writeInt(user.uid()).writeInt(user.groups().size());
     }
   }
 }

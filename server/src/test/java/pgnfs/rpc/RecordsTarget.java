@@ -39,7 +39,7 @@ public final class RecordsTarget {
       try {
         var in = new XdrReader(record);
         int xid = (int) (in.readLong() >> Integer.SIZE);
-        assertThat(Dispatcher.readHeader(null, xid, in).credential()).isNotNull();
+        assertThat(Authentication.unsigned(CallHeader.read(record, xid, in))).isNotNull();
       } catch (XdrException | RpcError e) {
         assertThat(RpcError.of(e).name()).isNotEqualTo("SYSTEM_ERR");
       }

@@ -32,8 +32,14 @@ abstract class RpcFixture {
 
   private final List<RpcClient> clients = new ArrayList<>();
   private @Nullable RpcServer server;
+  private RpcSecurity security = RpcSecurity.NONE;
 
   void start(RpcLimits limits) throws IOException {
+    start(limits, RpcSecurity.NONE);
+  }
+
+  void start(RpcLimits limits, RpcSecurity offered) throws IOException {
+    security = offered;
     Ticker ticker =
         new Ticker() {
           @Override
@@ -42,7 +48,14 @@ abstract class RpcFixture {
           }
         };
     var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-    server = RpcServer.start(address, List.of(program, new ProbeProgram(4)), limits, ticker);
+    server =
+        RpcServer.start(
+            address,
+            List.of(program, new ProbeProgram(4)),
+            limits,
+            ticker,
+            security,
+            CallObserver.NONE);
   }
 
   RpcClient connect() throws IOException {
@@ -67,6 +80,7 @@ abstract class RpcFixture {
     if (server != null) {
       server.close();
     }
+    security.close();
   }
 
   static Bytes message(RpcClient client, int xid, int procedure, int... arguments) {

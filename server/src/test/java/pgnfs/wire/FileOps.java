@@ -104,7 +104,7 @@ public final class FileOps {
   }
 
   public static Op<List<Integer>> secinfo(String name) {
-    return Op.of(33, FileOps::readNumbers, name);
+    return Op.of(33, FileOps::readFlavors, name);
   }
 
   public static Op<List<Integer>> setattr(Stateid id, Fattr attributes) {
@@ -121,7 +121,7 @@ public final class FileOps {
   }
 
   public static Op<List<Integer>> secinfoNoName() {
-    return Op.of(52, FileOps::readNumbers, 0);
+    return Op.of(52, FileOps::readFlavors, 0);
   }
 
   public static Op<Bytes> allocate(Stateid id, long offset, long length) {
@@ -195,5 +195,20 @@ public final class FileOps {
     long count = in.readLong();
     in.readFixed(20); // The stability, the verifier and two flags.
     return count;
+  }
+
+  /** Gives a Kerberos flavor the number that it has in MOUNT (RFC 2623 4.2). */
+  private static List<Integer> readFlavors(XdrReader in) {
+    return in.readList(
+        8,
+        entry -> {
+          int flavor = entry.readInt();
+          if (flavor != 6) {
+            return flavor;
+          }
+          assertThat(entry.readOpaque().toHex()).isEqualTo("2a864886f712010202");
+          assertThat(entry.readInt()).as("the quality of protection").isZero();
+          return 390_002 + entry.readInt();
+        });
   }
 }

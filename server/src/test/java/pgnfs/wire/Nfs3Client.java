@@ -169,7 +169,7 @@ public final class Nfs3Client implements AutoCloseable {
       throw new Failure(status);
     }
     Bytes handle = in.readOpaque(64);
-    assertThat(in.rest()).as("the flavors").isEqualTo(RpcClient.words(1, 1));
+    assertThat(in.readList(2, XdrReader::readInt)).as("the flavors").startsWith(1);
     return handle;
   }
 

@@ -15,6 +15,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
@@ -80,6 +83,30 @@ public final class RpcClient implements AutoCloseable {
     socket.setSoTimeout(timeoutMillis);
     socket.connect(server);
     in = new DataInputStream(socket.getInputStream());
+  }
+
+  /** Asks for TLS by a call to the program, and makes the handshake (RFC 9289 4.1). */
+  public SSLSocket startTls(
+      int program, int version, SSLContext context, Consumer<SSLParameters> setUp)
+      throws IOException {
+    send(tlsProbe(program, version));
+    assertThat(receive()).isEqualTo(Op.xdr(1, 1, 0, 0, "STARTTLS", 0));
+    var tls =
+        (SSLSocket)
+            context.getSocketFactory().createSocket(socket, "localhost", server.getPort(), true);
+    SSLParameters parameters = tls.getSSLParameters();
+    parameters.setApplicationProtocols(new String[] {"sunrpc"});
+    setUp.accept(parameters);
+    tls.setSSLParameters(parameters);
+    socket = tls;
+    tls.startHandshake();
+    in = new DataInputStream(tls.getInputStream());
+    return tls;
+  }
+
+  /** Returns a NULL call with AUTH_TLS, whose xid is 1. */
+  public static Bytes tlsProbe(int program, int version) {
+    return words(1, 0, 2, program, version, 0, 7, 0, 0, 0);
   }
 
   /** Sets the AUTH_SYS identity of later calls. With null they carry AUTH_NONE. */

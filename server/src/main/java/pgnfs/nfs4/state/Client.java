@@ -7,6 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.ClientRecord;
+import pgnfs.rpc.Origin;
 
 /** One incarnation of a client. Its fields are guarded by the monitor of {@link Clients}. */
 public final class Client {
@@ -23,6 +24,13 @@ public final class Client {
   final long id;
   final Key key;
   final Identity identity;
+
+  /** Where it was established from. */
+  final Origin origin;
+
+  /** Whether it has SP4_MACH_CRED, so that only its principal can bind a connection. */
+  final boolean isProtected;
+
   final Map<Integer, State> states = new HashMap<>();
   final Map<Bytes, Owner> openOwners = new HashMap<>();
   final Map<Bytes, Owner> lockOwners = new HashMap<>();
@@ -33,6 +41,9 @@ public final class Client {
 
   /** Whether it has been expired, replaced or destroyed. Needs no lock. */
   volatile boolean retired;
+
+  /** Saves a walk through all the rules on each call from another origin. Needs no lock. */
+  volatile Requester.@Nullable Approval lastApproval;
 
   boolean confirmed;
   boolean reclaimComplete;
@@ -50,7 +61,15 @@ public final class Client {
 
   Sessions.@Nullable Grant lastGrant;
 
-  Client(long id, ClientRecord.Kind kind, Identity identity, long now) {
+  Client(
+      long id,
+      ClientRecord.Kind kind,
+      Identity identity,
+      Origin origin,
+      boolean isProtected,
+      long now) {
+    this.origin = origin;
+    this.isProtected = isProtected;
     this.id = id;
     this.key = new Key(kind, identity.name());
     this.identity = identity;

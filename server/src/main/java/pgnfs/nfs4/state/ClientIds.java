@@ -23,38 +23,49 @@ public final class ClientIds {
   }
 
   /** SETCLIENTID (RFC 7530 16.33.5). Waits. */
-  public Offer offer(Identity identity) {
+  public Offer offer(Identity identity, Requester requester) {
     return clients.persistently(
         true,
         () -> {
           var key = new Client.Key(KIND, identity.name());
           Client known = clients.confirmed(key);
-          if (known != null && !known.isOf(identity.principal()) && known.holdsState()) {
+          if (known != null && !requester.mayReplace(known) && known.holdsState()) {
             clients.displaceIfLapsed(known);
+            Status status = requester.inUse(known);
+            throw new Refusal(status, status == Status.CLID_INUSE ? NO_ADDRESS : Bytes.EMPTY);
+          }
+          if (clients.isReservedForAnother(KIND, identity)) {
             throw new Refusal(Status.CLID_INUSE, NO_ADDRESS);
           }
           clients.dropUnconfirmed(key);
           // The same incarnation only wants to change its callback, and keeps its id and state.
-          boolean isSame = known != null && !known.retired && known.identity.equals(identity);
-          Client client = known != null && isSame ? known : clients.addUnconfirmed(KIND, identity);
+          boolean isSame =
+              known != null
+                  && !known.retired
+                  && known.identity.equals(identity)
+                  && requester.mayActFor(known);
+          Client client =
+              known != null && isSame
+                  ? known
+                  : clients.addUnconfirmed(KIND, identity, requester.origin(), false);
           client.pendingConfirmation = clients.randomLong();
           return new Offer(client.id, client.pendingConfirmation);
         });
   }
 
   /** SETCLIENTID_CONFIRM (RFC 7530 16.34.5). Waits. */
-  public void confirm(Offer offer, Principal principal) {
+  public void confirm(Offer offer, Requester requester) {
     clients.persistently(
         true,
         () -> {
           Client client =
               Refusal.present(clients.find(offer.clientId(), KIND), Status.STALE_CLIENTID);
-          Refusal.check(client.isOf(principal), Status.CLID_INUSE);
+          Refusal.check(requester.mayReplace(client), Status.CLID_INUSE);
           boolean isRepeat = client.confirmed && offer.verifier() == client.lastConfirmation;
           Refusal.check(
               isRepeat || offer.verifier() == client.pendingConfirmation, Status.STALE_CLIENTID);
           Client earlier = clients.confirmed(client.key);
-          if (earlier != null && !earlier.isOf(principal) && earlier.holdsState()) {
+          if (earlier != null && !requester.mayReplace(earlier) && earlier.holdsState()) {
             clients.displaceIfLapsed(earlier);
             throw new Refusal(Status.CLID_INUSE);
           }
@@ -65,7 +76,7 @@ public final class ClientIds {
   }
 
   /** Returns a confirmed client, and renews its lease. */
-  public Client renew(long clientId) {
+  public Client renew(long clientId, Requester requester) {
     synchronized (clients) {
       Client client = clients.find(clientId, KIND);
       if (client == null) {
@@ -73,6 +84,7 @@ public final class ClientIds {
             clients.isFromThisProcess(clientId) ? Status.EXPIRED : Status.STALE_CLIENTID);
       }
       Refusal.check(client.confirmed, Status.STALE_CLIENTID);
+      Refusal.check(requester.mayActFor(client), Status.EXPIRED);
       clients.renew(client);
       return client;
     }

@@ -21,6 +21,7 @@ import pgnfs.fs.ClientRecord;
 import pgnfs.fs.WouldBlock;
 import pgnfs.lock.Grace;
 import pgnfs.lock.LockTable;
+import pgnfs.rpc.Origin;
 
 /**
  * The clients, their leases and their records. This object's monitor guards the package's state.
@@ -155,14 +156,15 @@ final class Clients {
   }
 
   /** Adds a client in place of any unconfirmed one of that name. */
-  Client addUnconfirmed(ClientRecord.Kind kind, Identity identity) {
+  Client addUnconfirmed(
+      ClientRecord.Kind kind, Identity identity, Origin origin, boolean isProtected) {
     dropUnconfirmed(new Client.Key(kind, identity.name()));
     requireRoom(byId.size() < limits.clients(), shortage(kind));
     long id;
     do {
       id = ((long) boot << 32) | Integer.toUnsignedLong(random.nextInt());
     } while (byId.containsKey(id));
-    var client = new Client(id, kind, identity, now());
+    var client = new Client(id, kind, identity, origin, isProtected, now());
     byId.put(id, client);
     unconfirmed.put(client.key, client);
     return client;
@@ -235,6 +237,16 @@ final class Clients {
             && earlierRecord(client).isPresent()
             && grace.admitReclaim(client.key.kind(), client.key.name()),
         Status.NO_GRACE);
+  }
+
+  /** Tells whether another Kerberos principal may yet come to reclaim under that name. */
+  boolean isReservedForAnother(ClientRecord.Kind kind, Identity identity) {
+    return grace.isActive()
+        && grace
+            .earlier(kind, identity.name())
+            .map(record -> new Principal(record.details()))
+            .filter(earlier -> earlier.isProved() && !earlier.equals(identity.principal()))
+            .isPresent();
   }
 
   /** Returns the record that the client had when this process started. */

@@ -2,6 +2,7 @@ package pgnfs.nfs4.state;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
@@ -46,10 +47,20 @@ public final class Locks {
           Open open = ids.usable(openRef, Open.class);
           Refusal.check(open.owner.client.equals(owner.client), Status.BAD_STATEID);
           Refusal.check(owner.equals(owner.client.lockOwners.get(owner.name())), Status.DELAY);
-          for (State state : owner.states) {
-            if (state.file.equals(open.file)) {
-              return new Wanted((LockState) state, open);
+          State known =
+              owner.states.stream()
+                  .filter(state -> state.file.equals(open.file))
+                  .findAny()
+                  .orElse(null);
+          if (known != null) {
+            if (holdsLocks(known)
+                || Objects.equals(known.open().owner.principal, open.owner.principal)) {
+              openRef.requester().checkUses(known.open().owner);
+              return new Wanted((LockState) known, open);
             }
+            // It is left over from the last user of the owner's name, and the owner may go with it.
+            clients.table.remove(known);
+            throw new Refusal(Status.DELAY);
           }
           clients.requireRoomForState(owner.client);
           return new Wanted(new LockState(owner, open), open);
@@ -94,10 +105,11 @@ public final class Locks {
   }
 
   /** RELEASE_LOCKOWNER (RFC 7530 16.37). */
-  public void releaseOwner(Client client, Bytes name) {
+  public void releaseOwner(Client client, Bytes name, Requester requester) {
     synchronized (clients) {
       Owner owner = client.lockOwners.get(name);
       if (owner != null) {
+        owner.states.forEach(state -> requester.checkUses(state.open().owner));
         Refusal.check(owner.states.stream().noneMatch(this::holdsLocks), Status.LOCKS_HELD);
         clients.table.remove(client.lockOwners, owner);
       }
@@ -105,9 +117,9 @@ public final class Locks {
   }
 
   /** FREE_STATEID (RFC 8881 18.38). */
-  public void free(Client client, StateId id) {
+  public void free(Client client, StateId id, Requester requester) {
     synchronized (clients) {
-      State state = ids.current(id, client);
+      State state = ids.current(id, client, requester);
       Refusal.check(state instanceof LockState && !holdsLocks(state), Status.LOCKS_HELD);
       clients.table.remove(state);
     }

@@ -55,9 +55,23 @@ public final class Opens {
 
   /** Opens a file, or adds to the owner's open of it. Takes over the hold, also if it fails. */
   public Opened open(
-      Owner owner, FileHandle file, Share share, boolean reclaims, Hold hold, boolean mayBlock) {
+      Owner owner,
+      Requester requester,
+      FileHandle file,
+      Share share,
+      boolean reclaims,
+      Hold hold,
+      boolean mayBlock) {
     try {
-      return clients.persistently(mayBlock, () -> grant(owner, file, share, reclaims, hold));
+      return clients.persistently(
+          mayBlock,
+          () -> {
+            if (owner.states.isEmpty()) {
+              owner.principal = requester.credential().principal();
+            }
+            requester.checkUses(owner);
+            return grant(owner, file, share, reclaims, hold);
+          });
     } catch (RuntimeException e) {
       hold.close();
       throw e;
@@ -118,10 +132,10 @@ public final class Opens {
   }
 
   /** TEST_STATEID (RFC 8881 18.48). */
-  public Status test(Client client, StateId id) {
+  public Status test(Client client, StateId id, Requester requester) {
     synchronized (clients) {
       try {
-        ids.current(id, client);
+        ids.current(id, client, requester);
         return Status.OK;
       } catch (Refusal e) {
         return e.status();

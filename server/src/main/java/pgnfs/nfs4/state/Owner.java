@@ -18,6 +18,9 @@ public final class Owner implements LockOwner {
   boolean confirmed;
   long lastUsed;
 
+  /** The Kerberos principal that an open owner's opens, and the locks under them, are bound to. */
+  @Nullable String principal;
+
   /** The open that it closed last, kept so that version 4.0 can answer a repeated CLOSE. */
   @Nullable Open lastClosed;
 

@@ -4,23 +4,45 @@ import java.util.List;
 import java.util.Map;
 import pgnfs.fs.Bytes;
 import pgnfs.handle.FileHandle;
+import pgnfs.lock.LockTable;
 
 /** Finds open owners and lock owners, and makes those that are new. */
 public final class Owners {
   private final Clients clients;
   private final StateIds ids;
+  private final LockTable locks;
 
-  Owners(Clients clients, StateIds ids) {
+  Owners(Clients clients, StateIds ids, LockTable locks) {
+    this.locks = locks;
     this.clients = clients;
     this.ids = ids;
   }
 
-  public Owner openOwner(Client client, Bytes name, boolean mayBlock) {
-    return clients.persistently(mayBlock, () -> obtain(client, client.openOwners, name));
+  public Owner openOwner(Client client, Bytes name, Requester requester, boolean mayBlock) {
+    return clients.persistently(
+        mayBlock,
+        () -> {
+          Owner owner = obtain(client, client.openOwners, name);
+          if (!owner.states.isEmpty()) {
+            requester.checkUses(owner);
+          }
+          return owner;
+        });
   }
 
-  public Owner lockOwner(Client client, Bytes name, boolean mayBlock) {
-    return clients.persistently(mayBlock, () -> obtain(client, client.lockOwners, name));
+  /** Linux gives a lock owner's name to another user once it holds no lock. */
+  public Owner lockOwner(Client client, Bytes name, Requester requester, boolean mayBlock) {
+    return clients.persistently(
+        mayBlock,
+        () -> {
+          Owner owner = obtain(client, client.lockOwners, name);
+          for (State state : owner.states) {
+            if (locks.holdsAny(state.file, owner)) {
+              requester.checkUses(state.open().owner);
+            }
+          }
+          return owner;
+        });
   }
 
   /** Returns the lock owner of that name, or one that stands for it and takes no room. */
@@ -35,16 +57,16 @@ public final class Owners {
    * Refuses a version 4.0 stateid that names no open. An open owner's turn comes before a lock
    * owner's.
    */
-  public void requireOpen(StateId id) {
+  public void requireOpen(StateId id, Requester requester) {
     synchronized (clients) {
-      Refusal.check(ids.locate(id, null) instanceof Open, Status.BAD_STATEID);
+      Refusal.check(ids.locate(id, null, requester) instanceof Open, Status.BAD_STATEID);
     }
   }
 
   /** Returns the owner of a version 4.0 stateid, whose sequence an operation on it follows. */
-  public Owner ownerOf(StateId id) {
+  public Owner ownerOf(StateId id, Requester requester) {
     synchronized (clients) {
-      Owner owner = ids.locate(id, null).owner;
+      Owner owner = ids.locate(id, null, requester).owner;
       owner.lastUsed = clients.now();
       return owner;
     }

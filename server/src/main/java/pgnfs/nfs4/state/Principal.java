@@ -5,11 +5,20 @@ import pgnfs.rpc.Credential;
 
 /** Who established a client. Only the same principal may replace it or reclaim its state. */
 public record Principal(Bytes identity) {
+  private static final String KERBEROS = "krb5:";
+
   public static Principal of(Credential credential) {
-    String text =
-        credential instanceof Credential.Sys sys
-            ? "sys:" + Integer.toUnsignedString(sys.claimed().uid())
-            : "none";
+    String text = "none";
+    if (credential instanceof Credential.Gss gss) {
+      text = KERBEROS + gss.principal();
+    } else if (credential instanceof Credential.Sys sys) {
+      text = "sys:" + Integer.toUnsignedString(sys.user().uid());
+    }
     return new Principal(Bytes.utf8(text));
+  }
+
+  /** Tells whether it is more than the client's word. */
+  boolean isProved() {
+    return identity.toString().startsWith(KERBEROS);
   }
 }

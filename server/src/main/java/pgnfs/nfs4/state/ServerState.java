@@ -34,7 +34,7 @@ public final class ServerState {
     var ids = new StateIds(clients);
     clientIds = new ClientIds(clients);
     sessions = new Sessions(clients);
-    owners = new Owners(clients, ids);
+    owners = new Owners(clients, ids, table);
     opens = new Opens(clients, ids);
     notices = new LockNotices(clients, table, handles);
     locks = new Locks(clients, ids, table, notices);

@@ -6,6 +6,8 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
+import pgnfs.rpc.Flavor;
+import pgnfs.rpc.Origin;
 import pgnfs.rpc.RpcConnection;
 
 /** A session's slots, which make each request run once (RFC 8881 2.10.6), and its connections. */
@@ -19,11 +21,20 @@ public final class Session {
     record Replay(@Nullable Bytes reply) implements Admission {}
   }
 
+  /**
+   * Tells a retry from another request that reuses its slot and number. So no reply goes to another
+   * principal, or with less protection than it first had.
+   *
+   * @param request a hash of its operations, and of the user that it claims
+   */
+  public record Fingerprint(
+      int request, @Nullable String principal, Flavor flavor, Origin.Channel channel) {}
+
   private static final class Slot {
     int sequence;
     boolean used;
     boolean busy;
-    int fingerprint;
+    @Nullable Fingerprint fingerprint;
     @Nullable Bytes reply;
   }
 
@@ -61,17 +72,13 @@ public final class Session {
     return back;
   }
 
-  /**
-   * Takes a slot for a request.
-   *
-   * @param fingerprint differs between requests, so that one is never given another's reply
-   */
-  public synchronized Admission begin(int index, int sequence, int fingerprint) {
+  /** Takes a slot for a request. */
+  public synchronized Admission begin(int index, int sequence, Fingerprint fingerprint) {
     Refusal.check(index >= 0 && index < slots.length, Status.BADSLOT);
     Slot slot = slots[index];
     if (slot.used && sequence == slot.sequence) {
       Refusal.check(!slot.busy, Status.DELAY);
-      Refusal.check(fingerprint == slot.fingerprint, Status.SEQ_FALSE_RETRY);
+      Refusal.check(fingerprint.equals(slot.fingerprint), Status.SEQ_FALSE_RETRY);
       return new Admission.Replay(slot.reply);
     }
     Refusal.check(sequence == slot.sequence + 1, Status.SEQ_MISORDERED);

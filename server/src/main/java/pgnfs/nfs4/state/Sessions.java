@@ -15,7 +15,7 @@ public final class Sessions {
    *
    * @param sequence what the next CREATE_SESSION must carry
    */
-  public record Exchanged(long clientId, int sequence, boolean confirmed) {}
+  public record Exchanged(long clientId, int sequence, boolean confirmed, boolean isProtected) {}
 
   /** What CREATE_SESSION asks for. */
   public record Request(
@@ -37,26 +37,35 @@ public final class Sessions {
     this.clients = clients;
   }
 
-  /** EXCHANGE_ID (RFC 8881 18.35.4). Waits. */
-  public Exchanged exchange(Identity identity, boolean isUpdate) {
+  /**
+   * EXCHANGE_ID (RFC 8881 18.35.4). Waits.
+   *
+   * @param protects whether a new client gets SP4_MACH_CRED
+   */
+  public Exchanged exchange(
+      Identity identity, Requester requester, boolean isUpdate, boolean protects) {
     return clients.persistently(
         true,
         () -> {
-          Client client = isUpdate ? toUpdate(identity) : findOrAdd(identity);
-          return new Exchanged(client.id, client.lastCreation + 1, client.confirmed);
+          Client client =
+              isUpdate ? toUpdate(identity, requester) : findOrAdd(identity, requester, protects);
+          return new Exchanged(
+              client.id, client.lastCreation + 1, client.confirmed, client.isProtected);
         });
   }
 
   /** CREATE_SESSION (RFC 8881 18.36.4). Waits. */
-  public Grant create(Request request, Principal principal, RpcConnection connection) {
+  public Grant create(Request request, Requester requester, RpcConnection connection) {
     return clients.persistently(
         true,
         () -> {
           Client client = known(request.clientId());
+          Refusal.check(client.confirmed || requester.mayReplace(client), Status.CLID_INUSE);
+          requester.checkManages(client, Status.STALE_CLIENTID);
           if (client.lastGrant != null && request.sequence() == client.lastCreation) {
             return client.lastGrant;
           }
-          Refusal.check(client.confirmed || client.isOf(principal), Status.CLID_INUSE);
+
           Refusal.check(request.sequence() == client.lastCreation + 1, Status.SEQ_MISORDERED);
           Channel fore = request.fore().limited();
           Channel back = request.back().limited();
@@ -71,8 +80,21 @@ public final class Sessions {
         });
   }
 
-  public Session find(SessionId id) {
-    return clients.sessions.get(id);
+  /** Finds a session for SEQUENCE, which binds a connection unless the client is protected. */
+  public Session toUse(SessionId id, Requester requester, RpcConnection connection) {
+    Session session = clients.sessions.get(id);
+    Refusal.check(requester.mayActFor(session.client()), Status.BADSESSION);
+    Refusal.check(
+        !session.client().isProtected || session.isBound(connection),
+        Status.CONN_NOT_BOUND_TO_SESSION);
+    return session;
+  }
+
+  /** Finds a session for an operation on the session itself. */
+  public Session toManage(SessionId id, Requester requester) {
+    Session session = clients.sessions.get(id);
+    requester.checkManages(session.client(), Status.BADSESSION);
+    return session;
   }
 
   /** Renews the lease, and tells whether the client still has its state. */
@@ -84,19 +106,20 @@ public final class Sessions {
   }
 
   /** DESTROY_SESSION (RFC 8881 18.37). */
-  public void destroy(SessionId id, RpcConnection connection) {
+  public void destroy(SessionId id, Requester requester, RpcConnection connection) {
     synchronized (clients) {
-      Session session = find(id);
+      Session session = toManage(id, requester);
       Refusal.check(session.isBound(connection), Status.CONN_NOT_BOUND_TO_SESSION);
       clients.sessions.remove(session);
     }
   }
 
   /** DESTROY_CLIENTID (RFC 8881 18.50). Waits. */
-  public void destroyClient(long clientId) {
+  public void destroyClient(long clientId, Requester requester) {
     Client client;
     synchronized (clients) {
       client = known(clientId);
+      requester.checkManages(client, Status.STALE_CLIENTID);
       Refusal.check(client.sessions.isEmpty() && !client.holdsState(), Status.CLIENTID_BUSY);
       clients.forget(client);
     }
@@ -122,27 +145,29 @@ public final class Sessions {
     return client;
   }
 
-  private Client toUpdate(Identity identity) {
+  private Client toUpdate(Identity identity, Requester requester) {
     Client known = clients.confirmed(new Client.Key(KIND, identity.name()));
     Client client = Refusal.present(known == null || known.retired ? null : known, Status.NOENT);
-    Refusal.check(client.isOf(identity.principal()), Status.PERM);
+    Refusal.check(requester.mayReplace(client), Status.PERM);
     Refusal.check(client.identity.verifier() == identity.verifier(), Status.NOT_SAME);
     return client;
   }
 
-  private Client findOrAdd(Identity identity) {
+  private Client findOrAdd(Identity identity, Requester requester, boolean protects) {
     Client known = clients.confirmed(new Client.Key(KIND, identity.name()));
-    if (known != null && !known.retired && known.identity.equals(identity)) {
-      return known;
-    }
-    if (known != null && !known.isOf(identity.principal())) {
+
+    if (known != null && !requester.mayReplace(known)) {
       if (!known.holdsState() && known.sessions.isEmpty()) {
         clients.forget(known);
       }
       clients.displaceIfLapsed(known);
-      throw new Refusal(Status.CLID_INUSE);
+      throw new Refusal(requester.inUse(known));
     }
-    return clients.addUnconfirmed(KIND, identity);
+    if (known != null && !known.retired && known.identity.equals(identity)) {
+      return known;
+    }
+    Refusal.check(!clients.isReservedForAnother(KIND, identity), Status.CLID_INUSE);
+    return clients.addUnconfirmed(KIND, identity, requester.origin(), protects);
   }
 
   private Grant open(

@@ -9,4 +9,4 @@ import pgnfs.handle.FileHandle;
  * @param client the session's client, or null in version 4.0, where the stateid alone tells
  * @param file the file that the operation is on
  */
-public record StateRef(StateId id, @Nullable Client client, FileHandle file) {}
+public record StateRef(StateId id, @Nullable Client client, FileHandle file, Requester requester) {}

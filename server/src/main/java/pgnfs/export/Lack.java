@@ -1,0 +1,13 @@
+package pgnfs.export;
+
+/** Why the rules refuse a call. The first that applies is given. */
+public enum Lack {
+  /** No rule is for its address and the volume. */
+  RULE,
+  /** The rule has {@code secure}, and its port is not a reserved one. */
+  PORT,
+  /** Its connection is not as the rule's {@code xprtsec=} says. */
+  CHANNEL,
+  /** Its flavor is not in the rule's {@code sec=}. */
+  FLAVOR
+}

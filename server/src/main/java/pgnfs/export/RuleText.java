@@ -1,0 +1,68 @@
+package pgnfs.export;
+
+import com.google.common.base.Joiner;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import pgnfs.fs.Caller;
+import pgnfs.rpc.Flavor;
+import pgnfs.rpc.Origin;
+
+/** Says in sentences whom a rule trusts. */
+final class RuleText {
+  private RuleText() {}
+
+  /** Flavors that are believed alike and have equal rights share a sentence. */
+  private record Group(boolean isKerberos, Rights rights) {}
+
+  static List<String> describe(Rule rule) {
+    Map<Group, List<Flavor>> groups = new LinkedHashMap<>();
+    rule.options()
+        .flavors()
+        .forEach(
+            (flavor, rights) ->
+                groups
+                    .computeIfAbsent(
+                        new Group(flavor.isKerberos(), rights), key -> new ArrayList<>())
+                    .add(flavor));
+    List<String> sentences = new ArrayList<>();
+    groups.forEach((group, flavors) -> sentences.add(sentence(rule, group, flavors)));
+    if (rule.options().insecureLocks()) {
+      sentences.add("They may take NFSv3 locks there with no Kerberos and no TLS, as any user.");
+    }
+    return sentences;
+  }
+
+  private static String sentence(Rule rule, Group group, List<Flavor> flavors) {
+    Options options = rule.options();
+    return "%s may %s %s%s%s%s, %s."
+        .formatted(
+            rule.clients().describe(),
+            group.rights().readOnly() ? "read" : "read and write",
+            rule.path(),
+            group.isKerberos() ? " with " + Joiner.on(" or ").join(flavors) : "",
+            channels(options.channels()),
+            options.secure() && !group.isKerberos() ? " from a port below 1024" : "",
+            identity(options.anonymous(), group, flavors));
+  }
+
+  private static String channels(Set<Origin.Channel> channels) {
+    if (channels.contains(Origin.Channel.NONE)) {
+      return "";
+    }
+    return channels.contains(Origin.Channel.TLS) ? " over TLS" : " over TLS with a certificate";
+  }
+
+  private static String identity(Caller anonymous, Group group, List<Flavor> flavors) {
+    String nobody =
+        Integer.toUnsignedString(anonymous.uid()) + ":" + Integer.toUnsignedString(anonymous.gid());
+    if (group.rights().allSquash() || flavors.equals(List.of(Flavor.NONE))) {
+      return "always as the user " + nobody;
+    }
+    String who = group.isKerberos() ? "as the user of a ticket" : "as any user";
+    return who
+        + (group.rights().rootSquash() ? " but root, who becomes " + nobody : ", root included");
+  }
+}

@@ -1,0 +1,14 @@
+package pgnfs.export;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgnfs.rpc.Flavor;
+
+/**
+ * What the rule for a client makes of one call, for a protocol that negotiates.
+ *
+ * @param lack null if the call is admitted
+ * @param grant if it is not, that of the anonymous user, to read
+ * @param flavors those that the rule accepts, the preferred one first
+ */
+public record Verdict(@Nullable Lack lack, Grant grant, List<Flavor> flavors) {}

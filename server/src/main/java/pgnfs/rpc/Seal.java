@@ -1,0 +1,51 @@
+package pgnfs.rpc;
+
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import pgnfs.fs.Bytes;
+import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
+
+/**
+ * Gives a reply the verifier and the protection that its call's flavor asks for. Until it is sent,
+ * a reply has neither, so one that is kept for a retransmission can be sealed anew.
+ */
+interface Seal {
+  Seal NONE = reply -> reply;
+
+  /** Agrees to a client's wish for TLS (RFC 9289 4.1). */
+  Seal STARTTLS =
+      of(
+          Credential.AUTH_NONE,
+          () -> Bytes.utf8("STARTTLS"),
+          (results, out) -> out.writeFixed(results));
+
+  /** Returns the record to send in place of the given one. */
+  XdrWriter apply(XdrWriter reply);
+
+  /**
+   * Returns a seal for replies that accept their call. One that denies it has no verifier.
+   *
+   * @param protect writes the results of a call that succeeded
+   */
+  static Seal of(int flavor, Supplier<Bytes> verifier, BiConsumer<Bytes, XdrWriter> protect) {
+    return reply -> {
+      var in = new XdrReader(reply.toBytes());
+      in.readInt(); // The record mark.
+      Bytes head = in.readFixed(Long.BYTES); // The xid and the message's type.
+      if (in.readInt() != RpcError.MSG_ACCEPTED) {
+        return reply;
+      }
+      in.readLong(); // The empty verifier.
+      int status = in.readInt();
+      XdrWriter out = ClientConnection.newRecord().writeFixed(head).writeInt(RpcError.MSG_ACCEPTED);
+      out.writeInt(flavor).writeOpaque(verifier.get()).writeInt(status);
+      if (status == Exchange.SUCCESS) {
+        protect.accept(in.rest(), out);
+      } else {
+        out.writeFixed(in.rest());
+      }
+      return out;
+    };
+  }
+}
