@@ -24,7 +24,8 @@ record Admission(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
     FileHandle file = handles.decode(handle);
     FileSystem volume = volumes.find(file.volume()).orElseThrow(() -> new Refusal(Status.STALE_FH));
     Grant grant = grant(call, volume);
-    Refusal.check(!(needsWritableExport && grant.readOnly()), Status.ROFS);
+    boolean isReadOnly = grant.readOnly() || !file.inode().view().isLive();
+    Refusal.check(!(needsWritableExport && isReadOnly), Status.ROFS);
     Access access = volume.access(grant.caller(), file.inode());
     Refusal.check(access.file().type() == FileType.REGULAR, Status.FAILED);
     Refusal.check(
