@@ -37,6 +37,11 @@ public final class Nfs4Connection implements AutoCloseable {
     this.minorVersion = minorVersion;
   }
 
+  public Nfs4Connection(RpcClient rpc, int minorVersion) {
+    this.rpc = rpc;
+    this.minorVersion = minorVersion;
+  }
+
   public Nfs4Connection as(Caller user) {
     rpc.as(user);
     return this;

@@ -45,6 +45,19 @@ public final class OpenFile {
     return id;
   }
 
+  public Bytes owner() {
+    return owner;
+  }
+
+  /** Returns the sequence number that the open's owner must send next in version 4.0. */
+  public int seqid() {
+    return openSeqid.get();
+  }
+
+  public int lockSeqid() {
+    return lockSeqid.get();
+  }
+
   public Stateid lockId() {
     return requireNonNull(lockId);
   }
