@@ -14,11 +14,13 @@ import pgnfs.testing.TestDatabase;
 /** Runs the built jar: on which Java, as which user and with which variables. */
 final class Pgnfs {
   static final Path JAR = Path.of(System.getProperty("pgnfs.jar"));
+  static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
+  static final String HEAP = "-Xmx512m";
 
   private final Sandbox sandbox;
   private final Map<String, String> variables = new HashMap<>();
   private List<String> prefix = List.of();
-  private Path java = Path.of(System.getProperty("java.home"), "bin", "java");
+  private Path java = JAVA;
   private Path jar = JAR;
 
   private Pgnfs(Sandbox sandbox) {
@@ -74,8 +76,11 @@ final class Pgnfs {
   private List<String> command() {
     List<String> command = new ArrayList<>(prefix);
     // These processes are short-lived, so the optimizing compiler would only cost time.
-    command.addAll(
-        List.of(java.toString(), "-Xmx512m", "-XX:TieredStopAtLevel=1", "-jar", jar.toString()));
+    command.addAll(List.of(java.toString(), HEAP, "-XX:TieredStopAtLevel=1"));
+    if (java.equals(JAVA) && jar.equals(JAR)) {
+      command.addAll(ClassArchive.options());
+    }
+    command.addAll(List.of("-jar", jar.toString()));
     return command;
   }
 
