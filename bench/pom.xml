@@ -50,6 +50,15 @@
           </execution>
         </executions>
       </plugin>
+      <!-- No time is judged, so the two long classes can run side by side. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+          <runOrder>alphabetical</runOrder>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-checkstyle-plugin</artifactId>
         <configuration>

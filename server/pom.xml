@@ -66,6 +66,15 @@
 
   <build>
     <plugins>
+      <!-- The fuzzers and the tests of time limits come early, and the others run beside them. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+          <runOrder>alphabetical</runOrder>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
+        </configuration>
+      </plugin>
       <!-- The system tests use this module's wire clients. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -93,7 +93,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
+          <!-- So the tests of outages, which wait the longest, do not come last. -->
+          <runOrder>reversealphabetical</runOrder>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
       </plugin>
