@@ -13,6 +13,7 @@ import pgnfs.fs.Bytes;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
+import pgnfs.rpc.RpcSecurity;
 import pgnfs.rpc.RpcServer;
 import pgnfs.rpc.Task;
 import pgnfs.wire.Op;
@@ -53,7 +54,7 @@ final class LockHosts implements AutoCloseable {
         address,
         List.of(
             new Program(PORTMAP, 2, message -> Op.xdr(port())), new Program(NLM, 4, this::keep)),
-        RpcLimits.ofThisProcess(),
+        RpcLimits.ofThisProcess(RpcSecurity.NONE),
         Ticker.systemTicker());
   }
 
