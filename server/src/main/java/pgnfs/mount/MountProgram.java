@@ -163,7 +163,7 @@ public final class MountProgram implements RpcProgram {
     return switch (error) {
       case NOT_PERMITTED -> 1;
       case NOT_FOUND, STALE -> 2;
-      case IO, READ_ONLY, BUSY, NO_XATTR, XATTR_TOO_BIG -> 5;
+      case IO, READ_ONLY, BUSY, NO_XATTR, XATTR_TOO_BIG, NOT_SUPPORTED -> 5;
       case ACCESS_DENIED -> 13;
       case NOT_DIRECTORY -> 20;
       case INVALID, BAD_NAME -> 22;

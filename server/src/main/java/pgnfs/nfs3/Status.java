@@ -56,8 +56,8 @@ public enum Status {
       case NO_SPACE -> NOSPC;
       case STALE -> STALE;
       case GUARD_FAILED -> NOT_SYNC;
-      // No call of this version touches extended attributes.
-      case IO, NO_XATTR, XATTR_TOO_BIG -> IO;
+      // No call of this version touches extended attributes or sets an ACL.
+      case IO, NO_XATTR, XATTR_TOO_BIG, NOT_SUPPORTED -> IO;
     };
   }
 }

@@ -81,7 +81,8 @@ final class PseudoRoot {
         time,
         time,
         time,
-        change);
+        change,
+        null);
   }
 
   private synchronized Instant lastChange(List<VolumeId> volumes) {

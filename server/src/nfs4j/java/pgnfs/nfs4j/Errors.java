@@ -3,6 +3,7 @@ package pgnfs.nfs4j;
 import java.io.IOException;
 import org.dcache.nfs.ChimeraNFSException;
 import org.dcache.nfs.status.AccessException;
+import org.dcache.nfs.status.AttrNotSuppException;
 import org.dcache.nfs.status.BadHandleException;
 import org.dcache.nfs.status.DelayException;
 import org.dcache.nfs.status.ExistException;
@@ -76,6 +77,7 @@ final class Errors {
       case READ_ONLY -> new RoFsException();
       case BUSY -> new DelayException();
       case NO_SPACE -> new NoSpcException();
+      case NOT_SUPPORTED -> new AttrNotSuppException();
       case NO_XATTR -> new NoXattrException();
       case XATTR_TOO_BIG -> new XattrTooBigException();
       case STALE -> new StaleException();

@@ -1,6 +1,7 @@
 package pgnfs.fs;
 
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What stat(2) tells of a file.
@@ -8,6 +9,7 @@ import java.time.Instant;
  * @param mode the twelve permission bits, without the type
  * @param used the bytes that hold data, which excludes holes
  * @param change grows with every change to the file
+ * @param acl null if the mode says all. Otherwise the mode's nine low bits are {@link Acl#mode}
  */
 public record Attributes(
     InodeId id,
@@ -23,4 +25,10 @@ public record Attributes(
     Instant mtime,
     Instant ctime,
     Instant birthTime,
-    long change) {}
+    long change,
+    @Nullable Acl acl) {
+  /** Returns the file's ACL, or else the one that grants what its mode does. */
+  public Acl effectiveAcl() {
+    return acl != null ? acl : Acl.ofMode(mode);
+  }
+}

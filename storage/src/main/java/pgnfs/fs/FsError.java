@@ -12,10 +12,13 @@ public enum FsError {
   IS_DIRECTORY,
   NOT_EMPTY,
   INVALID,
+  /** The ACL could not be enforced, or does not suit the type of file. */
+  NOT_SUPPORTED,
   /** The name is empty, is "." or "..", or holds a slash or a zero byte. */
   BAD_NAME,
   NAME_TOO_LONG,
   TOO_MANY_LINKS,
+  /** A size or an offset is too large, or an ACL too long. */
   FILE_TOO_BIG,
   NO_SPACE,
   /** An SQL transaction has locked the file, and too many calls wait for that. Try again later. */

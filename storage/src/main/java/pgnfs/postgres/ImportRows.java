@@ -12,6 +12,7 @@ import pgnfs.fs.FileType;
 import pgnfs.postgres.ImportTables.Piece;
 import pgnfs.tree.Member;
 import pgnfs.tree.Nanos;
+import pgnfs.tree.StoredAcl;
 
 /** Writes the rows that the import functions take, and the digests that they compare. */
 final class ImportRows {
@@ -37,6 +38,8 @@ final class ImportRows {
         .add(member.xattrs().values().size())
         .add(member.xattrs().values().isEmpty() ? Bytes.EMPTY : xattrDigest(member))
         .add(digest(pieces))
+        .addWord(member.acl() == null ? "t" : "f")
+        .add(AclColumn.write(member.acl() == null ? null : StoredAcl.of(member.acl())))
         .addOrNull(directory)
         .add(member.path().isTop() ? Bytes.EMPTY : member.path().name().bytes());
   }

@@ -222,14 +222,13 @@ public final class ImportTables {
     return write(
         sql ->
             sql.first(
-                    "SELECT import_publish(?, i, ?, ?, ?::smallint) FROM "
+                    "SELECT import_publish(?, i, ?, (?::import_file[])[1]) FROM "
                         + PARTIAL
                         + " WHERE i.used = ?",
                     row -> Optional.ofNullable(obstacle(row.getString(1))),
                     name.value(),
                     partial.path().bytes(),
-                    member.path().bytes(),
-                    member.mode(),
+                    ImportRows.file(member),
                     volume,
                     ImportRows.file(partial),
                     inode,

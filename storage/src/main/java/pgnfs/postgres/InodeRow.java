@@ -16,13 +16,14 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Inode;
 import pgnfs.tree.Nanos;
+import pgnfs.tree.StoredAcl;
 
 /** Converts between an {@link Inode} and its row, with the columns in the table's order. */
 final class InodeRow {
   static final String COLUMNS =
       """
       id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime,
-      birth_time, change, parent, entries, layout, xattrs, verifier, target, name AS newest_name""";
+      birth_time, change, parent, entries, layout, xattrs, verifier, target, name AS newest_name, acl""";
 
   private static final Map<Character, FileType> TYPES =
       Stream.of(FileType.values()).collect(Collectors.toMap(InodeRow::letter, type -> type));
@@ -54,6 +55,7 @@ final class InodeRow {
         .addOrNull(inode.verifier())
         .add(inode.target())
         .add(inode.name())
+        .add(AclColumn.write(inode.acl()))
         .add(since);
   }
 
@@ -66,11 +68,13 @@ final class InodeRow {
       return null;
     }
     long device = row.getLong(10);
+    int mode = row.getInt(4);
+    StoredAcl acl = AclColumn.read(row.getBytes(23));
     var attributes =
         new Attributes(
             new InodeId(number, row.getLong(2)),
             requireNonNull(TYPES.get(row.getString(3).charAt(0))),
-            row.getInt(4),
+            mode,
             row.getInt(5),
             (int) row.getLong(6),
             (int) row.getLong(7),
@@ -81,7 +85,8 @@ final class InodeRow {
             Nanos.toInstant(row.getLong(12)),
             Nanos.toInstant(row.getLong(13)),
             Nanos.toInstant(row.getLong(14)),
-            row.getLong(15));
+            row.getLong(15),
+            acl == null ? null : acl.under(mode));
 
     return new Inode(
         attributes,
@@ -91,7 +96,8 @@ final class InodeRow {
         row.getLong(18),
         row.getInt(19),
         row.getObject(20, Long.class),
-        bytes(row, 21));
+        bytes(row, 21),
+        acl);
   }
 
   private static Bytes bytes(ResultSet row, int column) throws SQLException {

@@ -89,7 +89,8 @@ final class DirectorySource {
         status.type() == FileType.SYMLINK ? file.readLink() : Bytes.EMPTY,
         status.atime(),
         status.mtime(),
-        xattrs.kept());
+        xattrs.kept(),
+        null);
   }
 
   /** Refuses a file that changes meanwhile, since its copy would be one that never existed. */

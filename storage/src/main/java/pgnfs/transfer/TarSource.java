@@ -79,7 +79,8 @@ final class TarSource {
         type == FileType.SYMLINK ? Pax.bytes(header.linkName()) : Bytes.EMPTY,
         pax.time("atime", mtime),
         mtime,
-        xattrs(pax, limits.new XattrFilter(path, type)));
+        xattrs(pax, limits.new XattrFilter(path, type)),
+        null);
   }
 
   private static TreePath path(String text, String what) throws Refusal {

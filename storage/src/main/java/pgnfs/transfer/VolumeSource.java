@@ -109,7 +109,8 @@ final class VolumeSource {
         inode.target(),
         file.atime(),
         file.mtime(),
-        inode.xattrs() == 0 ? Xattrs.NONE : tree.xattrs(inode.number()).value());
+        inode.xattrs() == 0 ? Xattrs.NONE : tree.xattrs(inode.number()).value(),
+        file.acl());
   }
 
   private static Refusal damaged() {

@@ -21,6 +21,7 @@ import pgnfs.fs.VolumeId;
  * @param xattrs how many extended attributes it has
  * @param verifier that of the exclusive create which made the file, until the file changes
  * @param target for a symbolic link, where it leads
+ * @param acl what the ACL in its attributes is derived from
  */
 public record Inode(
     Attributes attributes,
@@ -30,7 +31,8 @@ public record Inode(
     long layout,
     int xattrs,
     @Nullable Long verifier,
-    Bytes target) {
+    Bytes target,
+    @Nullable StoredAcl acl) {
   public static final long ROOT = 1;
 
   /** The size that a directory reports. Some programs take zero to mean that it is empty. */
@@ -43,8 +45,8 @@ public record Inode(
     int links = directory ? 2 : 1;
     var attributes =
         new Attributes(
-            id, type, 0, links, 0, 0, size, 0, device, now, now, now, now, Nanos.of(now));
-    return new Inode(attributes, 0, Bytes.EMPTY, 0, 0, 0, null, target);
+            id, type, 0, links, 0, 0, size, 0, device, now, now, now, now, Nanos.of(now), null);
+    return new Inode(attributes, 0, Bytes.EMPTY, 0, 0, 0, null, target, null);
   }
 
   public static InodeId rootOf(VolumeId volume) {

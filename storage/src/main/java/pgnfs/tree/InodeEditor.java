@@ -2,6 +2,7 @@ package pgnfs.tree;
 
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Acl;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.InodeId;
@@ -26,6 +27,7 @@ final class InodeEditor {
   private long layout;
   private int xattrs;
   private @Nullable Long verifier;
+  private @Nullable StoredAcl acl;
 
   InodeEditor(Inode original) {
     this.original = original;
@@ -47,6 +49,7 @@ final class InodeEditor {
     layout = original.layout();
     xattrs = original.xattrs();
     verifier = original.verifier();
+    acl = original.acl();
   }
 
   /**
@@ -67,6 +70,11 @@ final class InodeEditor {
 
   InodeEditor mode(int value) {
     mode = value & Mode.ALL;
+    return this;
+  }
+
+  InodeEditor acl(@Nullable StoredAcl value) {
+    acl = value;
     return this;
   }
 
@@ -160,8 +168,17 @@ final class InodeEditor {
             mtime,
             ctime,
             was.birthTime(),
-            change);
+            change,
+            visibleAcl());
     return new Inode(
-        attributes, parent, name, entries, layout, xattrs, verifier, original.target());
+        attributes, parent, name, entries, layout, xattrs, verifier, original.target(), acl);
+  }
+
+  private @Nullable Acl visibleAcl() {
+    if (acl == null) {
+      return null;
+    }
+    Attributes was = original.attributes();
+    return mode == was.mode() && acl.equals(original.acl()) ? was.acl() : acl.under(mode);
   }
 }

@@ -1,6 +1,8 @@
 package pgnfs.tree;
 
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Acl;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileType;
@@ -10,6 +12,7 @@ import pgnfs.fs.FileType;
  *
  * @param size that of a regular file, and otherwise zero
  * @param target for a symbolic link, where it leads
+ * @param acl null if the source says nothing of one, so that the file inherits where it is put
  */
 public record Member(
     TreePath path,
@@ -22,16 +25,28 @@ public record Member(
     Bytes target,
     Instant atime,
     Instant mtime,
-    Xattrs xattrs) {
+    Xattrs xattrs,
+    @Nullable Acl acl) {
   public boolean isDirectory() {
     return type == FileType.DIRECTORY;
   }
 
   public Member at(TreePath otherPath) {
-    return new Member(otherPath, type, mode, uid, gid, size, device, target, atime, mtime, xattrs);
+    return new Member(otherPath, type, mode, uid, gid, size, device, target, atime, mtime, xattrs, acl);
   }
 
+  /** Returns the member with this mode, and no ACL beyond it. */
   public Member withMode(int otherMode) {
-    return new Member(path, type, otherMode, uid, gid, size, device, target, atime, mtime, xattrs);
+    return with(otherMode, Acl.ofMode(otherMode));
+  }
+
+  /** Returns the member with an ACL, which decides its mode as in RFC 8881 6.4.1.3. */
+  public Member withAcl(Acl otherAcl) {
+    return with((mode & ~Mode.PERMISSIONS) | otherAcl.mode(), otherAcl);
+  }
+
+  private Member with(int otherMode, Acl otherAcl) {
+    return new Member(
+        path, type, otherMode, uid, gid, size, device, target, atime, mtime, xattrs, otherAcl);
   }
 }

@@ -3,6 +3,7 @@ package pgnfs.tree;
 /** The bits of a file's mode. */
 final class Mode {
   static final int ALL = 07777;
+  static final int PERMISSIONS = 0777;
   static final int SETUID = 04000;
   static final int SETGID = 02000;
   static final int STICKY = 01000;

@@ -156,7 +156,8 @@ final class Tree {
         node.mtime,
         node.ctime,
         node.birthTime,
-        0);
+        0,
+        null);
   }
 
   /** Returns the directory of each of the file's names. */

@@ -103,6 +103,7 @@ public enum Status {
       case READ_ONLY -> ROFS;
       case BUSY -> DELAY;
       case NO_SPACE -> NOSPC;
+      case NOT_SUPPORTED -> ATTRNOTSUPP;
       case NO_XATTR -> NOXATTR;
       case XATTR_TOO_BIG -> XATTR2BIG;
       case STALE -> STALE;

@@ -105,6 +105,8 @@ CREATE TABLE inode (
   target     bytea,
   -- With "parent", one of the file's names, as a rule the newest. Null if that was removed and it has others.
   name       bytea,
+  -- Null if the mode says all. The functions of the writing API describe the bytes.
+  acl        bytea,
   since      bigint NOT NULL,
   CONSTRAINT counts_are_not_negative CHECK ((links | size | used | entries) >= 0)
 ) WITH (fillfactor = 85); -- With room on its page, and no index on what changes, an update is HOT.

@@ -219,7 +219,7 @@ BEGIN
          SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
              atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
              entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
-             name = i.name, since = i.since
+             name = i.name, acl = i.acl, since = i.since
         FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i
        WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
          AND (t.volume_id = v AND t.id = i.id AND t.since <> i.since) IS TRUE
@@ -394,7 +394,7 @@ BEGIN
        SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
            atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
            entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
-           name = i.name, since = i.since
+           name = i.name, acl = i.acl, since = i.since
      WHERE ctid = place AND (volume_id = i.volume_id AND id = i.id) IS TRUE
     RETURNING concat(id, ctid) INTO places;
   END IF;

@@ -286,7 +286,7 @@ BEGIN
   INSERT INTO inode
   SELECT v, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime,
          added.time, birth_time, greatest(next_change, change + 1), parent, entries, layout, xattrs,
-         NULL, target, name, added.position
+         NULL, target, name, acl, added.position
     FROM inode_history WHERE volume_id = v AND since <= s.position AND until > s.position;
   INSERT INTO entry
   SELECT v, directory_id, cookie, inode_id, name, added.position

@@ -119,7 +119,7 @@ BEGIN
   UPDATE inode
      SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
          mtime = i.mtime, ctime = now, change = greatest(change + 1, now), parent = i.parent,
-         entries = i.entries, layout = i.layout, verifier = NULL, name = i.name, since = latest()
+         entries = i.entries, layout = i.layout, verifier = NULL, name = i.name, acl = i.acl, since = latest()
    WHERE volume_id = i.volume_id AND id = i.id;
   INSERT INTO step (volume_id, inode_id) VALUES (i.volume_id, i.id);
 END
@@ -201,6 +201,70 @@ BEGIN
 END
 $$;
 
+-- An ACL starts with a byte that is 255 if its entries hold as they are. Otherwise they are seen through
+-- the mode, and the byte has the three bits that bound named users and groups. So chmod rewrites no entry.
+-- An entry has 11 bytes: A or D; o, g or e for OWNER@, GROUP@ or EVERYONE@, or U or G for a user or a
+-- group; the flags; and four each for the rights and the id. Flags and rights are those of RFC 8881 6.2.1.
+--
+-- These functions are the counterparts of the server's classes Acl and StoredAcl. Of the rights they
+-- need only the low byte.
+CREATE FUNCTION acl_entries(p_acl bytea)
+RETURNS TABLE (place integer, bytes bytea, allows boolean, who integer, flags integer, applies boolean, rights integer)
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT n, e, get_byte(e, 0) = ascii('A'), get_byte(e, 1), get_byte(e, 2), get_byte(e, 2) & 8 = 0, get_byte(e, 6)
+    FROM generate_series(2, length(p_acl) - 10, 11) n, substr(p_acl, n, 11) e
+$$;
+
+-- The nine bits that the entries stand for. A right that none of them mentions is as in p_otherwise.
+CREATE FUNCTION acl_mode(p_acl bytea, p_otherwise integer) RETURNS integer
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT 511 & ~coalesce(bit_or(mode_bit << shift), 0)
+    FROM (VALUES ('o', 6), ('g', 3), ('e', 0)) classes (class, shift),
+         (VALUES (4, 1), (2, 2), (2, 4), (1, 32)) needs (mode_bit, needed)
+   WHERE NOT coalesce((SELECT allows FROM acl_entries(p_acl)
+                        WHERE applies AND who IN (ascii(class), ascii('e')) AND rights & needed <> 0
+                        ORDER BY place LIMIT 1),
+                      p_otherwise & (mode_bit << shift) <> 0)
+$$;
+
+CREATE FUNCTION acl_after_chmod(p_acl bytea, p_mode integer) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN set_byte(p_acl, 0, (p_mode >> 3) & 7);
+
+-- The ACL of a new file that is given a mode, or null if its directory's hands nothing down. The flags
+-- are 1 for files, 2 for directories, 4 for one level only, and 8 for an entry that is only handed down.
+CREATE FUNCTION inherited_acl(p_directory_acl bytea, p_type "char", p_mode integer) RETURNS bytea
+LANGUAGE sql IMMUTABLE STRICT AS $$
+  SELECT acl_after_chmod(decode('00', 'hex') || string_agg(set_byte(bytes, 2, kept), '' ORDER BY place), p_mode)
+    FROM acl_entries(p_directory_acl),
+         LATERAL (SELECT CASE WHEN p_type <> 'd' THEN CASE WHEN flags & 1 = 1 THEN 0 END
+                              WHEN flags & 6 = 6 THEN 0
+                              WHEN flags & 2 = 2 THEN flags & 3
+                              WHEN flags & 5 = 1 THEN 9 END) handed (kept)
+   WHERE kept IS NOT NULL AND p_type <> 'l'
+$$;
+
+-- Lets a new file inherit as if a program had asked for 0666, or 0777, under a umask that leaves its mode.
+CREATE FUNCTION with_inherited_acl(i inode, p_directory_acl bytea) RETURNS inode
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  wanted integer := CASE i.type WHEN 'd' THEN 511 ELSE 438 END;
+  names_owner boolean;
+  is_cut boolean;
+BEGIN
+  i.acl := inherited_acl(p_directory_acl, i.type, wanted);
+  IF i.acl IS NOT NULL THEN
+    SELECT count(*) FILTER (WHERE who = ascii('o')) > 0,
+           count(*) FILTER (WHERE allows AND rights & 32 <> 0 AND i.type <> 'd') > 0
+      INTO names_owner, is_cut FROM acl_entries(i.acl) WHERE applies;
+    i.mode := wanted & acl_mode(i.acl, CASE WHEN names_owner THEN 0 ELSE i.mode END);
+    IF names_owner AND NOT is_cut THEN
+      i.acl := set_byte(i.acl, 0, 255);
+    END IF;
+  END IF;
+  RETURN i;
+END
+$$;
+
 -- Gives a file those of the attributes that are not null.
 CREATE FUNCTION with_access(i inode, p_mode text, p_uid bigint, p_gid bigint) RETURNS inode
 LANGUAGE plpgsql IMMUTABLE AS $$
@@ -208,7 +272,10 @@ BEGIN
   IF p_uid NOT BETWEEN 0 AND 4294967295 OR p_gid NOT BETWEEN 0 AND 4294967295 THEN
     RAISE invalid_parameter_value USING MESSAGE = 'a uid or gid lies between 0 and 4294967295';
   END IF;
-  i.mode := coalesce(parse_mode(p_mode), i.mode);
+  IF p_mode IS NOT NULL THEN
+    i.mode := parse_mode(p_mode);
+    i.acl := acl_after_chmod(i.acl, i.mode);
+  END IF;
   i.uid := coalesce(p_uid, i.uid);
   i.gid := coalesce(p_gid, i.gid);
   RETURN i;
@@ -228,8 +295,11 @@ DECLARE
     CASE WHEN is_directory THEN 493 ELSE 420 END, -- 0755 and 0644
     CASE WHEN is_directory THEN 2 ELSE 1 END, p_directory.uid, p_directory.gid,
     CASE WHEN is_directory THEN 4096 ELSE 0 END, 0, 0, now, now, now, now, now,
-    p_directory.id, 0, 0, 0, NULL, NULL, p_names[cardinality(p_names)], latest());
+    p_directory.id, 0, 0, 0, NULL, NULL, p_names[cardinality(p_names)], NULL, latest());
 BEGIN
+  IF p_directory.acl IS NOT NULL THEN
+    i := with_inherited_acl(i, p_directory.acl);
+  END IF;
   i := with_access(i, p_mode, p_uid, p_gid);
   IF is_directory THEN
     i.mode := i.mode | (p_directory.mode & 1024::smallint); -- A setgid bit is handed down.

@@ -83,6 +83,21 @@ LANGUAGE sql STABLE AS $$
    WHERE problem IS NOT NULL
 $$;
 
+-- Returns what is wrong with a file's ACL, or null.
+CREATE FUNCTION acl_problem(p_acl bytea, p_type "char", p_mode integer) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT AS $$
+  SELECT CASE
+    WHEN length(p_acl) % 11 <> 1 THEN 'its ACL is cut short'
+    WHEN get_byte(p_acl, 0) BETWEEN 8 AND 254 OR p_type = 'l' OR EXISTS (
+           SELECT FROM acl_entries(p_acl)
+            WHERE position(substr(bytes, 1, 1) IN 'AD') = 0 OR position(substr(bytes, 2, 1) IN 'ogeUG') = 0
+               OR flags > CASE p_type WHEN 'd' THEN 15 ELSE 0 END OR flags & 11 = 8
+               OR ('x' || encode(substr(bytes, 4, 4), 'hex'))::bit(32) & ~x'001f07ff' <> x'00000000')
+      THEN 'its ACL is damaged'
+    WHEN get_byte(p_acl, 0) = 255 AND acl_mode(p_acl, 0) <> p_mode & 511 THEN 'its mode disagrees with its ACL'
+  END
+$$;
+
 CREATE FUNCTION check_contents(v bigint, p bigint, p_after bigint, p_last bigint)
 RETURNS TABLE (inode bigint, problem text)
 LANGUAGE sql STABLE AS $$
@@ -110,6 +125,7 @@ LANGUAGE sql STABLE AS $$
            (CASE WHEN used <> coalesce(bytes, 0)
                  THEN format('it counts %s bytes of contents but has %s', used, coalesce(bytes, 0)) END),
            (CASE WHEN reach > size THEN format('its contents go on to %s, beyond its size of %s', reach, size) END),
+           (acl_problem(acl, type, mode)),
            ('two extents overlap at ' || overlap),
            ('the extent at ' || misfit || ' is empty or crosses a multiple of 1 MiB'),
            ('the extent at ' || unbacked || ' has no blob, or one that is too short'),

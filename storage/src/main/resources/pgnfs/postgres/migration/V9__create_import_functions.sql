@@ -9,6 +9,8 @@ CREATE TYPE import_file AS (
   number integer, path bytea, type "char", mode smallint, uid bigint, gid bigint, size bigint,
   used bigint, device bigint, atime bigint, mtime bigint, target bytea, xattrs integer,
   xattr_digest bytea, digest bytea,
+  -- It inherits if the source says nothing of its ACL, and otherwise has this one, or none.
+  inherits boolean, acl bytea,
   -- What import_prepare found: the directory that this is, or else the one that is to hold it.
   directory_id bigint, name bytea);
 
@@ -44,6 +46,17 @@ LANGUAGE sql STABLE AS $$
     FROM xattr WHERE volume_id = v AND inode_id = p_inode
 $$;
 
+-- The ACL that a file gets in a directory.
+CREATE FUNCTION import_acl(f import_file, p_directory_acl bytea) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN f.inherits THEN inherited_acl(p_directory_acl, f.type, f.mode) ELSE f.acl END;
+
+CREATE FUNCTION import_acl_of(v bigint, p_directory bigint) RETURNS bytea
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT acl FROM inode WHERE volume_id = v AND id = p_directory);
+END
+$$;
+
 -- Tells whether a file that is no directory is as described, leaving its contents aside. One with
 -- several names can be so only under the name that its inode records. So no two files of the source
 -- can both keep it, if its names have been parted there.
@@ -55,6 +68,8 @@ BEGIN
     RETURN false;
   ELSIF i.links <> 1 AND (i.parent, i.name) IS DISTINCT FROM
         ((find_file(i.volume_id, latest(), trim_array(split_path(f.path), 1))).id, f.name) THEN
+    RETURN false;
+  ELSIF i.acl IS DISTINCT FROM import_acl(f, import_acl_of(i.volume_id, i.parent)) THEN
     RETURN false;
   END IF;
   RETURN i.xattrs = 0 OR import_xattr_digest(i.volume_id, i.id) = f.xattr_digest;
@@ -99,7 +114,7 @@ BEGIN
       IF i.type <> 'd' THEN
         RETURN i;
       END IF;
-      i := add_file(i, p_names[1:depth], 'd', NULL, NULL, NULL);
+      i := add_file(i, p_names[1:depth], 'd', '0755', NULL, NULL);
       child := i.id;
     END IF;
     number := child;
@@ -186,24 +201,29 @@ BEGIN
    WHERE volume_id = i.volume_id AND id = i.id AND since <= least(added.keep, added.position - 1);
   UPDATE inode
      SET mode = i.mode, uid = i.uid, gid = i.gid, atime = i.atime, mtime = i.mtime, xattrs = i.xattrs,
-         ctime = added.time, change = greatest(change + 1, added.time), since = added.position
+         acl = i.acl, ctime = added.time, change = greatest(change + 1, added.time), since = added.position
    WHERE volume_id = i.volume_id AND id = i.id;
   INSERT INTO touch VALUES (i.volume_id, added.position, i.id, '') ON CONFLICT DO NOTHING;
 END
 $$;
 
 -- Gives a directory that is held its owner, mode and attributes, after import_finish. It keeps the
--- attributes that it has under other names.
+-- attributes that it has under other names, and its ACL unless the source speaks of that.
 CREATE FUNCTION import_merge_directory(
-  added log, f import_file, p_xattrs xattr[], p_max_xattrs integer, p_max_xattr_bytes integer)
+  added log, f import_file, p_is_new boolean, p_xattrs xattr[], p_max_xattrs integer, p_max_xattr_bytes integer)
 RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   i inode;
   stored integer := 0;
   bytes bigint;
+  next_acl bytea;
 BEGIN
   SELECT * INTO STRICT i FROM inode WHERE volume_id = added.volume_id AND id = f.directory_id;
+  next_acl := CASE WHEN p_is_new OR i.acl IS NULL OR NOT f.inherits
+                     THEN import_acl(f, import_acl_of(i.volume_id, i.parent))
+                   WHEN i.mode & 511 = f.mode & 511 THEN i.acl
+                   ELSE acl_after_chmod(i.acl, f.mode) END;
   IF f.xattrs > 0 THEN
     WITH gone AS (
       DELETE FROM xattr x USING unnest(p_xattrs) n
@@ -222,8 +242,8 @@ BEGIN
                      'has no room for the imported extended attributes beside its own');
     END IF;
   END IF;
-  IF stored > 0 OR (i.mode, i.uid, i.gid) <> (f.mode, f.uid, f.gid) THEN
-    SELECT f.mode, f.uid, f.gid INTO i.mode, i.uid, i.gid;
+  IF stored > 0 OR (i.mode, i.uid, i.gid, i.acl) IS DISTINCT FROM (f.mode, f.uid, f.gid, next_acl) THEN
+    SELECT f.mode, f.uid, f.gid, next_acl INTO i.mode, i.uid, i.gid, i.acl;
     PERFORM import_save_directory(added, i);
   END IF;
 END
@@ -241,6 +261,7 @@ RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
   ids bigint[] := ARRAY(SELECT CASE type WHEN 'd' THEN directory_id ELSE nextval('inode_ids') END FROM unnest(p_files));
+  made bigint[] := ARRAY(SELECT inode_id FROM step WHERE volume_id = v AND xact = pg_current_xact_id() AND files > 0);
   places tid[];
   added log;
   f import_file;
@@ -261,22 +282,24 @@ BEGIN
 
   added := import_finish(v, (SELECT coalesce(sum(used), 0)::bigint FROM unnest(p_files)), coalesce(cardinality(places), 0));
 
+  -- From the top down, and before the files, so that each inherits from an ACL that is in place.
+  FOR f IN SELECT * FROM unnest(p_files) WHERE type = 'd' ORDER BY path NULLS FIRST LOOP
+    PERFORM import_merge_directory(added, f, f.directory_id = ANY (made), p_xattrs, p_max_xattrs, p_max_xattr_bytes);
+  END LOOP;
+
   UPDATE entry SET since = added.position WHERE ctid = ANY (places);
   INSERT INTO touch SELECT v, added.position, directory_id, name FROM unnest(p_files) WHERE type <> 'd'
       ON CONFLICT DO NOTHING;
   INSERT INTO inode
   SELECT v, ids[number], random_bigint(), type, mode, 1, uid, gid, size, used, device, atime, mtime,
-         added.time, added.time, added.time, directory_id, 0, 0, xattrs, NULL, target, name, added.position
-    FROM unnest(p_files) WHERE type <> 'd';
+         added.time, added.time, added.time, directory_id, 0, 0, xattrs, NULL, target, name,
+         import_acl(n, import_acl_of(v, directory_id)), added.position
+    FROM unnest(p_files) n WHERE type <> 'd';
   INSERT INTO extent
   SELECT v, ids[inode_id], start, blob_id, length, blob_offset, added.position FROM unnest(p_extents);
   INSERT INTO xattr
   SELECT v, ids[inode_id], name, coalesce(value, ''), added.position FROM unnest(p_xattrs)
    WHERE (p_files[inode_id]).type <> 'd';
-
-  FOR f IN SELECT * FROM unnest(p_files) WHERE type = 'd' LOOP
-    PERFORM import_merge_directory(added, f, p_xattrs, p_max_xattrs, p_max_xattr_bytes);
-  END LOOP;
   RETURN ids;
 END
 $$;
@@ -367,18 +390,19 @@ BEGIN
 END
 $$;
 
--- Gives a partial file its mode and its name. Returns null, or the type of the file that is in the way.
-CREATE FUNCTION import_publish(p_volume text, i inode, p_partial bytea, p_path bytea, p_mode smallint)
+-- Gives a partial file its mode, its ACL and its name. Returns null, or the type of the file that is in the way.
+CREATE FUNCTION import_publish(p_volume text, i inode, p_partial bytea, f import_file)
 RETURNS "char"
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF (find_file(i.volume_id, latest(), split_path(p_path))).type = 'd' THEN
+  IF (find_file(i.volume_id, latest(), split_path(f.path))).type = 'd' THEN
     RETURN 'd';
   END IF;
-  i.mode := p_mode;
+  i.mode := f.mode;
+  i.acl := import_acl(f, import_acl_of(i.volume_id, i.parent));
   PERFORM save_inode(i);
-  PERFORM pgnfs.rename(p_volume, show_path(p_partial), show_path(p_path));
-  PERFORM note_change(i, 'write', split_path(p_path));
+  PERFORM pgnfs.rename(p_volume, show_path(p_partial), show_path(f.path));
+  PERFORM note_change(i, 'write', split_path(f.path));
   RETURN NULL;
 END
 $$;
@@ -406,5 +430,5 @@ REVOKE ALL ON FUNCTION
   split_path, import_checksum, import_digest, import_xattr_digest, import_resembles, import_twin, import_hold,
   import_directory, import_clear, import_prepare, import_finish, import_save_directory,
   import_merge_directory, import_store, import_times, import_link, import_lock_partial,
-  import_replace_extents, import_publish, import_discard
+  import_replace_extents, import_publish, import_discard, import_acl, import_acl_of
 FROM PUBLIC;

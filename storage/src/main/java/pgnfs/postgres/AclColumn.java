@@ -1,0 +1,79 @@
+package pgnfs.postgres;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableBiMap;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Ace;
+import pgnfs.fs.Ace.Who;
+import pgnfs.fs.Acl;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.tree.StoredAcl;
+
+/** Converts between a {@link StoredAcl} and the bytes that {@code acl_entries} describes. */
+final class AclColumn {
+  private static final int ENTRY_BYTES = 11;
+
+  private static final ImmutableBiMap<Boolean, Byte> TYPES =
+      ImmutableBiMap.of(true, (byte) 'A', false, (byte) 'D');
+
+  private static final ImmutableBiMap<Who, Byte> WHO =
+      ImmutableBiMap.of(
+          Who.OWNER, (byte) 'o',
+          Who.GROUP, (byte) 'g',
+          Who.EVERYONE, (byte) 'e',
+          Who.NAMED_USER, (byte) 'U',
+          Who.NAMED_GROUP, (byte) 'G');
+
+  private AclColumn() {}
+
+  /** Returns no bytes for no ACL. */
+  static Bytes write(@Nullable StoredAcl acl) {
+    if (acl == null) {
+      return Bytes.EMPTY;
+    }
+    List<Ace> entries = acl.source().entries();
+    ByteBuffer out = ByteBuffer.allocate(1 + ENTRY_BYTES * entries.size()).put((byte) acl.limit());
+    for (Ace entry : entries) {
+      out.put(requireNonNull(TYPES.get(entry.allows())))
+          .put(requireNonNull(WHO.get(entry.who())))
+          .put((byte) entry.flags())
+          .putInt(entry.rights())
+          .putInt(entry.id());
+    }
+    return Bytes.wrap(out.array());
+  }
+
+  /** Damaged bytes are an I/O error, since any guess at them might let somebody in. */
+  static @Nullable StoredAcl read(byte @Nullable [] column) {
+    if (column == null) {
+      return null;
+    }
+    try {
+      return parse(ByteBuffer.wrap(column));
+    } catch (FsException | IllegalArgumentException e) {
+      throw new FsException(FsError.IO);
+    }
+  }
+
+  private static StoredAcl parse(ByteBuffer in) {
+    checkArgument(in.remaining() % ENTRY_BYTES == 1);
+    int limit = Byte.toUnsignedInt(in.get());
+    List<Ace> entries = new ArrayList<>();
+    while (in.hasRemaining()) {
+      Boolean allows = TYPES.inverse().get(in.get());
+      Who who = WHO.inverse().get(in.get());
+      checkArgument(allows != null && who != null);
+      int flags = in.get();
+      int rights = in.getInt();
+      entries.add(new Ace(allows, who, in.getInt(), flags, rights));
+    }
+    return new StoredAcl(new Acl(entries), limit);
+  }
+}
