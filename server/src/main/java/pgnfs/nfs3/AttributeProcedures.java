@@ -50,14 +50,18 @@ final class AttributeProcedures {
 
   private static int granted(Access access, boolean readOnly) {
     FileType type = access.file().type();
-    int read = access.read() ? READ : 0;
-    if (type == FileType.DIRECTORY) {
-      boolean changes = access.write() && access.execute() && !readOnly;
-      return read | (access.execute() ? LOOKUP : 0) | (changes ? MODIFY | EXTEND | DELETE : 0);
+    int granted = access.read() ? READ : 0;
+    if (access.execute()) {
+      granted |= type == FileType.DIRECTORY ? LOOKUP : EXECUTE;
     }
     // What a client writes to a device, a FIFO or a socket never reaches the volume.
-    boolean stored = type == FileType.REGULAR || type == FileType.SYMLINK;
-    boolean changes = access.write() && !(readOnly && stored);
-    return read | (access.execute() ? EXECUTE : 0) | (changes ? MODIFY | EXTEND : 0);
+    boolean stored =
+        type == FileType.REGULAR || type == FileType.DIRECTORY || type == FileType.SYMLINK;
+    if (!(readOnly && stored)) {
+      granted |= access.modify() ? MODIFY : 0;
+      granted |= access.extend() ? EXTEND : 0;
+      granted |= access.delete() ? DELETE : 0;
+    }
+    return granted;
   }
 }

@@ -17,6 +17,7 @@ enum Attribute {
   UNIQUE_HANDLES(9),
   LEASE_TIME(10),
   RDATTR_ERROR(11),
+  ACL(12),
   ACLSUPPORT(13),
   CANSETTIME(15),
   CASE_INSENSITIVE(16),
@@ -59,7 +60,7 @@ enum Attribute {
 
   static final List<Attribute> ALL = List.of(values());
   static final Bitmap WRITE_ONLY = Bitmap.of(TIME_ACCESS_SET, TIME_MODIFY_SET, MODE_UMASK);
-  static final Bitmap WRITABLE = Bitmap.of(SIZE, MODE, OWNER, OWNER_GROUP).or(WRITE_ONLY);
+  static final Bitmap WRITABLE = Bitmap.of(SIZE, ACL, MODE, OWNER, OWNER_GROUP).or(WRITE_ONLY);
 
   /** For each minor version, those that are no later than the last one it defines. */
   private static final List<Bitmap> SUPPORTED =

@@ -17,7 +17,8 @@ final class AttributeOperations {
   // The bits of ACCESS (RFC 8881 18.1, RFC 8276 8.5).
   private static final int READ = 0x1;
   private static final int LOOKUP = 0x2;
-  private static final int MODIFY_AND_EXTEND = 0x4 | 0x8;
+  private static final int MODIFY = 0x4;
+  private static final int EXTEND = 0x8;
   private static final int DELETE = 0x10;
   private static final int EXECUTE = 0x20;
   private static final int READ_AND_LIST_XATTRS = 0x40 | 0x100;
@@ -30,7 +31,7 @@ final class AttributeOperations {
     return (context, out) -> {
       Node node = context.current();
       boolean isDirectory = node.type() == FileType.DIRECTORY;
-      int meaningful = READ | MODIFY_AND_EXTEND | (isDirectory ? LOOKUP | DELETE : EXECUTE);
+      int meaningful = READ | MODIFY | EXTEND | (isDirectory ? LOOKUP | DELETE : EXECUTE);
       if (context.minorVersion() >= 2) {
         meaningful |= READ_AND_LIST_XATTRS | WRITE_XATTRS;
       }
@@ -42,7 +43,7 @@ final class AttributeOperations {
   static Action get(XdrReader in) {
     Bitmap wanted = Bitmap.read(in);
     return Action.returning(
-        AttributeWriter.MAX_BYTES,
+        AttributeWriter.maxBytes(wanted),
         (context, out) -> writer(context, wanted).write(current(context), Status.OK, out));
   }
 
@@ -74,12 +75,14 @@ final class AttributeOperations {
   private static int granted(Context context, Node node) {
     Target file = context.target(node);
     Access access = file.volume().access(file.caller(), file.inode());
-    int granted = access.read() ? READ | READ_AND_LIST_XATTRS : 0;
+    int granted = access.read() ? READ : 0;
+    granted |= access.readXattrs() ? READ_AND_LIST_XATTRS : 0;
     granted |= access.execute() ? LOOKUP | EXECUTE : 0;
-    if (access.write() && !node.grant().readOnly()) {
-      // Changing a directory's entries takes the right to search it too.
-      boolean changes = node.type() != FileType.DIRECTORY || access.execute();
-      granted |= WRITE_XATTRS | (changes ? MODIFY_AND_EXTEND | DELETE : 0);
+    if (!node.grant().readOnly()) {
+      granted |= access.modify() ? MODIFY : 0;
+      granted |= access.extend() ? EXTEND : 0;
+      granted |= access.delete() ? DELETE : 0;
+      granted |= access.writeXattrs() ? WRITE_XATTRS : 0;
     }
     return granted;
   }

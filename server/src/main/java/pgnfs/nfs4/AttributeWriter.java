@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.AclXdr;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
@@ -19,8 +20,11 @@ import pgnfs.xdr.XdrWriter;
 
 /** Encodes the attributes of files in one volume, or those of the pseudo-root. */
 final class AttributeWriter {
-  /** The size of a fattr4 with every attribute, and some to spare. */
-  static final int MAX_BYTES = 640;
+  /** The size of a fattr4 with every attribute but the ACL, and some to spare. */
+  private static final int MAX_BYTES = 640;
+
+  /** ACL4_SUPPORT_ALLOW_ACL and ACL4_SUPPORT_DENY_ACL. */
+  private static final int ALLOW_AND_DENY = 0x3;
 
   private static final Usage NO_USAGE = new Usage(0, 0, 0, 0);
 
@@ -47,6 +51,10 @@ final class AttributeWriter {
     }
   }
 
+  static int maxBytes(Bitmap wanted) {
+    return MAX_BYTES + (wanted.has(Attribute.ACL) ? AclXdr.MAX_BYTES : 0);
+  }
+
   /** Writes a fattr4. */
   void write(Attributes file, Status rdattrError, XdrWriter out) {
     answered.write(out);
@@ -70,6 +78,7 @@ final class AttributeWriter {
       case SIZE -> out.writeLong(file.size());
       case FILEID -> out.writeLong(file.id().fileId());
       case MODE -> out.writeInt(file.mode());
+      case ACL -> out.writeFixed(AclXdr.encode(file.effectiveAcl()));
       case NUMLINKS -> out.writeInt(file.links());
       // Numeric, as RFC 8881 5.9 allows under AUTH_SYS.
       case OWNER -> out.writeString(Integer.toUnsignedString(file.uid()));
@@ -101,8 +110,8 @@ final class AttributeWriter {
       case LINK_SUPPORT, SYMLINK_SUPPORT, UNIQUE_HANDLES, CANSETTIME -> out.writeBoolean(true);
       case CASE_PRESERVING, CHOWN_RESTRICTED, HOMOGENEOUS, NO_TRUNC -> out.writeBoolean(true);
       case NAMED_ATTR, CASE_INSENSITIVE -> out.writeBoolean(false);
-      // Handles never expire, and there are no ACLs.
-      case FH_EXPIRE_TYPE, ACLSUPPORT -> out.writeInt(0);
+      case ACLSUPPORT -> out.writeInt(ALLOW_AND_DENY);
+      case FH_EXPIRE_TYPE -> out.writeInt(0); // Handles never expire.
       // "Undefined", though it only grows. Told so, Linux lets a GETATTR that raced its own direct
       // write shrink the size that it shows.
       case CHANGE_ATTR_TYPE -> out.writeInt(4);

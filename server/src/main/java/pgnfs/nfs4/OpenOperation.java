@@ -215,7 +215,7 @@ final class OpenOperation {
       return;
     }
     Refusal.check(!share.allows(Share.READ) || access.read() || access.execute(), Status.ACCESS);
-    Refusal.check(!share.allows(Share.WRITE) || access.write(), Status.ACCESS);
+    Refusal.check(!share.allows(Share.WRITE) || access.extend(), Status.ACCESS);
   }
 
   private void declineDelegation(XdrWriter out) {

@@ -35,10 +35,15 @@ public record Outline(Bytes tag, int minorVersion, List<Part> parts, boolean nee
     return new Outline(request.tag(), request.minorVersion(), parts, request.needsDuplicateCache());
   }
 
-  /** Returns OK if a fattr4 is well-formed and can be set, or else what setting it fails with. */
+  /**
+   * Returns OK if a fattr4 is well-formed and can be set, or else what setting it fails with. Such
+   * an engine cannot set an ACL.
+   */
   public Status checkSettable(Bytes attributes) {
     try {
-      SentAttributes.read(new XdrReader(attributes)).toUpdate(minorVersion);
+      SentAttributes sent = SentAttributes.read(new XdrReader(attributes));
+      Refusal.check(!sent.mask().has(Attribute.ACL), Status.ATTRNOTSUPP);
+      sent.toUpdate(minorVersion);
       return Status.OK;
     } catch (Refusal | XdrException e) {
       return Compound.refusalOf(e).status();

@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Longs;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Acl;
+import pgnfs.fs.AclXdr;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.NewTime;
@@ -40,14 +44,17 @@ record SentAttributes(Bitmap mask, Bytes values) {
     Refusal.check(!(mask.has(Attribute.MODE) && mask.has(Attribute.MODE_UMASK)), Status.INVAL);
     var in = new XdrReader(values);
     Long size = value(Attribute.SIZE, in, XdrReader::readLong);
+    Acl acl = value(Attribute.ACL, in, SentAttributes::readAcl);
     Integer mode = value(Attribute.MODE, in, SentAttributes::readMode);
     Integer uid = value(Attribute.OWNER, in, SentAttributes::readId);
     Integer gid = value(Attribute.OWNER_GROUP, in, SentAttributes::readId);
     NewTime atime = value(Attribute.TIME_ACCESS_SET, in, SentAttributes::readTime);
     NewTime mtime = value(Attribute.TIME_MODIFY_SET, in, SentAttributes::readTime);
-    Integer masked = value(Attribute.MODE_UMASK, in, SentAttributes::readModeAndUmask);
+    Integer unmasked = value(Attribute.MODE_UMASK, in, SentAttributes::readMode);
+    Integer umask = value(Attribute.MODE_UMASK, in, SentAttributes::readUmask);
     Refusal.check(in.remaining() == 0, Status.BADXDR);
-    return new AttributeUpdate(mode != null ? mode : masked, uid, gid, size, atime, mtime, null);
+    return new AttributeUpdate(
+        mode != null ? mode : unmasked, uid, gid, size, atime, mtime, null, acl, umask);
   }
 
   private <T> @Nullable T value(Attribute attribute, XdrReader in, Function<XdrReader, T> reader) {
@@ -60,11 +67,23 @@ record SentAttributes(Bitmap mask, Bytes values) {
     return mode;
   }
 
-  private static int readModeAndUmask(XdrReader in) {
-    int mode = readMode(in);
+  private static int readUmask(XdrReader in) {
     int umask = in.readInt();
     Refusal.check((umask & ~ALL_UMASK_BITS) == 0, Status.INVAL);
-    return mode & ~umask;
+    return umask;
+  }
+
+  private static Acl readAcl(XdrReader in) {
+    ByteBuffer rest = in.rest().asBuffer();
+    try {
+      Acl acl = AclXdr.decode(rest);
+      in.readFixed(rest.position());
+      return acl;
+    } catch (BufferUnderflowException e) {
+      throw new Refusal(Status.BADXDR);
+    } catch (AclXdr.UnknownName e) {
+      throw new Refusal(Status.BADOWNER);
+    }
   }
 
   /** A client that sends a name gets BADOWNER, which tells it that only numbers are understood. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import pgnfs.fs.Acl;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
@@ -28,6 +29,22 @@ class RulesTest extends EngineFixture {
     assertFails(ACCES, () -> client.mount("/" + volume.name()));
     assertThat(call3(18, root, out -> {}).readInt()).isEqualTo(ACCES);
     assertThat(call3(21, file, out -> out.writeLong(0).writeInt(0)).readInt()).isEqualTo(ACCES);
+  }
+
+  @Test
+  void aclIsEnforcedAndOutlivesChmodButCannotBeSet() throws IOException {
+    Bytes file = create("file", 0666);
+    Acl acl = Acls.parse("A::OWNER@:rwa D::8:r A::7:r A:g:9:r");
+    volume.setAttributes(Caller.ROOT, stored("file").id(), AttributeUpdate.NONE.withAcl(acl));
+    Nfs4Client version4 = client4(1);
+    assertFails(
+        Nfs4Status.ATTRNOTSUPP,
+        () -> version4.on(file, FileOps.setattr(Stateid.ANONYMOUS, Fattr.attribute(Fattr.ACL, 0))));
+    assertThat(client.as(Caller.of(7, 7)).read(file, 0, 1).eof()).isTrue();
+
+    version4.on(file, FileOps.setattr(Stateid.ANONYMOUS, Fattr.attribute(Fattr.MODE, 0644)));
+    assertThat(client.as(Caller.of(6, 6)).read(file, 0, 1).eof()).isTrue();
+    assertFails(ACCES, () -> client.as(Caller.of(8, 9)).read(file, 0, 1));
   }
 
   @Test

@@ -72,19 +72,16 @@ final class Stats {
   /** Returns the bits of ACCESS that hold (RFC 8881 18.1, RFC 8276 8.5). */
   static int accessBits(Access access, boolean readOnly) {
     boolean isDirectory = access.file().type() == FileType.DIRECTORY;
-    int bits = 0;
-    if (access.read()) {
-      bits |= nfs4_prot.ACCESS4_READ | nfs4_prot.ACCESS4_XAREAD | nfs4_prot.ACCESS4_XALIST;
-    }
+    int bits = access.read() ? nfs4_prot.ACCESS4_READ : 0;
+    bits |= access.readXattrs() ? nfs4_prot.ACCESS4_XAREAD | nfs4_prot.ACCESS4_XALIST : 0;
     if (access.execute()) {
       bits |= isDirectory ? nfs4_prot.ACCESS4_LOOKUP : nfs4_prot.ACCESS4_EXECUTE;
     }
-    if (access.write() && !readOnly) {
-      bits |= nfs4_prot.ACCESS4_XAWRITE;
-      if (!isDirectory || access.execute()) {
-        bits |= nfs4_prot.ACCESS4_MODIFY | nfs4_prot.ACCESS4_EXTEND;
-        bits |= isDirectory ? nfs4_prot.ACCESS4_DELETE : 0;
-      }
+    if (!readOnly) {
+      bits |= access.modify() ? nfs4_prot.ACCESS4_MODIFY : 0;
+      bits |= access.extend() ? nfs4_prot.ACCESS4_EXTEND : 0;
+      bits |= access.delete() ? nfs4_prot.ACCESS4_DELETE : 0;
+      bits |= access.writeXattrs() ? nfs4_prot.ACCESS4_XAWRITE : 0;
     }
     return bits;
   }

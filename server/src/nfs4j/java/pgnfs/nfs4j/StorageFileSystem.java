@@ -373,7 +373,10 @@ public final class StorageFileSystem implements VirtualFileSystem {
         inode, it -> it.volume().removeXattr(it.caller(), it.file(), XattrName.of(name)));
   }
 
-  /** Storage has no ACLs, so each file's is empty. */
+  /**
+   * Shows none, though storage enforces them. For a change of mode, nfs4j edits what this returns
+   * and sets the result, which {@link #setAcl} could not tell from a client's own ACL.
+   */
   @Override
   public nfsace4[] getAcl(Inode inode) throws IOException {
     namespace.check(inode);

@@ -6,6 +6,7 @@ import static pgnfs.wire.Fattr.CHANGE;
 import static pgnfs.wire.Fattr.FILEHANDLE;
 import static pgnfs.wire.Fattr.FILEID;
 import static pgnfs.wire.Fattr.FSID;
+import static pgnfs.wire.Fattr.HIDDEN;
 import static pgnfs.wire.Fattr.LEASE_TIME;
 import static pgnfs.wire.Fattr.MODE;
 import static pgnfs.wire.Fattr.MODE_UMASK;
@@ -128,7 +129,7 @@ class AttributeTest extends Nfs4Fixture {
     Map.of(
             attribute(TYPE, 2),
             INVAL,
-            attribute(ACL, 0),
+            attribute(HIDDEN, 0),
             ATTRNOTSUPP,
             mode.and(200, 0),
             ATTRNOTSUPP,
@@ -157,7 +158,7 @@ class AttributeTest extends Nfs4Fixture {
         OK, client.send(putfh(file), verify(attribute(SIZE, 0L)), nverify(attribute(SIZE, 1L))));
     assertFails(NOT_SAME, () -> client.on(file, verify(attribute(SIZE, 1L))));
     assertFails(SAME, () -> client.on(file, nverify(attribute(SIZE, 0L))));
-    assertFails(ATTRNOTSUPP, () -> client.on(file, verify(attribute(ACL, 0))));
+    assertFails(ATTRNOTSUPP, () -> client.on(file, verify(attribute(HIDDEN, 0))));
     assertFails(INVAL, () -> client.on(file, getattr(TIME_MODIFY_SET)));
   }
 
@@ -224,6 +225,7 @@ class AttributeTest extends Nfs4Fixture {
     switch (number) {
       case SUPPORTED_ATTRS, SUPPATTR_EXCLCREAT -> Fattr.readBitmap(in);
       case FILEHANDLE, OWNER, OWNER_GROUP -> in.readOpaque();
+      case ACL -> in.readList(8, entry -> List.of(entry.readFixed(12), entry.readOpaque()));
       case FSID -> in.readFixed(16);
       case 47, 50, 51, 52, TIME_MODIFY -> in.readFixed(12);
       case CHANGE, SIZE, FILEID, 21, 22, 23, 27, 30, 31, 41, 42, 43, 44, 45, MOUNTED_ON_FILEID ->

@@ -16,8 +16,10 @@ public record Fattr(List<Integer> mask, Bytes values) {
   public static final int LEASE_TIME = 10;
   public static final int RDATTR_ERROR = 11;
   public static final int ACL = 12;
+  public static final int ACLSUPPORT = 13;
   public static final int FILEHANDLE = 19;
   public static final int FILEID = 20;
+  public static final int HIDDEN = 25;
   public static final int MODE = 33;
   public static final int NUMLINKS = 35;
   public static final int OWNER = 36;

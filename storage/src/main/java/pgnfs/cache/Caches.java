@@ -18,6 +18,7 @@ public final class Caches {
   static final int ENTRY_BYTES = 120;
 
   private static final int INODE_BYTES = 280;
+  private static final int ACE_BYTES = 40;
   private static final int XATTR_BYTES = 120;
   private static final int EXTENT_BYTES = 48;
 
@@ -39,8 +40,7 @@ public final class Caches {
     long forStripes = sizes.data() / 16;
     long forXattrs = sizes.attributes() / 8;
     xattrs = bounded(forXattrs, all -> all.bytes() + XATTR_BYTES * all.values().size());
-    inodes =
-        bounded(sizes.attributes() - forXattrs, inode -> INODE_BYTES + inode.target().length());
+    inodes = bounded(sizes.attributes() - forXattrs, Caches::weight);
     directories = bounded(sizes.names(), CachedDirectory::weight);
     stripes = bounded(forStripes, stripe -> EXTENT_BYTES * (1 + stripe.extents().size()));
     blobs = new BlobCache(sizes.data() - forStripes);
@@ -76,6 +76,16 @@ public final class Caches {
   /** Returns an empty view. What an abandoned view held is evicted in time. */
   public VolumeCaches newView() {
     return new VolumeCaches(this, spaces.incrementAndGet());
+  }
+
+  private static int weight(Inode inode) {
+    int bytes = INODE_BYTES + inode.target().length();
+    if (inode.acl() == null) {
+      return bytes;
+    }
+    // The entries that are stored and those that are shown, and as much as four for their lists.
+    int shown = inode.attributes().effectiveAcl().entries().size();
+    return bytes + ACE_BYTES * (4 + inode.acl().source().entries().size() + shown);
   }
 
   /** Evicts on the caller's thread, so that a burst cannot outrun the bound. */

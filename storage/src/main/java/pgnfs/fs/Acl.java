@@ -35,6 +35,30 @@ public record Acl(List<Ace> entries) {
     return EMPTY.withMode(mode, 0);
   }
 
+  /** Tells whether this is the list of some mode, and so need not be kept beside that. */
+  public boolean isMode() {
+    return equals(ofMode(mode()));
+  }
+
+  /**
+   * Tells whether a file with just the list's mode would grant otherwise. That is not so for the
+   * lists that other servers show for a mode, though they are not the same as ours.
+   */
+  public boolean addsToMode() {
+    return entries.stream().anyMatch(each -> each.who().isNamed() || each.isInheritable())
+        || addsToMode(Who.OWNER, Rights.OWNERS_OWN)
+        || addsToMode(Who.GROUP, 0)
+        || addsToMode(Who.EVERYONE, 0);
+  }
+
+  private boolean addsToMode(Who who, int anyway) {
+    Verdict verdict = judge(who);
+    int granted = Rights.ofMode(Rights.toMode(verdict.allowed()));
+    granted |= (granted & Rights.WRITE) == 0 ? 0 : Rights.DELETE_CHILD;
+    return (verdict.allowed() & ~(granted | anyway | Rights.PUBLIC)) != 0
+        || (verdict.denied() & (granted | Rights.DELETE)) != 0;
+  }
+
   public Verdict judge(Caller caller, Attributes file) {
     return judge(entry -> entry.matches(caller, file));
   }
@@ -60,6 +84,23 @@ public record Acl(List<Ace> entries) {
     return new AclUnderMode(this, mode, limit).build();
   }
 
+  /** Returns the list with no entry allowing more here than three bits of a mode do. */
+  public Acl cutTo(int limit) {
+    int most = Rights.atMost(limit);
+    return new Acl(
+        entries.stream()
+            .map(
+                each ->
+                    each.allows() && each.applies()
+                        ? each.with(each.flags(), each.rights() & most)
+                        : each)
+            .toList());
+  }
+
+  public boolean namesOwner() {
+    return entries.stream().anyMatch(each -> each.applies() && each.who() == Who.OWNER);
+  }
+
   /** Returns the entries that a new file gets in a directory with this list. */
   public Acl inheritedBy(FileType type) {
     return new Acl(entries.stream().flatMap(entry -> entry.inheritedBy(type).stream()).toList());
@@ -76,8 +117,8 @@ public record Acl(List<Ace> entries) {
 
   /** Refuses a list that a type of file cannot have (RFC 8881 6.2.1.4.1). */
   public void requireFits(FileType type) {
-    if (type == FileType.SYMLINK
-        || (type != FileType.DIRECTORY && entries.stream().anyMatch(each -> each.flags() != 0))) {
+    boolean hasFlags = entries.stream().anyMatch(each -> each.flags() != 0);
+    if ((type == FileType.SYMLINK && !isMode()) || (type != FileType.DIRECTORY && hasFlags)) {
       throw new FsException(FsError.NOT_SUPPORTED);
     }
   }

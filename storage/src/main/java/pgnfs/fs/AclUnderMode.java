@@ -14,7 +14,6 @@ import pgnfs.fs.Ace.Who;
  */
 final class AclUnderMode {
   private static final int IN_MODE = Rights.ofMode(7);
-  private static final int OWNERS_OWN = Rights.WRITE_ATTRIBUTES | Rights.WRITE_ACL;
 
   private final Acl source;
   private final int mode;
@@ -37,15 +36,15 @@ final class AclUnderMode {
   Acl build() {
     source.entries().forEach(this::carryOver);
     int others = rightsOf(Who.EVERYONE, mode);
-    add(true, Who.GROUP, group);
     add(false, Who.GROUP, others & ~group & ~deniedToGroup);
+    add(true, Who.GROUP, group);
     add(true, Who.EVERYONE, others);
     // A denial to delete says more than silence does.
     add(false, Who.EVERYONE, deniedToEveryone & ~others & ~IN_MODE);
 
     var rest = new Acl(result);
     result.clear();
-    int owner = rightsOf(Who.OWNER, mode >> 6) | OWNERS_OWN;
+    int owner = rightsOf(Who.OWNER, mode >> 6) | Rights.OWNERS_OWN;
     int beyondMode = rest.allowedToAny() & ~Rights.atMost(mode >> 6);
     add(true, Who.OWNER, owner);
     add(false, Who.OWNER, (beyondMode | (source.judge(Who.OWNER).denied() & ~IN_MODE)) & ~owner);

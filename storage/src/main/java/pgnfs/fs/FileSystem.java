@@ -48,7 +48,7 @@ public interface FileSystem {
   /** Finds the parent of a directory that the caller may search. The root is its own parent. */
   Found parent(Caller caller, InodeId directory);
 
-  /** Tells what the file's permissions grant to the caller. */
+  /** Tells what the file's mode or ACL grants to the caller. */
   Access access(Caller caller, InodeId file);
 
   /** Returns the target of a symbolic link. Any other file is {@link FsError#INVALID}. */
@@ -98,7 +98,8 @@ public interface FileSystem {
 
   /**
    * Creates a file of any type. An attribute that {@code initial} leaves out takes its default: the
-   * caller as the owner, the present time, and mode 0644, or 0755 for a directory.
+   * caller as the owner, the present time, and mode 0644, or 0755 for a directory. Unless it is
+   * given an ACL, it inherits from its directory's.
    */
   Created create(
       Caller caller, InodeId directory, Name name, NewFile file, AttributeUpdate initial);

@@ -40,6 +40,9 @@ public final class Rights {
   /** What anybody may do who can reach a file. */
   static final int PUBLIC = READ_ATTRIBUTES | READ_ACL | SYNCHRONIZE;
 
+  /** What an owner may do whatever the ACL says. */
+  static final int OWNERS_OWN = WRITE_ATTRIBUTES | WRITE_ACL;
+
   private Rights() {}
 
   /** Returns what the three low bits of a mode grant. */

@@ -15,10 +15,16 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.tree.StoredAcl;
+import pgnfs.tree.StoredAcl.Form;
 
 /** Converts between a {@link StoredAcl} and the bytes that {@code acl_entries} describes. */
 final class AclColumn {
   private static final int ENTRY_BYTES = 11;
+
+  /** The first byte is a limit, a limit with this bit, or all ones. */
+  private static final int CUT = 8;
+
+  private static final int AS_SET = 255;
 
   private static final ImmutableBiMap<Boolean, Byte> TYPES =
       ImmutableBiMap.of(true, (byte) 'A', false, (byte) 'D');
@@ -39,7 +45,13 @@ final class AclColumn {
       return Bytes.EMPTY;
     }
     List<Ace> entries = acl.source().entries();
-    ByteBuffer out = ByteBuffer.allocate(1 + ENTRY_BYTES * entries.size()).put((byte) acl.limit());
+    int first =
+        switch (acl.form()) {
+          case AS_SET -> AS_SET;
+          case CUT -> CUT | acl.limit();
+          case THROUGH_MODE -> acl.limit();
+        };
+    ByteBuffer out = ByteBuffer.allocate(1 + ENTRY_BYTES * entries.size()).put((byte) first);
     for (Ace entry : entries) {
       out.put(requireNonNull(TYPES.get(entry.allows())))
           .put(requireNonNull(WHO.get(entry.who())))
@@ -64,7 +76,7 @@ final class AclColumn {
 
   private static StoredAcl parse(ByteBuffer in) {
     checkArgument(in.remaining() % ENTRY_BYTES == 1);
-    int limit = Byte.toUnsignedInt(in.get());
+    int first = Byte.toUnsignedInt(in.get());
     List<Ace> entries = new ArrayList<>();
     while (in.hasRemaining()) {
       Boolean allows = TYPES.inverse().get(in.get());
@@ -74,6 +86,9 @@ final class AclColumn {
       int rights = in.getInt();
       entries.add(new Ace(allows, who, in.getInt(), flags, rights));
     }
-    return new StoredAcl(new Acl(entries), limit);
+    var source = new Acl(entries);
+    return first == AS_SET
+        ? new StoredAcl(source, Form.AS_SET, 7)
+        : new StoredAcl(source, (first & CUT) == 0 ? Form.THROUGH_MODE : Form.CUT, first & ~CUT);
   }
 }

@@ -12,8 +12,9 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.NewTime;
+import pgnfs.fs.Rights;
 
-/** The rules of chmod, chown, truncate and utimes. */
+/** The rules of chmod, setting an ACL, chown, truncate and utimes. */
 public final class AttributeChanges {
   private AttributeChanges() {}
 
@@ -28,13 +29,22 @@ public final class AttributeChanges {
     }
     checkSize(caller, file, update.size());
     checkOwners(caller, file, update);
-    if (update.mode() != null) {
-      Permissions.requireControl(caller, file);
+    boolean protects = update.mode() != null || update.acl() != null;
+    if (protects) {
+      Permissions.requireControlOr(caller, file, Rights.WRITE_ACL);
     }
     checkTimes(caller, file, update);
 
     Instant now = draft.now();
-    InodeEditor next = file.edit().changed(now).mode(nextMode(caller, file, update));
+    InodeEditor next = file.edit().changed(now);
+    if (before.type() == FileType.SYMLINK) {
+      protectSymlink(next, update);
+    } else if (protects) {
+      Protection given = Protection.changed(file, update);
+      next.mode(allowedMode(caller, file, update, given.mode())).acl(given.acl());
+    } else {
+      next.mode(remainingMode(caller, file, update));
+    }
     if (update.size() != null) {
       if (update.size() < before.size()) {
         draft.erase(file.number(), update.size(), before.size());
@@ -58,16 +68,30 @@ public final class AttributeChanges {
     }
   }
 
-  /** Only root gives a file away. Its owner may move it to one of the owner's own groups. */
+  /**
+   * A symbolic link's mode never changes, and an ACL that is no more than a mode is ignored too.
+   */
+  static void protectSymlink(InodeEditor next, AttributeUpdate update) {
+    if (update.acl() != null) {
+      update.acl().requireFits(FileType.SYMLINK);
+    }
+    next.mode(Mode.PERMISSIONS);
+  }
+
+  /**
+   * Only root gives a file away. Its owner, and whoever has WRITE_OWNER, may take it and move it to
+   * one of their own groups.
+   */
   static void checkOwners(Caller caller, Inode inode, AttributeUpdate update) {
     if (caller.isRoot() || (update.uid() == null && update.gid() == null)) {
       return;
     }
-    Permissions.requireControl(caller, inode);
+    Permissions.requireControlOr(caller, inode, Rights.WRITE_OWNER);
     Attributes file = inode.attributes();
     int uid = Objects.requireNonNullElse(update.uid(), file.uid());
     int gid = Objects.requireNonNullElse(update.gid(), file.gid());
-    if (uid != file.uid() || (gid != file.gid() && !caller.isInGroup(gid))) {
+    if ((uid != file.uid() && uid != caller.uid())
+        || (gid != file.gid() && !caller.isInGroup(gid))) {
       throw new FsException(FsError.NOT_PERMITTED);
     }
   }
@@ -89,21 +113,33 @@ public final class AttributeChanges {
 
   private static void checkTimes(Caller caller, Inode file, AttributeUpdate update) {
     if (update.atime() instanceof NewTime.At || update.mtime() instanceof NewTime.At) {
-      Permissions.requireControl(caller, file);
-    } else if (update.atime() != null || update.mtime() != null) {
+      Permissions.requireControlOr(caller, file, Rights.WRITE_ATTRIBUTES);
+    } else if ((update.atime() != null || update.mtime() != null)
+        && !Permissions.grants(caller, file, Rights.WRITE_ATTRIBUTES)) {
       Permissions.requireWritable(caller, file);
     }
   }
 
-  private static int nextMode(Caller caller, Inode inode, AttributeUpdate update) {
+  /** Takes from a new mode the set-id bits that the caller may not give or leave. */
+  private static int allowedMode(Caller caller, Inode inode, AttributeUpdate update, int mode) {
     Attributes file = inode.attributes();
-    if (file.type() == FileType.SYMLINK) {
-      return file.mode();
+    int kept = mode;
+    if (update.mode() == null) {
+      kept &= remainingMode(caller, inode, update) | Mode.PERMISSIONS;
     }
-    if (update.mode() != null) {
-      int gid = Objects.requireNonNullElse(update.gid(), file.gid());
-      return Permissions.mayUseGroup(caller, gid) ? update.mode() : update.mode() & ~Mode.SETGID;
+    // WRITE_ACL must not be a way to run a program as its owner.
+    if (!Permissions.controls(caller, inode)) {
+      kept &= ~Mode.SETUID;
     }
+    // An ACL can let others run a program, as a mode can. A directory's bit gives no privilege.
+    boolean isExempt = update.mode() == null && inode.isDirectory();
+    int gid = Objects.requireNonNullElse(update.gid(), file.gid());
+    return isExempt || Permissions.mayUseGroup(caller, gid) ? kept : kept & ~Mode.SETGID;
+  }
+
+  /** Returns what a new owner or size leaves of the file's mode. */
+  private static int remainingMode(Caller caller, Inode inode, AttributeUpdate update) {
+    Attributes file = inode.attributes();
     if (!inode.isDirectory() && (update.uid() != null || update.gid() != null)) {
       return Permissions.modeWithoutPrivileges(caller, inode);
     }

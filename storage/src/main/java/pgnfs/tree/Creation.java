@@ -39,7 +39,10 @@ public final class Creation {
       Attributes file = reuse(draft, caller, draft.referenced(taken.inode()), what, initial);
       return new Created(file, new Changed(directory.attributes(), directory.attributes()), false);
     }
-    Permissions.require(caller, directory, Mode.WRITE);
+    Permissions.requireAddable(
+        caller,
+        directory,
+        what instanceof NewFile.Plain plain && plain.type() == FileType.DIRECTORY);
     draft.quota().requireFile();
 
     Instant now = draft.now();
@@ -100,7 +103,13 @@ public final class Creation {
   private static Inode initialize(
       Caller caller, Inode directory, Inode file, NewFile what, AttributeUpdate initial) {
     AttributeChanges.checkOwners(caller, file, initial);
-    InodeEditor next = file.edit().mode(initialMode(caller, directory, file, initial));
+    InodeEditor next = file.edit();
+    if (file.attributes().type() == FileType.SYMLINK) {
+      AttributeChanges.protectSymlink(next, initial);
+    } else {
+      Protection given = Protection.initial(directory, file.attributes().type(), initial);
+      next.mode(settleSetgid(caller, directory, file, initial, given.mode())).acl(given.acl());
+    }
     AttributeChanges.setOwnersAndTimes(next, initial, file.attributes().ctime());
 
     if (initial.size() != null && file.attributes().type() == FileType.REGULAR) {
@@ -113,12 +122,8 @@ public final class Creation {
     return next.done();
   }
 
-  private static int initialMode(
-      Caller caller, Inode directory, Inode file, AttributeUpdate initial) {
-    if (file.attributes().type() == FileType.SYMLINK) {
-      return 0777;
-    }
-    int mode = Objects.requireNonNullElse(initial.mode(), file.isDirectory() ? 0755 : 0644);
+  private static int settleSetgid(
+      Caller caller, Inode directory, Inode file, AttributeUpdate initial, int mode) {
     if (file.isDirectory()) {
       return handsDownGroup(directory) ? mode | Mode.SETGID : mode;
     }

@@ -32,7 +32,8 @@ public record Member(
   }
 
   public Member at(TreePath otherPath) {
-    return new Member(otherPath, type, mode, uid, gid, size, device, target, atime, mtime, xattrs, acl);
+    return new Member(
+        otherPath, type, mode, uid, gid, size, device, target, atime, mtime, xattrs, acl);
   }
 
   /** Returns the member with this mode, and no ACL beyond it. */
@@ -40,9 +41,12 @@ public record Member(
     return with(otherMode, Acl.ofMode(otherMode));
   }
 
-  /** Returns the member with an ACL, which decides its mode as in RFC 8881 6.4.1.3. */
-  public Member withAcl(Acl otherAcl) {
-    return with((mode & ~Mode.PERMISSIONS) | otherAcl.mode(), otherAcl);
+  /** Returns the member with an ACL. Where that and its mode disagree, the stricter holds. */
+  public Member withAcl(Acl given) {
+    int both = mode & given.mode();
+    return with(
+        (mode & ~Mode.PERMISSIONS) | both,
+        both == given.mode() ? given : given.withMode(both, (mode >> 3) & 7));
   }
 
   private Member with(int otherMode, Acl otherAcl) {

@@ -14,6 +14,7 @@ import pgnfs.fs.Linked;
 import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
+import pgnfs.fs.Rights;
 import pgnfs.fs.View;
 
 /** The rules of link, unlink, rmdir and rename. Each makes all its checks before its first step. */
@@ -28,7 +29,7 @@ public final class Names {
     if (draft.find(directory, name) != null) {
       throw new FsException(FsError.EXISTS);
     }
-    Permissions.require(caller, directory, Mode.WRITE);
+    Permissions.requireAddable(caller, directory, false);
     if (file.isDirectory()) {
       throw new FsException(FsError.IS_DIRECTORY);
     }
@@ -124,14 +125,13 @@ public final class Names {
       throw new FsException(FsError.NOT_EMPTY);
     }
     Permissions.requireRemovable(caller, from, file);
-    if (replaced == null) {
-      Permissions.require(caller, to, Mode.WRITE);
-    } else {
+    Permissions.requireAddable(caller, to, file.isDirectory());
+    if (replaced != null) {
       Permissions.requireRemovable(caller, to, replaced);
       requireType(replaced, file.isDirectory() ? Removal.DIRECTORY : Removal.FILE);
     }
     if (crosses && file.isDirectory()) {
-      Permissions.require(caller, file, Mode.WRITE); // Its ".." changes.
+      Permissions.require(caller, file, Rights.WRITE); // Its ".." changes.
     }
     if (replaced != null) {
       requireEmpty(replaced);

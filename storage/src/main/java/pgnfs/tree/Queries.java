@@ -15,6 +15,7 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
+import pgnfs.fs.Rights;
 import pgnfs.fs.View;
 
 /** The calls that change nothing. */
@@ -34,11 +35,8 @@ public final class Queries {
 
   public static Access access(Rows rows, Caller caller, InodeId id) {
     Inode file = rows.file(id);
-    return new Access(
-        file.attributes(),
-        Permissions.grants(caller, file, Mode.READ),
-        rows.view().isLive() && Permissions.grants(caller, file, Mode.WRITE),
-        Permissions.grants(caller, file, Mode.EXECUTE));
+    int possible = rows.view().isLive() ? Access.TOLD : Rights.ofMode(Mode.READ_AND_EXECUTE);
+    return new Access(file.attributes(), Permissions.rightsOf(caller, file) & possible);
   }
 
   public static Bytes readLink(Rows rows, InodeId id) {
@@ -52,7 +50,7 @@ public final class Queries {
   public static Page list(
       PublishedRows rows, Caller caller, InodeId id, long afterCookie, int limit) {
     Inode directory = rows.directory(id);
-    Permissions.require(caller, directory, Mode.READ);
+    Permissions.require(caller, directory, Rights.READ);
     // A cookie is unsigned, so a negative one lies beyond every entry.
     EntryPage page =
         directory.entries() == 0 || afterCookie < 0
@@ -63,7 +61,7 @@ public final class Queries {
       Attributes file = rows.referenced(entry.inode()).attributes();
       items.add(new Page.Item(entry.cookie(), entry.name(), file));
     }
-    boolean searchable = Permissions.grants(caller, directory, Mode.EXECUTE);
+    boolean searchable = Permissions.grants(caller, directory, Rights.EXECUTE);
     View view = rows.view();
     long parent =
         directory.number() == view.top()

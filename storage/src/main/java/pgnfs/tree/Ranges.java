@@ -24,7 +24,7 @@ public final class Ranges {
   private Ranges() {}
 
   public static Changed allocate(Draft draft, Caller caller, FileOffset start, long length) {
-    Inode file = Writes.writable(draft, caller, start.file());
+    Inode file = Writes.writable(draft, caller, start.file(), start.offset());
     long end = endOf(start.offset(), length);
     if (length == 0 || end <= file.attributes().size()) {
       return new Changed(file.attributes(), file.attributes());
@@ -35,7 +35,7 @@ public final class Ranges {
   }
 
   public static Changed deallocate(Draft draft, Caller caller, FileOffset start, long length) {
-    Inode file = Writes.writable(draft, caller, start.file());
+    Inode file = Writes.writable(draft, caller, start.file(), start.offset());
     long size = file.attributes().size();
     if (length == 0 || start.offset() < 0 || start.offset() >= size) {
       return new Changed(file.attributes(), file.attributes());
@@ -58,7 +58,7 @@ public final class Ranges {
       FileOffset to,
       long length) {
     Inode source = (past != null ? past : draft).file(from.file()).requireRegular();
-    Inode target = Writes.writable(draft, caller, to.file());
+    Inode target = Writes.writable(draft, caller, to.file(), to.offset());
     Permissions.requireReadable(caller, source);
     long size = source.attributes().size();
     if (from.offset() < 0 || length < 0 || length > size - from.offset()) {

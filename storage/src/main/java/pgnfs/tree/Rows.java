@@ -9,6 +9,7 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
+import pgnfs.fs.Rights;
 import pgnfs.fs.View;
 
 /** One consistent state of a volume, by key. */
@@ -69,7 +70,7 @@ public interface Rows {
   /** Returns a directory that the caller may look names up in. */
   default Inode searchable(Caller caller, InodeId id) {
     Inode directory = directory(id);
-    Permissions.require(caller, directory, Mode.EXECUTE);
+    Permissions.require(caller, directory, Rights.EXECUTE);
     return directory;
   }
 

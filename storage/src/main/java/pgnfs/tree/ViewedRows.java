@@ -12,8 +12,6 @@ import pgnfs.fs.View;
 
 /** Shows rows outside the live tree, by giving each inode the id that it has there. */
 public final class ViewedRows implements PublishedRows {
-  private static final int READ_AND_SEARCH = 0555;
-
   private final PublishedRows rows;
   private final View view;
   private final UnaryOperator<Inode> relabel;
@@ -58,7 +56,8 @@ public final class ViewedRows implements PublishedRows {
           return inode
               .edit()
               .id(id)
-              .mode(live.mode() & READ_AND_SEARCH)
+              .mode(live.mode() & Mode.READ_AND_EXECUTE)
+              .acl(inode.acl() == null ? null : inode.acl().within(Mode.READ_AND_EXECUTE & 7))
               .addLinks(1 - live.links()) // To find(1), one link says that the count is not known.
               .xattrs(0)
               .modified(Comparators.max(listChanged, live.ctime()))

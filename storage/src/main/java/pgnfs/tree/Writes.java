@@ -27,16 +27,16 @@ public final class Writes {
     }
   }
 
-  /** Returns a file that the caller may write to. */
-  public static Inode writable(Rows rows, Caller caller, InodeId id) {
+  /** Returns a file that the caller may write to at an offset. */
+  public static Inode writable(Rows rows, Caller caller, InodeId id, long offset) {
     Inode file = rows.file(id).requireRegular();
-    Permissions.requireWritable(caller, file);
+    Permissions.requireWritableAt(caller, file, offset);
     return file;
   }
 
   public static Written write(
       Draft draft, Caller caller, InodeId id, Request request, Stability stability) {
-    Inode file = writable(draft, caller, id);
+    Inode file = writable(draft, caller, id, request.offset());
     Attributes before = file.attributes();
     if (request.offset() < 0 || (request.length() > 0 && request.stripes().isEmpty())) {
       throw new FsException(FsError.FILE_TOO_BIG);

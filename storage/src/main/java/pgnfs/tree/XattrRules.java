@@ -10,6 +10,7 @@ import pgnfs.fs.FileType;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
+import pgnfs.fs.Rights;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 
@@ -19,7 +20,7 @@ public final class XattrRules {
 
   public static Bytes get(Rows rows, Caller caller, InodeId id, XattrName name) {
     Inode file = rows.file(id);
-    Permissions.require(caller, file, Mode.READ);
+    Permissions.require(caller, file, Rights.READ_XATTRS);
     Bytes value = rows.xattrs(file).values().get(name);
     if (value == null) {
       throw new FsException(FsError.NO_XATTR);
@@ -29,7 +30,7 @@ public final class XattrRules {
 
   public static List<XattrName> list(Rows rows, Caller caller, InodeId id) {
     Inode file = rows.file(id);
-    Permissions.require(caller, file, Mode.READ);
+    Permissions.require(caller, file, Rights.READ_XATTRS);
     return rows.xattrs(file).values().keySet().asList();
   }
 
@@ -69,6 +70,6 @@ public final class XattrRules {
     if (file.isDirectory() && Mode.has(file.attributes().mode(), Mode.STICKY)) {
       Permissions.requireControl(caller, file);
     }
-    Permissions.require(caller, file, Mode.WRITE);
+    Permissions.require(caller, file, Rights.WRITE_XATTRS);
   }
 }

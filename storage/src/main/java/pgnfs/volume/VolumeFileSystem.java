@@ -134,7 +134,7 @@ final class VolumeFileSystem implements FileSystem {
     Stability needed = flusher.hasRoomFor(request.length()) ? stability : Stability.STABLE;
     // No bytes are uploaded for a write that may well be refused.
     if (needed == Stability.STABLE && volume.state.room().bytes() >= request.length()) {
-      views.live(rows -> Writes.writable(rows, caller, file));
+      views.live(rows -> Writes.writable(rows, caller, file, request.offset()));
       request.stripes().values().forEach(flusher::upload);
       flusher.upload(file.number());
     }

@@ -13,7 +13,7 @@ class PermissionsTest extends OnFreshVolume {
   private String access(Caller caller, InodeId file) {
     Access access = fs.access(caller, file);
     return (access.read() ? "r" : "-")
-        + (access.write() ? "w" : "-")
+        + (access.modify() ? "w" : "-")
         + (access.execute() ? "x" : "-");
   }
 

@@ -45,6 +45,7 @@ import pgnfs.fs.Page;
 import pgnfs.fs.Region;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
+import pgnfs.fs.Rights;
 import pgnfs.fs.Sought;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Usage;
@@ -109,11 +110,12 @@ final class Model implements FileSystem {
   @Override
   public Access access(Caller caller, InodeId fileId) {
     Node file = tree.get(fileId);
+    int toWrite = Rights.WRITE | Rights.APPEND | Rights.WRITE_XATTRS | Rights.DELETE_CHILD;
     return new Access(
         tree.stat(file),
-        file.grants(caller, Node.READ),
-        file.grants(caller, Node.WRITE),
-        file.grants(caller, Node.EXECUTE));
+        (file.grants(caller, Node.READ) ? Rights.READ | Rights.READ_XATTRS : 0)
+            | (file.grants(caller, Node.WRITE) ? toWrite : 0)
+            | (file.grants(caller, Node.EXECUTE) ? Rights.EXECUTE : 0));
   }
 
   @Override
