@@ -203,6 +203,7 @@ $$;
 
 -- An ACL starts with a byte that is 255 if its entries hold as they are. Otherwise they are seen through
 -- the mode, and the byte has the three bits that bound named users and groups. So chmod rewrites no entry.
+-- With 8 added, those bits bound every entry and the order stays, as when a file inherits under a umask.
 -- An entry has 11 bytes: A or D; o, g or e for OWNER@, GROUP@ or EVERYONE@, or U or G for a user or a
 -- group; the flags; and four each for the rights and the id. Flags and rights are those of RFC 8881 6.2.1.
 --
@@ -249,17 +250,12 @@ LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
   wanted integer := CASE i.type WHEN 'd' THEN 511 ELSE 438 END;
   names_owner boolean;
-  is_cut boolean;
 BEGIN
   i.acl := inherited_acl(p_directory_acl, i.type, wanted);
   IF i.acl IS NOT NULL THEN
-    SELECT count(*) FILTER (WHERE who = ascii('o')) > 0,
-           count(*) FILTER (WHERE allows AND rights & 32 <> 0 AND i.type <> 'd') > 0
-      INTO names_owner, is_cut FROM acl_entries(i.acl) WHERE applies;
+    names_owner := EXISTS (SELECT FROM acl_entries(i.acl) WHERE applies AND who = ascii('o'));
     i.mode := wanted & acl_mode(i.acl, CASE WHEN names_owner THEN 0 ELSE i.mode END);
-    IF names_owner AND NOT is_cut THEN
-      i.acl := set_byte(i.acl, 0, 255);
-    END IF;
+    i.acl := set_byte(i.acl, 0, 8 + (wanted & 7));
   END IF;
   RETURN i;
 END

@@ -88,11 +88,15 @@ CREATE FUNCTION acl_problem(p_acl bytea, p_type "char", p_mode integer) RETURNS 
 LANGUAGE sql IMMUTABLE STRICT AS $$
   SELECT CASE
     WHEN length(p_acl) % 11 <> 1 THEN 'its ACL is cut short'
-    WHEN get_byte(p_acl, 0) BETWEEN 8 AND 254 OR p_type = 'l' OR EXISTS (
+    WHEN get_byte(p_acl, 0) BETWEEN 16 AND 254 OR p_type = 'l' OR EXISTS (
            SELECT FROM acl_entries(p_acl)
             WHERE position(substr(bytes, 1, 1) IN 'AD') = 0 OR position(substr(bytes, 2, 1) IN 'ogeUG') = 0
                OR flags > CASE p_type WHEN 'd' THEN 15 ELSE 0 END OR flags & 11 = 8
-               OR ('x' || encode(substr(bytes, 4, 4), 'hex'))::bit(32) & ~x'001f07ff' <> x'00000000')
+               OR ('x' || encode(substr(bytes, 4, 4), 'hex'))::bit(32) & ~x'001f07ff' <> x'00000000'
+               OR (NOT allows AND (rights & 128 <> 0 OR get_byte(bytes, 4) & 2 <> 0))
+               OR (who >= ascii('a') AND substr(bytes, 8) <> int4send(0)))
+         OR (SELECT count(*) > 320 OR count(*) FILTER (WHERE flags & 3 <> 0) > 128
+                 OR count(*) FILTER (WHERE applies AND who < ascii('a')) > 128 FROM acl_entries(p_acl))
       THEN 'its ACL is damaged'
     WHEN get_byte(p_acl, 0) = 255 AND acl_mode(p_acl, 0) <> p_mode & 511 THEN 'its mode disagrees with its ACL'
   END

@@ -220,8 +220,7 @@ DECLARE
   next_acl bytea;
 BEGIN
   SELECT * INTO STRICT i FROM inode WHERE volume_id = added.volume_id AND id = f.directory_id;
-  next_acl := CASE WHEN p_is_new OR i.acl IS NULL OR NOT f.inherits
-                     THEN import_acl(f, import_acl_of(i.volume_id, i.parent))
+  next_acl := CASE WHEN p_is_new OR NOT f.inherits THEN import_acl(f, import_acl_of(i.volume_id, i.parent))
                    WHEN i.mode & 511 = f.mode & 511 THEN i.acl
                    ELSE acl_after_chmod(i.acl, f.mode) END;
   IF f.xattrs > 0 THEN
