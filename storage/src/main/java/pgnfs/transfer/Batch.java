@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import pgnfs.fs.AclXdr;
 import pgnfs.postgres.ImportTables.Link;
 import pgnfs.postgres.ImportTables.Piece;
 import pgnfs.postgres.ImportTables.Whole;
@@ -62,6 +63,7 @@ final class Batch {
     note(member.path(), member.isDirectory());
     // These travel as hexadecimal text.
     bytes += 4L * (member.target().length() + member.xattrs().bytes());
+    bytes += member.acl() == null ? 0 : 4L * AclXdr.encode(member.acl()).length();
     bytes += file.pieces().stream().mapToLong(Batch::weight).sum();
     // A directory is made row by row, and takes about as long as four files.
     rows += member.xattrs().values().size() + (member.isDirectory() ? 3 : 0);

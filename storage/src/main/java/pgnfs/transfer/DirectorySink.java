@@ -5,6 +5,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import pgnfs.fs.Acl;
+import pgnfs.fs.AclXdr;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
@@ -199,6 +201,9 @@ final class DirectorySink implements Sink {
     int mode = sameOwner || member.isDirectory() ? member.mode() : member.mode() & ~SET_ID_BITS;
     boolean modeSet =
         member.type() != FileType.SYMLINK && set(member, "mode", () -> file.setMode(mode));
+    if (member.acl() != null) {
+      setAcl(file, member, member.acl());
+    }
     boolean timesSet = set(member, "times", () -> file.setTimes(member.atime(), member.mtime()));
 
     // A file system may round or ignore these without an error.
@@ -212,6 +217,13 @@ final class DirectorySink implements Sink {
     }
     if (timesSet && !result.mtime().equals(member.mtime())) {
       report.lost(member.path(), "its time is " + result.mtime() + " instead of " + member.mtime());
+    }
+  }
+
+  /** It comes after the mode, which would cut it. Only an NFSv4 mount takes one. */
+  private void setAcl(Descriptor file, Member member, Acl acl) throws IOException {
+    if (acl.addsToMode() || file.xattrNames().contains(Limits.ACL)) {
+      set(member, "ACL", () -> file.setXattr(Limits.ACL, AclXdr.encode(acl)));
     }
   }
 

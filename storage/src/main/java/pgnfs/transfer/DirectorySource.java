@@ -78,19 +78,20 @@ final class DirectorySource {
         xattrs.add(name, file.xattr(name));
       }
     }
-    return new Member(
-        path,
-        status.type(),
-        status.mode(),
-        status.uid(),
-        status.gid(),
-        status.type() == FileType.REGULAR ? status.size() : 0,
-        status.device(),
-        status.type() == FileType.SYMLINK ? file.readLink() : Bytes.EMPTY,
-        status.atime(),
-        status.mtime(),
-        xattrs.kept(),
-        null);
+    return xattrs.protect(
+        new Member(
+            path,
+            status.type(),
+            status.mode(),
+            status.uid(),
+            status.gid(),
+            status.type() == FileType.REGULAR ? status.size() : 0,
+            status.device(),
+            status.type() == FileType.SYMLINK ? file.readLink() : Bytes.EMPTY,
+            status.atime(),
+            status.mtime(),
+            xattrs.kept(),
+            null));
   }
 
   /** Refuses a file that changes meanwhile, since its copy would be one that never existed. */

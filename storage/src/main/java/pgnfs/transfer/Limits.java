@@ -1,12 +1,18 @@
 package pgnfs.transfer;
 
 import com.google.common.collect.ImmutableSortedMap;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Acl;
+import pgnfs.fs.AclXdr;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
+import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.fs.XattrName;
 import pgnfs.tree.Member;
@@ -20,6 +26,9 @@ final class Limits {
   static final int MAX_DEPTH = 512;
 
   static final Bytes USER_PREFIX = Bytes.utf8("user.");
+
+  /** The attribute as which Linux shows the ACL of a file on an NFSv4 mount. */
+  static final Bytes ACL = Bytes.utf8("system.nfs4_acl");
 
   private static final Name RESERVED = Name.of(".snapshots");
 
@@ -64,32 +73,42 @@ final class Limits {
     }
   }
 
-  /** Collects one file's extended attributes. */
+  /** Collects one file's extended attributes, and its ACL, which comes as one of them. */
   final class XattrFilter {
     private final TreePath path;
-    private final boolean mayHaveAny;
+    private final FileType type;
     private final SortedMap<XattrName, Bytes> kept = new TreeMap<>();
     private int bytes;
+    private boolean hadAcl;
+    private @Nullable Acl acl;
 
     XattrFilter(TreePath path, FileType type) {
       this.path = path;
-      mayHaveAny = type == FileType.REGULAR || type == FileType.DIRECTORY;
+      this.type = type;
     }
 
     /** Tells whether an attribute's namespace is one that a volume has. */
     boolean admits(Bytes name) {
+      if (name.equals(ACL)) {
+        return !userXattrsOnly && type != FileType.SYMLINK; // A link's governs nothing.
+      }
       int prefix = USER_PREFIX.length();
       boolean isUsers = name.length() > prefix && name.slice(0, prefix).equals(USER_PREFIX);
       if (!isUsers && !userXattrsOnly) {
-        drop(name, "a volume has no ACLs and only user.* attributes (see --user-xattrs-only)");
+        drop(name, "a volume has only NFSv4 ACLs and user.* attributes (see --user-xattrs-only)");
       }
       return isUsers;
     }
 
     /** Adds an attribute that was admitted. */
     void add(Bytes name, Bytes value) {
+      if (name.equals(ACL)) {
+        hadAcl = true;
+        addAcl(value.asBuffer());
+        return;
+      }
       Bytes rest = name.slice(USER_PREFIX.length(), name.length() - USER_PREFIX.length());
-      if (!mayHaveAny) {
+      if (type != FileType.REGULAR && type != FileType.DIRECTORY) {
         drop(name, "only files and directories can have one");
       } else if (rest.length() > XattrName.MAX_BYTES || rest.contains((byte) 0)) {
         drop(name, "its name is not valid");
@@ -105,6 +124,35 @@ final class Limits {
 
     Xattrs kept() {
       return new Xattrs(ImmutableSortedMap.copyOfSorted(kept));
+    }
+
+    /** Gives the member its ACL, if it came with one. */
+    Member protect(Member member) {
+      if (acl == null) {
+        // To inherit in place of a list that was lost might let in others than either names.
+        return hadAcl ? member.withMode(member.mode()) : member;
+      }
+      // Some servers show an empty list for every file.
+      boolean saysNothing = acl.entries().isEmpty() && (member.mode() & 0777) != 0;
+      return saysNothing ? member : member.withAcl(acl);
+    }
+
+    private void addAcl(ByteBuffer value) {
+      try {
+        Acl read = AclXdr.decode(value);
+        read.requireFits(type);
+        if (value.hasRemaining()) {
+          drop(ACL, "it is damaged");
+        } else {
+          acl = read;
+        }
+      } catch (BufferUnderflowException e) {
+        drop(ACL, "it is damaged");
+      } catch (AclXdr.UnknownName e) {
+        drop(ACL, "it names " + e.getMessage() + ", and a volume knows only numbers");
+      } catch (FsException e) {
+        drop(ACL, "it is too long, or has an entry that a volume does not support");
+      }
     }
 
     private void drop(Bytes name, String reason) {

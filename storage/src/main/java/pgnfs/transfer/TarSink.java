@@ -9,6 +9,7 @@ import java.nio.file.attribute.FileTime;
 import java.util.concurrent.TimeUnit;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarConstants;
+import pgnfs.fs.AclXdr;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileType;
 import pgnfs.tree.Member;
@@ -39,6 +40,9 @@ final class TarSink implements Sink {
               String escaped = Pax.text(name.bytes()).replace("%", "%25").replace("=", "%3D");
               pax.put(Pax.XATTR_PREFIX + "user." + escaped, Pax.text(value));
             });
+    if (member.acl() != null) {
+      pax.put(Pax.XATTR_PREFIX + Limits.ACL, Pax.text(AclXdr.encode(member.acl())));
+    }
     if (member.type() == FileType.REGULAR) {
       addRegular(member, contents, pax);
     } else {

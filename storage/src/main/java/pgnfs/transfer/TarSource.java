@@ -20,7 +20,7 @@ import pgnfs.tree.Xattrs;
 final class TarSource {
   private static final String LIBARCHIVE_XATTR_PREFIX = "LIBARCHIVE.xattr.";
 
-  /** Records of ACLs, security labels and file flags, for which a volume has no place. */
+  /** Records of ACLs as text, security labels and file flags, which are not read. */
   private static final Pattern FOREIGN = Pattern.compile("SCHILY\\.(acl\\..*|fflags)|RHT\\..*");
 
   private final TarInput tar;
@@ -64,23 +64,26 @@ final class TarSource {
     FileType type = typeOf(header);
     Instant mtime = pax.time("mtime", entry.getLastModifiedTime().toInstant());
     boolean isDevice = type == FileType.BLOCK_DEVICE || type == FileType.CHARACTER_DEVICE;
-    return new Member(
-        path,
-        type,
-        type == FileType.SYMLINK ? 0777 : entry.getMode() & 07777,
-        unsigned(pax, "uid", entry.getLongUserId()),
-        unsigned(pax, "gid", entry.getLongGroupId()),
-        type == FileType.REGULAR ? SparseMap.sizeOf(header, tar) : 0,
-        isDevice
-            ? new Device(
-                unsigned(pax, "SCHILY.devmajor", entry.getDevMajor()),
-                unsigned(pax, "SCHILY.devminor", entry.getDevMinor()))
-            : Device.NONE,
-        type == FileType.SYMLINK ? Pax.bytes(header.linkName()) : Bytes.EMPTY,
-        pax.time("atime", mtime),
-        mtime,
-        xattrs(pax, limits.new XattrFilter(path, type)),
-        null);
+    Limits.XattrFilter filter = limits.new XattrFilter(path, type);
+    Member member =
+        new Member(
+            path,
+            type,
+            type == FileType.SYMLINK ? 0777 : entry.getMode() & 07777,
+            unsigned(pax, "uid", entry.getLongUserId()),
+            unsigned(pax, "gid", entry.getLongGroupId()),
+            type == FileType.REGULAR ? SparseMap.sizeOf(header, tar) : 0,
+            isDevice
+                ? new Device(
+                    unsigned(pax, "SCHILY.devmajor", entry.getDevMajor()),
+                    unsigned(pax, "SCHILY.devminor", entry.getDevMinor()))
+                : Device.NONE,
+            type == FileType.SYMLINK ? Pax.bytes(header.linkName()) : Bytes.EMPTY,
+            pax.time("atime", mtime),
+            mtime,
+            xattrs(pax, filter),
+            null);
+    return filter.protect(member);
   }
 
   private static TreePath path(String text, String what) throws Refusal {

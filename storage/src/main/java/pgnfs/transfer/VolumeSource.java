@@ -5,9 +5,11 @@ import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Acl;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsException;
@@ -61,24 +63,25 @@ final class VolumeSource {
 
   void copy(Sink sink) throws IOException {
     try (var links = new HardLinks()) {
-      copy(top, TreePath.TOP, sink, links);
+      copy(top, Acl.EMPTY, TreePath.TOP, sink, links);
     }
     pin.requireHeld();
   }
 
-  private void copy(@Nullable Inode inode, TreePath path, Sink sink, HardLinks links)
+  private void copy(@Nullable Inode inode, Acl above, TreePath path, Sink sink, HardLinks links)
       throws IOException {
     if (inode == null) {
       throw damaged();
     }
     Limits.checkDepth(path);
-    Member member = describe(inode, path);
+    Member member = describe(inode, above, path);
     if (!member.isDirectory()) {
       var identity = new HardLinks.Identity(0, inode.number(), inode.attributes().links());
       links.add(sink, member, identity, () -> sink.add(member, new StoredContents(inode)));
       return;
     }
     sink.add(member, Contents.NONE);
+    Acl own = Objects.requireNonNullElse(inode.attributes().acl(), Acl.EMPTY);
     long cookie = 0;
     long missing = inode.entries();
     List<TreeTables.Named> page;
@@ -86,7 +89,7 @@ final class VolumeSource {
       page = tree.entries(inode.number(), cookie, NAMES_AT_ONCE).value();
       for (TreeTables.Named child : page) {
         TreePath below = path.child(child.entry().name());
-        report.attempt(below, () -> copy(child.inode(), below, sink, links));
+        report.attempt(below, () -> copy(child.inode(), own, below, sink, links));
         cookie = child.entry().cookie();
       }
       missing -= page.size();
@@ -96,8 +99,10 @@ final class VolumeSource {
     }
   }
 
-  private Member describe(Inode inode, TreePath path) {
+  private Member describe(Inode inode, Acl above, TreePath path) {
     Attributes file = inode.attributes();
+    // A file without an ACL has to say so where it would otherwise inherit one on its way back.
+    boolean wouldInherit = !above.inheritedBy(file.type()).entries().isEmpty();
     return new Member(
         path,
         file.type(),
@@ -110,7 +115,7 @@ final class VolumeSource {
         file.atime(),
         file.mtime(),
         inode.xattrs() == 0 ? Xattrs.NONE : tree.xattrs(inode.number()).value(),
-        file.acl());
+        wouldInherit ? file.effectiveAcl() : file.acl());
   }
 
   private static Refusal damaged() {
