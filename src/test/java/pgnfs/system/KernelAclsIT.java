@@ -29,7 +29,7 @@ class KernelAclsIT {
         version4.run(
             """
             mkdir team; nfs4_setfacl -s %s team
-            nfs4_setfacl -a A::alice@example.org:r team 2>&1 | grep -q 'Invalid argument'
+            grep -q 'Invalid argument' <<<$(nfs4_setfacl -a A::alice@example.org:r team 2>&1)
             (umask 077; echo one >team/by4)
             cold; nfs4_getfacl team | grep '^[AD]:'; stat -c %%a team team/by4
             """

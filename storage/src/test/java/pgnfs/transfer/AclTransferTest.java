@@ -42,9 +42,11 @@ class AclTransferTest extends TransferFixture {
     storage.data().setAttributes(Caller.ROOT, at(path).id(), update);
   }
 
-  private void fill() throws IOException {
+  /** A file of more than 8 MiB takes a way of its own. */
+  private void fill(String largest) throws IOException {
     sh(
-        "mkdir -p in/team/old; cd in; touch plain team/{older,cut}; ln -s x team/link; head -c 9M /dev/zero >large");
+        "mkdir -p in/team/old; cd in; touch plain team/{older,cut}; ln -s x team/link; head -c %s /dev/zero >large"
+            .formatted(largest));
     transfer("a").importFrom(place("in"), false);
     set("a/team", NONE.withAcl(TEAM));
     set("a/large", NONE.withAcl(SHARED));
@@ -54,7 +56,7 @@ class AclTransferTest extends TransferFixture {
 
   @Test
   void archiveKeepsListsAndTheirAbsence() throws IOException {
-    fill();
+    fill("9M");
     transfer("a").exportTo(place("out.tar"), null, true);
     transfer("b").importFrom(place("out.tar"), false);
 
@@ -73,7 +75,7 @@ class AclTransferTest extends TransferFixture {
 
   @Test
   void secondImportKeepsWhatIsEqualAndPutsBackAListThatChanged() throws IOException {
-    fill();
+    fill("9M");
     transfer("a").exportTo(place("out.tar"), null, true);
     transfer("b").importFrom(place("out.tar"), false);
     InodeId large = at("b/large").id();
@@ -141,7 +143,7 @@ class AclTransferTest extends TransferFixture {
 
   @Test
   void localDirectoryCannotHoldAListAndEachIsNamed() throws IOException {
-    fill();
+    fill("1");
     transfer("a").exportTo(place("out"), null, true);
     assertThat(problems)
         .map(line -> line.replaceAll(": its ACL cannot be set .*", ""))
@@ -150,7 +152,7 @@ class AclTransferTest extends TransferFixture {
 
   @Test
   void listThatCannotBeReadIsNamedAndItsFileKeepsItsMode() throws IOException {
-    fill();
+    fill("1");
     transfer("a").exportTo(place("out.tar"), null, true);
     sh(
         """
