@@ -9,11 +9,15 @@ import pgnfs.fs.Acl;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
+import pgnfs.testing.Acls;
+import pgnfs.wire.Fattr;
+import pgnfs.wire.FileOps;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.Nfs4Status;
 import pgnfs.wire.RpcClient;
 import pgnfs.wire.StateOps;
+import pgnfs.wire.Stateid;
 
 /** Export rules and permissions, which nfs4j's own checks are told to leave to us. */
 class RulesTest extends EngineFixture {
