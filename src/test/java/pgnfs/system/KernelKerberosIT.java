@@ -62,6 +62,7 @@ class KernelKerberosIT {
             .serve(
                 "--keytab=" + kdc.keytab(Kdc.SERVICE),
                 "--principals=" + table,
+                "--lease=10s",
                 "--export=/data 127.0.0.1(rw,sec=krb5p:krb5i:krb5)");
     Relay network = sandbox.add(new Relay(server::port));
 
