@@ -42,8 +42,7 @@ public final class Catalog {
             sql.list(
                 """
                 SELECT name, server, used_bytes, used_files, created, stored, held, %s
-                  FROM volume LEFT JOIN upkeep ON volume_id = id AND task = 'sweep',
-                       LATERAL (SELECT * FROM log WHERE volume_id = id ORDER BY position DESC LIMIT 1) tip
+                  FROM all_volumes() LEFT JOIN upkeep ON volume_id = id AND task = 'sweep', log_end(id) tip
                  WHERE name IS NOT NULL
                  ORDER BY name"""
                     .formatted(VolumePolicy.COLUMNS),
@@ -79,17 +78,10 @@ public final class Catalog {
    * Deletes a volume in one step, after which nothing commits to it. Maintenance frees its rows.
    */
   public void delete(VolumeName name) {
-    List<Long> deleted =
-        database.administer(
-            sql ->
-                sql.list(
-                    """
-                    WITH deleted AS (UPDATE volume SET name = NULL WHERE name = ? RETURNING id)
-                    SELECT (append_log(id, 'r', ?)).position FROM deleted""",
-                    row -> row.getLong(1),
-                    name.value(),
-                    Nanos.of(clock.instant())));
-    if (deleted.isEmpty()) {
+    long now = Nanos.of(clock.instant());
+    if (!database.administer(
+        sql ->
+            sql.one("SELECT delete_volume(?, ?)", row -> row.getBoolean(1), name.value(), now))) {
       throw new SetupException("There is no volume named " + name + ".");
     }
   }
@@ -120,10 +112,9 @@ public final class Catalog {
         sql ->
             sql.list(
                 """
-   SELECT id, (SELECT outside FROM log WHERE volume_id = id ORDER BY position DESC LIMIT 1),
-          feed IS NOT NULL OR EXISTS (SELECT FROM schedule WHERE volume_id = id)
-     FROM volume
-    WHERE server = ? AND name IS NOT NULL""",
+                SELECT id, outside, feed IS NOT NULL OR has_schedule
+                  FROM all_volumes(), signs_of(id)
+                 WHERE server = ? AND name IS NOT NULL""",
                 row -> new Due(new VolumeId(row.getLong(1)), row.getLong(2), row.getBoolean(3)),
                 server));
   }
@@ -161,20 +152,13 @@ public final class Catalog {
     Instant now = clock.instant();
     var root = new RowText();
     InodeRow.write(root, id, Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now), 1);
-    return 1
-        == sql.execute(
-            """
-            WITH added AS (
-                   INSERT INTO volume (id, name, server, created) VALUES (?, ?, ?, ?)
-                       ON CONFLICT (name) DO NOTHING
-                   RETURNING id, created),
-                 root AS (INSERT INTO inode SELECT i.* FROM added, unnest(?::inode[]) i)
-            INSERT INTO log (volume_id, position, change_set, time, used_bytes, used_files, origin)
-            SELECT id, 1, id, created, 0, 1, 'r' FROM added""",
-            id.value(),
-            name.value(),
-            volume.server(),
-            Nanos.of(now),
-            root.build());
+    return sql.one(
+        "SELECT create_volume(?, ?, ?, ?, (?::inode[])[1])",
+        row -> row.getBoolean(1),
+        id.value(),
+        name.value(),
+        volume.server(),
+        Nanos.of(now),
+        root.build());
   }
 }

@@ -38,7 +38,12 @@ public final class CheckQueries {
   /** Returns the end of the range to take next, which for the last is the largest number. */
   public long rangeAfter(long after) {
     return ask(
-            "SELECT id FROM inodes_at(?) WHERE volume_id = ? AND id > ? ORDER BY id OFFSET ? LIMIT 1",
+            """
+            SELECT id
+              FROM inode_version
+             WHERE is_at(?, since, until, is_live) AND volume_id = ? AND id > ?
+             ORDER BY id
+            OFFSET ? LIMIT 1""",
             row -> row.getLong(1),
             position,
             volume,
@@ -80,7 +85,10 @@ public final class CheckQueries {
 
   public Totals totals(long after, long last) {
     return ask(
-            "SELECT sum(used), count(*) FROM inodes_at(?) WHERE volume_id = ? AND id > ? AND id <= ?",
+            """
+            SELECT sum(used), count(*)
+              FROM inode_version
+             WHERE is_at(?, since, until, is_live) AND volume_id = ? AND id > ? AND id <= ?""",
             row -> new Totals(row.getLong(1), row.getLong(2)),
             position,
             volume,

@@ -51,7 +51,7 @@ public final class MaintenanceRecords {
             sql.list(
                 """
         SELECT task, name, finished, took, freed
-          FROM upkeep LEFT JOIN volume ON id = volume_id
+          FROM upkeep LEFT JOIN all_volumes() ON id = volume_id
          WHERE finished IS NOT NULL AND (name IS NOT NULL OR volume_id = 0)
          ORDER BY name, task""",
                 row ->
@@ -69,13 +69,8 @@ public final class MaintenanceRecords {
         sql ->
             sql.list(
                 """
-        SELECT id, name, %s,
-               (SELECT max(position) FROM log WHERE volume_id = v.id) AS position,
-               history IS NOT NULL
-                 OR (SELECT true FROM snapshot WHERE volume_id = v.id AND holder IS NOT NULL LIMIT 1) AS is_aging,
-               (SELECT true FROM expiry WHERE volume_id = v.id LIMIT 1) AS has_expiry,
-               (SELECT true FROM remnant WHERE volume_id = v.id LIMIT 1) AS has_remnants
-          FROM volume v
+        SELECT id, name, %s, last, history IS NOT NULL OR has_pin AS is_aging, has_expiry, has_remnants
+          FROM all_volumes(), signs_of(id)
          WHERE server = coalesce(?, server) OR name IS NULL
          ORDER BY name"""
                     .formatted(VolumePolicy.COLUMNS),
@@ -84,7 +79,7 @@ public final class MaintenanceRecords {
                         new VolumeId(row.getLong("id")),
                         name(row),
                         VolumePolicy.read(row),
-                        row.getLong("position"),
+                        row.getLong("last"),
                         row.getBoolean("is_aging"),
                         row.getBoolean("has_expiry"),
                         row.getBoolean("has_remnants")),
@@ -108,8 +103,8 @@ public final class MaintenanceRecords {
             sql.execute(
                 """
         INSERT INTO upkeep (volume_id, task, progress)
-        SELECT id, ?, ? FROM volume, set_config('synchronous_commit', 'off', true)
-         WHERE id = ? AND name IS NOT NULL
+        SELECT id, ?, ? FROM the_volume(?), set_config('synchronous_commit', 'off', true)
+         WHERE name IS NOT NULL
             ON CONFLICT (volume_id, task) DO UPDATE SET progress = excluded.progress""",
                 task,
                 progress,
@@ -125,7 +120,7 @@ public final class MaintenanceRecords {
                 """
         INSERT INTO upkeep (volume_id, task, finished, took, freed, stored, held)
         SELECT id, ?, ?, ?, ?, ?, ?
-          FROM (SELECT id FROM volume WHERE name IS NOT NULL UNION ALL SELECT 0) known,
+          FROM (SELECT id FROM all_volumes() WHERE name IS NOT NULL UNION ALL SELECT 0) known,
                set_config('synchronous_commit', 'off', true)
          WHERE id = ?
             ON CONFLICT (volume_id, task) DO UPDATE
@@ -150,7 +145,7 @@ public final class MaintenanceRecords {
             sql.first(
                 """
         SELECT time
-          FROM coalesce((SELECT finished FROM upkeep WHERE volume_id = 0 AND task = ?), (SELECT min(created) FROM volume)) time
+          FROM coalesce((SELECT finished FROM upkeep WHERE volume_id = 0 AND task = ?), (SELECT min(created) FROM all_volumes())) time
          WHERE time IS NOT NULL""",
                 row -> Nanos.toInstant(row.getLong(1)),
                 task));

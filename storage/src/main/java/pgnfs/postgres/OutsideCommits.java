@@ -46,15 +46,18 @@ public final class OutsideCommits {
                   """
                   SELECT %s
                     FROM (SELECT * FROM log WHERE volume_id = ? ORDER BY position DESC LIMIT 1) tip
-                   WHERE EXISTS (SELECT FROM log WHERE volume_id = tip.volume_id AND position = ? AND change_set = ?)
-                     AND NOT EXISTS (SELECT FROM log WHERE volume_id = tip.volume_id AND position > ? AND origin <> 's')
-                     AND NOT EXISTS (SELECT FROM touch WHERE volume_id = tip.volume_id AND position > ? OFFSET ?)"""
+                   WHERE EXISTS (SELECT FROM log WHERE volume_id = ? AND position = ? AND change_set = ?)
+                     AND NOT EXISTS (SELECT FROM log WHERE volume_id = ? AND position > ? AND origin <> 's')
+                     AND NOT EXISTS (SELECT FROM touch WHERE volume_id = ? AND position > ? OFFSET ?)"""
                       .formatted(LogRow.COLUMNS),
                   LogRow::read,
                   volume,
+                  volume,
                   known.position(),
                   known.changeSet(),
+                  volume,
                   known.position(),
+                  volume,
                   known.position(),
                   MAX_TOUCHED);
           if (last.isEmpty()) {
@@ -82,8 +85,8 @@ public final class OutsideCommits {
             sql.execute(
                 """
                 INSERT INTO seen (volume_id, position)
-                SELECT id, ? FROM volume, set_config('synchronous_commit', 'off', true)
-                 WHERE id = ? AND name IS NOT NULL
+                SELECT id, ? FROM the_volume(?), set_config('synchronous_commit', 'off', true)
+                 WHERE name IS NOT NULL
                     ON CONFLICT (volume_id) DO UPDATE SET position = excluded.position""",
                 position,
                 volume));

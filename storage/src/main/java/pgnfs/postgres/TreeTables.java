@@ -54,23 +54,23 @@ public final class TreeTables {
             ? "max(position)"
             : "CASE WHEN is_kept(%d, %d) THEN max(position) END"
                 .formatted(this.volume, position.getAsLong());
-    String inodes = "SELECT " + InodeRow.COLUMNS + " FROM " + table("inode", "inodes", position);
+    String inodes = "SELECT " + InodeRow.COLUMNS + " FROM " + table("inode", position);
     // The lateral join's limit keeps it a fetch by key, whatever the planner thinks of the table.
     String entries =
         """
-        SELECT i.*, e.cookie, e.name, e.inode_id
-          FROM %s e
-          LEFT JOIN LATERAL (%s WHERE volume_id = e.volume_id AND id = e.inode_id LIMIT 1) i ON true
-         WHERE e.volume_id = ? AND e.directory_id = ?
+        SELECT i.*, entry.cookie, entry.name, entry.inode_id
+          FROM %s
+          LEFT JOIN LATERAL (%s WHERE volume_id = ? AND id = entry.inode_id LIMIT 1) i ON true
+         WHERE entry.volume_id = ? AND entry.directory_id = ?
         """
-            .formatted(table("entry", "entries", position), inodes);
+            .formatted(table("entry", position), inodes);
     String extents =
         " FROM "
-            + table("extent", "extents", position)
+            + table("extent", position)
             + " WHERE volume_id = ? AND inode_id = ? AND start >= ? AND start < ?";
     inodeQuery = positioned(inodes + " WHERE volume_id = ? AND id = ? LIMIT 1");
-    entryQuery = positioned(entries + "AND e.name = ? LIMIT 1");
-    pageQuery = positioned(entries + "AND e.cookie > ? ORDER BY e.cookie LIMIT ?");
+    entryQuery = positioned(entries + "AND entry.name = ? LIMIT 1");
+    pageQuery = positioned(entries + "AND entry.cookie > ? ORDER BY entry.cookie LIMIT ?");
     extentsQuery =
         positioned(
             "SELECT start, length, blob_id, blob_offset" + extents + " ORDER BY start LIMIT ?");
@@ -78,12 +78,15 @@ public final class TreeTables {
     xattrsQuery =
         positioned(
             "SELECT name, value FROM "
-                + table("xattr", "xattrs", position)
+                + table("xattr", position)
                 + " WHERE volume_id = ? AND inode_id = ?");
   }
 
-  private static String table(String live, String plural, OptionalLong position) {
-    return position.isEmpty() ? live : plural + "_at(" + position.getAsLong() + ")";
+  private static String table(String name, OptionalLong position) {
+    return position.isEmpty()
+        ? name
+        : "(SELECT * FROM %1$s_version WHERE is_at(%2$d, since, until, is_live)) %1$s"
+            .formatted(name, position.getAsLong());
   }
 
   public Loaded<List<Inode>> inode(long number) {
@@ -92,14 +95,21 @@ public final class TreeTables {
 
   public Loaded<List<Named>> entry(long directory, Name name) {
     byte[] bytes = name.bytes().toArray();
-    return load(entryQuery, row -> named(row, directory), volume, volume, directory, bytes);
+    return load(entryQuery, row -> named(row, directory), volume, volume, volume, directory, bytes);
   }
 
   /** Returns the first entries after a cookie, in cookie order. */
   public Loaded<List<Named>> entries(long directory, long afterCookie, long limit) {
     Loaded<List<Named>> page =
         load(
-            pageQuery, row -> named(row, directory), volume, volume, directory, afterCookie, limit);
+            pageQuery,
+            row -> named(row, directory),
+            volume,
+            volume,
+            volume,
+            directory,
+            afterCookie,
+            limit);
     page.value().sort(Comparator.comparingLong(named -> named.entry().cookie()));
     return page;
   }

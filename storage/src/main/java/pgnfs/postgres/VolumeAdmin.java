@@ -40,11 +40,11 @@ public final class VolumeAdmin {
   }
 
   public void create(String name) {
-    change("SELECT take_snapshot(volume_for(?, true), ?, NULL, ?)", name, now());
+    change("SELECT take_snapshot(?, ?, NULL, ?)", name, now());
   }
 
   public void delete(String name) {
-    change("SELECT delete_snapshot(volume_for(?, true), ?, ?)", name, now());
+    change("SELECT delete_snapshot(?, ?, ?)", name, now());
   }
 
   public String restore(String name) {
@@ -60,7 +60,7 @@ public final class VolumeAdmin {
     for (boolean told = false; ; told = true) {
       String backup = "before-restore-" + BACKUP_TIME.format(clock.instant());
       try {
-        change("SELECT restore_snapshot(volume_for(?, true), ?, ?, ?)", name, backup, now());
+        change("SELECT restore_snapshot(?, ?, ?, ?)", name, backup, now());
         return backup;
       } catch (SetupException e) {
         if (!(e.getCause() instanceof SQLException cause
@@ -77,18 +77,24 @@ public final class VolumeAdmin {
 
   /** Returns the snapshots, oldest first. */
   public List<Summary> list() {
-    return ask(
-        "SELECT name, to_nanos(taken), size, files FROM pgnfs.snapshots(?)",
-        row ->
-            new Summary(
-                row.getString(1), Nanos.toInstant(row.getLong(2)), row.getLong(3), row.getLong(4)));
+    return database.administer(
+        sql ->
+            sql.list(
+                "SELECT name, to_nanos(taken), size, files FROM pgnfs.snapshots(?)",
+                row ->
+                    new Summary(
+                        row.getString(1),
+                        Nanos.toInstant(row.getLong(2)),
+                        row.getLong(3),
+                        row.getLong(4)),
+                volume.value()));
   }
 
   /** Adds a schedule, or replaces the one with the same period. */
   public void schedule(Schedule schedule) {
     change(
         """
-        INSERT INTO schedule (volume_id, every, keep) VALUES (volume_for(?, true), ?, ?)
+        INSERT INTO schedule (volume_id, every, keep) VALUES (?, ?, ?)
             ON CONFLICT (volume_id, every) DO UPDATE SET keep = excluded.keep""",
         schedule.every().toNanos(),
         schedule.keep().toNanos());
@@ -96,16 +102,18 @@ public final class VolumeAdmin {
 
   /** Ends a schedule, and tells whether there was one. Its snapshots stay. */
   public boolean unschedule(Duration every) {
-    return change(
-            "DELETE FROM schedule WHERE volume_id = (SELECT volume_for(?, true)) AND every = ?",
-            every.toNanos())
-        > 0;
+    return change("DELETE FROM schedule WHERE volume_id = ? AND every = ?", every.toNanos()) > 0;
   }
 
   public List<Schedule> schedules() {
-    return ask(
-        "SELECT every, keep FROM schedule WHERE volume_id = (SELECT volume_for(?, false)) ORDER BY every",
-        row -> new Schedule(Duration.ofNanos(row.getLong(1)), Duration.ofNanos(row.getLong(2))));
+    return database.administer(
+        sql ->
+            sql.list(
+                "SELECT every, keep FROM schedule WHERE volume_id = ? ORDER BY every",
+                row ->
+                    new Schedule(
+                        Duration.ofNanos(row.getLong(1)), Duration.ofNanos(row.getLong(2))),
+                id(sql, false)));
   }
 
   /**
@@ -114,7 +122,7 @@ public final class VolumeAdmin {
    */
   public void retain(@Nullable Duration history, @Nullable Duration feed) {
     change(
-        "SELECT set_retention(volume_for(?, true), ?, ?, ?)",
+        "SELECT set_retention(?, ?, ?, ?)",
         history == null ? null : history.toNanos(),
         feed == null ? null : feed.toNanos(),
         now());
@@ -122,7 +130,7 @@ public final class VolumeAdmin {
 
   public void setPolicy(VolumePolicy.Change change) {
     change(
-        "SELECT set_policy(volume_for(?, true), ?, ?, ?, ?, ?)",
+        "SELECT set_policy(?, ?, ?, ?, ?, ?)",
         change.maxBytes(),
         change.maxFiles(),
         change.compression() == null ? null : change.compression().toString(),
@@ -132,7 +140,7 @@ public final class VolumeAdmin {
 
   /** Gives the volume to another server. No contents are copied, and handles stay valid. */
   public void moveTo(String server) {
-    change("SELECT move_volume(volume_for(?, true), ?, ?)", server, now());
+    change("SELECT move_volume(?, ?, ?)", server, now());
   }
 
   /** Lets a database role, and its members, read the volume through SQL, or also write to it. */
@@ -141,7 +149,7 @@ public final class VolumeAdmin {
         change(
             """
             INSERT INTO volume_grant (volume_id, role, may_write)
-            SELECT volume_for(?, true), rolname, ? FROM pg_roles WHERE rolname = ?
+            SELECT ?, rolname, ? FROM pg_roles WHERE rolname = ?
                 ON CONFLICT (volume_id, role) DO UPDATE
                SET may_write = volume_grant.may_write OR excluded.may_write""",
             mayWrite,
@@ -155,7 +163,7 @@ public final class VolumeAdmin {
    * Takes away the right to write, or with the right to read both. Tells whether the role had it.
    */
   public boolean revoke(String role, boolean writeOnly) {
-    String where = " WHERE volume_id = (SELECT volume_for(?, true)) AND role = ?";
+    String where = " WHERE volume_id = ? AND role = ?";
     return change(
             writeOnly
                 ? "UPDATE volume_grant SET may_write = false" + where + " AND may_write"
@@ -168,16 +176,16 @@ public final class VolumeAdmin {
     return Nanos.of(clock.instant());
   }
 
-  private <T> List<T> ask(String query, Sql.RowReader<T> reader) {
-    return database.administer(sql -> sql.list(query, reader, volume.value()));
+  private long id(Sql sql, boolean writes) throws SQLException {
+    return sql.one("SELECT volume_for(?, ?)", row -> row.getLong(1), volume.value(), writes);
   }
 
-  /** Runs a statement whose first parameter is the volume. */
+  /** Runs a statement whose first parameter is the volume's id. */
   private int change(String statement, @Nullable Object... values) {
-    @Nullable Object[] all =
-        Stream.concat(Stream.of(volume.value()), Arrays.stream(values)).toArray();
     return database.administer(
         sql -> {
+          @Nullable Object[] all =
+              Stream.concat(Stream.of(id(sql, true)), Arrays.stream(values)).toArray();
           int count = sql.execute(statement, all);
           sql.execute("SELECT pgnfs.sync(?)", volume.value());
           return count;

@@ -1,4 +1,7 @@
 -- These functions rely on the settings of pgnfs's own sessions, the search path among them.
+--
+-- They and all later ones also run on Citus, as distribute.sql describes. So a statement gives a value
+-- for the volume of each table that it names, and one that names a table calls nothing that writes.
 
 -- The position of a row that an open transaction has written, and the one at which to read the
 -- present. It is the largest bigint.
@@ -7,12 +10,28 @@ CREATE FUNCTION latest() RETURNS bigint LANGUAGE sql IMMUTABLE RETURN 9223372036
 CREATE FUNCTION random_bigint() RETURNS bigint LANGUAGE sql
 RETURN ('x' || left(encode(sha256(uuid_send(gen_random_uuid())), 'hex'), 16))::bit(64)::bigint;
 
+-- Names the volume for Citus in a statement that must not offer it to an index. It costs nothing until
+-- the tables are distributed, and it becomes the comparison. Every statement that goes by ctid needs
+-- it, or it would change the rows that have the same place in other shards.
+CREATE FUNCTION in_shard(volume_id bigint, p_volume bigint) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN true;
+
+-- Citus would take a query that names a table to a worker, where NOTIFY and advisory locks are that
+-- worker's own. These three bring the rows to the query instead. Elsewhere they are inlined.
+CREATE FUNCTION all_volumes() RETURNS SETOF volume LANGUAGE sql STABLE AS 'SELECT * FROM volume';
+
+CREATE FUNCTION the_volume(p_volume bigint) RETURNS SETOF volume
+LANGUAGE sql STABLE AS 'SELECT * FROM volume WHERE id = p_volume';
+
+CREATE FUNCTION log_end(p_volume bigint) RETURNS SETOF log
+LANGUAGE sql STABLE AS 'SELECT * FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1';
+
 -- Takes the log's next position for a transaction that is not the server's writer, and returns the
 -- new row. Nobody else can commit to the volume until this transaction ends.
 CREATE FUNCTION append_log(p_volume bigint, p_origin "char", p_time bigint) RETURNS log
 LANGUAGE plpgsql AS $$
 DECLARE
   added log;
+  inserted integer;
 BEGIN
   -- Only a queue, so that no writer starves. The primary key is what keeps the order.
   PERFORM pg_advisory_xact_lock(p_volume);
@@ -26,8 +45,11 @@ BEGIN
     added.change_set := random_bigint();
     added.time := greatest(added.time, p_time);
     added.origin := p_origin;
-    INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING;
-    EXIT WHEN FOUND;
+    -- On Citus an INSERT from a SELECT asks for a two-phase commit, which binds the coordinator's tables
+    -- to it. But it sets FOUND even after a conflict, so the rows are counted.
+    WITH taken AS (INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING RETURNING position)
+    SELECT count(*) INTO inserted FROM taken;
+    EXIT WHEN inserted = 1;
   END LOOP;
   -- Above READ COMMITTED the last row that we see may be old, and the place after it free because
   -- it has been pruned. Then so has that row, which only locking it shows.
@@ -54,7 +76,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 CREATE FUNCTION announce_changes(p_volume bigint) RETURNS void
-LANGUAGE sql AS $$ SELECT pg_notify('pgnfs_changes', name) FROM volume WHERE id = p_volume $$;
+LANGUAGE sql AS $$ SELECT pg_notify('pgnfs_changes', name) FROM the_volume(p_volume) $$;
 
 -- Returns the server's name if the token is that of its active process, which it then remains until
 -- the transaction ends. With a plain read, a process could commit just after its successor started.
@@ -77,12 +99,13 @@ RETURNS SETOF log
 LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM active_server(p_server, p_token);
-  PERFORM pg_advisory_xact_lock(p_volume); -- A move that is under way ends first.
-  PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL FOR KEY SHARE;
+  -- A move or a deletion takes this lock too. So it has ended, or its row in the log will follow ours.
+  PERFORM pg_advisory_xact_lock(p_volume);
+  PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL;
   IF FOUND THEN
     RETURN NEXT append_log(p_volume, 'r', p_time);
     -- No commit will refer to what was uploaded before the claim.
-    DELETE FROM upload WHERE ctid = ANY (ARRAY(
+    DELETE FROM upload WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
       SELECT ctid FROM upload WHERE volume_id = p_volume FOR UPDATE SKIP LOCKED));
   END IF;
 END
@@ -146,7 +169,10 @@ BEGIN
       RETURN number;
     END IF;
   END IF;
-  number := coalesce(p_id, nextval('blob_ids'));
+  number := p_id;
+  IF number IS NULL THEN -- A worker of Citus has no such sequence, so it must not even be named there.
+    number := nextval('blob_ids');
+  END IF;
   packs := p_may_compress AND p_codec = 0 AND v.compression <> 'off' AND choose_lz4();
   INSERT INTO blob VALUES (p_volume, number, p_length, p_codec, v.dedup, p_checksum, nullif(p_sums, ''),
                            CASE WHEN NOT packs THEN p_data END, CASE WHEN packs THEN p_data END);
@@ -181,7 +207,7 @@ DECLARE
   number bigint;
 BEGIN
   FOREACH number IN ARRAY p_blobs LOOP
-    DELETE FROM upload WHERE ctid = (
+    DELETE FROM upload WHERE in_shard(volume_id, p_volume) AND ctid = (
       SELECT ctid FROM upload WHERE volume_id = p_volume AND blob_id = number LIMIT 1 FOR UPDATE SKIP LOCKED);
   END LOOP;
 END
@@ -212,7 +238,8 @@ BEGIN
       INSERT INTO inode_history
       SELECT t.*, p_log.position FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i, inode t
        WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-         AND (t.volume_id = v AND t.id = i.id AND t.since <= p_log.keep AND t.since <> i.since) IS TRUE;
+         AND (t.volume_id = v AND t.id = i.id AND t.since <= p_log.keep AND t.since <> i.since) IS TRUE
+         AND in_shard(t.volume_id, v);
     END IF;
     WITH updated AS (
       UPDATE inode t
@@ -222,8 +249,8 @@ BEGIN
              name = i.name, acl = i.acl, since = i.since
         FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i
        WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-         AND (t.volume_id = v AND t.id = i.id AND t.since <> i.since) IS TRUE
-      RETURNING concat(t.id, t.ctid) AS place)
+         AND (t.volume_id = v AND t.id = i.id AND t.since <> i.since) IS TRUE AND in_shard(t.volume_id, v)
+      RETURNING t.id::text || t.ctid::text AS place)
     SELECT missing - count(*), concat(places, string_agg(place, '')) INTO missing, places FROM updated;
     IF missing = 0 THEN
       RETURN places;
@@ -395,8 +422,8 @@ BEGIN
            atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
            entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
            name = i.name, acl = i.acl, since = i.since
-     WHERE ctid = place AND (volume_id = i.volume_id AND id = i.id) IS TRUE
-    RETURNING concat(id, ctid) INTO places;
+     WHERE ctid = place AND (volume_id = i.volume_id AND id = i.id) IS TRUE AND in_shard(volume_id, i.volume_id)
+    RETURNING id::text || ctid::text INTO places;
   END IF;
   IF places IS NULL AND p_changed_inodes IS NOT NULL THEN
     places := update_inodes(p_log, p_changed_inodes, p_places);

@@ -6,30 +6,22 @@ RETURN greatest(least(extract(epoch FROM p_time) * 1e9, latest()), -latest())::b
 CREATE FUNCTION to_time(p_nanos bigint) RETURNS timestamptz LANGUAGE sql STABLE
 RETURN to_timestamp(p_nanos / 1000000000) + (p_nanos % 1000000000 / 1000) * interval '1 microsecond';
 
--- The tables as of a position. These are inlined, so a caller's conditions reach both indexes.
-CREATE FUNCTION inodes_at(p bigint) RETURNS SETOF inode_history LANGUAGE sql STABLE AS $$
-  SELECT *, latest() FROM inode WHERE since <= p
-  UNION ALL
-  SELECT * FROM inode_history WHERE since <= p AND until > p
-$$;
+-- The tables with their history. They are views, since Citus does not see a table that a function inlines.
+CREATE VIEW inode_version AS
+SELECT *, latest() AS until, true AS is_live FROM inode UNION ALL SELECT *, false FROM inode_history;
 
-CREATE FUNCTION entries_at(p bigint) RETURNS SETOF entry_history LANGUAGE sql STABLE AS $$
-  SELECT *, latest() FROM entry WHERE since <= p
-  UNION ALL
-  SELECT * FROM entry_history WHERE since <= p AND until > p
-$$;
+CREATE VIEW entry_version AS
+SELECT *, latest() AS until, true AS is_live FROM entry UNION ALL SELECT *, false FROM entry_history;
 
-CREATE FUNCTION extents_at(p bigint) RETURNS SETOF extent_history LANGUAGE sql STABLE AS $$
-  SELECT *, latest() FROM extent WHERE since <= p
-  UNION ALL
-  SELECT * FROM extent_history WHERE since <= p AND until > p
-$$;
+CREATE VIEW extent_version AS
+SELECT *, latest() AS until, true AS is_live FROM extent UNION ALL SELECT *, false FROM extent_history;
 
-CREATE FUNCTION xattrs_at(p bigint) RETURNS SETOF xattr_history LANGUAGE sql STABLE AS $$
-  SELECT *, latest() FROM xattr WHERE since <= p
-  UNION ALL
-  SELECT * FROM xattr_history WHERE since <= p AND until > p
-$$;
+CREATE VIEW xattr_version AS
+SELECT *, latest() AS until, true AS is_live FROM xattr UNION ALL SELECT *, false FROM xattr_history;
+
+-- Picks the versions at a position. It is inlined, and so reaches the index of the history.
+CREATE FUNCTION is_at(p bigint, since bigint, until bigint, is_live boolean) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN since <= p AND (is_live OR until > p);
 
 -- Returns the log's last position at a time, or null if the log starts later. It bisects, since an
 -- index on the time would cost every commit.
@@ -58,7 +50,7 @@ $$;
 CREATE FUNCTION window_start(p_volume bigint, p_now bigint) RETURNS bigint
 LANGUAGE sql STABLE AS $$
   SELECT greatest(history_from, position_at(id, p_now - history))
-    FROM volume WHERE id = p_volume AND history IS NOT NULL
+    FROM the_volume(p_volume) WHERE history IS NOT NULL
 $$;
 
 -- Returns the position that an instant stands for, or null if it lies outside the window. SQL shows
@@ -66,8 +58,9 @@ $$;
 CREATE FUNCTION position_of_instant(p_volume bigint, p_time bigint, p_now bigint) RETURNS bigint
 LANGUAGE sql STABLE AS $$
   SELECT position
-    FROM volume, position_at(id, CASE WHEN p_time % 1000 = 0 THEN p_time + 999 ELSE p_time END) position
-   WHERE id = p_volume AND p_time BETWEEN p_now - history AND p_now AND position >= history_from
+    FROM the_volume(p_volume),
+         position_at(id, CASE WHEN p_time % 1000 = 0 THEN p_time + 999 ELSE p_time END) position
+   WHERE p_time BETWEEN p_now - history AND p_now AND position >= history_from
 $$;
 
 -- Tells whether history is whole at a position. Ask in the statement that reads it.
@@ -89,7 +82,7 @@ LANGUAGE sql AS $$
      SET feed = v.feed IS NOT NULL,
          cursor = greatest(cursor, v.feed_from),
          keep = CASE WHEN v.history IS NOT NULL THEN latest()
-                     ELSE (SELECT coalesce(max(position), 0) FROM snapshot WHERE volume_id = v.id) END
+                     ELSE (SELECT coalesce(max(position), 0) FROM snapshot WHERE volume_id = p_row.volume_id) END
     FROM volume v
    WHERE v.id = p_row.volume_id AND volume_id = p_row.volume_id AND position = p_row.position
 $$;
@@ -153,11 +146,12 @@ CREATE FUNCTION forget_snapshot(p_volume bigint, p_name text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   was bigint;
+  following bigint;
 BEGIN
   DELETE FROM snapshot WHERE volume_id = p_volume AND name = p_name RETURNING position INTO was;
   IF FOUND THEN
-    PERFORM queue_expiry(p_volume, was, coalesce(min(position), latest() - 1))
-       FROM snapshot WHERE volume_id = p_volume AND position > was;
+    SELECT min(position) INTO following FROM snapshot WHERE volume_id = p_volume AND position > was;
+    PERFORM queue_expiry(p_volume, was, coalesce(following, latest() - 1));
   END IF;
 END
 $$;
@@ -180,7 +174,8 @@ BEGIN
   PERFORM pg_advisory_lock(pin.holder);
   INSERT INTO snapshot SELECT (pin).*;
   PERFORM place_snapshots(added);
-  RETURN (SELECT s FROM snapshot s WHERE volume_id = p_volume AND name = pin.name);
+  SELECT * INTO pin FROM snapshot WHERE volume_id = p_volume AND name = pin.name;
+  RETURN pin;
 END
 $$;
 
@@ -211,9 +206,13 @@ RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   added log := append_log(p_volume, 's', p_now);
+  was bigint;
 BEGIN
-  PERFORM queue_expiry(id, history_from, added.position)
-     FROM volume WHERE id = p_volume AND history IS NOT NULL AND p_history = 0 FOR NO KEY UPDATE;
+  SELECT history_from INTO was
+    FROM volume WHERE id = p_volume AND history IS NOT NULL AND p_history = 0 FOR NO KEY UPDATE;
+  IF FOUND THEN
+    PERFORM queue_expiry(p_volume, was, added.position);
+  END IF;
   UPDATE volume
      SET history = nullif(coalesce(p_history, history), 0),
          history_from = CASE WHEN history IS NULL THEN added.position ELSE history_from END,
@@ -237,7 +236,7 @@ DECLARE
 BEGIN
   WITH gone AS (
          DELETE FROM extent
-          WHERE ctid = ANY (ARRAY(
+          WHERE in_shard(volume_id, r.volume_id) AND ctid = ANY (ARRAY(
                 SELECT ctid FROM extent WHERE volume_id = r.volume_id AND inode_id = r.inode_id LIMIT p_limit))
          RETURNING *),
        kept AS (INSERT INTO extent_history SELECT *, r.position FROM gone WHERE since <= keep)
@@ -259,6 +258,7 @@ DECLARE
   v bigint := p_volume;
   s snapshot;
   added log;
+  r remnant;
   next_change bigint;
 BEGIN
   -- Open SQL writers end first. Waiting for them later, with the log held, would stop NFS too.
@@ -269,7 +269,9 @@ BEGIN
   PERFORM take_snapshot(v, p_backup, NULL, p_now);
   s := existing_snapshot(v, p_name);
   added := append_log(v, 'r', p_now);
-  PERFORM clear_remnant(r, NULL) FROM remnant r WHERE volume_id = v;
+  FOR r IN SELECT * FROM remnant WHERE volume_id = v LOOP
+    PERFORM clear_remnant(r, NULL);
+  END LOOP;
 
   -- A row that is older than the snapshot is the same on both sides.
   WITH gone AS (DELETE FROM inode WHERE volume_id = v AND since > s.position RETURNING *),
@@ -318,6 +320,7 @@ DECLARE
   s schedule;
   seconds bigint;
   label text;
+  expired text;
 BEGIN
   FOR s IN SELECT * FROM schedule WHERE volume_id = p_volume LOOP
     seconds := s.every / 1000000000;
@@ -329,9 +332,11 @@ BEGIN
       to_char(to_time(p_now - p_now % s.every) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS"Z"'));
     CONTINUE WHEN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND name = label);
     -- Old ones go only as a new one comes, so that the last is never lost.
-    PERFORM forget_snapshot(p_volume, name) FROM snapshot
-     WHERE volume_id = p_volume AND schedule = s.every
-       AND time - time % s.every <= p_now - p_now % s.every - s.keep;
+    FOR expired IN SELECT name FROM snapshot
+                    WHERE volume_id = p_volume AND schedule = s.every
+                      AND time - time % s.every <= p_now - p_now % s.every - s.keep LOOP
+      PERFORM forget_snapshot(p_volume, expired);
+    END LOOP;
     PERFORM take_snapshot(p_volume, label, s.every, p_now);
   END LOOP;
 END

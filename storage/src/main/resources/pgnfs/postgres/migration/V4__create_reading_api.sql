@@ -12,11 +12,16 @@ RETURN coalesce(nullif(current_setting('role'), 'none')::name, session_user);
 
 CREATE FUNCTION may_use(p_volume bigint, p_writes boolean) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  roles text[];
 BEGIN
-  RETURN pg_has_role(caller(), current_user, 'USAGE') OR EXISTS (
-    SELECT FROM volume_grant g
-     WHERE volume_id = p_volume AND (may_write OR NOT p_writes)
-       AND pg_has_role(caller(), to_regrole(quote_ident(g.role))::oid, 'USAGE'));
+  IF pg_has_role(caller(), current_user, 'USAGE') THEN
+    RETURN true;
+  END IF;
+  -- In two steps, since on a worker of Citus the caller would be the owner.
+  roles := ARRAY(SELECT role FROM volume_grant WHERE volume_id = p_volume AND (may_write OR NOT p_writes));
+  RETURN EXISTS (
+    SELECT FROM unnest(roles) role WHERE pg_has_role(caller(), to_regrole(quote_ident(role))::oid, 'USAGE'));
 END
 $$;
 
@@ -135,19 +140,21 @@ END
 $$;
 
 -- Returns the file at a path, or a null row if there is none. It follows no symbolic link.
-CREATE FUNCTION find_file(p_volume bigint, p_position bigint, p_names bytea[]) RETURNS inode_history
+CREATE FUNCTION find_file(p_volume bigint, p_position bigint, p_names bytea[]) RETURNS inode_version
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   number bigint := 1;
   part bytea;
-  file inode_history;
+  file inode_version;
 BEGIN
   FOREACH part IN ARRAY p_names LOOP
-    SELECT inode_id INTO number FROM entries_at(p_position)
-     WHERE volume_id = p_volume AND directory_id = number AND name = part LIMIT 1;
+    SELECT inode_id INTO number FROM entry_version
+     WHERE volume_id = p_volume AND directory_id = number AND name = part
+       AND is_at(p_position, since, until, is_live) LIMIT 1;
     EXIT WHEN NOT FOUND;
   END LOOP;
-  SELECT * INTO file FROM inodes_at(p_position) WHERE volume_id = p_volume AND id = number LIMIT 1;
+  SELECT * INTO file FROM inode_version
+   WHERE volume_id = p_volume AND id = number AND is_at(p_position, since, until, is_live) LIMIT 1;
   RETURN file;
 END
 $$;
@@ -165,10 +172,10 @@ END
 $$;
 
 CREATE FUNCTION file_of_type(p_volume bigint, p_position bigint, p_names bytea[], p_type "char")
-RETURNS inode_history
+RETURNS inode_version
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  file inode_history := find_file(p_volume, p_position, p_names);
+  file inode_version := find_file(p_volume, p_position, p_names);
 BEGIN
   PERFORM require_type(file.type, p_type, p_names);
   RETURN file;
@@ -180,27 +187,35 @@ RETURN CASE p_type WHEN 'f' THEN 'file' WHEN 'd' THEN 'directory' WHEN 'l' THEN 
                    WHEN 'b' THEN 'block device' WHEN 'c' THEN 'character device'
                    WHEN 'p' THEN 'fifo' WHEN 's' THEN 'socket' END;
 
+CREATE FUNCTION show_xattrs(p_volume bigint, p_position bigint, p_inode bigint) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT jsonb_object_agg('user.' || show_name(name), show_name(value)) FROM xattr_version
+           WHERE volume_id = p_volume AND inode_id = p_inode AND is_at(p_position, since, until, is_live));
+END
+$$;
+
 -- One row of the API for an inode. It is a set, so that it is inlined.
-CREATE FUNCTION describe(p_volume text, p_position bigint, p_path text, p_name text, i inode_history)
+CREATE FUNCTION describe(p_volume text, p_position bigint, p_path text, p_name text, i inode_version)
 RETURNS SETOF pgnfs.file
 LANGUAGE sql STABLE AS $$
   SELECT p_volume, p_path, p_name, type_name(i.type), i.size,
          concat(i.mode >> 9, (i.mode >> 6) & 7, (i.mode >> 3) & 7, i.mode & 7),
          i.uid, i.gid, to_time(i.mtime), to_time(i.ctime), i.id,
-         CASE WHEN i.xattrs = 0 THEN '{}' ELSE (
-           SELECT jsonb_object_agg('user.' || show_name(x.name), show_name(x.value))
-             FROM xattrs_at(p_position) x WHERE x.volume_id = i.volume_id AND x.inode_id = i.id) END
+         CASE WHEN i.xattrs = 0 THEN '{}' ELSE show_xattrs(i.volume_id, p_position, i.id) END
 $$;
 
 -- A directory's entries with their inodes. The offsets keep these fetches by key.
 CREATE FUNCTION children(p_volume bigint, p_position bigint, p_directory bigint)
-RETURNS TABLE (name text, file inode_history)
+RETURNS TABLE (name text, file inode_version)
 LANGUAGE sql STABLE AS $$
   SELECT show_name(e.name), i.file
-    FROM (SELECT * FROM entries_at(p_position)
-           WHERE volume_id = p_volume AND directory_id = p_directory OFFSET 0) e,
-         LATERAL (SELECT i AS file FROM inodes_at(p_position) i
-                   WHERE volume_id = p_volume AND id = e.inode_id LIMIT 1) i
+    FROM (SELECT * FROM entry_version
+           WHERE volume_id = p_volume AND directory_id = p_directory AND is_at(p_position, since, until, is_live)
+          OFFSET 0) e,
+         LATERAL (SELECT ROW(i.*)::inode_version AS file FROM inode_version i
+                   WHERE volume_id = p_volume AND id = e.inode_id AND is_at(p_position, since, until, is_live)
+                   LIMIT 1) i
 $$;
 
 CREATE FUNCTION pgnfs.stat(volume text, path text, as_of text DEFAULT NULL) RETURNS SETOF pgnfs.file
@@ -209,7 +224,7 @@ DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  file inode_history := find_file(v, p, names);
+  file inode_version := find_file(v, p, names);
   shown text := show_path(join_path(names));
 BEGIN
   IF file.id IS NOT NULL THEN
@@ -241,7 +256,7 @@ DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  top inode_history := find_file(v, p, names);
+  top inode_version := find_file(v, p, names);
   shown text := show_path(join_path(names));
 BEGIN
   PERFORM require_type(top.type, top.type, names);
@@ -259,7 +274,7 @@ $$;
 -- The volumes that the caller may read.
 CREATE FUNCTION pgnfs.volumes() RETURNS TABLE (volume text, writable boolean)
 LANGUAGE sql STABLE SECURITY DEFINER AS $$
-  SELECT name, may_use(id, true) FROM volume WHERE name IS NOT NULL AND may_use(id, false) ORDER BY name
+  SELECT name, may_use(id, true) FROM all_volumes() WHERE name IS NOT NULL AND may_use(id, false) ORDER BY name
 $$;
 
 -- A condition on the volume applies before any tree is walked.
@@ -304,7 +319,7 @@ END
 $$;
 
 -- A range of a file that lies within its size, in order, as pieces of at most 1 MiB.
-CREATE FUNCTION pieces(p_file inode_history, p_position bigint, p_from bigint, p_to bigint)
+CREATE FUNCTION pieces(p_file inode_version, p_position bigint, p_from bigint, p_to bigint)
 RETURNS SETOF bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -314,8 +329,8 @@ DECLARE
 BEGIN
   -- The last row stands for the end, so that a hole before it is filled like any other.
   FOR x IN
-    SELECT start, length, blob_id, blob_offset FROM extents_at(p_position)
-     WHERE volume_id = p_file.volume_id AND inode_id = p_file.id
+    SELECT start, length, blob_id, blob_offset FROM extent_version
+     WHERE volume_id = p_file.volume_id AND inode_id = p_file.id AND is_at(p_position, since, until, is_live)
        AND start >= p_from - p_from % 1048576 AND start < p_to AND start + length > p_from
     UNION ALL SELECT p_to, 0, NULL, 0
     ORDER BY start
@@ -334,7 +349,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION read_range(p_file inode_history, p_position bigint, p_from bigint, p_to bigint)
+CREATE FUNCTION read_range(p_file inode_version, p_position bigint, p_from bigint, p_to bigint)
 RETURNS bytea
 LANGUAGE sql STABLE AS $$
   SELECT coalesce(string_agg(piece, ''), '') FROM pieces(p_file, p_position, p_from, p_to) piece
@@ -348,7 +363,7 @@ DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  file inode_history := file_of_type(v, p, names, 'f');
+  file inode_version := file_of_type(v, p, names, 'f');
   first bigint := least(start, file.size);
   count bigint;
 BEGIN
@@ -392,7 +407,7 @@ DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  file inode_history := file_of_type(v, p, names, 'f');
+  file inode_version := file_of_type(v, p, names, 'f');
   at bigint := 0;
   chunk bytea;
   cut integer;
@@ -424,19 +439,25 @@ BEGIN
 END
 $$;
 
--- Returns the feed's last cursor, which is where to start if only what comes next matters.
-CREATE FUNCTION pgnfs.last_change(volume text) RETURNS bigint
-LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+CREATE FUNCTION feed_end(p_volume bigint, p_name text) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  v bigint := volume_for(volume, false);
-  tip log := (SELECT l FROM log l WHERE volume_id = v ORDER BY position DESC LIMIT 1);
+  tip log := (SELECT l FROM log_end(p_volume) l);
 BEGIN
   IF NOT tip.feed THEN
     RAISE object_not_in_prerequisite_state USING
-      MESSAGE = format('volume %s has no change feed', volume),
-      HINT = format('Switch it on with: pgnfs volume set %s --feed 7d', volume);
+      MESSAGE = format('volume %s has no change feed', p_name),
+      HINT = format('Switch it on with: pgnfs volume set %s --feed 7d', p_name);
   END IF;
   RETURN tip.cursor;
+END
+$$;
+
+-- Returns the feed's last cursor, which is where to start if only what comes next matters.
+CREATE FUNCTION pgnfs.last_change(volume text) RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+BEGIN
+  RETURN feed_end(volume_for(volume, false), volume);
 END
 $$;
 
@@ -449,7 +470,7 @@ RETURNS SETOF pgnfs.change
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
   v bigint := volume_for(volume, false);
-  last bigint := pgnfs.last_change(volume);
+  last bigint := feed_end(v, volume);
   first bigint := (SELECT feed_from FROM pgnfs_store.volume WHERE id = v);
   after bigint := coalesce(cursor, first);
 BEGIN
@@ -485,8 +506,7 @@ BEGIN
       MESSAGE = 'pgnfs.sync cannot follow SET CONSTRAINTS in a transaction that wrote to the volume';
   END IF;
   WHILE wanted > coalesce((SELECT position FROM seen WHERE volume_id = v), 0) LOOP
-    SELECT token INTO holder FROM pgnfs_store.volume o JOIN server s ON s.name = o.server
-     WHERE o.id = v AND o.name IS NOT NULL;
+    SELECT token INTO holder FROM the_volume(v) o JOIN server s ON s.name = o.server WHERE o.name IS NOT NULL;
     -- A server that starts later reads the log afresh, and one that is cut off stops answering
     -- when its lease ends.
     EXIT WHEN holder IS NULL;

@@ -8,7 +8,8 @@
 -- yet be taken. What everybody shares (the log, the usage, a directory's row, the feed) is left to
 -- finish_transaction, which runs as the transaction commits and has nothing more to wait for.
 
--- The steps of an open transaction. No row of this table or the next is ever committed.
+-- The steps of an open transaction. No row of this table or the next is ever committed. Neither is
+-- distributed on Citus, where SQL writers run on the coordinator.
 CREATE TABLE step (
   volume_id bigint NOT NULL,
   xact      xid8 NOT NULL DEFAULT pg_current_xact_id(),
@@ -62,7 +63,7 @@ CREATE FUNCTION require_room(
 RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-  v volume := (SELECT o FROM volume o WHERE id = p_volume);
+  v volume := (SELECT o FROM the_volume(p_volume) o);
 BEGIN
   IF v.max_bytes > 0 AND p_added_bytes > greatest(v.max_bytes - p_used_bytes, 0) THEN
     RAISE disk_full USING MESSAGE = format('volume %s is full: its size is %s bytes', v.name, v.max_bytes);
@@ -75,10 +76,13 @@ $$;
 -- Checks the quotas against all of a transaction's steps, given the log's row before them.
 CREATE FUNCTION require_room_for_steps(tip log, x xid8) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+  added_bytes bigint;
+  added_files bigint;
 BEGIN
-  PERFORM require_room(tip.volume_id, tip.used_bytes, tip.used_files,
-                       (sum(bytes) - coalesce(sum(orphaned), 0))::bigint, sum(files) - count(orphaned))
-     FROM step WHERE volume_id = tip.volume_id AND xact = x;
+  SELECT sum(bytes) - coalesce(sum(orphaned), 0), sum(files) - count(orphaned) INTO added_bytes, added_files
+    FROM step WHERE volume_id = tip.volume_id AND xact = x;
+  PERFORM require_room(tip.volume_id, tip.used_bytes, tip.used_files, added_bytes, added_files);
 END
 $$;
 
@@ -89,10 +93,9 @@ DECLARE
   tip log;
 BEGIN
   SELECT l.* INTO tip
-    FROM volume v, LATERAL (SELECT * FROM log WHERE volume_id = v.id ORDER BY position DESC LIMIT 1) l
-   WHERE v.id = p_volume
-     AND ((max_bytes > 0 AND p_bytes > greatest(max_bytes - used_bytes, 0))
-       OR (max_files > 0 AND p_files > greatest(max_files - used_files, 0)));
+    FROM the_volume(p_volume) v, log_end(v.id) l
+   WHERE (max_bytes > 0 AND p_bytes > greatest(max_bytes - used_bytes, 0))
+      OR (max_files > 0 AND p_files > greatest(max_files - used_files, 0));
   IF FOUND THEN
     PERFORM require_room_for_steps(tip, pg_current_xact_id());
   END IF;
@@ -104,7 +107,7 @@ RETURNS void
 LANGUAGE sql AS $$
   INSERT INTO step (volume_id, inode_id, seen, kind, type, path, old_path)
   VALUES (p_file.volume_id, p_file.id,
-          (SELECT cursor FROM log WHERE volume_id = p_file.volume_id ORDER BY position DESC LIMIT 1), p_kind, p_file.type, join_path(p_names),
+          (SELECT cursor FROM log_end(p_file.volume_id)), p_kind, p_file.type, join_path(p_names),
           CASE WHEN p_old_names IS NOT NULL THEN join_path(p_old_names) END)
 $$;
 
@@ -603,12 +606,11 @@ BEGIN
     i.mtime := now_nanos();
     PERFORM save_inode(i);
   END LOOP;
-  FOR r IN SELECT e.* FROM (SELECT DISTINCT inode_id, name FROM step
-                             WHERE volume_id = v AND xact = x AND links > 0) s,
-                  LATERAL (SELECT * FROM entry
-                            WHERE volume_id = v AND directory_id = s.inode_id AND name = s.name LIMIT 1) e LOOP
-    SELECT * INTO i FROM inode WHERE volume_id = v AND id = r.inode_id;
-    CONTINUE WHEN i.type <> 'd' OR (i.parent, i.name, i.since) = (r.directory_id, r.name, latest());
+  FOR r IN SELECT DISTINCT inode_id AS directory_id, name FROM step WHERE volume_id = v AND xact = x AND links > 0 LOOP
+    SELECT * INTO i FROM inode
+     WHERE volume_id = v
+       AND id = (SELECT inode_id FROM entry WHERE volume_id = v AND directory_id = r.directory_id AND name = r.name);
+    CONTINUE WHEN NOT FOUND OR i.type <> 'd' OR (i.parent, i.name, i.since) = (r.directory_id, r.name, latest());
     i.parent := r.directory_id;
     i.name := r.name;
     PERFORM save_inode(i);

@@ -1,6 +1,68 @@
 -- Maintenance. Each call is one short transaction that waits for no client, and is safe beside a
 -- server, beside SQL writers and beside another call of its own kind. So any process can make it.
 
+-- Adds a volume with its root, unless the name is taken.
+CREATE FUNCTION create_volume(p_volume bigint, p_name text, p_server text, p_now bigint, p_root inode)
+RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO volume (id, name, server, created) VALUES (p_volume, p_name, p_server, p_now)
+      ON CONFLICT (name) DO NOTHING;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  -- On Citus the nodes commit one after another, and a claim must wait for the last.
+  PERFORM pg_advisory_xact_lock(p_volume);
+  INSERT INTO inode SELECT (p_root).*;
+  INSERT INTO log (volume_id, position, change_set, time, used_bytes, used_files, origin)
+  VALUES (p_volume, 1, p_volume, p_now, 0, 1, 'r');
+  RETURN true;
+END
+$$;
+
+-- Takes a volume's name away, and tells whether it had one. The row in the log ends its commits.
+CREATE FUNCTION delete_volume(p_name text, p_now bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint;
+BEGIN
+  UPDATE volume SET name = NULL WHERE name = p_name RETURNING id INTO v;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  PERFORM append_log(v, 'r', p_now);
+  RETURN true;
+END
+$$;
+
+-- What shows whether a volume needs attention. It is inlined, so a caller pays only for what it reads.
+CREATE FUNCTION signs_of(p_volume bigint)
+RETURNS TABLE (last bigint, outside bigint, has_schedule boolean, has_pin boolean, has_expiry boolean, has_remnants boolean)
+LANGUAGE sql STABLE AS $$
+  SELECT (SELECT max(position) FROM log WHERE volume_id = p_volume),
+         (SELECT outside FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1),
+         (SELECT true FROM schedule WHERE volume_id = p_volume LIMIT 1),
+         (SELECT true FROM snapshot WHERE volume_id = p_volume AND holder IS NOT NULL LIMIT 1),
+         (SELECT true FROM expiry WHERE volume_id = p_volume LIMIT 1),
+         (SELECT true FROM remnant WHERE volume_id = p_volume LIMIT 1)
+$$;
+
+CREATE TYPE table_count AS (
+  name text, live bigint, dead bigint, toast_live bigint, toast_dead bigint, changed bigint, bytes bigint);
+
+-- PostgreSQL's estimates for the tables on this server.
+CREATE FUNCTION table_counts(p_with_sizes boolean) RETURNS SETOF table_count
+LANGUAGE sql AS $$
+  SELECT quote_ident(relname), pg_stat_get_live_tuples(oid), pg_stat_get_dead_tuples(oid),
+         pg_stat_get_live_tuples(reltoastrelid), pg_stat_get_dead_tuples(reltoastrelid),
+         pg_stat_get_mod_since_analyze(oid), CASE WHEN p_with_sizes THEN pg_total_relation_size(oid) END
+    FROM pg_class
+   WHERE relkind = 'r' AND relname <> 'reserve' AND oid = ANY (ARRAY(
+         SELECT objid FROM pg_depend
+          WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'pgnfs_store'::regnamespace
+            AND classid = 'pg_class'::regclass))
+$$;
+
 -- Changes those of a volume's settings that are not null. The row in the log tells the server.
 CREATE FUNCTION set_policy(
   p_volume bigint, p_max_bytes bigint, p_max_files bigint, p_compression text, p_dedup boolean,
@@ -47,8 +109,9 @@ LANGUAGE sql SET lock_timeout = '1s' AS 'TRUNCATE reserve';
 
 -- Tells whether some process is connected as the active one for a volume's server.
 CREATE FUNCTION is_served(p_volume bigint) RETURNS boolean LANGUAGE sql AS $$
-  SELECT EXISTS (SELECT FROM volume v JOIN server s ON s.name = v.server
-                  WHERE v.id = p_volume AND NOT pg_try_advisory_xact_lock_shared(s.token))
+  SELECT EXISTS (SELECT FROM server
+                  WHERE name = (SELECT server FROM the_volume(p_volume))
+                    AND NOT pg_try_advisory_xact_lock_shared(token))
 $$;
 
 -- Each blob with the bytes that it takes, and what refers to it. The limits keep those look-ups by key.
@@ -67,10 +130,10 @@ SELECT volume_id, id, indexed, coalesce(pg_column_size(plain), pg_column_size(pa
 CREATE FUNCTION abandon_uploads(p_volume bigint, p_patience interval DEFAULT '10 minutes') RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-  patience interval := CASE WHEN is_served(p_volume) THEN p_patience ELSE '0' END;
+  oldest timestamptz := now() - CASE WHEN is_served(p_volume) THEN p_patience ELSE '0' END;
 BEGIN
-  DELETE FROM upload WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM upload WHERE volume_id = p_volume AND time < now() - patience FOR UPDATE SKIP LOCKED));
+  DELETE FROM upload WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
+    SELECT ctid FROM upload WHERE volume_id = p_volume AND time < oldest FOR UPDATE SKIP LOCKED));
 END
 $$;
 
@@ -105,7 +168,7 @@ BEGIN
   -- A short batch ends the pass, or it would follow a writer for ever.
   has_more := seen = 2000 OR garbage > 33554432;
   IF unindexed <> '{}' THEN
-    UPDATE blob SET indexed = true WHERE ctid = ANY (ARRAY(
+    UPDATE blob SET indexed = true WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
       SELECT ctid FROM blob WHERE volume_id = p_volume AND id = ANY (unindexed) FOR NO KEY UPDATE SKIP LOCKED));
   END IF;
   IF unused <> '{}' THEN
@@ -126,9 +189,13 @@ LANGUAGE plpgsql AS $$
 DECLARE
   was bigint;
   start bigint;
+  pin bigint;
 BEGIN
-  PERFORM drop_pin(p_volume, holder, p_now) FROM snapshot
-    WHERE volume_id = p_volume AND holder IS NOT NULL AND pg_try_advisory_xact_lock_shared(holder);
+  FOR pin IN SELECT holder FROM snapshot WHERE volume_id = p_volume AND holder IS NOT NULL LOOP
+    IF pg_try_advisory_xact_lock_shared(pin) THEN
+      PERFORM drop_pin(p_volume, pin, p_now);
+    END IF;
+  END LOOP;
   SELECT history_from INTO was FROM volume WHERE id = p_volume AND history IS NOT NULL
      FOR NO KEY UPDATE SKIP LOCKED;
   start := window_start(p_volume, p_now);
@@ -169,7 +236,7 @@ BEGIN
   END LOOP;
   FOREACH t IN ARRAY tables LOOP
     EXECUTE format($delete$
-      DELETE FROM %1$I WHERE ctid = ANY (ARRAY(
+      DELETE FROM %1$I WHERE in_shard(volume_id, $1) AND ctid = ANY (ARRAY(
         SELECT ctid FROM %1$I h
          WHERE volume_id = $1 AND until + 0 > $2 AND until + 0 <= least($3, %2$s)
            AND (SELECT true FROM snapshot
@@ -213,7 +280,7 @@ DECLARE
   added log;
   bytes bigint;
 BEGIN
-  IF is_served(v) OR EXISTS (SELECT FROM volume JOIN client USING (server) WHERE id = v)
+  IF is_served(v) OR EXISTS (SELECT FROM the_volume(v) JOIN client USING (server))
      OR NOT pg_try_advisory_xact_lock_shared(~v) THEN
     RETURN NULL;
   END IF;
@@ -242,12 +309,12 @@ $$;
 CREATE FUNCTION prune_for_server(p_volume bigint, p_now bigint) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-  tip log := (SELECT l FROM log l WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1);
+  tip log := (SELECT l FROM log_end(p_volume) l);
   first bigint := (SELECT min(position) FROM log WHERE volume_id = p_volume);
   feed_was bigint := (SELECT feed_from FROM volume WHERE id = p_volume);
   pruned bigint;
 BEGIN
-  IF EXISTS (SELECT FROM volume v JOIN server s ON s.name = v.server WHERE v.id = p_volume AND token IS NOT NULL) THEN
+  IF EXISTS (SELECT FROM the_volume(p_volume) v JOIN server s ON s.name = v.server WHERE token IS NOT NULL) THEN
     RETURN NULL;
   END IF;
   pruned := prune_log(p_volume, first, tip.position - 5000, tip.position, tip.change_set, p_now) - first;
@@ -276,7 +343,8 @@ BEGIN
             WHERE attname = 'volume_id' AND relkind = 'r' AND relname <> 'blob'
               AND relnamespace = 'pgnfs_store'::regnamespace
             ORDER BY relname <> 'log' LOOP
-    EXECUTE format('DELETE FROM %1$s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE volume_id = $1 LIMIT 10000))', t)
+    EXECUTE format('DELETE FROM %1$s WHERE in_shard(volume_id, $1)'
+                   ' AND ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE volume_id = $1 LIMIT 10000))', t)
       USING p_volume;
     GET DIAGNOSTICS count = ROW_COUNT;
     IF count = 10000 THEN

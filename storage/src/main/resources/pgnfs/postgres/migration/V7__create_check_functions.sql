@@ -8,14 +8,16 @@ DECLARE
   names bytea[] := '{}';
   passed bigint[] := '{}';
   number bigint := p_inode;
-  e entry_history;
+  e entry_version;
 BEGIN
   WHILE number <> 1 LOOP
-    SELECT n.* INTO e FROM inodes_at(p) i, LATERAL (
-      SELECT * FROM entries_at(p) WHERE volume_id = v AND directory_id = i.parent AND name = i.name LIMIT 1) n
-     WHERE i.volume_id = v AND i.id = number AND n.inode_id = number;
+    SELECT n.* INTO e FROM inode_version i, LATERAL (
+      SELECT * FROM entry_version
+       WHERE volume_id = v AND directory_id = i.parent AND name = i.name AND is_at(p, since, until, is_live) LIMIT 1) n
+     WHERE i.volume_id = v AND i.id = number AND is_at(p, i.since, i.until, i.is_live) AND n.inode_id = number;
     IF NOT FOUND THEN
-      SELECT * INTO e FROM entries_at(p) WHERE volume_id = v AND inode_id = number LIMIT 1;
+      SELECT * INTO e FROM entry_version
+       WHERE volume_id = v AND inode_id = number AND is_at(p, since, until, is_live) LIMIT 1;
     END IF;
     IF NOT FOUND OR number = ANY (passed) THEN
       RETURN NULL;
@@ -33,9 +35,11 @@ CREATE FUNCTION names_in(v bigint, p bigint, p_after bigint, p_last bigint)
 RETURNS TABLE (directory_id bigint, inode_id bigint, type "char", is_newest boolean)
 LANGUAGE sql STABLE AS $$
   SELECT e.directory_id, e.inode_id, i.type, (i.parent = e.directory_id AND i.name = e.name) IS TRUE
-    FROM entries_at(p) e
-    LEFT JOIN LATERAL (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id = e.inode_id LIMIT 1) i ON true
+    FROM entry_version e
+    LEFT JOIN LATERAL (SELECT * FROM inode_version
+                        WHERE volume_id = v AND id = e.inode_id AND is_at(p, since, until, is_live) LIMIT 1) i ON true
    WHERE e.volume_id = v AND e.directory_id > p_after AND e.directory_id <= p_last
+     AND is_at(p, e.since, e.until, e.is_live)
 $$;
 
 -- An inode records one of its names. p_other_names has its number once for each of the others.
@@ -43,7 +47,9 @@ CREATE FUNCTION check_names(v bigint, p bigint, p_after bigint, p_last bigint, p
 RETURNS TABLE (inode bigint, problem text)
 LANGUAGE sql STABLE AS $$
   WITH RECURSIVE
-    files AS MATERIALIZED (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id > p_after AND id <= p_last),
+    files AS MATERIALIZED (
+      SELECT * FROM inode_version
+       WHERE volume_id = v AND id > p_after AND id <= p_last AND is_at(p, since, until, is_live)),
     names AS MATERIALIZED (SELECT * FROM names_in(v, p, p_after, p_last)),
     contents AS (
       SELECT directory_id AS id, count(*) AS children, count(*) FILTER (WHERE type = 'd') AS directories
@@ -52,7 +58,8 @@ LANGUAGE sql STABLE AS $$
     up (first, id) AS (
       SELECT id, id FROM files WHERE type = 'd'
       UNION
-      SELECT first, (SELECT parent FROM inodes_at(p) i WHERE volume_id = v AND i.id = up.id LIMIT 1) FROM up)
+      SELECT first, (SELECT parent FROM inode_version i
+                      WHERE volume_id = v AND i.id = up.id AND is_at(p, since, until, is_live) LIMIT 1) FROM up)
   SELECT inode_id, 'it has a name but no inode' FROM names WHERE type IS NULL
   UNION ALL
   SELECT id, format('it has %s inodes', count(*)) FROM files GROUP BY id HAVING count(*) > 1
@@ -64,8 +71,9 @@ LANGUAGE sql STABLE AS $$
   UNION ALL
   SELECT id, problem
     FROM files f FULL JOIN contents USING (id) FULL JOIN others USING (id),
-         LATERAL (SELECT count(*) AS newest FROM entries_at(p) e
-                   WHERE e.volume_id = v AND e.directory_id = f.parent AND e.name = f.name AND e.inode_id = f.id) n,
+         LATERAL (SELECT count(*) AS newest FROM entry_version e
+                   WHERE e.volume_id = v AND e.directory_id = f.parent AND e.name = f.name AND e.inode_id = f.id
+                     AND is_at(p, e.since, e.until, e.is_live)) n,
          LATERAL (SELECT newest + coalesce(more, 0) AS named, coalesce(children, 0) AS held,
                          CASE WHEN type = 'd' THEN 2 + coalesce(directories, 0)
                               ELSE newest + coalesce(more, 0) END AS due) c,
@@ -106,10 +114,13 @@ CREATE FUNCTION check_contents(v bigint, p bigint, p_after bigint, p_last bigint
 RETURNS TABLE (inode bigint, problem text)
 LANGUAGE sql STABLE AS $$
   WITH
-    files AS (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id > p_after AND id <= p_last),
+    files AS (
+      SELECT * FROM inode_version
+       WHERE volume_id = v AND id > p_after AND id <= p_last AND is_at(p, since, until, is_live)),
     extents AS (
       SELECT *, lag(start::numeric + length) OVER (PARTITION BY inode_id ORDER BY start) AS last_end
-        FROM extents_at(p) WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last),
+        FROM extent_version
+       WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last AND is_at(p, since, until, is_live)),
     mapped AS (
       SELECT inode_id AS id, sum(length) AS bytes, max(start::numeric + length) AS reach,
              min(start) FILTER (WHERE start < last_end) AS overlap,
@@ -118,8 +129,9 @@ LANGUAGE sql STABLE AS $$
                SELECT b.length FROM blob b WHERE b.volume_id = v AND b.id = blob_id)) IS NOT TRUE) AS unbacked
         FROM extents GROUP BY inode_id),
     attached AS (
-      SELECT inode_id AS id, count(*) AS found FROM xattrs_at(p)
-       WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last GROUP BY inode_id)
+      SELECT inode_id AS id, count(*) AS found FROM xattr_version
+       WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last AND is_at(p, since, until, is_live)
+       GROUP BY inode_id)
   SELECT id, problem
     FROM files FULL JOIN mapped USING (id) FULL JOIN attached USING (id),
          LATERAL (VALUES

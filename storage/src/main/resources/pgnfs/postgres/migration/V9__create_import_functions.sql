@@ -78,10 +78,14 @@ $$;
 
 -- Returns the inode number of the file at a path, if it resembles the description.
 CREATE FUNCTION import_twin(v bigint, f import_file) RETURNS bigint
-LANGUAGE sql STABLE AS $$
-  SELECT id FROM inode i
-   WHERE volume_id = v AND id = (SELECT id FROM find_file(v, latest(), split_path(f.path)))
-     AND import_resembles(i, f)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  number bigint := (find_file(v, latest(), split_path(f.path))).id;
+  i inode;
+BEGIN
+  SELECT * INTO i FROM inode WHERE volume_id = v AND id = number;
+  RETURN CASE WHEN import_resembles(i, f) THEN number END;
+END
 $$;
 
 -- Returns a file that then cannot be removed.
@@ -189,7 +193,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO step (volume_id, inode_id, kind, bytes, files) VALUES (v, 1, 'import', p_bytes, p_files);
   PERFORM finish_volume(v, pg_current_xact_id());
-  RETURN (SELECT l FROM log l WHERE volume_id = v ORDER BY position DESC LIMIT 1);
+  RETURN (SELECT l FROM log_end(v) l);
 END
 $$;
 
@@ -230,10 +234,12 @@ BEGIN
          AND n.inode_id = f.number AND n.name = x.name AND coalesce(n.value, '') <> x.value
       RETURNING x.*)
     INSERT INTO xattr_history SELECT *, added.position FROM gone WHERE since <= added.keep;
-    INSERT INTO xattr
-    SELECT i.volume_id, i.id, name, coalesce(value, ''), added.position FROM unnest(p_xattrs) WHERE inode_id = f.number
-        ON CONFLICT DO NOTHING;
-    GET DIAGNOSTICS stored = ROW_COUNT;
+    WITH fresh AS (
+      INSERT INTO xattr
+      SELECT i.volume_id, i.id, name, coalesce(value, ''), added.position FROM unnest(p_xattrs) WHERE inode_id = f.number
+          ON CONFLICT DO NOTHING
+      RETURNING since)
+    SELECT count(*) INTO stored FROM fresh;
     SELECT count(*), sum(length(name) + length(value)) INTO i.xattrs, bytes
       FROM xattr WHERE volume_id = i.volume_id AND inode_id = i.id;
     IF i.xattrs > p_max_xattrs OR bytes > p_max_xattr_bytes THEN
@@ -262,20 +268,20 @@ DECLARE
   ids bigint[] := ARRAY(SELECT CASE type WHEN 'd' THEN directory_id ELSE nextval('inode_ids') END FROM unnest(p_files));
   made bigint[] := ARRAY(SELECT inode_id FROM step WHERE volume_id = v AND xact = pg_current_xact_id() AND files > 0);
   places tid[];
+  acls bytea[];
   added log;
   f import_file;
 BEGIN
   WITH named AS (
-         INSERT INTO entry
-         SELECT v, directory_id, nextval('cookies'), ids[number], name, latest() FROM unnest(p_files) WHERE type <> 'd'
-         RETURNING ctid AS place, directory_id, name),
-       counted AS (
-         INSERT INTO step (volume_id, inode_id, name, entries)
-         SELECT v, directory_id, (array_agg(name))[1], count(*) FROM named GROUP BY directory_id)
+    INSERT INTO entry
+    SELECT v, directory_id, nextval('cookies'), ids[number], name, latest() FROM unnest(p_files) WHERE type <> 'd'
+    RETURNING ctid AS place)
   SELECT array_agg(place) INTO places FROM named;
+  INSERT INTO step (volume_id, inode_id, name, entries)
+  SELECT v, directory_id, (array_agg(name))[1], count(*) FROM unnest(p_files) WHERE type <> 'd' GROUP BY directory_id;
   -- The feed may be switched on at any moment before the log is taken.
   INSERT INTO step (volume_id, inode_id, seen, kind, type, path)
-  SELECT v, ids[number], (SELECT cursor FROM log WHERE volume_id = v ORDER BY position DESC LIMIT 1), kind, type, path
+  SELECT v, ids[number], (SELECT cursor FROM log_end(v)), kind, type, path
     FROM unnest(p_files), unnest(CASE WHEN used > 0 THEN '{create,write}' ELSE '{create}' END::text[]) kind
    WHERE type <> 'd';
 
@@ -286,14 +292,16 @@ BEGIN
     PERFORM import_merge_directory(added, f, f.directory_id = ANY (made), p_xattrs, p_max_xattrs, p_max_xattr_bytes);
   END LOOP;
 
-  UPDATE entry SET since = added.position WHERE ctid = ANY (places);
+  UPDATE entry SET since = added.position WHERE in_shard(volume_id, v) AND ctid = ANY (places);
   INSERT INTO touch SELECT v, added.position, directory_id, name FROM unnest(p_files) WHERE type <> 'd'
       ON CONFLICT DO NOTHING;
+  -- Citus cannot ask a worker for one thing while it sends it the rows of another.
+  acls := ARRAY(SELECT import_acl(n, import_acl_of(v, directory_id)) FROM unnest(p_files) n);
   INSERT INTO inode
   SELECT v, ids[number], random_bigint(), type, mode, 1, uid, gid, size, used, device, atime, mtime,
          added.time, added.time, added.time, directory_id, 0, 0, xattrs, NULL, target, name,
-         import_acl(n, import_acl_of(v, directory_id)), added.position
-    FROM unnest(p_files) n WHERE type <> 'd';
+         acls[number], added.position
+    FROM unnest(p_files) WHERE type <> 'd';
   INSERT INTO extent
   SELECT v, ids[inode_id], start, blob_id, length, blob_offset, added.position FROM unnest(p_extents);
   INSERT INTO xattr
