@@ -76,6 +76,7 @@ public final class PgnfsCommand {
             new CommandLine(new SqlCommand()).setUnmatchedOptionsArePositionalParams(true))
         .addSubcommand(new VacuumCommand())
         .addSubcommand(new CheckCommand())
+        .addSubcommand(new DistributeCommand())
         .addSubcommand(new UrlCommand())
         // Values are taken as typed: a password may hold a $, and an export may start with an @.
         .setInterpolateVariables(false)

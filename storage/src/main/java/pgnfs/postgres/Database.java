@@ -16,6 +16,7 @@ import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.tree.Nanos;
@@ -56,15 +57,33 @@ public final class Database implements AutoCloseable {
           ('jit', 'off')) AS setting (name, wanted)
        WHERE current_setting(name, true) IS NOT NULL""";
 
+  /**
+   * What is different on Citus. It finds a shard only in a plan that is made for given values, and
+   * can be told to run a function's statements outside its transaction. No statement is worth a
+   * connection for each shard, and a worker that has vanished should not tie up the pool for long.
+   */
+  private static final String CITUS_SETTINGS =
+      """
+      ;
+      SET plan_cache_mode = auto;
+      SET citus.node_connection_timeout = '5s';
+      SET citus.max_adaptive_executor_pool_size = 1;
+      SET citus.function_opens_transaction_block = on;
+      SET citus.select_opens_transaction_block = on""";
+
   /** How long a call waits for a connection before it looks whether it should still be waiting. */
   private static final Duration CONNECTION_WAIT = Duration.ofSeconds(2);
+
+  private static final Duration WARNING_INTERVAL = Duration.ofMinutes(1);
 
   static final String READ_ONLY = "25006";
 
   private final DatabaseAddress address;
   private final HikariDataSource pool;
   private final int poolSize;
+  private final boolean isDistributed;
   private final AtomicBoolean isLockedOut = new AtomicBoolean();
+  private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
 
   /** The connections in use, each with the time since it was borrowed. */
   private final Map<Connection, Stopwatch> borrowed = new ConcurrentHashMap<>();
@@ -72,9 +91,10 @@ public final class Database implements AutoCloseable {
   /** Keeps transfers of contents from taking the connections that commits and look-ups need. */
   private final Semaphore bulk;
 
-  private Database(DatabaseAddress address, int poolSize) {
+  private Database(DatabaseAddress address, int poolSize, boolean isDistributed) {
     this.address = address;
     this.poolSize = poolSize;
+    this.isDistributed = isDistributed;
     bulk = new Semaphore(Math.max(1, poolSize * 2 / 3), true);
     var config = new HikariConfig();
     config.setPoolName("pgnfs");
@@ -85,7 +105,7 @@ public final class Database implements AutoCloseable {
     // With the driver's 8 KiB, a group of small writes would wake the database several times.
     properties.putIfAbsent("maxSendBufferSize", Integer.toString(128 << 10));
     config.setDataSourceProperties(properties);
-    config.setConnectionInitSql(SESSION_SETTINGS);
+    config.setConnectionInitSql(sessionSettings());
     config.setMaximumPoolSize(poolSize);
     config.setMinimumIdle(1);
     config.setConnectionTimeout(CONNECTION_WAIT.toMillis());
@@ -102,11 +122,13 @@ public final class Database implements AutoCloseable {
   public static Database open(DatabaseAddress address, int poolSize) {
     try (Connection connection = address.connect()) {
       Poolers.requireOwnSession(address, connection);
-      Schema.prepare(address, new Sql(configure(connection)));
+      var sql = new Sql(configure(connection, SESSION_SETTINGS));
+      Citus.requireNoWorker(address, sql);
+      Schema.prepare(address, sql);
+      return new Database(address, poolSize, Schema.isDistributed(sql));
     } catch (SQLException e) {
       throw SetupException.explain(address, e);
     }
-    return new Database(address, poolSize);
   }
 
   /** How many of the pool's connections are in use and free, and how many threads wait for one. */
@@ -151,6 +173,11 @@ public final class Database implements AutoCloseable {
     return isLockedOut.get();
   }
 
+  /** Tells whether the tables were spread over the workers of Citus when this was opened. */
+  public boolean isDistributed() {
+    return isDistributed;
+  }
+
   public int poolSize() {
     return poolSize;
   }
@@ -171,7 +198,7 @@ public final class Database implements AutoCloseable {
 
   /** Opens a connection outside the pool. */
   Connection connect() throws SQLException {
-    return configure(address.connect());
+    return configure(address.connect(), sessionSettings());
   }
 
   DatabaseAddress address() {
@@ -263,6 +290,8 @@ public final class Database implements AutoCloseable {
       } catch (SQLException e) {
         if (READ_ONLY.equals(e.getSQLState())) {
           pool.evictConnection(connection); // The next may reach the primary.
+        } else if (isDistributed && Citus.isWorkerAway(e)) {
+          warnOfWorker(e);
         }
         throw e;
       } finally {
@@ -274,6 +303,15 @@ public final class Database implements AutoCloseable {
         throw new SQLException("the pool has closed", "08003", e);
       }
       throw e;
+    }
+  }
+
+  /** The coordinator still answers, so nothing else would say why clients wait. */
+  private void warnOfWorker(SQLException failure) {
+    long now = System.nanoTime();
+    long due = nextWarning.get();
+    if (now - due >= 0 && nextWarning.compareAndSet(due, now + WARNING_INTERVAL.toNanos())) {
+      LOG.warn("{} What needs that worker waits.", explain(failure).getMessage());
     }
   }
 
@@ -293,9 +331,13 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  private static Connection configure(Connection connection) throws SQLException {
+  private String sessionSettings() {
+    return isDistributed ? SESSION_SETTINGS + CITUS_SETTINGS : SESSION_SETTINGS;
+  }
+
+  private static Connection configure(Connection connection, String settings) throws SQLException {
     try (Statement statement = connection.createStatement()) {
-      statement.execute(SESSION_SETTINGS);
+      statement.execute(settings);
       return connection;
     } catch (SQLException e) {
       connection.close();

@@ -22,8 +22,20 @@ final class Schema {
   /** An advisory lock, "pgnfs" in ASCII. Flyway's own does not cover creating the schema. */
   private static final long MIGRATION_LOCK = 0x70676e6673L;
 
-  /** Lifts the role's limits on time. A pooler would refuse that as options of the login. */
-  private static final class NoTimeouts extends BaseCallback {
+  private static final String NO_TIMEOUTS = "SET statement_timeout = 0; SET lock_timeout = 0";
+
+  /** Citus would send parts of the schema to its workers, which takes a superuser at this point. */
+  private static final String ON_THIS_NODE =
+      "; SELECT set_config(name, 'off', false) FROM (VALUES ('citus.enable_ddl_propagation')) setting (name) WHERE current_setting(name, true) IS NOT NULL";
+
+  /** Sets up Flyway's sessions. A pooler would refuse the settings as options of the login. */
+  private static final class Settings extends BaseCallback {
+    private final String statements;
+
+    Settings(String statements) {
+      this.statements = statements;
+    }
+
     @Override
     public boolean supports(Event event, Context context) {
       return event == Event.AFTER_CONNECT;
@@ -32,7 +44,7 @@ final class Schema {
     @Override
     public void handle(Event event, Context context) {
       try {
-        new Sql(context.getConnection()).execute("SET statement_timeout = 0; SET lock_timeout = 0");
+        new Sql(context.getConnection()).execute(statements);
       } catch (SQLException e) {
         throw new FlywayException(e);
       }
@@ -52,11 +64,14 @@ final class Schema {
     // Loading Flyway takes about a second, which most starts can do without.
     int found = storedVersion(address, sql);
     if (found < VERSION) {
-      sql.execute("SELECT pg_advisory_lock(?)", MIGRATION_LOCK);
+      lock(sql);
       if (found > 0 && storedVersion(address, sql) < VERSION) {
-        requireNoServer(address, sql);
+        // An older process would go on writing to tables that it does not know.
+        requireNoServer(
+            sql,
+            "The schema in %s cannot be upgraded while an older pgnfs serves".formatted(address));
       }
-      migrate(address);
+      migrate(address, isDistributed(sql) ? NO_TIMEOUTS : NO_TIMEOUTS + ON_THIS_NODE);
     }
     requireKnown(address, sql);
   }
@@ -65,9 +80,14 @@ final class Schema {
    * Runs work on a schema that is known, and that no other process is upgrading. After a failure
    * the connection must be closed.
    */
-  static <T> T whileKnown(DatabaseAddress address, Sql sql, Sql.Work<T> work) throws SQLException {
+  static <T> T whileKnown(Database database, Sql sql, Sql.Work<T> work) throws SQLException {
     sql.execute("SELECT pg_advisory_lock_shared(?)", MIGRATION_LOCK);
-    requireKnown(address, sql);
+    requireKnown(database.address(), sql);
+    if (isDistributed(sql) != database.isDistributed()) {
+      throw new SetupException(
+          "The tables in %s have been distributed since this process started: start it again."
+              .formatted(database.address()));
+    }
     T result = work.run(sql);
     sql.execute("SELECT pg_advisory_unlock_shared(?)", MIGRATION_LOCK);
     return result;
@@ -83,16 +103,27 @@ final class Schema {
     }
   }
 
-  /** An older process would go on writing to tables that it does not know. */
-  private static void requireNoServer(DatabaseAddress address, Sql sql) throws SQLException {
+  /**
+   * Keeps others from changing the schema and from starting to serve, until the connection ends.
+   */
+  static void lock(Sql sql) throws SQLException {
+    sql.execute("SELECT pg_advisory_lock(?)", MIGRATION_LOCK);
+  }
+
+  /** Tells whether {@link Citus#distribute} has been run. */
+  static boolean isDistributed(Sql sql) throws SQLException {
+    return sql.one(
+        "SELECT to_regproc('commit_changes_on_worker') IS NOT NULL", row -> row.getBoolean(1));
+  }
+
+  /** Fails with a sentence that starts with the problem, if some process serves. */
+  static void requireNoServer(Sql sql, String problem) throws SQLException {
     List<String> holders =
         sql.list(
             "SELECT holder FROM server WHERE NOT pg_try_advisory_xact_lock_shared(token)",
             row -> row.getString(1));
     if (!holders.isEmpty()) {
-      throw SetupException.passing(
-          "The schema in %s cannot be upgraded while an older pgnfs serves: stop %s."
-              .formatted(address, String.join(" and ", holders)));
+      throw SetupException.passing(problem + ": stop " + String.join(" and ", holders) + ".");
     }
   }
 
@@ -122,12 +153,12 @@ final class Schema {
         row -> row.getInt(1));
   }
 
-  private static void migrate(DatabaseAddress address) throws SQLException {
+  private static void migrate(DatabaseAddress address, String settings) throws SQLException {
     var source = new DriverDataSource(address.jdbcUrl(), null, address.properties(), null, null);
     try {
       Flyway.configure()
           .dataSource(source)
-          .callbacks(new NoTimeouts())
+          .callbacks(new Settings(settings))
           .schemas(NAME)
           .table("schema_history")
           .locations("classpath:pgnfs/postgres/migration")

@@ -5,7 +5,6 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
 import java.net.UnknownHostException;
 import java.sql.SQLException;
-import java.util.Objects;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
@@ -38,7 +37,7 @@ public final class SetupException extends RuntimeException {
         cause = original;
       }
     }
-    String state = Objects.requireNonNullElse(cause.getSQLState(), "08000");
+    String state = DatabaseException.stateOf(cause);
     if (meansUnreachable(state) && !(cause.getCause() instanceof SSLException)) {
       return new SetupException(
           "Cannot reach the database " + address + " (" + reason(cause) + ").", failure, true);

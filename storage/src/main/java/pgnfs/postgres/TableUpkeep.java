@@ -49,18 +49,11 @@ public final class TableUpkeep implements AutoCloseable {
 
   /** Measures the size only if asked, as that looks at every file of every table. */
   public List<Table> tables(boolean withSizes) {
+    String source = database.isDistributed() ? "cluster_table_counts(?)" : "table_counts(?)";
     return database.runBulk(
         sql ->
             sql.list(
-                """
-        SELECT quote_ident(relname), pg_stat_get_live_tuples(oid), pg_stat_get_dead_tuples(oid),
-               pg_stat_get_live_tuples(reltoastrelid), pg_stat_get_dead_tuples(reltoastrelid),
-               pg_stat_get_mod_since_analyze(oid), CASE WHEN ? THEN pg_total_relation_size(oid) END
-          FROM pg_class
-         WHERE relkind = 'r' AND relname <> 'reserve' AND oid = ANY (ARRAY(
-               SELECT objid FROM pg_depend
-                WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'pgnfs_store'::regnamespace
-                  AND classid = 'pg_class'::regclass))""",
+                "SELECT name, live, dead, toast_live, toast_dead, changed, bytes FROM " + source,
                 row ->
                     new Table(
                         row.getString(1),

@@ -4,13 +4,17 @@ import com.google.common.base.Strings;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.primitives.Longs;
 import java.time.InstantSource;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Blob;
 import pgnfs.tree.Draft;
@@ -18,8 +22,15 @@ import pgnfs.tree.Nanos;
 
 /** Appends to a volume's log, which is the only way to change the volume. */
 public final class VolumeLog {
+  private static final Logger LOG = LoggerFactory.getLogger(VolumeLog.class);
 
   private static final Pattern PLACE = Pattern.compile("(\\d+)(\\(\\d+,\\d+\\))");
+
+  private static final String ARGUMENTS =
+      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
+  private static final String COMMIT = "SELECT commit_changes(" + ARGUMENTS + ")";
+  private static final String COMMIT_ON_WORKER =
+      "SELECT commit_changes_on_worker(?, " + ARGUMENTS + ")";
 
   /** Only the busiest rows gain from a remembered place. */
   private static final int MAX_PLACES = 1024;
@@ -109,34 +120,33 @@ public final class VolumeLog {
       boolean durable) {
     var rows = new DraftRows(volume, draft, next);
     blobs.forEach(blob -> rows.addBlob(blob, policy));
+    @Nullable Object[] arguments = {
+      next.toText(volume),
+      last.changeSet(),
+      durable,
+      rows.newInodes.build(),
+      rows.changedInodes.build(),
+      placesOf(rows.changedNumbers),
+      arrayOrNull(rows.goneNumbers),
+      arrayOrNull(rows.orphans),
+      rows.goneEntries.build(),
+      rows.newEntries.build(),
+      rows.goneXattrs.build(),
+      rows.newXattrs.build(),
+      rows.erased.build(),
+      rows.goneExtents.build(),
+      rows.changedExtents.build(),
+      rows.newExtents.build(),
+      rows.changes.build(),
+      rows.blobs.build(),
+      blobs.isEmpty() ? null : new Sql.Joined(rows.blobData),
+      policy.compression() == Compression.AUTO,
+      arrayOrNull(draft.extents().endedUploads())
+    };
     String newPlaces =
-        database.run(
-            sql ->
-                sql.one(
-                    """
-                    SELECT commit_changes(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                    row -> Strings.nullToEmpty(row.getString(1)),
-                    next.toText(volume),
-                    last.changeSet(),
-                    durable,
-                    rows.newInodes.build(),
-                    rows.changedInodes.build(),
-                    placesOf(rows.changedNumbers),
-                    arrayOrNull(rows.goneNumbers),
-                    arrayOrNull(rows.orphans),
-                    rows.goneEntries.build(),
-                    rows.newEntries.build(),
-                    rows.goneXattrs.build(),
-                    rows.newXattrs.build(),
-                    rows.erased.build(),
-                    rows.goneExtents.build(),
-                    rows.changedExtents.build(),
-                    rows.newExtents.build(),
-                    rows.changes.build(),
-                    rows.blobs.build(),
-                    blobs.isEmpty() ? null : new Sql.Joined(rows.blobData),
-                    policy.compression() == Compression.AUTO,
-                    arrayOrNull(draft.extents().endedUploads())));
+        database.isDistributed()
+            ? commitOnWorker(arguments, !draft.feed().events().isEmpty())
+            : call(COMMIT, arguments);
     for (Matcher place = PLACE.matcher(newPlaces); place.find(); ) {
       places.put(Long.valueOf(place.group(1)), place.group(2));
     }
@@ -171,6 +181,36 @@ public final class VolumeLog {
                     VolumePolicy::read,
                     volume.value()))
         .orElse(VolumePolicy.DEFAULT);
+  }
+
+  private String call(String function, @Nullable Object[] arguments) {
+    return database.run(
+        sql -> sql.one(function, row -> Strings.nullToEmpty(row.getString(1)), arguments));
+  }
+
+  private String commitOnWorker(@Nullable Object[] arguments, boolean feeds) {
+    String newPlaces;
+    try {
+      newPlaces =
+          call(
+              COMMIT_ON_WORKER,
+              Stream.concat(Stream.of(volume.value()), Arrays.stream(arguments)).toArray());
+    } catch (DatabaseException e) {
+      throw e.relayed();
+    }
+    if (feeds) {
+      announceChanges();
+    }
+    return newPlaces;
+  }
+
+  /** A worker's NOTIFY does not reach those who listen on the coordinator. */
+  private void announceChanges() {
+    try {
+      database.run(sql -> sql.execute("SELECT announce_changes(?)", volume.value()));
+    } catch (DatabaseException e) {
+      LOG.debug("The feed's listeners will hear of this commit with the next.", e);
+    }
   }
 
   private String placesOf(List<Long> inodes) {

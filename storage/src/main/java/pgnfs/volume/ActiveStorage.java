@@ -30,6 +30,7 @@ import pgnfs.postgres.ClientTable;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.ServerRow;
+import pgnfs.postgres.SetupException;
 
 /** The storage of a process for as long as it is the active one for its server name. */
 public final class ActiveStorage implements AutoCloseable {
@@ -108,10 +109,16 @@ public final class ActiveStorage implements AutoCloseable {
    * The first start of all creates the volume {@code data}.
    *
    * @param onWaiting told once which process is active, if one is
+   * @throws SetupException if the database does not offer the durability
    */
   public static ActiveStorage await(
       Database database, StorageSettings settings, Consumer<String> onWaiting)
       throws InterruptedException {
+    if (database.isDistributed() && settings.durability() == Durability.RELAXED) {
+      // A flush reaches one worker, and the lease does not notice that another has crashed.
+      throw new SetupException(
+          "The tables are distributed on Citus, where only --durability strict is offered.");
+    }
     Bytes handleKey = new Catalog(database, settings.clock()).start(settings.serverName());
     var row = new ServerRow(database, settings.serverName());
     try {

@@ -170,7 +170,7 @@ final class GroupCommit {
     try {
       log.commit(state.tip(), next, draft, blobs, state.policy(), durable);
     } catch (DatabaseException e) {
-      if (e.kind() != DatabaseException.Kind.DISCONNECTED) {
+      if (!e.mayHaveTakenEffect()) {
         follower.settled();
       } else if (follower.recover()) {
         return;

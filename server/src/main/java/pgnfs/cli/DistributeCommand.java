@@ -1,0 +1,59 @@
+package pgnfs.cli;
+
+import com.google.common.primitives.Ints;
+import pgnfs.postgres.Citus;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Spreads the tables over the workers of Citus, and shows where each volume is. */
+@Command(
+    name = "distribute",
+    description =
+        "Spread the tables by volume over the workers of a Citus cluster, for good. Run again, it shows where each volume is.")
+final class DistributeCommand implements Runnable {
+  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+
+  @Option(
+      names = "--shards",
+      paramLabel = "N",
+      converter = Shards.class,
+      description =
+          "Into how many parts, which is the most workers that can share them (default: 32).")
+  private int shards = 32;
+
+  @Override
+  public void run() {
+    Session.withExisting(
+        options,
+        session -> {
+          Citus.Layout layout = Citus.distribute(session.database(), shards);
+          session.report(
+              "%s (shards: %d, workers: %d)"
+                  .formatted(
+                      layout.isNew()
+                          ? "Distributed the tables"
+                          : "The tables are distributed already",
+                      layout.shards(),
+                      layout.workers()));
+          if (!layout.placements().isEmpty()) {
+            var table = new Table("VOLUME", "WORKER");
+            layout.placements().forEach(place -> table.add(place.volume(), place.worker()));
+            System.out.print(table);
+          }
+        });
+  }
+
+  /** A number of shards that Citus allows. */
+  static final class Shards implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      Integer count = Ints.tryParse(text);
+      if (count == null || count < 1 || count > Citus.MAX_SHARDS) {
+        throw Values.expected("a number from 1 to " + Citus.MAX_SHARDS, text);
+      }
+      return count;
+    }
+  }
+}

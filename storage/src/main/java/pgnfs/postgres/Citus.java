@@ -1,0 +1,154 @@
+package pgnfs.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.io.Resources;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+import pgnfs.fs.VolumeName;
+
+/** Spreads the tables over the workers of a Citus cluster. {@code distribute.sql} says how. */
+public final class Citus {
+  /** The most that Citus allows. */
+  public static final int MAX_SHARDS = 64_000;
+
+  private static final int OLDEST_CITUS = 14;
+
+  /** Before this, a function in SQL is planned without its arguments, so Citus finds no shard. */
+  private static final int OLDEST_POSTGRES = 18;
+
+  /** The parts of Citus that report a broken connection to a worker as an internal error. */
+  private static final Set<String> CONNECTION_CODE =
+      Set.of("remote_commands.c", "remote_transaction.c", "multi_copy.c", "intermediate_results.c");
+
+  /** A volume, and the host and port of the worker that has it. */
+  public record Placement(VolumeName volume, String worker) {}
+
+  /**
+   * How the tables are distributed.
+   *
+   * @param isNew false if they had been already
+   * @param workers how many have a shard
+   */
+  public record Layout(boolean isNew, int shards, int workers, List<Placement> placements) {}
+
+  private Citus() {}
+
+  /**
+   * Distributes the tables with all their rows in one transaction, unless that has been done. The
+   * database must be opened again before any other use.
+   *
+   * @throws SetupException if it is no coordinator with workers, or if a process serves from it
+   */
+  public static Layout distribute(Database database, int shards) {
+    try (Connection connection = database.connect()) {
+      var sql = new Sql(connection);
+      Schema.lock(sql);
+      boolean isNew = !Schema.isDistributed(sql);
+      if (isNew) {
+        requireCluster(database.address(), sql);
+        Schema.requireNoServer(sql, "The tables cannot be distributed while pgnfs serves");
+        runScript(connection, shards);
+      }
+      return layout(sql, isNew);
+    } catch (SQLException e) {
+      throw database.explain(e);
+    }
+  }
+
+  /** Refuses a worker, which has neither the servers' rows nor their locks. */
+  static void requireNoWorker(DatabaseAddress address, Sql sql) throws SQLException {
+    if (version(sql).isPresent()
+        && sql.one("SELECT groupid <> 0 FROM pg_dist_local_group", row -> row.getBoolean(1))) {
+      throw new SetupException(
+          "The database %s is a worker of Citus: connect to the coordinator.".formatted(address));
+    }
+  }
+
+  /** Tells whether a coordinator says that it cannot reach a worker, or has lost it. */
+  static boolean isWorkerAway(SQLException failure) {
+    ServerErrorMessage report =
+        failure instanceof PSQLException e ? e.getServerErrorMessage() : null;
+    return report != null
+        && ("08006".equals(report.getSQLState())
+            || ("XX000".equals(report.getSQLState())
+                && CONNECTION_CODE.contains(String.valueOf(report.getFile()))));
+  }
+
+  private static Optional<Integer> version(Sql sql) throws SQLException {
+    return sql.first(
+        "SELECT split_part(extversion, '.', 1)::integer FROM pg_extension WHERE extname = 'citus'",
+        row -> row.getInt(1));
+  }
+
+  private static void requireCluster(DatabaseAddress address, Sql sql) throws SQLException {
+    Optional<Integer> citus = version(sql);
+    if (citus.isEmpty()) {
+      throw new SetupException(
+          "The database %s has no Citus: give the coordinator of a cluster, after CREATE EXTENSION citus."
+              .formatted(address));
+    }
+    int postgres = sql.connection().getMetaData().getDatabaseMajorVersion();
+    if (citus.get() < OLDEST_CITUS || postgres < OLDEST_POSTGRES) {
+      throw new SetupException(
+          "The database %s runs Citus %d on PostgreSQL %d, and pgnfs needs Citus %d on PostgreSQL %d or later."
+              .formatted(address, citus.get(), postgres, OLDEST_CITUS, OLDEST_POSTGRES));
+    }
+    List<Boolean> synced =
+        sql.list(
+            """
+            SELECT hasmetadata AND metadatasynced
+              FROM pg_dist_node
+             WHERE groupid <> 0 AND noderole = 'primary' AND isactive AND shouldhaveshards""",
+            row -> row.getBoolean(1));
+    if (synced.isEmpty()) {
+      throw new SetupException(
+          "The database %s has no workers: add them with citus_add_node.".formatted(address));
+    }
+    if (synced.contains(false)) {
+      throw new SetupException(
+          "A worker of %s lacks the metadata of Citus: run start_metadata_sync_to_all_nodes."
+              .formatted(address));
+    }
+  }
+
+  private static void runScript(Connection connection, int shards) throws SQLException {
+    connection.setAutoCommit(false);
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute("SET LOCAL citus.shard_count = " + shards);
+      statement.execute(
+          Resources.toString(Resources.getResource(Citus.class, "distribute.sql"), UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    connection.commit();
+    connection.setAutoCommit(true);
+  }
+
+  private static Layout layout(Sql sql, boolean isNew) throws SQLException {
+    List<Placement> placements =
+        sql.list(
+            """
+            SELECT name, nodename || ':' || nodeport
+              FROM all_volumes()
+              JOIN pg_dist_shard_placement ON shardid = get_shard_id_for_distribution_column('log', id)
+             WHERE name IS NOT NULL
+             ORDER BY name""",
+            row -> new Placement(new VolumeName(row.getString(1)), row.getString(2)));
+    return sql.one(
+        """
+        SELECT count(*), count(DISTINCT groupid)
+          FROM pg_dist_shard JOIN pg_dist_placement USING (shardid)
+         WHERE logicalrelid = 'log'::regclass""",
+        row -> new Layout(isNew, row.getInt(1), row.getInt(2), placements));
+  }
+}
