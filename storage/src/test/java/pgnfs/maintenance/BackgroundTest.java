@@ -80,8 +80,8 @@ class BackgroundTest {
             meters.get("pgnfs.maintenance.freed").tag("task", "sweep").counter().count()
                 == 30 * MIB);
     assertThat(
-            tables.number(
-                "SELECT pg_stat_get_vacuum_count(reltoastrelid) FROM pg_class WHERE oid = 'blob'::regclass"))
+            tables.total(
+                "SELECT sum(pg_stat_get_vacuum_count(reltoastrelid)) FROM pg_class WHERE relname ~ '^blob(_\\d+)?$'"))
         .isPositive();
   }
 
@@ -90,10 +90,16 @@ class BackgroundTest {
     clock.advance(Duration.ofHours(25));
 
     awaitPass(Task.VACUUM_ALL);
+    // On a worker of Citus a table's rows are all in its shards, whose names end in a number.
+    String counted =
+        "SELECT count(*) FROM pg_stat_user_tables WHERE least(vacuum_count, analyze_count) = 1";
+    assertThat(tables.number(counted))
+        .isEqualTo(
+            tables.number("SELECT count(*) FROM pg_stat_user_tables WHERE relname <> 'reserve'"));
     assertThat(
-            tables.number(
-                "SELECT min(least(vacuum_count, analyze_count)) FROM pg_stat_user_tables WHERE relname <> 'reserve'"))
-        .isOne();
+            tables.total(
+                "SELECT count(*) FROM pg_stat_user_tables WHERE relname ~ '_\\d+$' AND least(vacuum_count, analyze_count) = 0"))
+        .isZero();
   }
 
   @Test
@@ -131,7 +137,8 @@ class BackgroundTest {
     Eventually.await(
         "the counts show it",
         () ->
-            tables.number("SELECT n_tup_hot_upd FROM pg_stat_user_tables WHERE relname = 'inode'")
+            tables.total(
+                    "SELECT sum(n_tup_hot_upd) FROM pg_stat_user_tables WHERE relname ~ '^inode(_\\d+)?$'")
                 >= 20);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,15 +23,15 @@ import pgnfs.testing.Eventually;
 
 /** Each kind of damage is planted, and the checker names its file. */
 class CheckerTest extends SpaceFixture {
+  private static final Pattern NAMED = Pattern.compile("id\\(('\\w+')\\)");
+
   @BeforeEach
   void fill() {
     compress(Compression.OFF);
     tables.run(
         """
         SELECT pgnfs.write_file('data', 'a/b/file', '01234'), pgnfs.append_file('data', 'a/b/file', '56789'),
-               pgnfs.write_file('data', 'linked', '');
-        CREATE TEMP VIEW named AS SELECT encode(name, 'escape') AS label, inode_id AS id FROM entry;
-        CREATE FUNCTION pg_temp.id(text) RETURNS bigint LANGUAGE sql RETURN (SELECT id FROM named WHERE label = $1)""");
+               pgnfs.write_file('data', 'linked', '')""");
     tables.run("SELECT pgnfs.sync('data')");
     InodeId linked = fs.lookup(Caller.ROOT, fs.root(), Name.of("linked")).file().id();
     fs.link(Caller.ROOT, linked, fs.root(), Name.of("twin"));
@@ -76,7 +77,11 @@ class CheckerTest extends SpaceFixture {
       UPDATE blob SET codec = 1                             | /a/b/file: its contents are damaged
       """)
   void damageIsFound(String damage, String problem) {
-    tables.run(damage.replace("id('", "pg_temp.id('"));
+    tables.run(
+        NAMED
+            .matcher(damage)
+            .replaceAll(
+                name -> tables.text("SELECT inode_id FROM entry WHERE name = " + name.group(1))));
 
     assertThat(storage.problems("data")).anyMatch(found -> found.startsWith(problem));
   }

@@ -204,8 +204,9 @@ class ReclaimingTest extends SpaceFixture {
 
       tables.run(
           """
-          SELECT pg_terminate_backend(pid, 10000) FROM pg_locks, snapshot
-           WHERE locktype = 'advisory' AND ((classid::bigint << 32) | objid::bigint) = holder""");
+          SELECT pg_terminate_backend(pid, 10000) FROM pg_locks
+           WHERE locktype = 'advisory' AND ((classid::bigint << 32) | objid::bigint) = %d"""
+              .formatted(tables.number("SELECT holder FROM snapshot")));
       assertThat(reclaim().freedBytes()).isEqualTo(OLD.length());
       assertThatThrownBy(pin::requireHeld).isInstanceOf(SetupException.class);
     }
@@ -225,7 +226,7 @@ class ReclaimingTest extends SpaceFixture {
   void vacuumGivesSpaceBackAndNamesTheTransactionThatPreventsIt() {
     put("file", AsRoot.noise(1, 8 * MIB));
     String pid = tables.text("SELECT pg_backend_pid()");
-    tables.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+    tables.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM log");
     remove("file");
 
     Cleanup.Report held = storage.cleanup().run();

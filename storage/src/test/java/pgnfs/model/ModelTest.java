@@ -8,6 +8,7 @@ import java.util.Random;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import pgnfs.testing.StorageVariant;
+import pgnfs.testing.TestCluster;
 
 /**
  * Storage answers random steps as the model does, however it is tuned.
@@ -46,6 +47,9 @@ class ModelTest {
   }
 
   private void run(StorageVariant variant) {
+    if (variant == StorageVariant.RELAXED) {
+      TestCluster.skipOnCitus("relaxed durability is not offered there");
+    }
     var random = new Random(SEED * StorageVariant.values().length + variant.ordinal());
     try (var judge = new Judge(variant)) {
       var steps = new Steps(random, judge.tree(), judge.holds());

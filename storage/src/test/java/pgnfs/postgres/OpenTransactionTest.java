@@ -33,7 +33,7 @@ class OpenTransactionTest extends SqlFixture {
       Eventually.await(
           "somebody waits",
           () ->
-              watcher.number(
+              watcher.total(
                       "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
                   > 0);
     }

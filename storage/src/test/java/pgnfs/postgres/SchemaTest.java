@@ -22,7 +22,7 @@ import pgnfs.volume.Durability;
 
 @Timeout(120)
 class SchemaTest {
-  private final TestDatabase database = TestDatabase.create();
+  private final TestDatabase database = TestDatabase.createEmpty();
   private final Tables tables = new Tables(database);
 
   @AfterEach

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import pgnfs.testing.TestDatabase;
 
 class SetupExceptionTest {
-  private final TestDatabase database = TestDatabase.create();
+  private final TestDatabase database = TestDatabase.createEmpty();
 
   @AfterEach
   void dropDatabase() {

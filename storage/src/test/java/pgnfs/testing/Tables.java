@@ -45,6 +45,24 @@ public final class Tables implements AutoCloseable {
     return Long.parseLong(text(query));
   }
 
+  /** Like {@link #number}, for a query on a server's own views: it adds up those of all nodes. */
+  public long total(String query) {
+    String onWorkers =
+        "SELECT sum(nullif(result, '')::bigint) FROM run_command_on_workers($q$%s$q$)";
+    return number(query) + (TestCluster.isUsed() ? number(onWorkers.formatted(query)) : 0);
+  }
+
+  /**
+   * Has each transaction that adds to the log run some statements of PL/pgSQL, where the log is.
+   */
+  public void onEachCommit(String statements) {
+    run(
+        "CREATE FUNCTION on_commit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s; RETURN NULL; END $$"
+            .formatted(statements));
+    run("SET citus.enable_unsafe_triggers = on");
+    run("CREATE TRIGGER on_commit AFTER INSERT ON log FOR EACH ROW EXECUTE FUNCTION on_commit()");
+  }
+
   public String text(String query) {
     try (Statement statement = connection.createStatement();
         ResultSet rows = statement.executeQuery(query)) {

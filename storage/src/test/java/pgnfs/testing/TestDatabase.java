@@ -1,14 +1,11 @@
 package pgnfs.testing;
 
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
 import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.SetupException;
 
-/** A fresh, empty database that is owned by a fresh, ordinary role. Closing it drops both. */
+/** A fresh database that is owned by a fresh, ordinary role. Closing it drops both. */
 public final class TestDatabase implements AutoCloseable {
   private final String name;
   private final DatabaseAddress address;
@@ -18,26 +15,41 @@ public final class TestDatabase implements AutoCloseable {
     this.address = address;
   }
 
+  /** Returns one that is empty, or on a Citus cluster has pgnfs's tables, distributed. */
   public static TestDatabase create() {
+    return create(TestCluster::createDistributed);
+  }
+
+  /** Returns one that has no tables, not even on a Citus cluster. */
+  public static TestDatabase createEmpty() {
+    return create(TestCluster::createEmpty);
+  }
+
+  static TestDatabase create(BiConsumer<String, String> onCluster) {
     String name = "pgnfs_test_" + Long.toHexString(ThreadLocalRandom.current().nextLong());
     String password = UUID.randomUUID().toString();
-    administer(
-        "CREATE ROLE %s LOGIN PASSWORD '%s' ROLE CURRENT_USER".formatted(name, password),
-        "CREATE DATABASE %s OWNER %s".formatted(name, name));
+    administer("CREATE ROLE %s LOGIN PASSWORD '%s' ROLE CURRENT_USER".formatted(name, password));
+    if (TestCluster.isUsed()) {
+      onCluster.accept(name, password);
+    } else {
+      administer("CREATE DATABASE %s OWNER %s".formatted(name, name));
+    }
     return new TestDatabase(name, TestServer.administrator().with(name, name, password));
   }
 
   /** Runs statements outside any test's database, as the role that creates them. */
   public static void administer(String... statements) {
-    DatabaseAddress administrator = TestServer.administrator();
-    try (Connection connection = administrator.connect();
-        Statement statement = connection.createStatement()) {
-      for (String sql : statements) {
-        statement.execute(sql);
-      }
-    } catch (SQLException e) {
-      throw SetupException.explain(administrator, e);
-    }
+    TestCluster.administer(statements);
+  }
+
+  /** The address of this database for the role that created it. */
+  public DatabaseAddress administratorsAddress() {
+    return TestServer.administratorOf(name);
+  }
+
+  /** Runs statements in this database, as the role that created it. */
+  public void administerWithin(String... statements) {
+    TestCluster.run(administratorsAddress(), statements);
   }
 
   /** The name of both the database and its role. */
@@ -55,6 +67,11 @@ public final class TestDatabase implements AutoCloseable {
 
   @Override
   public void close() {
-    administer("DROP DATABASE IF EXISTS " + name + " WITH (FORCE)", "DROP ROLE IF EXISTS " + name);
+    if (TestCluster.isUsed()) {
+      TestCluster.drop(name);
+    } else {
+      administer("DROP DATABASE IF EXISTS " + name + " WITH (FORCE)");
+    }
+    administer("DROP ROLE IF EXISTS " + name);
   }
 }

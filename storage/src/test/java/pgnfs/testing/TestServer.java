@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Properties;
 import java.util.function.Supplier;
 import org.testcontainers.postgresql.PostgreSQLContainer;
 import pgnfs.embedded.Binaries;
@@ -23,6 +24,13 @@ final class TestServer {
   /** A login that may create databases and roles. */
   static DatabaseAddress administrator() {
     return ADMINISTRATOR.get();
+  }
+
+  /** The same login in another database. */
+  static DatabaseAddress administratorOf(String database) {
+    Properties login = administrator().properties();
+    return administrator()
+        .with(database, login.getProperty("user"), login.getProperty("password", ""));
   }
 
   private static DatabaseAddress find() {

@@ -160,7 +160,7 @@ class ImportTest extends TransferFixture {
       application.run("BEGIN; SELECT pgnfs.write_file('data', 'file', 'theirs')");
       var importing = CompletableFuture.runAsync(() -> importFrom("in"));
       while (!importing.isDone()
-          && tables.number("SELECT count(*) FROM pg_locks WHERE NOT granted") == 0) {
+          && tables.total("SELECT count(*) FROM pg_locks WHERE NOT granted") == 0) {
         Thread.sleep(10);
       }
       new AsRoot(storage.data()).create("clients-go-on");

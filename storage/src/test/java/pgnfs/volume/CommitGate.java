@@ -5,6 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
+import pgnfs.testing.TestCluster;
 
 /** Stalls a commit inside the database, so that a test decides what the next group holds. */
 final class CommitGate {
@@ -12,17 +13,12 @@ final class CommitGate {
 
   CommitGate(Tables tables) {
     this.tables = tables;
-    tables.run(
-        """
-        CREATE TABLE barrier ();
-        CREATE FUNCTION wait_at_barrier() RETURNS trigger LANGUAGE plpgsql AS $$
-        BEGIN
-          WHILE EXISTS (SELECT FROM barrier) LOOP
-            PERFORM pg_sleep(0.005);
-          END LOOP;
-          RETURN NULL;
-        END $$;
-        CREATE TRIGGER wait_at_barrier AFTER INSERT ON log EXECUTE FUNCTION wait_at_barrier()""");
+    tables.run("CREATE TABLE barrier (is_closed boolean DEFAULT true)");
+    if (TestCluster.isUsed()) {
+      tables.run("SELECT create_reference_table('barrier')");
+    }
+    tables.onEachCommit(
+        "WHILE EXISTS (SELECT FROM pgnfs_store.barrier) LOOP PERFORM pg_sleep(0.005); END LOOP");
   }
 
   /** Closes the gate, and returns once the change's commit stands at it. */
@@ -31,7 +27,7 @@ final class CommitGate {
     CompletableFuture<T> result = Eventually.inThread(change);
     String sleepers =
         "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'";
-    Eventually.await("the commit stalls", () -> tables.number(sleepers) > 0);
+    Eventually.await("the commit stalls", () -> tables.total(sleepers) > 0);
     return result;
   }
 

@@ -8,6 +8,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -24,6 +25,7 @@ import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Relay;
 import pgnfs.testing.Tables;
+import pgnfs.testing.TestCluster;
 import pgnfs.testing.TestDatabase;
 import pgnfs.testing.TestStorage;
 
@@ -109,20 +111,22 @@ class OutageTest {
   void commitThatLacksItsLastMessageDoesNotHoldUpASuccessor() throws InterruptedException {
     relay.loseEndOf("commit_changes");
     var late = Eventually.inThread(() -> root.create("late"));
+    // A worker of Citus does not wait for that message: it commits.
+    boolean commits = TestCluster.isUsed();
+    String arrived =
+        commits
+            ? "SELECT count(*) FROM entry"
+            : "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL AND wait_event = 'ClientRead'";
     try (var tables = new Tables(storage.database())) {
-      Eventually.await(
-          "it has the log",
-          () ->
-              tables.number(
-                      "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL AND wait_event = 'ClientRead'")
-                  > 0);
+      Eventually.await("it has the log", () -> tables.number(arrived) > 0);
     }
     storage.active().abandon();
     try (var database = Database.open(storage.database().address(), 2);
         var successor = ActiveStorage.await(database, TestStorage.DEFAULTS, holder -> {})) {
       var next = new AsRoot(successor.volumes().list().get(0));
       next.create("file");
-      assertThat(next.names()).containsExactly("file");
+      assertThat(next.names())
+          .containsExactlyInAnyOrderElementsOf(commits ? List.of("late", "file") : List.of("file"));
     }
     assertThat(late).isNotCompleted();
   }

@@ -55,7 +55,8 @@ class ServerNameTest {
     var root = new AsRoot(storage.data());
     root.create("file");
     try (var tables = new Tables(storage.database())) {
-      tables.run("UPDATE server SET token = 1; SELECT claim_volume(id, server, 1, 1) FROM volume");
+      tables.run(
+          "UPDATE server SET token = 1; SELECT claim_volume(id, server, 1, 1) FROM all_volumes()");
 
       assertThatThrownBy(() -> root.create("late")).isInstanceOf(Unavailable.class);
       assertThat(tables.number("SELECT count(*) FROM entry")).isEqualTo(1);

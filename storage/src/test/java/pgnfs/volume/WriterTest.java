@@ -37,7 +37,9 @@ class WriterTest {
   @Test
   void changeToALockedRowIsParkedWhileOthersCommit() {
     InodeId locked = root.create("locked");
-    tables.run("BEGIN; SELECT FROM inode WHERE id = " + locked.number() + " FOR UPDATE");
+    tables.run(
+        "BEGIN; SELECT FROM inode WHERE volume_id = %d AND id = %d FOR UPDATE"
+            .formatted(root.fs().id().value(), locked.number()));
 
     var parked = Eventually.inThread(() -> root.chmod(locked, 0600));
     for (int i = 0; i < 200; i++) {
@@ -127,7 +129,10 @@ class WriterTest {
 
     root.chmod(first, 0603);
 
-    assertThat(tables.text("SELECT array_agg(mode ORDER BY id) FROM inode WHERE id > 1"))
+    assertThat(
+            tables.text(
+                "SELECT array_agg(mode ORDER BY id) FROM inode WHERE id > 1 AND volume_id = "
+                    + root.fs().id().value()))
         .isEqualTo("{" + 0603 + "," + 0602 + "}");
   }
 
@@ -135,7 +140,7 @@ class WriterTest {
   void commitByAnotherWriterIsSeenAndNotOverwritten() {
     InodeId file = root.create("file");
     tables.run(
-        "BEGIN; UPDATE inode SET uid = 7; SELECT append_log(id, 'r', 1) FROM volume; COMMIT");
+        "BEGIN; UPDATE inode SET uid = 7; SELECT append_log(id, 'r', 1) FROM all_volumes(); COMMIT");
 
     assertThat(root.chmod(file, 0600).after().uid()).isEqualTo(7);
   }
@@ -166,10 +171,6 @@ class WriterTest {
   }
 
   private void slowDownCommits() {
-    tables.run(
-        """
-        CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
-            AS 'BEGIN PERFORM pg_sleep(0.2); RETURN NULL; END';
-        CREATE TRIGGER dawdle AFTER INSERT ON log EXECUTE FUNCTION dawdle()""");
+    tables.onEachCommit("PERFORM pg_sleep(0.2)");
   }
 }
