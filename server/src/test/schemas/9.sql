@@ -1,12 +1,12 @@
 -- Written by ReleasedSchemasTest.
--- handle /data 01000000d4da330e70e7c391d4da330e70e7c39100000000000000017c07e22f698bf1446547116ff2a4b4d5
--- handle /data/dir 01000000d4da330e70e7c39143cef063789b91fa0000000000000002fadadc909aaf1ca44c3e9afa765ae315
--- handle /data/dir/file 01000000d4da330e70e7c391551b92e62f46525c00000000000000031db5c0a86e0ea68dadcb7a44c13d3dee
--- handle /data/dir/sql 01000000d4da330e70e7c39179371bc61852cf3d00000000000002027d80199d39f5051c9a976f95f85961bf
--- handle /data/sparse 01000000d4da330e70e7c39168076bfc41ba6d68000000000000000454ba03b0e4b09310b3d4275e3dd974ae
--- handle /data/symlink 01000000d4da330e70e7c3918e2d085609f6247e0000000000000005af69e87f6287e60782bb97c596daa085
--- handle /data/.snapshots/first/dir/file 01030000d4da330e70e7c391d3c7628b8b21ab5000000000000300000000000600000000000165e8b0e82a900a4dd34b
--- handle /packed/text 01000000b336967d48f36d6e42ef2f54c14da84f0000000000000203f8a8874187b09507da4b4a200c0b18f0
+-- handle /data 010000008dce4865e5482f558dce4865e5482f550000000000000001c5d84a3ee6c2e925a1ae622a00d89d3b
+-- handle /data/dir 010000008dce4865e5482f550af4026bccc204b200000000000000025f9a708231b878d32a603891fdb7ece9
+-- handle /data/dir/file 010000008dce4865e5482f5559ff7d8274329c9a00000000000000037b1a29ea8c6cd0c10728c605e7fb1f67
+-- handle /data/dir/sql 010000008dce4865e5482f55a79e40cc316345530000000000000202b3e83c0afaa59af514a754fafd140ace
+-- handle /data/sparse 010000008dce4865e5482f553b54ada19fc4a4790000000000000004414839730b83dc168b2b3c334bb01505
+-- handle /data/symlink 010000008dce4865e5482f5545bdc3ea0e5386df0000000000000005c89299a077fd8bb202af4d641e040f45
+-- handle /data/.snapshots/first/dir/file 010300008dce4865e5482f55dc8f504c4b2fdf3a0000000000030000000000060000000000018d0c1c2f54dc4baca8ee
+-- handle /packed/text 010000001c8f5c5e8bd08d0d1092916754fe35e00000000000000203bff284a9de096972a7e06b16f2f7532b
 SET statement_timeout = 0;
 SET lock_timeout = 0;
 SET idle_in_transaction_session_timeout = 0;
@@ -63,6 +63,8 @@ CREATE TYPE pgnfs_store.import_file AS (
 	xattrs integer,
 	xattr_digest bytea,
 	digest bytea,
+	inherits boolean,
+	acl bytea,
 	directory_id bigint,
 	name bytea
 );
@@ -75,6 +77,15 @@ CREATE TYPE pgnfs_store.new_blob AS (
 	sums bytea,
 	first integer,
 	count integer
+);
+CREATE TYPE pgnfs_store.table_count AS (
+	name text,
+	live bigint,
+	dead bigint,
+	toast_live bigint,
+	toast_dead bigint,
+	changed bigint,
+	bytes bigint
 );
 CREATE FUNCTION pgnfs.append_file(volume text, path text, contents bytea, mode text DEFAULT NULL::text, uid bigint DEFAULT NULL::bigint, gid bigint DEFAULT NULL::bigint) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
@@ -102,7 +113,7 @@ CREATE FUNCTION pgnfs.changes(volume text, cursor bigint DEFAULT NULL::bigint, m
     AS $$
 DECLARE
   v bigint := volume_for(volume, false);
-  last bigint := pgnfs.last_change(volume);
+  last bigint := feed_end(v, volume);
   first bigint := (SELECT feed_from FROM pgnfs_store.volume WHERE id = v);
   after bigint := coalesce(cursor, first);
 BEGIN
@@ -144,16 +155,8 @@ CREATE FUNCTION pgnfs.last_change(volume text) RETURNS bigint
     SET jit TO 'off'
     SET standard_conforming_strings TO 'on'
     AS $$
-DECLARE
-  v bigint := volume_for(volume, false);
-  tip log := (SELECT l FROM log l WHERE volume_id = v ORDER BY position DESC LIMIT 1);
 BEGIN
-  IF NOT tip.feed THEN
-    RAISE object_not_in_prerequisite_state USING
-      MESSAGE = format('volume %s has no change feed', volume),
-      HINT = format('Switch it on with: pgnfs volume set %s --feed 7d', volume);
-  END IF;
-  RETURN tip.cursor;
+  RETURN feed_end(volume_for(volume, false), volume);
 END
 $$;
 CREATE FUNCTION pgnfs.list(volume text, path text, as_of text DEFAULT NULL::text) RETURNS SETOF pgnfs.file
@@ -212,7 +215,7 @@ DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  file inode_history := file_of_type(v, p, names, 'f');
+  file inode_version := file_of_type(v, p, names, 'f');
   first bigint := least(start, file.size);
   count bigint;
 BEGIN
@@ -240,7 +243,7 @@ DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  file inode_history := file_of_type(v, p, names, 'f');
+  file inode_version := file_of_type(v, p, names, 'f');
   at bigint := 0;
   chunk bytea;
   cut integer;
@@ -388,7 +391,7 @@ DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  file inode_history := find_file(v, p, names);
+  file inode_version := find_file(v, p, names);
   shown text := show_path(join_path(names));
 BEGIN
   IF file.id IS NOT NULL THEN
@@ -423,8 +426,7 @@ BEGIN
       MESSAGE = 'pgnfs.sync cannot follow SET CONSTRAINTS in a transaction that wrote to the volume';
   END IF;
   WHILE wanted > coalesce((SELECT position FROM seen WHERE volume_id = v), 0) LOOP
-    SELECT token INTO holder FROM pgnfs_store.volume o JOIN server s ON s.name = o.server
-     WHERE o.id = v AND o.name IS NOT NULL;
+    SELECT token INTO holder FROM the_volume(v) o JOIN server s ON s.name = o.server WHERE o.name IS NOT NULL;
     -- A server that starts later reads the log afresh, and one that is cut off stops answering
     -- when its lease ends.
     EXIT WHEN holder IS NULL;
@@ -450,7 +452,7 @@ DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  top inode_history := find_file(v, p, names);
+  top inode_version := find_file(v, p, names);
   shown text := show_path(join_path(names));
 BEGIN
   PERFORM require_type(top.type, top.type, names);
@@ -474,7 +476,7 @@ CREATE FUNCTION pgnfs.volumes() RETURNS TABLE(volume text, writable boolean)
     SET jit TO 'off'
     SET standard_conforming_strings TO 'on'
     AS $$
-  SELECT name, may_use(id, true) FROM volume WHERE name IS NOT NULL AND may_use(id, false) ORDER BY name
+  SELECT name, may_use(id, true) FROM all_volumes() WHERE name IS NOT NULL AND may_use(id, false) ORDER BY name
 $$;
 CREATE FUNCTION pgnfs.write_file(volume text, path text, contents bytea, overwrite boolean DEFAULT true, mode text DEFAULT NULL::text, uid bigint DEFAULT NULL::bigint, gid bigint DEFAULT NULL::bigint) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
@@ -494,11 +496,49 @@ CREATE FUNCTION pgnfs_store.abandon_uploads(p_volume bigint, p_patience interval
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  patience interval := CASE WHEN is_served(p_volume) THEN p_patience ELSE '0' END;
+  oldest timestamptz := now() - CASE WHEN is_served(p_volume) THEN p_patience ELSE '0' END;
 BEGIN
-  DELETE FROM upload WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM upload WHERE volume_id = p_volume AND time < now() - patience FOR UPDATE SKIP LOCKED));
+  DELETE FROM upload WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
+    SELECT ctid FROM upload WHERE volume_id = p_volume AND time < oldest FOR UPDATE SKIP LOCKED));
 END
+$$;
+CREATE FUNCTION pgnfs_store.acl_after_chmod(p_acl bytea, p_mode integer) RETURNS bytea
+    LANGUAGE sql IMMUTABLE
+    RETURN set_byte(p_acl, 0, ((p_mode >> 3) & 7));
+CREATE FUNCTION pgnfs_store.acl_entries(p_acl bytea) RETURNS TABLE(place integer, bytes bytea, allows boolean, who integer, flags integer, applies boolean, rights integer)
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT n, e, get_byte(e, 0) = ascii('A'), get_byte(e, 1), get_byte(e, 2), get_byte(e, 2) & 8 = 0, get_byte(e, 6)
+    FROM generate_series(2, length(p_acl) - 10, 11) n, substr(p_acl, n, 11) e
+$$;
+CREATE FUNCTION pgnfs_store.acl_mode(p_acl bytea, p_otherwise integer) RETURNS integer
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT 511 & ~coalesce(bit_or(mode_bit << shift), 0)
+    FROM (VALUES ('o', 6), ('g', 3), ('e', 0)) classes (class, shift),
+         (VALUES (4, 1), (2, 2), (2, 4), (1, 32)) needs (mode_bit, needed)
+   WHERE NOT coalesce((SELECT allows FROM acl_entries(p_acl)
+                        WHERE applies AND who IN (ascii(class), ascii('e')) AND rights & needed <> 0
+                        ORDER BY place LIMIT 1),
+                      p_otherwise & (mode_bit << shift) <> 0)
+$$;
+CREATE FUNCTION pgnfs_store.acl_problem(p_acl bytea, p_type "char", p_mode integer) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT
+    AS $$
+  SELECT CASE
+    WHEN length(p_acl) % 11 <> 1 THEN 'its ACL is cut short'
+    WHEN get_byte(p_acl, 0) BETWEEN 16 AND 254 OR p_type = 'l' OR EXISTS (
+           SELECT FROM acl_entries(p_acl)
+            WHERE position(substr(bytes, 1, 1) IN 'AD') = 0 OR position(substr(bytes, 2, 1) IN 'ogeUG') = 0
+               OR flags > CASE p_type WHEN 'd' THEN 15 ELSE 0 END OR flags & 11 = 8
+               OR ('x' || encode(substr(bytes, 4, 4), 'hex'))::bit(32) & ~x'001f07ff' <> x'00000000'
+               OR (NOT allows AND (rights & 128 <> 0 OR get_byte(bytes, 4) & 2 <> 0))
+               OR (who >= ascii('a') AND substr(bytes, 8) <> int4send(0)))
+         OR (SELECT count(*) > 320 OR count(*) FILTER (WHERE flags & 3 <> 0) > 128
+                 OR count(*) FILTER (WHERE applies AND who < ascii('a')) > 128 FROM acl_entries(p_acl))
+      THEN 'its ACL is damaged'
+    WHEN get_byte(p_acl, 0) = 255 AND acl_mode(p_acl, 0) <> p_mode & 511 THEN 'its mode disagrees with its ACL'
+  END
 $$;
 CREATE FUNCTION pgnfs_store.active_server(p_server text, p_token bigint) RETURNS text
     LANGUAGE plpgsql
@@ -537,6 +577,7 @@ CREATE TABLE pgnfs_store.inode (
     verifier bigint,
     target bytea,
     name bytea,
+    acl bytea,
     since bigint NOT NULL,
     CONSTRAINT counts_are_not_negative CHECK ((((((links)::bigint | size) | used) | entries) >= 0))
 )
@@ -564,6 +605,7 @@ ALTER TABLE ONLY pgnfs_store.inode ALTER COLUMN xattrs SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode ALTER COLUMN verifier SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode ALTER COLUMN target SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode ALTER COLUMN name SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.inode ALTER COLUMN acl SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode ALTER COLUMN since SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode REPLICA IDENTITY FULL;
 CREATE FUNCTION pgnfs_store.add_entry(p_directory pgnfs_store.inode, p_name bytea, p_cookie bigint, p_file pgnfs_store.inode) RETURNS boolean
@@ -594,8 +636,11 @@ DECLARE
     CASE WHEN is_directory THEN 493 ELSE 420 END, -- 0755 and 0644
     CASE WHEN is_directory THEN 2 ELSE 1 END, p_directory.uid, p_directory.gid,
     CASE WHEN is_directory THEN 4096 ELSE 0 END, 0, 0, now, now, now, now, now,
-    p_directory.id, 0, 0, 0, NULL, NULL, p_names[cardinality(p_names)], latest());
+    p_directory.id, 0, 0, 0, NULL, NULL, p_names[cardinality(p_names)], NULL, latest());
 BEGIN
+  IF p_directory.acl IS NOT NULL THEN
+    i := with_inherited_acl(i, p_directory.acl);
+  END IF;
   i := with_access(i, p_mode, p_uid, p_gid);
   IF is_directory THEN
     i.mode := i.mode | (p_directory.mode & 1024::smallint); -- A setgid bit is handed down.
@@ -629,9 +674,28 @@ BEGIN
   END IF;
 END
 $_$;
+CREATE TABLE pgnfs_store.volume (
+    id bigint NOT NULL,
+    name text COLLATE pg_catalog."C",
+    server text NOT NULL,
+    created bigint NOT NULL,
+    history bigint,
+    history_from bigint,
+    feed bigint,
+    feed_from bigint DEFAULT 0 NOT NULL,
+    max_bytes bigint DEFAULT 0 NOT NULL,
+    max_files bigint DEFAULT 0 NOT NULL,
+    compression text DEFAULT 'auto'::text NOT NULL,
+    dedup boolean DEFAULT false NOT NULL,
+    arrival bigint,
+    CONSTRAINT compression_is_known CHECK ((compression = ANY (ARRAY['off'::text, 'auto'::text, 'zstd'::text])))
+);
+CREATE FUNCTION pgnfs_store.all_volumes() RETURNS SETOF pgnfs_store.volume
+    LANGUAGE sql STABLE
+    AS $$SELECT * FROM volume$$;
 CREATE FUNCTION pgnfs_store.announce_changes(p_volume bigint) RETURNS void
     LANGUAGE sql
-    AS $$ SELECT pg_notify('pgnfs_changes', name) FROM volume WHERE id = p_volume $$;
+    AS $$ SELECT pg_notify('pgnfs_changes', name) FROM the_volume(p_volume) $$;
 CREATE TABLE pgnfs_store.log (
     volume_id bigint NOT NULL,
     "position" bigint NOT NULL,
@@ -662,6 +726,7 @@ CREATE FUNCTION pgnfs_store.append_log(p_volume bigint, p_origin "char", p_time 
     AS $$
 DECLARE
   added log;
+  inserted integer;
 BEGIN
   -- Only a queue, so that no writer starves. The primary key is what keeps the order.
   PERFORM pg_advisory_xact_lock(p_volume);
@@ -675,8 +740,11 @@ BEGIN
     added.change_set := random_bigint();
     added.time := greatest(added.time, p_time);
     added.origin := p_origin;
-    INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING;
-    EXIT WHEN FOUND;
+    -- On Citus an INSERT from a SELECT asks for a two-phase commit, which binds the coordinator's tables
+    -- to it. But it sets FOUND even after a conflict, so the rows are counted.
+    WITH taken AS (INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING RETURNING position)
+    SELECT count(*) INTO inserted FROM taken;
+    EXIT WHEN inserted = 1;
   END LOOP;
   -- Above READ COMMITTED the last row that we see may be old, and the place after it free because
   -- it has been pruned. Then so has that row, which only locking it shows.
@@ -695,7 +763,7 @@ CREATE FUNCTION pgnfs_store.apply_settings(p_row pgnfs_store.log) RETURNS void
      SET feed = v.feed IS NOT NULL,
          cursor = greatest(cursor, v.feed_from),
          keep = CASE WHEN v.history IS NOT NULL THEN latest()
-                     ELSE (SELECT coalesce(max(position), 0) FROM snapshot WHERE volume_id = v.id) END
+                     ELSE (SELECT coalesce(max(position), 0) FROM snapshot WHERE volume_id = p_row.volume_id) END
     FROM volume v
    WHERE v.id = p_row.volume_id AND volume_id = p_row.volume_id AND position = p_row.position
 $$;
@@ -738,10 +806,13 @@ CREATE FUNCTION pgnfs_store.check_contents(v bigint, p bigint, p_after bigint, p
     LANGUAGE sql STABLE
     AS $$
   WITH
-    files AS (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id > p_after AND id <= p_last),
+    files AS (
+      SELECT * FROM inode_version
+       WHERE volume_id = v AND id > p_after AND id <= p_last AND is_at(p, since, until, is_live)),
     extents AS (
       SELECT *, lag(start::numeric + length) OVER (PARTITION BY inode_id ORDER BY start) AS last_end
-        FROM extents_at(p) WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last),
+        FROM extent_version
+       WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last AND is_at(p, since, until, is_live)),
     mapped AS (
       SELECT inode_id AS id, sum(length) AS bytes, max(start::numeric + length) AS reach,
              min(start) FILTER (WHERE start < last_end) AS overlap,
@@ -750,8 +821,9 @@ CREATE FUNCTION pgnfs_store.check_contents(v bigint, p bigint, p_after bigint, p
                SELECT b.length FROM blob b WHERE b.volume_id = v AND b.id = blob_id)) IS NOT TRUE) AS unbacked
         FROM extents GROUP BY inode_id),
     attached AS (
-      SELECT inode_id AS id, count(*) AS found FROM xattrs_at(p)
-       WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last GROUP BY inode_id)
+      SELECT inode_id AS id, count(*) AS found FROM xattr_version
+       WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last AND is_at(p, since, until, is_live)
+       GROUP BY inode_id)
   SELECT id, problem
     FROM files FULL JOIN mapped USING (id) FULL JOIN attached USING (id),
          LATERAL (VALUES
@@ -761,6 +833,7 @@ CREATE FUNCTION pgnfs_store.check_contents(v bigint, p bigint, p_after bigint, p
            (CASE WHEN used <> coalesce(bytes, 0)
                  THEN format('it counts %s bytes of contents but has %s', used, coalesce(bytes, 0)) END),
            (CASE WHEN reach > size THEN format('its contents go on to %s, beyond its size of %s', reach, size) END),
+           (acl_problem(acl, type, mode)),
            ('two extents overlap at ' || overlap),
            ('the extent at ' || misfit || ' is empty or crosses a multiple of 1 MiB'),
            ('the extent at ' || unbacked || ' has no blob, or one that is too short'),
@@ -773,7 +846,9 @@ CREATE FUNCTION pgnfs_store.check_names(v bigint, p bigint, p_after bigint, p_la
     LANGUAGE sql STABLE
     AS $$
   WITH RECURSIVE
-    files AS MATERIALIZED (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id > p_after AND id <= p_last),
+    files AS MATERIALIZED (
+      SELECT * FROM inode_version
+       WHERE volume_id = v AND id > p_after AND id <= p_last AND is_at(p, since, until, is_live)),
     names AS MATERIALIZED (SELECT * FROM names_in(v, p, p_after, p_last)),
     contents AS (
       SELECT directory_id AS id, count(*) AS children, count(*) FILTER (WHERE type = 'd') AS directories
@@ -782,7 +857,8 @@ CREATE FUNCTION pgnfs_store.check_names(v bigint, p bigint, p_after bigint, p_la
     up (first, id) AS (
       SELECT id, id FROM files WHERE type = 'd'
       UNION
-      SELECT first, (SELECT parent FROM inodes_at(p) i WHERE volume_id = v AND i.id = up.id LIMIT 1) FROM up)
+      SELECT first, (SELECT parent FROM inode_version i
+                      WHERE volume_id = v AND i.id = up.id AND is_at(p, since, until, is_live) LIMIT 1) FROM up)
   SELECT inode_id, 'it has a name but no inode' FROM names WHERE type IS NULL
   UNION ALL
   SELECT id, format('it has %s inodes', count(*)) FROM files GROUP BY id HAVING count(*) > 1
@@ -794,8 +870,9 @@ CREATE FUNCTION pgnfs_store.check_names(v bigint, p bigint, p_after bigint, p_la
   UNION ALL
   SELECT id, problem
     FROM files f FULL JOIN contents USING (id) FULL JOIN others USING (id),
-         LATERAL (SELECT count(*) AS newest FROM entries_at(p) e
-                   WHERE e.volume_id = v AND e.directory_id = f.parent AND e.name = f.name AND e.inode_id = f.id) n,
+         LATERAL (SELECT count(*) AS newest FROM entry_version e
+                   WHERE e.volume_id = v AND e.directory_id = f.parent AND e.name = f.name AND e.inode_id = f.id
+                     AND is_at(p, e.since, e.until, e.is_live)) n,
          LATERAL (SELECT newest + coalesce(more, 0) AS named, coalesce(children, 0) AS held,
                          CASE WHEN type = 'd' THEN 2 + coalesce(directories, 0)
                               ELSE newest + coalesce(more, 0) END AS due) c,
@@ -823,6 +900,9 @@ CREATE FUNCTION pgnfs_store.check_orphans(v bigint, p_after bigint, p_last bigin
       ON inode_id = id
    WHERE id IS NULL OR inode_id IS NULL
 $$;
+CREATE FUNCTION pgnfs_store.latest() RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    RETURN '9223372036854775807'::bigint;
 CREATE TABLE pgnfs_store.inode_history (
     volume_id bigint NOT NULL,
     id bigint NOT NULL,
@@ -847,6 +927,7 @@ CREATE TABLE pgnfs_store.inode_history (
     verifier bigint,
     target bytea,
     name bytea,
+    acl bytea,
     since bigint NOT NULL,
     until bigint NOT NULL
 )
@@ -874,16 +955,77 @@ ALTER TABLE ONLY pgnfs_store.inode_history ALTER COLUMN xattrs SET STATISTICS 10
 ALTER TABLE ONLY pgnfs_store.inode_history ALTER COLUMN verifier SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode_history ALTER COLUMN target SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode_history ALTER COLUMN name SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.inode_history ALTER COLUMN acl SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode_history ALTER COLUMN since SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.inode_history ALTER COLUMN until SET STATISTICS 10;
-CREATE FUNCTION pgnfs_store.children(p_volume bigint, p_position bigint, p_directory bigint) RETURNS TABLE(name text, file pgnfs_store.inode_history)
+CREATE VIEW pgnfs_store.inode_version AS
+ SELECT inode.volume_id,
+    inode.id,
+    inode.generation,
+    inode.type,
+    inode.mode,
+    inode.links,
+    inode.uid,
+    inode.gid,
+    inode.size,
+    inode.used,
+    inode.device,
+    inode.atime,
+    inode.mtime,
+    inode.ctime,
+    inode.birth_time,
+    inode.change,
+    inode.parent,
+    inode.entries,
+    inode.layout,
+    inode.xattrs,
+    inode.verifier,
+    inode.target,
+    inode.name,
+    inode.acl,
+    inode.since,
+    pgnfs_store.latest() AS until,
+    true AS is_live
+   FROM pgnfs_store.inode
+UNION ALL
+ SELECT inode_history.volume_id,
+    inode_history.id,
+    inode_history.generation,
+    inode_history.type,
+    inode_history.mode,
+    inode_history.links,
+    inode_history.uid,
+    inode_history.gid,
+    inode_history.size,
+    inode_history.used,
+    inode_history.device,
+    inode_history.atime,
+    inode_history.mtime,
+    inode_history.ctime,
+    inode_history.birth_time,
+    inode_history.change,
+    inode_history.parent,
+    inode_history.entries,
+    inode_history.layout,
+    inode_history.xattrs,
+    inode_history.verifier,
+    inode_history.target,
+    inode_history.name,
+    inode_history.acl,
+    inode_history.since,
+    inode_history.until,
+    false AS is_live
+   FROM pgnfs_store.inode_history;
+CREATE FUNCTION pgnfs_store.children(p_volume bigint, p_position bigint, p_directory bigint) RETURNS TABLE(name text, file pgnfs_store.inode_version)
     LANGUAGE sql STABLE
     AS $$
   SELECT show_name(e.name), i.file
-    FROM (SELECT * FROM entries_at(p_position)
-           WHERE volume_id = p_volume AND directory_id = p_directory OFFSET 0) e,
-         LATERAL (SELECT i AS file FROM inodes_at(p_position) i
-                   WHERE volume_id = p_volume AND id = e.inode_id LIMIT 1) i
+    FROM (SELECT * FROM entry_version
+           WHERE volume_id = p_volume AND directory_id = p_directory AND is_at(p_position, since, until, is_live)
+          OFFSET 0) e,
+         LATERAL (SELECT ROW(i.*)::inode_version AS file FROM inode_version i
+                   WHERE volume_id = p_volume AND id = e.inode_id AND is_at(p_position, since, until, is_live)
+                   LIMIT 1) i
 $$;
 CREATE FUNCTION pgnfs_store.choose_lz4() RETURNS boolean
     LANGUAGE plpgsql
@@ -900,12 +1042,13 @@ CREATE FUNCTION pgnfs_store.claim_volume(p_volume bigint, p_server text, p_token
     AS $$
 BEGIN
   PERFORM active_server(p_server, p_token);
-  PERFORM pg_advisory_xact_lock(p_volume); -- A move that is under way ends first.
-  PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL FOR KEY SHARE;
+  -- A move or a deletion takes this lock too. So it has ended, or its row in the log will follow ours.
+  PERFORM pg_advisory_xact_lock(p_volume);
+  PERFORM FROM volume WHERE id = p_volume AND server = p_server AND name IS NOT NULL;
   IF FOUND THEN
     RETURN NEXT append_log(p_volume, 'r', p_time);
     -- No commit will refer to what was uploaded before the claim.
-    DELETE FROM upload WHERE ctid = ANY (ARRAY(
+    DELETE FROM upload WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
       SELECT ctid FROM upload WHERE volume_id = p_volume FOR UPDATE SKIP LOCKED));
   END IF;
 END
@@ -942,7 +1085,7 @@ DECLARE
 BEGIN
   WITH gone AS (
          DELETE FROM extent
-          WHERE ctid = ANY (ARRAY(
+          WHERE in_shard(volume_id, r.volume_id) AND ctid = ANY (ARRAY(
                 SELECT ctid FROM extent WHERE volume_id = r.volume_id AND inode_id = r.inode_id LIMIT p_limit))
          RETURNING *),
        kept AS (INSERT INTO extent_history SELECT *, r.position FROM gone WHERE since <= keep)
@@ -1080,9 +1223,9 @@ BEGIN
        SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
            atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
            entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
-           name = i.name, since = i.since
-     WHERE ctid = place AND (volume_id = i.volume_id AND id = i.id) IS TRUE
-    RETURNING concat(id, ctid) INTO places;
+           name = i.name, acl = i.acl, since = i.since
+     WHERE ctid = place AND (volume_id = i.volume_id AND id = i.id) IS TRUE AND in_shard(volume_id, i.volume_id)
+    RETURNING id::text || ctid::text INTO places;
   END IF;
   IF places IS NULL AND p_changed_inodes IS NOT NULL THEN
     places := update_inodes(p_log, p_changed_inodes, p_places);
@@ -1156,6 +1299,23 @@ BEGIN
   END IF;
 END
 $$;
+CREATE FUNCTION pgnfs_store.create_volume(p_volume bigint, p_name text, p_server text, p_now bigint, p_root pgnfs_store.inode) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  INSERT INTO volume (id, name, server, created) VALUES (p_volume, p_name, p_server, p_now)
+      ON CONFLICT (name) DO NOTHING;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  -- On Citus the nodes commit one after another, and a claim must wait for the last.
+  PERFORM pg_advisory_xact_lock(p_volume);
+  INSERT INTO inode SELECT (p_root).*;
+  INSERT INTO log (volume_id, position, change_set, time, used_bytes, used_files, origin)
+  VALUES (p_volume, 1, p_volume, p_now, 0, 1, 'r');
+  RETURN true;
+END
+$$;
 CREATE FUNCTION pgnfs_store.delete_orphans(p_volume bigint, p_now bigint) RETURNS bigint
     LANGUAGE plpgsql
     AS $$
@@ -1165,7 +1325,7 @@ DECLARE
   added log;
   bytes bigint;
 BEGIN
-  IF is_served(v) OR EXISTS (SELECT FROM volume JOIN client USING (server) WHERE id = v)
+  IF is_served(v) OR EXISTS (SELECT FROM the_volume(v) JOIN client USING (server))
      OR NOT pg_try_advisory_xact_lock_shared(~v) THEN
     RETURN NULL;
   END IF;
@@ -1199,15 +1359,27 @@ BEGIN
   PERFORM apply_settings(added);
 END
 $$;
-CREATE FUNCTION pgnfs_store.describe(p_volume text, p_position bigint, p_path text, p_name text, i pgnfs_store.inode_history) RETURNS SETOF pgnfs.file
+CREATE FUNCTION pgnfs_store.delete_volume(p_name text, p_now bigint) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  v bigint;
+BEGIN
+  UPDATE volume SET name = NULL WHERE name = p_name RETURNING id INTO v;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  PERFORM append_log(v, 'r', p_now);
+  RETURN true;
+END
+$$;
+CREATE FUNCTION pgnfs_store.describe(p_volume text, p_position bigint, p_path text, p_name text, i pgnfs_store.inode_version) RETURNS SETOF pgnfs.file
     LANGUAGE sql STABLE
     AS $$
   SELECT p_volume, p_path, p_name, type_name(i.type), i.size,
          concat(i.mode >> 9, (i.mode >> 6) & 7, (i.mode >> 3) & 7, i.mode & 7),
          i.uid, i.gid, to_time(i.mtime), to_time(i.ctime), i.id,
-         CASE WHEN i.xattrs = 0 THEN '{}' ELSE (
-           SELECT jsonb_object_agg('user.' || show_name(x.name), show_name(x.value))
-             FROM xattrs_at(p_position) x WHERE x.volume_id = i.volume_id AND x.inode_id = i.id) END
+         CASE WHEN i.xattrs = 0 THEN '{}' ELSE show_xattrs(i.volume_id, p_position, i.id) END
 $$;
 CREATE FUNCTION pgnfs_store.drop_entry(e pgnfs_store.entry, p_file pgnfs_store.inode) RETURNS void
     LANGUAGE plpgsql
@@ -1238,34 +1410,10 @@ DECLARE
   number bigint;
 BEGIN
   FOREACH number IN ARRAY p_blobs LOOP
-    DELETE FROM upload WHERE ctid = (
+    DELETE FROM upload WHERE in_shard(volume_id, p_volume) AND ctid = (
       SELECT ctid FROM upload WHERE volume_id = p_volume AND blob_id = number LIMIT 1 FOR UPDATE SKIP LOCKED);
   END LOOP;
 END
-$$;
-CREATE TABLE pgnfs_store.entry_history (
-    volume_id bigint NOT NULL,
-    directory_id bigint NOT NULL,
-    cookie bigint NOT NULL,
-    inode_id bigint NOT NULL,
-    name bytea NOT NULL,
-    since bigint NOT NULL,
-    until bigint NOT NULL
-)
-WITH (autovacuum_vacuum_scale_factor='0.1', autovacuum_vacuum_threshold='20000', autovacuum_analyze_threshold='20000', vacuum_truncate=off);
-ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN volume_id SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN directory_id SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN cookie SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN inode_id SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN name SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN since SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN until SET STATISTICS 10;
-CREATE FUNCTION pgnfs_store.entries_at(p bigint) RETURNS SETOF pgnfs_store.entry_history
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT *, latest() FROM entry WHERE since <= p
-  UNION ALL
-  SELECT * FROM entry_history WHERE since <= p AND until > p
 $$;
 CREATE FUNCTION pgnfs_store.equal_blob(p_volume bigint, p_codec smallint, p_checksum bytea, p_data bytea, p_sums bytea) RETURNS bigint
     LANGUAGE plpgsql STABLE
@@ -1389,7 +1537,7 @@ BEGIN
   END LOOP;
   FOREACH t IN ARRAY tables LOOP
     EXECUTE format($delete$
-      DELETE FROM %1$I WHERE ctid = ANY (ARRAY(
+      DELETE FROM %1$I WHERE in_shard(volume_id, $1) AND ctid = ANY (ARRAY(
         SELECT ctid FROM %1$I h
          WHERE volume_id = $1 AND until + 0 > $2 AND until + 0 <= least($3, %2$s)
            AND (SELECT true FROM snapshot
@@ -1408,56 +1556,46 @@ BEGIN
   RETURN total;
 END
 $_$;
-CREATE TABLE pgnfs_store.extent_history (
-    volume_id bigint NOT NULL,
-    inode_id bigint NOT NULL,
-    start bigint NOT NULL,
-    blob_id bigint NOT NULL,
-    length integer NOT NULL,
-    blob_offset integer NOT NULL,
-    since bigint NOT NULL,
-    until bigint NOT NULL
-)
-WITH (autovacuum_vacuum_scale_factor='0.1', autovacuum_vacuum_threshold='20000', autovacuum_analyze_threshold='20000', vacuum_truncate=off);
-ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN volume_id SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN inode_id SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN start SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN blob_id SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN length SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN blob_offset SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN since SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN until SET STATISTICS 10;
-CREATE FUNCTION pgnfs_store.extents_at(p bigint) RETURNS SETOF pgnfs_store.extent_history
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT *, latest() FROM extent WHERE since <= p
-  UNION ALL
-  SELECT * FROM extent_history WHERE since <= p AND until > p
-$$;
-CREATE FUNCTION pgnfs_store.file_of_type(p_volume bigint, p_position bigint, p_names bytea[], p_type "char") RETURNS pgnfs_store.inode_history
+CREATE FUNCTION pgnfs_store.feed_end(p_volume bigint, p_name text) RETURNS bigint
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
-  file inode_history := find_file(p_volume, p_position, p_names);
+  tip log := (SELECT l FROM log_end(p_volume) l);
+BEGIN
+  IF NOT tip.feed THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = format('volume %s has no change feed', p_name),
+      HINT = format('Switch it on with: pgnfs volume set %s --feed 7d', p_name);
+  END IF;
+  RETURN tip.cursor;
+END
+$$;
+CREATE FUNCTION pgnfs_store.file_of_type(p_volume bigint, p_position bigint, p_names bytea[], p_type "char") RETURNS pgnfs_store.inode_version
+    LANGUAGE plpgsql STABLE
+    AS $$
+DECLARE
+  file inode_version := find_file(p_volume, p_position, p_names);
 BEGIN
   PERFORM require_type(file.type, p_type, p_names);
   RETURN file;
 END
 $$;
-CREATE FUNCTION pgnfs_store.find_file(p_volume bigint, p_position bigint, p_names bytea[]) RETURNS pgnfs_store.inode_history
+CREATE FUNCTION pgnfs_store.find_file(p_volume bigint, p_position bigint, p_names bytea[]) RETURNS pgnfs_store.inode_version
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
   number bigint := 1;
   part bytea;
-  file inode_history;
+  file inode_version;
 BEGIN
   FOREACH part IN ARRAY p_names LOOP
-    SELECT inode_id INTO number FROM entries_at(p_position)
-     WHERE volume_id = p_volume AND directory_id = number AND name = part LIMIT 1;
+    SELECT inode_id INTO number FROM entry_version
+     WHERE volume_id = p_volume AND directory_id = number AND name = part
+       AND is_at(p_position, since, until, is_live) LIMIT 1;
     EXIT WHEN NOT FOUND;
   END LOOP;
-  SELECT * INTO file FROM inodes_at(p_position) WHERE volume_id = p_volume AND id = number LIMIT 1;
+  SELECT * INTO file FROM inode_version
+   WHERE volume_id = p_volume AND id = number AND is_at(p_position, since, until, is_live) LIMIT 1;
   RETURN file;
 END
 $$;
@@ -1490,12 +1628,11 @@ BEGIN
     i.mtime := now_nanos();
     PERFORM save_inode(i);
   END LOOP;
-  FOR r IN SELECT e.* FROM (SELECT DISTINCT inode_id, name FROM step
-                             WHERE volume_id = v AND xact = x AND links > 0) s,
-                  LATERAL (SELECT * FROM entry
-                            WHERE volume_id = v AND directory_id = s.inode_id AND name = s.name LIMIT 1) e LOOP
-    SELECT * INTO i FROM inode WHERE volume_id = v AND id = r.inode_id;
-    CONTINUE WHEN i.type <> 'd' OR (i.parent, i.name, i.since) = (r.directory_id, r.name, latest());
+  FOR r IN SELECT DISTINCT inode_id AS directory_id, name FROM step WHERE volume_id = v AND xact = x AND links > 0 LOOP
+    SELECT * INTO i FROM inode
+     WHERE volume_id = v
+       AND id = (SELECT inode_id FROM entry WHERE volume_id = v AND directory_id = r.directory_id AND name = r.name);
+    CONTINUE WHEN NOT FOUND OR i.type <> 'd' OR (i.parent, i.name, i.since) = (r.directory_id, r.name, latest());
     i.parent := r.directory_id;
     i.name := r.name;
     PERFORM save_inode(i);
@@ -1599,6 +1736,7 @@ DECLARE
   s schedule;
   seconds bigint;
   label text;
+  expired text;
 BEGIN
   FOR s IN SELECT * FROM schedule WHERE volume_id = p_volume LOOP
     seconds := s.every / 1000000000;
@@ -1610,9 +1748,11 @@ BEGIN
       to_char(to_time(p_now - p_now % s.every) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS"Z"'));
     CONTINUE WHEN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND name = label);
     -- Old ones go only as a new one comes, so that the last is never lost.
-    PERFORM forget_snapshot(p_volume, name) FROM snapshot
-     WHERE volume_id = p_volume AND schedule = s.every
-       AND time - time % s.every <= p_now - p_now % s.every - s.keep;
+    FOR expired IN SELECT name FROM snapshot
+                    WHERE volume_id = p_volume AND schedule = s.every
+                      AND time - time % s.every <= p_now - p_now % s.every - s.keep LOOP
+      PERFORM forget_snapshot(p_volume, expired);
+    END LOOP;
     PERFORM take_snapshot(p_volume, label, s.every, p_now);
   END LOOP;
 END
@@ -1622,12 +1762,34 @@ CREATE FUNCTION pgnfs_store.forget_snapshot(p_volume bigint, p_name text) RETURN
     AS $$
 DECLARE
   was bigint;
+  following bigint;
 BEGIN
   DELETE FROM snapshot WHERE volume_id = p_volume AND name = p_name RETURNING position INTO was;
   IF FOUND THEN
-    PERFORM queue_expiry(p_volume, was, coalesce(min(position), latest() - 1))
-       FROM snapshot WHERE volume_id = p_volume AND position > was;
+    SELECT min(position) INTO following FROM snapshot WHERE volume_id = p_volume AND position > was;
+    PERFORM queue_expiry(p_volume, was, coalesce(following, latest() - 1));
   END IF;
+END
+$$;
+CREATE FUNCTION pgnfs_store.inherited_acl(p_directory_acl bytea, p_type "char", p_mode integer) RETURNS bytea
+    LANGUAGE sql IMMUTABLE STRICT
+    AS $$
+  SELECT acl_after_chmod(decode('00', 'hex') || string_agg(set_byte(bytes, 2, kept), '' ORDER BY place), p_mode)
+    FROM acl_entries(p_directory_acl),
+         LATERAL (SELECT CASE WHEN p_type <> 'd' THEN CASE WHEN flags & 1 = 1 THEN 0 END
+                              WHEN flags & 6 = 6 THEN 0
+                              WHEN flags & 2 = 2 THEN flags & 3
+                              WHEN flags & 5 = 1 THEN 9 END) handed (kept)
+   WHERE kept IS NOT NULL AND p_type <> 'l'
+$$;
+CREATE FUNCTION pgnfs_store.import_acl(f pgnfs_store.import_file, p_directory_acl bytea) RETURNS bytea
+    LANGUAGE sql IMMUTABLE
+    RETURN CASE WHEN (f).inherits THEN pgnfs_store.inherited_acl(p_directory_acl, (f).type, ((f).mode)::integer) ELSE (f).acl END;
+CREATE FUNCTION pgnfs_store.import_acl_of(v bigint, p_directory bigint) RETURNS bytea
+    LANGUAGE plpgsql STABLE
+    AS $$
+BEGIN
+  RETURN (SELECT acl FROM inode WHERE volume_id = v AND id = p_directory);
 END
 $$;
 CREATE FUNCTION pgnfs_store.import_checksum(v bigint, p_blob bigint) RETURNS bytea
@@ -1682,7 +1844,7 @@ BEGIN
       IF i.type <> 'd' THEN
         RETURN i;
       END IF;
-      i := add_file(i, p_names[1:depth], 'd', NULL, NULL, NULL);
+      i := add_file(i, p_names[1:depth], 'd', '0755', NULL, NULL);
       child := i.id;
     END IF;
     number := child;
@@ -1714,7 +1876,7 @@ CREATE FUNCTION pgnfs_store.import_finish(v bigint, p_bytes bigint, p_files inte
 BEGIN
   INSERT INTO step (volume_id, inode_id, kind, bytes, files) VALUES (v, 1, 'import', p_bytes, p_files);
   PERFORM finish_volume(v, pg_current_xact_id());
-  RETURN (SELECT l FROM log l WHERE volume_id = v ORDER BY position DESC LIMIT 1);
+  RETURN (SELECT l FROM log_end(v) l);
 END
 $$;
 CREATE FUNCTION pgnfs_store.import_hold(v bigint, p_inode bigint) RETURNS pgnfs_store.inode
@@ -1775,15 +1937,19 @@ BEGIN
   RETURN CASE WHEN import_twin(v, f) = p_inode THEN i END;
 END
 $$;
-CREATE FUNCTION pgnfs_store.import_merge_directory(added pgnfs_store.log, f pgnfs_store.import_file, p_xattrs pgnfs_store.xattr[], p_max_xattrs integer, p_max_xattr_bytes integer) RETURNS void
+CREATE FUNCTION pgnfs_store.import_merge_directory(added pgnfs_store.log, f pgnfs_store.import_file, p_is_new boolean, p_xattrs pgnfs_store.xattr[], p_max_xattrs integer, p_max_xattr_bytes integer) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
   i inode;
   stored integer := 0;
   bytes bigint;
+  next_acl bytea;
 BEGIN
   SELECT * INTO STRICT i FROM inode WHERE volume_id = added.volume_id AND id = f.directory_id;
+  next_acl := CASE WHEN p_is_new OR NOT f.inherits THEN import_acl(f, import_acl_of(i.volume_id, i.parent))
+                   WHEN i.mode & 511 = f.mode & 511 THEN i.acl
+                   ELSE acl_after_chmod(i.acl, f.mode) END;
   IF f.xattrs > 0 THEN
     WITH gone AS (
       DELETE FROM xattr x USING unnest(p_xattrs) n
@@ -1791,10 +1957,12 @@ BEGIN
          AND n.inode_id = f.number AND n.name = x.name AND coalesce(n.value, '') <> x.value
       RETURNING x.*)
     INSERT INTO xattr_history SELECT *, added.position FROM gone WHERE since <= added.keep;
-    INSERT INTO xattr
-    SELECT i.volume_id, i.id, name, coalesce(value, ''), added.position FROM unnest(p_xattrs) WHERE inode_id = f.number
-        ON CONFLICT DO NOTHING;
-    GET DIAGNOSTICS stored = ROW_COUNT;
+    WITH fresh AS (
+      INSERT INTO xattr
+      SELECT i.volume_id, i.id, name, coalesce(value, ''), added.position FROM unnest(p_xattrs) WHERE inode_id = f.number
+          ON CONFLICT DO NOTHING
+      RETURNING since)
+    SELECT count(*) INTO stored FROM fresh;
     SELECT count(*), sum(length(name) + length(value)) INTO i.xattrs, bytes
       FROM xattr WHERE volume_id = i.volume_id AND inode_id = i.id;
     IF i.xattrs > p_max_xattrs OR bytes > p_max_xattr_bytes THEN
@@ -1802,8 +1970,8 @@ BEGIN
                      'has no room for the imported extended attributes beside its own');
     END IF;
   END IF;
-  IF stored > 0 OR (i.mode, i.uid, i.gid) <> (f.mode, f.uid, f.gid) THEN
-    SELECT f.mode, f.uid, f.gid INTO i.mode, i.uid, i.gid;
+  IF stored > 0 OR (i.mode, i.uid, i.gid, i.acl) IS DISTINCT FROM (f.mode, f.uid, f.gid, next_acl) THEN
+    SELECT f.mode, f.uid, f.gid, next_acl INTO i.mode, i.uid, i.gid, i.acl;
     PERFORM import_save_directory(added, i);
   END IF;
 END
@@ -1845,17 +2013,18 @@ BEGIN
   END LOOP;
 END
 $$;
-CREATE FUNCTION pgnfs_store.import_publish(p_volume text, i pgnfs_store.inode, p_partial bytea, p_path bytea, p_mode smallint) RETURNS "char"
+CREATE FUNCTION pgnfs_store.import_publish(p_volume text, i pgnfs_store.inode, p_partial bytea, f pgnfs_store.import_file) RETURNS "char"
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  IF (find_file(i.volume_id, latest(), split_path(p_path))).type = 'd' THEN
+  IF (find_file(i.volume_id, latest(), split_path(f.path))).type = 'd' THEN
     RETURN 'd';
   END IF;
-  i.mode := p_mode;
+  i.mode := f.mode;
+  i.acl := import_acl(f, import_acl_of(i.volume_id, i.parent));
   PERFORM save_inode(i);
-  PERFORM pgnfs.rename(p_volume, show_path(p_partial), show_path(p_path));
-  PERFORM note_change(i, 'write', split_path(p_path));
+  PERFORM pgnfs.rename(p_volume, show_path(p_partial), show_path(f.path));
+  PERFORM note_change(i, 'write', split_path(f.path));
   RETURN NULL;
 END
 $$;
@@ -1885,6 +2054,8 @@ BEGIN
   ELSIF i.links <> 1 AND (i.parent, i.name) IS DISTINCT FROM
         ((find_file(i.volume_id, latest(), trim_array(split_path(f.path), 1))).id, f.name) THEN
     RETURN false;
+  ELSIF i.acl IS DISTINCT FROM import_acl(f, import_acl_of(i.volume_id, i.parent)) THEN
+    RETURN false;
   END IF;
   RETURN i.xattrs = 0 OR import_xattr_digest(i.volume_id, i.id) = f.xattr_digest;
 END
@@ -1897,7 +2068,7 @@ BEGIN
    WHERE volume_id = i.volume_id AND id = i.id AND since <= least(added.keep, added.position - 1);
   UPDATE inode
      SET mode = i.mode, uid = i.uid, gid = i.gid, atime = i.atime, mtime = i.mtime, xattrs = i.xattrs,
-         ctime = added.time, change = greatest(change + 1, added.time), since = added.position
+         acl = i.acl, ctime = added.time, change = greatest(change + 1, added.time), since = added.position
    WHERE volume_id = i.volume_id AND id = i.id;
   INSERT INTO touch VALUES (i.volume_id, added.position, i.id, '') ON CONFLICT DO NOTHING;
 END
@@ -1907,39 +2078,44 @@ CREATE FUNCTION pgnfs_store.import_store(v bigint, p_files pgnfs_store.import_fi
     AS $$
 DECLARE
   ids bigint[] := ARRAY(SELECT CASE type WHEN 'd' THEN directory_id ELSE nextval('inode_ids') END FROM unnest(p_files));
+  made bigint[] := ARRAY(SELECT inode_id FROM step WHERE volume_id = v AND xact = pg_current_xact_id() AND files > 0);
   places tid[];
+  acls bytea[];
   added log;
   f import_file;
 BEGIN
   WITH named AS (
-         INSERT INTO entry
-         SELECT v, directory_id, nextval('cookies'), ids[number], name, latest() FROM unnest(p_files) WHERE type <> 'd'
-         RETURNING ctid AS place, directory_id, name),
-       counted AS (
-         INSERT INTO step (volume_id, inode_id, name, entries)
-         SELECT v, directory_id, (array_agg(name))[1], count(*) FROM named GROUP BY directory_id)
+    INSERT INTO entry
+    SELECT v, directory_id, nextval('cookies'), ids[number], name, latest() FROM unnest(p_files) WHERE type <> 'd'
+    RETURNING ctid AS place)
   SELECT array_agg(place) INTO places FROM named;
+  INSERT INTO step (volume_id, inode_id, name, entries)
+  SELECT v, directory_id, (array_agg(name))[1], count(*) FROM unnest(p_files) WHERE type <> 'd' GROUP BY directory_id;
   -- The feed may be switched on at any moment before the log is taken.
   INSERT INTO step (volume_id, inode_id, seen, kind, type, path)
-  SELECT v, ids[number], (SELECT cursor FROM log WHERE volume_id = v ORDER BY position DESC LIMIT 1), kind, type, path
+  SELECT v, ids[number], (SELECT cursor FROM log_end(v)), kind, type, path
     FROM unnest(p_files), unnest(CASE WHEN used > 0 THEN '{create,write}' ELSE '{create}' END::text[]) kind
    WHERE type <> 'd';
   added := import_finish(v, (SELECT coalesce(sum(used), 0)::bigint FROM unnest(p_files)), coalesce(cardinality(places), 0));
-  UPDATE entry SET since = added.position WHERE ctid = ANY (places);
+  -- From the top down, and before the files, so that each inherits from an ACL that is in place.
+  FOR f IN SELECT * FROM unnest(p_files) WHERE type = 'd' ORDER BY path NULLS FIRST LOOP
+    PERFORM import_merge_directory(added, f, f.directory_id = ANY (made), p_xattrs, p_max_xattrs, p_max_xattr_bytes);
+  END LOOP;
+  UPDATE entry SET since = added.position WHERE in_shard(volume_id, v) AND ctid = ANY (places);
   INSERT INTO touch SELECT v, added.position, directory_id, name FROM unnest(p_files) WHERE type <> 'd'
       ON CONFLICT DO NOTHING;
+  -- Citus cannot ask a worker for one thing while it sends it the rows of another.
+  acls := ARRAY(SELECT import_acl(n, import_acl_of(v, directory_id)) FROM unnest(p_files) n);
   INSERT INTO inode
   SELECT v, ids[number], random_bigint(), type, mode, 1, uid, gid, size, used, device, atime, mtime,
-         added.time, added.time, added.time, directory_id, 0, 0, xattrs, NULL, target, name, added.position
+         added.time, added.time, added.time, directory_id, 0, 0, xattrs, NULL, target, name,
+         acls[number], added.position
     FROM unnest(p_files) WHERE type <> 'd';
   INSERT INTO extent
   SELECT v, ids[inode_id], start, blob_id, length, blob_offset, added.position FROM unnest(p_extents);
   INSERT INTO xattr
   SELECT v, ids[inode_id], name, coalesce(value, ''), added.position FROM unnest(p_xattrs)
    WHERE (p_files[inode_id]).type <> 'd';
-  FOR f IN SELECT * FROM unnest(p_files) WHERE type = 'd' LOOP
-    PERFORM import_merge_directory(added, f, p_xattrs, p_max_xattrs, p_max_xattr_bytes);
-  END LOOP;
   RETURN ids;
 END
 $$;
@@ -1963,11 +2139,15 @@ BEGIN
 END
 $$;
 CREATE FUNCTION pgnfs_store.import_twin(v bigint, f pgnfs_store.import_file) RETURNS bigint
-    LANGUAGE sql STABLE
+    LANGUAGE plpgsql STABLE
     AS $$
-  SELECT id FROM inode i
-   WHERE volume_id = v AND id = (SELECT id FROM find_file(v, latest(), split_path(f.path)))
-     AND import_resembles(i, f)
+DECLARE
+  number bigint := (find_file(v, latest(), split_path(f.path))).id;
+  i inode;
+BEGIN
+  SELECT * INTO i FROM inode WHERE volume_id = v AND id = number;
+  RETURN CASE WHEN import_resembles(i, f) THEN number END;
+END
 $$;
 CREATE FUNCTION pgnfs_store.import_xattr_digest(v bigint, p_inode bigint) RETURNS bytea
     LANGUAGE sql STABLE
@@ -1975,13 +2155,12 @@ CREATE FUNCTION pgnfs_store.import_xattr_digest(v bigint, p_inode bigint) RETURN
   SELECT sha256(coalesce(string_agg(sha256(name) || sha256(value), '' ORDER BY name), ''))
     FROM xattr WHERE volume_id = v AND inode_id = p_inode
 $$;
-CREATE FUNCTION pgnfs_store.inodes_at(p bigint) RETURNS SETOF pgnfs_store.inode_history
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT *, latest() FROM inode WHERE since <= p
-  UNION ALL
-  SELECT * FROM inode_history WHERE since <= p AND until > p
-$$;
+CREATE FUNCTION pgnfs_store.in_shard(volume_id bigint, p_volume bigint) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN true;
+CREATE FUNCTION pgnfs_store.is_at(p bigint, since bigint, until bigint, is_live boolean) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN ((since <= p) AND (is_live OR (until > p)));
 CREATE FUNCTION pgnfs_store.is_kept(p_volume bigint, p_position bigint) RETURNS boolean
     LANGUAGE plpgsql STABLE
     AS $$
@@ -1993,8 +2172,9 @@ $$;
 CREATE FUNCTION pgnfs_store.is_served(p_volume bigint) RETURNS boolean
     LANGUAGE sql
     AS $$
-  SELECT EXISTS (SELECT FROM volume v JOIN server s ON s.name = v.server
-                  WHERE v.id = p_volume AND NOT pg_try_advisory_xact_lock_shared(s.token))
+  SELECT EXISTS (SELECT FROM server
+                  WHERE name = (SELECT server FROM the_volume(p_volume))
+                    AND NOT pg_try_advisory_xact_lock_shared(token))
 $$;
 CREATE FUNCTION pgnfs_store.is_shared(p_volume bigint, p_inode bigint, p_stripe bigint, p_blobs bigint[], p_since bigint) RETURNS boolean
     LANGUAGE plpgsql STABLE
@@ -2034,9 +2214,6 @@ BEGIN
   END LOOP;
 END
 $$;
-CREATE FUNCTION pgnfs_store.latest() RETURNS bigint
-    LANGUAGE sql IMMUTABLE
-    RETURN '9223372036854775807'::bigint;
 CREATE FUNCTION pgnfs_store.lock_entry(p_directory pgnfs_store.inode, p_name bytea) RETURNS pgnfs_store.entry
     LANGUAGE plpgsql
     AS $$
@@ -2092,14 +2269,22 @@ BEGIN
   RETURN directory;
 END
 $$;
+CREATE FUNCTION pgnfs_store.log_end(p_volume bigint) RETURNS SETOF pgnfs_store.log
+    LANGUAGE sql STABLE
+    AS $$SELECT * FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1$$;
 CREATE FUNCTION pgnfs_store.may_use(p_volume bigint, p_writes boolean) RETURNS boolean
     LANGUAGE plpgsql STABLE
     AS $$
+DECLARE
+  roles text[];
 BEGIN
-  RETURN pg_has_role(caller(), current_user, 'USAGE') OR EXISTS (
-    SELECT FROM volume_grant g
-     WHERE volume_id = p_volume AND (may_write OR NOT p_writes)
-       AND pg_has_role(caller(), to_regrole(quote_ident(g.role))::oid, 'USAGE'));
+  IF pg_has_role(caller(), current_user, 'USAGE') THEN
+    RETURN true;
+  END IF;
+  -- In two steps, since on a worker of Citus the caller would be the owner.
+  roles := ARRAY(SELECT role FROM volume_grant WHERE volume_id = p_volume AND (may_write OR NOT p_writes));
+  RETURN EXISTS (
+    SELECT FROM unnest(roles) role WHERE pg_has_role(caller(), to_regrole(quote_ident(role))::oid, 'USAGE'));
 END
 $$;
 CREATE FUNCTION pgnfs_store.move_volume(p_volume bigint, p_server text, p_now bigint) RETURNS void
@@ -2129,16 +2314,18 @@ CREATE FUNCTION pgnfs_store.names_in(v bigint, p bigint, p_after bigint, p_last 
     LANGUAGE sql STABLE
     AS $$
   SELECT e.directory_id, e.inode_id, i.type, (i.parent = e.directory_id AND i.name = e.name) IS TRUE
-    FROM entries_at(p) e
-    LEFT JOIN LATERAL (SELECT * FROM inodes_at(p) WHERE volume_id = v AND id = e.inode_id LIMIT 1) i ON true
+    FROM entry_version e
+    LEFT JOIN LATERAL (SELECT * FROM inode_version
+                        WHERE volume_id = v AND id = e.inode_id AND is_at(p, since, until, is_live) LIMIT 1) i ON true
    WHERE e.volume_id = v AND e.directory_id > p_after AND e.directory_id <= p_last
+     AND is_at(p, e.since, e.until, e.is_live)
 $$;
 CREATE FUNCTION pgnfs_store.note_change(p_file pgnfs_store.inode, p_kind text, p_names bytea[], p_old_names bytea[] DEFAULT NULL::bytea[]) RETURNS void
     LANGUAGE sql
     AS $$
   INSERT INTO step (volume_id, inode_id, seen, kind, type, path, old_path)
   VALUES (p_file.volume_id, p_file.id,
-          (SELECT cursor FROM log WHERE volume_id = p_file.volume_id ORDER BY position DESC LIMIT 1), p_kind, p_file.type, join_path(p_names),
+          (SELECT cursor FROM log_end(p_file.volume_id)), p_kind, p_file.type, join_path(p_names),
           CASE WHEN p_old_names IS NOT NULL THEN join_path(p_old_names) END)
 $$;
 CREATE FUNCTION pgnfs_store.to_nanos(p_time timestamp with time zone) RETURNS bigint
@@ -2229,14 +2416,16 @@ DECLARE
   names bytea[] := '{}';
   passed bigint[] := '{}';
   number bigint := p_inode;
-  e entry_history;
+  e entry_version;
 BEGIN
   WHILE number <> 1 LOOP
-    SELECT n.* INTO e FROM inodes_at(p) i, LATERAL (
-      SELECT * FROM entries_at(p) WHERE volume_id = v AND directory_id = i.parent AND name = i.name LIMIT 1) n
-     WHERE i.volume_id = v AND i.id = number AND n.inode_id = number;
+    SELECT n.* INTO e FROM inode_version i, LATERAL (
+      SELECT * FROM entry_version
+       WHERE volume_id = v AND directory_id = i.parent AND name = i.name AND is_at(p, since, until, is_live) LIMIT 1) n
+     WHERE i.volume_id = v AND i.id = number AND is_at(p, i.since, i.until, i.is_live) AND n.inode_id = number;
     IF NOT FOUND THEN
-      SELECT * INTO e FROM entries_at(p) WHERE volume_id = v AND inode_id = number LIMIT 1;
+      SELECT * INTO e FROM entry_version
+       WHERE volume_id = v AND inode_id = number AND is_at(p, since, until, is_live) LIMIT 1;
     END IF;
     IF NOT FOUND OR number = ANY (passed) THEN
       RETURN NULL;
@@ -2248,7 +2437,7 @@ BEGIN
   RETURN show_path(join_path(names));
 END
 $$;
-CREATE FUNCTION pgnfs_store.pieces(p_file pgnfs_store.inode_history, p_position bigint, p_from bigint, p_to bigint) RETURNS SETOF bytea
+CREATE FUNCTION pgnfs_store.pieces(p_file pgnfs_store.inode_version, p_position bigint, p_from bigint, p_to bigint) RETURNS SETOF bytea
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
@@ -2258,8 +2447,8 @@ DECLARE
 BEGIN
   -- The last row stands for the end, so that a hole before it is filled like any other.
   FOR x IN
-    SELECT start, length, blob_id, blob_offset FROM extents_at(p_position)
-     WHERE volume_id = p_file.volume_id AND inode_id = p_file.id
+    SELECT start, length, blob_id, blob_offset FROM extent_version
+     WHERE volume_id = p_file.volume_id AND inode_id = p_file.id AND is_at(p_position, since, until, is_live)
        AND start >= p_from - p_from % 1048576 AND start < p_to AND start + length > p_from
     UNION ALL SELECT p_to, 0, NULL, 0
     ORDER BY start
@@ -2372,19 +2561,20 @@ CREATE FUNCTION pgnfs_store.position_of_instant(p_volume bigint, p_time bigint, 
     LANGUAGE sql STABLE
     AS $$
   SELECT position
-    FROM volume, position_at(id, CASE WHEN p_time % 1000 = 0 THEN p_time + 999 ELSE p_time END) position
-   WHERE id = p_volume AND p_time BETWEEN p_now - history AND p_now AND position >= history_from
+    FROM the_volume(p_volume),
+         position_at(id, CASE WHEN p_time % 1000 = 0 THEN p_time + 999 ELSE p_time END) position
+   WHERE p_time BETWEEN p_now - history AND p_now AND position >= history_from
 $$;
 CREATE FUNCTION pgnfs_store.prune_for_server(p_volume bigint, p_now bigint) RETURNS bigint
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  tip log := (SELECT l FROM log l WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1);
+  tip log := (SELECT l FROM log_end(p_volume) l);
   first bigint := (SELECT min(position) FROM log WHERE volume_id = p_volume);
   feed_was bigint := (SELECT feed_from FROM volume WHERE id = p_volume);
   pruned bigint;
 BEGIN
-  IF EXISTS (SELECT FROM volume v JOIN server s ON s.name = v.server WHERE v.id = p_volume AND token IS NOT NULL) THEN
+  IF EXISTS (SELECT FROM the_volume(p_volume) v JOIN server s ON s.name = v.server WHERE token IS NOT NULL) THEN
     RETURN NULL;
   END IF;
   pruned := prune_log(p_volume, first, tip.position - 5000, tip.position, tip.change_set, p_now) - first;
@@ -2428,7 +2618,8 @@ BEGIN
             WHERE attname = 'volume_id' AND relkind = 'r' AND relname <> 'blob'
               AND relnamespace = 'pgnfs_store'::regnamespace
             ORDER BY relname <> 'log' LOOP
-    EXECUTE format('DELETE FROM %1$s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE volume_id = $1 LIMIT 10000))', t)
+    EXECUTE format('DELETE FROM %1$s WHERE in_shard(volume_id, $1)'
+                   ' AND ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE volume_id = $1 LIMIT 10000))', t)
       USING p_volume;
     GET DIAGNOSTICS count = ROW_COUNT;
     IF count = 10000 THEN
@@ -2454,7 +2645,7 @@ CREATE FUNCTION pgnfs_store.queue_expiry(p_volume bigint, p_after bigint, p_upto
 CREATE FUNCTION pgnfs_store.random_bigint() RETURNS bigint
     LANGUAGE sql
     RETURN ((('x'::text || "left"(encode(sha256(uuid_send(gen_random_uuid())), 'hex'::text), 16)))::bit(64))::bigint;
-CREATE FUNCTION pgnfs_store.read_range(p_file pgnfs_store.inode_history, p_position bigint, p_from bigint, p_to bigint) RETURNS bytea
+CREATE FUNCTION pgnfs_store.read_range(p_file pgnfs_store.inode_version, p_position bigint, p_from bigint, p_to bigint) RETURNS bytea
     LANGUAGE sql STABLE
     AS $$
   SELECT coalesce(string_agg(piece, ''), '') FROM pieces(p_file, p_position, p_from, p_to) piece
@@ -2472,9 +2663,13 @@ CREATE FUNCTION pgnfs_store.release_history(p_volume bigint, p_now bigint) RETUR
 DECLARE
   was bigint;
   start bigint;
+  pin bigint;
 BEGIN
-  PERFORM drop_pin(p_volume, holder, p_now) FROM snapshot
-    WHERE volume_id = p_volume AND holder IS NOT NULL AND pg_try_advisory_xact_lock_shared(holder);
+  FOR pin IN SELECT holder FROM snapshot WHERE volume_id = p_volume AND holder IS NOT NULL LOOP
+    IF pg_try_advisory_xact_lock_shared(pin) THEN
+      PERFORM drop_pin(p_volume, pin, p_now);
+    END IF;
+  END LOOP;
   SELECT history_from INTO was FROM volume WHERE id = p_volume AND history IS NOT NULL
      FOR NO KEY UPDATE SKIP LOCKED;
   start := window_start(p_volume, p_now);
@@ -2542,7 +2737,7 @@ CREATE FUNCTION pgnfs_store.require_room(p_volume bigint, p_used_bytes bigint, p
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  v volume := (SELECT o FROM volume o WHERE id = p_volume);
+  v volume := (SELECT o FROM the_volume(p_volume) o);
 BEGIN
   IF v.max_bytes > 0 AND p_added_bytes > greatest(v.max_bytes - p_used_bytes, 0) THEN
     RAISE disk_full USING MESSAGE = format('volume %s is full: its size is %s bytes', v.name, v.max_bytes);
@@ -2558,10 +2753,9 @@ DECLARE
   tip log;
 BEGIN
   SELECT l.* INTO tip
-    FROM volume v, LATERAL (SELECT * FROM log WHERE volume_id = v.id ORDER BY position DESC LIMIT 1) l
-   WHERE v.id = p_volume
-     AND ((max_bytes > 0 AND p_bytes > greatest(max_bytes - used_bytes, 0))
-       OR (max_files > 0 AND p_files > greatest(max_files - used_files, 0)));
+    FROM the_volume(p_volume) v, log_end(v.id) l
+   WHERE (max_bytes > 0 AND p_bytes > greatest(max_bytes - used_bytes, 0))
+      OR (max_files > 0 AND p_files > greatest(max_files - used_files, 0));
   IF FOUND THEN
     PERFORM require_room_for_steps(tip, pg_current_xact_id());
   END IF;
@@ -2570,10 +2764,13 @@ $$;
 CREATE FUNCTION pgnfs_store.require_room_for_steps(tip pgnfs_store.log, x xid8) RETURNS void
     LANGUAGE plpgsql
     AS $$
+DECLARE
+  added_bytes bigint;
+  added_files bigint;
 BEGIN
-  PERFORM require_room(tip.volume_id, tip.used_bytes, tip.used_files,
-                       (sum(bytes) - coalesce(sum(orphaned), 0))::bigint, sum(files) - count(orphaned))
-     FROM step WHERE volume_id = tip.volume_id AND xact = x;
+  SELECT sum(bytes) - coalesce(sum(orphaned), 0), sum(files) - count(orphaned) INTO added_bytes, added_files
+    FROM step WHERE volume_id = tip.volume_id AND xact = x;
+  PERFORM require_room(tip.volume_id, tip.used_bytes, tip.used_files, added_bytes, added_files);
 END
 $$;
 CREATE FUNCTION pgnfs_store.require_type(p_type "char", p_wanted "char", p_names bytea[]) RETURNS void
@@ -2595,6 +2792,7 @@ DECLARE
   v bigint := p_volume;
   s snapshot;
   added log;
+  r remnant;
   next_change bigint;
 BEGIN
   -- Open SQL writers end first. Waiting for them later, with the log held, would stop NFS too.
@@ -2605,7 +2803,9 @@ BEGIN
   PERFORM take_snapshot(v, p_backup, NULL, p_now);
   s := existing_snapshot(v, p_name);
   added := append_log(v, 'r', p_now);
-  PERFORM clear_remnant(r, NULL) FROM remnant r WHERE volume_id = v;
+  FOR r IN SELECT * FROM remnant WHERE volume_id = v LOOP
+    PERFORM clear_remnant(r, NULL);
+  END LOOP;
   -- A row that is older than the snapshot is the same on both sides.
   WITH gone AS (DELETE FROM inode WHERE volume_id = v AND since > s.position RETURNING *),
        kept AS (INSERT INTO inode_history SELECT *, added.position FROM gone)
@@ -2620,7 +2820,7 @@ BEGIN
   INSERT INTO inode
   SELECT v, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime,
          added.time, birth_time, greatest(next_change, change + 1), parent, entries, layout, xattrs,
-         NULL, target, name, added.position
+         NULL, target, name, acl, added.position
     FROM inode_history WHERE volume_id = v AND since <= s.position AND until > s.position;
   INSERT INTO entry
   SELECT v, directory_id, cookie, inode_id, name, added.position
@@ -2653,7 +2853,7 @@ BEGIN
   UPDATE inode
      SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
          mtime = i.mtime, ctime = now, change = greatest(change + 1, now), parent = i.parent,
-         entries = i.entries, layout = i.layout, verifier = NULL, name = i.name, since = latest()
+         entries = i.entries, layout = i.layout, verifier = NULL, name = i.name, acl = i.acl, since = latest()
    WHERE volume_id = i.volume_id AND id = i.id;
   INSERT INTO step (volume_id, inode_id) VALUES (i.volume_id, i.id);
 END
@@ -2674,9 +2874,13 @@ CREATE FUNCTION pgnfs_store.set_retention(p_volume bigint, p_history bigint, p_f
     AS $$
 DECLARE
   added log := append_log(p_volume, 's', p_now);
+  was bigint;
 BEGIN
-  PERFORM queue_expiry(id, history_from, added.position)
-     FROM volume WHERE id = p_volume AND history IS NOT NULL AND p_history = 0 FOR NO KEY UPDATE;
+  SELECT history_from INTO was
+    FROM volume WHERE id = p_volume AND history IS NOT NULL AND p_history = 0 FOR NO KEY UPDATE;
+  IF FOUND THEN
+    PERFORM queue_expiry(p_volume, was, added.position);
+  END IF;
   UPDATE volume
      SET history = nullif(coalesce(p_history, history), 0),
          history_from = CASE WHEN history IS NULL THEN added.position ELSE history_from END,
@@ -2709,6 +2913,24 @@ CREATE FUNCTION pgnfs_store.show_path(p_path bytea) RETURNS text
     AS $$
   SELECT string_agg(show_name(decode(part, 'escape')), '/' ORDER BY n)
     FROM string_to_table(encode(p_path, 'escape'), '/') WITH ORDINALITY parts (part, n)
+$$;
+CREATE FUNCTION pgnfs_store.show_xattrs(p_volume bigint, p_position bigint, p_inode bigint) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    AS $$
+BEGIN
+  RETURN (SELECT jsonb_object_agg('user.' || show_name(name), show_name(value)) FROM xattr_version
+           WHERE volume_id = p_volume AND inode_id = p_inode AND is_at(p_position, since, until, is_live));
+END
+$$;
+CREATE FUNCTION pgnfs_store.signs_of(p_volume bigint) RETURNS TABLE(last bigint, outside bigint, has_schedule boolean, has_pin boolean, has_expiry boolean, has_remnants boolean)
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT (SELECT max(position) FROM log WHERE volume_id = p_volume),
+         (SELECT outside FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1),
+         (SELECT true FROM schedule WHERE volume_id = p_volume LIMIT 1),
+         (SELECT true FROM snapshot WHERE volume_id = p_volume AND holder IS NOT NULL LIMIT 1),
+         (SELECT true FROM expiry WHERE volume_id = p_volume LIMIT 1),
+         (SELECT true FROM remnant WHERE volume_id = p_volume LIMIT 1)
 $$;
 CREATE FUNCTION pgnfs_store.split_lines(p_bytes bytea) RETURNS SETOF text
     LANGUAGE plpgsql STABLE
@@ -2757,7 +2979,10 @@ BEGIN
       RETURN number;
     END IF;
   END IF;
-  number := coalesce(p_id, nextval('blob_ids'));
+  number := p_id;
+  IF number IS NULL THEN -- A worker of Citus has no such sequence, so it must not even be named there.
+    number := nextval('blob_ids');
+  END IF;
   packs := p_may_compress AND p_codec = 0 AND v.compression <> 'off' AND choose_lz4();
   INSERT INTO blob VALUES (p_volume, number, p_length, p_codec, v.dedup, p_checksum, nullif(p_sums, ''),
                            CASE WHEN NOT packs THEN p_data END, CASE WHEN packs THEN p_data END);
@@ -2847,7 +3072,7 @@ BEGIN
   -- A short batch ends the pass, or it would follow a writer for ever.
   has_more := seen = 2000 OR garbage > 33554432;
   IF unindexed <> '{}' THEN
-    UPDATE blob SET indexed = true WHERE ctid = ANY (ARRAY(
+    UPDATE blob SET indexed = true WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
       SELECT ctid FROM blob WHERE volume_id = p_volume AND id = ANY (unindexed) FOR NO KEY UPDATE SKIP LOCKED));
   END IF;
   IF unused <> '{}' THEN
@@ -2860,6 +3085,18 @@ BEGIN
     PERFORM pg_stat_force_next_flush(); -- The next VACUUM is due by these counts.
   END IF;
 END
+$$;
+CREATE FUNCTION pgnfs_store.table_counts(p_with_sizes boolean) RETURNS SETOF pgnfs_store.table_count
+    LANGUAGE sql
+    AS $$
+  SELECT quote_ident(relname), pg_stat_get_live_tuples(oid), pg_stat_get_dead_tuples(oid),
+         pg_stat_get_live_tuples(reltoastrelid), pg_stat_get_dead_tuples(reltoastrelid),
+         pg_stat_get_mod_since_analyze(oid), CASE WHEN p_with_sizes THEN pg_total_relation_size(oid) END
+    FROM pg_class
+   WHERE relkind = 'r' AND relname <> 'reserve' AND oid = ANY (ARRAY(
+         SELECT objid FROM pg_depend
+          WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'pgnfs_store'::regnamespace
+            AND classid = 'pg_class'::regclass))
 $$;
 CREATE FUNCTION pgnfs_store.take_pin(p_volume bigint, p_snapshot text, p_now bigint) RETURNS pgnfs_store.snapshot
     LANGUAGE plpgsql
@@ -2879,7 +3116,8 @@ BEGIN
   PERFORM pg_advisory_lock(pin.holder);
   INSERT INTO snapshot SELECT (pin).*;
   PERFORM place_snapshots(added);
-  RETURN (SELECT s FROM snapshot s WHERE volume_id = p_volume AND name = pin.name);
+  SELECT * INTO pin FROM snapshot WHERE volume_id = p_volume AND name = pin.name;
+  RETURN pin;
 END
 $$;
 CREATE FUNCTION pgnfs_store.take_snapshot(p_volume bigint, p_name text, p_schedule bigint, p_now bigint) RETURNS void
@@ -2890,6 +3128,9 @@ BEGIN
   PERFORM place_snapshots(append_log(p_volume, 's', p_now));
 END
 $$;
+CREATE FUNCTION pgnfs_store.the_volume(p_volume bigint) RETURNS SETOF pgnfs_store.volume
+    LANGUAGE sql STABLE
+    AS $$SELECT * FROM volume WHERE id = p_volume$$;
 CREATE FUNCTION pgnfs_store.to_time(p_nanos bigint) RETURNS timestamp with time zone
     LANGUAGE sql STABLE
     RETURN (to_timestamp(((p_nanos / 1000000000))::double precision) + ((((p_nanos % (1000000000)::bigint) / 1000))::double precision * '00:00:00.000001'::interval));
@@ -2969,18 +3210,19 @@ BEGIN
       INSERT INTO inode_history
       SELECT t.*, p_log.position FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i, inode t
        WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-         AND (t.volume_id = v AND t.id = i.id AND t.since <= p_log.keep AND t.since <> i.since) IS TRUE;
+         AND (t.volume_id = v AND t.id = i.id AND t.since <= p_log.keep AND t.since <> i.since) IS TRUE
+         AND in_shard(t.volume_id, v);
     END IF;
     WITH updated AS (
       UPDATE inode t
          SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
              atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
              entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
-             name = i.name, since = i.since
+             name = i.name, acl = i.acl, since = i.since
         FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i
        WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-         AND (t.volume_id = v AND t.id = i.id AND t.since <> i.since) IS TRUE
-      RETURNING concat(t.id, t.ctid) AS place)
+         AND (t.volume_id = v AND t.id = i.id AND t.since <> i.since) IS TRUE AND in_shard(t.volume_id, v)
+      RETURNING t.id::text || t.ctid::text AS place)
     SELECT missing - count(*), concat(places, string_agg(place, '')) INTO missing, places FROM updated;
     IF missing = 0 THEN
       RETURN places;
@@ -3043,7 +3285,7 @@ CREATE FUNCTION pgnfs_store.window_start(p_volume bigint, p_now bigint) RETURNS 
     LANGUAGE sql STABLE
     AS $$
   SELECT greatest(history_from, position_at(id, p_now - history))
-    FROM volume WHERE id = p_volume AND history IS NOT NULL
+    FROM the_volume(p_volume) WHERE history IS NOT NULL
 $$;
 CREATE FUNCTION pgnfs_store.with_access(i pgnfs_store.inode, p_mode text, p_uid bigint, p_gid bigint) RETURNS pgnfs_store.inode
     LANGUAGE plpgsql IMMUTABLE
@@ -3052,33 +3294,30 @@ BEGIN
   IF p_uid NOT BETWEEN 0 AND 4294967295 OR p_gid NOT BETWEEN 0 AND 4294967295 THEN
     RAISE invalid_parameter_value USING MESSAGE = 'a uid or gid lies between 0 and 4294967295';
   END IF;
-  i.mode := coalesce(parse_mode(p_mode), i.mode);
+  IF p_mode IS NOT NULL THEN
+    i.mode := parse_mode(p_mode);
+    i.acl := acl_after_chmod(i.acl, i.mode);
+  END IF;
   i.uid := coalesce(p_uid, i.uid);
   i.gid := coalesce(p_gid, i.gid);
   RETURN i;
 END
 $$;
-CREATE TABLE pgnfs_store.xattr_history (
-    volume_id bigint NOT NULL,
-    inode_id bigint NOT NULL,
-    name bytea NOT NULL,
-    value bytea NOT NULL,
-    since bigint NOT NULL,
-    until bigint NOT NULL
-)
-WITH (autovacuum_vacuum_scale_factor='0.1', autovacuum_vacuum_threshold='20000', autovacuum_analyze_threshold='20000', vacuum_truncate=off);
-ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN volume_id SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN inode_id SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN name SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN value SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN since SET STATISTICS 10;
-ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN until SET STATISTICS 10;
-CREATE FUNCTION pgnfs_store.xattrs_at(p bigint) RETURNS SETOF pgnfs_store.xattr_history
-    LANGUAGE sql STABLE
+CREATE FUNCTION pgnfs_store.with_inherited_acl(i pgnfs_store.inode, p_directory_acl bytea) RETURNS pgnfs_store.inode
+    LANGUAGE plpgsql IMMUTABLE
     AS $$
-  SELECT *, latest() FROM xattr WHERE since <= p
-  UNION ALL
-  SELECT * FROM xattr_history WHERE since <= p AND until > p
+DECLARE
+  wanted integer := CASE i.type WHEN 'd' THEN 511 ELSE 438 END;
+  names_owner boolean;
+BEGIN
+  i.acl := inherited_acl(p_directory_acl, i.type, wanted);
+  IF i.acl IS NOT NULL THEN
+    names_owner := EXISTS (SELECT FROM acl_entries(i.acl) WHERE applies AND who = ascii('o'));
+    i.mode := wanted & acl_mode(i.acl, CASE WHEN names_owner THEN 0 ELSE i.mode END);
+    i.acl := set_byte(i.acl, 0, 8 + (wanted & 7));
+  END IF;
+  RETURN i;
+END
 $$;
 CREATE FUNCTION pgnfs_store.zeros(p_count bigint) RETURNS bytea
     LANGUAGE sql IMMUTABLE
@@ -3128,6 +3367,25 @@ CREATE SEQUENCE pgnfs_store.blob_ids
     NO MINVALUE
     NO MAXVALUE
     CACHE 1;
+CREATE TABLE pgnfs_store.extent_history (
+    volume_id bigint NOT NULL,
+    inode_id bigint NOT NULL,
+    start bigint NOT NULL,
+    blob_id bigint NOT NULL,
+    length integer NOT NULL,
+    blob_offset integer NOT NULL,
+    since bigint NOT NULL,
+    until bigint NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.1', autovacuum_vacuum_threshold='20000', autovacuum_analyze_threshold='20000', vacuum_truncate=off);
+ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN volume_id SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN inode_id SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN start SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN blob_id SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN length SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN blob_offset SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN since SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.extent_history ALTER COLUMN until SET STATISTICS 10;
 CREATE TABLE pgnfs_store.upload (
     volume_id bigint NOT NULL,
     blob_id bigint NOT NULL,
@@ -3168,6 +3426,43 @@ CREATE TABLE pgnfs_store.client (
     lease_seconds integer NOT NULL,
     details bytea NOT NULL
 );
+CREATE TABLE pgnfs_store.entry_history (
+    volume_id bigint NOT NULL,
+    directory_id bigint NOT NULL,
+    cookie bigint NOT NULL,
+    inode_id bigint NOT NULL,
+    name bytea NOT NULL,
+    since bigint NOT NULL,
+    until bigint NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.1', autovacuum_vacuum_threshold='20000', autovacuum_analyze_threshold='20000', vacuum_truncate=off);
+ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN volume_id SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN directory_id SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN cookie SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN inode_id SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN name SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN since SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.entry_history ALTER COLUMN until SET STATISTICS 10;
+CREATE VIEW pgnfs_store.entry_version AS
+ SELECT entry.volume_id,
+    entry.directory_id,
+    entry.cookie,
+    entry.inode_id,
+    entry.name,
+    entry.since,
+    pgnfs_store.latest() AS until,
+    true AS is_live
+   FROM pgnfs_store.entry
+UNION ALL
+ SELECT entry_history.volume_id,
+    entry_history.directory_id,
+    entry_history.cookie,
+    entry_history.inode_id,
+    entry_history.name,
+    entry_history.since,
+    entry_history.until,
+    false AS is_live
+   FROM pgnfs_store.entry_history;
 CREATE TABLE pgnfs_store.expiry (
     volume_id bigint NOT NULL,
     id bigint NOT NULL,
@@ -3179,6 +3474,28 @@ ALTER TABLE ONLY pgnfs_store.expiry ALTER COLUMN volume_id SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.expiry ALTER COLUMN id SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.expiry ALTER COLUMN after SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.expiry ALTER COLUMN upto SET STATISTICS 10;
+CREATE VIEW pgnfs_store.extent_version AS
+ SELECT extent.volume_id,
+    extent.inode_id,
+    extent.start,
+    extent.blob_id,
+    extent.length,
+    extent.blob_offset,
+    extent.since,
+    pgnfs_store.latest() AS until,
+    true AS is_live
+   FROM pgnfs_store.extent
+UNION ALL
+ SELECT extent_history.volume_id,
+    extent_history.inode_id,
+    extent_history.start,
+    extent_history.blob_id,
+    extent_history.length,
+    extent_history.blob_offset,
+    extent_history.since,
+    extent_history.until,
+    false AS is_live
+   FROM pgnfs_store.extent_history;
 CREATE SEQUENCE pgnfs_store.inode_ids
     START WITH 2
     INCREMENT BY 1
@@ -3305,22 +3622,6 @@ ALTER TABLE ONLY pgnfs_store.upkeep ALTER COLUMN took SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.upkeep ALTER COLUMN freed SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.upkeep ALTER COLUMN stored SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.upkeep ALTER COLUMN held SET STATISTICS 10;
-CREATE TABLE pgnfs_store.volume (
-    id bigint NOT NULL,
-    name text COLLATE pg_catalog."C",
-    server text NOT NULL,
-    created bigint NOT NULL,
-    history bigint,
-    history_from bigint,
-    feed bigint,
-    feed_from bigint DEFAULT 0 NOT NULL,
-    max_bytes bigint DEFAULT 0 NOT NULL,
-    max_files bigint DEFAULT 0 NOT NULL,
-    compression text DEFAULT 'auto'::text NOT NULL,
-    dedup boolean DEFAULT false NOT NULL,
-    arrival bigint,
-    CONSTRAINT compression_is_known CHECK ((compression = ANY (ARRAY['off'::text, 'auto'::text, 'zstd'::text])))
-);
 CREATE TABLE pgnfs_store.volume_grant (
     volume_id bigint NOT NULL,
     role text NOT NULL,
@@ -3330,76 +3631,107 @@ WITH (autovacuum_vacuum_scale_factor='0.1', autovacuum_vacuum_threshold='20000',
 ALTER TABLE ONLY pgnfs_store.volume_grant ALTER COLUMN volume_id SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.volume_grant ALTER COLUMN role SET STATISTICS 10;
 ALTER TABLE ONLY pgnfs_store.volume_grant ALTER COLUMN may_write SET STATISTICS 10;
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-3109116455629110383, 1, 8, 0, false, '\xc9fbd865f5b1419c9e65d4381bfee26fb252a303d4cdd689aed446bf252ca847', NULL, NULL, '\x6f6c642074657874');
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-3109116455629110383, 2, 3, 0, false, '\x11507a0e2f5e69d5dfa40a62a1bd7b6ee57e6bcd85c67c9b8431b36fff21c437', NULL, NULL, '\x6e6577');
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-3109116455629110383, 3, 3, 0, false, '\x512eea46ceb3921dff4363c7069d89d4964d1d9fccaa0f411851a7aa60a5c868', NULL, NULL, '\x666172');
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-3109116455629110383, 513, 6, 0, false, '\x01e77d1a2beb2249ba40bbf67c67afadddbd66439d087cb84c5a5a0adffb933a', NULL, NULL, '\x62792053514c');
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-5533069627339084434, 514, 16000, 1, true, '\x8bc55310ff89ad6572e0c66d54ae705920f73e6e07a38a437a5817ed81da4c6e', NULL, '\x28b52ffd60803dc500008041206c696e65206f6620746578742e0a0100dafcf07309', NULL);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-3109116455629110383, 1, 3, 2, '\x646972', 3);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-3109116455629110383, 2, 4, 3, '\x66696c65', 4);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-3109116455629110383, 1, 5, 3, '\x6c696e6b', 8);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-3109116455629110383, 1, 6, 4, '\x737061727365', 9);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-3109116455629110383, 1, 7, 5, '\x73796d6c696e6b', 11);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-3109116455629110383, 2, 516, 514, '\x73716c', 13);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-5533069627339084434, 1, 517, 515, '\x74657874', 4);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-3109116455629110383, 3, 0, 2, 3, 0, 7);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-3109116455629110383, 3, 3, 1, 5, 3, 7);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-3109116455629110383, 4, 1099511627776, 3, 3, 0, 10);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-3109116455629110383, 514, 0, 513, 6, 0, 13);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-5533069627339084434, 515, 0, 514, 16000, 0, 5);
-INSERT INTO pgnfs_store.extent_history (volume_id, inode_id, start, blob_id, length, blob_offset, since, until) VALUES (-3109116455629110383, 3, 0, 1, 8, 0, 5, 7);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since) VALUES (-3109116455629110383, 3, 6132656834928333404, 'f', 420, 2, 0, 0, 8, 8, 0, 1798226753462648367, 1798226753600056136, 1798226753616222826, 1798226753462648367, 1798226753616222826, 1, 0, 0, 0, NULL, NULL, '\x6c696e6b', 8);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since) VALUES (-3109116455629110383, 4, 7496078835960147304, 'f', 420, 1, 0, 0, 1099511627779, 3, 0, 1798226753631696379, 1798226753640471945, 1798226753640471945, 1798226753631696379, 1798226753640471945, 1, 0, 0, 0, NULL, NULL, '\x737061727365', 10);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since) VALUES (-3109116455629110383, 5, -8201890180744469378, 'l', 511, 1, 0, 0, 8, 0, 0, 1798226753649035695, 1798226753649035695, 1798226753649035695, 1798226753649035695, 1798226753649035695, 1, 0, 0, 0, NULL, '\x6469722f66696c65', '\x73796d6c696e6b', 11);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since) VALUES (-3109116455629110383, 1, -3109116455629110383, 'd', 1023, 3, 0, 0, 4096, 0, 0, 1798226752137545729, 1798226753649035695, 1798226753676787059, 1798226752137545729, 1798226753676787059, 1, 4, 0, 1, NULL, NULL, NULL, 12);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since) VALUES (-3109116455629110383, 2, 4886106955759456762, 'd', 488, 2, 0, 0, 4096, 0, 0, 1798226753412213043, 1798226753783888000, 1798226753783929000, 1798226753412213043, 1798226753783929000, 1, 2, 0, 0, NULL, NULL, '\x646972', 13);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since) VALUES (-3109116455629110383, 514, 8734480539933921085, 'f', 420, 1, 0, 0, 6, 6, 0, 1798226753768605000, 1798226753777012000, 1798226753777229000, 1798226753768605000, 1798226753777229000, 2, 0, 1, 0, NULL, NULL, '\x73716c', 13);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since) VALUES (-5533069627339084434, 1, -5533069627339084434, 'd', 1023, 2, 0, 0, 4096, 0, 0, 1798226753800388925, 1798226753826248299, 1798226753826248299, 1798226753800388925, 1798226753826248299, 1, 1, 0, 0, NULL, NULL, NULL, 4);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since) VALUES (-5533069627339084434, 515, 4823125767003940943, 'f', 420, 1, 0, 0, 16000, 16000, 0, 1798226753826248299, 1798226753859605967, 1798226753859605967, 1798226753826248299, 1798226753859605967, 1, 0, 0, 0, NULL, NULL, '\x74657874', 5);
-INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since, until) VALUES (-3109116455629110383, 3, 6132656834928333404, 'f', 420, 1, 0, 0, 8, 8, 0, 1798226753462648367, 1798226753484637617, 1798226753484637617, 1798226753462648367, 1798226753484637617, 2, 0, 0, 0, NULL, NULL, '\x66696c65', 5, 7);
-INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since, until) VALUES (-3109116455629110383, 1, -3109116455629110383, 'd', 1023, 3, 0, 0, 4096, 0, 0, 1798226752137545729, 1798226753412213043, 1798226753412213043, 1798226752137545729, 1798226753412213043, 1, 1, 0, 0, NULL, NULL, NULL, 3, 8);
-INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, since, until) VALUES (-3109116455629110383, 2, 4886106955759456762, 'd', 488, 2, 0, 0, 4096, 0, 0, 1798226753412213043, 1798226753462648367, 1798226753462648367, 1798226753412213043, 1798226753462648367, 1, 1, 0, 0, NULL, NULL, '\x646972', 4, 13);
-INSERT INTO pgnfs_store.installation (is_only_row, handle_key) VALUES (true, '\x5689179f7ff6d6974b150bb7a82df3055eacae4552da1f9eaf704a9f1ed21705');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 1, -3109116455629110383, 1798226752137545729, 0, 1, 0, 0, 0, false, 'r');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 2, -735675805650403431, 1798226752664611463, 0, 1, 0, 2, 0, false, 'r');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 3, 5878099774554027451, 1798226753427005662, 0, 2, 0, 2, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 4, 2039540321000321137, 1798226753462793730, 0, 3, 0, 2, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 5, -873922842069276529, 1798226753492884633, 8, 3, 0, 2, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 6, -8728837624050484980, 1798226753524963748, 8, 3, 6, 6, 0, false, 's');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 7, -8004031916224178782, 1798226753600715370, 8, 3, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 8, 5567270049246091400, 1798226753616398725, 8, 3, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 9, 6066062449155066673, 1798226753632150158, 8, 4, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 10, -4070004440894278444, 1798226753640716793, 11, 4, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 11, 2772756212815289778, 1798226753649157973, 11, 5, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 12, 4994939508285330774, 1798226753678102301, 11, 5, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-3109116455629110383, 13, 8514103658192149100, 1798226753780615000, 17, 6, 6, 13, 0, false, 's');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-5533069627339084434, 1, -5533069627339084434, 1798226753800388925, 0, 1, 0, 0, 0, false, 'r');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-5533069627339084434, 2, -5575150802331924551, 1798226753804944302, 0, 1, 0, 2, 0, false, 's');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-5533069627339084434, 3, 4274580861487208661, 1798226753807636762, 0, 1, 0, 3, 0, false, 'r');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-5533069627339084434, 4, 8430359207411322950, 1798226753829303067, 0, 2, 0, 3, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-5533069627339084434, 5, 3435296846796040866, 1798226753860387540, 16000, 2, 0, 3, 0, false, 'w');
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (0, NULL, '<< Flyway Schema Creation >>', 'SCHEMA', '"pgnfs_store"', NULL, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:50.992023', 0, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (1, '1', 'create tables', 'SQL', 'V1__create_tables.sql', -2019551318, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 213, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (2, '2', 'create commit functions', 'SQL', 'V2__create_commit_functions.sql', -714760959, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 20, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (3, '3', 'create history functions', 'SQL', 'V3__create_history_functions.sql', 523502522, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 20, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (4, '4', 'create reading api', 'SQL', 'V4__create_reading_api.sql', 855986077, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 34, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (5, '5', 'create writing api', 'SQL', 'V5__create_writing_api.sql', -459037288, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 46, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (6, '6', 'create maintenance functions', 'SQL', 'V6__create_maintenance_functions.sql', -1399587077, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 30, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (7, '7', 'create check functions', 'SQL', 'V7__create_check_functions.sql', 1407394903, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 15, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (8, '8', 'create process reports', 'SQL', 'V8__create_process_reports.sql', 172389172, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 12, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (9, '9', 'create import functions', 'SQL', 'V9__create_import_functions.sql', 1273801219, 'pgnfs_test_e7b7f5581c802422', '2026-12-25 19:25:51.115012', 13, true);
-INSERT INTO pgnfs_store.seen (volume_id, "position") VALUES (-3109116455629110383, 13);
-INSERT INTO pgnfs_store.seen (volume_id, "position") VALUES (-5533069627339084434, 3);
-INSERT INTO pgnfs_store.server (name, token, beat, incarnation, holder, departures) VALUES ('default', NULL, 8, 1, NULL, 0);
-INSERT INTO pgnfs_store.snapshot (volume_id, name, cookie, schedule, holder, "position", change_set, "time", used_bytes, used_files) VALUES (-3109116455629110383, 'first', 515, NULL, NULL, 6, -8728837624050484980, 1798226753524963748, 8, 3);
-INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-3109116455629110383, 13, 2, '\x');
-INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-3109116455629110383, 13, 2, '\x73716c');
-INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-3109116455629110383, 13, 514, '\x');
-INSERT INTO pgnfs_store.upkeep (volume_id, task, progress, finished, took, freed, stored, held) VALUES (-3109116455629110383, 'merge', NULL, 1798226753605171540, 15719473, 0, NULL, NULL);
-INSERT INTO pgnfs_store.upkeep (volume_id, task, progress, finished, took, freed, stored, held) VALUES (-3109116455629110383, 'sweep', NULL, 1798226753732007360, 127546469, 0, 17, 0);
-INSERT INTO pgnfs_store.volume (id, name, server, created, history, history_from, feed, feed_from, max_bytes, max_files, compression, dedup, arrival) VALUES (-3109116455629110383, 'data', 'default', 1798226752137545729, NULL, NULL, NULL, 0, 0, 0, 'auto', false, NULL);
-INSERT INTO pgnfs_store.volume (id, name, server, created, history, history_from, feed, feed_from, max_bytes, max_files, compression, dedup, arrival) VALUES (-5533069627339084434, 'packed', 'default', 1798226753800388925, NULL, NULL, NULL, 0, 0, 0, 'zstd', true, NULL);
-INSERT INTO pgnfs_store.xattr (volume_id, inode_id, name, value, since) VALUES (-3109116455629110383, 1, '\x6b6579', '\x76616c7565', 12);
+CREATE TABLE pgnfs_store.xattr_history (
+    volume_id bigint NOT NULL,
+    inode_id bigint NOT NULL,
+    name bytea NOT NULL,
+    value bytea NOT NULL,
+    since bigint NOT NULL,
+    until bigint NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.1', autovacuum_vacuum_threshold='20000', autovacuum_analyze_threshold='20000', vacuum_truncate=off);
+ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN volume_id SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN inode_id SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN name SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN value SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN since SET STATISTICS 10;
+ALTER TABLE ONLY pgnfs_store.xattr_history ALTER COLUMN until SET STATISTICS 10;
+CREATE VIEW pgnfs_store.xattr_version AS
+ SELECT xattr.volume_id,
+    xattr.inode_id,
+    xattr.name,
+    xattr.value,
+    xattr.since,
+    pgnfs_store.latest() AS until,
+    true AS is_live
+   FROM pgnfs_store.xattr
+UNION ALL
+ SELECT xattr_history.volume_id,
+    xattr_history.inode_id,
+    xattr_history.name,
+    xattr_history.value,
+    xattr_history.since,
+    xattr_history.until,
+    false AS is_live
+   FROM pgnfs_store.xattr_history;
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-8228559866683707563, 1, 8, 0, false, '\xc9fbd865f5b1419c9e65d4381bfee26fb252a303d4cdd689aed446bf252ca847', NULL, NULL, '\x6f6c642074657874');
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-8228559866683707563, 2, 3, 0, false, '\x11507a0e2f5e69d5dfa40a62a1bd7b6ee57e6bcd85c67c9b8431b36fff21c437', NULL, NULL, '\x6e6577');
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-8228559866683707563, 3, 3, 0, false, '\x512eea46ceb3921dff4363c7069d89d4964d1d9fccaa0f411851a7aa60a5c868', NULL, NULL, '\x666172');
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-8228559866683707563, 513, 6, 0, false, '\x01e77d1a2beb2249ba40bbf67c67afadddbd66439d087cb84c5a5a0adffb933a', NULL, NULL, '\x62792053514c');
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (2057965115873987853, 514, 16000, 1, true, '\x8bc55310ff89ad6572e0c66d54ae705920f73e6e07a38a437a5817ed81da4c6e', NULL, '\x28b52ffd60803dc500008041206c696e65206f6620746578742e0a0100dafcf07309', NULL);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 1, 3, 2, '\x646972', 3);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 2, 4, 3, '\x66696c65', 4);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 1, 5, 3, '\x6c696e6b', 8);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 1, 6, 4, '\x737061727365', 9);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 1, 7, 5, '\x73796d6c696e6b', 11);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 2, 516, 514, '\x73716c', 13);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (2057965115873987853, 1, 517, 515, '\x74657874', 4);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-8228559866683707563, 3, 0, 2, 3, 0, 7);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-8228559866683707563, 3, 3, 1, 5, 3, 7);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-8228559866683707563, 4, 1099511627776, 3, 3, 0, 10);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-8228559866683707563, 514, 0, 513, 6, 0, 13);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (2057965115873987853, 515, 0, 514, 16000, 0, 5);
+INSERT INTO pgnfs_store.extent_history (volume_id, inode_id, start, blob_id, length, blob_offset, since, until) VALUES (-8228559866683707563, 3, 0, 1, 8, 0, 5, 7);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 3, 6485039987685498010, 'f', 420, 2, 0, 0, 8, 8, 0, 1798239563277411270, 1798239563317681357, 1798239563328343564, 1798239563277411270, 1798239563328343564, 1, 0, 0, 0, NULL, NULL, '\x6c696e6b', NULL, 8);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 4, 4275232855963247737, 'f', 420, 1, 0, 0, 1099511627779, 3, 0, 1798239563332741636, 1798239563335793960, 1798239563335793960, 1798239563332741636, 1798239563335793960, 1, 0, 0, 0, NULL, NULL, '\x737061727365', NULL, 10);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 5, 5025388169245460191, 'l', 511, 1, 0, 0, 8, 0, 0, 1798239563338303738, 1798239563338303738, 1798239563338303738, 1798239563338303738, 1798239563338303738, 1, 0, 0, 0, NULL, '\x6469722f66696c65', '\x73796d6c696e6b', NULL, 11);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 1, -8228559866683707563, 'd', 1023, 3, 0, 0, 4096, 0, 0, 1798239562861036756, 1798239563338303738, 1798239563350262331, 1798239562861036756, 1798239563350262331, 1, 4, 0, 1, NULL, NULL, NULL, NULL, 12);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 2, 789258496716702898, 'd', 488, 2, 0, 0, 4096, 0, 0, 1798239563252405124, 1798239563390933000, 1798239563390964000, 1798239563252405124, 1798239563390964000, 1, 2, 0, 0, NULL, NULL, '\x646972', NULL, 13);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 514, -6368581577309207213, 'f', 420, 1, 0, 0, 6, 6, 0, 1798239563382153000, 1798239563386977000, 1798239563387118000, 1798239563382153000, 1798239563387118000, 2, 0, 1, 0, NULL, NULL, '\x73716c', NULL, 13);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (2057965115873987853, 1, 2057965115873987853, 'd', 1023, 2, 0, 0, 4096, 0, 0, 1798239563404060590, 1798239563415554184, 1798239563415554184, 1798239563404060590, 1798239563415554184, 1, 1, 0, 0, NULL, NULL, NULL, NULL, 4);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (2057965115873987853, 515, 1194176724200207840, 'f', 420, 1, 0, 0, 16000, 16000, 0, 1798239563415554184, 1798239563437710475, 1798239563437710475, 1798239563415554184, 1798239563437710475, 1, 0, 0, 0, NULL, NULL, '\x74657874', NULL, 5);
+INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (-8228559866683707563, 3, 6485039987685498010, 'f', 420, 1, 0, 0, 8, 8, 0, 1798239563277411270, 1798239563285753535, 1798239563285753535, 1798239563277411270, 1798239563285753535, 2, 0, 0, 0, NULL, NULL, '\x66696c65', NULL, 5, 7);
+INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (-8228559866683707563, 1, -8228559866683707563, 'd', 1023, 3, 0, 0, 4096, 0, 0, 1798239562861036756, 1798239563252405124, 1798239563252405124, 1798239562861036756, 1798239563252405124, 1, 1, 0, 0, NULL, NULL, NULL, NULL, 3, 8);
+INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (-8228559866683707563, 2, 789258496716702898, 'd', 488, 2, 0, 0, 4096, 0, 0, 1798239563252405124, 1798239563277411270, 1798239563277411270, 1798239563252405124, 1798239563277411270, 1, 1, 0, 0, NULL, NULL, '\x646972', NULL, 4, 13);
+INSERT INTO pgnfs_store.installation (is_only_row, handle_key) VALUES (true, '\xb90473803f2787e54abce8d6449463421bd7a15eeaf5af72b75a4abfc3283d0a');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 1, -8228559866683707563, 1798239562861036756, 0, 1, 0, 0, 0, false, 'r');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 2, -4505109950653397231, 1798239563014193492, 0, 1, 0, 2, 0, false, 'r');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 3, -5628697459912111687, 1798239563261925313, 0, 2, 0, 2, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 4, -8191451417623956404, 1798239563277544178, 0, 3, 0, 2, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 5, -3464980984094760277, 1798239563289850343, 8, 3, 0, 2, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 6, -8831508505428147296, 1798239563301318960, 8, 3, 6, 6, 0, false, 's');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 7, -4364005844552212772, 1798239563318270820, 8, 3, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 8, -119153690202897287, 1798239563328500849, 8, 3, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 9, 3198665144069096003, 1798239563333022552, 8, 4, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 10, 423472326397636233, 1798239563335951044, 11, 4, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 11, -7396625923146054624, 1798239563338400709, 11, 5, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 12, 263865073604121324, 1798239563350329537, 11, 5, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 13, 1502589045663982364, 1798239563388825000, 17, 6, 6, 13, 0, false, 's');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 1, 2057965115873987853, 1798239563404060590, 0, 1, 0, 0, 0, false, 'r');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 2, 6968233971808365216, 1798239563406777295, 0, 1, 0, 2, 0, false, 's');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 3, 1066779046908104960, 1798239563409628372, 0, 1, 0, 3, 0, false, 'r');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 4, 3725603038199548529, 1798239563417424925, 0, 2, 0, 3, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 5, -965200067926742633, 1798239563438160237, 16000, 2, 0, 3, 0, false, 'w');
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (0, NULL, '<< Flyway Schema Creation >>', 'SCHEMA', '"pgnfs_store"', NULL, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.478641', 0, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (1, '1', 'create tables', 'SQL', 'V1__create_tables.sql', -32138560, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 72, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (2, '2', 'create commit functions', 'SQL', 'V2__create_commit_functions.sql', -922031647, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 10, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (3, '3', 'create history functions', 'SQL', 'V3__create_history_functions.sql', 770314768, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 11, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (4, '4', 'create reading api', 'SQL', 'V4__create_reading_api.sql', -1862051668, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 13, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (5, '5', 'create writing api', 'SQL', 'V5__create_writing_api.sql', 2010501011, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 24, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (6, '6', 'create maintenance functions', 'SQL', 'V6__create_maintenance_functions.sql', 2037529270, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 11, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (7, '7', 'create check functions', 'SQL', 'V7__create_check_functions.sql', -895266314, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 6, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (8, '8', 'create process reports', 'SQL', 'V8__create_process_reports.sql', 172389172, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 3, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (9, '9', 'create import functions', 'SQL', 'V9__create_import_functions.sql', 1155004722, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 7, true);
+INSERT INTO pgnfs_store.seen (volume_id, "position") VALUES (-8228559866683707563, 13);
+INSERT INTO pgnfs_store.seen (volume_id, "position") VALUES (2057965115873987853, 3);
+INSERT INTO pgnfs_store.server (name, token, beat, incarnation, holder, departures) VALUES ('default', NULL, 4, 1, NULL, 0);
+INSERT INTO pgnfs_store.snapshot (volume_id, name, cookie, schedule, holder, "position", change_set, "time", used_bytes, used_files) VALUES (-8228559866683707563, 'first', 515, NULL, NULL, 6, -8831508505428147296, 1798239563301318960, 8, 3);
+INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-8228559866683707563, 13, 2, '\x');
+INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-8228559866683707563, 13, 2, '\x73716c');
+INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-8228559866683707563, 13, 514, '\x');
+INSERT INTO pgnfs_store.volume (id, name, server, created, history, history_from, feed, feed_from, max_bytes, max_files, compression, dedup, arrival) VALUES (-8228559866683707563, 'data', 'default', 1798239562861036756, NULL, NULL, NULL, 0, 0, 0, 'auto', false, NULL);
+INSERT INTO pgnfs_store.volume (id, name, server, created, history, history_from, feed, feed_from, max_bytes, max_files, compression, dedup, arrival) VALUES (2057965115873987853, 'packed', 'default', 1798239563404060590, NULL, NULL, NULL, 0, 0, 0, 'zstd', true, NULL);
+INSERT INTO pgnfs_store.xattr (volume_id, inode_id, name, value, since) VALUES (-8228559866683707563, 1, '\x6b6579', '\x76616c7565', 12);
 SELECT pg_catalog.setval('pgnfs_store.blob_ids', 1025, true);
 SELECT pg_catalog.setval('pgnfs_store.cookies', 1028, true);
 SELECT pg_catalog.setval('pgnfs_store.inode_ids', 1026, true);
@@ -3485,10 +3817,15 @@ ALTER TABLE ONLY pgnfs_store.extent_history
     ADD CONSTRAINT history_keeps_its_blob FOREIGN KEY (volume_id, blob_id) REFERENCES pgnfs_store.blob(volume_id, id);
 GRANT USAGE ON SCHEMA pgnfs TO PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.abandon_uploads(p_volume bigint, p_patience interval) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.acl_after_chmod(p_acl bytea, p_mode integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.acl_entries(p_acl bytea) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.acl_mode(p_acl bytea, p_otherwise integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.acl_problem(p_acl bytea, p_type "char", p_mode integer) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.active_server(p_server text, p_token bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.add_entry(p_directory pgnfs_store.inode, p_name bytea, p_cookie bigint, p_file pgnfs_store.inode) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.add_file(p_directory pgnfs_store.inode, p_names bytea[], p_type "char", p_mode text, p_uid bigint, p_gid bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.add_snapshot(p_volume bigint, p_name text, p_schedule bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.all_volumes() FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.announce_changes(p_volume bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.append_log(p_volume bigint, p_origin "char", p_time bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.apply_settings(p_row pgnfs_store.log) FROM PUBLIC;
@@ -3498,6 +3835,7 @@ REVOKE ALL ON FUNCTION pgnfs_store.caller() FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.check_contents(v bigint, p bigint, p_after bigint, p_last bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.check_names(v bigint, p bigint, p_after bigint, p_last bigint, p_other_names bigint[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.check_orphans(v bigint, p_after bigint, p_last bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.latest() FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.children(p_volume bigint, p_position bigint, p_directory bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.choose_lz4() FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.claim_volume(p_volume bigint, p_server text, p_token bigint, p_time bigint) FROM PUBLIC;
@@ -3506,19 +3844,20 @@ REVOKE ALL ON FUNCTION pgnfs_store.clear_remnant(r pgnfs_store.remnant, p_limit 
 REVOKE ALL ON FUNCTION pgnfs_store.clear_remnants(p_volume bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.commit_changes(p_log pgnfs_store.log, p_previous bigint, p_durable boolean, p_new_inodes pgnfs_store.inode[], p_changed_inodes pgnfs_store.inode[], p_places tid[], p_gone_inodes bigint[], p_orphans bigint[], p_gone_entries pgnfs_store.entry[], p_new_entries pgnfs_store.entry[], p_gone_xattrs pgnfs_store.xattr[], p_new_xattrs pgnfs_store.xattr[], p_erased pgnfs_store.erased_range[], p_gone_extents pgnfs_store.extent[], p_changed_extents pgnfs_store.extent[], p_new_extents pgnfs_store.extent[], p_changes pgnfs_store.change[], p_blobs pgnfs_store.new_blob[], p_blob_data bytea, p_compresses boolean, p_uploads bigint[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.commit_seldom_changes(p_log pgnfs_store.log, p_orphans bigint[], p_gone_xattrs pgnfs_store.xattr[], p_new_xattrs pgnfs_store.xattr[], p_erased pgnfs_store.erased_range[], p_changes pgnfs_store.change[]) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.create_volume(p_volume bigint, p_name text, p_server text, p_now bigint, p_root pgnfs_store.inode) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.delete_orphans(p_volume bigint, p_now bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.delete_snapshot(p_volume bigint, p_name text, p_now bigint) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.describe(p_volume text, p_position bigint, p_path text, p_name text, i pgnfs_store.inode_history) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.delete_volume(p_name text, p_now bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.describe(p_volume text, p_position bigint, p_path text, p_name text, i pgnfs_store.inode_version) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.drop_entry(e pgnfs_store.entry, p_file pgnfs_store.inode) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.drop_pin(p_volume bigint, p_holder bigint, p_now bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.end_uploads(p_volume bigint, p_blobs bigint[]) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.entries_at(p bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.equal_blob(p_volume bigint, p_codec smallint, p_checksum bytea, p_data bytea, p_sums bytea) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.erase_extents(p_log pgnfs_store.log, p_inode bigint, p_first bigint, p_last bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.existing_snapshot(p_volume bigint, p_name text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.expire_changes(p_volume bigint, p_now bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.expire_history(p_volume bigint) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.extents_at(p bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.feed_end(p_volume bigint, p_name text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.file_of_type(p_volume bigint, p_position bigint, p_names bytea[], p_type "char") FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.find_file(p_volume bigint, p_position bigint, p_names bytea[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.find_path(p_volume bigint, p_inode bigint) FROM PUBLIC;
@@ -3528,6 +3867,9 @@ REVOKE ALL ON FUNCTION pgnfs_store.finish_volume(v bigint, x xid8) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.follow_moves(v bigint, x xid8) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.follow_schedules(p_volume bigint, p_now bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.forget_snapshot(p_volume bigint, p_name text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.inherited_acl(p_directory_acl bytea, p_type "char", p_mode integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.import_acl(f pgnfs_store.import_file, p_directory_acl bytea) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.import_acl_of(v bigint, p_directory bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_checksum(v bigint, p_blob bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_clear(p_directory pgnfs_store.inode, p_names bytea[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_digest(v bigint, p_inode bigint, p_from bigint, p_to bigint) FROM PUBLIC;
@@ -3537,9 +3879,9 @@ REVOKE ALL ON FUNCTION pgnfs_store.import_finish(v bigint, p_bytes bigint, p_fil
 REVOKE ALL ON FUNCTION pgnfs_store.import_hold(v bigint, p_inode bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_link(v bigint, p_path bytea, p_existing bytea, p_max_links integer) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_lock_partial(v bigint, f pgnfs_store.import_file, p_inode bigint) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.import_merge_directory(added pgnfs_store.log, f pgnfs_store.import_file, p_xattrs pgnfs_store.xattr[], p_max_xattrs integer, p_max_xattr_bytes integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.import_merge_directory(added pgnfs_store.log, f pgnfs_store.import_file, p_is_new boolean, p_xattrs pgnfs_store.xattr[], p_max_xattrs integer, p_max_xattr_bytes integer) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_prepare(v bigint, p_files pgnfs_store.import_file[]) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.import_publish(p_volume text, i pgnfs_store.inode, p_partial bytea, p_path bytea, p_mode smallint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.import_publish(p_volume text, i pgnfs_store.inode, p_partial bytea, f pgnfs_store.import_file) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_replace_extents(i pgnfs_store.inode, p_from bigint, p_extents pgnfs_store.extent[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_resembles(i pgnfs_store.inode, f pgnfs_store.import_file) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_save_directory(added pgnfs_store.log, i pgnfs_store.inode) FROM PUBLIC;
@@ -3547,16 +3889,17 @@ REVOKE ALL ON FUNCTION pgnfs_store.import_store(v bigint, p_files pgnfs_store.im
 REVOKE ALL ON FUNCTION pgnfs_store.import_times(v bigint, p_ids bigint[], p_atimes bigint[], p_mtimes bigint[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_twin(v bigint, f pgnfs_store.import_file) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.import_xattr_digest(v bigint, p_inode bigint) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.inodes_at(p bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.in_shard(volume_id bigint, p_volume bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.is_at(p bigint, since bigint, until bigint, is_live boolean) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.is_kept(p_volume bigint, p_position bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.is_served(p_volume bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.is_shared(p_volume bigint, p_inode bigint, p_stripe bigint, p_blobs bigint[], p_since bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.join_path(p_names bytea[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.keep_rows(p_log pgnfs_store.log, p_inodes bigint[], p_entries pgnfs_store.entry[], p_extents pgnfs_store.extent[]) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.latest() FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.lock_entry(p_directory pgnfs_store.inode, p_name bytea) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.lock_file(e pgnfs_store.entry) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.lock_parent(p_volume bigint, p_names bytea[], p_makes boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.log_end(p_volume bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.may_use(p_volume bigint, p_writes boolean) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.move_volume(p_volume bigint, p_server text, p_now bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.moved_path(p_path bytea, p_from bytea, p_to bytea) FROM PUBLIC;
@@ -3569,7 +3912,7 @@ REVOKE ALL ON FUNCTION pgnfs_store.parse_mode(p_mode text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.parse_name(p_text text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.parse_path(p_path text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.path_at(v bigint, p bigint, p_inode bigint) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.pieces(p_file pgnfs_store.inode_history, p_position bigint, p_from bigint, p_to bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.pieces(p_file pgnfs_store.inode_version, p_position bigint, p_from bigint, p_to bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.place_rows(p_row pgnfs_store.log, x xid8) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.place_snapshots(p_row pgnfs_store.log) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.position_at(p_volume bigint, p_time bigint) FROM PUBLIC;
@@ -3580,7 +3923,7 @@ REVOKE ALL ON FUNCTION pgnfs_store.prune_log(p_volume bigint, p_from bigint, p_b
 REVOKE ALL ON FUNCTION pgnfs_store.purge_volume(p_volume bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.queue_expiry(p_volume bigint, p_after bigint, p_upto bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.random_bigint() FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.read_range(p_file pgnfs_store.inode_history, p_position bigint, p_from bigint, p_to bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.read_range(p_file pgnfs_store.inode_version, p_position bigint, p_from bigint, p_to bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.refuse(p_state text, p_names bytea[], p_problem text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.release_history(p_volume bigint, p_now bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.release_reserve() FROM PUBLIC;
@@ -3597,13 +3940,17 @@ REVOKE ALL ON FUNCTION pgnfs_store.set_retention(p_volume bigint, p_history bigi
 REVOKE ALL ON FUNCTION pgnfs_store.to_text(p_bytes bytea) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.show_name(p_name bytea) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.show_path(p_path bytea) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.show_xattrs(p_volume bigint, p_position bigint, p_inode bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.signs_of(p_volume bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.split_lines(p_bytes bytea) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.split_path(p_path bytea) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.store_blob(p_volume bigint, p_codec integer, p_length integer, p_checksum bytea, p_data bytea, p_sums bytea, p_id bigint, p_may_compress boolean) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.store_contents(p_volume text, p_path text, p_contents bytea, p_appends boolean, p_may_exist boolean, p_mode text, p_uid bigint, p_gid bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.sweep_blobs(p_volume bigint, p_after bigint, OUT last bigint, OUT has_more boolean, OUT seen bigint, OUT stored bigint, OUT held bigint, OUT freed bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.table_counts(p_with_sizes boolean) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.take_pin(p_volume bigint, p_snapshot text, p_now bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.take_snapshot(p_volume bigint, p_name text, p_schedule bigint, p_now bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.the_volume(p_volume bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.to_time(p_nanos bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.type_name(p_type "char") FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.unlink(e pgnfs_store.entry, i pgnfs_store.inode, p_names bytea[]) FROM PUBLIC;
@@ -3614,6 +3961,6 @@ REVOKE ALL ON FUNCTION pgnfs_store.users_of_blob(v bigint, p bigint, p_blob bigi
 REVOKE ALL ON FUNCTION pgnfs_store.volume_for(p_name text, p_writes boolean) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.window_start(p_volume bigint, p_now bigint) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.with_access(i pgnfs_store.inode, p_mode text, p_uid bigint, p_gid bigint) FROM PUBLIC;
-REVOKE ALL ON FUNCTION pgnfs_store.xattrs_at(p bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.with_inherited_acl(i pgnfs_store.inode, p_directory_acl bytea) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.zeros(p_count bigint) FROM PUBLIC;
 GRANT SELECT ON TABLE pgnfs.files TO PUBLIC;
