@@ -118,4 +118,4 @@ groups:
         for: 15m
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.instance }} keeps refusing a client. Its log has the rule that would admit it."
+          summary: "{{ $labels.instance }} keeps refusing a client. Its log says what the client lacks."

@@ -34,7 +34,8 @@ final class ImportCommand implements Runnable {
   @Option(
       names = "--user-xattrs-only",
       fallbackValue = "true",
-      description = "Drop ACLs, security labels and capabilities without reporting them.")
+      description =
+          "Keep only user.* attributes. ACLs, NFSv4's too, security labels and capabilities are dropped without a report.")
   private boolean userXattrsOnly;
 
   @Mixin private final DatabaseOptions options = new DatabaseOptions();

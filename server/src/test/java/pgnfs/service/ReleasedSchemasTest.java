@@ -73,7 +73,7 @@ class ReleasedSchemasTest {
                 Collectors.toMap(
                     line -> line.group(1),
                     line -> Bytes.wrap(HexFormat.of().parseHex(line.group(2)))));
-    TestDatabase database = TestDatabase.create();
+    TestDatabase database = TestDatabase.createEmpty();
     try (var tables = new Tables(database)) {
       tables.run(script);
     }
