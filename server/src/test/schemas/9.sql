@@ -1,12 +1,12 @@
 -- Written by ReleasedSchemasTest.
--- handle /data 010000008dce4865e5482f558dce4865e5482f550000000000000001c5d84a3ee6c2e925a1ae622a00d89d3b
--- handle /data/dir 010000008dce4865e5482f550af4026bccc204b200000000000000025f9a708231b878d32a603891fdb7ece9
--- handle /data/dir/file 010000008dce4865e5482f5559ff7d8274329c9a00000000000000037b1a29ea8c6cd0c10728c605e7fb1f67
--- handle /data/dir/sql 010000008dce4865e5482f55a79e40cc316345530000000000000202b3e83c0afaa59af514a754fafd140ace
--- handle /data/sparse 010000008dce4865e5482f553b54ada19fc4a4790000000000000004414839730b83dc168b2b3c334bb01505
--- handle /data/symlink 010000008dce4865e5482f5545bdc3ea0e5386df0000000000000005c89299a077fd8bb202af4d641e040f45
--- handle /data/.snapshots/first/dir/file 010300008dce4865e5482f55dc8f504c4b2fdf3a0000000000030000000000060000000000018d0c1c2f54dc4baca8ee
--- handle /packed/text 010000001c8f5c5e8bd08d0d1092916754fe35e00000000000000203bff284a9de096972a7e06b16f2f7532b
+-- handle /data 010000001a29461477ef47b61a29461477ef47b6000000000000000102317aa22b26c700ee3e2e77d8d0b6e5
+-- handle /data/dir 010000001a29461477ef47b66da55d9cb99a21e40000000000000002fbadb42aac98ab2cd51aeeb530c7f1ab
+-- handle /data/dir/file 010000001a29461477ef47b61e374e71408fc931000000000000000338aba66c21ca2a1cd93e3588f42b42dc
+-- handle /data/dir/sql 010000001a29461477ef47b6cf8e6de4f612ca6900000000000002028a715c017ead1978f5b4b5a3b64875df
+-- handle /data/sparse 010000001a29461477ef47b6949d073bad983ba10000000000000004187730e156a7129c5f312eaa29d5edae
+-- handle /data/symlink 010000001a29461477ef47b6d9720364a019ac0e000000000000000536d2a3d78ced381f68b07d5e38045431
+-- handle /data/.snapshots/first/dir/file 010300001a29461477ef47b6e34fec8783cfeec8000000000003000000000006000000000001267a1b15b172aeb11b62
+-- handle /packed/text 01000000ab6970ea2a4da8e52eb392c8cf0ff37800000000000002035fe6461ea63979ac1ac323bde30d55ae
 SET statement_timeout = 0;
 SET lock_timeout = 0;
 SET idle_in_transaction_session_timeout = 0;
@@ -68,6 +68,8 @@ CREATE TYPE pgnfs_store.import_file AS (
 	directory_id bigint,
 	name bytea
 );
+CREATE DOMAIN pgnfs_store.large_count AS bigint
+	CONSTRAINT large_count_is_not_negative CHECK ((VALUE >= 0));
 CREATE TYPE pgnfs_store.new_blob AS (
 	id bigint,
 	length integer,
@@ -78,6 +80,8 @@ CREATE TYPE pgnfs_store.new_blob AS (
 	first integer,
 	count integer
 );
+CREATE DOMAIN pgnfs_store.small_count AS integer
+	CONSTRAINT small_count_is_not_negative CHECK ((VALUE >= 0));
 CREATE TYPE pgnfs_store.table_count AS (
 	name text,
 	live bigint,
@@ -559,11 +563,11 @@ CREATE TABLE pgnfs_store.inode (
     generation bigint NOT NULL,
     type "char" NOT NULL,
     mode smallint NOT NULL,
-    links integer NOT NULL,
+    links pgnfs_store.small_count NOT NULL,
     uid bigint NOT NULL,
     gid bigint NOT NULL,
-    size bigint NOT NULL,
-    used bigint NOT NULL,
+    size pgnfs_store.large_count NOT NULL,
+    used pgnfs_store.large_count NOT NULL,
     device bigint NOT NULL,
     atime bigint NOT NULL,
     mtime bigint NOT NULL,
@@ -571,15 +575,14 @@ CREATE TABLE pgnfs_store.inode (
     birth_time bigint NOT NULL,
     change bigint NOT NULL,
     parent bigint NOT NULL,
-    entries bigint NOT NULL,
+    entries pgnfs_store.large_count NOT NULL,
     layout bigint NOT NULL,
     xattrs integer NOT NULL,
     verifier bigint,
     target bytea,
     name bytea,
     acl bytea,
-    since bigint NOT NULL,
-    CONSTRAINT counts_are_not_negative CHECK ((((((links)::bigint | size) | used) | entries) >= 0))
+    since bigint NOT NULL
 )
 WITH (fillfactor='85', autovacuum_vacuum_scale_factor='0.1', autovacuum_vacuum_threshold='20000', autovacuum_analyze_threshold='20000', vacuum_truncate=off);
 ALTER TABLE ONLY pgnfs_store.inode ALTER COLUMN volume_id SET STATISTICS 10;
@@ -909,11 +912,11 @@ CREATE TABLE pgnfs_store.inode_history (
     generation bigint NOT NULL,
     type "char" NOT NULL,
     mode smallint NOT NULL,
-    links integer NOT NULL,
+    links pgnfs_store.small_count NOT NULL,
     uid bigint NOT NULL,
     gid bigint NOT NULL,
-    size bigint NOT NULL,
-    used bigint NOT NULL,
+    size pgnfs_store.large_count NOT NULL,
+    used pgnfs_store.large_count NOT NULL,
     device bigint NOT NULL,
     atime bigint NOT NULL,
     mtime bigint NOT NULL,
@@ -921,7 +924,7 @@ CREATE TABLE pgnfs_store.inode_history (
     birth_time bigint NOT NULL,
     change bigint NOT NULL,
     parent bigint NOT NULL,
-    entries bigint NOT NULL,
+    entries pgnfs_store.large_count NOT NULL,
     layout bigint NOT NULL,
     xattrs integer NOT NULL,
     verifier bigint,
@@ -2357,6 +2360,13 @@ BEGIN
   END LOOP;
 END
 $$;
+CREATE FUNCTION pgnfs_store.out_of_step(anyelement) RETURNS anyelement
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  RAISE serialization_failure USING MESSAGE = 'a row is not as the writer expected';
+END
+$$;
 CREATE FUNCTION pgnfs_store.parse_mode(p_mode text) RETURNS integer
     LANGUAGE plpgsql IMMUTABLE STRICT
     AS $_$
@@ -3664,74 +3674,74 @@ UNION ALL
     xattr_history.until,
     false AS is_live
    FROM pgnfs_store.xattr_history;
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-8228559866683707563, 1, 8, 0, false, '\xc9fbd865f5b1419c9e65d4381bfee26fb252a303d4cdd689aed446bf252ca847', NULL, NULL, '\x6f6c642074657874');
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-8228559866683707563, 2, 3, 0, false, '\x11507a0e2f5e69d5dfa40a62a1bd7b6ee57e6bcd85c67c9b8431b36fff21c437', NULL, NULL, '\x6e6577');
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-8228559866683707563, 3, 3, 0, false, '\x512eea46ceb3921dff4363c7069d89d4964d1d9fccaa0f411851a7aa60a5c868', NULL, NULL, '\x666172');
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-8228559866683707563, 513, 6, 0, false, '\x01e77d1a2beb2249ba40bbf67c67afadddbd66439d087cb84c5a5a0adffb933a', NULL, NULL, '\x62792053514c');
-INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (2057965115873987853, 514, 16000, 1, true, '\x8bc55310ff89ad6572e0c66d54ae705920f73e6e07a38a437a5817ed81da4c6e', NULL, '\x28b52ffd60803dc500008041206c696e65206f6620746578742e0a0100dafcf07309', NULL);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 1, 3, 2, '\x646972', 3);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 2, 4, 3, '\x66696c65', 4);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 1, 5, 3, '\x6c696e6b', 8);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 1, 6, 4, '\x737061727365', 9);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 1, 7, 5, '\x73796d6c696e6b', 11);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-8228559866683707563, 2, 516, 514, '\x73716c', 13);
-INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (2057965115873987853, 1, 517, 515, '\x74657874', 4);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-8228559866683707563, 3, 0, 2, 3, 0, 7);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-8228559866683707563, 3, 3, 1, 5, 3, 7);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-8228559866683707563, 4, 1099511627776, 3, 3, 0, 10);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-8228559866683707563, 514, 0, 513, 6, 0, 13);
-INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (2057965115873987853, 515, 0, 514, 16000, 0, 5);
-INSERT INTO pgnfs_store.extent_history (volume_id, inode_id, start, blob_id, length, blob_offset, since, until) VALUES (-8228559866683707563, 3, 0, 1, 8, 0, 5, 7);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 3, 6485039987685498010, 'f', 420, 2, 0, 0, 8, 8, 0, 1798239563277411270, 1798239563317681357, 1798239563328343564, 1798239563277411270, 1798239563328343564, 1, 0, 0, 0, NULL, NULL, '\x6c696e6b', NULL, 8);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 4, 4275232855963247737, 'f', 420, 1, 0, 0, 1099511627779, 3, 0, 1798239563332741636, 1798239563335793960, 1798239563335793960, 1798239563332741636, 1798239563335793960, 1, 0, 0, 0, NULL, NULL, '\x737061727365', NULL, 10);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 5, 5025388169245460191, 'l', 511, 1, 0, 0, 8, 0, 0, 1798239563338303738, 1798239563338303738, 1798239563338303738, 1798239563338303738, 1798239563338303738, 1, 0, 0, 0, NULL, '\x6469722f66696c65', '\x73796d6c696e6b', NULL, 11);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 1, -8228559866683707563, 'd', 1023, 3, 0, 0, 4096, 0, 0, 1798239562861036756, 1798239563338303738, 1798239563350262331, 1798239562861036756, 1798239563350262331, 1, 4, 0, 1, NULL, NULL, NULL, NULL, 12);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 2, 789258496716702898, 'd', 488, 2, 0, 0, 4096, 0, 0, 1798239563252405124, 1798239563390933000, 1798239563390964000, 1798239563252405124, 1798239563390964000, 1, 2, 0, 0, NULL, NULL, '\x646972', NULL, 13);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-8228559866683707563, 514, -6368581577309207213, 'f', 420, 1, 0, 0, 6, 6, 0, 1798239563382153000, 1798239563386977000, 1798239563387118000, 1798239563382153000, 1798239563387118000, 2, 0, 1, 0, NULL, NULL, '\x73716c', NULL, 13);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (2057965115873987853, 1, 2057965115873987853, 'd', 1023, 2, 0, 0, 4096, 0, 0, 1798239563404060590, 1798239563415554184, 1798239563415554184, 1798239563404060590, 1798239563415554184, 1, 1, 0, 0, NULL, NULL, NULL, NULL, 4);
-INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (2057965115873987853, 515, 1194176724200207840, 'f', 420, 1, 0, 0, 16000, 16000, 0, 1798239563415554184, 1798239563437710475, 1798239563437710475, 1798239563415554184, 1798239563437710475, 1, 0, 0, 0, NULL, NULL, '\x74657874', NULL, 5);
-INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (-8228559866683707563, 3, 6485039987685498010, 'f', 420, 1, 0, 0, 8, 8, 0, 1798239563277411270, 1798239563285753535, 1798239563285753535, 1798239563277411270, 1798239563285753535, 2, 0, 0, 0, NULL, NULL, '\x66696c65', NULL, 5, 7);
-INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (-8228559866683707563, 1, -8228559866683707563, 'd', 1023, 3, 0, 0, 4096, 0, 0, 1798239562861036756, 1798239563252405124, 1798239563252405124, 1798239562861036756, 1798239563252405124, 1, 1, 0, 0, NULL, NULL, NULL, NULL, 3, 8);
-INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (-8228559866683707563, 2, 789258496716702898, 'd', 488, 2, 0, 0, 4096, 0, 0, 1798239563252405124, 1798239563277411270, 1798239563277411270, 1798239563252405124, 1798239563277411270, 1, 1, 0, 0, NULL, NULL, '\x646972', NULL, 4, 13);
-INSERT INTO pgnfs_store.installation (is_only_row, handle_key) VALUES (true, '\xb90473803f2787e54abce8d6449463421bd7a15eeaf5af72b75a4abfc3283d0a');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 1, -8228559866683707563, 1798239562861036756, 0, 1, 0, 0, 0, false, 'r');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 2, -4505109950653397231, 1798239563014193492, 0, 1, 0, 2, 0, false, 'r');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 3, -5628697459912111687, 1798239563261925313, 0, 2, 0, 2, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 4, -8191451417623956404, 1798239563277544178, 0, 3, 0, 2, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 5, -3464980984094760277, 1798239563289850343, 8, 3, 0, 2, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 6, -8831508505428147296, 1798239563301318960, 8, 3, 6, 6, 0, false, 's');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 7, -4364005844552212772, 1798239563318270820, 8, 3, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 8, -119153690202897287, 1798239563328500849, 8, 3, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 9, 3198665144069096003, 1798239563333022552, 8, 4, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 10, 423472326397636233, 1798239563335951044, 11, 4, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 11, -7396625923146054624, 1798239563338400709, 11, 5, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 12, 263865073604121324, 1798239563350329537, 11, 5, 6, 6, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-8228559866683707563, 13, 1502589045663982364, 1798239563388825000, 17, 6, 6, 13, 0, false, 's');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 1, 2057965115873987853, 1798239563404060590, 0, 1, 0, 0, 0, false, 'r');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 2, 6968233971808365216, 1798239563406777295, 0, 1, 0, 2, 0, false, 's');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 3, 1066779046908104960, 1798239563409628372, 0, 1, 0, 3, 0, false, 'r');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 4, 3725603038199548529, 1798239563417424925, 0, 2, 0, 3, 0, false, 'w');
-INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (2057965115873987853, 5, -965200067926742633, 1798239563438160237, 16000, 2, 0, 3, 0, false, 'w');
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (0, NULL, '<< Flyway Schema Creation >>', 'SCHEMA', '"pgnfs_store"', NULL, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.478641', 0, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (1, '1', 'create tables', 'SQL', 'V1__create_tables.sql', -32138560, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 72, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (2, '2', 'create commit functions', 'SQL', 'V2__create_commit_functions.sql', -922031647, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 10, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (3, '3', 'create history functions', 'SQL', 'V3__create_history_functions.sql', 770314768, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 11, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (4, '4', 'create reading api', 'SQL', 'V4__create_reading_api.sql', -1862051668, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 13, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (5, '5', 'create writing api', 'SQL', 'V5__create_writing_api.sql', 2010501011, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 24, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (6, '6', 'create maintenance functions', 'SQL', 'V6__create_maintenance_functions.sql', 2037529270, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 11, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (7, '7', 'create check functions', 'SQL', 'V7__create_check_functions.sql', -895266314, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 6, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (8, '8', 'create process reports', 'SQL', 'V8__create_process_reports.sql', 172389172, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 3, true);
-INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (9, '9', 'create import functions', 'SQL', 'V9__create_import_functions.sql', 1155004722, 'pgnfs_test_f1284b5c55691098', '2026-12-25 22:59:22.515957', 7, true);
-INSERT INTO pgnfs_store.seen (volume_id, "position") VALUES (-8228559866683707563, 13);
-INSERT INTO pgnfs_store.seen (volume_id, "position") VALUES (2057965115873987853, 3);
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (1885114972756723638, 1, 8, 0, false, '\xc9fbd865f5b1419c9e65d4381bfee26fb252a303d4cdd689aed446bf252ca847', NULL, NULL, '\x6f6c642074657874');
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (1885114972756723638, 2, 3, 0, false, '\x11507a0e2f5e69d5dfa40a62a1bd7b6ee57e6bcd85c67c9b8431b36fff21c437', NULL, NULL, '\x6e6577');
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (1885114972756723638, 3, 3, 0, false, '\x512eea46ceb3921dff4363c7069d89d4964d1d9fccaa0f411851a7aa60a5c868', NULL, NULL, '\x666172');
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (1885114972756723638, 513, 6, 0, false, '\x01e77d1a2beb2249ba40bbf67c67afadddbd66439d087cb84c5a5a0adffb933a', NULL, NULL, '\x62792053514c');
+INSERT INTO pgnfs_store.blob (volume_id, id, length, codec, indexed, checksum, sums, plain, packed) VALUES (-6095216469634864923, 514, 16000, 1, true, '\x8bc55310ff89ad6572e0c66d54ae705920f73e6e07a38a437a5817ed81da4c6e', NULL, '\x28b52ffd60803dc500008041206c696e65206f6620746578742e0a0100dafcf07309', NULL);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (1885114972756723638, 1, 3, 2, '\x646972', 3);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (1885114972756723638, 2, 4, 3, '\x66696c65', 4);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (1885114972756723638, 1, 5, 3, '\x6c696e6b', 8);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (1885114972756723638, 1, 6, 4, '\x737061727365', 9);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (1885114972756723638, 1, 7, 5, '\x73796d6c696e6b', 11);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (1885114972756723638, 2, 516, 514, '\x73716c', 13);
+INSERT INTO pgnfs_store.entry (volume_id, directory_id, cookie, inode_id, name, since) VALUES (-6095216469634864923, 1, 517, 515, '\x74657874', 4);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (1885114972756723638, 3, 0, 2, 3, 0, 7);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (1885114972756723638, 3, 3, 1, 5, 3, 7);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (1885114972756723638, 4, 1099511627776, 3, 3, 0, 10);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (1885114972756723638, 514, 0, 513, 6, 0, 13);
+INSERT INTO pgnfs_store.extent (volume_id, inode_id, start, blob_id, length, blob_offset, since) VALUES (-6095216469634864923, 515, 0, 514, 16000, 0, 5);
+INSERT INTO pgnfs_store.extent_history (volume_id, inode_id, start, blob_id, length, blob_offset, since, until) VALUES (1885114972756723638, 3, 0, 1, 8, 0, 5, 7);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (1885114972756723638, 3, 2177295193178360113, 'f', 420, 2, 0, 0, 8, 8, 0, 1798555714244786675, 1798555714281104917, 1798555714293703690, 1798555714244786675, 1798555714293703690, 1, 0, 0, 0, NULL, NULL, '\x6c696e6b', NULL, 8);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (1885114972756723638, 4, -7738020631855744095, 'f', 420, 1, 0, 0, 1099511627779, 3, 0, 1798555714297475433, 1798555714300712545, 1798555714300712545, 1798555714297475433, 1798555714300712545, 1, 0, 0, 0, NULL, NULL, '\x737061727365', NULL, 10);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (1885114972756723638, 5, -2778154289416524786, 'l', 511, 1, 0, 0, 8, 0, 0, 1798555714303491700, 1798555714303491700, 1798555714303491700, 1798555714303491700, 1798555714303491700, 1, 0, 0, 0, NULL, '\x6469722f66696c65', '\x73796d6c696e6b', NULL, 11);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (1885114972756723638, 1, 1885114972756723638, 'd', 1023, 3, 0, 0, 4096, 0, 0, 1798555713817025394, 1798555714303491700, 1798555714316502905, 1798555713817025394, 1798555714316502905, 1, 4, 0, 1, NULL, NULL, NULL, NULL, 12);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (1885114972756723638, 2, 7900824049001570788, 'd', 488, 2, 0, 0, 4096, 0, 0, 1798555714220386402, 1798555714367532000, 1798555714367584000, 1798555714220386402, 1798555714367584000, 1, 2, 0, 0, NULL, NULL, '\x646972', NULL, 13);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (1885114972756723638, 514, -3490731831017158039, 'f', 420, 1, 0, 0, 6, 6, 0, 1798555714353414000, 1798555714361274000, 1798555714361547000, 1798555714353414000, 1798555714361547000, 2, 0, 1, 0, NULL, NULL, '\x73716c', NULL, 13);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-6095216469634864923, 1, -6095216469634864923, 'd', 1023, 2, 0, 0, 4096, 0, 0, 1798555714382371915, 1798555714402036791, 1798555714402036791, 1798555714382371915, 1798555714402036791, 1, 1, 0, 0, NULL, NULL, NULL, NULL, 4);
+INSERT INTO pgnfs_store.inode (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since) VALUES (-6095216469634864923, 515, 3365194737740936056, 'f', 420, 1, 0, 0, 16000, 16000, 0, 1798555714402036791, 1798555714433493789, 1798555714433493789, 1798555714402036791, 1798555714433493789, 1, 0, 0, 0, NULL, NULL, '\x74657874', NULL, 5);
+INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (1885114972756723638, 3, 2177295193178360113, 'f', 420, 1, 0, 0, 8, 8, 0, 1798555714244786675, 1798555714253803731, 1798555714253803731, 1798555714244786675, 1798555714253803731, 2, 0, 0, 0, NULL, NULL, '\x66696c65', NULL, 5, 7);
+INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (1885114972756723638, 1, 1885114972756723638, 'd', 1023, 3, 0, 0, 4096, 0, 0, 1798555713817025394, 1798555714220386402, 1798555714220386402, 1798555713817025394, 1798555714220386402, 1, 1, 0, 0, NULL, NULL, NULL, NULL, 3, 8);
+INSERT INTO pgnfs_store.inode_history (volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since, until) VALUES (1885114972756723638, 2, 7900824049001570788, 'd', 488, 2, 0, 0, 4096, 0, 0, 1798555714220386402, 1798555714244786675, 1798555714244786675, 1798555714220386402, 1798555714244786675, 1, 1, 0, 0, NULL, NULL, '\x646972', NULL, 4, 13);
+INSERT INTO pgnfs_store.installation (is_only_row, handle_key) VALUES (true, '\xfa9f91d756fcf8b3a054471fd7c7269a70961acda921ada8db4caa2c9b8f562c');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 1, 1885114972756723638, 1798555713817025394, 0, 1, 0, 0, 0, false, 'r');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 2, 3698539758972190395, 1798555713991954106, 0, 1, 0, 2, 0, false, 'r');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 3, -8132844752520861955, 1798555714228565809, 0, 2, 0, 2, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 4, 4133359949555881425, 1798555714244926507, 0, 3, 0, 2, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 5, -6213109023195350547, 1798555714257409103, 8, 3, 0, 2, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 6, -182216604187088903, 1798555714266288511, 8, 3, 6, 6, 0, false, 's');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 7, 7993649104320180412, 1798555714281726541, 8, 3, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 8, -6031221773703258055, 1798555714293860554, 8, 3, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 9, -3597006199950957781, 1798555714297771387, 8, 4, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 10, -6699937844106323279, 1798555714300876542, 11, 4, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 11, -5145243287498181269, 1798555714303598239, 11, 5, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 12, 2483154788379832310, 1798555714316653547, 11, 5, 6, 6, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (1885114972756723638, 13, -7191576157887243630, 1798555714364015000, 17, 6, 6, 13, 0, false, 's');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-6095216469634864923, 1, -6095216469634864923, 1798555714382371915, 0, 1, 0, 0, 0, false, 'r');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-6095216469634864923, 2, -7830286960952811975, 1798555714385150669, 0, 1, 0, 2, 0, false, 's');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-6095216469634864923, 3, -4582177983943618894, 1798555714388724181, 0, 1, 0, 3, 0, false, 'r');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-6095216469634864923, 4, 6004233266245511644, 1798555714405156854, 0, 2, 0, 3, 0, false, 'w');
+INSERT INTO pgnfs_store.log (volume_id, "position", change_set, "time", used_bytes, used_files, keep, outside, cursor, feed, origin) VALUES (-6095216469634864923, 5, 5893269901213140251, 1798555714434298977, 16000, 2, 0, 3, 0, false, 'w');
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (0, NULL, '<< Flyway Schema Creation >>', 'SCHEMA', '"pgnfs_store"', NULL, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.319836', 0, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (1, '1', 'create tables', 'SQL', 'V1__create_tables.sql', 937179447, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 134, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (2, '2', 'create commit functions', 'SQL', 'V2__create_commit_functions.sql', 40031572, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 13, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (3, '3', 'create history functions', 'SQL', 'V3__create_history_functions.sql', 770314768, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 13, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (4, '4', 'create reading api', 'SQL', 'V4__create_reading_api.sql', -1862051668, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 18, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (5, '5', 'create writing api', 'SQL', 'V5__create_writing_api.sql', 2010501011, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 39, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (6, '6', 'create maintenance functions', 'SQL', 'V6__create_maintenance_functions.sql', 2037529270, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 13, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (7, '7', 'create check functions', 'SQL', 'V7__create_check_functions.sql', -895266314, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 6, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (8, '8', 'create process reports', 'SQL', 'V8__create_process_reports.sql', 172389172, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 7, true);
+INSERT INTO pgnfs_store.schema_history (installed_rank, version, description, type, script, checksum, installed_by, installed_on, execution_time, success) VALUES (9, '9', 'create import functions', 'SQL', 'V9__create_import_functions.sql', 1155004722, 'pgnfs_test_e1e2896fc9eed967', '2026-12-29 14:48:33.358925', 10, true);
+INSERT INTO pgnfs_store.seen (volume_id, "position") VALUES (1885114972756723638, 13);
+INSERT INTO pgnfs_store.seen (volume_id, "position") VALUES (-6095216469634864923, 3);
 INSERT INTO pgnfs_store.server (name, token, beat, incarnation, holder, departures) VALUES ('default', NULL, 4, 1, NULL, 0);
-INSERT INTO pgnfs_store.snapshot (volume_id, name, cookie, schedule, holder, "position", change_set, "time", used_bytes, used_files) VALUES (-8228559866683707563, 'first', 515, NULL, NULL, 6, -8831508505428147296, 1798239563301318960, 8, 3);
-INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-8228559866683707563, 13, 2, '\x');
-INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-8228559866683707563, 13, 2, '\x73716c');
-INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (-8228559866683707563, 13, 514, '\x');
-INSERT INTO pgnfs_store.volume (id, name, server, created, history, history_from, feed, feed_from, max_bytes, max_files, compression, dedup, arrival) VALUES (-8228559866683707563, 'data', 'default', 1798239562861036756, NULL, NULL, NULL, 0, 0, 0, 'auto', false, NULL);
-INSERT INTO pgnfs_store.volume (id, name, server, created, history, history_from, feed, feed_from, max_bytes, max_files, compression, dedup, arrival) VALUES (2057965115873987853, 'packed', 'default', 1798239563404060590, NULL, NULL, NULL, 0, 0, 0, 'zstd', true, NULL);
-INSERT INTO pgnfs_store.xattr (volume_id, inode_id, name, value, since) VALUES (-8228559866683707563, 1, '\x6b6579', '\x76616c7565', 12);
+INSERT INTO pgnfs_store.snapshot (volume_id, name, cookie, schedule, holder, "position", change_set, "time", used_bytes, used_files) VALUES (1885114972756723638, 'first', 515, NULL, NULL, 6, -182216604187088903, 1798555714266288511, 8, 3);
+INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (1885114972756723638, 13, 2, '\x');
+INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (1885114972756723638, 13, 2, '\x73716c');
+INSERT INTO pgnfs_store.touch (volume_id, "position", inode_id, name) VALUES (1885114972756723638, 13, 514, '\x');
+INSERT INTO pgnfs_store.volume (id, name, server, created, history, history_from, feed, feed_from, max_bytes, max_files, compression, dedup, arrival) VALUES (1885114972756723638, 'data', 'default', 1798555713817025394, NULL, NULL, NULL, 0, 0, 0, 'auto', false, NULL);
+INSERT INTO pgnfs_store.volume (id, name, server, created, history, history_from, feed, feed_from, max_bytes, max_files, compression, dedup, arrival) VALUES (-6095216469634864923, 'packed', 'default', 1798555714382371915, NULL, NULL, NULL, 0, 0, 0, 'zstd', true, NULL);
+INSERT INTO pgnfs_store.xattr (volume_id, inode_id, name, value, since) VALUES (1885114972756723638, 1, '\x6b6579', '\x76616c7565', 12);
 SELECT pg_catalog.setval('pgnfs_store.blob_ids', 1025, true);
 SELECT pg_catalog.setval('pgnfs_store.cookies', 1028, true);
 SELECT pg_catalog.setval('pgnfs_store.inode_ids', 1026, true);
@@ -3908,6 +3918,7 @@ REVOKE ALL ON FUNCTION pgnfs_store.note_change(p_file pgnfs_store.inode, p_kind 
 REVOKE ALL ON FUNCTION pgnfs_store.to_nanos(p_time timestamp with time zone) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.now_nanos() FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.obtain_file(p_volume bigint, p_names bytea[], p_type "char", p_may_exist boolean, p_mode text, p_uid bigint, p_gid bigint, OUT file pgnfs_store.inode, OUT is_new boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgnfs_store.out_of_step(anyelement) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.parse_mode(p_mode text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.parse_name(p_text text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION pgnfs_store.parse_path(p_path text) FROM PUBLIC;

@@ -150,7 +150,7 @@ public final class Catalog {
   private boolean insert(Sql sql, VolumeName name, NewVolume volume) throws SQLException {
     var id = new VolumeId(random.nextLong());
     Instant now = clock.instant();
-    var root = new RowText();
+    var root = new RowList();
     InodeRow.write(root, id, Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now), 1);
     return sql.one(
         "SELECT create_volume(?, ?, ?, ?, (?::inode[])[1])",
@@ -159,6 +159,6 @@ public final class Catalog {
         name.value(),
         volume.server(),
         Nanos.of(now),
-        root.build());
+        root.toText());
   }
 }

@@ -82,6 +82,7 @@ public final class Database implements AutoCloseable {
   private final HikariDataSource pool;
   private final int poolSize;
   private final boolean isDistributed;
+  private final boolean hasLz4;
   private final AtomicBoolean isLockedOut = new AtomicBoolean();
   private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
 
@@ -91,7 +92,8 @@ public final class Database implements AutoCloseable {
   /** Keeps transfers of contents from taking the connections that commits and look-ups need. */
   private final Semaphore bulk;
 
-  private Database(DatabaseAddress address, int poolSize, boolean isDistributed) {
+  private Database(DatabaseAddress address, int poolSize, boolean isDistributed, boolean hasLz4) {
+    this.hasLz4 = hasLz4;
     this.address = address;
     this.poolSize = poolSize;
     this.isDistributed = isDistributed;
@@ -125,7 +127,8 @@ public final class Database implements AutoCloseable {
       var sql = new Sql(configure(connection, SESSION_SETTINGS));
       Citus.requireNoWorker(address, sql);
       Schema.prepare(address, sql);
-      return new Database(address, poolSize, Schema.isDistributed(sql));
+      String compression = sql.one("SHOW default_toast_compression", row -> row.getString(1));
+      return new Database(address, poolSize, Schema.isDistributed(sql), compression.equals("lz4"));
     } catch (SQLException e) {
       throw SetupException.explain(address, e);
     }
@@ -176,6 +179,13 @@ public final class Database implements AutoCloseable {
   /** Tells whether the tables were spread over the workers of Citus when this was opened. */
   public boolean isDistributed() {
     return isDistributed;
+  }
+
+  /**
+   * Tells whether PostgreSQL was built with lz4. Its other method is too slow to be worth using.
+   */
+  boolean hasLz4() {
+    return hasLz4;
   }
 
   public int poolSize() {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeId;
 import pgnfs.tree.Blob;
@@ -20,30 +21,42 @@ import pgnfs.tree.Inode;
 import pgnfs.tree.Stripe;
 import pgnfs.tree.Xattrs;
 
-/** A draft as the arguments of {@code commit_changes}: the rows to insert, update and delete. */
+/** A draft as the rows to insert, update and delete. */
 final class DraftRows {
-  final RowText newInodes = new RowText();
-  final RowText changedInodes = new RowText();
+  /** A blob, and whether deduplication may find it. */
+  record NewBlob(long id, StoredBlob stored, boolean indexed) {}
+
+  final RowList newInodes = new RowList();
+  final RowList changedInodes = new RowList();
   final List<Long> changedNumbers = new ArrayList<>();
+  final List<Long> newNumbers = new ArrayList<>();
   final List<Long> goneNumbers = new ArrayList<>();
   final List<Long> orphans = new ArrayList<>();
-  final RowText goneEntries = new RowText();
-  final RowText newEntries = new RowText();
-  final RowText goneXattrs = new RowText();
-  final RowText newXattrs = new RowText();
-  final RowText erased = new RowText();
-  final RowText goneExtents = new RowText();
-  final RowText changedExtents = new RowText();
-  final RowText newExtents = new RowText();
-  final RowText changes = new RowText();
-  final RowText blobs = new RowText();
-  final List<Bytes> blobData = new ArrayList<>();
+  final RowList goneEntries = new RowList();
+  final RowList newEntries = new RowList();
+  final RowList goneXattrs = new RowList();
+  final RowList newXattrs = new RowList();
+  final RowList erased = new RowList();
+  final RowList goneExtents = new RowList();
+  final RowList changedExtents = new RowList();
+  final RowList newExtents = new RowList();
+  final RowList changes = new RowList();
+  final List<NewBlob> blobs = new ArrayList<>();
+  final List<Long> endedUploads;
+
+  /** Whether PostgreSQL should try to compress the blobs. */
+  final boolean packs;
+
   private final VolumeId volume;
   private final long since;
-  private int blobBytes;
 
-  DraftRows(VolumeId volume, Draft draft, LogRow row) {
+  /** Whether a deleted file has extents or is an orphan. */
+  private boolean leavesRemains;
+
+  DraftRows(VolumeId volume, Draft draft, LogRow row, boolean packs) {
     this.volume = volume;
+    this.packs = packs;
+    endedUploads = draft.extents().endedUploads();
     since = row.position();
     long cursor = row.cursor() - draft.feed().events().size();
     for (Event event : draft.feed().events()) {
@@ -76,18 +89,59 @@ final class DraftRows {
   }
 
   void addBlob(Blob blob, VolumePolicy policy) {
-    StoredBlob stored = StoredBlob.encode(blob.data(), policy.compression());
-    blobs
-        .row(blob.id())
-        .add(stored.length())
-        .add(stored.codec())
-        .addWord(policy.dedup() ? "t" : "f")
-        .add(stored.checksum())
-        .add(stored.sums())
-        .add(blobBytes + 1L)
-        .add(stored.stored().length());
-    blobData.add(stored.stored());
-    blobBytes += stored.stored().length();
+    blobs.add(
+        new NewBlob(
+            blob.id(), StoredBlob.encode(blob.data(), policy.compression()), policy.dedup()));
+  }
+
+  /** Returns the text of an array of {@code new_blob}, whose ranges are of {@link #blobData}. */
+  @Nullable String blobText() {
+    var rows = new RowList();
+    long first = 1;
+    for (NewBlob blob : blobs) {
+      StoredBlob stored = blob.stored();
+      rows.row(blob.id())
+          .add(stored.length())
+          .add(stored.codec())
+          .addWord(blob.indexed() ? "t" : "f")
+          .add(stored.checksum())
+          .add(stored.sums())
+          .add(first)
+          .add(stored.stored().length());
+      first += stored.stored().length();
+    }
+    return rows.toText();
+  }
+
+  Object blobData() {
+    return blobs.isEmpty()
+        ? Sql.Null.BYTES
+        : new Sql.Joined(blobs.stream().map(blob -> blob.stored().stored()).toList());
+  }
+
+  /**
+   * Tells whether the rows are only blobs, inodes, entries and extents, which can be stored in any
+   * order. A new entry may need the name or the cookie of one that goes.
+   */
+  boolean isPlain() {
+    return !leavesRemains
+        && endedUploads.isEmpty()
+        && (goneEntries.size() == 0 || newEntries.size() == 0)
+        && orphans.size() + goneXattrs.size() + newXattrs.size() + erased.size() + changes.size()
+            == 0;
+  }
+
+  /** Counts the blobs, inodes, entries and extents. */
+  int size() {
+    return blobs.size()
+        + newInodes.size()
+        + changedInodes.size()
+        + goneNumbers.size()
+        + goneEntries.size()
+        + newEntries.size()
+        + goneExtents.size()
+        + changedExtents.size()
+        + newExtents.size();
   }
 
   private void addInode(long number, Edit<Inode> edit) {
@@ -98,16 +152,19 @@ final class DraftRows {
     if (after == null) {
       if (edit.before() != null) {
         goneNumbers.add(number);
+        Attributes gone = edit.before().attributes();
+        leavesRemains |= gone.used() > 0 || gone.links() == 0;
       }
     } else if (edit.before() == null) {
       InodeRow.write(newInodes, volume, after, since);
+      newNumbers.add(number);
     } else {
       InodeRow.write(changedInodes, volume, after, since);
       changedNumbers.add(number);
     }
   }
 
-  private void addEntry(RowText rows, @Nullable Entry entry) {
+  private void addEntry(RowList rows, @Nullable Entry entry) {
     if (entry != null) {
       rows.row(volume.value())
           .add(entry.directory())
@@ -140,11 +197,12 @@ final class DraftRows {
   }
 
   /** Walks the two ordered lists side by side. An extent's start is its key. */
+  @SuppressWarnings("ReferenceEquality") // Most are the same objects, which then need not be read.
   private void addStripe(long inode, ExtentDraft.StripeEdit edit) {
     List<Extent> before = edit.before().extents();
     int old = 0;
     for (Extent extent : edit.after().extents()) {
-      if (old < before.size() && before.get(old).equals(extent)) {
+      if (old < before.size() && before.get(old) == extent) {
         old++;
         continue;
       }
@@ -160,7 +218,7 @@ final class DraftRows {
     before.subList(old, before.size()).forEach(extent -> addExtent(goneExtents, inode, extent));
   }
 
-  private void addExtent(RowText rows, long inode, Extent extent) {
+  private void addExtent(RowList rows, long inode, Extent extent) {
     rows.addExtent(volume.value(), inode, extent, since);
   }
 }

@@ -19,8 +19,8 @@ final class ImportRows {
   private ImportRows() {}
 
   /** Adds an {@code import_file}. */
-  static RowText file(
-      RowText rows, int number, Member member, List<Piece> pieces, @Nullable Long directory) {
+  static RowList file(
+      RowList rows, int number, Member member, List<Piece> pieces, @Nullable Long directory) {
     return rows.row(number)
         .add(member.path().bytes())
         .addWord(String.valueOf(InodeRow.letter(member.type())))
@@ -46,10 +46,10 @@ final class ImportRows {
 
   /** Returns an array of one {@code import_file}. */
   static @Nullable String file(Member member) {
-    return file(new RowText(), 1, member, List.of(), null).build();
+    return file(new RowList(), 1, member, List.of(), null).toText();
   }
 
-  static void xattrs(RowText rows, int file, Member member) {
+  static void xattrs(RowList rows, int file, Member member) {
     member
         .xattrs()
         .values()

@@ -95,7 +95,7 @@ public final class ImportTables {
    * twice, and only a directory's may be the start of another.
    */
   public List<Outcome> store(List<Whole> files) {
-    var all = new RowText();
+    var all = new RowList();
     files.forEach(file -> ImportRows.file(all, 0, file.member(), file.pieces(), null));
     return write(
         sql -> {
@@ -104,7 +104,7 @@ public final class ImportTables {
                   "SELECT directory, obstacle FROM import_prepare(?, ?)",
                   row -> new Outcome(row.getLong(1), obstacle(row.getString(2))),
                   volume,
-                  all.build());
+                  all.toText());
           Iterator<Long> inodes = storePrepared(sql, files, places).iterator();
           return places.stream()
               .map(place -> place.inode() == 0 ? place : new Outcome(inodes.next(), null))
@@ -121,9 +121,9 @@ public final class ImportTables {
                 sql,
                 IntStream.of(wanted).boxed().flatMap(i -> files.get(i).pieces().stream()).toList())
             .iterator();
-    var rows = new RowText();
-    var extents = new RowText();
-    var xattrs = new RowText();
+    var rows = new RowList();
+    var extents = new RowList();
+    var xattrs = new RowList();
     int number = 0;
     for (int i : wanted) {
       Whole file = files.get(i);
@@ -137,9 +137,9 @@ public final class ImportTables {
         "SELECT unnest(import_store(?, ?, ?, ?, ?, ?))",
         row -> row.getLong(1),
         volume,
-        rows.build(),
-        extents.build(),
-        xattrs.build(),
+        rows.toText(),
+        extents.toText(),
+        xattrs.toText(),
         FileSystem.MAX_XATTRS,
         FileSystem.MAX_XATTR_TOTAL);
   }
@@ -204,13 +204,13 @@ public final class ImportTables {
 
   private boolean replace(Sql sql, Member partial, long inode, long from, List<Extent> extents)
       throws SQLException {
-    var rows = new RowText();
+    var rows = new RowList();
     extents.forEach(extent -> rows.addExtent(volume, inode, extent, 0));
     return sql.first(
             "SELECT import_replace_extents(i, ?, ?) FROM " + PARTIAL + " WHERE i.id IS NOT NULL",
             row -> true,
             from,
-            rows.build(),
+            rows.toText(),
             volume,
             ImportRows.file(partial),
             inode)

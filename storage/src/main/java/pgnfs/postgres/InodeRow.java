@@ -30,7 +30,7 @@ final class InodeRow {
 
   private InodeRow() {}
 
-  static void write(RowText rows, VolumeId volume, Inode inode, long since) {
+  static void write(RowList rows, VolumeId volume, Inode inode, long since) {
     Attributes file = inode.attributes();
     rows.row(volume.value())
         .add(file.id().number())

@@ -25,6 +25,21 @@ record Sql(Connection connection) {
     T run(Sql sql) throws SQLException;
   }
 
+  /**
+   * A null in a place that at other times has such a value. With a null of no type, the driver
+   * would prepare the statement anew at each change between the two.
+   */
+  enum Null {
+    NUMBER(Types.BIGINT),
+    BYTES(Types.BINARY);
+
+    private final int type;
+
+    Null(int type) {
+      this.type = type;
+    }
+  }
+
   /** One value of type bytea, which is sent straight from the arrays of its parts. */
   record Joined(List<Bytes> parts) implements ByteStreamWriter {
     @Override
@@ -82,6 +97,8 @@ record Sql(Connection connection) {
         statement.setObject(i + 1, text, Types.OTHER);
       } else if (values[i] instanceof Bytes bytes) {
         statement.setObject(i + 1, new Joined(List.of(bytes)));
+      } else if (values[i] instanceof Null typed) {
+        statement.setNull(i + 1, typed.type);
       } else if (values[i] == null) {
         statement.setNull(i + 1, Types.OTHER);
       } else {

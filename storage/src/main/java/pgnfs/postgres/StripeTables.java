@@ -99,14 +99,14 @@ public final class StripeTables {
 
   /** Maps a stripe onto uploaded blobs, unless it has changed since it was found. */
   public boolean replace(long inode, Found old, List<Extent> extents) {
-    var rows = new RowText();
+    var rows = new RowList();
     extents.forEach(extent -> rows.addExtent(volume, inode, extent, 0));
     return database.runBulk(
         sql ->
             sql.one(
                 "SELECT replace_stripe(?, ?, ?, ?)",
                 row -> row.getBoolean(1),
-                rows.build(),
+                rows.toText(),
                 old.extents().size(),
                 old.newest(),
                 Nanos.of(clock.instant())));

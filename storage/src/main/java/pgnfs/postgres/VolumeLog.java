@@ -1,14 +1,13 @@
 package pgnfs.postgres;
 
+import com.google.common.base.Joiner;
 import com.google.common.base.Strings;
-import com.google.common.cache.CacheBuilder;
-import com.google.common.primitives.Longs;
+import com.google.common.collect.Iterables;
 import java.time.InstantSource;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,20 +31,17 @@ public final class VolumeLog {
   private static final String COMMIT_ON_WORKER =
       "SELECT commit_changes_on_worker(?, " + ARGUMENTS + ")";
 
-  /** Only the busiest rows gain from a remembered place. */
-  private static final int MAX_PLACES = 1024;
-
   private final Database database;
   private final VolumeId volume;
   private final InstantSource clock;
 
-  /** Where recently updated inodes are in their table. Used by one committer at a time. */
-  private final Map<Long, String> places =
-      CacheBuilder.newBuilder()
-          .concurrencyLevel(1)
-          .maximumSize(MAX_PLACES)
-          .<Long, String>build()
-          .asMap();
+  // Used by one committer at a time.
+  private final Places places = new Places();
+
+  /**
+   * Whether the last commit failed, perhaps by a wrong place, which only the function gets over.
+   */
+  private boolean hasFailed;
 
   public VolumeLog(Database database, VolumeId volume, InstantSource clock) {
     this.database = database;
@@ -118,37 +114,61 @@ public final class VolumeLog {
       List<Blob> blobs,
       VolumePolicy policy,
       boolean durable) {
-    var rows = new DraftRows(volume, draft, next);
+    boolean packs = policy.compression() == Compression.AUTO && database.hasLz4();
+    var rows = new DraftRows(volume, draft, next, packs);
     blobs.forEach(blob -> rows.addBlob(blob, policy));
+    boolean isShort =
+        !hasFailed
+            && !database.isDistributed()
+            && ShortCommit.fits(rows, next)
+            && places.areSure(rows.changedNumbers, last);
+    hasFailed = true;
+    if (isShort) {
+      commitShort(last, next, rows, durable);
+    } else {
+      commitByFunction(last, next, rows, durable);
+    }
+    hasFailed = false;
+  }
+
+  private void commitShort(LogRow last, LogRow next, DraftRows rows, boolean durable) {
+    var statement = new ShortCommit(volume, rows, places::of, last, next, durable);
+    Iterator<String> found = database.run(statement::run).iterator();
+    for (long inode : Iterables.concat(rows.changedNumbers, rows.newNumbers)) {
+      places.put(inode, found.next(), next);
+    }
+  }
+
+  private void commitByFunction(LogRow last, LogRow next, DraftRows rows, boolean durable) {
     @Nullable Object[] arguments = {
       next.toText(volume),
       last.changeSet(),
       durable,
-      rows.newInodes.build(),
-      rows.changedInodes.build(),
-      placesOf(rows.changedNumbers),
+      rows.newInodes.toText(),
+      rows.changedInodes.toText(),
+      places.toText(rows.changedNumbers),
       arrayOrNull(rows.goneNumbers),
       arrayOrNull(rows.orphans),
-      rows.goneEntries.build(),
-      rows.newEntries.build(),
-      rows.goneXattrs.build(),
-      rows.newXattrs.build(),
-      rows.erased.build(),
-      rows.goneExtents.build(),
-      rows.changedExtents.build(),
-      rows.newExtents.build(),
-      rows.changes.build(),
-      rows.blobs.build(),
-      blobs.isEmpty() ? null : new Sql.Joined(rows.blobData),
-      policy.compression() == Compression.AUTO,
-      arrayOrNull(draft.extents().endedUploads())
+      rows.goneEntries.toText(),
+      rows.newEntries.toText(),
+      rows.goneXattrs.toText(),
+      rows.newXattrs.toText(),
+      rows.erased.toText(),
+      rows.goneExtents.toText(),
+      rows.changedExtents.toText(),
+      rows.newExtents.toText(),
+      rows.changes.toText(),
+      rows.blobText(),
+      rows.blobData(),
+      rows.packs,
+      arrayOrNull(rows.endedUploads)
     };
     String newPlaces =
         database.isDistributed()
-            ? commitOnWorker(arguments, !draft.feed().events().isEmpty())
+            ? commitOnWorker(arguments, rows.changes.size() > 0)
             : call(COMMIT, arguments);
     for (Matcher place = PLACE.matcher(newPlaces); place.find(); ) {
-      places.put(Long.valueOf(place.group(1)), place.group(2));
+      places.put(Long.parseLong(place.group(1)), place.group(2), next);
     }
   }
 
@@ -213,16 +233,7 @@ public final class VolumeLog {
     }
   }
 
-  private String placesOf(List<Long> inodes) {
-    var array = new StringJoiner(",", "{", "}");
-    for (Long inode : inodes) {
-      String place = places.get(inode);
-      array.add(place == null ? "NULL" : '"' + place + '"');
-    }
-    return array.toString();
-  }
-
-  private static long @Nullable [] arrayOrNull(List<Long> numbers) {
-    return numbers.isEmpty() ? null : Longs.toArray(numbers);
+  private static @Nullable String arrayOrNull(List<Long> numbers) {
+    return numbers.isEmpty() ? null : "{" + Joiner.on(',').join(numbers) + "}";
   }
 }

@@ -78,6 +78,10 @@ CREATE TABLE log (
   PRIMARY KEY (volume_id, position)
 );
 
+-- A domain's check is prepared once for each session, and a table's for each statement.
+CREATE DOMAIN small_count AS integer CONSTRAINT small_count_is_not_negative CHECK (VALUE >= 0);
+CREATE DOMAIN large_count AS bigint CONSTRAINT large_count_is_not_negative CHECK (VALUE >= 0);
+
 CREATE TABLE inode (
   volume_id  bigint NOT NULL,
   id         bigint NOT NULL,
@@ -85,11 +89,11 @@ CREATE TABLE inode (
   -- The letter that find(1) has for the type.
   type       "char" NOT NULL,
   mode       smallint NOT NULL,
-  links      integer NOT NULL,
+  links      small_count NOT NULL,
   uid        bigint NOT NULL,
   gid        bigint NOT NULL,
-  size       bigint NOT NULL,
-  used       bigint NOT NULL,
+  size       large_count NOT NULL,
+  used       large_count NOT NULL,
   -- The major number in the high half, the minor in the low.
   device     bigint NOT NULL,
   atime      bigint NOT NULL,
@@ -98,7 +102,7 @@ CREATE TABLE inode (
   birth_time bigint NOT NULL,
   change     bigint NOT NULL,
   parent     bigint NOT NULL,
-  entries    bigint NOT NULL,
+  entries    large_count NOT NULL,
   layout     bigint NOT NULL,
   xattrs     integer NOT NULL,
   verifier   bigint,
@@ -107,8 +111,7 @@ CREATE TABLE inode (
   name       bytea,
   -- Null if the mode says all. The functions of the writing API describe the bytes.
   acl        bytea,
-  since      bigint NOT NULL,
-  CONSTRAINT counts_are_not_negative CHECK ((links | size | used | entries) >= 0)
+  since      bigint NOT NULL
 ) WITH (fillfactor = 85); -- With room on its page, and no index on what changes, an update is HOT.
 
 -- Not unique. To check that, an update that leaves its page would visit every version of the row that

@@ -213,6 +213,14 @@ BEGIN
 END
 $$;
 
+-- Fails a commit that the server has written as one statement. The argument only gives the type.
+CREATE FUNCTION out_of_step(anyelement) RETURNS anyelement
+LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE serialization_failure USING MESSAGE = 'a row is not as the writer expected';
+END
+$$;
+
 CREATE TYPE erased_range AS (inode_id bigint, first bigint, last bigint);
 
 -- A blob whose stored bytes are a range, counted from 1, of a longer value.
