@@ -24,9 +24,10 @@ final class Tuning {
     // Small, because pgnfs and the kernel both cache the same data. Large buffers slow down bulk
     // writes, since each backend faults in every page of them that it touches.
     long buffers = Math.max(16, Math.min(memoryMib / 8, 256));
-    // Each byte of a file passes through the log, so a small one means constant checkpoints. After
-    // each, freeing a page logs all of it, and maintenance then falls behind fast writers.
-    long log = Math.max(128, Math.min(diskMib / 10, 8192));
+    // Each byte of a file passes through the log. Until that has its full size, each of its files
+    // is
+    // first filled with zeros, and after that the small one's are still in the kernel's cache.
+    long log = Math.max(128, Math.min(diskMib / 10, 1024));
     return String.format(
         Locale.ROOT,
         """
@@ -45,6 +46,7 @@ final class Tuning {
         autovacuum_vacuum_cost_limit = 2000
         # Keeps the server's log small, and the contents of files out of it.
         log_checkpoints = off
+        checkpoint_warning = 0
         log_autovacuum_min_duration = -1
         log_min_error_statement = panic
         """,
@@ -52,6 +54,6 @@ final class Tuning {
         Math.max(buffers, memoryMib / 2),
         buffers / 4,
         log,
-        log / 4);
+        log);
   }
 }

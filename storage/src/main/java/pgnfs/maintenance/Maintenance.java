@@ -44,6 +44,7 @@ public final class Maintenance implements AutoCloseable {
       Consumer<Runnable> withoutUploads,
       ToLongFunction<VolumeId> turnover,
       LongSupplier written,
+      Brake brake,
       Observer observer) {}
 
   private final Host host;

@@ -80,6 +80,9 @@ final class Reclaimer {
     long before = next.pass().outcome().freedBytes();
     attempt(key, () -> step(key, next));
     long freed = next.pass().outcome().freedBytes() - before;
+    if (before + freed > 0) {
+      host.brake().freed(freed, running.containsKey(key));
+    }
     if (pressure.isHigh() && freed > 0) {
       onUrgentFreeing.accept(freed);
       return Duration.ZERO;

@@ -23,6 +23,7 @@ import pgnfs.fs.ClientRecords;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.Volumes;
+import pgnfs.maintenance.Brake;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.maintenance.Maintenance;
 import pgnfs.postgres.Catalog;
@@ -84,6 +85,7 @@ public final class ActiveStorage implements AutoCloseable {
             readers,
             Ticker.systemTicker(),
             new Shortage(Ticker.systemTicker()),
+            new Brake(Ticker.systemTicker()),
             new StorageMeters(settings.meters(), settings.clock()));
     services.meters().watch(services);
     clients =
@@ -99,6 +101,7 @@ public final class ActiveStorage implements AutoCloseable {
             services.shortage()::withoutUploads,
             volumes::turnover,
             volumes::written,
+            services.brake(),
             services.meters());
     maintenance = Maintenance.start(database, settings.maintenance(), host, followers);
     services.shortage().setRescue(maintenance::makeRoom);

@@ -4,6 +4,7 @@ import com.google.common.base.Ticker;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import pgnfs.cache.Caches;
+import pgnfs.maintenance.Brake;
 import pgnfs.postgres.Database;
 
 /**
@@ -26,4 +27,5 @@ record Services(
     Executor readers,
     Ticker ticker,
     Shortage shortage,
+    Brake brake,
     StorageMeters meters) {}

@@ -98,7 +98,7 @@ class EmbeddedDatabaseTest {
     assertThat(Tuning.settings(512, 2048))
         .contains("shared_buffers = 64MB", "max_wal_size = 204MB");
     assertThat(Tuning.settings(1 << 20, 1 << 20))
-        .contains("shared_buffers = 256MB", "wal_buffers = 64MB", "max_wal_size = 8192MB");
+        .contains("shared_buffers = 256MB", "wal_buffers = 64MB", "max_wal_size = 1024MB");
   }
 
   private EmbeddedDatabase open() {

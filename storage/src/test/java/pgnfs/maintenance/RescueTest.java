@@ -124,6 +124,7 @@ class RescueTest extends SpaceFixture {
             Runnable::run,
             volume -> turnover.get(),
             () -> 0,
+            new Brake(ticker),
             observer);
     Database database = storage.pool();
     var journal = new Journal(new MaintenanceRecords(database), clock, observer);
