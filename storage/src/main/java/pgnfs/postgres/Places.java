@@ -14,16 +14,16 @@ final class Places {
   /** Only the busiest rows gain from a remembered place. */
   private static final int MAX_PLACES = 1024;
 
-  /**
-   * A ctid, and the last commit from outside before it was noted. A later one may have moved it.
-   */
-  private record Place(String ctid, long outside) {}
+  /** A ctid, which is sure while the count of doubts is the same. */
+  private record Place(String ctid, long doubts) {}
 
   /** In the order of their last use. */
   private final Map<Long, Place> places = new LinkedHashMap<>(MAX_PLACES, 0.75f, true);
 
-  void put(long inode, String ctid, LogRow commit) {
-    places.put(inode, new Place(ctid, commit.outside()));
+  private long doubts;
+
+  void put(long inode, String ctid) {
+    places.put(inode, new Place(ctid, doubts));
     if (places.size() > MAX_PLACES) {
       places.remove(places.keySet().iterator().next());
     }
@@ -34,11 +34,16 @@ final class Places {
     return place == null ? null : place.ctid();
   }
 
-  /** Tells whether nobody else has committed since the known places of these inodes were noted. */
-  boolean areSure(List<Long> inodes, LogRow tip) {
+  /** Notes that any row may have moved. Its place is still the best guess. */
+  void doubt() {
+    doubts++;
+  }
+
+  /** Tells whether the place of each inode is either sure or unknown. */
+  boolean areSure(List<Long> inodes) {
     for (Long inode : inodes) {
       Place place = places.get(inode);
-      if (place != null && place.outside() != tip.outside()) {
+      if (place != null && place.doubts() != doubts) {
         return false;
       }
     }

@@ -7,14 +7,16 @@ import java.util.List;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
+import pgnfs.postgres.RowStatement.Table;
 
 /**
  * Stores a draft of a few rows by one plain statement, to the same effect as {@code
  * commit_changes}. For a lone client, reading that function's arrays and starting its statements
  * costs more than the rows do.
  *
- * <p>The text depends only on how many rows of each kind there are, so the driver prepares each
- * shape once. All parts share one snapshot, so none can depend on another.
+ * <p>The text has no values in it, so each connection prepares each shape once. The parts share one
+ * snapshot, and none sees another's rows. Unlike the function, this waits for a lock on a whole
+ * table, which PostgreSQL takes before the statement can set a timeout.
  */
 final class ShortCommit {
   /** Enough for two writes. Beyond it, shapes would be too many to stay prepared. */
@@ -23,20 +25,42 @@ final class ShortCommit {
   /** Names the statement for the watchdog, and for whoever reads {@code pg_stat_activity}. */
   private static final String START = "/* commit_changes */ WITH ";
 
-  private static final String UPDATE_INODE =
+  private static final Table INODE =
+      new Table(
+          "inode",
+          """
+          volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime,
+          birth_time, change, parent, entries, layout, xattrs, verifier, target, name, acl, since""",
+          "volume_id, id");
+  private static final Table ENTRY =
+      new Table(
+          "entry",
+          "volume_id, directory_id, cookie, inode_id, name, since",
+          "volume_id, directory_id, name");
+  private static final Table EXTENT =
+      new Table(
+          "extent",
+          "volume_id, inode_id, start, blob_id, length, blob_offset, since",
+          "volume_id, inode_id, start");
+  private static final String BLOB = "volume_id, id, length, codec, indexed, checksum, sums, ";
+  private static final Table PLAIN_BLOB = new Table("blob", BLOB + "plain", "volume_id, id");
+  private static final Table PACKED_BLOB = new Table("blob", BLOB + "packed", "volume_id, id");
+
+  private static final String CHANGING =
       """
-      UPDATE inode
-         SET mode = ?, links = ?, uid = ?, gid = ?, size = ?, used = ?, atime = ?, mtime = ?, ctime = ?,
-             change = ?, parent = ?, entries = ?, layout = ?, xattrs = ?, verifier = ?, name = ?, acl = ?,
-             since = ?
-       WHERE\s""";
+      mode, links, uid, gid, size, used, atime, mtime, ctime, change, parent, entries, layout, xattrs,
+      verifier, name, acl, since""";
+  private static final RowStatement UPDATE_INODE = INODE.update(CHANGING, "%s");
 
-  /** Which of a row's columns {@link #UPDATE_INODE} and then the key take, counted from zero. */
-  private static final int[] INODE_UPDATE = {
-    4, 5, 6, 7, 8, 9, 11, 12, 13, 15, 16, 17, 18, 19, 20, 22, 23, 24, 0, 1
-  };
+  /** The key is compared in a form that no index serves, so the row is fetched by its place. */
+  private static final RowStatement UPDATE_INODE_AT =
+      INODE.update(CHANGING, "(%s) IS TRUE AND ctid = ?");
 
-  private static final String EXTENT_KEY = " WHERE volume_id = ? AND inode_id = ? AND start = ?";
+  private static final RowStatement UPDATE_EXTENT =
+      EXTENT.update("blob_id, length, blob_offset, since", "%s");
+  private static final RowStatement DELETE_INODE = INODE.delete();
+  private static final RowStatement DELETE_ENTRY = ENTRY.delete();
+  private static final RowStatement DELETE_EXTENT = EXTENT.delete();
 
   private final StringBuilder text = new StringBuilder(2048).append(START);
   private final List<Object> values = new ArrayList<>();
@@ -68,33 +92,15 @@ final class ShortCommit {
       updateInode(rows.changedInodes.rows().get(i), places.apply(rows.changedNumbers.get(i)));
     }
     for (List<Object> inode : rows.newInodes.rows()) {
-      part("INSERT INTO inode VALUES " + marks(inode.size()) + " RETURNING ctid");
-      values.addAll(inode);
-      placed.add(parts);
+      insert(INODE, List.of(inode));
+      returnPlace();
     }
-    for (long inode : rows.goneNumbers) {
-      part("DELETE FROM inode WHERE volume_id = ? AND id = ?");
-      Collections.addAll(values, volume.value(), inode);
-    }
-    each(
-        rows.goneEntries,
-        "DELETE FROM entry WHERE volume_id = ? AND directory_id = ? AND name = ?",
-        0,
-        1,
-        4);
-    insert("entry", rows.newEntries);
-    each(rows.goneExtents, "DELETE FROM extent" + EXTENT_KEY, 0, 1, 2);
-    each(
-        rows.changedExtents,
-        "UPDATE extent SET blob_id = ?, length = ?, blob_offset = ?, since = ?" + EXTENT_KEY,
-        3,
-        4,
-        5,
-        6,
-        0,
-        1,
-        2);
-    insert("extent", rows.newExtents);
+    rows.goneNumbers.forEach(inode -> add(DELETE_INODE, List.of(volume.value(), inode)));
+    rows.goneEntries.rows().forEach(entry -> add(DELETE_ENTRY, entry));
+    insert(ENTRY, rows.newEntries.rows());
+    rows.goneExtents.rows().forEach(extent -> add(DELETE_EXTENT, extent));
+    rows.changedExtents.rows().forEach(extent -> add(UPDATE_EXTENT, extent));
+    insert(EXTENT, rows.newExtents.rows());
     appendToLog(volume, last, next, !rows.blobs.isEmpty(), durable);
   }
 
@@ -120,25 +126,22 @@ final class ShortCommit {
       blobs.addWord(blob.indexed() ? "t" : "f").add(stored.checksum()).add(stored.sums());
       blobs.add(stored.stored());
     }
-    String contents = rows.packs ? "packed" : "plain";
-    if (insert(
-        "blob (volume_id, id, length, codec, indexed, checksum, sums, " + contents + ")", blobs)) {
+    if (blobs.size() > 0) {
+      insert(rows.packs ? PACKED_BLOB : PLAIN_BLOB, blobs.rows());
       text.append(" RETURNING true");
     }
   }
 
   private void updateInode(List<Object> inode, @Nullable String place) {
-    // With a place, the key is compared in a form that no index serves.
-    part(
-        UPDATE_INODE
-            + (place == null
-                ? "volume_id = ? AND id = ?"
-                : "(volume_id = ? AND id = ?) IS TRUE AND ctid = ?")
-            + " RETURNING ctid");
-    pick(inode, INODE_UPDATE);
+    add(place == null ? UPDATE_INODE : UPDATE_INODE_AT, inode);
     if (place != null) {
       values.add(place);
     }
+    returnPlace();
+  }
+
+  private void returnPlace() {
+    text.append(" RETURNING ctid");
     placed.add(parts);
   }
 
@@ -168,36 +171,20 @@ final class ShortCommit {
     }
   }
 
-  private boolean insert(String table, RowList rows) {
-    for (int i = 0; i < rows.size(); i++) {
-      if (i == 0) {
-        part("INSERT INTO " + table + " VALUES ");
-      }
-      text.append(i == 0 ? "" : ", ").append(marks(rows.rows().get(i).size()));
-      values.addAll(rows.rows().get(i));
-    }
-    return rows.size() > 0;
-  }
-
-  private void each(RowList rows, String statement, int... columns) {
-    for (List<Object> row : rows.rows()) {
-      part(statement);
-      pick(row, columns);
+  private void insert(Table table, List<List<Object>> rows) {
+    if (!rows.isEmpty()) {
+      part(table.insert(rows.size()));
+      rows.forEach(values::addAll);
     }
   }
 
-  private void pick(List<Object> row, int[] columns) {
-    for (int column : columns) {
-      values.add(row.get(column));
-    }
+  private void add(RowStatement statement, List<Object> row) {
+    part(statement.text());
+    statement.columns().forEach(column -> values.add(row.get(column)));
   }
 
   private void part(String statement) {
     text.append(parts == 0 ? "" : "),\n").append("part").append(++parts).append(" AS (");
     text.append(statement);
-  }
-
-  private static String marks(int count) {
-    return "(?" + ", ?".repeat(count - 1) + ")";
   }
 }

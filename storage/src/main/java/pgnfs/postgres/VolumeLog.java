@@ -37,11 +37,7 @@ public final class VolumeLog {
 
   // Used by one committer at a time.
   private final Places places = new Places();
-
-  /**
-   * Whether the last commit failed, perhaps by a wrong place, which only the function gets over.
-   */
-  private boolean hasFailed;
+  private long lastOutside;
 
   public VolumeLog(Database database, VolumeId volume, InstantSource clock) {
     this.database = database;
@@ -117,25 +113,30 @@ public final class VolumeLog {
     boolean packs = policy.compression() == Compression.AUTO && database.hasLz4();
     var rows = new DraftRows(volume, draft, next, packs);
     blobs.forEach(blob -> rows.addBlob(blob, policy));
-    boolean isShort =
-        !hasFailed
-            && !database.isDistributed()
-            && ShortCommit.fits(rows, next)
-            && places.areSure(rows.changedNumbers, last);
-    hasFailed = true;
-    if (isShort) {
-      commitShort(last, next, rows, durable);
-    } else {
-      commitByFunction(last, next, rows, durable);
+    if (last.outside() != lastOutside) {
+      lastOutside = last.outside();
+      places.doubt();
     }
-    hasFailed = false;
+    try {
+      // A wrong place would fail the short form, while the function then looks for the row.
+      if (!database.isDistributed()
+          && ShortCommit.fits(rows, next)
+          && places.areSure(rows.changedNumbers)) {
+        commitShort(last, next, rows, durable);
+      } else {
+        commitByFunction(last, next, rows, durable);
+      }
+    } catch (DatabaseException e) {
+      places.doubt();
+      throw e;
+    }
   }
 
   private void commitShort(LogRow last, LogRow next, DraftRows rows, boolean durable) {
     var statement = new ShortCommit(volume, rows, places::of, last, next, durable);
     Iterator<String> found = database.run(statement::run).iterator();
     for (long inode : Iterables.concat(rows.changedNumbers, rows.newNumbers)) {
-      places.put(inode, found.next(), next);
+      places.put(inode, found.next());
     }
   }
 
@@ -168,7 +169,7 @@ public final class VolumeLog {
             ? commitOnWorker(arguments, rows.changes.size() > 0)
             : call(COMMIT, arguments);
     for (Matcher place = PLACE.matcher(newPlaces); place.find(); ) {
-      places.put(Long.parseLong(place.group(1)), place.group(2), next);
+      places.put(Long.parseLong(place.group(1)), place.group(2));
     }
   }
 

@@ -14,6 +14,7 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;
 import pgnfs.testing.TestStorage;
@@ -94,20 +95,35 @@ class ShortCommitTest {
   @Test
   void positionThatWasTakenAndPrunedIsNotTakenAgain() {
     InodeId file = root.create("file");
-    tables.run(
-        """
-        BEGIN;
-        UPDATE inode SET uid = 7;
-        INSERT INTO log SELECT volume_id, position + 9, 1, time, used_bytes, used_files, 0, position + 9, 0, false, 'r'
-          FROM log ORDER BY position DESC LIMIT 1;
-        DELETE FROM log WHERE change_set <> 1;
-        COMMIT""");
+    long taken = overtakeAndPrune(file);
 
     InodeId other = root.create("other");
 
     assertThat(root.fs().attributes(file).uid()).isEqualTo(7);
-    assertThat(tables.number("SELECT since FROM inode WHERE id = " + other.number()))
-        .isEqualTo(tables.number("SELECT max(position) FROM log"));
+    assertThat(sinceOf(other)).isGreaterThan(taken);
+  }
+
+  @Test
+  void positionThatIsPrunedWhileTheStatementRunsIsNotTakenAgain() {
+    InodeId file = root.create("file");
+    InodeId other = root.create("other");
+    tables.run(
+        """
+        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_advisory_xact_lock(5, 5); RETURN NEW; END';
+        CREATE TRIGGER stall BEFORE INSERT ON blob FOR EACH ROW EXECUTE FUNCTION stall();
+        SELECT pg_advisory_lock(5, 5)""");
+    var write =
+        Eventually.inThread(() -> root.write(other, 0, Bytes.utf8("text"), Stability.STABLE));
+    String stalled =
+        "SELECT count(*) FROM pg_locks WHERE (classid, objid) = (5, 5) AND NOT granted";
+    Eventually.await("the commit stalls", () -> tables.number(stalled) > 0);
+
+    long taken = overtakeAndPrune(file);
+    tables.run("SELECT pg_advisory_unlock(5, 5)");
+
+    write.join();
+    assertThat(sinceOf(other)).isGreaterThan(taken);
   }
 
   @Test
@@ -116,6 +132,26 @@ class ShortCommitTest {
       assertThatThrownBy(() -> tables.run("UPDATE inode SET " + column + " = -1"))
           .hasMessageContaining("is_not_negative");
     }
+  }
+
+  /**
+   * Does what many commits of a successor would, without a word, and returns the last's position.
+   */
+  private long overtakeAndPrune(InodeId file) {
+    tables.run(
+        """
+        BEGIN;
+        UPDATE inode SET uid = 7 WHERE id = %d;
+        INSERT INTO log SELECT volume_id, position + 9, 1, time, used_bytes, used_files, 0, position + 9, 0, false, 'r'
+          FROM log ORDER BY position DESC LIMIT 1;
+        DELETE FROM log WHERE change_set <> 1;
+        COMMIT"""
+            .formatted(file.number()));
+    return tables.number("SELECT position FROM log WHERE change_set = 1");
+  }
+
+  private long sinceOf(InodeId file) {
+    return tables.number("SELECT since FROM inode WHERE id = " + file.number());
   }
 
   private String ways() {
