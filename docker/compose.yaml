@@ -41,7 +41,7 @@ services:
     command:
       - postgres
       - --shared_buffers=256MB
-      - --max_wal_size=4GB
+      - --min_wal_size=1GB
       - --checkpoint_timeout=15min
       - --autovacuum_naptime=10s
       - --autovacuum_vacuum_cost_limit=2000

@@ -26,7 +26,7 @@ spec:
             - --listen_addresses=127.0.0.1
             # docs/tuning.md gives the reasons.
             - --shared_buffers=256MB
-            - --max_wal_size=4GB
+            - --min_wal_size=1GB
             - --checkpoint_timeout=15min
             - --autovacuum_naptime=10s
             - --autovacuum_vacuum_cost_limit=2000

@@ -24,9 +24,8 @@ final class Tuning {
     // Small, because pgnfs and the kernel both cache the same data. Large buffers slow down bulk
     // writes, since each backend faults in every page of them that it touches.
     long buffers = Math.max(16, Math.min(memoryMib / 8, 256));
-    // Each byte of a file passes through the log. Until that has its full size, each of its files
-    // is
-    // first filled with zeros, and after that the small one's are still in the kernel's cache.
+    // Each byte of a file passes through the log, and each new file of that is first filled with
+    // zeros. A small log soon reuses its files, and they are still in the kernel's cache.
     long log = Math.max(128, Math.min(diskMib / 10, 1024));
     return String.format(
         Locale.ROOT,

@@ -8,29 +8,33 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Keeps uploads slower than the freeing of space, while there is much to free. PostgreSQL logs a
- * whole page in order to empty it, so freeing costs about as much as writing. One task could not
+ * Keeps large writes slower than the freeing of space, while there is much to free. PostgreSQL logs
+ * a whole page in order to empty it, so freeing costs about as much as writing. One task could not
  * keep up with many clients that write and delete, and the database would grow without end.
  */
 public final class Brake {
-  /** A step that frees less has found no backlog. It is half of the most that one frees. */
-  static final long BACKLOG_BYTES = 16 << 20;
+  /** Smaller writes cost more to commit than to free. */
+  static final int LARGE_WRITE = 32 << 10;
 
-  /** One upload starts this often in any case, as a VACUUM between two steps may take long. */
-  static final Duration TRICKLE = Duration.ofMillis(100);
+  /** Writes go on at this rate in any case, as a VACUUM between two steps may take long. */
+  static final long TRICKLE_BYTES_PER_SECOND = 8 << 20;
 
   /** The brake lets go this long after the last step, so that stuck maintenance slows nobody. */
   static final Duration PATIENCE = Duration.ofMinutes(1);
 
-  /** The most that uploads can save up, or a quiet hour would pay for a long burst. */
-  private static final long MAX_CREDIT = 256 << 20;
+  /** The most that writers can save up, or a quiet hour would pay for a long burst. */
+  static final long MAX_CREDIT = 256 << 20;
 
   private final Ticker ticker;
-  private final Lock lock = new ReentrantLock(true);
+
+  /** Held by the one writer who waits for credit, so that the others keep their order. */
+  private final Lock queue = new ReentrantLock(true);
+
+  private final Lock lock = new ReentrantLock();
   private final Condition changed = lock.newCondition();
 
-  // Guarded by lock.
-  private long until;
+  // Written under lock.
+  private volatile long until;
   private long nextTrickle;
   private long credit;
 
@@ -40,13 +44,48 @@ public final class Brake {
     nextTrickle = until;
   }
 
-  /** Returns once an upload of this size may start. */
-  public void admit(long bytes) {
+  /** Returns once a write of this size may be accepted. */
+  public void admit(int bytes) {
+    if (bytes < LARGE_WRITE || !isOn(ticker.read())) {
+      return;
+    }
+    queue.lock();
+    try {
+      pay(bytes);
+    } finally {
+      queue.unlock();
+    }
+  }
+
+  /** Brakes, and gives writers three quarters of what a step freed, so that the backlog shrinks. */
+  void freed(long bytes) {
     lock.lock();
     try {
-      for (long now = ticker.read(); credit <= 0 && until - now > 0; now = ticker.read()) {
+      long now = ticker.read();
+      credit = Math.min((isOn(now) ? credit : 0) + bytes / 4 * 3, MAX_CREDIT);
+      until = now + PATIENCE.toNanos();
+      changed.signal();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  void release() {
+    lock.lock();
+    try {
+      until = ticker.read();
+      changed.signal();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void pay(int bytes) {
+    lock.lock();
+    try {
+      for (long now = ticker.read(); credit <= 0 && isOn(now); now = ticker.read()) {
         if (now - nextTrickle >= 0) {
-          nextTrickle = now + TRICKLE.toNanos();
+          nextTrickle = now + Duration.ofSeconds(bytes).toNanos() / TRICKLE_BYTES_PER_SECOND;
           return;
         }
         Uninterruptibles.awaitUninterruptibly(changed, Duration.ofNanos(nextTrickle - now));
@@ -57,24 +96,7 @@ public final class Brake {
     }
   }
 
-  /**
-   * Notes a step of a pass. Uploads get three quarters of what it freed, so that a backlog shrinks.
-   *
-   * @param hasMore whether the pass goes on
-   */
-  void freed(long bytes, boolean hasMore) {
-    lock.lock();
-    try {
-      long now = ticker.read();
-      if (hasMore && bytes >= BACKLOG_BYTES) {
-        credit = Math.min((until - now > 0 ? credit : 0) + bytes / 4 * 3, MAX_CREDIT);
-        until = now + PATIENCE.toNanos();
-      } else {
-        until = now;
-      }
-      changed.signalAll();
-    } finally {
-      lock.unlock();
-    }
+  private boolean isOn(long now) {
+    return until - now > 0;
   }
 }

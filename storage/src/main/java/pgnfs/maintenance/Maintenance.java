@@ -93,6 +93,7 @@ public final class Maintenance implements AutoCloseable {
   @Override
   public void close() {
     closed.countDown();
+    host.brake().release();
     upkeep.close();
   }
 

@@ -6,10 +6,12 @@ import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,9 @@ final class Reclaimer {
   /** A step that took longer was waiting for something, and has rested already. */
   private static final Duration LONGEST_REST = Duration.ofSeconds(2);
 
+  /** A step that frees less has found no backlog. It is half of the most that one frees. */
+  private static final long BACKLOG_BYTES = 16 << 20;
+
   private record Key(VolumeId volume, Task task) {}
 
   /** A pass that is under way. */
@@ -48,6 +53,7 @@ final class Reclaimer {
   private final Map<VolumeId, Agenda> agendas = new HashMap<>();
   private final Map<Key, Running> running = new LinkedHashMap<>();
   private final Map<Key, Stopwatch> failures = new HashMap<>();
+  private final Set<Key> backlogs = new HashSet<>();
   private @Nullable Stopwatch sinceLook;
 
   Reclaimer(
@@ -80,17 +86,33 @@ final class Reclaimer {
     long before = next.pass().outcome().freedBytes();
     attempt(key, () -> step(key, next));
     long freed = next.pass().outcome().freedBytes() - before;
-    if (before + freed > 0) {
-      host.brake().freed(freed, running.containsKey(key));
-    }
-    if (pressure.isHigh() && freed > 0) {
+    noteBacklog(key, freed);
+    boolean isUrgent = pressure.isHigh();
+    if (isUrgent && freed > 0) {
       onUrgentFreeing.accept(freed);
+    }
+    if (isUrgent && (freed > 0 || !backlogs.isEmpty())) {
       return Duration.ZERO;
     }
     boolean isInTheWay = key.task() == Task.MERGE && host.written().getAsLong() > written;
     return Comparators.min(
         step.elapsed().multipliedBy(isInTheWay ? REST_PER_MERGE_BESIDE_WRITERS : REST_PER_WORK),
         LONGEST_REST);
+  }
+
+  /** Keeps the brake on for as long as any pass finds much to free. */
+  private void noteBacklog(Key key, long freed) {
+    if (freed >= BACKLOG_BYTES) {
+      backlogs.add(key);
+    } else {
+      backlogs.remove(key);
+    }
+    backlogs.retainAll(running.keySet());
+    if (backlogs.isEmpty()) {
+      host.brake().release();
+    } else if (freed > 0) {
+      host.brake().freed(freed);
+    }
   }
 
   private void step(Key key, Running next) {

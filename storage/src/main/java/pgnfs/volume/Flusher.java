@@ -98,9 +98,6 @@ final class Flusher {
       return;
     }
     Era era = state.era();
-    if (stripe.bytes() >= UPLOAD_BYTES && stripe.uploaded(era.verifier()) == null) {
-      services.brake().admit(stripe.bytes());
-    }
     try {
       services.shortage().upload(() -> stripe.uploadOnce(era.verifier(), runs -> store(era, runs)));
     } catch (DatabaseException e) {

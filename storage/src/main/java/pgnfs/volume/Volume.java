@@ -10,6 +10,7 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
+import pgnfs.maintenance.Brake;
 import pgnfs.postgres.BlobTable;
 import pgnfs.postgres.Catalog;
 import pgnfs.postgres.HistoryTables;
@@ -44,6 +45,7 @@ final class Volume {
   final Orphans orphans;
   final History history;
   final Shortage shortage;
+  final Brake brake;
   final FileSystem blocking = new VolumeFileSystem(this, true);
   final FileSystem nonBlocking = new VolumeFileSystem(this, false);
   private final Services services;
@@ -62,6 +64,7 @@ final class Volume {
     this.id = id;
     this.name = name;
     shortage = services.shortage();
+    brake = services.brake();
     Lease lease = services.lease();
     var tables = new TreeTables(services.database(), id, OptionalLong.empty());
     var outside = new OutsideCommits(services.database(), id);

@@ -124,6 +124,7 @@ final class VolumeFileSystem implements FileSystem {
   public Written write(Caller caller, InodeId file, long offset, Bytes data, Stability stability) {
     checkArgument(data.length() <= MAX_TRANSFER, "a write of %s bytes", data.length());
     requireMayWait();
+    volume.brake.admit(data.length());
     var request = Writes.Request.of(offset, data);
     return volume.shortage.withRoom(() -> write(caller, file, request, stability));
   }

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -20,6 +22,7 @@ import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.ManualClock;
 import pgnfs.testing.Tables;
+import pgnfs.testing.TestCluster;
 import pgnfs.testing.TestStorage;
 
 /** A server maintains its volumes with no command given. */
@@ -52,6 +55,50 @@ class BackgroundTest {
         task + " has run",
         () ->
             meters.get("pgnfs.maintenance.duration").tag("task", task.label()).timer().count() > 0);
+  }
+
+  @Test
+  void largeWritesWaitWhileASweepHasABacklog() {
+    TestCluster.skipOnCitus("the lock that stalls the sweep would be a worker's");
+    FileSystem data = storage.data();
+    fill(data, 80);
+    tables.run(
+        """
+        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_advisory_xact_lock(5, 5); RETURN OLD; END';
+        DO $$ BEGIN EXECUTE format(
+          'CREATE TRIGGER stall BEFORE DELETE ON blob FOR EACH ROW WHEN (OLD.id = %s) EXECUTE FUNCTION stall()',
+          (SELECT max(id) FROM blob)); END $$;
+        SELECT pg_advisory_lock(5, 5)""");
+    data.remove(Caller.ROOT, data.root(), Name.of("file"), Removal.ANY);
+    Eventually.await("a part is freed", () -> tables.number("SELECT count(*) FROM blob") < 80);
+
+    var root = new AsRoot(data);
+    InodeId file = root.create("other");
+    var wasHeld = new AtomicBoolean();
+    var writer =
+        new Thread(
+            () -> {
+              while (!wasHeld.get()) {
+                root.write(file, 0, AsRoot.noise(0, MIB), Stability.STABLE);
+              }
+            });
+    writer.start();
+
+    try {
+      Eventually.await("the writer is held", () -> isHeld(writer));
+    } finally {
+      wasHeld.set(true);
+      tables.run("SELECT pg_advisory_unlock(5, 5)");
+    }
+    Eventually.await("the writer ends", () -> !writer.isAlive());
+    Eventually.await("all is freed", () -> tables.number("SELECT count(*) FROM blob") == 1);
+  }
+
+  private static boolean isHeld(Thread thread) {
+    return thread.getState() == Thread.State.TIMED_WAITING
+        && Stream.of(thread.getStackTrace())
+            .anyMatch(frame -> frame.getClassName().equals(Brake.class.getName()));
   }
 
   @Test

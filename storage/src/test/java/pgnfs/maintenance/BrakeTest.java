@@ -6,13 +6,14 @@ import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class BrakeTest {
-  private static final long STEP = 2 * Brake.BACKLOG_BYTES;
-  private static final long UPLOAD = STEP / 4;
+  private static final int WRITE = 1 << 20;
+  private static final long STEP = 4 * WRITE;
 
   private final AtomicLong nanos = new AtomicLong();
   private final Brake brake =
@@ -24,79 +25,93 @@ class BrakeTest {
             }
           });
 
+  @AfterEach
+  void letWaitersGo() {
+    brake.release();
+  }
+
   @Test
-  void uploadsGetThreeQuartersOfWhatIsFreed() throws InterruptedException {
-    Thread upload = heldUpload();
+  void writesGetThreeQuartersOfWhatIsFreed() throws InterruptedException {
+    Thread write = heldWrite();
 
-    brake.freed(STEP, true);
+    brake.freed(STEP);
 
-    upload.join();
+    write.join();
     assertThat(admittedAtOnce(10)).isEqualTo(2);
   }
 
   @Test
-  void oneUploadTricklesThroughWhileNothingIsFreed() throws InterruptedException {
-    Thread upload = heldUpload();
+  void oneWriteTricklesThroughWhileNothingIsFreed() throws InterruptedException {
+    Thread write = heldWrite();
 
-    advance(Brake.TRICKLE);
+    advance(Duration.ofSeconds(WRITE).dividedBy(Brake.TRICKLE_BYTES_PER_SECOND));
 
-    upload.join();
+    write.join();
     assertThat(admittedAtOnce(10)).isZero();
   }
 
   @Test
-  void endOfThePassLetsGo() throws InterruptedException {
-    Thread upload = heldUpload();
+  void releaseLetsGo() throws InterruptedException {
+    Thread write = heldWrite();
 
-    brake.freed(STEP, false);
+    brake.release();
 
-    upload.join();
+    write.join();
     assertThat(admittedAtOnce(10)).isEqualTo(10);
   }
 
   @Test
   void stuckMaintenanceLetsGo() throws InterruptedException {
-    Thread upload = heldUpload();
+    Thread write = heldWrite();
 
     advance(Brake.PATIENCE);
 
-    upload.join();
+    write.join();
     assertThat(admittedAtOnce(10)).isEqualTo(10);
   }
 
   @Test
-  void sparseGarbageHoldsNothingBack() {
-    brake.freed(Brake.BACKLOG_BYTES - 1, true);
+  void smallWritesDoNotWait() {
+    Thread write = heldWrite();
 
-    assertThat(admittedAtOnce(10)).isEqualTo(10);
+    brake.admit(Brake.LARGE_WRITE - 1);
+
+    assertThat(write.isAlive()).isTrue();
   }
 
-  /** Uses up the credit of one step and the trickle, and returns the upload after those. */
-  private Thread heldUpload() {
-    brake.freed(STEP, true);
+  @Test
+  void creditIsNotSavedUpWithoutEnd() {
+    brake.freed(10 * Brake.MAX_CREDIT);
+
+    assertThat(admittedAtOnce(1000)).isEqualTo(Brake.MAX_CREDIT / WRITE + 1);
+  }
+
+  /** Uses up the credit of one step and the trickle, and returns the write after those. */
+  private Thread heldWrite() {
+    brake.freed(STEP);
     assertThat(admittedAtOnce(4)).isEqualTo(4);
-    Thread upload = startUpload();
-    assertThat(upload.getState()).isNotEqualTo(Thread.State.TERMINATED);
-    return upload;
+    Thread write = startWrite();
+    assertThat(write.getState()).isNotEqualTo(Thread.State.TERMINATED);
+    return write;
   }
 
   private long admittedAtOnce(int most) {
-    return Stream.generate(this::startUpload)
+    return Stream.generate(this::startWrite)
         .limit(most)
-        .takeWhile(upload -> upload.getState() == Thread.State.TERMINATED)
+        .takeWhile(write -> write.getState() == Thread.State.TERMINATED)
         .count();
   }
 
-  /** Returns once the upload has been admitted or is waiting. */
-  private Thread startUpload() {
-    var upload = new Thread(() -> brake.admit(UPLOAD));
-    upload.setDaemon(true);
-    upload.start();
-    while (upload.getState() != Thread.State.TERMINATED
-        && upload.getState() != Thread.State.TIMED_WAITING) {
+  /** Returns once the write has been admitted or is waiting. */
+  private Thread startWrite() {
+    var write = new Thread(() -> brake.admit(WRITE));
+    write.setDaemon(true);
+    write.start();
+    while (write.getState() != Thread.State.TERMINATED
+        && write.getState() != Thread.State.TIMED_WAITING) {
       Thread.onSpinWait();
     }
-    return upload;
+    return write;
   }
 
   private void advance(Duration time) {
