@@ -80,6 +80,7 @@ public final class Brake {
     }
   }
 
+  @SuppressWarnings("CheckReturnValue") // The loop looks again, whatever ended the wait.
   private void pay(int bytes) {
     lock.lock();
     try {
