@@ -35,12 +35,14 @@ final class Watchdog {
          AND state = 'active' AND wait_event = 'ClientRead' AND query_start < now() - interval '2 seconds'
          AND query ~ '^(SELECT|/\\*) (commit_changes|replace_stripe)[( ]'""";
 
+  /** A coordinator of Citus shows its wait for a worker as one for its client. */
   private static final String IS_SILENT =
       """
       SELECT NOT EXISTS (
              SELECT FROM pg_stat_activity
               WHERE pid = ?
-                AND (wait_event_type IS DISTINCT FROM 'Client' OR state_change > now() - make_interval(secs => ?)))""";
+                AND (wait_event_type IS DISTINCT FROM 'Client' OR state_change > now() - make_interval(secs => ?)
+                     OR (? AND state = 'active' AND wait_event = 'ClientRead')))""";
 
   private final Database database;
   private final Stopwatch sinceSilence = Stopwatch.createStarted();
@@ -83,7 +85,12 @@ final class Watchdog {
           ended);
     }
     if (age.compareTo(patience) > 0
-        && sql.one(IS_SILENT, row -> row.getBoolean(1), backend, patience.toSeconds())) {
+        && sql.one(
+            IS_SILENT,
+            row -> row.getBoolean(1),
+            backend,
+            patience.toSeconds(),
+            database.isDistributed())) {
       LOG.warn(
           "A connection to the database has been silent for {} s, and is replaced.",
           age.toSeconds());

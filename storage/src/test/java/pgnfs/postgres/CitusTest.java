@@ -198,6 +198,19 @@ class CitusTest extends SqlFixture {
   }
 
   @Test
+  void longWaitForAWorkerIsNotTakenForASilentConnection() {
+    InodeId file = root.create("file");
+    long verifier = root.fs().commit(file).verifier();
+    try (var tables = new Tables(storage.database())) {
+      tables.onEachCommit("PERFORM pg_sleep(13) WHERE NEW.origin = 'w'");
+    }
+
+    root.chmod(file, 0600);
+
+    assertThat(root.fs().commit(file).verifier()).isEqualTo(verifier);
+  }
+
+  @Test
   void commitThatIsCancelledTooLateIsNotAppliedTwice() {
     root.create("first");
     try (var tables = new Tables(storage.database())) {
