@@ -79,7 +79,12 @@ class WebServerTest {
 
   @Test
   void hugeHeaderEndsTheConnection() throws IOException {
-    assertThat(rest(send("GET /count HTTP/1.1\r\nX: " + "a".repeat(40_000) + "\r\n\r\n")))
+    assertThat(
+            rest(
+                send(
+                    "GET /count HTTP/1.1\r\nHost: localhost\r\nX: "
+                        + "a".repeat(40_000)
+                        + "\r\n\r\n")))
         .isEmpty();
     assertThat(runs).hasValue(0);
   }
@@ -90,7 +95,7 @@ class WebServerTest {
     while (dawdlers.size() < WebServer.MAX_CONNECTIONS - 1) {
       dawdlers.add(send("GET /cou"));
     }
-    Socket last = send("GET /count HTTP/1.1\r\n\r\n");
+    Socket last = send("GET /count HTTP/1.1\r\nHost: localhost\r\n\r\n");
     assertThat(last.getInputStream().readNBytes(12)).asString().isEqualTo("HTTP/1.1 200");
     assertThat(ask("GET /count")).isEmpty();
 
@@ -101,7 +106,7 @@ class WebServerTest {
   }
 
   private String ask(String request) throws IOException {
-    return rest(send(request + " HTTP/1.1\r\nConnection: close\r\n\r\n"));
+    return rest(send(request + " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"));
   }
 
   private Socket send(String text) throws IOException {
