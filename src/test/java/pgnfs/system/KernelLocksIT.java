@@ -36,9 +36,16 @@ class KernelLocksIT {
             .serve("--bind=0.0.0.0", "--portmap-port=111", "--lease=10s", EXPORT);
   }
 
+  /** The others make the same calls with or without NLM, and {@link KernelV3IT} runs them. */
   @Test
-  void everyCaseThatVersion3SupportsPasses() throws Exception {
-    List<String> commands = Cases.supportedWith("locks").stream().map(Cases::command).toList();
+  void everyCaseThatTakesLocksPasses() throws Exception {
+    List<String> others = Cases.supportedWith();
+    List<String> commands =
+        Cases.supportedWith("locks").stream()
+            .filter(name -> !others.contains(name))
+            .map(Cases::command)
+            .toList();
+    assertThat(commands).isNotEmpty();
     version3("cases", String.join("\n", commands)).finish().succeeded();
   }
 
