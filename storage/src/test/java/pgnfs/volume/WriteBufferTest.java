@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -48,10 +49,12 @@ class WriteBufferTest {
 
   @Test
   void writesBeyondTheBoundAreMadeStable() {
+    // Made first, or on a slow machine the timed flush would empty the buffer between the writes.
+    List<InodeId> files = IntStream.range(0, 200).mapToObj(i -> root.create("f" + i)).toList();
     List<Stability> achieved = new ArrayList<>();
-    for (int i = 0; i < 200; i++) {
-      Bytes data = AsRoot.noise(i, 100_000);
-      achieved.add(root.write(root.create("f" + i), 0, data, Stability.UNSTABLE).stability());
+    for (InodeId each : files) {
+      Bytes data = AsRoot.noise(each.number(), 100_000);
+      achieved.add(root.write(each, 0, data, Stability.UNSTABLE).stability());
     }
 
     assertThat(achieved).startsWith(Stability.UNSTABLE).contains(Stability.STABLE);
