@@ -12,9 +12,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.fs.VolumeName;
 import pgnfs.log.CapturedLog;
-import pgnfs.log.ManualTicker;
 import pgnfs.rpc.Credential;
 import pgnfs.rpc.Origin;
+import pgnfs.testing.ManualTicker;
 
 /** The rule that the log suggests is one that works. */
 class RefusalLogTest {

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.testing.ManualTicker;
 
 /** The formats of the log, and the limit on its rate. */
 class LogTest {

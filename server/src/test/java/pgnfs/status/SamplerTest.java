@@ -11,12 +11,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.Bytes;
-import pgnfs.log.ManualTicker;
 import pgnfs.metrics.CallMeters;
 import pgnfs.rpc.Peer;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.Task;
+import pgnfs.testing.ManualTicker;
 import pgnfs.xdr.XdrReader;
 
 /** Rates from totals. */

@@ -2,29 +2,20 @@ package pgnfs.maintenance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.base.Ticker;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.MaintenanceRecords;
 import pgnfs.postgres.VolumePolicy;
+import pgnfs.testing.ManualTicker;
 
 class AgendaTest {
-  private final AtomicLong nanos = new AtomicLong();
-  private final Agenda agenda =
-      new Agenda(
-          new Ticker() {
-            @Override
-            public long read() {
-              return nanos.get();
-            }
-          },
-          () -> false);
+  private final ManualTicker ticker = new ManualTicker();
+  private final Agenda agenda = new Agenda(ticker, () -> false);
 
   private boolean isDueAfter(Duration time, Task task, long position, long turnover) {
-    nanos.addAndGet(time.toNanos());
+    ticker.advance(time);
     return agenda.isDue(
         task,
         new MaintenanceRecords.Signs(

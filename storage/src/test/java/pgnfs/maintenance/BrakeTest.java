@@ -2,28 +2,20 @@ package pgnfs.maintenance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.base.Ticker;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import pgnfs.testing.ManualTicker;
 
 @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class BrakeTest {
   private static final int WRITE = 1 << 20;
   private static final long STEP = 4 * WRITE;
 
-  private final AtomicLong nanos = new AtomicLong();
-  private final Brake brake =
-      new Brake(
-          new Ticker() {
-            @Override
-            public long read() {
-              return nanos.get();
-            }
-          });
+  private final ManualTicker ticker = new ManualTicker();
+  private final Brake brake = new Brake(ticker);
 
   @AfterEach
   void letWaitersGo() {
@@ -44,7 +36,7 @@ class BrakeTest {
   void oneWriteTricklesThroughWhileNothingIsFreed() throws InterruptedException {
     Thread write = heldWrite();
 
-    advance(Duration.ofSeconds(WRITE).dividedBy(Brake.TRICKLE_BYTES_PER_SECOND));
+    ticker.advance(Duration.ofSeconds(WRITE).dividedBy(Brake.TRICKLE_BYTES_PER_SECOND));
 
     write.join();
     assertThat(admittedAtOnce(10)).isZero();
@@ -64,7 +56,7 @@ class BrakeTest {
   void stuckMaintenanceLetsGo() throws InterruptedException {
     Thread write = heldWrite();
 
-    advance(Brake.PATIENCE);
+    ticker.advance(Brake.PATIENCE);
 
     write.join();
     assertThat(admittedAtOnce(10)).isEqualTo(10);
@@ -112,9 +104,5 @@ class BrakeTest {
       Thread.onSpinWait();
     }
     return write;
-  }
-
-  private void advance(Duration time) {
-    nanos.addAndGet(time.toNanos());
   }
 }

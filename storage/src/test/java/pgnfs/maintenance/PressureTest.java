@@ -2,29 +2,20 @@ package pgnfs.maintenance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import pgnfs.testing.ManualTicker;
 
 class PressureTest {
-  private final AtomicLong nanos = new AtomicLong();
+  private final ManualTicker ticker = new ManualTicker();
   private final AtomicLong written = new AtomicLong();
   private final AtomicBoolean isFull = new AtomicBoolean();
-  private final Pressure pressure =
-      new Pressure(
-          new Ticker() {
-            @Override
-            public long read() {
-              return nanos.get();
-            }
-          },
-          written::get,
-          isFull::get);
+  private final Pressure pressure = new Pressure(ticker, written::get, isFull::get);
 
   private boolean isHighAfter(int seconds, long mebibytes) {
-    nanos.addAndGet(Duration.ofSeconds(seconds).toNanos());
+    ticker.advance(Duration.ofSeconds(seconds));
     written.addAndGet(mebibytes << 20);
     return pressure.isHigh();
   }

@@ -51,7 +51,7 @@ class ShortCommitTest {
     root.write(file, 0, AsRoot.noise(1, 12_288), Stability.STABLE);
     root.write(file, 4096, AsRoot.noise(2, 4096), Stability.STABLE);
     root.chmod(file, 0600);
-    root.fs().remove(Caller.ROOT, root.fs().root(), name("first"), Removal.ANY);
+    root.fs().remove(Caller.ROOT, root.fs().root(), Name.of("first"), Removal.ANY);
 
     assertThat(ways()).isEqualTo("short short short short short");
   }
@@ -61,8 +61,8 @@ class ShortCommitTest {
     InodeId file = root.create("file");
     root.write(file, 0, Bytes.utf8("text"), Stability.STABLE);
     InodeId top = root.fs().root();
-    root.fs().rename(Caller.ROOT, top, name("file"), top, name("other"));
-    root.fs().remove(Caller.ROOT, top, name("other"), Removal.ANY);
+    root.fs().rename(Caller.ROOT, top, Name.of("file"), top, Name.of("other"));
+    root.fs().remove(Caller.ROOT, top, Name.of("other"), Removal.ANY);
 
     assertThat(ways()).isEqualTo("short short function function");
     assertThat(tables.number("SELECT count(*) FROM extent")).isZero();
@@ -156,9 +156,5 @@ class ShortCommitTest {
 
   private String ways() {
     return tables.text("SELECT string_agg(way, ' ' ORDER BY position) FROM made");
-  }
-
-  private static Name name(String text) {
-    return new Name(Bytes.utf8(text));
   }
 }

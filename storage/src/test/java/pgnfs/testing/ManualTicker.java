@@ -1,4 +1,4 @@
-package pgnfs.log;
+package pgnfs.testing;
 
 import com.google.common.base.Ticker;
 import java.time.Duration;
