@@ -45,7 +45,7 @@ class BackupIT {
     Path version15 = programs(Path.of("/usr/lib/postgresql"), "15");
     Path version18 = programs(Path.of("/opt"), "postgresql-18");
     fill(pgnfs.serve("--postgres-bin=" + version15));
-    TestDatabase external = sandbox.database();
+    TestDatabase external = sandbox.emptyDatabase();
     pgnfs.with("PATH", version15 + ":" + System.getenv("PATH")).with("NEW", external.url());
     pgnfs.shell(manual("Dump") + manual("Restore a dump")).succeeded();
     assertHandleWorks(Pgnfs.on(sandbox, external));

@@ -19,7 +19,7 @@ import pgnfs.testing.TestDatabase;
 /** Each mistake gets one sentence and a failing status, with no stack trace and no password. */
 class BadInputIT {
   @AutoClose private final Sandbox sandbox = new Sandbox();
-  private final TestDatabase database = sandbox.database();
+  private final TestDatabase database = sandbox.emptyDatabase();
   private final Pgnfs pgnfs = Pgnfs.on(sandbox, database).with("PGNFS_PORT", "0");
 
   @ParameterizedTest(name = "{0}")

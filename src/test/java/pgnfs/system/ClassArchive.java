@@ -35,7 +35,7 @@ final class ClassArchive {
     try (var sandbox = new Sandbox()) {
       // A first start loads the most classes: it migrates the schema too.
       Path classes = sandbox.path("classes");
-      Pgnfs.on(sandbox, sandbox.database())
+      Pgnfs.on(sandbox, sandbox.emptyDatabase())
           .with("JDK_JAVA_OPTIONS", "-XX:DumpLoadedClassList=" + classes)
           .serve()
           .stop()

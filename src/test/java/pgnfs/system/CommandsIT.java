@@ -9,7 +9,7 @@ import pgnfs.testing.TestDatabase;
 /** What the commands print when all is well. */
 class CommandsIT {
   @AutoClose private final Sandbox sandbox = new Sandbox();
-  private final TestDatabase database = sandbox.database();
+  private final TestDatabase database = sandbox.emptyDatabase();
   private final Pgnfs pgnfs = Pgnfs.on(sandbox, database);
 
   @Test

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 /** The jar as libnfs sees it, on a database of an ordinary role. */
 class LibnfsIT {
   @AutoClose private final Sandbox sandbox = new Sandbox();
-  private final Pgnfs pgnfs = Pgnfs.on(sandbox, sandbox.database());
+  private final Pgnfs pgnfs = Pgnfs.on(sandbox, sandbox.emptyDatabase());
 
   @Test
   void fileGoesInAndComesOutOfAnotherProcess() throws Exception {

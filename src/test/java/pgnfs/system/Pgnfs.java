@@ -76,7 +76,7 @@ final class Pgnfs {
   private List<String> command() {
     List<String> command = new ArrayList<>(prefix);
     // These processes are short-lived, so the optimizing compiler would only cost time.
-    command.addAll(List.of(java.toString(), HEAP, "-XX:TieredStopAtLevel=1"));
+    command.addAll(List.of(java.toString(), HEAP, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
     if (java.equals(JAVA) && jar.equals(JAR)) {
       command.addAll(ClassArchive.options());
     }

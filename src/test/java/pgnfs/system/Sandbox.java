@@ -44,6 +44,10 @@ final class Sandbox implements AutoCloseable {
     return add(TestDatabase.create());
   }
 
+  TestDatabase emptyDatabase() {
+    return add(TestDatabase.createEmpty());
+  }
+
   DataDirectory dataDirectory(String name) {
     return add(new DataDirectory(path(name)));
   }

@@ -69,7 +69,7 @@ final class Cluster {
   }
 
   /** Builds the cluster under another name, so that it either exists whole or not at all. */
-  void create(String password) throws IOException {
+  void create(RandomPassword password) throws IOException {
     Account account = programs().account();
     try (DirectoryStream<Path> abandoned =
         Files.newDirectoryStream(dataDirectory, STAGING_PREFIX + "*")) {
@@ -105,7 +105,8 @@ final class Cluster {
         host replication all 127.0.0.1/32 scram-sha-256
         """);
     String sql =
-        "ALTER ROLE %s PASSWORD '%s'\nCREATE DATABASE %s\n".formatted(NAME, password, NAME);
+        "ALTER ROLE %s PASSWORD '%s'\nCREATE DATABASE %s\n"
+            .formatted(NAME, password.verifier(), NAME);
     require(
         run(staging, sql, "postgres", "--single", "-D", data, "-c", "exit_on_error=on", "postgres"),
         "create");

@@ -20,7 +20,6 @@ import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
@@ -200,10 +199,8 @@ public final class EmbeddedDatabase implements AutoCloseable {
   }
 
   private void create() throws IOException {
-    byte[] secret = new byte[24];
-    RANDOM.nextBytes(secret);
-    String password = HexFormat.of().formatHex(secret);
-    Disk.replace(passwordFile, password + "\n", "rw-------");
+    RandomPassword password = RandomPassword.create();
+    Disk.replace(passwordFile, password.text() + "\n", "rw-------");
     cluster.create(password);
   }
 

@@ -167,7 +167,7 @@ public final class TestCluster {
   }
 
   private static String asTemplate(TestDatabase template) {
-    Runtime.getRuntime().addShutdownHook(new Thread(template::close));
+    TestServer.atExit(template::close);
     for (DatabaseAddress node : nodes(adminDatabase())) {
       run(
           node,

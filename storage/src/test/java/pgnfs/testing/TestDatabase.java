@@ -3,6 +3,7 @@ package pgnfs.testing;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
+import org.postgresql.util.PasswordUtil;
 import pgnfs.postgres.DatabaseAddress;
 
 /** A fresh database that is owned by a fresh, ordinary role. Closing it drops both. */
@@ -15,25 +16,29 @@ public final class TestDatabase implements AutoCloseable {
     this.address = address;
   }
 
-  /** Returns one that is empty, or on a Citus cluster has pgnfs's tables, distributed. */
+  /** Returns one that has pgnfs's tables, which on a Citus cluster are distributed. */
   public static TestDatabase create() {
-    return create(TestCluster::createDistributed);
+    return create(
+        TestCluster.isUsed()
+            ? TestCluster::createDistributed
+            : (name, password) -> Template.copyTo(name));
   }
 
-  /** Returns one that has no tables, not even on a Citus cluster. */
+  /** Returns one that has no tables. */
   public static TestDatabase createEmpty() {
-    return create(TestCluster::createEmpty);
+    return create(
+        TestCluster.isUsed()
+            ? TestCluster::createEmpty
+            : (name, password) -> administer("CREATE DATABASE %1$s OWNER %1$s".formatted(name)));
   }
 
-  static TestDatabase create(BiConsumer<String, String> onCluster) {
+  static TestDatabase create(BiConsumer<String, String> makeDatabase) {
     String name = "pgnfs_test_" + Long.toHexString(ThreadLocalRandom.current().nextLong());
     String password = UUID.randomUUID().toString();
-    administer("CREATE ROLE %s LOGIN PASSWORD '%s' ROLE CURRENT_USER".formatted(name, password));
-    if (TestCluster.isUsed()) {
-      onCluster.accept(name, password);
-    } else {
-      administer("CREATE DATABASE %s OWNER %s".formatted(name, name));
-    }
+    // With the usual rounds of hashing, logins would take a quarter of the tests' time.
+    String verifier = PasswordUtil.encodeScramSha256(password.toCharArray(), 1, new byte[16]);
+    administer("CREATE ROLE %s LOGIN PASSWORD '%s' ROLE CURRENT_USER".formatted(name, verifier));
+    makeDatabase.accept(name, password);
     return new TestDatabase(name, TestServer.administrator().with(name, name, password));
   }
 

@@ -7,7 +7,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Deque;
 import java.util.Properties;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Supplier;
 import org.testcontainers.postgresql.PostgreSQLContainer;
 import pgnfs.embedded.Binaries;
@@ -19,7 +21,18 @@ final class TestServer {
   private static final Supplier<DatabaseAddress> ADMINISTRATOR =
       Suppliers.memoize(TestServer::find);
 
+  private static final Deque<Runnable> AT_EXIT = new ConcurrentLinkedDeque<>();
+
+  static {
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> AT_EXIT.forEach(Runnable::run)));
+  }
+
   private TestServer() {}
+
+  /** Runs a step when the JVM ends, before those that were given earlier. */
+  static void atExit(Runnable step) {
+    AT_EXIT.push(step);
+  }
 
   /** A login that may create databases and roles. */
   static DatabaseAddress administrator() {
@@ -59,7 +72,7 @@ final class TestServer {
     try {
       Path directory = Files.createTempDirectory("pgnfs-test-");
       EmbeddedDatabase database = EmbeddedDatabase.open(directory, Binaries.installedOrBundled());
-      Runtime.getRuntime().addShutdownHook(new Thread(() -> discard(database, directory)));
+      atExit(() -> discard(database, directory));
       return DatabaseAddress.parse(database.url());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -1,0 +1,33 @@
+package pgnfs.testing;
+
+import com.google.common.base.Suppliers;
+import java.util.function.Supplier;
+import pgnfs.postgres.Database;
+
+/**
+ * A database that has pgnfs's tables, on a server with no Citus. Copying it takes a fraction of the
+ * time that the migrations do.
+ */
+final class Template {
+  private static final Supplier<String> NAME = Suppliers.memoize(Template::make);
+
+  private Template() {}
+
+  /** Makes a database in which all belongs to the role of the same name. */
+  static void copyTo(String name) {
+    String template = NAME.get();
+    TestDatabase.administer(
+        "CREATE DATABASE %1$s OWNER %1$s TEMPLATE %2$s".formatted(name, template));
+    TestCluster.run(
+        TestServer.administratorOf(name), "REASSIGN OWNED BY %s TO %s".formatted(template, name));
+  }
+
+  private static String make() {
+    TestDatabase template = TestDatabase.createEmpty();
+    TestServer.atExit(template::close);
+    Database.open(template.address(), 1).close();
+    // Or it would be reassigned with the first copy's tables.
+    TestDatabase.administer("ALTER DATABASE %s OWNER TO CURRENT_USER".formatted(template.name()));
+    return template.name();
+  }
+}
