@@ -13,8 +13,8 @@ public record CacheSizes(long attributes, long names, long data) {
     checkArgument(attributes >= 0 && names >= 0 && data >= 0, "a cache size is negative");
   }
 
-  /** Divides one budget. A file's attributes and its name take about as much as each other. */
+  /** Divides one budget. A file's attributes take a little more than its name does. */
   public static CacheSizes split(long total) {
-    return new CacheSizes(total / 5, total / 5, total - total / 5 * 2);
+    return new CacheSizes(total / 4, total / 5, total - total / 4 - total / 5);
   }
 }

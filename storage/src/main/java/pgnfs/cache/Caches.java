@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
-import pgnfs.tree.Inode;
 import pgnfs.tree.Stripe;
 import pgnfs.tree.Xattrs;
 
@@ -17,8 +16,6 @@ public final class Caches {
   /** The heap that Caffeine takes for an entry, with its key. Like all weights, an estimate. */
   static final int ENTRY_BYTES = 120;
 
-  private static final int INODE_BYTES = 280;
-  private static final int ACE_BYTES = 40;
   private static final int XATTR_BYTES = 120;
   private static final int EXTENT_BYTES = 48;
 
@@ -27,7 +24,7 @@ public final class Caches {
 
   record StripeKey(long space, long inode, long layout, long index) {}
 
-  final Cache<Key, Inode> inodes;
+  final InodeCache inodes;
   final Cache<Key, Xattrs> xattrs;
   final Cache<Key, CachedDirectory> directories;
   final Cache<StripeKey, Stripe> stripes;
@@ -39,26 +36,24 @@ public final class Caches {
     this.sizes = sizes;
     long forStripes = sizes.data() / 16;
     long forXattrs = sizes.attributes() / 8;
-    xattrs = bounded(forXattrs, all -> all.bytes() + XATTR_BYTES * all.values().size());
-    inodes = bounded(sizes.attributes() - forXattrs, Caches::weight);
-    directories = bounded(sizes.names(), CachedDirectory::weight);
-    stripes = bounded(forStripes, stripe -> EXTENT_BYTES * (1 + stripe.extents().size()));
+    xattrs = counting(forXattrs, all -> all.bytes() + XATTR_BYTES * all.values().size());
+    inodes = new InodeCache(sizes.attributes() - forXattrs);
+    directories = counting(sizes.names(), CachedDirectory::weight);
+    stripes = counting(forStripes, stripe -> EXTENT_BYTES * (1 + stripe.extents().size()));
     blobs = new BlobCache(sizes.data() - forStripes);
   }
 
   /** How often a cache had what was asked for, how often not, and the heap that it takes. */
   public record Gauges(LongSupplier hits, LongSupplier misses, LongSupplier bytes) {
     private Gauges(Cache<?, ?> cache) {
-      this(
-          () -> cache.stats().hitCount(),
-          () -> cache.stats().missCount(),
-          () -> cache.policy().eviction().orElseThrow().weightedSize().orElseThrow());
+      this(() -> cache.stats().hitCount(), () -> cache.stats().missCount(), () -> bytesOf(cache));
     }
   }
 
   public Map<String, Gauges> gauges() {
     return ImmutableMap.<String, Gauges>builder()
         .putAll(Maps.transformValues(byName(), Gauges::new))
+        .put("attributes", inodes.gauges())
         .put("data", blobs.gauges())
         .buildOrThrow();
   }
@@ -66,11 +61,12 @@ public final class Caches {
   /** Empties the caches of all volumes. Readers cannot tell that from eviction. */
   public void clear() {
     byName().values().forEach(Cache::invalidateAll);
+    inodes.clear();
     blobs.clear();
   }
 
   private Map<String, Cache<?, ?>> byName() {
-    return Map.of("attributes", inodes, "xattrs", xattrs, "names", directories, "extents", stripes);
+    return Map.of("xattrs", xattrs, "names", directories, "extents", stripes);
   }
 
   /** Returns an empty view. What an abandoned view held is evicted in time. */
@@ -78,23 +74,19 @@ public final class Caches {
     return new VolumeCaches(this, spaces.incrementAndGet());
   }
 
-  private static int weight(Inode inode) {
-    int bytes = INODE_BYTES + inode.target().length();
-    if (inode.acl() == null) {
-      return bytes;
-    }
-    // The entries that are stored and those that are shown, and as much as four for their lists.
-    int shown = inode.attributes().effectiveAcl().entries().size();
-    return bytes + ACE_BYTES * (4 + inode.acl().source().entries().size() + shown);
-  }
-
   /** Evicts on the caller's thread, so that a burst cannot outrun the bound. */
-  private static <K, V> Cache<K, V> bounded(long bytes, ToIntFunction<V> weight) {
+  static <K, V> Caffeine<K, V> bounded(long bytes, ToIntFunction<V> weight) {
     return Caffeine.newBuilder()
         .executor(Runnable::run)
-        .recordStats()
         .maximumWeight(bytes)
-        .<K, V>weigher((key, value) -> ENTRY_BYTES + weight.applyAsInt(value))
-        .build();
+        .weigher((K key, V value) -> ENTRY_BYTES + weight.applyAsInt(value));
+  }
+
+  static long bytesOf(Cache<?, ?> cache) {
+    return cache.policy().eviction().orElseThrow().weightedSize().orElseThrow();
+  }
+
+  private static <K, V> Cache<K, V> counting(long bytes, ToIntFunction<V> weight) {
+    return Caches.<K, V>bounded(bytes, weight).recordStats().build();
   }
 }

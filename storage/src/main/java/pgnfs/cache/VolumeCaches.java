@@ -23,17 +23,17 @@ public final class VolumeCaches {
   }
 
   public @Nullable Inode inode(long number) {
-    return all.inodes.getIfPresent(key(number));
+    return all.inodes.get(space, number);
   }
 
   public void putInode(Inode inode) {
     if (all.sizes.attributes() > 0) {
-      all.inodes.put(key(inode.number()), inode);
+      all.inodes.put(space, inode.number(), inode);
     }
   }
 
   public void removeInode(long number) {
-    all.inodes.invalidate(key(number));
+    all.inodes.put(space, number, null);
     all.directories.invalidate(key(number));
   }
 
@@ -67,7 +67,7 @@ public final class VolumeCaches {
       return;
     }
     CachedDirectory directory =
-        Objects.requireNonNullElseGet(directory(number), CachedDirectory::new);
+        Objects.requireNonNullElseGet(directory(number), () -> new CachedDirectory(number));
     change.accept(directory);
     if (directory.weight() > Math.min(all.sizes.names(), Integer.MAX_VALUE) / 2) {
       all.directories.invalidate(key(number));

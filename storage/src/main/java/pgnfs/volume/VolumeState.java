@@ -27,9 +27,9 @@ import pgnfs.tree.Xattrs;
 /**
  * What a volume's readers see: the caches and the write buffer, exact as of the log's last row.
  *
- * <p>Readers take no lock. Each publication has a version, and first stamps it on every key that it
- * is about to change. A reader notes the version, and checks each key's stamp after reading its
- * value. If none is newer, all that it read belongs to one version. The same check keeps a load
+ * <p>Readers wait for no commit. Each publication has a version, and first stamps it on every key
+ * that it is about to change. A reader notes the version, and checks each key's stamp after reading
+ * its value. If none is newer, all that it read belongs to one version. The same check keeps a load
  * that raced a commit out of the caches. Keys share stamps by hash, which costs only a needless
  * retry.
  *
