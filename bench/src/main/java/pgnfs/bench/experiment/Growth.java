@@ -5,6 +5,8 @@ import static com.google.common.base.Verify.verify;
 import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -15,6 +17,7 @@ import pgnfs.bench.figure.Chart;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Samples;
+import pgnfs.bench.figure.Table;
 import pgnfs.bench.figure.Target;
 import pgnfs.bench.rig.Clients;
 import pgnfs.bench.rig.Contents;
@@ -28,8 +31,8 @@ import pgnfs.bench.rig.Variant;
 
 /**
  * One client's calls on volumes of 100,000 and 1,000,000 files, in directories of 1,000. Each has a
- * server and a database to itself, so that the smaller one has smaller indexes too. The caches of a
- * heap of 1 GiB hold most of the smaller volume and little of the larger.
+ * server and a database to itself, so that the smaller one has smaller indexes too. They are
+ * compared once both have been listed whole, and then with empty caches.
  */
 final class Growth implements Experiment {
   static final Variant SMALL = Variant.of("smaller").withHeap("1g").apart();
@@ -39,6 +42,7 @@ final class Growth implements Experiment {
   private static final int SMALL_DIRECTORIES = 100;
   private static final int FILES_PER_DIRECTORY = 1000;
   private static final int BUSY_DIRECTORIES = 5;
+  private static final int COLD_DIRECTORIES = 50;
   private static final int FILLERS = 64;
   private static final Duration TURN = Duration.ofSeconds(1);
 
@@ -64,6 +68,10 @@ final class Growth implements Experiment {
     void find(Mount mount, Handle directory) throws IOException {
       String file = Integer.toString(ThreadLocalRandom.current().nextInt(width));
       verify(mount.lookup(directory, file).isPresent(), "a file is missing");
+    }
+
+    void list(Mount mount, Handle directory) throws IOException {
+      verify(mount.countEntries(directory) == width, "a listing is wrong");
     }
 
     @Override
@@ -94,13 +102,16 @@ final class Growth implements Experiment {
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
     List<Side> sides = sides(rig, effort);
-    Grid grid = effort.compare(sides, side -> work(side, effort));
-    String ratio = grid.divide(sides.get(1).name(), sides.get(0).name(), row -> TARGET);
+    for (Side side : sides) {
+      try (Mount mount = side.volume().mount()) {
+        for (Handle directory : side.directories()) {
+          side.list(mount, directory);
+        }
+      }
+    }
+    report.add(table("in use", effort.compare(sides, side -> work(side, effort)), sides));
     report.add(
-        grid.table(
-            "One client's operations a second, with -Xmx1g",
-            "Operation",
-            Chart.dots("ratio of speeds", List.of(ratio))));
+        table("with empty caches", effort.compare(sides, side -> cold(side, effort)), sides));
     for (Side side : sides) {
       Contents stream = Contents.random(effort.bytes(STREAMED_BYTES));
       try (Mount mount = side.volume().mount()) {
@@ -125,8 +136,7 @@ final class Growth implements Experiment {
             "look up, in 5 directories",
             (mount, i) -> side.find(mount, side.anyOfFirst(BUSY_DIRECTORIES)),
             "list a directory",
-            (mount, i) ->
-                verify(mount.countEntries(side.any()) == side.width(), "a listing is wrong"),
+            (mount, i) -> side.list(mount, side.any()),
             "look up, anywhere",
             (mount, i) -> side.find(mount, side.any()),
             "write and remove 4 KiB",
@@ -153,12 +163,33 @@ final class Growth implements Experiment {
       for (var operation : operations.entrySet()) {
         rates.put(operation.getKey(), client.rate(effort.time(TURN), operation.getValue()));
       }
-      side.server().dropCaches();
-      rates.put(
-          "look up, with empty caches",
-          client.rate(effort.time(TURN), (mount, i) -> side.find(mount, side.any())));
     }
     return rates;
+  }
+
+  private static Map<String, Double> cold(Side side, Effort effort) throws Exception {
+    try (Clients client = side.volume().clients(1)) {
+      side.server().dropCaches();
+      double lookUps = client.rate(effort.time(TURN), (mount, i) -> side.find(mount, side.any()));
+      side.server().dropCaches();
+      List<Handle> directories = new ArrayList<>(side.directories());
+      Collections.shuffle(directories);
+      // No directory comes twice, or the smaller volume's would be cached by then.
+      List<Handle> some = directories.subList(0, Math.min(directories.size(), COLD_DIRECTORIES));
+      double seconds =
+          Samples.seconds(
+              () -> client.share(some.size(), (mount, i) -> side.list(mount, some.get(i))));
+      return ImmutableMap.of(
+          "look up, anywhere", lookUps, "list a directory", some.size() / seconds);
+    }
+  }
+
+  private static Table table(String state, Grid grid, List<Side> sides) {
+    String ratio = grid.divide(sides.get(1).name(), sides.get(0).name(), row -> TARGET);
+    return grid.table(
+        "One client's operations a second with -Xmx1g, " + state,
+        "Operation",
+        Chart.dots("ratio of speeds", List.of(ratio)));
   }
 
   private static double restart(Side side) throws Exception {
