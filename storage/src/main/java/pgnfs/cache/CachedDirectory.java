@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Name;
 import pgnfs.tree.Entry;
@@ -30,7 +31,7 @@ public final class CachedDirectory {
   private final long number;
 
   // Guarded by this.
-  private NameTable table = new NameTable();
+  private NameTable table = new NameTable(1);
   private int entries;
   private long listedUpTo;
 
@@ -88,7 +89,9 @@ public final class CachedDirectory {
     }
     int needed = listedUpTo == END ? entries : table.distinctNames();
     if (table.rows() > 2 * needed + SPARE_ROWS) {
-      dropNeedlessRows();
+      dropNeedlessRows(needed);
+    } else if (listed > 2 * entries + SPARE_ROWS) {
+      keepListedEntries(row -> row);
     }
   }
 
@@ -126,12 +129,16 @@ public final class CachedDirectory {
     return row;
   }
 
-  /** A new entry's cookie is nearly always the greatest, and then nothing moves. */
+  /** Nothing moves if the entry's cookie is the greatest, or that of one which it replaces. */
   private void list(int row) {
+    int at = firstAfter(table.cookie(row));
+    if (at > 0 && !isEntry(listing[at - 1])) {
+      listing[at - 1] = row;
+      return;
+    }
     if (listed == listing.length) {
       listing = Arrays.copyOf(listing, NameTable.grown(listed));
     }
-    int at = firstAfter(table.cookie(row));
     System.arraycopy(listing, at, listing, at + 1, listed++ - at);
     listing[at] = row;
   }
@@ -149,18 +156,21 @@ public final class CachedDirectory {
     return low;
   }
 
-  private void dropNeedlessRows() {
-    var kept = new NameTable();
+  private void dropNeedlessRows(int needed) {
+    var kept = new NameTable(needed);
     int[] newRows = new int[table.rows()];
     for (int row = 0; row < table.rows(); row++) {
       if (isEntry(row) || (listedUpTo != END && table.find(table.name(row)) == row)) {
         newRows[row] = kept.add(table.name(row), table.cookie(row), table.inode(row));
       }
     }
-    listing =
-        Arrays.stream(listing, 0, listed).filter(this::isEntry).map(r -> newRows[r]).toArray();
-    listed = listing.length;
+    keepListedEntries(row -> newRows[row]);
     table = kept;
+  }
+
+  private void keepListedEntries(IntUnaryOperator newRow) {
+    listing = Arrays.stream(listing, 0, listed).filter(this::isEntry).map(newRow).toArray();
+    listed = listing.length;
   }
 
   private boolean isEntry(int row) {

@@ -2,6 +2,7 @@ package pgnfs.cache;
 
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
+import com.google.common.math.IntMath;
 import java.security.SecureRandom;
 import java.util.Arrays;
 import pgnfs.fs.Bytes;
@@ -24,19 +25,26 @@ final class NameTable {
   private byte[] names = new byte[16];
 
   /** Where each row's name starts, and the last one's ends. */
-  private int[] starts = new int[2];
+  private int[] starts;
 
-  private long[] cookies = new long[1];
-  private long[] inodes = new long[1];
+  private long[] cookies;
+  private long[] inodes;
 
   /**
    * Each has a row plus one, or zero. A name is in the first from its hash on that is not
    * another's.
    */
-  private int[] buckets = new int[2];
+  private int[] buckets;
 
   private int rows;
   private int distinctNames;
+
+  NameTable(int expectedRows) {
+    starts = new int[expectedRows + 1];
+    cookies = new long[expectedRows];
+    inodes = new long[expectedRows];
+    buckets = new int[IntMath.ceilingPowerOfTwo(expectedRows + expectedRows / 2 + 1)];
+  }
 
   int rows() {
     return rows;

@@ -180,7 +180,7 @@ final class VolumeState {
     return tip.position() >= position;
   }
 
-  /** Returns once any publication in progress has ended, which takes microseconds. */
+  /** Returns once any publication in progress has ended. That does no I/O. */
   void awaitPublication() {
     fill(() -> {});
   }
