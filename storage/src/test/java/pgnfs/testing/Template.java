@@ -19,7 +19,11 @@ final class Template {
     TestDatabase.administer(
         "CREATE DATABASE %1$s OWNER %1$s TEMPLATE %2$s".formatted(name, template));
     TestCluster.run(
-        TestServer.administratorOf(name), "REASSIGN OWNED BY %s TO %s".formatted(template, name));
+        TestServer.administratorOf(name),
+        // Unless a superuser gives it, a table goes only to a role that may create in its schema.
+        "ALTER SCHEMA pgnfs_store OWNER TO " + name,
+        "ALTER SCHEMA pgnfs OWNER TO " + name,
+        "REASSIGN OWNED BY %s TO %s".formatted(template, name));
   }
 
   private static String make() {
