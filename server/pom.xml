@@ -72,7 +72,7 @@
         <configuration>
           <forkCount>2</forkCount>
           <runOrder>alphabetical</runOrder>
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
       </plugin>
       <!-- The system tests use this module's wire clients. -->

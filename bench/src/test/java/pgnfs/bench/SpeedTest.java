@@ -65,6 +65,7 @@ class SpeedTest {
             "--warm-ups=0",
             "--one-database",
             "--java-option=-XX:TieredStopAtLevel=1",
+            "--java-option=-XX:+UseSerialGC",
             "--directory=" + directory,
             "--results=" + directory.resolve("results"),
             "--publish=" + page);
