@@ -3,9 +3,9 @@ package pgnfs.cache;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Maps;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
 import pgnfs.tree.Stripe;
@@ -30,6 +30,8 @@ public final class Caches {
   final Cache<StripeKey, Stripe> stripes;
   final BlobCache blobs;
   final CacheSizes sizes;
+  final LongAdder nameHits = new LongAdder();
+  final LongAdder nameMisses = new LongAdder();
   private final AtomicLong spaces = new AtomicLong();
 
   public Caches(CacheSizes sizes) {
@@ -38,7 +40,8 @@ public final class Caches {
     long forXattrs = sizes.attributes() / 8;
     xattrs = counting(forXattrs, all -> all.bytes() + XATTR_BYTES * all.values().size());
     inodes = new InodeCache(sizes.attributes() - forXattrs);
-    directories = counting(sizes.names(), CachedDirectory::weight);
+    directories =
+        Caches.<Key, CachedDirectory>bounded(sizes.names(), CachedDirectory::weight).build();
     stripes = counting(forStripes, stripe -> EXTENT_BYTES * (1 + stripe.extents().size()));
     blobs = new BlobCache(sizes.data() - forStripes);
   }
@@ -51,22 +54,21 @@ public final class Caches {
   }
 
   public Map<String, Gauges> gauges() {
-    return ImmutableMap.<String, Gauges>builder()
-        .putAll(Maps.transformValues(byName(), Gauges::new))
-        .put("attributes", inodes.gauges())
-        .put("data", blobs.gauges())
-        .buildOrThrow();
+    return ImmutableMap.of(
+        "attributes", inodes.gauges(),
+        "xattrs", new Gauges(xattrs),
+        "names", new Gauges(nameHits::sum, nameMisses::sum, () -> bytesOf(directories)),
+        "extents", new Gauges(stripes),
+        "data", blobs.gauges());
   }
 
   /** Empties the caches of all volumes. Readers cannot tell that from eviction. */
   public void clear() {
-    byName().values().forEach(Cache::invalidateAll);
+    xattrs.invalidateAll();
+    directories.invalidateAll();
+    stripes.invalidateAll();
     inodes.clear();
     blobs.clear();
-  }
-
-  private Map<String, Cache<?, ?>> byName() {
-    return Map.of("xattrs", xattrs, "names", directories, "extents", stripes);
   }
 
   /** Returns an empty view. What an abandoned view held is evicted in time. */

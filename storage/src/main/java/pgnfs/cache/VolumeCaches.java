@@ -53,6 +53,11 @@ public final class VolumeCaches {
     return all.directories.getIfPresent(key(number));
   }
 
+  /** Counts a request for a name or a page, which a cached directory may or may not know. */
+  public void countNameRequest(boolean isHit) {
+    (isHit ? all.nameHits : all.nameMisses).increment();
+  }
+
   /** Tells whether a listing that is read now can be served from memory later. */
   public boolean keepsListings() {
     return all.sizes.names() > 0 && all.sizes.attributes() > 0;

@@ -80,6 +80,7 @@ final class Reading implements PublishedRows {
     int slot = VolumeState.slotOfEntry(directory, name);
     CachedDirectory cached = caches.directory(directory);
     Optional<Entry> entry = cached == null ? null : cached.find(name);
+    caches.countNameRequest(entry != null);
     if (entry == null) {
       List<TreeTables.Named> found =
           load(
@@ -102,6 +103,7 @@ final class Reading implements PublishedRows {
     int slot = VolumeState.slotOfInode(directory);
     CachedDirectory cached = caches.directory(directory);
     EntryPage page = cached == null ? null : cached.page(afterCookie, limit);
+    caches.countNameRequest(page != null);
     // One query for the page is better than one for each inode that was evicted.
     if (page == null || !page.entries().stream().allMatch(entry -> pin(entry.inode()))) {
       boolean continues = afterCookie == 0 || (cached != null && cached.isListedUpTo(afterCookie));
