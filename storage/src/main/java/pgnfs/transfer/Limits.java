@@ -69,7 +69,7 @@ final class Limits {
     }
     if (Stream.of(member.atime(), member.mtime())
         .anyMatch(time -> !Nanos.toInstant(Nanos.of(time)).equals(time))) {
-      report.lost(member.path(), "a time outside the years 1678 to 2262 was moved into them");
+      report.lost(member.path(), "a time outside the years 1677 to 2262 was moved into them");
     }
   }
 
