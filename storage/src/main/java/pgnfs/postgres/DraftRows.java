@@ -201,11 +201,13 @@ final class DraftRows {
   private void addStripe(long inode, ExtentDraft.StripeEdit edit) {
     List<Extent> before = edit.before().extents();
     int old = 0;
-    for (Extent extent : edit.after().extents()) {
-      if (old < before.size() && before.get(old) == extent) {
+    // A cast would read each of them too, and miss the processor's cache.
+    for (Object kept : edit.after().extents().toArray()) {
+      if (old < before.size() && before.get(old) == kept) {
         old++;
         continue;
       }
+      var extent = (Extent) kept;
       while (old < before.size() && before.get(old).start() < extent.start()) {
         addExtent(goneExtents, inode, before.get(old++));
       }
