@@ -108,6 +108,8 @@ public final class Database implements AutoCloseable {
     properties.putIfAbsent("maxSendBufferSize", Integer.toString(128 << 10));
     config.setDataSourceProperties(properties);
     config.setConnectionInitSql(sessionSettings());
+    // Otherwise the pool asks its first connection, and can never make another if that one breaks.
+    config.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
     config.setMaximumPoolSize(poolSize);
     config.setMinimumIdle(1);
     config.setConnectionTimeout(CONNECTION_WAIT.toMillis());
