@@ -6,7 +6,6 @@ import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -24,52 +23,6 @@ import pgnfs.tree.Nanos;
 /** A pool of connections to a database whose schema is up to date. */
 public final class Database implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Database.class);
-
-  /**
-   * What pgnfs relies on, whatever the defaults of the database or the role. Every statement
-   * fetches by key, so the planner is kept from plans that suit only a table that is still small.
-   */
-  private static final String SESSION_SETTINGS =
-      """
-      SET statement_timeout = 0;
-      SELECT set_config(name, wanted, false)
-        FROM (VALUES
-          ('search_path', 'pgnfs_store, pg_temp'),
-          ('default_transaction_isolation', 'read committed'),
-          ('synchronous_commit', CASE current_setting('synchronous_commit')
-                                   WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END),
-          ('lock_timeout', '0'),
-          ('idle_session_timeout', '0'),
-          ('idle_in_transaction_session_timeout', '60s'),
-          ('transaction_timeout', '0'),
-          ('plan_cache_mode', 'force_generic_plan'),
-          ('enable_seqscan', 'off'),
-          ('enable_bitmapscan', 'off'),
-          ('enable_sort', 'off'),
-          ('enable_indexscan', 'on'),
-          ('enable_tidscan', 'on'),
-          ('max_parallel_workers_per_gather', '0'),
-          ('default_toast_compression', (SELECT CASE WHEN 'lz4' = ANY (enumvals) THEN 'lz4' ELSE 'pglz' END
-                                           FROM pg_settings WHERE name = 'default_toast_compression')),
-          ('tcp_keepalives_idle', '15'),
-          ('tcp_keepalives_interval', '5'),
-          ('tcp_keepalives_count', '4'),
-          ('jit', 'off')) AS setting (name, wanted)
-       WHERE current_setting(name, true) IS NOT NULL""";
-
-  /**
-   * What is different on Citus. It finds a shard only in a plan that is made for given values, and
-   * can be told to run a function's statements outside its transaction. No statement is worth a
-   * connection for each shard, and a worker that has vanished should not tie up the pool for long.
-   */
-  private static final String CITUS_SETTINGS =
-      """
-      ;
-      SET plan_cache_mode = auto;
-      SET citus.node_connection_timeout = '5s';
-      SET citus.max_adaptive_executor_pool_size = 1;
-      SET citus.function_opens_transaction_block = on;
-      SET citus.select_opens_transaction_block = on""";
 
   /** How long a call waits for a connection before it looks whether it should still be waiting. */
   private static final Duration CONNECTION_WAIT = Duration.ofSeconds(2);
@@ -107,7 +60,7 @@ public final class Database implements AutoCloseable {
     // With the driver's 8 KiB, a group of small writes would wake the database several times.
     properties.putIfAbsent("maxSendBufferSize", Integer.toString(128 << 10));
     config.setDataSourceProperties(properties);
-    config.setConnectionInitSql(sessionSettings());
+    config.setConnectionInitSql(SessionSettings.of(isDistributed));
     // Otherwise the pool asks its first connection, and can never make another if that one breaks.
     config.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
     config.setMaximumPoolSize(poolSize);
@@ -126,7 +79,8 @@ public final class Database implements AutoCloseable {
   public static Database open(DatabaseAddress address, int poolSize) {
     try (Connection connection = address.connect()) {
       Poolers.requireOwnSession(address, connection);
-      var sql = new Sql(configure(connection, SESSION_SETTINGS));
+      var sql = new Sql(connection);
+      sql.script(SessionSettings.of(false));
       Citus.requireNoWorker(address, sql);
       Schema.prepare(address, sql);
       String compression = sql.one("SHOW default_toast_compression", row -> row.getString(1));
@@ -210,7 +164,7 @@ public final class Database implements AutoCloseable {
 
   /** Opens a connection outside the pool. */
   Connection connect() throws SQLException {
-    return configure(address.connect(), sessionSettings());
+    return SessionSettings.connect(address, isDistributed, "");
   }
 
   DatabaseAddress address() {
@@ -339,20 +293,6 @@ public final class Database implements AutoCloseable {
       if (e.getCause() instanceof SQLException && !isLockedOut.getAndSet(true)) {
         LOG.warn("{} Clients wait until a connection can be made.", explain(e).getMessage());
       }
-      throw e;
-    }
-  }
-
-  private String sessionSettings() {
-    return isDistributed ? SESSION_SETTINGS + CITUS_SETTINGS : SESSION_SETTINGS;
-  }
-
-  private static Connection configure(Connection connection, String settings) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      statement.execute(settings);
-      return connection;
-    } catch (SQLException e) {
-      connection.close();
       throw e;
     }
   }

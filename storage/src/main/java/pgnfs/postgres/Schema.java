@@ -1,20 +1,24 @@
 package pgnfs.postgres;
 
 import com.google.common.base.Throwables;
-import com.zaxxer.hikari.util.DriverDataSource;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
-import org.flywaydb.core.api.callback.BaseCallback;
-import org.flywaydb.core.api.callback.Context;
-import org.flywaydb.core.api.callback.Event;
+import org.flywaydb.core.api.configuration.FluentConfiguration;
+import org.flywaydb.database.postgresql.PostgreSQLConfigurationExtension;
+import org.postgresql.ds.PGSimpleDataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Creates and upgrades the private schema, which has a Flyway history of its own. */
 final class Schema {
-  /** The number of the last migration. */
-  static final int VERSION = 9;
+  private static final Logger LOG = LoggerFactory.getLogger(Schema.class);
+
+  /** The number of the last migration. A release that changes only functions needs one too. */
+  static final int VERSION = 13;
 
   private static final String NAME = "pgnfs_store";
   private static final int OLDEST_POSTGRES = 15;
@@ -22,32 +26,30 @@ final class Schema {
   /** An advisory lock, "pgnfs" in ASCII. Flyway's own does not cover creating the schema. */
   private static final long MIGRATION_LOCK = 0x70676e6673L;
 
-  private static final String NO_TIMEOUTS = "SET statement_timeout = 0; SET lock_timeout = 0";
-
   /** Citus would send parts of the schema to its workers, which takes a superuser at this point. */
   private static final String ON_THIS_NODE =
-      "; SELECT set_config(name, 'off', false) FROM (VALUES ('citus.enable_ddl_propagation')) setting (name) WHERE current_setting(name, true) IS NOT NULL";
+      "SELECT set_config(name, 'off', false) FROM (VALUES ('citus.enable_ddl_propagation')) setting (name) WHERE current_setting(name, true) IS NOT NULL";
 
-  /** Sets up Flyway's sessions. A pooler would refuse the settings as options of the login. */
-  private static final class Settings extends BaseCallback {
-    private final String statements;
+  /**
+   * What an upgrade adds must have the same owner as the rest, whichever member of it runs that.
+   */
+  private static final String AS_OWNER =
+      "SELECT set_config('role', pg_get_userbyid(relowner), false) FROM pg_class WHERE oid = to_regclass('volume')";
 
-    Settings(String statements) {
-      this.statements = statements;
+  /** Gives Flyway sessions that are set up as the pool's are, and that act as the tables' owner. */
+  private static final class Sessions extends PGSimpleDataSource {
+    private final DatabaseAddress address;
+    private final boolean isDistributed;
+
+    Sessions(DatabaseAddress address, boolean isDistributed) {
+      this.address = address;
+      this.isDistributed = isDistributed;
     }
 
     @Override
-    public boolean supports(Event event, Context context) {
-      return event == Event.AFTER_CONNECT;
-    }
-
-    @Override
-    public void handle(Event event, Context context) {
-      try {
-        new Sql(context.getConnection()).execute(statements);
-      } catch (SQLException e) {
-        throw new FlywayException(e);
-      }
+    public Connection getConnection() throws SQLException {
+      return SessionSettings.connect(
+          address, isDistributed, isDistributed ? AS_OWNER : AS_OWNER + ";" + ON_THIS_NODE);
     }
   }
 
@@ -65,13 +67,23 @@ final class Schema {
     int found = storedVersion(address, sql);
     if (found < VERSION) {
       lock(sql);
-      if (found > 0 && storedVersion(address, sql) < VERSION) {
+      found = storedVersion(address, sql);
+    }
+    if (found < VERSION) {
+      if (found > 0) {
         // An older process would go on writing to tables that it does not know.
         requireNoServer(
             sql,
             "The schema in %s cannot be upgraded while an older pgnfs serves".formatted(address));
+        LOG.info(
+            "Upgrading the schema from version {} to {}, once open transactions on it have ended.",
+            found,
+            VERSION);
+        // So all functions are made again, and the last scripts find them as the first ones left
+        // them.
+        sql.execute("DELETE FROM schema_history WHERE type = 'SQL' AND version IS NULL");
       }
-      migrate(address, isDistributed(sql) ? NO_TIMEOUTS : NO_TIMEOUTS + ON_THIS_NODE);
+      migrate(address, isDistributed(sql));
     }
     requireKnown(address, sql);
   }
@@ -153,20 +165,24 @@ final class Schema {
         row -> row.getInt(1));
   }
 
-  private static void migrate(DatabaseAddress address, String settings) throws SQLException {
-    var source = new DriverDataSource(address.jdbcUrl(), null, address.properties(), null, null);
+  private static void migrate(DatabaseAddress address, boolean isDistributed) throws SQLException {
     try {
-      Flyway.configure()
-          .dataSource(source)
-          .callbacks(new Settings(settings))
-          .schemas(NAME)
-          .table("schema_history")
-          .locations("classpath:pgnfs/postgres/migration")
-          .failOnMissingLocations(true)
-          .placeholderReplacement(false)
-          .group(true)
-          .load()
-          .migrate();
+      FluentConfiguration flyway =
+          Flyway.configure()
+              .dataSource(new Sessions(address, isDistributed))
+              .schemas(NAME)
+              .table("schema_history")
+              .locations("classpath:pgnfs/postgres/migration")
+              .failOnMissingLocations(true)
+              .placeholderReplacement(false)
+              .group(true)
+              // A released database has run scripts that V9 now sums up.
+              .validateOnMigrate(false);
+      // With a transaction's lock, Flyway would commit its history apart from the scripts.
+      flyway
+          .getConfigurationExtension(PostgreSQLConfigurationExtension.class)
+          .setTransactionalLock(false);
+      flyway.load().migrate();
     } catch (FlywayException e) {
       for (Throwable link : Throwables.getCausalChain(e)) {
         if (link instanceof SQLException cause) {

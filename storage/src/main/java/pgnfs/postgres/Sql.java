@@ -5,6 +5,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,6 +87,14 @@ record Sql(Connection connection) {
       bind(statement, values);
       statement.execute();
       return statement.getUpdateCount();
+    }
+  }
+
+  /** Runs statements that have no parameters, exactly as they are written. */
+  void script(String statements) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(statements);
     }
   }
 

@@ -45,6 +45,10 @@ class SchemaTest {
             "statement_timeout = '100ms'",
             "synchronous_commit = off",
             "default_transaction_isolation = serializable",
+            "array_nulls = off",
+            "standard_conforming_strings = off",
+            "transform_null_equals = on",
+            "quote_all_identifiers = on",
             "search_path = public")) {
       tables.run("ALTER DATABASE " + database.name() + " SET " + setting);
     }
@@ -56,6 +60,12 @@ class SchemaTest {
       root.write(root.create("file"), 0, AsRoot.noise(1, 1 << 20), Stability.STABLE);
 
       assertThat(tables.text("SELECT array_agg(setting) FROM public.commits")).isEqualTo("{on,on}");
+      try (var application = new Tables(database)) {
+        application.run("SELECT pgnfs.write_file('data', '/a/NULL', 'text')");
+        assertThat(application.text("SELECT line FROM pgnfs.read_lines('data', '/a/NULL')"))
+            .isEqualTo("text");
+      }
+      assertThat(storage.problems("data")).isEmpty();
       assertThat(tables.text("SELECT array_agg(version) FROM public.flyway_schema_history"))
           .isEqualTo("{42}");
     }
@@ -90,7 +100,7 @@ class SchemaTest {
   @Test
   void newerSchemaIsRefused() {
     Database.open(database.address(), 1).close();
-    tables.run("UPDATE schema_history SET version = '999' WHERE version = '1'");
+    tables.run("UPDATE schema_history SET version = '999' WHERE version = '9'");
 
     assertThatThrownBy(() -> Database.open(database.address(), 1))
         .isInstanceOf(SetupException.class)
@@ -104,8 +114,21 @@ class SchemaTest {
         .toList()
         .forEach(opening -> opening.join().close());
 
-    assertThat(tables.number("SELECT count(version) FROM schema_history"))
-        .isEqualTo(Schema.VERSION);
+    assertThat(tables.number("SELECT count(*) - count(DISTINCT script) FROM schema_history"))
+        .isZero();
+  }
+
+  @Test
+  void scriptsAndTheirHistoryAreOneTransaction() {
+    Database.open(database.address(), 1).close();
+
+    assertThat(
+            tables.number(
+                """
+                SELECT count(DISTINCT xmin::text)
+                  FROM (SELECT xmin FROM schema_history WHERE type = 'SQL'
+                        UNION ALL SELECT xmin FROM pg_proc WHERE proname = 'latest') written"""))
+        .isOne();
   }
 
   /** Notes how each group is committed, and makes it take longer than the application's timeout. */

@@ -80,7 +80,7 @@ class TakeoverDuringMigrationTest {
   private <T> CompletableFuture<T> duringMigration(Callable<T> call, boolean succeeds) {
     try (var newer = new Tables(testDatabase)) {
       newer.run("SELECT pg_advisory_lock(" + MIGRATION_LOCK + ")");
-      newer.run("BEGIN; UPDATE schema_history SET version = '1000' WHERE version = '1'");
+      newer.run("BEGIN; UPDATE schema_history SET version = '1000' WHERE version = '9'");
       CompletableFuture<T> result = Eventually.inThread(call);
       awaitLock("advisory");
       newer.run(succeeds ? "COMMIT" : "ROLLBACK");

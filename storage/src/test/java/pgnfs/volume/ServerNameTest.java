@@ -116,8 +116,7 @@ class ServerNameTest {
   @Test
   void schemaIsNotUpgradedUnderAServer() {
     try (var tables = new Tables(storage.database())) {
-      tables.run(
-          "DELETE FROM schema_history WHERE installed_rank = (SELECT max(installed_rank) FROM schema_history)");
+      tables.run("DELETE FROM schema_history WHERE version::integer > 9");
     }
     assertThatThrownBy(() -> Database.open(storage.database().address(), 2))
         .hasMessageContaining(
@@ -133,7 +132,7 @@ class ServerNameTest {
             () -> ActiveStorage.await(database, TestStorage.DEFAULTS, holder::complete));
     holder.join();
     try (var tables = new Tables(storage.database())) {
-      tables.run("UPDATE schema_history SET version = '1000' WHERE version = '1'");
+      tables.run("UPDATE schema_history SET version = '1000' WHERE version = '9'");
     }
     assertThatThrownBy(second::join).hasMessageContaining("newer than this pgnfs");
   }

@@ -1,3 +1,5 @@
+-- Version 9 is the oldest that was released, so a new database starts here. This file never changes.
+--
 -- The private tables. Every key of a volume's rows starts with the volume. Times are nanoseconds
 -- since 1970, because timestamptz keeps only microseconds. Uids and gids are unsigned 32-bit.
 --
@@ -357,3 +359,80 @@ ALTER TABLE blob SET (
   autovacuum_vacuum_insert_threshold = -1, toast.autovacuum_vacuum_insert_threshold = -1,
   toast.autovacuum_vacuum_scale_factor = 0.1, toast.autovacuum_vacuum_threshold = 300000,
   toast.autovacuum_vacuum_cost_limit = 2000, toast.vacuum_truncate = off);
+
+-- The steps of an open transaction. No row of this table or the next is ever committed. Neither is
+-- distributed on Citus, where SQL writers run on the coordinator.
+CREATE TABLE step (
+  volume_id bigint NOT NULL,
+  xact      xid8 NOT NULL DEFAULT pg_current_xact_id(),
+  number    bigint GENERATED ALWAYS AS IDENTITY (CACHE 64),
+  inode_id  bigint NOT NULL,
+  -- Empty for a change to the inode, and otherwise a name in that directory.
+  name      bytea NOT NULL DEFAULT '',
+  -- What the step adds to the directory's counts, and to the volume's.
+  entries   integer NOT NULL DEFAULT 0,
+  links     integer NOT NULL DEFAULT 0,
+  bytes     bigint NOT NULL DEFAULT 0,
+  files     integer NOT NULL DEFAULT 0,
+  -- The bytes of a file that lost its last name, which count as used until the server deletes it.
+  orphaned  bigint,
+  -- The offset from which the file's extents have changed.
+  start     bigint,
+  -- A row for the feed, and the feed's last cursor when its paths were right.
+  seen      bigint,
+  kind      text,
+  type      "char",
+  path      bytea,
+  old_path  bytea,
+  PRIMARY KEY (volume_id, xact, number)
+);
+
+-- The volumes that an open transaction has changed.
+CREATE TABLE unfinished (
+  xact      xid8 NOT NULL DEFAULT pg_current_xact_id(),
+  volume_id bigint NOT NULL,
+  PRIMARY KEY (xact, volume_id)
+);
+
+-- Pages with no rows, which are given up when VACUUM finds the disk full. The column has a fixed
+-- width, since a TOAST table's index would need a page in order to be truncated.
+CREATE TABLE reserve (filler name) WITH (autovacuum_enabled = off);
+
+-- What each running server process last said of itself. It is rewritten every few seconds and is
+-- worthless after a crash, so it stays out of the write-ahead log.
+CREATE UNLOGGED TABLE process_report (
+  process bigint PRIMARY KEY,
+  server  text NOT NULL,
+  written timestamptz NOT NULL,
+  report  text NOT NULL
+);
+
+CREATE TYPE erased_range AS (inode_id bigint, first bigint, last bigint);
+
+-- A blob whose stored bytes are a range, counted from 1, of a longer value.
+CREATE TYPE new_blob AS (
+  id bigint, length integer, codec smallint, indexed boolean, checksum bytea, sums bytea, first integer, count integer);
+
+CREATE TYPE table_count AS (
+  name text, live bigint, dead bigint, toast_live bigint, toast_dead bigint, changed bigint, bytes bigint);
+
+-- "path" has a slash before each name. The digests are those of import_digest and import_xattr_digest.
+CREATE TYPE import_file AS (
+  number integer, path bytea, type "char", mode smallint, uid bigint, gid bigint, size bigint,
+  used bigint, device bigint, atime bigint, mtime bigint, target bytea, xattrs integer,
+  xattr_digest bytea, digest bytea,
+  -- It inherits if the source says nothing of its ACL, and otherwise has this one, or none.
+  inherits boolean, acl bytea,
+  -- What import_prepare found: the directory that this is, or else the one that is to hold it.
+  directory_id bigint, name bytea);
+
+-- The SQL API, which anybody may call.
+CREATE SCHEMA IF NOT EXISTS pgnfs;
+GRANT USAGE ON SCHEMA pgnfs TO PUBLIC;
+
+CREATE TYPE pgnfs.file AS (
+  volume text, path text, name text, type text, size bigint, mode text, uid bigint, gid bigint,
+  mtime timestamptz, ctime timestamptz, inode bigint, xattrs jsonb);
+
+CREATE TYPE pgnfs.change AS (
+  cursor bigint, time timestamptz, kind text, path text, old_path text, type text, inode bigint);

@@ -4,23 +4,13 @@
 -- and so knows its position in the log while it writes the rows that nobody could have locked: those
 -- of new files. They are written once and as a set, with no step for each.
 
--- "path" has a slash before each name. The digests are those of import_digest and import_xattr_digest.
-CREATE TYPE import_file AS (
-  number integer, path bytea, type "char", mode smallint, uid bigint, gid bigint, size bigint,
-  used bigint, device bigint, atime bigint, mtime bigint, target bytea, xattrs integer,
-  xattr_digest bytea, digest bytea,
-  -- It inherits if the source says nothing of its ACL, and otherwise has this one, or none.
-  inherits boolean, acl bytea,
-  -- What import_prepare found: the directory that this is, or else the one that is to hold it.
-  directory_id bigint, name bytea);
-
-CREATE FUNCTION split_path(p_path bytea) RETURNS bytea[] LANGUAGE sql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION split_path(p_path bytea) RETURNS bytea[] LANGUAGE sql IMMUTABLE AS $$
   SELECT ARRAY(SELECT decode(part, 'escape')
                  FROM string_to_table(encode(p_path, 'escape'), '/') part WHERE part <> '')
 $$;
 
 -- Returns a blob's checksum if its bytes still have it. A damaged blob gets none, and so equals nothing.
-CREATE FUNCTION import_checksum(v bigint, p_blob bigint) RETURNS bytea
+CREATE OR REPLACE FUNCTION import_checksum(v bigint, p_blob bigint) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN coalesce((SELECT checksum FROM blob
@@ -31,7 +21,7 @@ END
 $$;
 
 -- Stands for the contents that start within a range. Equal digests mean equal bytes and holes.
-CREATE FUNCTION import_digest(v bigint, p_inode bigint, p_from bigint, p_to bigint) RETURNS bytea
+CREATE OR REPLACE FUNCTION import_digest(v bigint, p_inode bigint, p_from bigint, p_to bigint) RETURNS bytea
 LANGUAGE sql STABLE AS $$
   SELECT sha256(coalesce(string_agg(
            int8send(x.start) || int4send(x.length) || int4send(x.blob_offset) || import_checksum(v, x.blob_id),
@@ -40,17 +30,17 @@ LANGUAGE sql STABLE AS $$
    WHERE volume_id = v AND inode_id = p_inode AND start >= p_from AND start < p_to
 $$;
 
-CREATE FUNCTION import_xattr_digest(v bigint, p_inode bigint) RETURNS bytea
+CREATE OR REPLACE FUNCTION import_xattr_digest(v bigint, p_inode bigint) RETURNS bytea
 LANGUAGE sql STABLE AS $$
   SELECT sha256(coalesce(string_agg(sha256(name) || sha256(value), '' ORDER BY name), ''))
     FROM xattr WHERE volume_id = v AND inode_id = p_inode
 $$;
 
 -- The ACL that a file gets in a directory.
-CREATE FUNCTION import_acl(f import_file, p_directory_acl bytea) RETURNS bytea LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION import_acl(f import_file, p_directory_acl bytea) RETURNS bytea LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN f.inherits THEN inherited_acl(p_directory_acl, f.type, f.mode) ELSE f.acl END;
 
-CREATE FUNCTION import_acl_of(v bigint, p_directory bigint) RETURNS bytea
+CREATE OR REPLACE FUNCTION import_acl_of(v bigint, p_directory bigint) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT acl FROM inode WHERE volume_id = v AND id = p_directory);
@@ -60,7 +50,7 @@ $$;
 -- Tells whether a file that is no directory is as described, leaving its contents aside. One with
 -- several names can be so only under the name that its inode records. So no two files of the source
 -- can both keep it, if its names have been parted there.
-CREATE FUNCTION import_resembles(i inode, f import_file) RETURNS boolean
+CREATE OR REPLACE FUNCTION import_resembles(i inode, f import_file) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   IF (i.type, i.size, i.mode, i.uid, i.gid, i.mtime, i.device, i.target, i.xattrs)
@@ -77,7 +67,7 @@ END
 $$;
 
 -- Returns the inode number of the file at a path, if it resembles the description.
-CREATE FUNCTION import_twin(v bigint, f import_file) RETURNS bigint
+CREATE OR REPLACE FUNCTION import_twin(v bigint, f import_file) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   number bigint := (find_file(v, latest(), split_path(f.path))).id;
@@ -89,7 +79,7 @@ END
 $$;
 
 -- Returns a file that then cannot be removed.
-CREATE FUNCTION import_hold(v bigint, p_inode bigint) RETURNS inode
+CREATE OR REPLACE FUNCTION import_hold(v bigint, p_inode bigint) RETURNS inode
 LANGUAGE plpgsql AS $$
 DECLARE
   i inode;
@@ -104,7 +94,7 @@ $$;
 
 -- Returns the directory at a path, held and made as needed, or else the file that is in the way.
 -- So no path leads through a symbolic link.
-CREATE FUNCTION import_directory(v bigint, p_names bytea[]) RETURNS inode
+CREATE OR REPLACE FUNCTION import_directory(v bigint, p_names bytea[]) RETURNS inode
 LANGUAGE plpgsql AS $$
 DECLARE
   number bigint := 1;
@@ -128,7 +118,7 @@ END
 $$;
 
 -- Frees a name for a file that is no directory. Returns null, or what is in the way.
-CREATE FUNCTION import_clear(p_directory inode, p_names bytea[]) RETURNS "char"
+CREATE OR REPLACE FUNCTION import_clear(p_directory inode, p_names bytea[]) RETURNS "char"
 LANGUAGE plpgsql AS $$
 DECLARE
   e entry := lock_entry(p_directory, p_names[cardinality(p_names)]);
@@ -148,7 +138,7 @@ $$;
 
 -- Makes the directories and frees the names. Each file gets a row: with its directory if it is to be
 -- stored, with the type of the file that is in its way, or with neither if it is there already.
-CREATE FUNCTION import_prepare(v bigint, p_files import_file[])
+CREATE OR REPLACE FUNCTION import_prepare(v bigint, p_files import_file[])
 RETURNS TABLE (directory bigint, obstacle "char")
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -188,7 +178,7 @@ $$;
 
 -- Finishes the transaction's steps now, and returns its row of the log. Nobody else can commit from
 -- here on, so what follows must wait for no lock.
-CREATE FUNCTION import_finish(v bigint, p_bytes bigint, p_files integer) RETURNS log
+CREATE OR REPLACE FUNCTION import_finish(v bigint, p_bytes bigint, p_files integer) RETURNS log
 LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO step (volume_id, inode_id, kind, bytes, files) VALUES (v, 1, 'import', p_bytes, p_files);
@@ -198,7 +188,7 @@ END
 $$;
 
 -- Stores the next version of a directory that is held, after import_finish.
-CREATE FUNCTION import_save_directory(added log, i inode) RETURNS void
+CREATE OR REPLACE FUNCTION import_save_directory(added log, i inode) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO inode_history SELECT *, added.position FROM inode
@@ -213,7 +203,7 @@ $$;
 
 -- Gives a directory that is held its owner, mode and attributes, after import_finish. It keeps the
 -- attributes that it has under other names, and its ACL unless the source speaks of that.
-CREATE FUNCTION import_merge_directory(
+CREATE OR REPLACE FUNCTION import_merge_directory(
   added log, f import_file, p_is_new boolean, p_xattrs xattr[], p_max_xattrs integer, p_max_xattr_bytes integer)
 RETURNS void
 LANGUAGE plpgsql AS $$
@@ -259,7 +249,7 @@ $$;
 --
 -- A directory's times are left to import_times, because adding names must move them: some clients
 -- trust their listing for as long as the time stands.
-CREATE FUNCTION import_store(
+CREATE OR REPLACE FUNCTION import_store(
   v bigint, p_files import_file[], p_extents extent[], p_xattrs xattr[],
   p_max_xattrs integer, p_max_xattr_bytes integer)
 RETURNS bigint[]
@@ -312,7 +302,7 @@ END
 $$;
 
 -- Sets the times of those directories that still exist, and ends the transaction's work.
-CREATE FUNCTION import_times(v bigint, p_ids bigint[], p_atimes bigint[], p_mtimes bigint[]) RETURNS void
+CREATE OR REPLACE FUNCTION import_times(v bigint, p_ids bigint[], p_atimes bigint[], p_mtimes bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   added log;
@@ -333,7 +323,7 @@ $$;
 
 -- Adds a further name for a file. Returns null, the type of the file that is in the way, or "?" if
 -- there is no file that can take another name.
-CREATE FUNCTION import_link(v bigint, p_path bytea, p_existing bytea, p_max_links integer) RETURNS "char"
+CREATE OR REPLACE FUNCTION import_link(v bigint, p_path bytea, p_existing bytea, p_max_links integer) RETURNS "char"
 LANGUAGE plpgsql AS $$
 DECLARE
   names bytea[] := split_path(p_path);
@@ -370,7 +360,7 @@ $$;
 
 -- A file that is too large for one transaction grows under another name. This returns it, locked,
 -- or a null row if somebody has changed it.
-CREATE FUNCTION import_lock_partial(v bigint, f import_file, p_inode bigint) RETURNS inode
+CREATE OR REPLACE FUNCTION import_lock_partial(v bigint, f import_file, p_inode bigint) RETURNS inode
 LANGUAGE plpgsql AS $$
 DECLARE
   i inode;
@@ -381,7 +371,7 @@ END
 $$;
 
 -- Replaces a locked file's extents from an offset on. No extent crosses that offset.
-CREATE FUNCTION import_replace_extents(i inode, p_from bigint, p_extents extent[]) RETURNS void
+CREATE OR REPLACE FUNCTION import_replace_extents(i inode, p_from bigint, p_extents extent[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   growth bigint;
@@ -398,7 +388,7 @@ END
 $$;
 
 -- Gives a partial file its mode, its ACL and its name. Returns null, or the type of the file that is in the way.
-CREATE FUNCTION import_publish(p_volume text, i inode, p_partial bytea, f import_file)
+CREATE OR REPLACE FUNCTION import_publish(p_volume text, i inode, p_partial bytea, f import_file)
 RETURNS "char"
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -415,7 +405,7 @@ END
 $$;
 
 -- Removes a partial file, if there is one. Emptying it first gives its space back at once.
-CREATE FUNCTION import_discard(v bigint, p_path bytea) RETURNS void
+CREATE OR REPLACE FUNCTION import_discard(v bigint, p_path bytea) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   names bytea[] := split_path(p_path);
@@ -432,10 +422,3 @@ BEGIN
   END IF;
 END
 $$;
-
-REVOKE ALL ON FUNCTION
-  split_path, import_checksum, import_digest, import_xattr_digest, import_resembles, import_twin, import_hold,
-  import_directory, import_clear, import_prepare, import_finish, import_save_directory,
-  import_merge_directory, import_store, import_times, import_link, import_lock_partial,
-  import_replace_extents, import_publish, import_discard, import_acl, import_acl_of
-FROM PUBLIC;

@@ -2,7 +2,7 @@
 -- transaction stays open. A range is after p_after and up to p_last.
 
 -- Returns some path that a file had at a position, or null if none leads to it.
-CREATE FUNCTION path_at(v bigint, p bigint, p_inode bigint) RETURNS text
+CREATE OR REPLACE FUNCTION path_at(v bigint, p bigint, p_inode bigint) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   names bytea[] := '{}';
@@ -31,7 +31,7 @@ END
 $$;
 
 -- The names in a range of directories, each with the file that it refers to, if that exists.
-CREATE FUNCTION names_in(v bigint, p bigint, p_after bigint, p_last bigint)
+CREATE OR REPLACE FUNCTION names_in(v bigint, p bigint, p_after bigint, p_last bigint)
 RETURNS TABLE (directory_id bigint, inode_id bigint, type "char", is_newest boolean)
 LANGUAGE sql STABLE AS $$
   SELECT e.directory_id, e.inode_id, i.type, (i.parent = e.directory_id AND i.name = e.name) IS TRUE
@@ -43,7 +43,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- An inode records one of its names. p_other_names has its number once for each of the others.
-CREATE FUNCTION check_names(v bigint, p bigint, p_after bigint, p_last bigint, p_other_names bigint[])
+CREATE OR REPLACE FUNCTION check_names(v bigint, p bigint, p_after bigint, p_last bigint, p_other_names bigint[])
 RETURNS TABLE (inode bigint, problem text)
 LANGUAGE sql STABLE AS $$
   WITH RECURSIVE
@@ -92,7 +92,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Returns what is wrong with a file's ACL, or null.
-CREATE FUNCTION acl_problem(p_acl bytea, p_type "char", p_mode integer) RETURNS text
+CREATE OR REPLACE FUNCTION acl_problem(p_acl bytea, p_type "char", p_mode integer) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT AS $$
   SELECT CASE
     WHEN length(p_acl) % 11 <> 1 THEN 'its ACL is cut short'
@@ -110,7 +110,7 @@ LANGUAGE sql IMMUTABLE STRICT AS $$
   END
 $$;
 
-CREATE FUNCTION check_contents(v bigint, p bigint, p_after bigint, p_last bigint)
+CREATE OR REPLACE FUNCTION check_contents(v bigint, p bigint, p_after bigint, p_last bigint)
 RETURNS TABLE (inode bigint, problem text)
 LANGUAGE sql STABLE AS $$
   WITH
@@ -152,7 +152,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The list of orphans has no history, so this looks at the present.
-CREATE FUNCTION check_orphans(v bigint, p_after bigint, p_last bigint)
+CREATE OR REPLACE FUNCTION check_orphans(v bigint, p_after bigint, p_last bigint)
 RETURNS TABLE (inode bigint, problem text)
 LANGUAGE sql STABLE AS $$
   SELECT coalesce(id, inode_id),
@@ -165,7 +165,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The files that use a blob: those at a position, and else each in its newest snapshot or commit.
-CREATE FUNCTION users_of_blob(v bigint, p bigint, p_blob bigint)
+CREATE OR REPLACE FUNCTION users_of_blob(v bigint, p bigint, p_blob bigint)
 RETURNS TABLE (inode bigint, path text, is_past boolean, snapshot text)
 LANGUAGE sql STABLE AS $$
   SELECT inode_id, path_at(v, coalesce(s.position, seen), inode_id), seen <> p, CASE WHEN seen <> p THEN s.name END
@@ -181,5 +181,3 @@ LANGUAGE sql STABLE AS $$
           WHERE volume_id = v AND position BETWEEN since AND seen AND seen <> p AND holder IS NULL
           ORDER BY position DESC LIMIT 1) s ON true
 $$;
-
-REVOKE ALL ON ALL FUNCTIONS IN SCHEMA pgnfs_store FROM PUBLIC;

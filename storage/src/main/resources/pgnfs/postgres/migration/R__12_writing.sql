@@ -8,44 +8,8 @@
 -- yet be taken. What everybody shares (the log, the usage, a directory's row, the feed) is left to
 -- finish_transaction, which runs as the transaction commits and has nothing more to wait for.
 
--- The steps of an open transaction. No row of this table or the next is ever committed. Neither is
--- distributed on Citus, where SQL writers run on the coordinator.
-CREATE TABLE step (
-  volume_id bigint NOT NULL,
-  xact      xid8 NOT NULL DEFAULT pg_current_xact_id(),
-  number    bigint GENERATED ALWAYS AS IDENTITY (CACHE 64),
-  inode_id  bigint NOT NULL,
-  -- Empty for a change to the inode, and otherwise a name in that directory.
-  name      bytea NOT NULL DEFAULT '',
-  -- What the step adds to the directory's counts, and to the volume's.
-  entries   integer NOT NULL DEFAULT 0,
-  links     integer NOT NULL DEFAULT 0,
-  bytes     bigint NOT NULL DEFAULT 0,
-  files     integer NOT NULL DEFAULT 0,
-  -- The bytes of a file that lost its last name, which count as used until the server deletes it.
-  orphaned  bigint,
-  -- The offset from which the file's extents have changed.
-  start     bigint,
-  -- A row for the feed, and the feed's last cursor when its paths were right.
-  seen      bigint,
-  kind      text,
-  type      "char",
-  path      bytea,
-  old_path  bytea,
-  PRIMARY KEY (volume_id, xact, number)
-);
-
--- The volumes that an open transaction has changed.
-CREATE TABLE unfinished (
-  xact      xid8 NOT NULL DEFAULT pg_current_xact_id(),
-  volume_id bigint NOT NULL,
-  PRIMARY KEY (xact, volume_id)
-);
-
-CREATE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql RETURN to_nanos(clock_timestamp());
-
 -- Returns the id of a volume that the caller may write to, and arranges to finish it at commit.
-CREATE FUNCTION begin_writing(p_volume text) RETURNS bigint
+CREATE OR REPLACE FUNCTION begin_writing(p_volume text) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
   v bigint := volume_for(p_volume, true);
@@ -58,7 +22,7 @@ END
 $$;
 
 -- Refuses to add to a volume's usage beyond its quotas.
-CREATE FUNCTION require_room(
+CREATE OR REPLACE FUNCTION require_room(
   p_volume bigint, p_used_bytes bigint, p_used_files bigint, p_added_bytes bigint, p_added_files bigint)
 RETURNS void
 LANGUAGE plpgsql AS $$
@@ -74,7 +38,7 @@ END
 $$;
 
 -- Checks the quotas against all of a transaction's steps, given the log's row before them.
-CREATE FUNCTION require_room_for_steps(tip log, x xid8) RETURNS void
+CREATE OR REPLACE FUNCTION require_room_for_steps(tip log, x xid8) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   added_bytes bigint;
@@ -87,7 +51,7 @@ END
 $$;
 
 -- Refuses at once a step that alone is too much. The commit has the last word.
-CREATE FUNCTION require_room_for_step(p_volume bigint, p_bytes bigint, p_files integer) RETURNS void
+CREATE OR REPLACE FUNCTION require_room_for_step(p_volume bigint, p_bytes bigint, p_files integer) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   tip log;
@@ -102,7 +66,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION note_change(p_file inode, p_kind text, p_names bytea[], p_old_names bytea[] DEFAULT NULL)
+CREATE OR REPLACE FUNCTION note_change(p_file inode, p_kind text, p_names bytea[], p_old_names bytea[] DEFAULT NULL)
 RETURNS void
 LANGUAGE sql AS $$
   INSERT INTO step (volume_id, inode_id, seen, kind, type, path, old_path)
@@ -112,7 +76,7 @@ LANGUAGE sql AS $$
 $$;
 
 -- Stores the next version of an inode that this transaction has locked.
-CREATE FUNCTION save_inode(i inode) RETURNS void
+CREATE OR REPLACE FUNCTION save_inode(i inode) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   now bigint := now_nanos();
@@ -129,7 +93,7 @@ END
 $$;
 
 -- Adds a name for a file, unless it is taken. It waits for a transaction that is adding the same.
-CREATE FUNCTION add_entry(p_directory inode, p_name bytea, p_cookie bigint, p_file inode)
+CREATE OR REPLACE FUNCTION add_entry(p_directory inode, p_name bytea, p_cookie bigint, p_file inode)
 RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -147,7 +111,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION drop_entry(e entry, p_file inode) RETURNS void
+CREATE OR REPLACE FUNCTION drop_entry(e entry, p_file inode) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM entry WHERE volume_id = e.volume_id AND directory_id = e.directory_id AND name = e.name;
@@ -160,7 +124,7 @@ END
 $$;
 
 -- Returns a name's row, locked, or a null row.
-CREATE FUNCTION lock_entry(p_directory inode, p_name bytea) RETURNS entry
+CREATE OR REPLACE FUNCTION lock_entry(p_directory inode, p_name bytea) RETURNS entry
 LANGUAGE plpgsql AS $$
 DECLARE
   e entry;
@@ -178,7 +142,7 @@ END
 $$;
 
 -- Returns the file that a locked name refers to. It is locked too, unless it is a directory.
-CREATE FUNCTION lock_file(e entry) RETURNS inode
+CREATE OR REPLACE FUNCTION lock_file(e entry) RETURNS inode
 LANGUAGE plpgsql AS $$
 DECLARE
   i inode;
@@ -191,7 +155,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION parse_mode(p_mode text) RETURNS integer
+CREATE OR REPLACE FUNCTION parse_mode(p_mode text) RETURNS integer
 LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE
   digits integer;
@@ -204,68 +168,8 @@ BEGIN
 END
 $$;
 
--- An ACL starts with a byte that is 255 if its entries hold as they are. Otherwise they are seen through
--- the mode, and the byte has the three bits that bound named users and groups. So chmod rewrites no entry.
--- With 8 added, those bits bound every entry and the order stays, as when a file inherits under a umask.
--- An entry has 11 bytes: A or D; o, g or e for OWNER@, GROUP@ or EVERYONE@, or U or G for a user or a
--- group; the flags; and four each for the rights and the id. Flags and rights are those of RFC 8881 6.2.1.
---
--- These functions are the counterparts of the server's classes Acl and StoredAcl. Of the rights they
--- need only the low byte.
-CREATE FUNCTION acl_entries(p_acl bytea)
-RETURNS TABLE (place integer, bytes bytea, allows boolean, who integer, flags integer, applies boolean, rights integer)
-LANGUAGE sql IMMUTABLE AS $$
-  SELECT n, e, get_byte(e, 0) = ascii('A'), get_byte(e, 1), get_byte(e, 2), get_byte(e, 2) & 8 = 0, get_byte(e, 6)
-    FROM generate_series(2, length(p_acl) - 10, 11) n, substr(p_acl, n, 11) e
-$$;
-
--- The nine bits that the entries stand for. A right that none of them mentions is as in p_otherwise.
-CREATE FUNCTION acl_mode(p_acl bytea, p_otherwise integer) RETURNS integer
-LANGUAGE sql IMMUTABLE AS $$
-  SELECT 511 & ~coalesce(bit_or(mode_bit << shift), 0)
-    FROM (VALUES ('o', 6), ('g', 3), ('e', 0)) classes (class, shift),
-         (VALUES (4, 1), (2, 2), (2, 4), (1, 32)) needs (mode_bit, needed)
-   WHERE NOT coalesce((SELECT allows FROM acl_entries(p_acl)
-                        WHERE applies AND who IN (ascii(class), ascii('e')) AND rights & needed <> 0
-                        ORDER BY place LIMIT 1),
-                      p_otherwise & (mode_bit << shift) <> 0)
-$$;
-
-CREATE FUNCTION acl_after_chmod(p_acl bytea, p_mode integer) RETURNS bytea LANGUAGE sql IMMUTABLE
-RETURN set_byte(p_acl, 0, (p_mode >> 3) & 7);
-
--- The ACL of a new file that is given a mode, or null if its directory's hands nothing down. The flags
--- are 1 for files, 2 for directories, 4 for one level only, and 8 for an entry that is only handed down.
-CREATE FUNCTION inherited_acl(p_directory_acl bytea, p_type "char", p_mode integer) RETURNS bytea
-LANGUAGE sql IMMUTABLE STRICT AS $$
-  SELECT acl_after_chmod(decode('00', 'hex') || string_agg(set_byte(bytes, 2, kept), '' ORDER BY place), p_mode)
-    FROM acl_entries(p_directory_acl),
-         LATERAL (SELECT CASE WHEN p_type <> 'd' THEN CASE WHEN flags & 1 = 1 THEN 0 END
-                              WHEN flags & 6 = 6 THEN 0
-                              WHEN flags & 2 = 2 THEN flags & 3
-                              WHEN flags & 5 = 1 THEN 9 END) handed (kept)
-   WHERE kept IS NOT NULL AND p_type <> 'l'
-$$;
-
--- Lets a new file inherit as if a program had asked for 0666, or 0777, under a umask that leaves its mode.
-CREATE FUNCTION with_inherited_acl(i inode, p_directory_acl bytea) RETURNS inode
-LANGUAGE plpgsql IMMUTABLE AS $$
-DECLARE
-  wanted integer := CASE i.type WHEN 'd' THEN 511 ELSE 438 END;
-  names_owner boolean;
-BEGIN
-  i.acl := inherited_acl(p_directory_acl, i.type, wanted);
-  IF i.acl IS NOT NULL THEN
-    names_owner := EXISTS (SELECT FROM acl_entries(i.acl) WHERE applies AND who = ascii('o'));
-    i.mode := wanted & acl_mode(i.acl, CASE WHEN names_owner THEN 0 ELSE i.mode END);
-    i.acl := set_byte(i.acl, 0, 8 + (wanted & 7));
-  END IF;
-  RETURN i;
-END
-$$;
-
 -- Gives a file those of the attributes that are not null.
-CREATE FUNCTION with_access(i inode, p_mode text, p_uid bigint, p_gid bigint) RETURNS inode
+CREATE OR REPLACE FUNCTION with_access(i inode, p_mode text, p_uid bigint, p_gid bigint) RETURNS inode
 LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
   IF p_uid NOT BETWEEN 0 AND 4294967295 OR p_gid NOT BETWEEN 0 AND 4294967295 THEN
@@ -282,7 +186,7 @@ END
 $$;
 
 -- Makes the last of the names in a directory. Returns the new file, or a null row if it is taken.
-CREATE FUNCTION add_file(
+CREATE OR REPLACE FUNCTION add_file(
   p_directory inode, p_names bytea[], p_type "char", p_mode text, p_uid bigint, p_gid bigint)
 RETURNS inode
 LANGUAGE plpgsql AS $$
@@ -315,7 +219,7 @@ END
 $$;
 
 -- Returns the directory that holds the last of the names, which then cannot be removed.
-CREATE FUNCTION lock_parent(p_volume bigint, p_names bytea[], p_makes boolean) RETURNS inode
+CREATE OR REPLACE FUNCTION lock_parent(p_volume bigint, p_names bytea[], p_makes boolean) RETURNS inode
 LANGUAGE plpgsql AS $$
 DECLARE
   names bytea[] := p_names[1:cardinality(p_names) - 1];
@@ -341,7 +245,7 @@ END
 $$;
 
 -- Returns the file at a path, locked, having made it and its parents as needed.
-CREATE FUNCTION obtain_file(
+CREATE OR REPLACE FUNCTION obtain_file(
   p_volume bigint, p_names bytea[], p_type "char", p_may_exist boolean, p_mode text, p_uid bigint,
   p_gid bigint, OUT file inode, OUT is_new boolean)
 LANGUAGE plpgsql AS $$
@@ -366,7 +270,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION store_contents(
+CREATE OR REPLACE FUNCTION store_contents(
   p_volume text, p_path text, p_contents bytea, p_appends boolean, p_may_exist boolean,
   p_mode text, p_uid bigint, p_gid bigint)
 RETURNS void
@@ -424,7 +328,7 @@ END
 $$;
 
 -- Removes a locked name. A file that loses its last is left to the server, which knows if it is open.
-CREATE FUNCTION unlink(e entry, i inode, p_names bytea[]) RETURNS void
+CREATE OR REPLACE FUNCTION unlink(e entry, i inode, p_names bytea[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM drop_entry(e, i);
@@ -455,7 +359,7 @@ END
 $$;
 
 -- Removes a locked name and, if asked, first all that lies below it.
-CREATE FUNCTION remove_tree(e entry, p_names bytea[], p_recursive boolean) RETURNS void
+CREATE OR REPLACE FUNCTION remove_tree(e entry, p_names bytea[], p_recursive boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   i inode := lock_file(e);
@@ -472,7 +376,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION pgnfs.write_file(
+CREATE OR REPLACE FUNCTION pgnfs.write_file(
   volume text, path text, contents bytea, overwrite boolean DEFAULT true,
   mode text DEFAULT NULL, uid bigint DEFAULT NULL, gid bigint DEFAULT NULL)
 RETURNS void
@@ -482,7 +386,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION pgnfs.append_file(
+CREATE OR REPLACE FUNCTION pgnfs.append_file(
   volume text, path text, contents bytea,
   mode text DEFAULT NULL, uid bigint DEFAULT NULL, gid bigint DEFAULT NULL)
 RETURNS void
@@ -492,7 +396,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION pgnfs.make_directory(
+CREATE OR REPLACE FUNCTION pgnfs.make_directory(
   volume text, path text, mode text DEFAULT NULL, uid bigint DEFAULT NULL, gid bigint DEFAULT NULL)
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
@@ -507,7 +411,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION pgnfs.remove(volume text, path text, recursive boolean DEFAULT false) RETURNS void
+CREATE OR REPLACE FUNCTION pgnfs.remove(volume text, path text, recursive boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
   v bigint := begin_writing(volume);
@@ -521,7 +425,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION pgnfs.rename(volume text, path text, new_path text, overwrite boolean DEFAULT true)
+CREATE OR REPLACE FUNCTION pgnfs.rename(volume text, path text, new_path text, overwrite boolean DEFAULT true)
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
@@ -579,7 +483,7 @@ END
 $$;
 
 -- The snapshot is taken as the transaction commits, and so includes the transaction's own changes.
-CREATE FUNCTION pgnfs.create_snapshot(volume text, name text) RETURNS void
+CREATE OR REPLACE FUNCTION pgnfs.create_snapshot(volume text, name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
   v bigint := begin_writing(volume);
@@ -589,188 +493,35 @@ BEGIN
 END
 $$;
 
--- Brings the rows of directories in line with this transaction's changes to their entries and places.
-CREATE FUNCTION finish_directories(v bigint, x xid8) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-  r record;
-  i inode;
-  moved bigint[] := '{}';
-BEGIN
-  FOR r IN SELECT inode_id, sum(entries) AS entries, sum(links) AS links FROM step
-            WHERE volume_id = v AND xact = x AND name <> '' GROUP BY inode_id LOOP
-    SELECT * INTO i FROM inode WHERE volume_id = v AND id = r.inode_id;
-    CONTINUE WHEN NOT FOUND;
-    i.entries := i.entries + r.entries;
-    i.links := i.links + r.links;
-    i.mtime := now_nanos();
-    PERFORM save_inode(i);
-  END LOOP;
-  FOR r IN SELECT DISTINCT inode_id AS directory_id, name FROM step WHERE volume_id = v AND xact = x AND links > 0 LOOP
-    SELECT * INTO i FROM inode
-     WHERE volume_id = v
-       AND id = (SELECT inode_id FROM entry WHERE volume_id = v AND directory_id = r.directory_id AND name = r.name);
-    CONTINUE WHEN NOT FOUND OR i.type <> 'd' OR (i.parent, i.name, i.since) = (r.directory_id, r.name, latest());
-    i.parent := r.directory_id;
-    i.name := r.name;
-    PERFORM save_inode(i);
-    moved := moved || i.id;
-  END LOOP;
-  -- Another rename may have crossed one of ours. Now that no other can commit, each must reach the root.
-  IF EXISTS (
-    WITH RECURSIVE up (first, id) AS (
-      SELECT id, id FROM unnest(moved) id
-      UNION
-      SELECT first, (SELECT parent FROM inode WHERE volume_id = v AND inode.id = up.id) FROM up)
-    SELECT FROM up GROUP BY first HAVING NOT bool_or(id = 1))
-  THEN
-    RAISE serialization_failure USING
-      MESSAGE = 'a concurrent rename would leave a directory inside itself', HINT = 'Try the transaction again.';
-  END IF;
-END
-$$;
-
--- Gives this transaction's rows their position, and drops the old ones that nothing can see.
-CREATE FUNCTION place_rows(p_row log, x xid8) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-  v bigint := p_row.volume_id;
-  pos bigint := p_row.position;
-  r record;
-BEGIN
-  FOR r IN SELECT inode_id, name, min(start) AS start, min(files) < 0 AS is_gone FROM step
-            WHERE volume_id = v AND xact = x AND kind IS NULL GROUP BY inode_id, name LOOP
-    INSERT INTO touch VALUES (v, pos, r.inode_id, r.name);
-    IF r.name <> '' THEN
-      UPDATE entry SET since = pos WHERE volume_id = v AND directory_id = r.inode_id AND name = r.name;
-      DELETE FROM entry_history
-       WHERE volume_id = v AND directory_id = r.inode_id AND name = r.name AND until = latest()
-         AND since > p_row.keep;
-      UPDATE entry_history SET until = pos
-       WHERE volume_id = v AND directory_id = r.inode_id AND name = r.name AND until = latest();
-      CONTINUE;
-    END IF;
-    UPDATE inode SET since = pos WHERE volume_id = v AND id = r.inode_id;
-    DELETE FROM inode_history WHERE volume_id = v AND id = r.inode_id AND until = latest() AND since > p_row.keep;
-    UPDATE inode_history SET until = pos WHERE volume_id = v AND id = r.inode_id AND until = latest();
-    IF r.start IS NOT NULL THEN
-      UPDATE extent SET since = pos
-       WHERE volume_id = v AND inode_id = r.inode_id AND start >= r.start AND since = latest();
-      DELETE FROM extent_history
-       WHERE volume_id = v AND inode_id = r.inode_id AND start >= r.start AND until = latest()
-         AND since > p_row.keep;
-      UPDATE extent_history SET until = pos
-       WHERE volume_id = v AND inode_id = r.inode_id AND start >= r.start AND until = latest();
-    END IF;
-    IF r.is_gone THEN
-      DELETE FROM xattr_history
-       WHERE volume_id = v AND inode_id = r.inode_id AND until = latest() AND since > p_row.keep;
-      UPDATE xattr_history SET until = pos WHERE volume_id = v AND inode_id = r.inode_id AND until = latest();
-    END IF;
-  END LOOP;
-END
-$$;
-
-CREATE FUNCTION moved_path(p_path bytea, p_from bytea, p_to bytea) RETURNS bytea LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN substr(p_path, 1, length(p_from) + 1) = p_from || '/'::bytea
-            THEN p_to || substr(p_path, length(p_from) + 1) ELSE p_path END;
-
--- In the feed this transaction comes after the directories that others have moved meanwhile.
-CREATE FUNCTION follow_moves(v bigint, x xid8) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-  first bigint := (SELECT min(seen) FROM step WHERE volume_id = v AND xact = x);
-  c change;
-BEGIN
-  FOR c IN SELECT * FROM change
-            WHERE volume_id = v AND cursor > first AND kind = 'rename' AND type = 'd' ORDER BY cursor LOOP
-    UPDATE step
-       SET path = moved_path(path, c.old_path, c.path), old_path = moved_path(old_path, c.old_path, c.path)
-     WHERE volume_id = v AND xact = x AND seen < c.cursor
-       AND (moved_path(path, c.old_path, c.path) <> path OR moved_path(old_path, c.old_path, c.path) <> old_path);
-  END LOOP;
-END
-$$;
-
-CREATE FUNCTION finish_volume(v bigint, x xid8) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-  added log := append_log(v, 's', now_nanos());
-  count bigint := 0;
-  has_snapshots boolean;
-BEGIN
-  PERFORM FROM volume WHERE id = v AND name IS NOT NULL;
-  IF NOT FOUND THEN
-    RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
-  END IF;
-  PERFORM require_room_for_steps(added, x);
-  PERFORM finish_directories(v, x);
-  PERFORM place_rows(added, x);
-  IF added.feed THEN
-    PERFORM follow_moves(v, x);
-    INSERT INTO change
-    SELECT v, added.cursor + row_number() OVER (ORDER BY number), added.time, inode_id, kind, type, path, old_path
-      FROM step WHERE volume_id = v AND xact = x AND path IS NOT NULL;
-    GET DIAGNOSTICS count = ROW_COUNT;
-    PERFORM announce_changes(v) WHERE count > 0;
-  END IF;
-  WITH done AS (DELETE FROM step WHERE volume_id = v AND xact = x RETURNING *)
-  SELECT added.used_bytes + sum(bytes), added.used_files + sum(files), bool_or(kind = 'snapshot')
-    INTO added.used_bytes, added.used_files, has_snapshots
-    FROM done;
-  UPDATE log SET used_bytes = added.used_bytes, used_files = added.used_files, cursor = cursor + count
-   WHERE volume_id = v AND position = added.position;
-  IF has_snapshots THEN
-    PERFORM place_snapshots(added);
-  END IF;
-END
-$$;
-
--- Finishes all of a transaction's volumes, in an order that two transactions cannot cross.
-CREATE FUNCTION finish_transaction() RETURNS trigger
+-- Returns once NFS shows all that was committed before the call.
+CREATE OR REPLACE FUNCTION pgnfs.sync(volume text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
-  v bigint;
+  v bigint := volume_for(volume, false);
+  wanted bigint := (SELECT outside FROM log WHERE volume_id = v ORDER BY position DESC LIMIT 1);
+  started timestamptz := clock_timestamp();
+  holder bigint;
 BEGIN
-  -- Go to the end of the queue first. The application's own deferred checks may wait for locks,
-  -- which they must not do while we hold the log.
-  IF TG_OP = 'INSERT' THEN
-    UPDATE unfinished SET xact = xact WHERE xact = NEW.xact AND volume_id = NEW.volume_id;
-    RETURN NULL;
+  IF current_setting('transaction_isolation') <> 'read committed' THEN
+    RAISE feature_not_supported USING
+      MESSAGE = 'pgnfs.sync must see the server''s progress, so it needs the isolation level READ COMMITTED';
   END IF;
-  FOR v IN WITH done AS (DELETE FROM unfinished WHERE xact = NEW.xact RETURNING volume_id)
-           SELECT volume_id FROM done ORDER BY volume_id LOOP
-    IF EXISTS (SELECT FROM step WHERE volume_id = v AND xact = NEW.xact) THEN
-      PERFORM finish_volume(v, NEW.xact);
+  -- This transaction's own rows are not committed, and so are not waited for.
+  IF EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'advisory' AND objsubid = 1
+                AND ((classid::bigint << 32) | objid::bigint) = v) THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = 'pgnfs.sync cannot follow SET CONSTRAINTS in a transaction that wrote to the volume';
+  END IF;
+  WHILE wanted > coalesce((SELECT position FROM seen WHERE volume_id = v), 0) LOOP
+    SELECT token INTO holder FROM the_volume(v) o JOIN server s ON s.name = o.server WHERE o.name IS NOT NULL;
+    -- A server that starts later reads the log afresh, and one that is cut off stops answering
+    -- when its lease ends.
+    EXIT WHEN holder IS NULL;
+    IF clock_timestamp() - started > interval '1.7 s' AND pg_try_advisory_lock_shared(holder) THEN
+      PERFORM pg_advisory_unlock_shared(holder);
+      EXIT;
     END IF;
-  END LOOP;
-  RETURN NULL;
-END
-$$;
-
-CREATE CONSTRAINT TRIGGER finish_at_commit AFTER INSERT OR UPDATE ON unfinished
-  DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION finish_transaction();
-
--- Also under session_replication_role = replica, which some tools set to skip foreign keys.
-ALTER TABLE unfinished ENABLE ALWAYS TRIGGER finish_at_commit;
-
--- Every function that runs with its owner's rights gets the search path and the plans that pgnfs's
--- own sessions have. Anybody may call the API, which checks the grants, and nobody anything else.
-DO $$
-DECLARE
-  f regprocedure;
-BEGIN
-  FOR f IN SELECT oid FROM pg_proc
-            WHERE prosecdef AND pg_get_userbyid(proowner) = current_user
-              AND pronamespace IN ('pgnfs'::regnamespace, 'pgnfs_store'::regnamespace) LOOP
-    EXECUTE format('ALTER FUNCTION %s SET search_path = pg_catalog, pgnfs_store, pg_temp'
-      ' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off'
-      ' SET enable_indexscan = on SET jit = off SET standard_conforming_strings = on', f);
-    EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', f);
+    PERFORM pg_sleep(0.001);
   END LOOP;
 END
 $$;
-
-GRANT USAGE ON SCHEMA pgnfs TO PUBLIC;
-GRANT SELECT ON pgnfs.files TO PUBLIC;
-REVOKE ALL ON ALL FUNCTIONS IN SCHEMA pgnfs_store FROM PUBLIC;

@@ -1,0 +1,206 @@
+-- Snapshots, pins and schedules.
+
+-- Gives the snapshots that this transaction has added their position, which is that of a row of its.
+CREATE OR REPLACE FUNCTION place_snapshots(p_row log) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE snapshot
+     SET position = p_row.position, change_set = p_row.change_set, time = p_row.time,
+         used_bytes = p_row.used_bytes, used_files = p_row.used_files
+   WHERE volume_id = p_row.volume_id AND position IS NULL;
+  PERFORM apply_settings(p_row);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION add_snapshot(p_volume bigint, p_name text, p_schedule bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF p_name IS NULL OR p_name COLLATE "C" !~ '^[A-Za-z0-9][A-Za-z0-9._:+-]{0,127}$' THEN
+    RAISE invalid_name USING MESSAGE = 'a snapshot''s name has 1 to 128 letters, digits or any of'
+      ' . _ : + - and starts with a letter or digit';
+  END IF;
+  -- A server keeps the list in memory.
+  IF (SELECT count(*) FROM snapshot WHERE volume_id = p_volume) >= 10000 THEN
+    RAISE program_limit_exceeded USING MESSAGE = 'a volume can have at most 10,000 snapshots';
+  END IF;
+  INSERT INTO snapshot (volume_id, name, schedule) VALUES (p_volume, p_name, p_schedule)
+      ON CONFLICT DO NOTHING;
+  IF NOT FOUND THEN
+    RAISE duplicate_object USING MESSAGE = format('a snapshot named %s exists already', p_name);
+  END IF;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION take_snapshot(p_volume bigint, p_name text, p_schedule bigint, p_now bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM add_snapshot(p_volume, p_name, p_schedule);
+  PERFORM place_snapshots(append_log(p_volume, 's', p_now));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION existing_snapshot(p_volume bigint, p_name text) RETURNS snapshot
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  wanted snapshot;
+BEGIN
+  SELECT * INTO wanted FROM snapshot
+   WHERE volume_id = p_volume AND name = p_name AND position IS NOT NULL AND holder IS NULL;
+  IF NOT FOUND THEN
+    RAISE undefined_object USING MESSAGE = format('there is no snapshot named %s', p_name);
+  END IF;
+  RETURN wanted;
+END
+$$;
+
+-- What only this snapshot saw had ended by the next one. The caller appends to the log.
+CREATE OR REPLACE FUNCTION forget_snapshot(p_volume bigint, p_name text) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  was bigint;
+  following bigint;
+BEGIN
+  DELETE FROM snapshot WHERE volume_id = p_volume AND name = p_name RETURNING position INTO was;
+  IF FOUND THEN
+    SELECT min(position) INTO following FROM snapshot WHERE volume_id = p_volume AND position > was;
+    PERFORM queue_expiry(p_volume, was, coalesce(following, latest() - 1));
+  END IF;
+END
+$$;
+
+-- Keeps the present, or a snapshot, readable for as long as this session lasts.
+CREATE OR REPLACE FUNCTION take_pin(p_volume bigint, p_snapshot text, p_now bigint) RETURNS snapshot
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log := append_log(p_volume, 's', p_now);
+  pin snapshot;
+BEGIN
+  IF p_snapshot IS NOT NULL THEN
+    pin := existing_snapshot(p_volume, p_snapshot);
+  END IF;
+  pin.volume_id := p_volume;
+  pin.holder := random_bigint();
+  pin.name := '.' || pin.holder;
+  pin.cookie := 0;
+  pin.schedule := NULL;
+  PERFORM pg_advisory_lock(pin.holder);
+  INSERT INTO snapshot SELECT (pin).*;
+  PERFORM place_snapshots(added);
+  SELECT * INTO pin FROM snapshot WHERE volume_id = p_volume AND name = pin.name;
+  RETURN pin;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION drop_pin(p_volume bigint, p_holder bigint, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log := append_log(p_volume, 's', p_now);
+BEGIN
+  PERFORM forget_snapshot(p_volume, '.' || p_holder);
+  PERFORM apply_settings(added);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION delete_snapshot(p_volume bigint, p_name text, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log := append_log(p_volume, 's', p_now);
+BEGIN
+  PERFORM existing_snapshot(p_volume, p_name);
+  PERFORM forget_snapshot(p_volume, p_name);
+  PERFORM apply_settings(added);
+END
+$$;
+
+-- Returns a volume to a snapshot, having saved its present state as the snapshot p_backup.
+CREATE OR REPLACE FUNCTION restore_snapshot(p_volume bigint, p_name text, p_backup text, p_now bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint := p_volume;
+  s snapshot;
+  added log;
+  r remnant;
+  next_change bigint;
+BEGIN
+  -- Open SQL writers end first. Waiting for them later, with the log held, would stop NFS too.
+  -- New ones queue behind us, so we soon give up, and the caller tries again.
+  PERFORM set_config('lock_timeout', '250ms', true);
+  PERFORM pg_advisory_xact_lock(~v);
+  PERFORM set_config('lock_timeout', '0', true);
+  PERFORM take_snapshot(v, p_backup, NULL, p_now);
+  s := existing_snapshot(v, p_name);
+  added := append_log(v, 'r', p_now);
+  FOR r IN SELECT * FROM remnant WHERE volume_id = v LOOP
+    PERFORM clear_remnant(r, NULL);
+  END LOOP;
+
+  -- A row that is older than the snapshot is the same on both sides.
+  WITH gone AS (DELETE FROM inode WHERE volume_id = v AND since > s.position RETURNING *),
+       kept AS (INSERT INTO inode_history SELECT *, added.position FROM gone)
+  SELECT greatest(max(change) + 1, added.time) INTO next_change FROM gone;
+  WITH gone AS (DELETE FROM entry WHERE volume_id = v AND since > s.position RETURNING *)
+  INSERT INTO entry_history SELECT *, added.position FROM gone;
+  WITH gone AS (DELETE FROM extent WHERE volume_id = v AND since > s.position RETURNING *)
+  INSERT INTO extent_history SELECT *, added.position FROM gone;
+  WITH gone AS (DELETE FROM xattr WHERE volume_id = v AND since > s.position RETURNING *)
+  INSERT INTO xattr_history SELECT *, added.position FROM gone;
+
+  -- The change time and attribute move on, or clients would keep what they have cached.
+  INSERT INTO inode
+  SELECT v, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime,
+         added.time, birth_time, greatest(next_change, change + 1), parent, entries, layout, xattrs,
+         NULL, target, name, acl, added.position
+    FROM inode_history WHERE volume_id = v AND since <= s.position AND until > s.position;
+  INSERT INTO entry
+  SELECT v, directory_id, cookie, inode_id, name, added.position
+    FROM entry_history WHERE volume_id = v AND since <= s.position AND until > s.position;
+  INSERT INTO extent
+  SELECT v, inode_id, start, blob_id, length, blob_offset, added.position
+    FROM extent_history WHERE volume_id = v AND since <= s.position AND until > s.position;
+  INSERT INTO xattr
+  SELECT v, inode_id, name, value, added.position
+    FROM xattr_history WHERE volume_id = v AND since <= s.position AND until > s.position;
+  DELETE FROM orphan WHERE volume_id = v;
+  INSERT INTO orphan SELECT v, id FROM inode WHERE volume_id = v AND links = 0;
+
+  IF added.feed THEN
+    added.cursor := added.cursor + 1;
+    INSERT INTO change VALUES (v, added.cursor, added.time, 1, 'restore', 'd', '/', NULL);
+    PERFORM announce_changes(v);
+  END IF;
+  UPDATE log SET used_bytes = s.used_bytes, used_files = s.used_files, cursor = added.cursor
+   WHERE volume_id = v AND position = added.position;
+END
+$$;
+
+-- Takes the snapshots that are due, and deletes those that have had their time. Periods are counted
+-- from 1970, so a daily snapshot is taken at midnight UTC, or at the first chance after it.
+CREATE OR REPLACE FUNCTION follow_schedules(p_volume bigint, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  s schedule;
+  seconds bigint;
+  label text;
+  expired text;
+BEGIN
+  FOR s IN SELECT * FROM schedule WHERE volume_id = p_volume LOOP
+    seconds := s.every / 1000000000;
+    label := format('every-%s-%s',
+      CASE 0 WHEN seconds % 86400 THEN seconds / 86400 || 'd'
+             WHEN seconds % 3600 THEN seconds / 3600 || 'h'
+             WHEN seconds % 60 THEN seconds / 60 || 'm'
+             ELSE seconds || 's' END,
+      to_char(to_time(p_now - p_now % s.every) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS"Z"'));
+    CONTINUE WHEN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND name = label);
+    -- Old ones go only as a new one comes, so that the last is never lost.
+    FOR expired IN SELECT name FROM snapshot
+                    WHERE volume_id = p_volume AND schedule = s.every
+                      AND time - time % s.every <= p_now - p_now % s.every - s.keep LOOP
+      PERFORM forget_snapshot(p_volume, expired);
+    END LOOP;
+    PERFORM take_snapshot(p_volume, label, s.every, p_now);
+  END LOOP;
+END
+$$;

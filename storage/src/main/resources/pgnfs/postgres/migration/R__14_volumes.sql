@@ -1,0 +1,114 @@
+-- Creating, changing, moving and deleting volumes.
+
+-- Adds a volume with its root, unless the name is taken.
+CREATE OR REPLACE FUNCTION create_volume(p_volume bigint, p_name text, p_server text, p_now bigint, p_root inode)
+RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO volume (id, name, server, created) VALUES (p_volume, p_name, p_server, p_now)
+      ON CONFLICT (name) DO NOTHING;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  -- On Citus the nodes commit one after another, and a claim must wait for the last.
+  PERFORM pg_advisory_xact_lock(p_volume);
+  INSERT INTO inode SELECT (p_root).*;
+  INSERT INTO log (volume_id, position, change_set, time, used_bytes, used_files, origin)
+  VALUES (p_volume, 1, p_volume, p_now, 0, 1, 'r');
+  RETURN true;
+END
+$$;
+
+-- Changes those of a volume's settings that are not null. The row in the log tells the server.
+CREATE OR REPLACE FUNCTION set_policy(
+  p_volume bigint, p_max_bytes bigint, p_max_files bigint, p_compression text, p_dedup boolean,
+  p_now bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM append_log(p_volume, 's', p_now);
+  UPDATE volume
+     SET max_bytes = coalesce(p_max_bytes, max_bytes), max_files = coalesce(p_max_files, max_files),
+         compression = coalesce(p_compression, compression), dedup = coalesce(p_dedup, dedup)
+   WHERE id = p_volume;
+END
+$$;
+
+-- Gives a volume to another server. The row in the log keeps the old one from committing, and the
+-- count ends its answers from memory at its next beat.
+CREATE OR REPLACE FUNCTION move_volume(p_volume bigint, p_server text, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added log;
+  was text;
+BEGIN
+  IF p_server = (SELECT server FROM volume WHERE id = p_volume) THEN
+    RETURN;
+  ELSIF NOT EXISTS (SELECT FROM server WHERE name = p_server) THEN
+    RAISE undefined_object USING MESSAGE = format(
+      'no server named %s has run on this database: start pgnfs serve --name %1$s first', p_server);
+  END IF;
+  added := append_log(p_volume, 'r', p_now);
+  was := (SELECT server FROM volume WHERE id = p_volume);
+  UPDATE volume SET server = p_server, arrival = added.position WHERE id = p_volume;
+  -- Last, since that server's beats wait for this row.
+  UPDATE server SET departures = departures + 1 WHERE name = was;
+END
+$$;
+
+-- Takes a volume's name away, and tells whether it had one. The row in the log ends its commits.
+CREATE OR REPLACE FUNCTION delete_volume(p_name text, p_now bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint;
+BEGIN
+  UPDATE volume SET name = NULL WHERE name = p_name RETURNING id INTO v;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  PERFORM append_log(v, 'r', p_now);
+  RETURN true;
+END
+$$;
+
+-- Deletes some rows of a deleted volume, and at last its own. Returns the bytes of contents that went,
+-- or null if there is nothing to do for now.
+CREATE OR REPLACE FUNCTION purge_volume(p_volume bigint) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+  t regclass;
+  count bigint;
+  bytes bigint;
+BEGIN
+  PERFORM set_config('synchronous_commit', 'off', true);
+  PERFORM FROM volume WHERE id = p_volume AND name IS NULL FOR UPDATE;
+  -- An SQL transaction that is still open may have locked any of the rows.
+  IF NOT FOUND OR NOT pg_try_advisory_xact_lock(~p_volume) THEN
+    RETURN NULL;
+  END IF;
+  -- The log goes first, so that nobody takes what is left for a volume.
+  FOR t IN SELECT attrelid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+            WHERE attname = 'volume_id' AND relkind = 'r' AND relname <> 'blob'
+              AND relnamespace = 'pgnfs_store'::regnamespace
+            ORDER BY relname <> 'log' LOOP
+    EXECUTE format('DELETE FROM %1$s WHERE in_shard(volume_id, $1)'
+                   ' AND ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE volume_id = $1 LIMIT 10000))', t)
+      USING p_volume;
+    GET DIAGNOSTICS count = ROW_COUNT;
+    IF count = 10000 THEN
+      RETURN 0;
+    END IF;
+  END LOOP;
+  WITH first AS (
+         SELECT id, size, sum(size) OVER (ORDER BY id) - size AS before
+           FROM (SELECT id, size FROM blob_use WHERE volume_id = p_volume ORDER BY id LIMIT 5000) few),
+       gone AS (DELETE FROM blob
+                 WHERE volume_id = p_volume AND id <= (SELECT max(id) FROM first WHERE before < 33554432))
+  SELECT sum(size) INTO bytes FROM first WHERE before < 33554432;
+  IF bytes IS NULL THEN
+    DELETE FROM volume WHERE id = p_volume;
+  END IF;
+  PERFORM pg_stat_force_next_flush();
+  RETURN bytes;
+END
+$$;

@@ -1,0 +1,1 @@
+-- Changes to the tables that are not released yet.
