@@ -44,7 +44,8 @@ final class ExportCommand implements Runnable {
   @Option(
       names = "--no-same-owner",
       fallbackValue = "true",
-      description = "In a directory, let the files belong to you. Only root can keep their owners.")
+      description =
+          "In a directory, let the files belong to you. Only root can keep their owners. What only a file's group could do is not given to yours.")
   private boolean ownedByCaller;
 
   @Mixin private final DatabaseOptions options = new DatabaseOptions();

@@ -35,7 +35,7 @@ final class ImportCommand implements Runnable {
       names = "--user-xattrs-only",
       fallbackValue = "true",
       description =
-          "Keep only user.* attributes. ACLs, NFSv4's too, security labels and capabilities are dropped without a report.")
+          "Keep only user.* attributes. ACLs, NFSv4's too, security labels and capabilities are dropped without a report. Modes are still narrowed so that nobody gains by that.")
   private boolean userXattrsOnly;
 
   @Mixin private final DatabaseOptions options = new DatabaseOptions();

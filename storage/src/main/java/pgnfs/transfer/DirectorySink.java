@@ -5,10 +5,12 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import pgnfs.fs.Ace;
 import pgnfs.fs.Acl;
 import pgnfs.fs.AclXdr;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileType;
+import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.fs.XattrName;
 import pgnfs.tree.Member;
@@ -17,9 +19,12 @@ import pgnfs.tree.TreePath;
 /**
  * Writes a tree, which must come depth first, into a local directory. A file gets its name only
  * when it is complete, and a directory its owner, mode and times only when it is left.
+ *
+ * <p>Where an ACL or a group cannot be kept, the mode is narrowed so that nobody gains by that.
  */
 final class DirectorySink implements Sink {
   private static final int SET_ID_BITS = 06000;
+  private static final int SEARCH_BITS = 0011;
 
   private record Level(Descriptor directory, Report.Step leave) {}
 
@@ -38,6 +43,9 @@ final class DirectorySink implements Sink {
 
   /** The directories from the top down to the one that is being filled. */
   private final Deque<Level> levels = new ArrayDeque<>();
+
+  /** Whether the target keeps a mode that admits some whom the source's top keeps out. */
+  private boolean isTopWider;
 
   DirectorySink(Bytes directory, Report report, boolean setsOwners) throws IOException {
     this.report = report;
@@ -110,23 +118,38 @@ final class DirectorySink implements Sink {
       throw new Refusal("a symbolic link or another file has the name of this directory");
     }
 
-    boolean isLocked = (status.mode() & 0700) != 0700; // As an earlier run may have left it.
+    int safe = safeMode(member, status);
+    int whileFilled;
     if (path.isTop() && !top.isEmpty()) {
       // It may be somebody's home, which must not get the owner and mode of the volume's root.
+      isTopWider = (status.mode() & ~safe & SEARCH_BITS) != 0;
+      whileFilled = status.mode() | 0700;
       levels.push(
           new Level(
               directory,
               () -> {
-                if (isLocked) {
+                if (whileFilled != status.mode()) {
                   set(member, "mode", () -> directory.setMode(status.mode()));
                 }
               }));
     } else {
+      // An earlier run may have left it closed to its owner, or more open than it now is to be.
+      whileFilled = (status.mode() & (safe | SafeMode.PRIVATE)) | 0700;
       levels.push(new Level(directory, () -> describe(directory, member)));
     }
-    if (isLocked) {
-      set(member, "mode", () -> directory.setMode(status.mode() | 0700));
+    if (whileFilled != status.mode()) {
+      set(member, "mode", () -> directory.setMode(whileFilled));
     }
+  }
+
+  /** Returns the mode that a file can have with its present group, and without its ACL. */
+  private int safeMode(Member member, Status file) {
+    int mode = SafeMode.of(member) & (isExposed(member) ? SafeMode.PRIVATE : 07777);
+    return file.gid() == member.gid() ? mode : SafeMode.inOtherGroup(mode);
+  }
+
+  private boolean isExposed(Member member) {
+    return isTopWider && member.path().depth() == 1;
   }
 
   private Descriptor parentOf(TreePath path) throws IOException {
@@ -198,12 +221,8 @@ final class DirectorySink implements Sink {
     Status owned = file.status();
     boolean sameOwner = owned.uid() == member.uid() && owned.gid() == member.gid();
     // A program must not come to run as whoever exported it.
-    int mode = sameOwner || member.isDirectory() ? member.mode() : member.mode() & ~SET_ID_BITS;
-    boolean modeSet =
-        member.type() != FileType.SYMLINK && set(member, "mode", () -> file.setMode(mode));
-    if (member.acl() != null) {
-      setAcl(file, member, member.acl());
-    }
+    int mode = safeMode(member, owned) & (sameOwner || member.isDirectory() ? 07777 : ~SET_ID_BITS);
+    boolean modeSet = member.type() != FileType.SYMLINK && protect(file, member, mode, owned);
     boolean timesSet = set(member, "times", () -> file.setTimes(member.atime(), member.mtime()));
 
     // A file system may round or ignore these without an error.
@@ -211,7 +230,12 @@ final class DirectorySink implements Sink {
     if (ownerSet && !sameOwner) {
       report.lost(member.path(), "its owner was not kept");
     }
-    if (modeSet && result.mode() != member.mode()) {
+    // To give up the owner is to give up what only the group had.
+    boolean isAsAsked =
+        !setsOwners
+            && owned.gid() != member.gid()
+            && result.mode() == SafeMode.inOtherGroup(member.mode());
+    if (modeSet && result.mode() != member.mode() && !isAsAsked) {
       report.lost(
           member.path(), "its mode is %o instead of %o".formatted(result.mode(), member.mode()));
     }
@@ -220,11 +244,51 @@ final class DirectorySink implements Sink {
     }
   }
 
-  /** It comes after the mode, which would cut it. Only an NFSv4 mount takes one. */
-  private void setAcl(Descriptor file, Member member, Acl acl) throws IOException {
-    if (acl.addsToMode() || file.xattrNames().contains(Limits.ACL)) {
-      set(member, "ACL", () -> file.setXattr(Limits.ACL, AclXdr.encode(acl)));
+  /** Sets a mode that is safe by itself, and then the ACL. Only an NFSv4 mount takes one. */
+  private boolean protect(Descriptor file, Member member, int mode, Status owned)
+      throws IOException {
+    boolean isBare = set(member, "ACL", () -> removeAcl(file, mode));
+    boolean modeSet =
+        set(member, "mode", () -> file.setMode(isBare ? mode : mode & SafeMode.PRIVATE));
+    Acl acl = member.acl();
+    if (acl == null || !acl.addsToMode()) {
+      return modeSet;
     }
+    if (isExposed(member)) {
+      report.lost(member.path(), "its ACL is left out, since the target is more open than the top");
+    } else {
+      try {
+        Acl kept = owned.gid() == member.gid() ? acl : namingGroup(acl, member.gid());
+        set(member, "ACL", () -> file.setXattr(Limits.ACL, AclXdr.encode(kept)));
+      } catch (FsException e) {
+        report.lost(member.path(), "its ACL is left out, since it has no room to name its group");
+      }
+    }
+    return modeSet;
+  }
+
+  /** Replaces a list that the file got from its directory, whose entries the mode would open. */
+  private static void removeAcl(Descriptor file, int mode) throws IOException {
+    List<Bytes> names = file.xattrNames();
+    if (names.contains(PosixAcl.ATTRIBUTE)) {
+      file.setXattr(PosixAcl.ATTRIBUTE, PosixAcl.ofMode(mode));
+    }
+    if (names.contains(Limits.ACL) && Limits.addsToMode(file.xattr(Limits.ACL))) {
+      file.setXattr(Limits.ACL, AclXdr.encode(Acl.ofMode(mode & 0777)));
+    }
+  }
+
+  /** Keeps the entries for the file's group from passing to the group that it now has. */
+  private static Acl namingGroup(Acl acl, int gid) {
+    return new Acl(
+        acl.entries().stream()
+            .map(
+                each ->
+                    each.who() == Ace.Who.GROUP
+                        ? new Ace(
+                            each.allows(), Ace.Who.NAMED_GROUP, gid, each.flags(), each.rights())
+                        : each)
+            .toList());
   }
 
   private boolean set(Member member, String what, Report.Step step) throws IOException {

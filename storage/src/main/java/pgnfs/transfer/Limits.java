@@ -3,6 +3,7 @@ package pgnfs.transfer;
 import com.google.common.collect.ImmutableSortedMap;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -30,6 +31,13 @@ final class Limits {
   /** The attribute as which Linux shows the ACL of a file on an NFSv4 mount. */
   static final Bytes ACL = Bytes.utf8("system.nfs4_acl");
 
+  /** The records in which tar programs keep a POSIX ACL and an NFSv4 ACL as text. */
+  private static final Bytes POSIX_ACL_TEXT = Bytes.utf8("SCHILY.acl.access");
+
+  private static final Bytes ACL_TEXT = Bytes.utf8("SCHILY.acl.ace");
+
+  private static final Set<Bytes> ACLS = Set.of(ACL, ACL_TEXT, PosixAcl.ATTRIBUTE, POSIX_ACL_TEXT);
+
   private static final Name RESERVED = Name.of(".snapshots");
 
   private final Report report;
@@ -51,6 +59,15 @@ final class Limits {
     checkDepth(path);
     if (path.names().contains(RESERVED)) {
       throw new Refusal("the name .snapshots is reserved in a volume");
+    }
+  }
+
+  /** Tells whether an NFSv4 ACL says more than a mode, as a mount shows one for every file. */
+  static boolean addsToMode(Bytes acl) {
+    try {
+      return AclXdr.decode(acl.asBuffer()).addsToMode();
+    } catch (BufferUnderflowException | AclXdr.UnknownName | FsException e) {
+      return true;
     }
   }
 
@@ -79,32 +96,34 @@ final class Limits {
     private final FileType type;
     private final SortedMap<XattrName, Bytes> kept = new TreeMap<>();
     private int bytes;
-    private boolean hadAcl;
     private @Nullable Acl acl;
+    private boolean lostAcl;
+
+    /** The bits of the mode that are safe without the ACLs that were lost. */
+    private int limit = 07777;
 
     XattrFilter(TreePath path, FileType type) {
       this.path = path;
       this.type = type;
     }
 
-    /** Tells whether an attribute's namespace is one that a volume has. */
+    /** Tells whether an attribute's value is needed: to be kept, or to narrow the mode. */
     boolean admits(Bytes name) {
-      if (name.equals(ACL)) {
-        return !userXattrsOnly && type != FileType.SYMLINK; // A link's governs nothing.
+      if (ACLS.contains(name)) {
+        return type != FileType.SYMLINK; // A link's governs nothing.
       }
       int prefix = USER_PREFIX.length();
       boolean isUsers = name.length() > prefix && name.slice(0, prefix).equals(USER_PREFIX);
-      if (!isUsers && !userXattrsOnly) {
-        drop(name, "a volume has only NFSv4 ACLs and user.* attributes (see --user-xattrs-only)");
+      if (!isUsers) {
+        dropForeign(name);
       }
       return isUsers;
     }
 
     /** Adds an attribute that was admitted. */
     void add(Bytes name, Bytes value) {
-      if (name.equals(ACL)) {
-        hadAcl = true;
-        addAcl(value.asBuffer());
+      if (ACLS.contains(name)) {
+        addAcl(name, value);
         return;
       }
       Bytes rest = name.slice(USER_PREFIX.length(), name.length() - USER_PREFIX.length());
@@ -126,32 +145,73 @@ final class Limits {
       return new Xattrs(ImmutableSortedMap.copyOfSorted(kept));
     }
 
-    /** Gives the member its ACL, if it came with one. */
+    /** Gives the member its ACL, or else a mode that lets in nobody whom that kept out. */
     Member protect(Member member) {
-      if (acl == null) {
-        // To inherit in place of a list that was lost might let in others than either names.
-        return hadAcl ? member.withMode(member.mode()) : member;
-      }
       // Some servers show an empty list for every file.
-      boolean saysNothing = acl.entries().isEmpty() && (member.mode() & 0777) != 0;
-      return saysNothing ? member : member.withAcl(acl);
+      if (acl != null && (!acl.entries().isEmpty() || (member.mode() & 0777) == 0)) {
+        return withAcl(member, acl);
+      }
+      int mode = member.mode() & limit;
+      if (mode != member.mode() && !userXattrsOnly) {
+        report.lost(
+            path,
+            "its mode is %o instead of %o, so that nobody gains by the loss of its ACL"
+                .formatted(mode, member.mode()));
+      }
+      // To inherit in place of a list that was lost might let in others than either names.
+      return lostAcl || mode != member.mode() ? member.withMode(mode) : member;
     }
 
-    private void addAcl(ByteBuffer value) {
+    /** An archive of ours has the mode that is safe without the list, and the list has the rest. */
+    private Member withAcl(Member member, Acl given) {
+      int shared = given.mode() & ~SafeMode.PRIVATE;
+      boolean wasNarrowed =
+          (member.mode() & ~SafeMode.PRIVATE) == (shared & SafeMode.limitOf(given, type));
+      return (wasNarrowed ? member.withMode(member.mode() | shared) : member).withAcl(given);
+    }
+
+    private void addAcl(Bytes name, Bytes value) {
+      if (name.equals(ACL) && userXattrsOnly) {
+        lostAcl |= addsToMode(value);
+      } else if (name.equals(ACL)) {
+        acl = decode(value.asBuffer());
+        lostAcl |= acl == null;
+      } else {
+        dropForeign(name);
+        lostAcl = true;
+      }
+      if (name.equals(ACL)) {
+        limit &= SafeMode.limitOfXdr(value, type);
+      } else if (name.equals(ACL_TEXT)) {
+        limit &= SafeMode.limitOfText(Pax.text(value), type);
+      } else if (name.equals(POSIX_ACL_TEXT)) {
+        limit &= PosixAcl.limitOfText(Pax.text(value));
+      } else {
+        limit &= PosixAcl.limitOfAttribute(value);
+      }
+    }
+
+    private @Nullable Acl decode(ByteBuffer value) {
       try {
         Acl read = AclXdr.decode(value);
         read.requireFits(type);
-        if (value.hasRemaining()) {
-          drop(ACL, "it is damaged");
-        } else {
-          acl = read;
+        if (!value.hasRemaining()) {
+          return read;
         }
+        drop(ACL, "it is damaged");
       } catch (BufferUnderflowException e) {
         drop(ACL, "it is damaged");
       } catch (AclXdr.UnknownName e) {
         drop(ACL, "it names " + e.getMessage() + ", and a volume knows only numbers");
       } catch (FsException e) {
         drop(ACL, "it is too long, or has an entry that a volume does not support");
+      }
+      return null;
+    }
+
+    private void dropForeign(Bytes name) {
+      if (!userXattrsOnly) {
+        drop(name, "a volume has only NFSv4 ACLs and user.* attributes (see --user-xattrs-only)");
       }
     }
 

@@ -24,7 +24,8 @@ final class SparseMap {
   /** Returns the size that a member has with its holes. */
   static long sizeOf(TarInput.Header header, TarInput tar) throws IOException {
     Pax pax = header.pax();
-    long plain = header.entry().isOldGNUSparse() ? header.entry().getRealSize() : tar.remaining();
+    long plain =
+        header.entry().isOldGNUSparse() ? header.number(TarInput.Field.REAL_SIZE) : tar.remaining();
     return pax.number("GNU.sparse.realsize", pax.number("GNU.sparse.size", plain));
   }
 

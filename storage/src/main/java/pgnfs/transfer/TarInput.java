@@ -14,6 +14,7 @@ import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.apache.commons.compress.archivers.tar.TarUtils;
 import org.apache.commons.compress.archivers.zip.ZipEncoding;
 import org.apache.commons.compress.archivers.zip.ZipEncodingHelper;
+import org.apache.commons.compress.utils.ArchiveUtils;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 
@@ -27,10 +28,28 @@ final class TarInput {
   static final ZipEncoding BYTES_AS_CHARS =
       ZipEncodingHelper.getZipEncoding(StandardCharsets.ISO_8859_1);
 
-  private static final int UID_OFFSET = TarConstants.NAMELEN + TarConstants.MODELEN;
-
   /** For all that describes one member. A file's attributes take at most a quarter of this. */
   private static final int MAX_HEADER_BYTES = 1 << 20;
+
+  /**
+   * The numbers that are read here. Commons Compress cuts ids and devices to 32 signed bits, and
+   * refuses a real size in base 256, which GNU tar uses from 8 GiB on.
+   */
+  enum Field {
+    UID(108, TarConstants.UIDLEN),
+    GID(116, TarConstants.GIDLEN),
+    DEVICE_MAJOR(329, TarConstants.DEVLEN),
+    DEVICE_MINOR(337, TarConstants.DEVLEN),
+    REAL_SIZE(483, TarConstants.REALSIZELEN_GNU);
+
+    private final int offset;
+    private final int length;
+
+    Field(int offset, int length) {
+      this.offset = offset;
+      this.length = length;
+    }
+  }
 
   /**
    * All that comes before a member's data.
@@ -38,7 +57,16 @@ final class TarInput {
    * @param pax its extended records, with GNU's long names among them
    * @param oldMap the regions of a sparse member in GNU's own format
    */
-  record Header(TarArchiveEntry entry, Pax pax, SparseMap oldMap) {
+  record Header(Bytes block, TarArchiveEntry entry, Pax pax, SparseMap oldMap) {
+    long number(Field field) throws IOException {
+      byte[] digits = block.slice(field.offset, field.length).toArray();
+      try {
+        return TarUtils.parseOctalOrBinary(digits, 0, digits.length);
+      } catch (IllegalArgumentException e) {
+        throw new IOException("the archive has a damaged number", e);
+      }
+    }
+
     String name() {
       return pax.get("GNU.sparse.name").or(() -> pax.get("path")).orElseGet(entry::getName);
     }
@@ -77,12 +105,13 @@ final class TarInput {
   @Nullable Header next() throws IOException {
     Pax pax = global.latest();
     long headerBytes = 0;
-    for (TarArchiveEntry entry = nextEntry(); entry != null; entry = nextEntry()) {
+    for (Bytes block = nextBlock(); block != null; block = nextBlock()) {
+      TarArchiveEntry entry = decode(block.toArray());
       char flag = (char) entry.getLinkFlag();
       if ("xXgLK".indexOf(flag) < 0) {
         SparseMap oldMap = readOldMap(entry);
         begin(flag == '1' || flag == '5' ? 0 : pax.number("size", entry.getSize()));
-        return new Header(entry, pax, oldMap);
+        return new Header(block, entry, pax, oldMap);
       }
       begin(entry.getSize());
       long earlier = flag == 'g' ? global.encode().length() : headerBytes;
@@ -126,7 +155,7 @@ final class TarInput {
   }
 
   /** Reads past the end marker, so that a compressor checks its sum and no appended tar is lost. */
-  private @Nullable TarArchiveEntry nextEntry() throws IOException {
+  private @Nullable Bytes nextBlock() throws IOException {
     ByteStreams.exhaust(ByteStreams.limit(in, remaining));
     readExactly(padding);
     begin(0);
@@ -141,7 +170,7 @@ final class TarInput {
         throw new EOFException();
       }
       if (!isBlank || block.length < BLOCK) {
-        return decode(block);
+        return Bytes.wrap(block);
       }
     }
   }
@@ -152,20 +181,21 @@ final class TarInput {
           started ? "the archive has a damaged header" : "it is not a tar archive");
     }
     started = true;
-    var entry = new TarArchiveEntry(block, BYTES_AS_CHARS);
-    // The entry has cut these to 32 signed bits.
-    entry.setUserId(idAt(block, UID_OFFSET));
-    entry.setGroupId(idAt(block, UID_OFFSET + TarConstants.UIDLEN));
-    return entry;
-  }
-
-  private static long idAt(byte[] block, int offset) {
-    return TarUtils.parseOctalOrBinary(block, offset, TarConstants.UIDLEN);
+    // Other formats have a part of the path in that place.
+    if (ArchiveUtils.matchAsciiBuffer(
+        TarConstants.MAGIC_GNU, block, TarConstants.MAGIC_OFFSET, TarConstants.MAGICLEN)) {
+      Field size = Field.REAL_SIZE;
+      Arrays.fill(block, size.offset, size.offset + size.length, (byte) 0);
+    }
+    return new TarArchiveEntry(block, BYTES_AS_CHARS);
   }
 
   private SparseMap readOldMap(TarArchiveEntry entry) throws IOException {
     var map = new SparseMap();
     if (entry.isOldGNUSparse()) {
+      if (entry.getSparseHeaders() == null) {
+        throw new IOException("the archive has a sparse file in another format than GNU's");
+      }
       addAll(map, entry.getSparseHeaders());
       for (boolean more = entry.isExtended(); more; ) {
         var extension = new TarArchiveSparseEntry(readExactly(BLOCK));

@@ -116,7 +116,7 @@ final class TarSink implements Sink {
 
     TarArchiveEntry entry = entry(name, flag, size, member);
     entry.setLinkName(target);
-    entry.setMode(member.mode());
+    entry.setMode(SafeMode.of(member)); // Most who unpack the archive will not get the ACL.
     entry.setUserId(Integer.toUnsignedLong(member.uid()));
     entry.setGroupId(Integer.toUnsignedLong(member.gid()));
     entry.setDevMajor(member.device().major());

@@ -20,7 +20,7 @@ import pgnfs.tree.Xattrs;
 final class TarSource {
   private static final String LIBARCHIVE_XATTR_PREFIX = "LIBARCHIVE.xattr.";
 
-  /** Records of ACLs as text, security labels and file flags, which are not read. */
+  /** Records of ACLs as text, security labels and file flags, which are not kept. */
   private static final Pattern FOREIGN = Pattern.compile("SCHILY\\.(acl\\..*|fflags)|RHT\\..*");
 
   private final TarInput tar;
@@ -58,10 +58,23 @@ final class TarSource {
   }
 
   private Member describe(TarInput.Header header) throws IOException {
-    TarArchiveEntry entry = header.entry();
-    Pax pax = header.pax();
     TreePath path = path(header.name(), "its path");
     FileType type = typeOf(header);
+    try {
+      return describe(header, path, type);
+    } catch (Refusal refusal) {
+      if (type == FileType.DIRECTORY) {
+        // Its files would go into a directory that was made for them, and is open to all.
+        throw new IOException(
+            "the directory %s is damaged, since %s".formatted(path, refusal.getMessage()), refusal);
+      }
+      throw refusal;
+    }
+  }
+
+  private Member describe(TarInput.Header header, TreePath path, FileType type) throws IOException {
+    TarArchiveEntry entry = header.entry();
+    Pax pax = header.pax();
     Instant mtime = pax.time("mtime", entry.getLastModifiedTime().toInstant());
     boolean isDevice = type == FileType.BLOCK_DEVICE || type == FileType.CHARACTER_DEVICE;
     Limits.XattrFilter filter = limits.new XattrFilter(path, type);
@@ -70,13 +83,13 @@ final class TarSource {
             path,
             type,
             type == FileType.SYMLINK ? 0777 : entry.getMode() & 07777,
-            unsigned(pax, "uid", entry.getLongUserId()),
-            unsigned(pax, "gid", entry.getLongGroupId()),
+            unsigned(pax, "uid", header.number(TarInput.Field.UID)),
+            unsigned(pax, "gid", header.number(TarInput.Field.GID)),
             type == FileType.REGULAR ? SparseMap.sizeOf(header, tar) : 0,
             isDevice
                 ? new Device(
-                    unsigned(pax, "SCHILY.devmajor", entry.getDevMajor()),
-                    unsigned(pax, "SCHILY.devminor", entry.getDevMinor()))
+                    unsigned(pax, "SCHILY.devmajor", header.number(TarInput.Field.DEVICE_MAJOR)),
+                    unsigned(pax, "SCHILY.devminor", header.number(TarInput.Field.DEVICE_MINOR)))
                 : Device.NONE,
             type == FileType.SYMLINK ? Pax.bytes(header.linkName()) : Bytes.EMPTY,
             pax.time("atime", mtime),
@@ -144,8 +157,8 @@ final class TarSource {
         } catch (IllegalArgumentException e) {
           throw new Refusal("one of its attributes is damaged");
         }
-      } else if (FOREIGN.matcher(key).matches()) {
-        filter.admits(Pax.bytes(key));
+      } else if (FOREIGN.matcher(key).matches() && filter.admits(Pax.bytes(key))) {
+        filter.add(Pax.bytes(key), Pax.bytes(pax.last(key)));
       }
     }
     return filter.kept();

@@ -151,7 +151,7 @@ class AclTransferTest extends TransferFixture {
   }
 
   @Test
-  void listThatCannotBeReadIsNamedAndItsFileKeepsItsMode() throws IOException {
+  void listThatCannotBeReadIsNamedAndNothingIsInheritedInItsPlace() throws IOException {
     fill("1");
     transfer("a").exportTo(place("out.tar"), null, true);
     sh(
@@ -165,11 +165,13 @@ class AclTransferTest extends TransferFixture {
     assertThat(problems)
         .satisfiesExactly(
             line -> assertThat(line).contains("/team", "alice@site"),
-            line -> assertThat(line).contains("/plain", "damaged"));
+            line -> assertThat(line).contains("/plain", "damaged"),
+            line -> assertThat(line).contains("/plain", "600 instead of 644"));
     assertThat(at("b/team")).returns(0700, Attributes::mode).returns(null, Attributes::acl);
     problems.clear();
     transfer("c").importFrom(place("out.tar"), true);
     assertThat(problems).isEmpty();
-    assertThat(at("c/large").acl()).isEqualTo(TEAM.inheritedBy(FileType.REGULAR).withMode(0600, 0));
+    assertThat(at("c/large")).returns(0600, Attributes::mode).returns(null, Attributes::acl);
+    assertThat(at("c/").acl()).isNotNull();
   }
 }

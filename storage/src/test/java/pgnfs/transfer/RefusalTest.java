@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.Arrays;
 import java.util.Map;
+import org.apache.commons.compress.archivers.tar.TarUtils;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
@@ -76,6 +80,37 @@ class RefusalTest extends TransferFixture {
     problems.clear();
     transfer("/").importFrom(place("in.tar"), true);
     assertThat(problems).hasSize(2);
+  }
+
+  @Test
+  void numbersInBase256ThatDoNotFitAreNotCutShort() throws IOException {
+    sh("truncate -s 8G f; tar -S --format=gnu -cf in.tar f");
+    byte[] sound = Files.readAllBytes(scratch.resolve("in.tar"));
+
+    byte[] device = sound.clone();
+    device[156] = '3';
+    ByteBuffer.wrap(device).putLong(329, Long.MIN_VALUE | (1L << 32) | 1);
+    importWithChecksum(device);
+    byte[] negativeSize = sound.clone();
+    Arrays.fill(negativeSize, 483, 495, (byte) 0xff);
+    importWithChecksum(negativeSize);
+    assertThat(problems)
+        .satisfiesExactly(
+            line -> assertThat(line).contains("devmajor does not fit"),
+            line -> assertThat(line).contains("damaged"));
+
+    byte[] hugeSize = sound.clone();
+    hugeSize[484] = 1;
+    assertThatThrownBy(() -> importWithChecksum(hugeSize)).hasMessageContaining("damaged number");
+    assertThat(served()).isEmpty();
+  }
+
+  private void importWithChecksum(byte[] archive) throws IOException {
+    Arrays.fill(archive, 148, 156, (byte) ' ');
+    long sum = TarUtils.computeCheckSum(Arrays.copyOf(archive, TarInput.BLOCK));
+    TarUtils.formatCheckSumOctalBytes(sum, archive, 148, 8);
+    Files.write(scratch.resolve("in.tar"), archive);
+    importFrom("in.tar");
   }
 
   @Test

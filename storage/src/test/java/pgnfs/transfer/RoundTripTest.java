@@ -120,6 +120,30 @@ class RoundTripTest extends TransferFixture {
   }
 
   @Test
+  void everyTarFormatKeepsNumbersThatAreTooLargeForOctal() throws IOException {
+    sh(
+        """
+        mkdir in && cd in && echo z >later && truncate -s 8G all-hole
+        for at in 0 7 8 9 64 65 1000; do echo $at | dd of=disk bs=1G seek=$at status=none; done
+        touch -d '1960-01-01 UTC' disk; touch -d '2250-01-01 UTC' all-hole; touch -d 2020-01-01 later .
+        if [ $UID = 0 ]; then chown 4294967294:3000000 disk; fi
+        for f in gnu oldgnu; do tar -S --format=$f -cf ../$f .; done
+        for v in 0.0 0.1 1.0; do tar -S --format=pax --sparse-version=$v -cf ../$v .; done
+        """);
+    for (String format : List.of("gnu", "oldgnu", "0.0", "0.1", "1.0")) {
+      transfer(format).importFrom(place(format), false);
+      transfer(format).exportTo(place("out-" + format), null, true);
+      assertSameTree("out-" + format, "in");
+      assertThat(
+              sh(
+                  "for at in 0 7 8 9 64 65 1000; do dd if=out-%s/disk bs=1 skip=${at}G count=5 status=none; done | tr -d '\\0'"
+                      .formatted(format)))
+          .isEqualTo("0\n7\n8\n9\n64\n65\n1000\n");
+    }
+    assertThat(problems).isEmpty();
+  }
+
+  @Test
   void compressionIsToldByTheContentsAndNotByTheName() throws IOException {
     sh("mkdir in; seq 9999 >in/BZh91; tar -cf plain -C in BZh91");
     importFrom("plain");
