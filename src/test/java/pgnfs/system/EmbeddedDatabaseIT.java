@@ -40,6 +40,16 @@ class EmbeddedDatabaseIT {
     assertThat(Files.getPosixFilePermissions(home)).isEqualTo(mode);
   }
 
+  @Test
+  void onlyServeMakesADatabaseInTheDefaultDirectory() throws Exception {
+    Pgnfs user = Pgnfs.asOrdinaryUser(sandbox, sandbox.path("home"));
+
+    assertThat(user.run("volume", "create", "photos").refused())
+        .contains("no embedded database", "--data-dir");
+    assertThat(user.with("SUDO_USER", "ann").run("url").refused()).contains("without sudo");
+    assertThat(sandbox.path("home")).isEmptyDirectory();
+  }
+
   private void assertServesAndStops(Pgnfs jar, DataDirectory data, boolean bundled)
       throws Exception {
     String major = bundled ? "18" : installedMajorVersion();
@@ -86,13 +96,18 @@ class EmbeddedDatabaseIT {
     Child one = pgnfs.start("volume", "create", "one");
     Child two = pgnfs.start("volume", "create", "two", "--server=other");
     one.finish().succeededQuietly();
-    two.finish().succeededQuietly();
+    Outcome early = two.finish();
+    early.succeeded();
+    assertThat(early.err()).hasLineCount(1).contains("No server named other has run");
     assertThat(directory.postmaster()).isEmpty();
 
     Server server = pgnfs.serve();
     ProcessHandle postmaster = directory.postmaster().orElseThrow();
     assertThat(pgnfs.run("volume", "list").succeededQuietly()).contains("one", "two");
     Server other = pgnfs.serve("--name=other");
+    pgnfs.run("volume", "set", "one", "--server=other").succeededQuietly();
+    assertThat(pgnfs.run("volume", "set", "one", "--server=othre").err())
+        .contains("No server named othre", "only default, other");
     server.stop().succeededQuietly();
     assertThat(directory.postmaster()).contains(postmaster);
 

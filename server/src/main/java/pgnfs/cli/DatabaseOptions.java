@@ -46,8 +46,16 @@ final class DatabaseOptions {
           "The programs for the embedded database, or 'bundled' for those in the jar (default: installed ones, else bundled).")
   private @Nullable String programs;
 
-  /** Starts the embedded database, if that is the one chosen. */
+  /**
+   * Makes an embedded database only in a directory that was named. The default one depends on the
+   * user, so under sudo a command would otherwise work on a database that no server uses.
+   */
   ChosenDatabase open() {
+    return directory == null ? openExisting() : openOrCreate();
+  }
+
+  /** Starts the embedded database, if that is the one chosen. */
+  ChosenDatabase openOrCreate() {
     if (isExternal()) {
       var address = DatabaseAddress.parse(requireNonNull(url), System.getenv());
       return ChosenDatabase.external(
@@ -64,9 +72,18 @@ final class DatabaseOptions {
   /** Makes no embedded database, since a check or a backup of a mistyped directory must fail. */
   ChosenDatabase openExisting() {
     if (!isExternal() && EmbeddedDatabase.isMissingIn(dataDirectory())) {
-      throw new SetupException("There is no embedded database in " + dataDirectory() + ".");
+      throw new SetupException("There is no embedded database in " + dataDirectory() + advice());
     }
-    return open();
+    return openOrCreate();
+  }
+
+  private String advice() {
+    if (directory != null) {
+      return ".";
+    }
+    return ", this user's default directory: run the command as the user of pgnfs serve"
+        + (System.getenv("SUDO_USER") == null ? "" : " (perhaps without sudo)")
+        + ", give the server's --data-dir or --database, or start pgnfs serve to make a new one.";
   }
 
   ChosenDatabase openForBackup() {

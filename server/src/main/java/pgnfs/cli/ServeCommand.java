@@ -151,7 +151,7 @@ final class ServeCommand implements Runnable {
         Identity.ofThisProcess(name, PgnfsCommand.Version.number(), engineOptions.name());
     try (var monitor = new Monitor(identity, exports, logOptions.slowOperation());
         HttpPort http = httpOptions.open(bind, monitor.routes());
-        ChosenDatabase chosen = databaseOptions.open()) {
+        ChosenDatabase chosen = databaseOptions.openOrCreate()) {
       chosen.embedded().ifPresent(EmbeddedDatabase::supervise);
       var loop = new ServeLoop(shutdown, monitor, http);
       // A database that has answered once is always waited for after that.

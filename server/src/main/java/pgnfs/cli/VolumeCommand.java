@@ -5,11 +5,14 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.Charset;
+import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Sizes;
 import pgnfs.fs.VolumeName;
 import pgnfs.postgres.NewVolume;
+import pgnfs.postgres.ProcessReports;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.Space;
 import pgnfs.postgres.VolumePolicy;
@@ -63,6 +66,7 @@ final class VolumeCommand {
                       server != null ? server : ownServer(), owner.uid(), owner.gid(), mode));
           settings.applyTo(session.admin(name));
           session.report("Created the volume " + name);
+          warnIfUnused(session, server);
         });
   }
 
@@ -151,6 +155,9 @@ final class VolumeCommand {
           }
           settings.applyTo(session.admin(name));
           session.report("Changed the volume " + name);
+          if (server != null) {
+            warnIfUnused(session, server);
+          }
         });
   }
 
@@ -200,6 +207,19 @@ final class VolumeCommand {
       return answer != null && answer.strip().matches("(?i)y|yes");
     } catch (IOException e) {
       return false;
+    }
+  }
+
+  /** A volume may come before its server, so a name that may be mistyped is no error. */
+  private static void warnIfUnused(Session session, @Nullable String given) {
+    String server = given != null ? given : ownServer();
+    List<String> used =
+        new ProcessReports(session.database())
+            .read(Duration.ZERO).stream().map(ProcessReports.Server::name).toList();
+    if (!used.contains(server) && (given != null || !used.isEmpty())) {
+      System.err.printf(
+          "pgnfs: No server named %s has run on this database%s, so the volume is not served until pgnfs serve --name %1$s starts.%n",
+          server, used.isEmpty() ? "" : " (only " + String.join(", ", used) + ")");
     }
   }
 
