@@ -44,10 +44,19 @@ final class ExportOptions {
     if (file != null) {
       sources.add(new Exports.Source(file.toString(), read(file)));
     }
-    lines.forEach(
-        line ->
-            sources.add(new Exports.Source("--export '" + line.replace('\n', ' ') + "'", line)));
+    lines.forEach(line -> sources.add(source(line)));
     return Exports.parse(sources);
+  }
+
+  private static Exports.Source source(String line) {
+    String origin = "--export '" + line.replace('\n', ' ') + "'";
+    // Java decodes arguments by the locale, so with LANG=C it cannot tell which character it was.
+    if (line.replaceAll("(^|\\s)#.*", "").contains("\uFFFD")) {
+      throw new SetupException(
+          "In %s: a character is not ASCII, such as a no-break space or a curly quote; type the rule again."
+              .formatted(origin));
+    }
+    return new Exports.Source(origin, line);
   }
 
   private static String read(Path file) {

@@ -3,10 +3,12 @@ package pgnfs.export;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeName;
+import pgnfs.watch.OddCharacters;
 
 /** Reads the syntax of exports(5). */
 final class ExportsParser {
@@ -16,7 +18,11 @@ final class ExportsParser {
   private static final Pattern TOKEN =
       Pattern.compile(
           "(?<comment>#.*)|(?<continued>\\\\\\s*$)"
-              + "|(?<word>(?:\"[^\"]*\"|[^\\s\"\\\\]|\\\\(?!\\s*$))++)|\"");
+              + "|(?<word>(?:\"[^\"]*\"|[^\\s\"\\\\]|\\\\(?!\\s*$))++)|\"",
+          Pattern.DOTALL);
+
+  /** The end of one client, with or without options, and then a comma or a semicolon. */
+  private static final Pattern LIST = Pattern.compile("[^()]*(?:\\([^()]*\\))?[,;]");
 
   private static final Pattern CLIENT = Pattern.compile("([^()]*)(?:\\(([^()]*)\\))?");
 
@@ -67,6 +73,13 @@ final class ExportsParser {
   }
 
   private void readWord(String word) {
+    Optional<String> oddity = OddCharacters.describe(word);
+    if (oddity.isPresent()) {
+      throw new Mistake(oddity.get());
+    }
+    if (word.startsWith("'")) {
+      throw new Mistake("single quotes are for the shell; remove them");
+    }
     if (path == null) {
       volume = volumeAt(word);
       path = word;
@@ -78,6 +91,11 @@ final class ExportsParser {
   }
 
   private void readClient(String word) {
+    if (LIST.matcher(word).lookingAt()) {
+      throw new Mistake(
+          "\"%s\" has a comma or a semicolon after a client; put spaces between clients, and give each its options, as in 10.0.0.1(rw) 10.0.0.2(rw)"
+              .formatted(word));
+    }
     Matcher parts = CLIENT.matcher(word);
     if (!parts.matches()) {
       throw new Mistake(

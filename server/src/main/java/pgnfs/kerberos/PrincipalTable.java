@@ -12,18 +12,20 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.postgres.SetupException;
+import pgnfs.watch.OddCharacters;
 
 /** The users of principals, from lines such as {@code alice@EXAMPLE.COM 1000 100,27}. */
 record PrincipalTable(Map<String, Caller> users) {
   static final PrincipalTable EMPTY = new PrincipalTable(Map.of());
 
   private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
-  private static final Pattern COMMENT = Pattern.compile("(^|\\s)#.*");
+  private static final Pattern COMMENT = Pattern.compile("(^|\\s)#.*", Pattern.DOTALL);
   private static final String BYTE_ORDER_MARK = "\uFEFF";
 
   /** No file can belong to this id. */
@@ -32,17 +34,11 @@ record PrincipalTable(Map<String, Caller> users) {
   /** Throws a SetupException at the first mistake. */
   static PrincipalTable parse(Path file, Bytes contents) {
     String text = new String(contents.toArray(), StandardCharsets.UTF_8);
-    if (text.contains("\0")) {
-      throw new SetupException("The file " + file + " is not text in UTF-8.");
-    }
     List<String> lines = text.replace(BYTE_ORDER_MARK, "").lines().toList();
     Map<String, Caller> users = new HashMap<>();
     for (int number = 1; number <= lines.size(); number++) {
-      List<String> words = WORDS.splitToList(COMMENT.matcher(lines.get(number - 1)).replaceAll(""));
       try {
-        if (!words.isEmpty()) {
-          add(words, users);
-        }
+        add(COMMENT.matcher(lines.get(number - 1)).replaceAll(""), users);
       } catch (IllegalArgumentException e) {
         throw new SetupException("In %s, line %d: %s.".formatted(file, number, e.getMessage()));
       }
@@ -54,9 +50,24 @@ record PrincipalTable(Map<String, Caller> users) {
     return users.get(principal);
   }
 
-  private static void add(List<String> words, Map<String, Caller> users) {
-    checkArgument(words.size() == 3, "a line has the form PRINCIPAL UID GID[,GID...]");
+  private static void add(String line, Map<String, Caller> users) {
+    Optional<String> oddity = OddCharacters.describe(line);
+    if (oddity.isPresent()) {
+      throw new IllegalArgumentException(oddity.get());
+    }
+    List<String> words = WORDS.splitToList(line);
+    if (words.isEmpty()) {
+      return;
+    }
+    // A principal with stray punctuation would match no ticket, and leave its user anonymous.
     String principal = words.get(0);
+    checkArgument(
+        !principal.matches("'.*|.*'|.*\".*"), "the principal is quoted; remove the quotes");
+    checkArgument(
+        !principal.matches(".*@.*[,;:].*|.*,.*"),
+        "\"%s\" has a comma, colon or semicolon; a line has one principal, and spaces between its words",
+        principal);
+    checkArgument(words.size() == 3, "a line has the form PRINCIPAL UID GID[,GID...]");
     checkArgument(
         principal.matches("[^*]+@[^@*]+"),
         "\"%s\" is not a whole principal, such as alice@EXAMPLE.COM",

@@ -1,4 +1,7 @@
-/** Follows files of settings as they change. Uses log and thread. */
+/**
+ * Follows files of settings as they change, and names stray characters in them. Uses log and
+ * thread.
+ */
 @NullMarked
 package pgnfs.watch;
 
