@@ -29,7 +29,7 @@ class CommandsIT {
     assertThat(server.stop().succeededQuietly())
         .contains(
             "127.0.0.1:" + server.port(), database.address().toString(), "127.0.0.1:/data /mnt")
-        .containsIgnoringCase("every local user");
+        .containsIgnoringCase("local mounts, root and pgnfs's own user");
   }
 
   @Test

@@ -59,12 +59,19 @@ record Clients(Bytes network, int prefix) {
             && contains(later.network.toArray()));
   }
 
-  String describe() {
+  boolean isLoopback() {
+    return !network.isEmpty() && address().isLoopbackAddress();
+  }
+
+  String describe(boolean needsPrivilege) {
     if (network.isEmpty()) {
       return "Every client that can reach the port";
     }
-    if (address().isLoopbackAddress()) {
-      return "Every local user (" + this + ")";
+    if (isLoopback()) {
+      return (needsPrivilege ? "Local mounts, root and pgnfs's own user" : "Every local user")
+          + " ("
+          + this
+          + ")";
     }
     return (isNetwork() ? "Every client in " : "The client ") + this;
   }

@@ -34,7 +34,8 @@ public final class Exports {
     return new Exports(
         ExportsParser.parse(List.of(source)),
         List.of(
-            "Every local user may read and write every volume, as any user, root included.",
+            "Local mounts, root and pgnfs's own user may read and write every volume,"
+                + " as any user, root included.",
             "No other machine is admitted."));
   }
 

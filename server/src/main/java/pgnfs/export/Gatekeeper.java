@@ -47,7 +47,7 @@ public final class Gatekeeper {
         .find(origin.address(), volume)
         .map(Rule::options)
         .filter(Options::insecureLocks)
-        .filter(options -> options.lack(origin, credential.flavor()) != Lack.PORT)
+        .filter(options -> options.admitsPort(origin, credential.flavor()))
         .map(options -> options.grantInsecureLock(credential))
         .or(() -> admit(origin, credential, volume));
   }

@@ -4,7 +4,7 @@ package pgnfs.export;
 public enum Lack {
   /** No rule is for its address and the volume. */
   RULE,
-  /** The rule has {@code secure}, and its port is not a reserved one. */
+  /** The rule lacks {@code insecure}, and its origin is not privileged. */
   PORT,
   /** Its connection is not as the rule's {@code xprtsec=} says. */
   CHANNEL,

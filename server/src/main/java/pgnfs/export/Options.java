@@ -19,7 +19,7 @@ import pgnfs.rpc.Origin;
  *
  * @param common what each {@code sec=} starts from
  * @param flavors those that are accepted, the preferred one first
- * @param secure whether a call without Kerberos must come from a reserved port
+ * @param secure whether a call without Kerberos must have a privileged origin
  * @param insecureLocks whether NFSv3's locks are served whatever their flavor and channel
  */
 record Options(
@@ -34,14 +34,14 @@ record Options(
   /** No file can belong to this id, which chown(2) reads as "no change". */
   static final int NO_ID = -1;
 
-  /** The defaults of exports(5), but for {@code insecure}: NAT changes source ports. */
+  /** The defaults of exports(5). */
   static final Options DEFAULTS =
       new Options(
           Rights.DEFAULTS,
           ImmutableMap.of(Flavor.SYS, Rights.DEFAULTS, Flavor.NONE, Rights.DEFAULTS),
           EnumSet.allOf(Origin.Channel.class),
           Caller.of(NOBODY, NOBODY),
-          /* secure= */ false,
+          /* secure= */ true,
           /* insecureLocks= */ false);
 
   /** Returns these options as changed by a list such as "rw,anonuid=7". */
@@ -51,13 +51,21 @@ record Options(
 
   /** Returns null if such a call is admitted. */
   @Nullable Lack lack(Origin origin, Flavor flavor) {
-    if (secure && !origin.hasReservedPort() && !flavor.isKerberos()) {
+    // A client that needs Kerberos learns so by a call with another flavor, from whatever port.
+    boolean isSentToKerberos =
+        !flavors.containsKey(flavor) && flavors.keySet().stream().anyMatch(Flavor::isKerberos);
+    if (!admitsPort(origin, flavor) && !isSentToKerberos) {
       return Lack.PORT;
     }
     if (!channels.contains(origin.channel())) {
       return Lack.CHANNEL;
     }
     return flavors.containsKey(flavor) ? null : Lack.FLAVOR;
+  }
+
+  /** As in exports(5), Kerberos excuses the port and TLS does not, since it proves no user. */
+  boolean admitsPort(Origin origin, Flavor flavor) {
+    return !secure || origin.isPrivileged() || flavor.isKerberos();
   }
 
   /** Tells whether an origin can do under these options all that another can under its own. */

@@ -13,6 +13,10 @@ import pgnfs.log.Throttle;
 
 /** Tells the operator of a refused client, and of the rule that would admit it. */
 public final class RefusalLog {
+  private static final String RESERVED_PORT =
+      "a source port below 1024. Mount as root, on macOS with '-o resvport'."
+          + " Behind NAT, add 'insecure' to the rule, which lets every user there act as any other";
+
   private final Throttle throttle;
 
   public RefusalLog(Ticker ticker) {
@@ -29,7 +33,7 @@ public final class RefusalLog {
           String address = Splitter.on('%').splitToList(InetAddresses.toAddrString(client)).get(0);
           return switch (lack) {
             case RULE -> noRule(address, path);
-            case PORT -> unmet(address, path, "a source port below 1024, by 'secure'");
+            case PORT -> unmet(address, path, RESERVED_PORT);
             case CHANNEL -> unmet(address, path, "another kind of connection, by 'xprtsec='");
             case FLAVOR -> unmet(address, path, "another flavor, by 'sec='");
           };

@@ -37,14 +37,15 @@ final class RuleText {
 
   private static String sentence(Rule rule, Group group, List<Flavor> flavors) {
     Options options = rule.options();
+    boolean needsPrivilege = options.secure() && !group.isKerberos();
     return "%s may %s %s%s%s%s, %s."
         .formatted(
-            rule.clients().describe(),
+            rule.clients().describe(needsPrivilege),
             group.rights().readOnly() ? "read" : "read and write",
             rule.path(),
             group.isKerberos() ? " with " + Joiner.on(" or ").join(flavors) : "",
             channels(options.channels()),
-            options.secure() && !group.isKerberos() ? " from a port below 1024" : "",
+            needsPrivilege && !rule.clients().isLoopback() ? " from a port below 1024" : "",
             identity(options.anonymous(), group, flavors));
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -43,10 +44,17 @@ final class ClientConnection implements RpcConnection {
   /** Null once the connection cannot change to TLS. Only the I/O thread uses it. */
   private @Nullable TlsOffer tls;
 
+  /** Null once it has been asked, or if it need not be. Only the I/O thread uses it. */
+  private @Nullable LocalClients localClients;
+
+  /** Only the I/O thread uses it. */
+  private boolean isOriginKnown;
+
   ClientConnection(
       NIOConnection socket,
       Budget callBudget,
       Budget replyBudget,
+      LocalClients localClients,
       @Nullable TlsOffer tls,
       CallObserver observer) {
     this.tls = tls;
@@ -54,6 +62,8 @@ final class ClientConnection implements RpcConnection {
     this.peer = (InetSocketAddress) socket.getPeerAddress();
     this.local = ((InetSocketAddress) socket.getLocalAddress()).getAddress();
     origin = Origin.of(peer, Origin.Channel.NONE);
+    isOriginKnown = origin.isPrivileged();
+    this.localClients = isOriginKnown ? null : localClients;
     Runnable wake = () -> onIoThread(roomListener);
     this.calls = callBudget.newShare(client(), wake);
     this.replies = replyBudget.newShare(client(), wake);
@@ -133,6 +143,26 @@ final class ClientConnection implements RpcConnection {
     }
   }
 
+  /**
+   * Tells whether {@link #origin} is known. If not, finds it out and then runs the listener of
+   * {@link #onRoom}. A client that sends nothing costs no such search.
+   */
+  boolean establishOrigin() {
+    if (localClients != null) {
+      localClients.ask(
+          (SocketChannel) socket.getChannel(),
+          isTrusted ->
+              onIoThread(
+                  () -> {
+                    origin = new Origin(client(), isTrusted, origin.channel());
+                    isOriginKnown = true;
+                    roomListener.run();
+                  }));
+      localClients = null;
+    }
+    return isOriginKnown;
+  }
+
   boolean mayStartTls() {
     return tls != null && tunnel == null;
   }
@@ -166,7 +196,7 @@ final class ClientConnection implements RpcConnection {
     try {
       ByteBuffer plain = encrypted.decrypt(input);
       if (origin.channel() != encrypted.channel()) {
-        origin = Origin.of(peer, encrypted.channel());
+        origin = new Origin(client(), origin.isPrivileged(), encrypted.channel());
       }
       return plain;
     } catch (SSLException e) {

@@ -95,8 +95,14 @@ final class Intake {
     connection.close();
   }
 
-  /** Starts the calls in the input, and returns false if memory ran out first. */
+  /**
+   * Starts the calls in the input, and returns false if some must wait: for memory, or to be told
+   * whose they are.
+   */
   private boolean drain(ByteBuffer input) throws ProtocolException {
+    if (!connection.establishOrigin()) {
+      return false;
+    }
     while (connection.isOpen()) {
       Exchange exchange = next;
       if (exchange != null) {

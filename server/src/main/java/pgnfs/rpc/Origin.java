@@ -7,9 +7,10 @@ import java.util.Locale;
 /**
  * Where a connection's calls come from, and how: all that is known of a client but its user.
  *
- * @param hasReservedPort whether its port is one that only root can bind
+ * @param isPrivileged whether its port is one that only root can bind, or its socket is on this
+ *     machine and belongs to root or to the server's own user
  */
-public record Origin(InetAddress address, boolean hasReservedPort, Channel channel) {
+public record Origin(InetAddress address, boolean isPrivileged, Channel channel) {
   private static final int FIRST_FREE_PORT = 1024;
 
   /** What protects a connection, from the weakest up. */
@@ -26,6 +27,7 @@ public record Origin(InetAddress address, boolean hasReservedPort, Channel chann
     }
   }
 
+  /** Judges by the port alone. */
   public static Origin of(InetSocketAddress peer, Channel channel) {
     return new Origin(peer.getAddress(), peer.getPort() < FIRST_FREE_PORT, channel);
   }

@@ -29,11 +29,15 @@ final class RpcChain {
   private RpcChain() {}
 
   static FilterChain build(
-      RpcLimits limits, Connections connections, @Nullable TlsOffer tls, Dispatcher dispatcher) {
+      RpcLimits limits,
+      Connections connections,
+      LocalClients localClients,
+      @Nullable TlsOffer tls,
+      Dispatcher dispatcher) {
     return FilterChainBuilder.stateless()
         .add(new WindowFilter())
         .add(new TransportFilter())
-        .add(new IntakeFilter(limits, connections, tls, dispatcher))
+        .add(new IntakeFilter(limits, connections, localClients, tls, dispatcher))
         .build();
   }
 
@@ -56,14 +60,20 @@ final class RpcChain {
     private final Budget calls;
     private final Budget replies;
     private final Connections connections;
+    private final LocalClients localClients;
     private final @Nullable TlsOffer tls;
     private final Dispatcher dispatcher;
 
     IntakeFilter(
-        RpcLimits limits, Connections connections, @Nullable TlsOffer tls, Dispatcher dispatcher) {
+        RpcLimits limits,
+        Connections connections,
+        LocalClients localClients,
+        @Nullable TlsOffer tls,
+        Dispatcher dispatcher) {
       this.calls = new Budget(limits);
       this.replies = new Budget(limits);
       this.connections = connections;
+      this.localClients = localClients;
       this.tls = tls;
       this.dispatcher = dispatcher;
     }
@@ -71,7 +81,8 @@ final class RpcChain {
     @Override
     public NextAction handleAccept(FilterChainContext context) {
       var socket = (NIOConnection) context.getConnection();
-      var connection = new ClientConnection(socket, calls, replies, tls, dispatcher.observer());
+      var connection =
+          new ClientConnection(socket, calls, replies, localClients, tls, dispatcher.observer());
       var intake = new Intake(socket, connection, dispatcher);
       connection.onRoom(intake::resume);
       connection.onClose(intake::discard);

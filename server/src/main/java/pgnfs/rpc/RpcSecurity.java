@@ -1,5 +1,6 @@
 package pgnfs.rpc;
 
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.tls.Certificates;
@@ -9,10 +10,17 @@ import pgnfs.tls.Certificates;
  *
  * @param kerberos null to refuse RPCSEC_GSS
  * @param certificates null to refuse TLS
+ * @param trustsLocalUser whether a local connection of that uid needs no reserved port
  */
-public record RpcSecurity(@Nullable Kerberos kerberos, @Nullable Certificates certificates)
+public record RpcSecurity(
+    @Nullable Kerberos kerberos, @Nullable Certificates certificates, IntPredicate trustsLocalUser)
     implements AutoCloseable {
   public static final RpcSecurity NONE = new RpcSecurity(null, null);
+
+  /** Trusts root and the server's own user, who could read the database's password anyway. */
+  public RpcSecurity(@Nullable Kerberos kerberos, @Nullable Certificates certificates) {
+    this(kerberos, certificates, SocketTable.OURS::isRootOrSelf);
+  }
 
   public boolean offers(Flavor flavor) {
     return kerberos != null || !flavor.isKerberos();

@@ -31,6 +31,7 @@ public final class RpcServer implements AutoCloseable {
   private final TCPNIOTransport transport;
   private final Workers workers;
   private final Connections connections;
+  private final LocalClients localClients;
   private final ScheduledExecutorService sweeper;
   private final InetSocketAddress address;
 
@@ -68,6 +69,7 @@ public final class RpcServer implements AutoCloseable {
       throws IOException {
     workers = new Workers(RpcLimits.WORKERS, Daemons.named("rpc-worker-%d"));
     connections = new Connections(limits.connections(), ticker);
+    localClients = new LocalClients(SocketTable.OURS, security.trustsLocalUser(), ticker);
     var duplicates = new DuplicateRequestCache(limits.cacheBytes(), ticker);
     var authentication = new Authentication(security.kerberos(), limits.cacheBytes(), ticker);
     var dispatcher = new Dispatcher(programs, authentication, workers, duplicates, observer);
@@ -81,7 +83,7 @@ public final class RpcServer implements AutoCloseable {
             .setTcpNoDelay(true)
             .setKeepAlive(true)
             .setReuseAddress(true)
-            .setProcessor(RpcChain.build(limits, connections, tls, dispatcher))
+            .setProcessor(RpcChain.build(limits, connections, localClients, tls, dispatcher))
             .build();
     var bound = (InetSocketAddress) transport.bind(requested, ACCEPT_BACKLOG).getLocalAddress();
     address = new InetSocketAddress(requested.getAddress(), bound.getPort());
@@ -107,6 +109,7 @@ public final class RpcServer implements AutoCloseable {
   @Override
   public void close() {
     sweeper.shutdownNow();
+    localClients.close();
     ExecutorService selectors = transport.getKernelThreadPool();
     try {
       transport.shutdownNow();

@@ -3,6 +3,7 @@ package pgnfs.nfs4j;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.List;
 import org.dcache.nfs.v3.NfsServerV3;
 import org.dcache.oncrpc4j.rpc.OncRpcProgram;
 import org.dcache.oncrpc4j.rpc.OncRpcSvc;
@@ -20,11 +21,12 @@ import pgnfs.xdr.XdrReader;
 class OwnServerTest extends EngineFixture {
   @Test
   void callerIsKnownAndEveryWriteIsStable() throws IOException {
+    // On another server's transport only the port counts, and this client's is not reserved.
+    Exports exports =
+        Exports.parse(List.of(new Exports.Source("the test", "/ *(rw,no_root_squash,insecure)")));
     var files =
         new StorageFileSystem(
-            storage.volumes(),
-            new Handles(storage.handleKey()),
-            new Gatekeeper(Exports::loopbackOnly));
+            storage.volumes(), new Handles(storage.handleKey()), new Gatekeeper(() -> exports));
     OncRpcSvc server =
         new OncRpcSvcBuilder()
             .withBindAddress("127.0.0.1")

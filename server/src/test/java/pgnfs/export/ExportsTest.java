@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.net.InetAddresses;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.VolumeName;
@@ -26,7 +29,7 @@ class ExportsTest {
   private static Optional<Grant> admit(Exports exports, String client, String volume, Caller user) {
     return new Gatekeeper(() -> exports)
         .admit(
-            new Origin(InetAddresses.forString(client), false, Origin.Channel.NONE),
+            new Origin(InetAddresses.forString(client), true, Origin.Channel.NONE),
             new Credential.Sys(Bytes.EMPTY, user),
             new VolumeName(volume));
   }
@@ -83,11 +86,19 @@ class ExportsTest {
   void fileFromAnyEditorIsRead() {
     Exports exports =
         parse(
-            "\uFEFF# it's \"ours\r\n\r\n\"/data\"\t-rw 10.0.0.1\\\r\n  10.0.0.2 # 10.0.0.3 \\\r\n"
+            "\uFEFF# it's \"ours\r\n\r\n\"/data\"\t-rw 10.0.0.1\\\r\n  10.0.0.2 # “Old”:\u2028 10.0.0.3 \uFFFD\\\r\n"
                 + "/other 10.0.0.1 \\");
     assertThat(access(exports, "10.0.0.2", "data")).isEqualTo("rw");
     assertThat(access(exports, "10.0.0.3", "data")).isEqualTo("none");
     assertThat(access(exports, "10.0.0.1", "other")).isEqualTo("ro");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-16", "UTF-16LE", "UTF-16BE", "UTF-32", "windows-1252"})
+  void otherEncodingIsNamed(Charset encoding) {
+    byte[] file = "# Ours\n/data\u00A0*(rw)".getBytes(encoding);
+    assertThatThrownBy(() -> parse(new String(file, StandardCharsets.UTF_8)))
+        .hasMessageContaining("not UTF-8");
   }
 
   @Test
@@ -120,11 +131,15 @@ class ExportsTest {
 
   @Test
   void descriptionSaysWhoIsTrusted() {
-    assertThat(parse("/data 10.0.0.9/8(rw) ::1(no_root_squash)\n/ *(all_squash)").describe())
+    assertThat(
+            parse(
+                    "/data 10.0.0.9/8(rw) ::1(no_root_squash) 127.0.0.1(insecure)\n/ *(all_squash,insecure)")
+                .describe())
         .containsExactly(
-            "Every client in 10.0.0.0/8 may read and write /data,"
+            "Every client in 10.0.0.0/8 may read and write /data from a port below 1024,"
                 + " as any user but root, who becomes 65534:65534.",
-            "Every local user (::1) may read /data, as any user, root included.",
+            "Local mounts, root and pgnfs's own user (::1) may read /data, as any user, root included.",
+            "Every local user (127.0.0.1) may read /data, as any user but root, who becomes 65534:65534.",
             "Every client that can reach the port may read every volume,"
                 + " always as the user 65534:65534.");
   }
@@ -157,6 +172,14 @@ class ExportsTest {
           /data *(fsid=0)                       | mounted by its name
           /data *(anonuid=bob)                  | needs a number
           /data *(anongid=4294967296)           | needs a number
+          /data 10.0.0.1,10.0.0.2(rw)           | put spaces between clients
+          /data 10.0.0.1(rw), 10.0.0.2(rw)      | put spaces between clients
+          /data 10.0.0.0/8;::1                  | put spaces between clients
+          /data\u00A0*(rw)                      | no-break space
+          “/data” *(rw)                         | curly quote
+          /data –rw *                           | en dash
+          /data '*(rw)'                         | single quotes
+          /data *(rw)\u200B                     | zero width space
           /data *(ro) *(rw)                     | would never apply
           /data 10.0.0.0/8(rw) 10.1.0.0/16(ro)  | would never apply
           """)

@@ -30,12 +30,12 @@ class RefusalLogTest {
   @ValueSource(strings = {"192.0.2.7", "2001:db8::7"})
   void suggestedRuleAdmitsTheClientToThatVolumeAlone(String address) {
     InetAddress client = InetAddresses.forString(address);
-    assertThat(gatekeeper.admit(new Origin(client, false, Origin.Channel.NONE), NOBODY, PHOTOS))
+    assertThat(gatekeeper.admit(new Origin(client, true, Origin.Channel.NONE), NOBODY, PHOTOS))
         .isEmpty();
     adoptSuggestion();
     assertThat(
             gatekeeper
-                .admit(new Origin(client, false, Origin.Channel.NONE), NOBODY, PHOTOS)
+                .admit(new Origin(client, true, Origin.Channel.NONE), NOBODY, PHOTOS)
                 .orElseThrow()
                 .readOnly())
         .isFalse();
@@ -49,11 +49,21 @@ class RefusalLogTest {
         Inet6Address.getByAddress(null, InetAddresses.forString("fe80::7").getAddress(), 3);
     assertThat(gatekeeper.admitsAnywhere(client)).isFalse();
     adoptSuggestion();
-    assertThat(gatekeeper.admit(new Origin(client, false, Origin.Channel.NONE), NOBODY, PHOTOS))
+    assertThat(gatekeeper.admit(new Origin(client, true, Origin.Channel.NONE), NOBODY, PHOTOS))
         .isPresent();
     assertThat(log.messages())
         .containsExactly(
             "Refused fe80::7. The export rule '/ fe80::7(rw)' would admit it to every volume.");
+  }
+
+  @Test
+  void unprivilegedCallerIsRefusedByDefaultAndToldOfBothCures() {
+    var origin = new Origin(InetAddress.getLoopbackAddress(), false, Origin.Channel.NONE);
+    assertThat(gatekeeper.admit(origin, NOBODY, PHOTOS)).isEmpty();
+    assertThat(log.messages())
+        .singleElement()
+        .asString()
+        .contains("'insecure'", "macOS", "resvport");
   }
 
   private void adoptSuggestion() {

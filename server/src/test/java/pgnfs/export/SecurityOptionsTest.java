@@ -48,27 +48,31 @@ class SecurityOptionsTest {
       delimiter = '|',
       textBlock =
           """
-          *(rw)                                        | NONE  | NONE | 2000 | rw 65534
-          *(rw)                                        | SYS   | MTLS | 2000 | rw 65534
+          *(rw)                                        | NONE  | NONE | 700  | rw 65534
+          *(rw)                                        | SYS   | MTLS | 700  | rw 65534
           *(rw)                                        | KRB5P | NONE | 2000 | refused
-          *(sec=sys)                                   | NONE  | NONE | 2000 | refused
+          *(sec=sys)                                   | NONE  | NONE | 700  | refused
           *(sec=krb5i:krb5p,rw,no_root_squash)         | KRB5I | NONE | 2000 | rw 0
           *(rw,sec=krb5i:krb5p)                        | KRB5P | NONE | 2000 | rw 65534
           *(sec=krb5i:krb5p,rw)                        | KRB5  | NONE | 2000 | refused
           *(sec=krb5p,rw)                              | SYS   | MTLS | 700  | refused
-          *(sec=krb5p,rw,no_root_squash,sec=sys)       | SYS   | NONE | 2000 | ro 65534
+          *(sec=krb5p,rw,no_root_squash,sec=sys)       | SYS   | NONE | 700  | ro 65534
           *(sec=krb5p,rw,sec=sys,ro)                   | KRB5P | NONE | 2000 | rw 65534
-          *(rw,sec=krb5p,ro,sec=sys)                   | SYS   | NONE | 2000 | ro 65534
-          -no_root_squash,sec=sys,all_squash *(sec=sys) | SYS  | NONE | 2000 | ro 65534
+          *(rw,sec=krb5p,ro,sec=sys)                   | SYS   | NONE | 700  | ro 65534
+          -no_root_squash,sec=sys,all_squash *(sec=sys) | SYS  | NONE | 700  | ro 65534
           -sec=krb5p *(rw)                             | KRB5P | NONE | 2000 | rw 65534
-          -sec=krb5p *(rw)                             | SYS   | NONE | 2000 | refused
-          -sec=sys,rw *(sec=krb5p)                     | SYS   | NONE | 2000 | refused
+          -sec=krb5p *(rw)                             | SYS   | NONE | 700  | refused
+          -sec=sys,rw *(sec=krb5p)                     | SYS   | NONE | 700  | refused
           *(xprtsec=tls)                               | SYS   | NONE | 700  | refused
-          *(xprtsec=tls)                               | SYS   | TLS  | 2000 | ro 65534
-          *(xprtsec=tls)                               | SYS   | MTLS | 2000 | ro 65534
-          *(xprtsec=mtls)                              | SYS   | TLS  | 2000 | refused
+          *(xprtsec=tls)                               | SYS   | TLS  | 700  | ro 65534
+          *(xprtsec=tls)                               | SYS   | MTLS | 700  | ro 65534
+          *(xprtsec=mtls)                              | SYS   | TLS  | 700  | refused
           *(xprtsec=mtls,sec=krb5p)                    | KRB5P | NONE | 2000 | refused
-          *(xprtsec=none:mtls)                         | SYS   | NONE | 2000 | ro 65534
+          *(xprtsec=none:mtls)                         | SYS   | NONE | 700  | ro 65534
+          *(rw)                                        | SYS   | NONE | 1024 | refused
+          *(rw)                                        | NONE  | NONE | 1024 | refused
+          *(xprtsec=mtls)                              | SYS   | MTLS | 1024 | refused
+          *(sec=krb5:sys)                              | SYS   | NONE | 1024 | refused
           *(secure)                                    | SYS   | NONE | 1023 | ro 65534
           *(secure)                                    | SYS   | TLS  | 1024 | refused
           *(secure,sec=krb5)                           | KRB5  | NONE | 2000 | ro 65534
@@ -108,14 +112,32 @@ class SecurityOptionsTest {
           /data 10.0.0.1 10.0.0.2(all_squash)      | false
           /data 10.0.0.1(anonuid=0) 10.0.0.2       | false
           /data 10.0.0.1 10.0.0.2(sec=krb5)        | false
-          /data 10.0.0.1 10.0.0.2(secure)          | false
           /data *(xprtsec=tls)                     | false
           /data 10.0.0.3                           | false
           """)
   void secondMachineCoversTheFirstOnlyWithAllItsRights(String rules, boolean expected) {
-    Origin first = origin("10.0.0.1", 2000, Channel.TLS);
-    Origin second = origin("10.0.0.2", 2000, Channel.NONE);
+    Origin first = origin("10.0.0.1", 700, Channel.TLS);
+    Origin second = origin("10.0.0.2", 700, Channel.NONE);
     assertThat(parse(rules.replace(';', '\n')).covers(second, first)).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"secure, false", "insecure, true"})
+  void unprivilegedCallerCoversItsMachineOnlyIfItIsAdmitted(String option, boolean expected) {
+    Origin mount = origin("10.0.0.1", 700, Channel.NONE);
+    Origin user = origin("10.0.0.1", 2000, Channel.NONE);
+    assertThat(parse("/data *(" + option + ")").covers(user, mount)).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"sec=krb5p, FLAVOR", "sec=none, PORT"})
+  void clientBehindNatIsSentToKerberosButGetsNoLocks(String option, Lack expected) {
+    Exports exports = parse("/data *(insecure_locks," + option + ")");
+    var gatekeeper = new Gatekeeper(() -> exports);
+    Origin origin = origin("10.0.0.1", 2000, Channel.NONE);
+    assertThat(gatekeeper.judge(origin, root(Flavor.SYS), DATA).orElseThrow().lack())
+        .isEqualTo(expected);
+    assertThat(gatekeeper.admitLock(origin, root(Flavor.SYS), DATA)).isEmpty();
   }
 
   @Test

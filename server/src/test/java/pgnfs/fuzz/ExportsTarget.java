@@ -40,7 +40,7 @@ public final class ExportsTarget {
     InetAddress client = InetAddress.getLoopbackAddress();
     if (gatekeeper
         .admit(
-            new Origin(client, false, Origin.Channel.NONE),
+            new Origin(client, true, Origin.Channel.NONE),
             new Credential.None(),
             new VolumeName("data"))
         .isPresent()) {

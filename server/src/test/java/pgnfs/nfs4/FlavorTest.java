@@ -49,6 +49,7 @@ class FlavorTest extends KerberosFixture {
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void refusedLookupIsFollowedBySecinfoAndSuccess(int minorVersion) {
+    areNewConnectionsPrivileged = false;
     Nfs4Client client = as(IMPOSTOR, machine(minorVersion));
     assertStatus(WRONGSEC, client.send(PUTROOTFH, lookup(volume)));
     Op<List<Integer>> ask = secinfo(volume);
@@ -101,8 +102,9 @@ class FlavorTest extends KerberosFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"xprtsec=tls", "secure"})
+  @ValueSource(strings = {"xprtsec=tls,insecure", "secure"})
   void whatSecinfoCannotTellIsNoWrongFlavor(String option) {
+    areNewConnectionsPrivileged = false;
     export("/ *(rw," + option + ")");
     assertStatus(ACCESS, connect(0).send(PUTROOTFH, lookup(volume)));
     assertStatus(ACCESS, connect(0).send(putfh(root), secinfo("name")));
@@ -110,6 +112,7 @@ class FlavorTest extends KerberosFixture {
 
   @Test
   void version3MountsWithAnyFlavorAndThenNeedsTheRightOne() throws IOException {
+    areNewConnectionsPrivileged = false;
     try (var client = new Nfs3Client(tickets.address())) {
       Bytes directory = client.as(ALICE).mkdir(root, "private", 0700);
       client.mkdir(directory, "inner", 0777);
@@ -127,9 +130,9 @@ class FlavorTest extends KerberosFixture {
       assertThat(callOn(plain, 1, directory)).as("GETATTR").isEqualTo(TOO_WEAK);
       assertThat(callOn(plain, 18, root)).as("FSSTAT").isEqualTo(TOO_WEAK);
 
-      export("/ *(rw,xprtsec=tls)");
+      export("/ *(rw,xprtsec=tls,insecure)");
       assertThat(callOn(plain, 1, root)).as("GETATTR with no TLS").isEqualTo(TOO_WEAK);
-      export("/ *(rw,secure)");
+      export("/ *(rw)");
       assertThat(mount(plain, "/" + volume).readInt()).as("EACCES").isEqualTo(13);
       assertThatThrownBy(() -> client.getattr(root)).hasMessage("13");
     }

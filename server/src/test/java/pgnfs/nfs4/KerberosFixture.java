@@ -38,6 +38,7 @@ abstract class KerberosFixture extends Nfs4Fixture {
   private static RpcSecurity security;
 
   KerberosRelay tickets;
+  volatile boolean areNewConnectionsPrivileged = true;
 
   @BeforeAll
   static void startKdc(@TempDir Path directory) throws IOException {
@@ -76,7 +77,8 @@ abstract class KerberosFixture extends Nfs4Fixture {
 
   @Override
   ServiceSettings settings(Duration lease, long heapBytes) {
-    return super.settings(lease, heapBytes).with(security);
+    return super.settings(lease, heapBytes)
+        .with(new RpcSecurity(security.kerberos(), null, uid -> areNewConnectionsPrivileged));
   }
 
   Nfs4Connection connect(int minorVersion, Caller user) {
