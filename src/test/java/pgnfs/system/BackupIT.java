@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -49,6 +50,10 @@ class BackupIT {
     pgnfs.with("PATH", version15 + ":" + System.getenv("PATH")).with("NEW", external.url());
     pgnfs.shell(manual("Dump") + manual("Restore a dump")).succeeded();
     assertHandleWorks(Pgnfs.on(sandbox, external));
+    assertThat(Files.getPosixFilePermissions(sandbox.path("pgnfs.dump")))
+        .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    assertThat(pgnfs.run("url", "--only=address").succeeded())
+        .startsWith("postgres://pgnfs@127.0.0.1:");
 
     // The dump of an ordinary role goes to the embedded database's own.
     DataDirectory upgraded = sandbox.dataDirectory("new");

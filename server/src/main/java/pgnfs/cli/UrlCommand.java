@@ -1,24 +1,48 @@
 package pgnfs.cli;
 
+import org.jspecify.annotations.Nullable;
 import pgnfs.embedded.EmbeddedDatabase;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** Prints a URL for psql, and sees to it that a server answers there. */
 @Command(
     name = "url",
     description = "Print the database's URL, with its password, for psql and other tools.")
 final class UrlCommand implements Runnable {
+  enum Part {
+    ADDRESS,
+    PASSWORD
+  }
+
+  static final class PartName extends Values.Choice<Part> {
+    PartName() {
+      super(Part.values());
+    }
+  }
+
   @Mixin private final DatabaseOptions databaseOptions = new DatabaseOptions();
+
+  @Option(
+      names = "--only",
+      paramLabel = "address|password",
+      converter = PartName.class,
+      description =
+          "Print the URL without its password, or the password alone. Other users can see a command line, but not PGPASSWORD.")
+  private @Nullable Part only;
 
   @Override
   public void run() {
     try (ChosenDatabase chosen = databaseOptions.open()) {
-      System.out.println(
-          chosen
-              .embedded()
-              .map(EmbeddedDatabase::url)
-              .orElseGet(chosen.address()::urlWithPassword));
+      String url =
+          chosen.embedded().map(EmbeddedDatabase::url).orElseGet(chosen.address()::urlWithPassword);
+      if (only == Part.PASSWORD) {
+        System.out.println(chosen.address().properties().getProperty("password", ""));
+      } else {
+        // A user and a password have their own colons and at signs escaped.
+        System.out.println(only == null ? url : url.replaceFirst("(?<=://)([^:@]*):[^@]*@", "$1@"));
+      }
       chosen
           .embedded()
           .flatMap(EmbeddedDatabase::leaveRunning)
