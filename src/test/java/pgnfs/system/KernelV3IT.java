@@ -95,6 +95,6 @@ class KernelV3IT {
             new KernelClient(sandbox, server, "--no-mount")
                 .run(mount + "stat -c %a $MNT")
                 .succeeded())
-        .isEqualTo("1777\n");
+        .isEqualTo("777\n");
   }
 }

@@ -42,9 +42,9 @@ final class VolumeCommand {
       @Option(
               names = "--mode",
               paramLabel = "MODE",
-              defaultValue = "1777",
+              defaultValue = "777",
               converter = Values.Mode.class,
-              description = "The mode of its root directory (default: 1777, so anybody can write).")
+              description = "The mode of its root directory (default: 777, so anybody can write).")
           int mode,
       @Option(
               names = "--server",

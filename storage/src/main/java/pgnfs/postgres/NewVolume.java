@@ -4,6 +4,8 @@ package pgnfs.postgres;
 public record NewVolume(String server, int uid, int gid, int mode) {
   /** Returns a volume that any user can write to, like /tmp. */
   public static NewVolume openToAll(String server) {
-    return new NewVolume(server, 0, 0, 01777);
+    // Not sticky: with fs.protected_regular, Linux then refuses squashed users the files they
+    // create.
+    return new NewVolume(server, 0, 0, 0777);
   }
 }

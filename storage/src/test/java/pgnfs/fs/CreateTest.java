@@ -22,10 +22,10 @@ class CreateTest extends OnFreshVolume {
   }
 
   @Test
-  void newVolumeIsAnEmptyStickyDirectoryThatIsItsOwnParent() {
+  void newVolumeIsAnEmptyOpenDirectoryThatIsItsOwnParent() {
     assertThat(fs.attributes(top))
         .returns(FileType.DIRECTORY, Attributes::type)
-        .returns(01777, Attributes::mode)
+        .returns(0777, Attributes::mode)
         .returns(2, Attributes::links);
     assertThat(names(top)).isEmpty();
     assertThat(fs.parent(STRANGER, top).file().id()).isEqualTo(top);
