@@ -17,6 +17,8 @@ services:
     command:
       - serve
       - --wait-for-database
+      # Mounts must come from a port below 1024. Where Docker relays them, as Docker Desktop and rootless
+      # Docker do, add insecure to the options. Every user of an admitted address can then act as root.
       - --export=/ -rw,no_root_squash ${ADMITTED_NETWORK:?name the network whose machines may mount, such as 10.0.0.0/24}
     environment:
       PGNFS_DATABASE: postgres://pgnfs@postgres/pgnfs

@@ -29,6 +29,8 @@ spec:
             - serve
             - --wait-for-database
             # Root is not squashed, since the kubelet and CSI drivers make and chown directories.
+            # Mounts must come from a port below 1024. If the network changes ports, add insecure to
+            # the options. Every user of an admitted node can then act as root.
             - --export=/ -rw,no_root_squash $(ADMITTED_NETWORK)
           envFrom:
             - configMapRef:
