@@ -92,13 +92,19 @@ final class Pgnfs {
 
   /** Runs a bash script, in which and below which {@code pgnfs} is this command. */
   Outcome shell(String script) throws Exception {
-    String prelude =
-        "pgnfs() { '%s' \"$@\"; }; export -f pgnfs\n".formatted(String.join("' '", command()));
+    return startShell(script).finish();
+  }
+
+  Child startShell(String script) throws IOException {
+    String prelude = "pgnfs() { %s \"$@\"; }; export -f pgnfs\n".formatted(commandLine());
     Map<String, String> all = new HashMap<>(variables);
     all.put("SHELL", "/bin/bash");
-    return sandbox
-        .start(List.of("/bin/bash", "-euo", "pipefail", "-c", prelude + script), all)
-        .finish();
+    return sandbox.start(List.of("/bin/bash", "-euo", "pipefail", "-c", prelude + script), all);
+  }
+
+  /** Returns this command as words for a shell. */
+  String commandLine() {
+    return "'" + String.join("' '", command()) + "'";
   }
 
   Outcome run(String... arguments) throws Exception {
