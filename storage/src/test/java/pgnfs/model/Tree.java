@@ -2,7 +2,9 @@ package pgnfs.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Utf8;
 import com.google.common.collect.Sets;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -66,11 +68,11 @@ final class Tree {
     nodes().forEach(this::dropIfUnused);
   }
 
-  /** Returns the path of some names below a directory, with each byte escaped as SQL takes it. */
+  /** Returns the path of some names below a directory, as SQL prints it. */
   String path(InodeId directory, Name... names) {
     String below =
         Stream.of(names)
-            .map(name -> "/" + name.bytes().toHex().replaceAll("..", "\\\\x$0"))
+            .map(name -> "/" + shown(name.bytes().toArray()))
             .collect(Collectors.joining());
     if (directory.equals(root)) {
       return below;
@@ -82,6 +84,17 @@ final class Tree {
             .findAny()
             .orElseThrow();
     return path(parent.id, own) + below;
+  }
+
+  private static String shown(byte[] name) {
+    if (Utf8.isWellFormed(name)) {
+      return new String(name, StandardCharsets.UTF_8).replace("\\", "\\\\");
+    }
+    var text = new StringBuilder();
+    for (byte b : name) {
+      text.append(b < 0 ? "\\x%02x".formatted(b) : b == '\\' ? "\\\\" : Character.toString(b));
+    }
+    return text.toString();
   }
 
   InodeId root() {

@@ -6,6 +6,8 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
@@ -86,6 +88,26 @@ class SqlReadingTest extends SqlFixture {
             sql.number(
                 "SELECT count(*) FROM pgnfs.files f, pgnfs.stat(f.volume, f.path) s WHERE s.inode = f.inode AND s.path = f.path"))
         .isEqualTo(4);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "q\\x41.png, qA.png",
+    "caf\\xc3\\xa9, café",
+    "a\\xFF, a\\xff",
+    "é\\xff, \\xc3\\xa9\\xff",
+    "a\\x2fb, a/b",
+    "\\x2e\\x2e, other",
+    "a\\x00, a",
+    "\\\\host\\share, \\host\\share"
+  })
+  void textThatIsNeverPrintedIsANameAsItStands(String text, String lookalike) {
+    call("write_file", "'%s', 'mine'".formatted(lookalike));
+    call("write_file", "'%s', 'theirs'".formatted(text));
+
+    assertThat(contents(text)).isEqualTo("theirs");
+    assertThat(sql.text("SELECT line FROM pgnfs.read_lines('data', '%s')".formatted(lookalike)))
+        .isEqualTo("mine");
   }
 
   @Test

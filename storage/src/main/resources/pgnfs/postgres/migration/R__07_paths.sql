@@ -22,22 +22,27 @@ CREATE OR REPLACE FUNCTION show_path(p_path bytea) RETURNS text LANGUAGE sql STA
     FROM string_to_table(encode(p_path, 'escape'), '/') WITH ORDINALITY parts (part, n)
 $$;
 
--- Reads \\ and \xNN. Any other backslash stands for itself.
+-- Reads a name as show_name prints it. Any other text is the name itself, backslashes and all.
 CREATE OR REPLACE FUNCTION parse_name(p_text text) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   bytes bytea := convert_to(p_text, 'UTF8');
+  decoded bytea;
 BEGIN
-  IF strpos(p_text, E'\\') > 0 THEN
+  -- An escape has at most four characters for a byte, so a longer text is too long either way.
+  IF strpos(p_text, E'\\') > 0 AND length(bytes) <= 4 * 255 THEN
     SELECT string_agg(CASE WHEN m[1] IS NOT NULL THEN decode(m[1], 'hex')
                            ELSE convert_to(coalesce(m[2], m[3]), 'UTF8') END, '' ORDER BY n)
-      INTO bytes
-      FROM regexp_matches(p_text, E'\\\\x([0-9a-fA-F]{2})|\\\\(\\\\)|(.)', 'g') WITH ORDINALITY parts (m, n);
+      INTO decoded
+      FROM regexp_matches(p_text, E'\\\\x([89a-f][0-9a-f])|\\\\(\\\\)|(.)', 'g') WITH ORDINALITY parts (m, n);
+    IF show_name(decoded) = p_text THEN
+      bytes := decoded;
+    END IF;
   END IF;
   IF length(bytes) > 255 THEN
     RAISE name_too_long USING MESSAGE = 'a name can have at most 255 bytes';
   END IF;
-  IF bytes IN ('.', '..') OR position('/' IN bytes) > 0 OR position(decode('00', 'hex') IN bytes) > 0 THEN
+  IF bytes IN ('.', '..') OR position('/' IN bytes) > 0 THEN
     RAISE invalid_name USING MESSAGE = format('a path cannot contain the name "%s"', p_text);
   END IF;
   RETURN bytes;
