@@ -130,5 +130,11 @@ public interface FileSystem {
    */
   Hold hold(InodeId file);
 
+  /**
+   * Tells whether a file has lost its last name to SQL or an import, and lives on only for those
+   * who hold it. No client knows of that removal, so one that asks to open it means its successor.
+   */
+  boolean wasRemovedOutside(InodeId file);
+
   Usage usage();
 }

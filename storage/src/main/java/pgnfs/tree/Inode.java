@@ -14,7 +14,8 @@ import pgnfs.fs.VolumeId;
 /**
  * A file's row.
  *
- * @param parent the directory of the file's newest name; the root is its own parent
+ * @param parent the directory of the file's newest name; the root is its own parent. It is zero
+ *     once SQL has removed the last name
  * @param name that name. It is empty for the root, and once it is removed from a file with others
  * @param entries for a directory, how many names it holds
  * @param layout changes when whole stripes are erased, which retires all that are cached at once

@@ -261,6 +261,11 @@ final class VolumeFileSystem implements FileSystem {
   }
 
   @Override
+  public boolean wasRemovedOutside(InodeId file) {
+    return file.view().isLive() && views.live(rows -> rows.file(file).parent() == 0);
+  }
+
+  @Override
   public Usage usage() {
     VolumeState state = views.live(rows -> volume.state);
     long bytes = state.usedBytes();

@@ -444,6 +444,11 @@ final class Model implements FileSystem {
                 });
   }
 
+  @Override
+  public boolean wasRemovedOutside(InodeId file) {
+    throw new AssertionError("no step asks this");
+  }
+
   /** Returns what is used. The totals are storage's choice, and are left zero. */
   @Override
   public Usage usage() {

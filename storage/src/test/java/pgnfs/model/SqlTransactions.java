@@ -146,10 +146,30 @@ final class SqlTransactions implements Choices {
       return;
     }
     if (!appends) {
-      model.setAttributes(Caller.ROOT, file.id, AttributeUpdate.NONE.withSize(0));
+      file = tree.nodes().size() > count ? file : replace(parent, name, file);
     }
     model.write(Caller.ROOT, file.id, file.size, data, Stability.STABLE);
     file.dropPrivileges(Caller.ROOT);
+  }
+
+  /**
+   * Does what a careful editor does: it renames a new file with the same attributes over the old.
+   */
+  private Node replace(InodeId directory, Name name, Node old) {
+    newPath = tree.path(directory, name);
+    Name temporary = Name.of("the model's temporary name");
+    Node file =
+        tree.get(
+            model
+                .create(Caller.ROOT, directory, temporary, NewFile.REGULAR, AttributeUpdate.NONE)
+                .file()
+                .id());
+    file.uid = old.uid;
+    file.gid = old.gid;
+    file.mode = old.mode;
+    file.xattrs.putAll(old.xattrs);
+    model.rename(Caller.ROOT, directory, temporary, directory, name);
+    return file;
   }
 
   /** Returns the file at some names below a directory, having made what is missing. */
@@ -185,14 +205,15 @@ final class SqlTransactions implements Choices {
   }
 
   private static String quote(String path) {
-    return "'" + path + "'";
+    return "'" + path.replace("'", "''") + "'";
   }
 
   /** If SQL created nothing the SQLSTATEs will differ, whatever id the model's file has. */
   @Override
   public InodeId newId() {
     String file =
-        " FROM find_file(%d, latest(), parse_path('%s'))".formatted(model.id().value(), newPath);
+        " FROM find_file(%d, latest(), parse_path(%s))"
+            .formatted(model.id().value(), quote(newPath));
     return new InodeId(
         sql.number("SELECT coalesce(id, random_bigint())" + file),
         sql.number("SELECT coalesce(generation, 0)" + file));

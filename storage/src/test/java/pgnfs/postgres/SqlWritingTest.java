@@ -50,24 +50,23 @@ class SqlWritingTest extends SqlFixture {
   }
 
   @Test
-  void replacingAndAppendingKeepTheFileAndRefreshTheCaches() {
+  void appendingKeepsTheFileAndRefreshesTheCaches() {
     InodeId file = put("file", "cached text");
     long change = root.fs().attributes(file).change();
 
-    call("write_file", "'file', 'new'");
     call("append_file", "'file', ' end'");
 
-    assertThat(root.read(file, 0)).isEqualTo(Bytes.utf8("new end"));
+    assertThat(root.read(file, 0)).isEqualTo(Bytes.utf8("cached text end"));
     assertThat(root.fs().attributes(file).change()).isGreaterThan(change);
     assertThat(sql.number("SELECT count(*) FROM pgnfs_store.inode_history")).isZero();
   }
 
   @Test
-  void bufferedWritesComeAfterAnSqlWriteInBetween() {
+  void bufferedWritesComeAfterAnSqlAppendInBetween() {
     InodeId file = root.create("file");
     root.write(file, 1, Bytes.utf8("X"), Stability.UNSTABLE);
 
-    call("write_file", "'file', 'abcd'");
+    call("append_file", "'file', 'abcd'");
     root.fs().commit(file);
 
     assertThat(sql.text("SELECT encode(pgnfs.read_file('data', 'file'), 'escape')"))

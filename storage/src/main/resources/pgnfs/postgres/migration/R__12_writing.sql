@@ -185,33 +185,53 @@ BEGIN
 END
 $$;
 
+-- Stores a new, empty file under the name that it records, unless that is taken.
+CREATE OR REPLACE FUNCTION insert_file(p_directory inode, p_cookie bigint, i inode) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT add_entry(p_directory, i.name, p_cookie, i) THEN
+    RETURN false;
+  END IF;
+  INSERT INTO inode SELECT (i).*;
+  INSERT INTO step (volume_id, inode_id, files) VALUES (i.volume_id, i.id, 1);
+  RETURN true;
+END
+$$;
+
+-- The row of a new file in a directory, with the usual mode and that directory's owner.
+CREATE OR REPLACE FUNCTION blank_file(p_directory inode, p_name bytea, p_type "char") RETURNS inode
+LANGUAGE plpgsql AS $$
+DECLARE
+  now bigint := now_nanos();
+  is_directory boolean := p_type = 'd';
+BEGIN
+  RETURN ROW(
+    p_directory.volume_id, nextval('inode_ids'), random_bigint(), p_type,
+    CASE WHEN is_directory THEN 493 ELSE 420 END, -- 0755 and 0644
+    CASE WHEN is_directory THEN 2 ELSE 1 END, p_directory.uid, p_directory.gid,
+    CASE WHEN is_directory THEN 4096 ELSE 0 END, 0, 0, now, now, now, now, now,
+    p_directory.id, 0, 0, 0, NULL, NULL, p_name, NULL, latest())::inode;
+END
+$$;
+
 -- Makes the last of the names in a directory. Returns the new file, or a null row if it is taken.
 CREATE OR REPLACE FUNCTION add_file(
   p_directory inode, p_names bytea[], p_type "char", p_mode text, p_uid bigint, p_gid bigint)
 RETURNS inode
 LANGUAGE plpgsql AS $$
 DECLARE
-  now bigint := now_nanos();
-  is_directory boolean := p_type = 'd';
-  i inode := ROW(
-    p_directory.volume_id, nextval('inode_ids'), random_bigint(), p_type,
-    CASE WHEN is_directory THEN 493 ELSE 420 END, -- 0755 and 0644
-    CASE WHEN is_directory THEN 2 ELSE 1 END, p_directory.uid, p_directory.gid,
-    CASE WHEN is_directory THEN 4096 ELSE 0 END, 0, 0, now, now, now, now, now,
-    p_directory.id, 0, 0, 0, NULL, NULL, p_names[cardinality(p_names)], NULL, latest());
+  i inode := blank_file(p_directory, p_names[cardinality(p_names)], p_type);
 BEGIN
   IF p_directory.acl IS NOT NULL THEN
     i := with_inherited_acl(i, p_directory.acl);
   END IF;
   i := with_access(i, p_mode, p_uid, p_gid);
-  IF is_directory THEN
+  IF p_type = 'd' THEN
     i.mode := i.mode | (p_directory.mode & 1024::smallint); -- A setgid bit is handed down.
   END IF;
-  IF NOT add_entry(p_directory, i.name, nextval('cookies'), i) THEN
+  IF NOT insert_file(p_directory, nextval('cookies'), i) THEN
     RETURN NULL;
   END IF;
-  INSERT INTO inode SELECT (i).*;
-  INSERT INTO step (volume_id, inode_id, files) VALUES (i.volume_id, i.id, 1);
   PERFORM require_room_for_step(i.volume_id, 0, 1);
   PERFORM note_change(i, 'create', p_names);
   RETURN i;
@@ -244,19 +264,17 @@ BEGIN
 END
 $$;
 
--- Returns the file at a path, locked, having made it and its parents as needed.
+-- Returns the file at a path, locked, having made it and its parents as needed. "e" is the name that
+-- it had already, or a null row.
 CREATE OR REPLACE FUNCTION obtain_file(
   p_volume bigint, p_names bytea[], p_type "char", p_may_exist boolean, p_mode text, p_uid bigint,
-  p_gid bigint, OUT file inode, OUT is_new boolean)
+  p_gid bigint, OUT directory inode, OUT e entry, OUT file inode)
 LANGUAGE plpgsql AS $$
-DECLARE
-  directory inode := lock_parent(p_volume, p_names, true);
-  e entry;
 BEGIN
+  directory := lock_parent(p_volume, p_names, true);
   LOOP
     e := lock_entry(directory, p_names[cardinality(p_names)]);
-    is_new := e.name IS NULL;
-    IF is_new THEN
+    IF e.name IS NULL THEN
       file := add_file(directory, p_names, p_type, p_mode, p_uid, p_gid);
       EXIT WHEN file.id IS NOT NULL;
     ELSIF p_may_exist IS NOT TRUE THEN
@@ -267,6 +285,25 @@ BEGIN
       EXIT;
     END IF;
   END LOOP;
+END
+$$;
+
+-- Gives a locked name to a new, empty file, as a rename over it would, so that whoever has the old file
+-- open keeps its contents. The new one has the same owner, mode, ACL and extended attributes.
+CREATE OR REPLACE FUNCTION replace_file(p_directory inode, e entry, p_old inode, p_names bytea[]) RETURNS inode
+LANGUAGE plpgsql AS $$
+DECLARE
+  i inode := blank_file(p_directory, e.name, 'f');
+BEGIN
+  SELECT p_old.uid, p_old.gid, p_old.mode, p_old.acl, p_old.xattrs INTO i.uid, i.gid, i.mode, i.acl, i.xattrs;
+  PERFORM unlink(e, p_old, p_names);
+  -- Nobody can have taken the name, as its deleted row is ours until the commit.
+  PERFORM insert_file(p_directory, e.cookie, i);
+  IF i.xattrs > 0 THEN
+    INSERT INTO xattr
+    SELECT volume_id, i.id, name, value, latest() FROM xattr WHERE volume_id = i.volume_id AND inode_id = p_old.id;
+  END IF;
+  RETURN i;
 END
 $$;
 
@@ -282,7 +319,10 @@ DECLARE
   contents bytea := p_contents || '';
   obtained record;
   i inode;
-  used_before bigint;
+  is_new boolean;
+  -- What the quotas get back, and are charged in addition, if a file is replaced.
+  freed_bytes bigint := 0;
+  added_files integer := 0;
   done integer := 0;
   piece bytea;
   new_blob bigint;
@@ -292,26 +332,26 @@ BEGIN
   END IF;
   obtained := obtain_file(v, names, 'f', p_may_exist, p_mode, p_uid, p_gid);
   i := obtained.file;
-  IF contents = '' AND (p_appends OR obtained.is_new) THEN
+  is_new := (obtained.e).name IS NULL;
+  IF contents = '' AND (p_appends OR is_new) THEN
     RETURN;
   END IF;
-  used_before := i.used;
-  IF NOT obtained.is_new THEN
-    -- As after a write by anybody but root, it loses setuid, and setgid if that runs as the group.
-    i.mode := i.mode & ~(CASE WHEN i.mode & 8 = 8 THEN 3072 ELSE 2048 END);
-  END IF;
-  IF NOT p_appends THEN
-    WITH gone AS (DELETE FROM extent WHERE volume_id = v AND inode_id = i.id RETURNING *)
-    INSERT INTO extent_history SELECT *, latest() FROM gone WHERE since < latest();
-    i := with_access(i, p_mode, p_uid, p_gid);
-    i.size := 0;
-    i.used := 0;
+  IF NOT (is_new OR p_appends) THEN
+    freed_bytes := CASE WHEN i.links = 1 THEN i.used ELSE 0 END;
+    added_files := (i.links > 1)::integer;
+    i := replace_file(obtained.directory, obtained.e, i, names);
   ELSIF i.size > latest() - length(contents) THEN
     PERFORM refuse('program_limit_exceeded', names, 'would become too large');
   END IF;
-  INSERT INTO step (volume_id, inode_id, bytes, start)
-  VALUES (v, i.id, i.used + length(contents) - used_before, i.size);
-  PERFORM require_room_for_step(v, i.used + length(contents) - used_before, 0);
+  IF NOT is_new THEN
+    -- As after a write by anybody but root, it loses setuid, and setgid if that runs as the group.
+    i.mode := i.mode & ~(CASE WHEN i.mode & 8 = 8 THEN 3072 ELSE 2048 END);
+    IF NOT p_appends THEN
+      i := with_access(i, p_mode, p_uid, p_gid);
+    END IF;
+  END IF;
+  INSERT INTO step (volume_id, inode_id, bytes, start) VALUES (v, i.id, length(contents), i.size);
+  PERFORM require_room_for_step(v, length(contents) - freed_bytes, added_files);
   WHILE done < length(contents) LOOP
     piece := substr(contents, done + 1, (1048576 - i.size % 1048576)::integer);
     new_blob := store_blob(v, 0, length(piece), sha256(piece), piece);
@@ -342,6 +382,9 @@ BEGIN
     i.links := i.links - 1;
     IF i.parent = e.directory_id AND i.name = e.name THEN
       i.name := NULL;
+    END IF;
+    IF i.links = 0 THEN
+      i.parent := 0; -- Tells the server that no client knows of this removal.
     END IF;
     PERFORM save_inode(i);
     IF i.links = 0 THEN

@@ -48,6 +48,7 @@ DECLARE
   v bigint := p_row.volume_id;
   pos bigint := p_row.position;
   r record;
+  has_xattrs boolean;
 BEGIN
   FOR r IN SELECT inode_id, name, min(start) AS start, min(files) < 0 AS is_gone FROM step
             WHERE volume_id = v AND xact = x AND kind IS NULL GROUP BY inode_id, name LOOP
@@ -61,7 +62,10 @@ BEGIN
        WHERE volume_id = v AND directory_id = r.inode_id AND name = r.name AND until = latest();
       CONTINUE;
     END IF;
-    UPDATE inode SET since = pos WHERE volume_id = v AND id = r.inode_id;
+    UPDATE inode SET since = pos WHERE volume_id = v AND id = r.inode_id RETURNING xattrs > 0 INTO has_xattrs;
+    IF has_xattrs THEN
+      UPDATE xattr SET since = pos WHERE volume_id = v AND inode_id = r.inode_id AND since = latest();
+    END IF;
     DELETE FROM inode_history WHERE volume_id = v AND id = r.inode_id AND until = latest() AND since > p_row.keep;
     UPDATE inode_history SET until = pos WHERE volume_id = v AND id = r.inode_id AND until = latest();
     IF r.start IS NOT NULL THEN
@@ -142,6 +146,7 @@ CREATE OR REPLACE FUNCTION finish_transaction() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
   v bigint;
+  orphans bigint;
 BEGIN
   -- Go to the end of the queue first. The application's own deferred checks may wait for locks,
   -- which they must not do while we hold the log.
@@ -151,8 +156,13 @@ BEGIN
   END IF;
   FOR v IN WITH done AS (DELETE FROM unfinished WHERE xact = NEW.xact RETURNING volume_id)
            SELECT volume_id FROM done ORDER BY volume_id LOOP
-    IF EXISTS (SELECT FROM step WHERE volume_id = v AND xact = NEW.xact) THEN
+    SELECT count(orphaned) INTO orphans FROM step WHERE volume_id = v AND xact = NEW.xact HAVING count(*) > 0;
+    IF FOUND THEN
       PERFORM finish_volume(v, NEW.xact);
+      -- With no server to delete them, removed and replaced files would use up the quota.
+      WHILE orphans > 0 LOOP
+        orphans := orphans - delete_orphans(v, now_nanos());
+      END LOOP;
     END IF;
   END LOOP;
   RETURN NULL;
