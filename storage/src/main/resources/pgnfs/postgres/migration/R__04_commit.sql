@@ -173,7 +173,9 @@ CREATE OR REPLACE FUNCTION commit_changes(
   p_compresses boolean,
   p_uploads bigint[])
 RETURNS text
-LANGUAGE plpgsql AS $$
+-- The clause ends the short timeout with the function. The commit must wait for NOTIFY's lock, which every
+-- program on the server shares, and which is held until the disk has flushed.
+LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
   ignored text;
   places text;

@@ -51,7 +51,7 @@ $$;
 -- extents with p_newest as their last position, or is about to. Clients see no change to the file.
 CREATE OR REPLACE FUNCTION replace_stripe(p_extents extent[], p_count integer, p_newest bigint, p_now bigint)
 RETURNS boolean
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET lock_timeout = 0 AS $$ -- So the timeout below does not cover NOTIFY's lock.
 DECLARE
   v bigint := p_extents[1].volume_id;
   number bigint := p_extents[1].inode_id;
