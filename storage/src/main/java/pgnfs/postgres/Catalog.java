@@ -8,6 +8,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
@@ -17,6 +19,7 @@ import pgnfs.tree.Nanos;
 /** Creates, lists and deletes volumes, whether or not a server is running. */
 public final class Catalog {
   private static final VolumeName FIRST_VOLUME = new VolumeName("data");
+  private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
   private static final int HANDLE_KEY_BYTES = 32;
   private static final int MEASURED_BLOBS = 200_000;
 
@@ -128,7 +131,10 @@ public final class Catalog {
     database.administer(sql -> sql.execute("DELETE FROM installation WHERE false"));
   }
 
-  /** Returns the key that signs file handles. The first start makes it, and a volume with it. */
+  /**
+   * Returns the key that signs file handles, and keeps it from roles that a restored dump has let
+   * in. The first start makes it, and a volume with it.
+   */
   public Bytes start(String server) {
     byte[] newKey = new byte[HANDLE_KEY_BYTES];
     random.nextBytes(newKey);
@@ -142,6 +148,12 @@ public final class Catalog {
             insert(sql, FIRST_VOLUME, NewVolume.openToAll(server));
           }
           byte[] key = sql.one("SELECT handle_key FROM installation", row -> row.getBytes(1));
+          for (String role :
+              sql.list("SELECT revoke_private_grants(false)", row -> row.getString(1))) {
+            LOG.warn(
+                "The role {} had privileges on pgnfs's private tables, which are now revoked.",
+                role);
+          }
           sql.connection().commit();
           return Bytes.wrap(key);
         });
