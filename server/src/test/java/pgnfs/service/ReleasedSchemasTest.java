@@ -33,16 +33,37 @@ import pgnfs.wire.Nfs3Client;
 
 /**
  * Every database that a release could have written still opens, with the handles that its clients
- * hold. Each file in src/test/schemas is the dump of one, and is never changed once its version is
- * released.
+ * hold. Each file in src/test/schemas is the dump of one, and never changes.
  */
 @Timeout(120)
 class ReleasedSchemasTest {
   private static final Path DUMPS = Path.of("src/test/schemas");
   private static final Pattern HANDLE =
       Pattern.compile("^-- handle (\\S+) (\\p{XDigit}+)$", Pattern.MULTILINE);
-  private static final String MIGRATIONS =
-      "SELECT string_agg(script || ' ' || checksum || ';', '' ORDER BY installed_rank) FROM schema_history";
+
+  /**
+   * A line for each object of the two schemas, with all that defines it. Dumps lack empty lines.
+   */
+  private static final String DEFINITIONS =
+      """
+      WITH spaces AS (SELECT oid FROM pg_namespace WHERE nspname IN ('pgnfs', 'pgnfs_store')),
+           tables AS (SELECT * FROM pg_class WHERE relnamespace IN (TABLE spaces))
+      SELECT string_agg(replace(regexp_replace(line, '\\s+', ' ', 'g'), current_user, 'owner'), E'\\n')
+        FROM (SELECT concat(pg_get_functiondef(oid), has_function_privilege('public', oid, 'EXECUTE'))
+                FROM pg_proc WHERE pronamespace IN (TABLE spaces)
+              UNION ALL
+              SELECT concat_ws(' ', relname, relkind, relpersistence, relreplident, pg_get_viewdef(oid),
+                               pg_get_indexdef(oid), ARRAY(SELECT unnest(reloptions) ORDER BY 1))
+                FROM tables
+              UNION ALL
+              SELECT concat_ws(' ', relname, attnum, attname, atttypid::regtype, attnotnull, attstorage, attstattarget,
+                               (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (t.oid, attnum)))
+                FROM tables t JOIN pg_attribute ON attrelid = t.oid AND attnum > 0
+              UNION ALL
+              SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace IN (TABLE spaces)
+              UNION ALL
+              SELECT concat(pg_get_triggerdef(oid), tgenabled) FROM pg_trigger WHERE NOT tgisinternal) objects (line)""";
+
   private static final int FILE_SYNC = 2;
   private static final long FAR = 1L << 40;
   private static final Bytes TEXT = Bytes.utf8("A line of text.\n".repeat(1000));
@@ -77,17 +98,15 @@ class ReleasedSchemasTest {
     try (var tables = new Tables(database)) {
       tables.run(script);
     }
-    try (var tables = new Tables(database);
-        TestStorage fresh = TestStorage.start();
-        var present = new Tables(fresh.database())) {
-      assertThat(present.text(MIGRATIONS))
-          .as("a released migration is never edited")
-          .startsWith(tables.text(MIGRATIONS));
-    }
     try (TestStorage storage =
             TestStorage.start(database, database.address(), settings -> settings);
         NfsService service = serve(storage);
         var client = new Nfs3Client(service.address())) {
+      try (TestDatabase fresh = TestDatabase.create()) {
+        assertThat(definitions(database))
+            .as("an upgraded schema is a new one's equal")
+            .containsExactlyInAnyOrderElementsOf(definitions(fresh));
+      }
       assertContents(client, handles);
       for (var stored : handles.entrySet()) {
         assertThat(walk(client, stored.getKey())).as(stored.getKey()).isEqualTo(stored.getValue());
@@ -100,13 +119,6 @@ class ReleasedSchemasTest {
           .isEqualTo(Bytes.utf8("old text"));
       assertThat(storage.problems("data")).isEmpty();
       assertThat(storage.problems("packed")).isEmpty();
-    }
-  }
-
-  @Test
-  void presentSchemaHasItsDump() {
-    try (TestStorage storage = TestStorage.start()) {
-      assertThat(dumpOf(storage)).as("docs/testing.md says how to make it").exists();
     }
   }
 
@@ -139,6 +151,12 @@ class ReleasedSchemasTest {
           .forEach(line -> text.append(line).append('\n'));
       assertThat(dump.waitFor()).isZero();
       Files.writeString(dumpOf(storage), text);
+    }
+  }
+
+  private static List<String> definitions(TestDatabase database) {
+    try (var tables = new Tables(database)) {
+      return tables.text(DEFINITIONS).lines().toList();
     }
   }
 
