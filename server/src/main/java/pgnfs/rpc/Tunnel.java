@@ -11,6 +11,7 @@ import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLPeerUnverifiedException;
+import pgnfs.tls.KeyLimit;
 
 /**
  * TLS on one connection. The I/O thread decrypts, and any thread encrypts. Records must reach the
@@ -29,6 +30,7 @@ final class Tunnel {
           () -> ByteBuffer.allocate(RpcChain.MAX_READ_BYTES + 2 * RECORD_BYTES));
 
   private final SSLEngine engine;
+  private final KeyLimit keyLimit = new KeyLimit();
   private final Outbox outbox;
 
   /** A client can ask for new keys without end, and not read the answers. */
@@ -55,6 +57,7 @@ final class Tunnel {
 
   /** Takes all of the input. What it returns is valid until this thread decrypts again. */
   ByteBuffer decrypt(ByteBuffer input) throws SSLException {
+    keyLimit.receive(input.remaining());
     ByteBuffer source = partial.hasRemaining() ? join(partial, input) : input;
     ByteBuffer plain = DECRYPTED.get().clear();
     try {
@@ -78,6 +81,7 @@ final class Tunnel {
       if (!record.hasRemaining()) {
         throw new SSLException("the connection takes no more data");
       }
+      keyLimit.send(record.remaining());
       records.add(record);
     }
     outbox.send(records, done);

@@ -1,26 +1,36 @@
 package pgnfs.tls;
 
-import java.io.IOException;
+import static java.util.Objects.requireNonNull;
+
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.PrivateKey;
-import java.security.Signature;
-import java.security.cert.X509Certificate;
 import java.util.List;
-import javax.net.ssl.KeyManagerFactory;
+import java.util.Set;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
-import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
+import pgnfs.pem.Pem;
+import pgnfs.pem.PemException;
+import pgnfs.postgres.SetupException;
 import pgnfs.watch.Watched;
 
 /** The server's certificate, and the authorities that it trusts for clients', as of now. */
 public final class Certificates implements AutoCloseable {
   /** Enough for the clients that reconnect at once. Any other makes a full handshake. */
   private static final int RESUMABLE_SESSIONS = 1024;
+
+  private static final String IGNORED_EXTENSIONS = "jdk.tls.server.disableExtensions";
+
+  static {
+    // As the server's name, tlshd sends whatever was mounted. Java refuses an IPv6 address, an
+    // underscore and a final dot there, unless it ignores the name, which selects nothing here.
+    // It reads this property once, at its first handshake as a server.
+    String others = System.getProperty(IGNORED_EXTENSIONS, "").replace("\"", "");
+    System.setProperty(IGNORED_EXTENSIONS, "server_name," + others);
+  }
 
   private final Watched<SSLContext> context;
   private final boolean asksClients;
@@ -69,61 +79,17 @@ public final class Certificates implements AutoCloseable {
   }
 
   private static SSLContext build(Pem chainFile, Pem keyFile, @Nullable Pem authorities) {
-    List<X509Certificate> chain = chainFile.certificates();
-    PrivateKey key = keyFile.privateKey(chain.get(0).getPublicKey());
     try {
-      if (!belongTogether(key, chain.get(0))) {
-        throw keyFile.mistake("is not the key of the first certificate in " + chainFile.file());
-      }
-      KeyStore store = emptyStore();
-      char[] noPassword = {};
-      store.setKeyEntry("server", key, noPassword, chain.toArray(X509Certificate[]::new));
-      var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-      keys.init(store, noPassword);
+      KeyManager[] keys = keyFile.keyManagers(chainFile, null);
+      var trust = new ClientTrust(authorities == null ? Set.of() : authorities.anchors());
       SSLContext context = SSLContext.getInstance("TLSv1.3");
-      context.init(keys.getKeyManagers(), trust(authorities), null);
+      context.init(keys, new TrustManager[] {trust}, null);
       context.getServerSessionContext().setSessionCacheSize(RESUMABLE_SESSIONS);
       return context;
-    } catch (GeneralSecurityException | IOException e) {
-      throw chainFile.mistake("cannot be used for TLS (" + e.getMessage() + ")");
+    } catch (PemException e) {
+      throw new SetupException(requireNonNull(e.getMessage()));
+    } catch (GeneralSecurityException e) {
+      throw new SetupException("Java cannot set up TLS 1.3 (" + e.getMessage() + ").");
     }
-  }
-
-  /** Never returns null, which would stand for all the authorities that come with Java. */
-  private static TrustManager[] trust(@Nullable Pem authorities)
-      throws GeneralSecurityException, IOException {
-    KeyStore store = emptyStore();
-    if (authorities != null) {
-      for (X509Certificate authority : authorities.certificates()) {
-        store.setCertificateEntry("authority " + store.size(), authority);
-      }
-    }
-    var factory = TrustManagerFactory.getInstance("PKIX");
-    factory.init(store);
-    return factory.getTrustManagers();
-  }
-
-  private static boolean belongTogether(PrivateKey key, X509Certificate certificate)
-      throws GeneralSecurityException {
-    Signature signature =
-        Signature.getInstance(
-            switch (key.getAlgorithm()) {
-              case "RSA" -> "SHA256withRSA";
-              case "EC" -> "SHA256withECDSA";
-              default -> key.getAlgorithm();
-            });
-    byte[] message = certificate.getEncoded();
-    signature.initSign(key);
-    signature.update(message);
-    byte[] signed = signature.sign();
-    signature.initVerify(certificate.getPublicKey());
-    signature.update(message);
-    return signature.verify(signed);
-  }
-
-  private static KeyStore emptyStore() throws GeneralSecurityException, IOException {
-    KeyStore store = KeyStore.getInstance("PKCS12");
-    store.load(null, null);
-    return store;
   }
 }

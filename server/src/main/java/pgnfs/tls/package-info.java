@@ -1,4 +1,4 @@
-/** Makes TLS engines from PEM files. Uses watch. Knows nothing of sockets or RPC. */
+/** Makes TLS engines from PEM files. Uses pem and watch. Knows nothing of sockets or RPC. */
 @NullMarked
 package pgnfs.tls;
 

@@ -2,6 +2,7 @@ package pgnfs.rpc;
 
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static pgnfs.wire.Op.xdr;
 
@@ -9,17 +10,24 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.security.Security;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import javax.net.ssl.SNIServerName;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocket;
+import javax.net.ssl.StandardConstants;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.fs.Bytes;
 import pgnfs.testing.Eventually;
 import pgnfs.tls.Certificates;
@@ -31,6 +39,7 @@ import pgnfs.xdr.XdrReader;
 class TlsTest extends RpcFixture {
   private static final Bytes PROBE = RpcClient.tlsProbe(ProbeProgram.NUMBER, 2);
   private static final Bytes BAD_CREDENTIAL = xdr(1, 1, 1, 1, 1);
+  private static final String KEY_LIMITS = "jdk.tls.keyLimits";
 
   @TempDir private Path directory;
   private Authority authority;
@@ -94,6 +103,66 @@ class TlsTest extends RpcFixture {
             })
         .isInstanceOf(IOException.class);
     assertThat(program.runs).hasValue(0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "extendedKeyUsage=1.3.6.1.5.5.7.3.33, true",
+    "'extendedKeyUsage=critical,1.3.6.1.5.5.7.3.33', true",
+    "extendedKeyUsage=clientAuth, true",
+    "extendedKeyUsage=1.3.6.1.5.5.7.3.34, false",
+    "extendedKeyUsage=serverAuth, false",
+    "keyUsage=keyAgreement, false"
+  })
+  void certificateCountsIfItsUsagesAreThoseOfAClient(String extension, boolean counts)
+      throws Exception {
+    SSLContext context = authority.client(authority, " -addext " + extension);
+    RpcClient client = connect();
+    ThrowingCallable call =
+        () -> {
+          upgrade(client, context);
+          assertEchoes(client, 1);
+        };
+    if (counts) {
+      assertThatCode(call).doesNotThrowAnyException();
+      assertThat(channel()).isEqualTo(Origin.Channel.MTLS);
+    } else {
+      assertThatThrownBy(call).isInstanceOf(IOException.class);
+    }
+  }
+
+  @Test
+  void anyServerNameIsAccepted() throws Exception {
+    for (String name : List.of("fd00::1", "192.0.2.1", "files.example.com.", "my_nfs")) {
+      var raw = new SNIServerName(StandardConstants.SNI_HOST_NAME, Bytes.utf8(name).toArray()) {};
+      RpcClient client = connect();
+      client.startTls(ProbeProgram.NUMBER, 2, anonymous, it -> it.setServerNames(List.of(raw)));
+      assertEchoes(client, 1);
+    }
+  }
+
+  @ParameterizedTest(name = "from the client: {0}")
+  @ValueSource(booleans = {false, true})
+  void connectionEndsBeforeJavaWouldUpdateItsKeys(boolean fromClient) throws Exception {
+    upgrade(connect(), anonymous); // Java keeps the limit that it finds at its first handshake.
+    String usual = Security.getProperty(KEY_LIMITS);
+    Security.setProperty(KEY_LIMITS, usual + ", AES/GCM/NoPadding KeyUpdate 2^23");
+    try {
+      Bytes load = Bytes.wrap(new byte[fromClient ? MIB : 0]);
+      int procedure = fromClient ? 0 : ProbeProgram.LARGE;
+      for (int round = 0; round < 2; round++) {
+        RpcClient client = connect();
+        upgrade(client, anonymous);
+        ThrowingCallable call =
+            () -> client.call(ProbeProgram.NUMBER, 2, procedure, out -> out.writeFixed(load));
+        for (int mebibytes = 1; mebibytes < 4; mebibytes++) {
+          assertThatCode(call).doesNotThrowAnyException();
+        }
+        assertThatThrownBy(call).isInstanceOf(IOException.class);
+      }
+    } finally {
+      Security.setProperty(KEY_LIMITS, usual);
+    }
   }
 
   @Test

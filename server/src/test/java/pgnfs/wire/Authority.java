@@ -58,6 +58,12 @@ public final class Authority {
   /** Returns a client that trusts this authority, and has a new certificate from the given one. */
   public SSLContext client(@Nullable Authority issuer)
       throws IOException, GeneralSecurityException {
+    return client(issuer, "");
+  }
+
+  /** The same, with more arguments for "openssl req", each after a space. */
+  public SSLContext client(@Nullable Authority issuer, String extras)
+      throws IOException, GeneralSecurityException {
     KeyStore trusted = KeyStore.getInstance("PKCS12");
     trusted.load(null, null);
     try (InputStream in = Files.newInputStream(certificate())) {
@@ -67,14 +73,14 @@ public final class Authority {
     var trust = TrustManagerFactory.getInstance("PKIX");
     trust.init(trusted);
     var keys = KeyManagerFactory.getInstance("SunX509");
-    keys.init(issuer == null ? trusted : issuer.clientKeys(), PASSWORD.toCharArray());
+    keys.init(issuer == null ? trusted : issuer.clientKeys(extras), PASSWORD.toCharArray());
     SSLContext context = SSLContext.getInstance("TLS");
     context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
     return context;
   }
 
-  private KeyStore clientKeys() throws IOException, GeneralSecurityException {
-    issue("client");
+  private KeyStore clientKeys(String extras) throws IOException, GeneralSecurityException {
+    issue("client", NEW_KEY + extras);
     openssl(
         "pkcs12 -export -in client.crt -inkey client.key -out client.p12 -passout pass:"
             + PASSWORD);

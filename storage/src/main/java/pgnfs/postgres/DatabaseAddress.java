@@ -11,6 +11,7 @@ import com.google.common.net.HostAndPort;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -23,6 +24,7 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import pgnfs.pem.PemException;
 
 /**
  * Where a database is and how to log in to it.
@@ -32,7 +34,12 @@ import java.util.regex.Pattern;
  * mistyped URL can have its password anywhere, no complaint about one repeats any of it.
  */
 public final class DatabaseAddress {
-  private static final String DEFAULT_PORT = "5432";
+  private static final int DEFAULT_PORT = 5432;
+
+  /** The variables by which libpq sets up a session, each with the server's name for it. */
+  private static final Map<String, String> SESSION_VARIABLES =
+      Map.of("PGTZ", "timezone", "PGDATESTYLE", "datestyle", "PGGEQO", "geqo");
+
   private static final Pattern URL =
       Pattern.compile(
           "(?<jdbc>jdbc:)?postgres(?:ql)?://(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?"
@@ -67,10 +74,7 @@ public final class DatabaseAddress {
     Matcher parts = URL.matcher(text);
     try {
       Map<String, String> parameters = parts.matches() ? readUrl(parts) : readPairs(text);
-      if (!text.startsWith("jdbc:")) {
-        LibpqSettings.requireKnown(parameters.keySet());
-      }
-      LibpqSettings.complete(parameters, environment);
+      LibpqSettings.complete(parameters, environment, text.startsWith("jdbc:"));
       return from(parameters, environment);
     } catch (IllegalArgumentException e) {
       throw malformed();
@@ -91,7 +95,8 @@ public final class DatabaseAddress {
     for (String pair : Splitter.on('&').omitEmptyStrings().split(query)) {
       int equals = pair.indexOf('=');
       checkArgument(equals > 0);
-      parameters.put(pair.substring(0, equals), decode(pair.substring(equals + 1), jdbc));
+      parameters.put(
+          decode(pair.substring(0, equals), jdbc), decode(pair.substring(equals + 1), jdbc));
     }
     return parameters;
   }
@@ -112,10 +117,21 @@ public final class DatabaseAddress {
     parameters.putIfAbsent("user", System.getProperty("user.name"));
     String user = requireNonNull(parameters.get("user"));
     String database = Objects.requireNonNullElse(parameters.remove("dbname"), user);
+    String hostaddr = parameters.getOrDefault("hostaddr", "");
     List<HostAndPort> servers =
         servers(
-            Strings.nullToEmpty(parameters.remove("host")),
-            Objects.requireNonNullElse(parameters.remove("port"), DEFAULT_PORT));
+            Objects.requireNonNullElse(parameters.remove("host"), hostaddr),
+            Strings.nullToEmpty(parameters.remove("port")));
+    if (!hostaddr.isEmpty()) {
+      DatabaseSockets.addresses(servers, hostaddr); // A mistake shows now, and not as an outage.
+    }
+    SESSION_VARIABLES.forEach(
+        (variable, setting) -> {
+          String value = Strings.nullToEmpty(environment.get(variable));
+          if (!value.isEmpty() && !value.equalsIgnoreCase("default")) {
+            parameters.put(LibpqSettings.OWN + setting, value);
+          }
+        });
     String passFile = parameters.remove("passfile");
     if (!parameters.containsKey("password")) {
       PgPass.locate(passFile, environment)
@@ -126,8 +142,8 @@ public final class DatabaseAddress {
   }
 
   /** There is one port for all hosts, or one for each. */
-  private static List<HostAndPort> servers(String hostList, String portList) {
-    if (hostList.startsWith("/")) {
+  static List<HostAndPort> servers(String hostList, String portList) {
+    if (hostList.matches("(.*,)?[/@].*")) {
       throw new SetupException(
           "The database URL or PGHOST names a Unix socket, but pgnfs connects over TCP: give a host name.");
     }
@@ -136,7 +152,8 @@ public final class DatabaseAddress {
     checkArgument(ports.size() == 1 || ports.size() == hosts.size());
     List<HostAndPort> servers = new ArrayList<>();
     for (String host : hosts) {
-      int port = Integer.parseInt(ports.get(servers.size() % ports.size()));
+      String given = ports.get(servers.size() % ports.size());
+      int port = given.isEmpty() ? DEFAULT_PORT : Integer.parseInt(given);
       String named = host.matches("(:\\d*)?") ? "localhost" + host : host;
       servers.add(HostAndPort.fromString(named).withDefaultPort(port));
     }
@@ -166,10 +183,7 @@ public final class DatabaseAddress {
   /** A fresh copy of the driver's properties, the user and password among them. */
   public Properties properties() {
     var properties = new Properties();
-    properties.setProperty("ApplicationName", "pgnfs");
     properties.setProperty("connectTimeout", "10");
-    // Covers a server that accepts the connection and then says nothing.
-    properties.setProperty("loginTimeout", "20");
     properties.setProperty("tcpKeepAlive", "true");
     LibpqSettings.translate(parameters, properties);
     if (parameters.containsKey(PasswordFile.PROPERTY)) {
@@ -179,7 +193,34 @@ public final class DatabaseAddress {
   }
 
   public Connection connect() throws SQLException {
-    return DriverManager.getConnection(jdbcUrl(), properties());
+    Properties properties = properties();
+    try {
+      return DriverManager.getConnection(jdbcUrl(), properties);
+    } catch (SQLException e) {
+      // The driver tells only of the last host, which may be down while a bad key is the cause.
+      try {
+        DatabaseTls.checkFiles(properties);
+      } catch (PemException | GeneralSecurityException mistake) {
+        throw new SQLException(mistake.getMessage(), "08004", mistake);
+      }
+      throw e;
+    }
+  }
+
+  /** Gives a session for a person's own SQL the settings that psql would take from variables. */
+  void applyVariables(Connection connection) throws SQLException {
+    for (String setting : SESSION_VARIABLES.values()) {
+      String value = parameters.get(LibpqSettings.OWN + setting);
+      if (value != null) {
+        // The driver reads only ISO dates. Going back to those keeps the order of day and month.
+        new Sql(connection)
+            .one(
+                "SELECT set_config(?, ?, false), set_config('datestyle', 'ISO', false)",
+                row -> row.getString(1),
+                setting,
+                value);
+      }
+    }
   }
 
   /** The address of another database on the same server, for another role. */
@@ -203,7 +244,7 @@ public final class DatabaseAddress {
   public String urlWithPassword() {
     Map<String, String> rest = new TreeMap<>(parameters);
     rest.remove("user");
-    rest.remove(PasswordFile.PROPERTY);
+    rest.keySet().removeIf(name -> name.startsWith(LibpqSettings.OWN));
     String password = rest.remove("password");
     var query = new StringJoiner("&", "?", "").setEmptyValue("");
     rest.forEach((name, value) -> query.add(name + "=" + encode(value)));

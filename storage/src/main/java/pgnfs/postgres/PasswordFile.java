@@ -19,7 +19,7 @@ import org.postgresql.util.PSQLState;
  */
 public final class PasswordFile implements AuthenticationPlugin {
   /** The connection property that names the file. */
-  static final String PROPERTY = "pgnfsPasswordFile";
+  static final String PROPERTY = LibpqSettings.OWN + "PasswordFile";
 
   private final Path file;
 
@@ -38,7 +38,8 @@ public final class PasswordFile implements AuthenticationPlugin {
 
   /** Spaces are part of a password, but blank lines after it are not. */
   static String passwordIn(Path file) {
-    List<String> lines = read(file).lines().filter(line -> !line.isBlank()).toList();
+    List<String> lines =
+        read(file, "password file").lines().filter(line -> !line.isBlank()).toList();
     if (lines.size() != 1) {
       throw new SetupException(
           "The password file %s must hold just the password, but has %d lines."
@@ -48,7 +49,7 @@ public final class PasswordFile implements AuthenticationPlugin {
   }
 
   /** Returns a file's text without the byte order mark that some editors add. */
-  static String read(Path file) {
+  static String read(Path file, String kind) {
     String reason;
     try {
       return Files.readString(file).replaceFirst("^\uFEFF", "");
@@ -61,6 +62,6 @@ public final class PasswordFile implements AuthenticationPlugin {
     } catch (IOException e) {
       reason = e.getMessage();
     }
-    throw new SetupException("Cannot read the password file " + file + " (" + reason + ").");
+    throw new SetupException("Cannot read the " + kind + " " + file + " (" + reason + ").");
   }
 }

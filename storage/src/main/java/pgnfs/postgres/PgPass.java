@@ -28,7 +28,7 @@ record PgPass(List<String> lines) {
                 Optional.ofNullable(environment.get("HOME"))
                     .filter(home -> new File(home, ".pgpass").canRead())
                     .map(home -> Path.of(home, ".pgpass")))
-        .map(file -> new PgPass(PasswordFile.read(file).lines().toList()));
+        .map(file -> new PgPass(PasswordFile.read(file, "password file").lines().toList()));
   }
 
   /** Returns the password of the first line that matches. */

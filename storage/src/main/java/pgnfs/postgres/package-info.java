@@ -1,5 +1,5 @@
 /**
- * All the SQL: connections, the schema, and rows read and written. Uses fs and tree. No {@code
+ * All the SQL: connections, the schema, and rows read and written. Uses fs, tree and pem. No {@code
  * SQLException} leaves it.
  */
 @NullMarked

@@ -3,12 +3,15 @@ package pgnfs.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.base.Splitter;
 import java.io.IOException;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
+import jdk.net.ExtendedSocketOptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,6 +31,8 @@ class DatabaseAddressTest {
           postgres://ann@a,b:6000/files                  | jdbc:postgresql://a:5432,b:6000/files
           postgres:///files?host=db&port=6000            | jdbc:postgresql://db:6000/files
           host = ::1 port=6000 dbname='my files'         | jdbc:postgresql://[::1]:6000/my%20files
+          hostaddr=127.0.0.9 user=ann                    | jdbc:postgresql://127.0.0.9:5432/ann
+          host=a,b port=,2 user=ann                      | jdbc:postgresql://a:5432,b:2/ann
           host=a,b port=1,2 user=ann                     | jdbc:postgresql://a:1,b:2/ann
           jdbc:postgresql://db/files?user=ann&password=x | jdbc:postgresql://db:5432/files
           """)
@@ -160,8 +165,77 @@ class DatabaseAddressTest {
     assertThat(DatabaseAddress.parse("postgres://db?sslmode=require&sslrootcert=ca").properties())
         .containsEntry("sslmode", "verify-ca");
     assertThat(DatabaseAddress.parse("postgres://db/files?sslrootcert=system").properties())
-        .containsEntry("sslmode", "verify-full")
-        .containsEntry("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
+        .containsEntry("sslmode", "verify-full");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "postgres://db?ssl=true, PGSSLMODE=disable, sslmode, require",
+    "postgres://db?ssl=true&sslrootcert=ca, A=b, sslmode, verify-full",
+    "jdbc:postgresql://db/files?ssl=, A=b, sslmode, verify-full",
+    "host=db requiressl=1, PGSSLMODE=disable, sslmode, require",
+    "host=db, PGREQUIRESSL=1, sslmode, require",
+    "host=db sslmode=disable, PGREQUIRESSL=1, sslmode, disable",
+    "host=db target_session_attrs=standby, A=b, targetServerType, secondary",
+    "host=db, PGTARGETSESSIONATTRS=prefer-standby, targetServerType, preferSecondary",
+    "host=db, PGLOADBALANCEHOSTS=random, loadBalanceHosts, true",
+    "host=db, PGKRBSRVNAME=pg, kerberosServerName, pg",
+    "host=db keepalives=0, A=b, tcpKeepAlive, false",
+    "host=db fallback_application_name=a, A=b, ApplicationName, a",
+    "host=db fallback_application_name=a, PGAPPNAME=b, ApplicationName, b",
+    "host=db connect_timeout=60, A=b, loginTimeout, 60",
+    "host=db connect_timeout=-1, A=b, connectTimeout, 0",
+    "jdbc:postgresql://db/files?socketFactory=a.B&itsOwn=c, A=b, itsOwn, c"
+  })
+  void settingReachesTheDriverInItsWords(
+      String url, String variable, String property, String value) {
+    Map<String, String> variables =
+        Splitter.on(',').withKeyValueSeparator('=').split(variable + ",HOME=/no/home");
+
+    assertThat(DatabaseAddress.parse(url, variables).properties()).containsEntry(property, value);
+  }
+
+  @Test
+  void serviceComesAfterTheUrlAndBeforeTheVariables(@TempDir Path home) throws IOException {
+    Files.writeString(
+        home.resolve(".pg_service.conf"),
+        "[other]\nhost=no\n[app]\r\n# Ours\n host=db\nuser=ann\nport=1\n\n[ldap]\nldap://a/b=c\n");
+    Files.writeString(home.resolve("pg_service.conf"), "[app]\nhost=no\n[shared]\nhost=far\n");
+    var variables =
+        Map.of("HOME", "" + home, "PGSYSCONFDIR", "" + home, "PGUSER", "bob", "PGSERVICE", "app");
+
+    assertThat(DatabaseAddress.parse("port=2", variables)).hasToString("postgres://ann@db:2/ann");
+    assertThat(DatabaseAddress.parse("postgres://?service=shared", variables))
+        .hasToString("postgres://bob@far:5432/bob");
+    assertThatThrownBy(() -> DatabaseAddress.parse("service=ldap", variables))
+        .hasMessageContaining("Line 10 of");
+    assertThatThrownBy(() -> DatabaseAddress.parse("service=absent", variables))
+        .hasMessageContaining("service absent");
+  }
+
+  @Test
+  void variableThatCannotBeHonouredIsNamed() {
+    assertThatThrownBy(() -> DatabaseAddress.parse("host=db", Map.of("PGSSLCERTMODE", "require")))
+        .hasMessageContaining("PGSSLCERTMODE must be one of disable, allow");
+  }
+
+  @Test
+  void unknownParameterMayBeAPieceOfAPasswordAndIsNotRepeated() {
+    assertThatThrownBy(() -> DatabaseAddress.parse("postgres://db?password=a&secret=b"))
+        .isInstanceOf(SetupException.class)
+        .hasMessageNotContaining("secret");
+  }
+
+  @Test
+  void keepalivesAreSetOnTheSocket() throws IOException {
+    var address = DatabaseAddress.parse("host=db keepalives_idle=7 keepalives_count=3");
+
+    assertThat(address.properties())
+        .containsEntry("socketFactory", DatabaseSockets.class.getName());
+    try (Socket socket = new DatabaseSockets(address.properties()).createSocket()) {
+      assertThat(socket.getOption(ExtendedSocketOptions.TCP_KEEPIDLE)).isEqualTo(7);
+      assertThat(socket.getOption(ExtendedSocketOptions.TCP_KEEPCOUNT)).isEqualTo(3);
+    }
   }
 
   @ParameterizedTest
@@ -171,6 +245,20 @@ class DatabaseAddressTest {
     "postgres://db/files?sslrootcert=system&sslmode=require, must be verify-full",
     "postgres://db/files?sslrootcert=system&sslmode=verify-ca, must be verify-full",
     "postgres://db/files?sslmod=require, parameter that pgnfs does not know",
+    "jdbc:postgresql://db/files?sslMode=require, write sslmode for sslMode",
+    "postgres://db/files?schema=public, schema belongs to Prisma",
+    "postgres://db/files?pgbouncer=true, direct address",
+    "postgres://db/files?pool=5, pool belongs to Rails",
+    "postgres://db/files?pool_max_conns=5, pool_max_conns belongs to pgx",
+    "postgres://db/files?ssl=require, ssl must be one of",
+    "host=db target_session_attrs=writer, target_session_attrs must be one of",
+    "host=db gssEncMode=yes, gssEncMode must be one of",
+    "host=db connect_timeout=5s, connect_timeout must be a whole number",
+    "host=db replication=database, replication is not supported",
+    "host=db oauth_client_id=a, oauth_client_id is not supported",
+    "host=db min_protocol_version=3.2, min_protocol_version must be 3.0",
+    "host=db hostaddr=db, hostaddr must have one IP address",
+    "host=db sslcrl=a sslfactory=b.C, sslcrl cannot be combined",
     "postgres://%2Fvar%2Frun/files, Unix socket",
     "postgres://db/files?passfile=/no/such/file, /no/such/file"
   })
