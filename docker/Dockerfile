@@ -24,6 +24,8 @@ RUN chmod 755 /usr/local/bin/pgnfs /usr/local/bin/pgnfs-ready
 USER 2049:2049
 # This admits nobody: without an export rule, only loopback clients get in.
 ENV PGNFS_BIND=0.0.0.0
+# Probes and Prometheus come from outside the container, which only a port that is named answers.
+ENV PGNFS_HTTP_PORT=9049
 EXPOSE 2049 9049
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["pgnfs-ready"]
 ENTRYPOINT ["pgnfs"]

@@ -20,17 +20,23 @@ final class HttpOptions {
       paramLabel = "PORT",
       converter = PortOrOff.class,
       description =
-          "The port of the status page, /metrics, /livez and /readyz; 0 picks a free one, and off opens none (default: 9049, while it is free).")
+          "The port of the status page, /metrics, /livez and /readyz; 0 picks a free one, and off opens none (default: 9049 for this machine only, while it is free). It has no password, and a port that you name is on the --bind address.")
   private @Nullable Integer port;
 
   HttpPort open(InetAddress bind, Map<String, Supplier<Response>> routes) {
     var http = new HttpPort(routes);
     if (port == null) {
-      http.openWhenFree(new InetSocketAddress(bind, STANDARD_PORT));
+      http.openWhenFree(standardAddress(bind));
     } else if (port != OFF) {
       http.open(new InetSocketAddress(bind, port));
     }
     return http;
+  }
+
+  /** The page names volumes and clients, so serving NFS to a network must not also publish it. */
+  static InetSocketAddress standardAddress(InetAddress bind) {
+    return new InetSocketAddress(
+        bind.isLoopbackAddress() ? bind : InetAddress.getLoopbackAddress(), STANDARD_PORT);
   }
 
   static final class PortOrOff implements ITypeConverter<Integer> {

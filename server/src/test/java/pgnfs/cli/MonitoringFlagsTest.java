@@ -3,6 +3,8 @@ package pgnfs.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.net.InetAddresses;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -10,6 +12,18 @@ import picocli.CommandLine;
 
 /** The flags for logs and the HTTP port, as people type them. */
 class MonitoringFlagsTest {
+  @ParameterizedTest
+  @CsvSource({
+    "0.0.0.0, 127.0.0.1",
+    "::, 127.0.0.1",
+    "192.0.2.1, 127.0.0.1",
+    "127.0.0.9, 127.0.0.9"
+  })
+  void httpPortThatNobodyNamedIsForThisMachineOnly(String bind, String listening) {
+    assertThat(HttpOptions.standardAddress(InetAddresses.forString(bind)))
+        .isEqualTo(new InetSocketAddress(listening, 9049));
+  }
+
   @ParameterizedTest
   @CsvSource({"200ms, 200", "50 MS, 50", "2s, 2000", "1m, 60000", "off, 0"})
   void thresholdOfSlowOperationsTakesAnyUnit(String text, long millis) {
