@@ -11,9 +11,7 @@ import com.google.common.net.HostAndPort;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +22,6 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgnfs.pem.PemException;
 
 /**
  * Where a database is and how to log in to it.
@@ -193,18 +190,7 @@ public final class DatabaseAddress {
   }
 
   public Connection connect() throws SQLException {
-    Properties properties = properties();
-    try {
-      return DriverManager.getConnection(jdbcUrl(), properties);
-    } catch (SQLException e) {
-      // The driver tells only of the last host, which may be down while a bad key is the cause.
-      try {
-        DatabaseTls.checkFiles(properties);
-      } catch (PemException | GeneralSecurityException mistake) {
-        throw new SQLException(mistake.getMessage(), "08004", mistake);
-      }
-      throw e;
-    }
+    return Logins.connect(jdbcUrl(), properties());
   }
 
   /** Gives a session for a person's own SQL the settings that psql would take from variables. */

@@ -106,10 +106,22 @@ public final class DatabaseTls extends WrappedFactory {
   /** Reads the files that a login needs, and throws if one cannot be used. */
   static void checkFiles(Properties driver) throws GeneralSecurityException {
     Map<String, String> parameters = Maps.fromProperties(driver);
-    if (isRequired(parameters) && DatabaseTls.class.getName().equals(driver.get("sslfactory"))) {
+    if (isRequired(parameters) && isInstalledIn(driver)) {
       keys(parameters);
       trust(parameters);
     }
+  }
+
+  static boolean showsCertificate(Properties driver) {
+    Map<String, String> parameters = Maps.fromProperties(driver);
+    return isInstalledIn(driver)
+        && !mode(parameters).equals("disable")
+        && (isPkcs12(keyFile(parameters))
+            || Files.exists(file(parameters, "sslcert", "postgresql.crt")));
+  }
+
+  private static boolean isInstalledIn(Properties driver) {
+    return DatabaseTls.class.getName().equals(driver.get("sslfactory"));
   }
 
   static boolean isRequired(Map<String, String> parameters) {

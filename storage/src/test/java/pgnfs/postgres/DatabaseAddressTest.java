@@ -227,6 +227,23 @@ class DatabaseAddressTest {
   }
 
   @Test
+  void variablesSetUpASessionForAPersonsSql() throws Exception {
+    try (TestDatabase database = TestDatabase.createEmpty()) {
+      var variables = Map.of("PGTZ", "Asia/Tokyo", "PGDATESTYLE", "SQL, DMY");
+      var address = DatabaseAddress.parse(database.address().urlWithPassword(), variables);
+      try (Connection connection = address.connect()) {
+        address.applyVariables(connection);
+        String time =
+            new Sql(connection)
+                .one("SELECT '01/02/2003'::timestamptz::text", row -> row.getString(1));
+
+        assertThat(time).isEqualTo("2003-02-01 00:00:00+09");
+      }
+      assertThat(address.urlWithPassword()).isEqualTo(database.address().urlWithPassword());
+    }
+  }
+
+  @Test
   void keepalivesAreSetOnTheSocket() throws IOException {
     var address = DatabaseAddress.parse("host=db keepalives_idle=7 keepalives_count=3");
 

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,6 +36,7 @@ class DatabaseTlsTest {
           -addext basicConstraints=CA:false -addext subjectAltName=DNS:localhost "$@"
       }
       issue server $EC; issue ec $EC; issue rsa -newkey rsa:2048; issue ed -newkey ed25519
+      openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=ca -keyout forged.key -out forged.crt
       cp -p server.* ca.crt data/cluster; chown --reference=data/cluster data/cluster/server.* data/cluster/ca.crt
       printf "ssl = on\\nssl_ca_file = 'ca.crt'\\n" >>data/cluster/postgresql.conf
 
@@ -164,6 +166,15 @@ class DatabaseTlsTest {
     SetupException problem = failure(address(parameters, home));
 
     assertThat(problem).hasMessageContaining(explanation).hasMessageNotContaining("secret");
+    assertThat(problem.isUnreachable()).isFalse();
+  }
+
+  /** Whether the client reads the server's alert or finds the connection closed is a race. */
+  @RepeatedTest(5)
+  void certificateThatTheServerRefusesIsNoOutage() {
+    SetupException problem = failure(address("sslcert=~/forged.crt&sslkey=~/forged.key", ""));
+
+    assertThat(problem.getMessage()).containsAnyOf("client certificate", "fatal alert");
     assertThat(problem.isUnreachable()).isFalse();
   }
 
