@@ -36,7 +36,7 @@ class CommandsIT {
   void flagOverridesItsVariable() throws Exception {
     pgnfs.with("PGNFS_SERVER", "east").with("PGNFS_DATA_DIR", "");
 
-    assertThat(pgnfs.run("volume", "create", "a").succeededQuietly())
+    assertThat(pgnfs.run("volume", "create", "a").succeeded())
         .isEqualTo("Created the volume a in the database " + database.address() + ".\n");
     pgnfs.run("volume", "create", "b", "--server=west").succeeded();
 
