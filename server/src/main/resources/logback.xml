@@ -2,6 +2,11 @@
 <configuration>
   <appender name="stderr" class="ch.qos.logback.core.ConsoleAppender">
     <target>System.err</target>
+    <filter class="pgnfs.log.RepeatFilter">
+      <!-- These answer a reload, which a person may try several times in a row. -->
+      <exempt>pgnfs.export.ExportsInForce</exempt>
+      <exempt>pgnfs.watch.Watched</exempt>
+    </filter>
     <encoder class="ch.qos.logback.core.encoder.LayoutWrappingEncoder">
       <charset>UTF-8</charset>
       <layout class="pgnfs.log.LogLayout"/>

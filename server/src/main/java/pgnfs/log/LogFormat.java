@@ -37,7 +37,7 @@ public enum LogFormat {
                     TIME.format(event.getInstant()),
                     event.getLevel(),
                     logger.substring(logger.lastIndexOf('.') + 1),
-                    Printable.text(String.valueOf(event.getFormattedMessage()))));
+                    Printable.text(Throttle.messageOf(event))));
     ThrowableProxyUtil.asString(event.getThrowableProxy())
         .lines()
         .forEach(line -> text.append("  " + Printable.text(line.replace("\t", "  "))).append('\n'));
@@ -50,7 +50,7 @@ public enum LogFormat {
     object.addProperty("level", event.getLevel().toString());
     object.addProperty("logger", event.getLoggerName());
     object.addProperty("thread", event.getThreadName());
-    object.addProperty("message", event.getFormattedMessage());
+    object.addProperty("message", Throttle.messageOf(event));
     List<KeyValuePair> fields = Objects.requireNonNullElse(event.getKeyValuePairs(), List.of());
     for (KeyValuePair field : fields) {
       if (field.value instanceof Number number) {

@@ -2,18 +2,30 @@ package pgnfs.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.joran.JoranConfigurator;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.LoggingEvent;
+import ch.qos.logback.core.Appender;
+import ch.qos.logback.core.joran.spi.JoranException;
+import ch.qos.logback.core.spi.FilterReply;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.testing.ManualTicker;
+import pgnfs.watch.Watched;
 
 /** The formats of the log, and the limit on its rate. */
 class LogTest {
@@ -69,6 +81,36 @@ class LogTest {
   void manySubjectsCannotFloodTheLog() {
     IntStream.range(0, 1000).forEach(this::warn);
     assertThat(log.messages()).hasSize(Throttle.SUBJECTS_PER_WINDOW);
+  }
+
+  @Test
+  void repeatedErrorIsWrittenOnceInAWindowAndHidesNoOther() {
+    log.addFilter(new RepeatFilter(ticker));
+    for (int second = 0; second <= RepeatFilter.TRACE_WINDOW.toSeconds(); second++) {
+      LOG.error("It failed.", new IOException(second == 5 ? "another cause" : "the same cause"));
+      ticker.advance(Duration.ofSeconds(1));
+    }
+    assertThat(log.messages()).hasSize(3);
+    assertThat(LogFormat.TEXT.write(log.last()))
+        .contains("It failed. (594 like it were not logged.)");
+  }
+
+  @Test
+  void standardErrorLeavesOutRepeatsButNotOfAReload() throws JoranException {
+    var context = new LoggerContext();
+    var configurator = new JoranConfigurator();
+    configurator.setContext(context);
+    configurator.doConfigure(LogTest.class.getResource("/logback.xml"));
+    Appender<ILoggingEvent> stderr =
+        context.getLogger(Logger.ROOT_LOGGER_NAME).getAppender("stderr");
+    Function<String, FilterReply> decide =
+        name ->
+            stderr.getFilterChainDecision(
+                new LoggingEvent("", context.getLogger(name), Level.ERROR, "Again.", null, null));
+    assertThat(Stream.of("pgnfs.any", "pgnfs.any").map(decide))
+        .containsExactly(FilterReply.NEUTRAL, FilterReply.DENY);
+    assertThat(Stream.of(Watched.class.getName(), Watched.class.getName()).map(decide))
+        .containsOnly(FilterReply.NEUTRAL);
   }
 
   private void warn(Object subject) {
