@@ -15,6 +15,7 @@ import pgnfs.postgres.NewVolume;
 import pgnfs.postgres.ProcessReports;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.Space;
+import pgnfs.postgres.VolumeChange;
 import pgnfs.postgres.VolumePolicy;
 import pgnfs.postgres.VolumeSummary;
 import picocli.CommandLine.Command;
@@ -63,8 +64,8 @@ final class VolumeCommand {
               .create(
                   name,
                   new NewVolume(
-                      server != null ? server : ownServer(), owner.uid(), owner.gid(), mode));
-          settings.applyTo(session.admin(name));
+                      server != null ? server : ownServer(), owner.uid(), owner.gid(), mode),
+                  settings.change(null));
           session.report("Created the volume " + name);
           warnIfUnused(session, server);
         });
@@ -143,17 +144,15 @@ final class VolumeCommand {
           @Nullable String server,
       @Mixin VolumeOptions settings,
       @Mixin DatabaseOptions options) {
-    if (server == null && !settings.isGiven()) {
+    VolumeChange change = settings.change(server);
+    if (change.equals(VolumeChange.NONE)) {
       throw new SetupException(
           "Nothing to change: give --size, --files, --compression, --dedup, --history, --feed or --server.");
     }
     Session.with(
         options,
         session -> {
-          if (server != null) {
-            session.admin(name).moveTo(server);
-          }
-          settings.applyTo(session.admin(name));
+          session.admin(name).set(change);
           session.report("Changed the volume " + name);
           if (server != null) {
             warnIfUnused(session, server);

@@ -3,7 +3,7 @@ package pgnfs.cli;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import pgnfs.postgres.Compression;
-import pgnfs.postgres.VolumeAdmin;
+import pgnfs.postgres.VolumeChange;
 import pgnfs.postgres.VolumePolicy;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -57,21 +57,10 @@ final class VolumeOptions {
           "Record changes for pgnfs.changes and keep them this long, such as 7d, or off (at first: off).")
   private @Nullable Duration feed;
 
-  boolean isGiven() {
-    return history != null || feed != null || !policy().equals(VolumePolicy.Change.NONE);
-  }
-
-  void applyTo(VolumeAdmin volume) {
-    if (!policy().equals(VolumePolicy.Change.NONE)) {
-      volume.setPolicy(policy());
-    }
-    if (history != null || feed != null) {
-      volume.retain(history, feed);
-    }
-  }
-
-  private VolumePolicy.Change policy() {
-    return new VolumePolicy.Change(size, files, compression, dedup);
+  /** Returns what was given, together with a move to a server unless that is null. */
+  VolumeChange change(@Nullable String server) {
+    return new VolumeChange(
+        new VolumePolicy.Change(size, files, compression, dedup), history, feed, server);
   }
 
   static final class Count implements ITypeConverter<Long> {

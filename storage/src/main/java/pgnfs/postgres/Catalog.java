@@ -33,7 +33,26 @@ public final class Catalog {
   }
 
   public void create(VolumeName name, NewVolume volume) {
-    if (!database.administer(sql -> insert(sql, name, volume))) {
+    create(name, volume, VolumeChange.NONE);
+  }
+
+  /**
+   * Creates a volume with its settings in one transaction, so that nobody finds it without them.
+   */
+  public void create(VolumeName name, NewVolume volume, VolumeChange settings) {
+    boolean isNew =
+        database.administer(
+            sql -> {
+              sql.connection().setAutoCommit(false); // The pool rolls back what is left open.
+              if (!insert(sql, name, volume)) {
+                return false;
+              }
+              long id = sql.one("SELECT volume_for(?, true)", row -> row.getLong(1), name.value());
+              settings.apply(sql, id, Nanos.of(clock.instant()));
+              sql.connection().commit();
+              return true;
+            });
+    if (!isNew) {
       throw new SetupException("A volume named " + name + " exists already.");
     }
   }

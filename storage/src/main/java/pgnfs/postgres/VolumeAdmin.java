@@ -90,14 +90,15 @@ public final class VolumeAdmin {
                 volume.value()));
   }
 
-  /** Adds a schedule, or replaces the one with the same period. */
+  /**
+   * Adds a schedule, or replaces the one with the same period.
+   *
+   * @throws SetupException if the volume would come to have too many snapshots
+   */
   public void schedule(Schedule schedule) {
-    change(
-        """
+    change("""
         INSERT INTO schedule (volume_id, every, keep) VALUES (?, ?, ?)
-            ON CONFLICT (volume_id, every) DO UPDATE SET keep = excluded.keep""",
-        schedule.every().toNanos(),
-        schedule.keep().toNanos());
+            ON CONFLICT (volume_id, every) DO UPDATE SET keep = excluded.keep""", schedule.every().toNanos(), schedule.keep().toNanos());
   }
 
   /** Ends a schedule, and tells whether there was one. Its snapshots stay. */
@@ -121,26 +122,28 @@ public final class VolumeAdmin {
    * one as it is, and zero switches it off.
    */
   public void retain(@Nullable Duration history, @Nullable Duration feed) {
-    change(
-        "SELECT set_retention(?, ?, ?, ?)",
-        history == null ? null : history.toNanos(),
-        feed == null ? null : feed.toNanos(),
-        now());
+    set(new VolumeChange(VolumePolicy.Change.NONE, history, feed, null));
   }
 
   public void setPolicy(VolumePolicy.Change change) {
-    change(
-        "SELECT set_policy(?, ?, ?, ?, ?, ?)",
-        change.maxBytes(),
-        change.maxFiles(),
-        change.compression() == null ? null : change.compression().toString(),
-        change.dedup(),
-        now());
+    set(new VolumeChange(change, null, null, null));
   }
 
   /** Gives the volume to another server. No contents are copied, and handles stay valid. */
   public void moveTo(String server) {
-    change("SELECT move_volume(?, ?, ?)", server, now());
+    set(new VolumeChange(VolumePolicy.Change.NONE, null, null, server));
+  }
+
+  /** Changes any number of settings in one transaction. */
+  public void set(VolumeChange change) {
+    database.administer(
+        sql -> {
+          sql.connection().setAutoCommit(false); // The pool rolls back what a failure leaves open.
+          change.apply(sql, id(sql, true), now());
+          sql.connection().commit();
+          sql.connection().setAutoCommit(true);
+          return awaitServer(sql);
+        });
   }
 
   /** Lets a database role, and its members, read the volume through SQL, or also write to it. */
@@ -180,6 +183,10 @@ public final class VolumeAdmin {
     return sql.one("SELECT volume_for(?, ?)", row -> row.getLong(1), volume.value(), writes);
   }
 
+  private int awaitServer(Sql sql) throws SQLException {
+    return sql.execute("SELECT pgnfs.sync(?)", volume.value());
+  }
+
   /** Runs a statement whose first parameter is the volume's id. */
   private int change(String statement, @Nullable Object... values) {
     return database.administer(
@@ -187,7 +194,7 @@ public final class VolumeAdmin {
           @Nullable Object[] all =
               Stream.concat(Stream.of(id(sql, true)), Arrays.stream(values)).toArray();
           int count = sql.execute(statement, all);
-          sql.execute("SELECT pgnfs.sync(?)", volume.value());
+          awaitServer(sql);
           return count;
         });
   }
