@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.postgres.MaintenanceRecords;
@@ -54,7 +55,7 @@ final class Vacuumer {
   private final Stopwatch sinceHolders;
   private final Stopwatch sinceCalm;
   private final Map<String, Stopwatch> heldBack = new HashMap<>();
-  private Instant nextTryOfAll = Instant.MIN;
+  private @Nullable Stopwatch sinceTryOfAll;
   private Set<String> holders = Set.of();
   private Set<String> named = Set.of();
   private long dead;
@@ -81,17 +82,11 @@ final class Vacuumer {
   /** Does what is due, and returns how long to rest. */
   Duration work() {
     Stopwatch spent = Stopwatch.createStarted(host.ticker());
-    Instant now = host.clock().instant();
-    boolean all =
-        now.isAfter(nextTryOfAll)
-            && records
-                .lastFinished(Task.VACUUM_ALL.label())
-                .filter(last -> !last.plus(interval).isAfter(now))
-                .isPresent();
+    boolean all = isAllDue();
     Task task = all ? Task.VACUUM_ALL : Task.VACUUM;
     try {
       if (all) {
-        nextTryOfAll = now.plus(Comparators.min(interval, PAUSE_AFTER_ALL));
+        sinceTryOfAll = Stopwatch.createStarted(host.ticker());
         vacuum.all(true);
       } else {
         tendChanged();
@@ -107,6 +102,19 @@ final class Vacuumer {
     return pressure.isHigh()
         ? URGENT_INTERVAL
         : Comparators.max(LOOK_INTERVAL, Comparators.min(spent.elapsed(), HOLDER_INTERVAL));
+  }
+
+  /** A last pass that lies in the future was timed by a wrong clock, and says nothing. */
+  private boolean isAllDue() {
+    if (sinceTryOfAll != null
+        && sinceTryOfAll.elapsed().compareTo(Comparators.min(interval, PAUSE_AFTER_ALL)) < 0) {
+      return false;
+    }
+    Instant now = host.clock().instant();
+    return records
+        .lastFinished(Task.VACUUM_ALL.label())
+        .filter(last -> Duration.between(last, now).abs().compareTo(interval) >= 0)
+        .isPresent();
   }
 
   private void tendChanged() {

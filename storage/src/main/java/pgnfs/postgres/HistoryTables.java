@@ -2,6 +2,7 @@ package pgnfs.postgres;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
@@ -17,12 +18,12 @@ public final class HistoryTables {
 
   private final Database database;
   private final long volume;
-  private final InstantSource clock;
+  private final SteadyClock clock;
 
   public HistoryTables(Database database, VolumeId volume, InstantSource clock) {
     this.database = database;
     this.volume = volume.value();
-    this.clock = clock;
+    this.clock = SteadyClock.of(clock);
   }
 
   /** Returns the snapshots in cookie order. */
@@ -57,21 +58,59 @@ public final class HistoryTables {
             sql.first(
                 """
                 SELECT position, change_set FROM log
-                 WHERE volume_id = ? AND position = ? AND position >= (SELECT window_start(?, ?))""",
+                 WHERE volume_id = ? AND position = ? AND position >= (SELECT window_start(?))""",
                 HistoryTables::point,
                 volume,
                 position,
-                volume,
-                now()));
+                volume));
   }
 
   /**
-   * Takes the snapshots that are due, and deletes the snapshots and feed rows that have expired.
+   * Records how much time has passed, without which nothing ages, and frees the log from a time in
+   * the future.
+   *
+   * @param isServer whether this process serves the volume
+   * @return whether a clock has jumped
    */
-  public void tend() {
-    long now = now();
-    database.run(sql -> sql.execute("SELECT follow_schedules(?, ?)", volume, now));
-    database.run(sql -> sql.execute("SELECT expire_changes(?, ?)", volume, now));
+  public boolean followClock(boolean isServer) {
+    return database.run(
+        sql -> {
+          SteadyClock.Uptime uptime = clock.uptime();
+          return sql.one(
+              "SELECT follow_clock(?, ?, ?, ?, ?)",
+              row -> row.getBoolean(1),
+              volume,
+              now(),
+              uptime.boot(),
+              uptime.nanos(),
+              isServer);
+        });
+  }
+
+  public void expireChanges() {
+    database.run(sql -> sql.execute("SELECT expire_changes(?)", volume));
+  }
+
+  /** Returns the period of each schedule. */
+  public List<Duration> periods() {
+    return database.run(
+        sql ->
+            sql.list(
+                "SELECT every FROM schedule WHERE volume_id = ?",
+                row -> Duration.ofNanos(row.getLong(1)),
+                volume));
+  }
+
+  /** Takes a schedule's snapshot, if that is due. */
+  public void takeScheduled(Duration period) {
+    database.run(
+        sql -> sql.execute("SELECT take_scheduled(?, ?, ?)", volume, period.toNanos(), now()));
+  }
+
+  /** Deletes a schedule's snapshots that have had their time. */
+  public void expireScheduled(Duration period) {
+    database.run(
+        sql -> sql.execute("SELECT expire_scheduled(?, ?, ?)", volume, period.toNanos(), now()));
   }
 
   private long now() {

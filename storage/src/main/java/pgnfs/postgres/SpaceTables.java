@@ -65,8 +65,12 @@ public final class SpaceTables {
     return count("SELECT delete_orphans(?, ?)", volume, now());
   }
 
+  /**
+   * Stands in for a server that is not running: follows the clock, and prunes the log and the feed.
+   */
   public OptionalLong pruneForServer() {
-    return count("SELECT prune_for_server(?, ?)", volume, now());
+    new HistoryTables(database, new VolumeId(volume), clock).followClock(false);
+    return count("SELECT prune_for_server(?)", volume);
   }
 
   /** Deletes some rows of a deleted volume. It counts bytes of contents, not rows. */

@@ -96,9 +96,7 @@ public final class VolumeAdmin {
    * @throws SetupException if the volume would come to have too many snapshots
    */
   public void schedule(Schedule schedule) {
-    change("""
-        INSERT INTO schedule (volume_id, every, keep) VALUES (?, ?, ?)
-            ON CONFLICT (volume_id, every) DO UPDATE SET keep = excluded.keep""", schedule.every().toNanos(), schedule.keep().toNanos());
+    change("SELECT set_schedule(?, ?, ?)", schedule.every().toNanos(), schedule.keep().toNanos());
   }
 
   /** Ends a schedule, and tells whether there was one. Its snapshots stay. */

@@ -182,14 +182,13 @@ public final class VolumeLog {
     return database.run(
         sql ->
             sql.one(
-                "SELECT prune_log(?, ?, ?, ?, ?, ?)",
+                "SELECT prune_log(?, ?, ?, ?, ?)",
                 row -> row.getLong(1),
                 volume.value(),
                 from,
                 before,
                 last.position(),
-                last.changeSet(),
-                Nanos.of(clock.instant())));
+                last.changeSet()));
   }
 
   /** Returns the volume's settings. Each change to them adds a row to the log. */

@@ -1,6 +1,5 @@
 package pgnfs.tree;
 
-import com.google.common.collect.Comparators;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -60,7 +59,9 @@ public final class ViewedRows implements PublishedRows {
               .acl(inode.acl() == null ? null : inode.acl().within(Mode.READ_AND_EXECUTE & 7))
               .addLinks(1 - live.links()) // To find(1), one link says that the count is not known.
               .xattrs(0)
-              .modified(Comparators.max(listChanged, live.ctime()))
+              // A sum moves with either part, even if a wrong clock has put the other far ahead.
+              .after(live.change() + Nanos.of(listChanged))
+              .modified(listChanged)
               .done();
         });
   }

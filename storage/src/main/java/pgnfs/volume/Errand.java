@@ -30,22 +30,25 @@ final class Errand {
     }
   }
 
+  /** Runs a task that will be tried again, and logs its failure unless that is an outage. */
+  static void attempt(Runnable task) {
+    try {
+      task.run();
+    } catch (FsException | Unavailable e) {
+      LOG.debug("A background task is put off.", e);
+    } catch (RuntimeException e) {
+      boolean isFault =
+          !(e instanceof DatabaseException failure)
+              || failure.kind() == DatabaseException.Kind.OTHER;
+      LOG.atLevel(isFault ? Level.ERROR : Level.DEBUG).setCause(e).log("A background task failed.");
+    }
+  }
+
   private void runUntilSatisfied() {
     int served;
     do {
       served = requests.get();
-      try {
-        task.run();
-      } catch (FsException | Unavailable e) {
-        LOG.debug("A background task is put off.", e);
-      } catch (RuntimeException e) {
-        boolean isFault =
-            !(e instanceof DatabaseException failure)
-                || failure.kind() == DatabaseException.Kind.OTHER;
-        LOG.atLevel(isFault ? Level.ERROR : Level.DEBUG)
-            .setCause(e)
-            .log("A background task failed.");
-      }
+      attempt(task);
     } while (requests.addAndGet(-served) > 0);
   }
 }

@@ -21,6 +21,7 @@ import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Draft;
 import pgnfs.tree.DraftContext;
 import pgnfs.tree.Ids;
+import pgnfs.tree.Nanos;
 import pgnfs.tree.Queries;
 import pgnfs.tree.ReadPlan;
 import pgnfs.tree.Room;
@@ -82,7 +83,7 @@ final class Volume {
     flusher = new Flusher(services, state, writer, blobTable);
     orphans = new Orphans(services, holds, tables, writer);
     catchingUp = new Errand(services.followers(), this::catchUp);
-    tending = new Errand(services.followers(), historyTables::tend);
+    tending = new Errand(services.followers(), new Tending(name, historyTables));
   }
 
   /** Commits a change. While others need the writer, what this one will read is loaded first. */
@@ -126,7 +127,8 @@ final class Volume {
     if (due.outside() != follower.acknowledged()) {
       catchUpSoon();
     }
-    if (due.needsTending()) {
+    boolean isLogAhead = state.tip().time() > Nanos.of(services.settings().clock().instant());
+    if (due.needsTending() || isLogAhead) {
       tending.request();
     }
   }
@@ -148,8 +150,12 @@ final class Volume {
 
   /** Does the chores that no client asks for. For one thread. */
   void tidy() {
-    flusher.tidy();
-    orphans.sweepSoon();
+    Errand.attempt(flusher::tidy);
+    Errand.attempt(orphans::sweepSoon);
+    Errand.attempt(this::pruneLog);
+  }
+
+  private void pruneLog() {
     LogRow tip = state.tip();
     long before = tip.position() - LOG_ROWS;
     // A volume in doubt may need an old row to learn whether the database has lost commits.

@@ -61,6 +61,7 @@ class ReclaimingTest extends SpaceFixture {
   @Test
   void historyExpiresAsTheWindowMovesAndALongerWindowDoesNotBringItBack() {
     admin.retain(Duration.ofHours(1), null);
+    reclaim(); // Ages count from the first look at the clock.
     InodeId file = put("file", OLD);
     String early = "@" + clock.tick();
     clock.advance(Duration.ofMinutes(30));
@@ -96,6 +97,7 @@ class ReclaimingTest extends SpaceFixture {
   @Test
   void readerOfAnExpiredPointGetsAnErrorAndNotHoles() {
     admin.retain(Duration.ofHours(1), null);
+    reclaim(); // Ages count from the first look at the clock.
     put("file", OLD);
     InodeId past = inSnapshot("@" + clock.tick(), "file");
     fs.attributes(past);

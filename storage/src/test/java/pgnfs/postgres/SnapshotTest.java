@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashSet;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
@@ -116,22 +114,69 @@ class SnapshotTest extends SqlFixture {
   }
 
   @Test
-  void scheduleKeepsOnlyItsOwnRecentSnapshots() {
+  void serverTakesAndDeletesScheduledSnapshotsByItself() {
     admin.create("mine");
     admin.schedule(new VolumeAdmin.Schedule(Duration.ofSeconds(1), Duration.ofSeconds(2)));
-    Set<String> seen = new HashSet<>();
+    Eventually.await("one has been taken", () -> admin.list().size() > 1);
+    VolumeAdmin.Summary first = admin.list().get(1);
 
-    Eventually.await(
-        "four have been taken",
-        () -> {
-          admin.list().forEach(snapshot -> seen.add(snapshot.name()));
-          return seen.size() > 4;
-        });
+    Eventually.await("it has gone", () -> !admin.list().contains(first));
 
     assertThat(admin.list())
         .extracting(VolumeAdmin.Summary::name)
-        .contains("mine")
-        .hasSizeBetween(2, 3);
+        .startsWith("mine")
+        .hasSizeGreaterThan(1);
+  }
+
+  @Test
+  void scheduleThatWouldOutgrowTheLimitIsRefused() {
+    var large = new VolumeAdmin.Schedule(Duration.ofHours(1), Duration.ofHours(9_995));
+    admin.schedule(large);
+    admin.create("one");
+    admin.create("two");
+
+    assertThatThrownBy(
+            () ->
+                admin.schedule(new VolumeAdmin.Schedule(Duration.ofHours(1), Duration.ofDays(500))))
+        .hasMessageContaining("12,003 snapshots");
+    assertThatThrownBy(
+            () -> admin.schedule(new VolumeAdmin.Schedule(Duration.ofDays(1), Duration.ofDays(2))))
+        .hasMessageContaining("10,001 snapshots");
+    assertThat(admin.schedules()).containsExactly(large);
+  }
+
+  @Test
+  void volumeAtTheLimitCanBeRestoredAndCheckedAndKeepsToItsSchedule() {
+    put("file", "one");
+    admin.create("good");
+    call("write_file", "'file', 'two'");
+    sql.run(
+        """
+        INSERT INTO pgnfs_store.snapshot (volume_id, name, position, change_set, time, used_bytes, used_files)
+        SELECT volume_id, 's' || n, position, change_set, time, used_bytes, used_files
+          FROM pgnfs_store.snapshot, generate_series(2, 10000) n;
+        INSERT INTO pgnfs_store.schedule SELECT id, 3600e9, 7200e9 FROM pgnfs_store.volume""");
+
+    assertThatThrownBy(() -> admin.create("more")).hasMessageContaining("at most 10,000");
+    admin.restore("good");
+    assertThat(contents("file")).isEqualTo("one");
+    assertThat(storage.problems("data")).isEmpty();
+    Eventually.await(
+        "the schedule has taken one",
+        () -> sql.number("SELECT count(schedule) FROM pgnfs_store.snapshot") > 0);
+  }
+
+  @Test
+  void scheduleThatFailsStopsNeitherAnotherNorTheExpiryOfTheFeed() {
+    sql.run("ALTER TABLE pgnfs_store.snapshot ADD CHECK (schedule <> 1e9)");
+    admin.schedule(new VolumeAdmin.Schedule(Duration.ofSeconds(1), Duration.ofHours(1)));
+    admin.schedule(new VolumeAdmin.Schedule(Duration.ofHours(1), Duration.ofHours(1)));
+    admin.retain(null, Duration.ofMillis(1));
+    put("file", "one");
+
+    Eventually.await("the other has taken one", () -> !admin.list().isEmpty());
+    Eventually.await(
+        "the feed is empty", () -> sql.number("SELECT count(*) FROM pgnfs.changes('data')") == 0);
   }
 
   @Test

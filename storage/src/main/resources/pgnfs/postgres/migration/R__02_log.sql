@@ -81,11 +81,11 @@ $$;
 -- nothing if the database has lost the caller's last row, as it might then delete them all. Returns
 -- where to start next time: beside an old transaction, deleted rows still take time to pass.
 CREATE OR REPLACE FUNCTION prune_log(
-  p_volume bigint, p_from bigint, p_before bigint, p_last bigint, p_change_set bigint, p_now bigint)
+  p_volume bigint, p_from bigint, p_before bigint, p_last bigint, p_change_set bigint)
 RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-  first bigint := least(p_before, window_start(p_volume, p_now));
+  first bigint := least(p_before, window_start(p_volume));
 BEGIN
   PERFORM FROM log WHERE volume_id = p_volume AND position = p_last AND change_set = p_change_set;
   IF NOT FOUND THEN
@@ -101,7 +101,7 @@ $$;
 
 -- Does some of a server's pruning of the log and the feed, if that has given up its name: one that
 -- is only cut off may yet need an old row. Returns how many rows went, or null for none.
-CREATE OR REPLACE FUNCTION prune_for_server(p_volume bigint, p_now bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION prune_for_server(p_volume bigint) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
   tip log := (SELECT l FROM log_end(p_volume) l);
@@ -112,8 +112,8 @@ BEGIN
   IF EXISTS (SELECT FROM the_volume(p_volume) v JOIN server s ON s.name = v.server WHERE token IS NOT NULL) THEN
     RETURN NULL;
   END IF;
-  pruned := prune_log(p_volume, first, tip.position - 5000, tip.position, tip.change_set, p_now) - first;
-  PERFORM expire_changes(p_volume, p_now);
+  pruned := prune_log(p_volume, first, tip.position - 5000, tip.position, tip.change_set) - first;
+  PERFORM expire_changes(p_volume);
   RETURN nullif(greatest(pruned, 0) + (SELECT feed_from - feed_was FROM volume WHERE id = p_volume), 0);
 END
 $$;

@@ -17,34 +17,12 @@ SELECT *, latest() AS until, true AS is_live FROM xattr UNION ALL SELECT *, fals
 CREATE OR REPLACE FUNCTION is_at(p bigint, since bigint, until bigint, is_live boolean) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN since <= p AND (is_live OR until > p);
 
--- Returns the log's last position at a time, or null if the log starts later. It bisects, since an
--- index on the time would cost every commit.
-CREATE OR REPLACE FUNCTION position_at(p_volume bigint, p_time bigint) RETURNS bigint
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  low bigint := (SELECT min(position) FROM log WHERE volume_id = p_volume);
-  high bigint := (SELECT max(position) FROM log WHERE volume_id = p_volume);
-  middle bigint;
-  answer bigint;
-BEGIN
-  WHILE low <= high LOOP
-    middle := low + (high - low) / 2;
-    IF (SELECT time <= p_time FROM log WHERE volume_id = p_volume AND position = middle) THEN
-      answer := middle;
-      low := middle + 1;
-    ELSE
-      high := middle - 1;
-    END IF;
-  END LOOP;
-  RETURN answer;
-END
-$$;
-
 -- Returns the oldest position that the volume's window of history covers, or null if it has none.
-CREATE OR REPLACE FUNCTION window_start(p_volume bigint, p_now bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION window_start(p_volume bigint) RETURNS bigint
 LANGUAGE sql STABLE AS $$
-  SELECT greatest(history_from, position_at(id, p_now - history))
-    FROM the_volume(p_volume) WHERE history IS NOT NULL
+  SELECT greatest(history_from, first_position - 1,
+                  CASE WHEN run IS NOT NULL THEN position_at(id, moment, first_position, last_position) END)
+    FROM the_volume(p_volume), moment_of_age(id, history) WHERE history IS NOT NULL
 $$;
 
 -- Returns the position that an instant stands for, or null if it lies outside the window. SQL shows
@@ -53,7 +31,7 @@ CREATE OR REPLACE FUNCTION position_of_instant(p_volume bigint, p_time bigint, p
 LANGUAGE sql STABLE AS $$
   SELECT position
     FROM the_volume(p_volume),
-         position_at(id, CASE WHEN p_time % 1000 = 0 THEN p_time + 999 ELSE p_time END) position
+         position_by_clock(id, CASE WHEN p_time % 1000 = 0 THEN p_time + 999 ELSE p_time END, p_now) position
    WHERE p_time BETWEEN p_now - history AND p_now AND position >= history_from
 $$;
 

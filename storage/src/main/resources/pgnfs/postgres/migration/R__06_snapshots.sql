@@ -12,6 +12,9 @@ BEGIN
 END
 $$;
 
+-- A server keeps the list in memory.
+CREATE OR REPLACE FUNCTION max_snapshots() RETURNS integer LANGUAGE sql IMMUTABLE RETURN 10000;
+
 CREATE OR REPLACE FUNCTION add_snapshot(p_volume bigint, p_name text, p_schedule bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -19,8 +22,10 @@ BEGIN
     RAISE invalid_name USING MESSAGE = 'a snapshot''s name has 1 to 128 letters, digits or any of'
       ' . _ : + - and starts with a letter or digit';
   END IF;
-  -- A server keeps the list in memory.
-  IF (SELECT count(*) FROM snapshot WHERE volume_id = p_volume) >= 10000 THEN
+  -- A schedule had room when it was made, and snapshots that were taken by hand since must not stop it.
+  IF (SELECT count(*) FROM snapshot
+       WHERE volume_id = p_volume AND holder IS NULL AND (p_schedule IS NULL OR schedule = p_schedule)) >= max_snapshots()
+  THEN
     RAISE program_limit_exceeded USING MESSAGE = 'a volume can have at most 10,000 snapshots';
   END IF;
   INSERT INTO snapshot (volume_id, name, schedule) VALUES (p_volume, p_name, p_schedule)
@@ -129,7 +134,9 @@ BEGIN
   PERFORM set_config('lock_timeout', '250ms', true);
   PERFORM pg_advisory_xact_lock(~v);
   PERFORM set_config('lock_timeout', '0', true);
-  PERFORM take_snapshot(v, p_backup, NULL, p_now);
+  -- The limit on snapshots does not apply, or a volume that has reached it could not be restored.
+  INSERT INTO snapshot (volume_id, name) VALUES (v, p_backup);
+  PERFORM place_snapshots(append_log(v, 's', p_now));
   s := existing_snapshot(v, p_name);
   added := append_log(v, 'r', p_now);
   FOR r IN SELECT * FROM remnant WHERE volume_id = v LOOP
@@ -175,32 +182,86 @@ BEGIN
 END
 $$;
 
--- Takes the snapshots that are due, and deletes those that have had their time. Periods are counted
--- from 1970, so a daily snapshot is taken at midnight UTC, or at the first chance after it.
-CREATE OR REPLACE FUNCTION follow_schedules(p_volume bigint, p_now bigint) RETURNS void
+-- Adds a schedule, or replaces the one with the same period, if the volume has room for all that it will keep.
+CREATE OR REPLACE FUNCTION set_schedule(p_volume bigint, p_every bigint, p_keep bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-  s schedule;
-  seconds bigint;
-  label text;
-  expired text;
+  needed numeric;
 BEGIN
-  FOR s IN SELECT * FROM schedule WHERE volume_id = p_volume LOOP
-    seconds := s.every / 1000000000;
-    label := format('every-%s-%s',
-      CASE 0 WHEN seconds % 86400 THEN seconds / 86400 || 'd'
-             WHEN seconds % 3600 THEN seconds / 3600 || 'h'
-             WHEN seconds % 60 THEN seconds / 60 || 'm'
-             ELSE seconds || 's' END,
-      to_char(to_time(p_now - p_now % s.every) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS"Z"'));
-    CONTINUE WHEN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND name = label);
-    -- Old ones go only as a new one comes, so that the last is never lost.
-    FOR expired IN SELECT name FROM snapshot
-                    WHERE volume_id = p_volume AND schedule = s.every
-                      AND time - time % s.every <= p_now - p_now % s.every - s.keep LOOP
-      PERFORM forget_snapshot(p_volume, expired);
+  PERFORM pg_advisory_xact_lock(p_volume); -- So that two schedules do not count on the same room.
+  INSERT INTO schedule (volume_id, every, keep) VALUES (p_volume, p_every, p_keep)
+      ON CONFLICT (volume_id, every) DO UPDATE SET keep = excluded.keep;
+  -- A schedule's next snapshot may come just before its oldest goes.
+  needed := (SELECT sum(ceil(keep::numeric / every) + 1) FROM schedule WHERE volume_id = p_volume);
+  needed := needed + (
+    SELECT count(*) FROM snapshot s
+     WHERE volume_id = p_volume AND holder IS NULL
+       AND NOT EXISTS (SELECT FROM schedule WHERE volume_id = p_volume AND every = s.schedule));
+  IF needed > max_snapshots() THEN
+    RAISE program_limit_exceeded USING MESSAGE = format(
+      'with this schedule the volume would come to have %s snapshots, and it can have at most 10,000:'
+      ' take them less often, keep them for less long, or delete others', to_char(needed, 'FM999,999,999,999'));
+  END IF;
+END
+$$;
+
+-- Takes a schedule's snapshot if that is due. Periods are counted from 1970, so a daily snapshot is taken at
+-- midnight UTC, or at the first chance after it.
+CREATE OR REPLACE FUNCTION take_scheduled(p_volume bigint, p_every bigint, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  seconds bigint := p_every / 1000000000;
+  label text := format('every-%s-%s',
+    CASE 0 WHEN seconds % 86400 THEN seconds / 86400 || 'd'
+           WHEN seconds % 3600 THEN seconds / 3600 || 'h'
+           WHEN seconds % 60 THEN seconds / 60 || 'm'
+           ELSE seconds || 's' END,
+    to_char(to_time(p_now - p_now % p_every) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS"Z"'));
+  old record;
+  namesakes text[];
+  is_due boolean;
+  candidate text := label;
+  copies integer := 1;
+BEGIN
+  PERFORM lock_clock(p_volume);
+  -- One that is older than a period has this period's name only because a clock was wrong.
+  SELECT * INTO old FROM moment_of_age(p_volume, p_every + clock_tolerance());
+  SELECT array_agg(name),
+         bool_and((position < old.first_position OR (position <= old.last_position AND time <= old.moment)) IS TRUE)
+    INTO namesakes, is_due
+    FROM snapshot WHERE volume_id = p_volume AND name >= label AND name < label || '.';
+  IF is_due IS NOT FALSE THEN
+    WHILE candidate = ANY (namesakes) LOOP
+      copies := copies + 1;
+      candidate := label || '-' || copies;
     END LOOP;
-    PERFORM take_snapshot(p_volume, label, s.every, p_now);
-  END LOOP;
+    PERFORM take_snapshot(p_volume, candidate, p_every, p_now);
+  END IF;
+END
+$$;
+
+-- Deletes some of a schedule's snapshots that have had their time, but never its newest.
+CREATE OR REPLACE FUNCTION expire_scheduled(p_volume bigint, p_every bigint, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  age bigint := (SELECT keep FROM schedule WHERE volume_id = p_volume AND every = p_every);
+  newest bigint := (SELECT position FROM snapshot WHERE volume_id = p_volume AND schedule = p_every
+                       AND position IS NOT NULL ORDER BY position DESC LIMIT 1);
+  old record;
+  expired text[];
+  added log;
+BEGIN
+  SELECT * INTO old FROM moment_of_age(p_volume, age);
+  expired := ARRAY(
+    SELECT name
+      FROM (SELECT * FROM snapshot WHERE volume_id = p_volume AND schedule = p_every AND position < newest
+             ORDER BY position LIMIT 100) oldest
+     WHERE position < old.first_position OR (position <= old.last_position AND time <= old.moment));
+  IF expired = '{}' THEN
+    RETURN;
+  END IF;
+  added := append_log(p_volume, 's', p_now);
+  PERFORM forget_snapshot(p_volume, name) FROM unnest(expired) name;
+  PERFORM apply_settings(added);
 END
 $$;

@@ -4,16 +4,20 @@ CREATE OR REPLACE FUNCTION announce_changes(p_volume bigint) RETURNS void
 LANGUAGE sql AS $$ SELECT pg_notify('pgnfs_changes', name) FROM the_volume(p_volume) $$;
 
 -- Deletes some of the changes that the feed need no longer keep.
-CREATE OR REPLACE FUNCTION expire_changes(p_volume bigint, p_now bigint) RETURNS void
+CREATE OR REPLACE FUNCTION expire_changes(p_volume bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-  oldest bigint := (SELECT p_now - feed FROM volume WHERE id = p_volume);
+  age bigint := (SELECT feed FROM volume WHERE id = p_volume);
+  old record;
   last bigint;
 BEGIN
-  IF (SELECT time < oldest FROM change WHERE volume_id = p_volume ORDER BY cursor LIMIT 1) THEN
+  SELECT * INTO old FROM moment_of_age(p_volume, age);
+  IF (SELECT cursor < old.first_cursor OR (cursor <= old.last_cursor AND time < old.moment)
+        FROM change WHERE volume_id = p_volume ORDER BY cursor LIMIT 1)
+  THEN
     SELECT max(cursor) INTO last
       FROM (SELECT * FROM change WHERE volume_id = p_volume ORDER BY cursor LIMIT 50000) first
-     WHERE time < oldest;
+     WHERE cursor < old.first_cursor OR (cursor <= old.last_cursor AND time < old.moment);
     UPDATE volume SET feed_from = greatest(feed_from, last) WHERE id = p_volume;
     DELETE FROM change WHERE volume_id = p_volume AND cursor <= last;
   END IF;

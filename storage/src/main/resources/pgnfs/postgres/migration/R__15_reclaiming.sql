@@ -30,9 +30,10 @@ CREATE OR REPLACE FUNCTION abandon_uploads(p_volume bigint, p_patience interval 
 LANGUAGE plpgsql AS $$
 DECLARE
   oldest timestamptz := now() - CASE WHEN is_served(p_volume) THEN p_patience ELSE '0' END;
+  newest timestamptz := now() + interval '10 minutes'; -- A later time came from a wrong clock.
 BEGIN
   DELETE FROM upload WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
-    SELECT ctid FROM upload WHERE volume_id = p_volume AND time < oldest FOR UPDATE SKIP LOCKED));
+    SELECT ctid FROM upload WHERE volume_id = p_volume AND (time < oldest OR time > newest) FOR UPDATE SKIP LOCKED));
 END
 $$;
 
@@ -97,7 +98,7 @@ BEGIN
   END LOOP;
   SELECT history_from INTO was FROM volume WHERE id = p_volume AND history IS NOT NULL
      FOR NO KEY UPDATE SKIP LOCKED;
-  start := window_start(p_volume, p_now);
+  start := window_start(p_volume);
   IF start > was THEN
     UPDATE volume SET history_from = start WHERE id = p_volume;
     PERFORM queue_expiry(p_volume, was, start);

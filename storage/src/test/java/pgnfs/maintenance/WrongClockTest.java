@@ -1,0 +1,209 @@
+package pgnfs.maintenance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FsError;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Stability;
+import pgnfs.fs.View;
+import pgnfs.postgres.HistoryTables;
+import pgnfs.postgres.VolumeAdmin;
+import pgnfs.testing.AsRoot;
+import pgnfs.testing.Eventually;
+import pgnfs.tree.Nanos;
+
+/** The server tends the volume in the background too, which changes no outcome. */
+class WrongClockTest extends SpaceFixture {
+  private static final Duration MOMENT = Duration.ofSeconds(20);
+  private static final Duration HOUR = Duration.ofHours(1);
+  private static final Duration DAY = Duration.ofDays(1);
+
+  private final HistoryTables history = new HistoryTables(storage.pool(), fs.id(), clock);
+  private final InodeId file = root.create("file");
+
+  @BeforeEach
+  void keepADay() {
+    admin.retain(DAY, DAY);
+    history.followClock(true);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "P400D,false",
+    "-P400D,false",
+    "PT2H,false",
+    "-PT30M,false",
+    "P400D,true",
+    "-P400D,true"
+  })
+  void wrongClockDestroysNothingAndDoesNotOutlastItsCorrection(Duration error, boolean reboots) {
+    admin.schedule(new VolumeAdmin.Schedule(HOUR, DAY));
+    Instant first = write("one");
+    pass(HOUR);
+    List<VolumeAdmin.Summary> snapshots = admin.list();
+    long changes = count("change");
+
+    setError(error, reboots);
+    Instant whileWrong = write("two");
+    reclaim();
+    setError(Duration.ZERO, reboots);
+    Instant third = write("333");
+    Instant fourth = write("444");
+
+    assertThat(admin.list()).containsAll(snapshots);
+    assertThat(count("change")).isEqualTo(changes + 3);
+    assertThat(List.of(read(first), read(third), read(fourth)))
+        .containsExactly("one", "333", "444");
+    AsRoot.assertRefused(FsError.NOT_FOUND, () -> read(whileWrong));
+
+    // The right clock now passes times that the wrong one may have shown.
+    pass(HOUR.multipliedBy(3));
+    assertThat(read(first.plus(Duration.ofMinutes(45)))).isEqualTo("one");
+    assertThat(read(fourth.plus(HOUR.multipliedBy(2)).minus(MOMENT.multipliedBy(2))))
+        .isEqualTo("444");
+
+    pass(DAY);
+    reclaim();
+    assertThat(admin.list()).hasSize(1);
+    assertThat(count("change")).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"P400D", "-P400D"})
+  void wrongClockOfTheDatabaseAloneDoesNoHarm(Duration error) {
+    Instant first = write("one");
+    Instant idle = pass(HOUR.multipliedBy(20));
+    pass(MOMENT);
+
+    tables.run(
+        "CREATE OR REPLACE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql RETURN "
+            + Nanos.of(clock.instant().plus(error)));
+    tables.run("SELECT pgnfs.append_file('data', 'file', '+')");
+    Instant second = pass(MOMENT);
+    Instant third = write("333");
+
+    assertThat(List.of(read(first), read(idle), read(second), read(third)))
+        .containsExactly("one", "one", "one+", "333+");
+    pass(HOUR.multipliedBy(5));
+    assertThat(tables.text("SELECT string_agg(kind, ' ') FROM pgnfs.changes('data')"))
+        .isEqualTo("write write");
+  }
+
+  @Test
+  void logThatHasAFutureTimeRecoversThoughNothingOnTheVolumeExpires() {
+    admin.retain(Duration.ZERO, Duration.ZERO);
+    clock.setError(Duration.ofDays(400));
+    admin.create("wrong");
+    clock.setError(Duration.ZERO);
+
+    Eventually.await(
+        "the log has the present time",
+        () ->
+            tables.number("SELECT time FROM log ORDER BY position DESC LIMIT 1")
+                == Nanos.of(clock.instant()));
+    admin.create("right");
+    assertThat(admin.list().get(1).taken()).isEqualTo(clock.instant());
+  }
+
+  @Test
+  void snapshotThatAWrongClockNamedDoesNotTakeThePlaceOfTheRealOne() {
+    admin.schedule(new VolumeAdmin.Schedule(HOUR, DAY));
+    setError(HOUR.multipliedBy(3), false);
+    setError(Duration.ZERO, false);
+    pass(HOUR.multipliedBy(3));
+
+    assertThat(admin.list())
+        .extracting(VolumeAdmin.Summary::name)
+        .contains("every-1h-21000101T030000Z", "every-1h-21000101T030000Z-2");
+  }
+
+  @Test
+  void listOfSnapshotsShowsItsChangesInADirectoryThatAWrongClockHasTimed() {
+    setError(Duration.ofDays(400), false);
+    root.create("other");
+    setError(Duration.ZERO, false);
+    Attributes before = fs.lookup(Caller.ROOT, fs.root(), View.SNAPSHOTS_NAME).file();
+
+    admin.create("new");
+
+    Attributes after = fs.attributes(before.id());
+    assertThat(after.change()).isGreaterThan(before.change());
+    assertThat(after.ctime()).isAfter(before.ctime());
+  }
+
+  @Test
+  void scheduleKeepsItsOwnSnapshotsForTheirTimeAndNoLonger() {
+    admin.create("mine");
+    admin.schedule(new VolumeAdmin.Schedule(HOUR, HOUR.multipliedBy(2)));
+    pass(Duration.ZERO);
+    for (int hour = 0; hour < 4; hour++) {
+      pass(HOUR);
+    }
+
+    assertThat(admin.list())
+        .extracting(VolumeAdmin.Summary::name)
+        .containsExactly("mine", "every-1h-21000101T030000Z", "every-1h-21000101T040000Z");
+  }
+
+  @Test
+  void vacuumWithNoServerBelievesOnlyTheTimeThatItHasSeenPass() {
+    write("one");
+    write("two");
+    long changes = count("change");
+    long rows = historyRows();
+    storage.active().close();
+
+    clock.reboot();
+    clock.advance(Duration.ofDays(400));
+    storage.cleanup().reclaim();
+    assertThat(List.of(count("change"), historyRows())).containsExactly(changes, rows);
+
+    clock.advance(DAY);
+    storage.cleanup().reclaim();
+    assertThat(List.of(count("change"), historyRows())).containsOnly(0L);
+  }
+
+  private void setError(Duration error, boolean reboots) {
+    if (reboots) {
+      clock.reboot();
+    }
+    clock.setError(error);
+    pass(Duration.ofMillis(1));
+  }
+
+  /** Returns the right time of an instant at which the file has this text. */
+  private Instant write(String text) {
+    pass(MOMENT);
+    root.write(file, 0, Bytes.utf8(text), Stability.STABLE);
+    Instant written = clock.tick();
+    pass(MOMENT);
+    return written;
+  }
+
+  /** Lets time pass, and does what the server does each second. */
+  private Instant pass(Duration time) {
+    Instant now = clock.advance(time);
+    history.followClock(true);
+    history.expireChanges();
+    for (Duration period : history.periods()) {
+      history.takeScheduled(period);
+      history.expireScheduled(period);
+    }
+    tables.run("SELECT pgnfs.sync('data')");
+    return now;
+  }
+
+  private String read(Instant instant) {
+    return stored(inSnapshot("@" + instant, "file")).toString();
+  }
+}
