@@ -1,5 +1,6 @@
 package pgnfs.transfer;
 
+import com.google.common.io.ByteStreams;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -39,7 +40,23 @@ final class Compressors {
   private Compressors() {}
 
   static InputStream unpacking(InputStream raw) throws IOException {
+    return unpackingBuffered(new BufferedInputStream(raw, BUFFER_BYTES));
+  }
+
+  /**
+   * Reads compressed data to its end. A checksum comes after the files that it covers, which by
+   * then would have replaced sound ones.
+   */
+  static void verify(InputStream raw) throws IOException {
     var in = new BufferedInputStream(raw, BUFFER_BYTES);
+    try (InputStream unpacked = unpackingBuffered(in)) {
+      if (unpacked != in) {
+        ByteStreams.exhaust(unpacked);
+      }
+    }
+  }
+
+  private static InputStream unpackingBuffered(BufferedInputStream in) throws IOException {
     in.mark(TarInput.BLOCK);
     byte[] start = in.readNBytes(TarInput.BLOCK);
     in.reset();

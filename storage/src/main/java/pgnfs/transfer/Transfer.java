@@ -27,6 +27,11 @@ public record Transfer(Database database, VolumeName volume, TreePath directory,
       if (source.isDirectory()) {
         DirectorySource.copy(source.bytes(), sink, report, limits);
       } else {
+        if (!source.isStream() && source.isFile()) {
+          try (InputStream raw = source.read()) {
+            Compressors.verify(raw);
+          }
+        }
         try (InputStream raw = source.read();
             InputStream archive = Compressors.unpacking(raw)) {
           TarSource.copy(archive, sink, report, limits);

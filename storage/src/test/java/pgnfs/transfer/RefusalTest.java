@@ -143,6 +143,17 @@ class RefusalTest extends TransferFixture {
   }
 
   @Test
+  void compressedFileWithAWrongChecksumStoresNothing() throws IOException {
+    sh(
+        """
+        head -c 9M /dev/zero >large; cp large last; tar -czf crc large last
+        printf XXXX | dd of=crc bs=1 seek=$(($(stat -c %s crc) - 8)) conv=notrunc status=none
+        """);
+    assertThatThrownBy(() -> importFrom("crc")).hasMessageContaining("CRC");
+    assertThat(served()).isEmpty();
+  }
+
+  @Test
   void inputThatIsNoWholeArchiveEndsTheImport() throws IOException {
     sh(
         """
