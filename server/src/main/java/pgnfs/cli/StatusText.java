@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import pgnfs.fs.Sizes;
 import pgnfs.log.Printable;
+import pgnfs.postgres.ReadOnly;
 import pgnfs.status.Identity;
 import pgnfs.status.Rates;
 import pgnfs.status.Report;
@@ -19,7 +20,8 @@ record StatusText(Instant now) {
   String of(String database, Status status) {
     List<String> sections = new ArrayList<>();
     sections.add("Status of " + database + ".");
-    status.servers().forEach(server -> sections.add(server(server)));
+    status.readOnlyCause().ifPresent(cause -> sections.add(readOnly(cause)));
+    status.servers().forEach(server -> sections.add(server(server, status)));
     if (status.servers().isEmpty()) {
       sections.add("No server has run on this database yet. Start one with: pgnfs serve");
     }
@@ -28,12 +30,23 @@ record StatusText(Instant now) {
     return String.join("\n\n", sections.stream().map(String::stripTrailing).toList());
   }
 
-  private String server(Status.Server server) {
+  private static String readOnly(ReadOnly cause) {
+    return "The database %s. %s"
+        .formatted(
+            cause.words(),
+            cause == ReadOnly.REPLICA
+                ? "Only the primary has the servers' reports."
+                : "Clients wait until it takes changes.");
+  }
+
+  private String server(Status.Server server, Status status) {
     List<String> lines = new ArrayList<>();
     String heading = "Server '" + server.name() + "': ";
     Report report = server.report();
     if (server.active() == null) {
       lines.add(heading + "no process is active.");
+    } else if (report == null && status.readOnlyCause().orElse(null) == ReadOnly.REPLICA) {
+      lines.add(heading + server.active() + " was the last to take the name.");
     } else if (report == null) {
       lines.add(heading + server.active() + " is active, but is not reporting.");
     } else {

@@ -19,6 +19,7 @@ final class VacuumCommand implements Runnable {
     Session.withExisting(
         options,
         session -> {
+          session.catalog().requireWritable();
           Cleanup.Report report = new Cleanup(session.database(), session.database().clock()).run();
           report.describe().forEach(line -> System.out.println(Printable.text(line)));
           if (!report.failures().isEmpty()) {

@@ -1,5 +1,6 @@
 package pgnfs.status;
 
+import com.google.common.base.Ascii;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -8,12 +9,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import pgnfs.postgres.Catalog;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.MaintenanceRecords;
 import pgnfs.postgres.ProcessReports;
+import pgnfs.postgres.ReadOnly;
 import pgnfs.postgres.VolumeSummary;
 
 /**
@@ -21,8 +24,10 @@ import pgnfs.postgres.VolumeSummary;
  * docs/monitoring.md promises.
  *
  * @param maintenance the latest pass of each task
+ * @param readOnly why the database takes no changes, or null if it does
  */
-public record Status(List<Server> servers, List<Volume> volumes, List<Pass> maintenance) {
+public record Status(
+    List<Server> servers, List<Volume> volumes, List<Pass> maintenance, @Nullable String readOnly) {
   /** Three reports in a row have to be missed. */
   private static final Duration MAX_REPORT_AGE = Reporter.INTERVAL.multipliedBy(4);
 
@@ -59,7 +64,13 @@ public record Status(List<Server> servers, List<Volume> volumes, List<Pass> main
     return new Status(
         new ProcessReports(database).read(MAX_REPORT_AGE).stream().map(Status::server).toList(),
         new Catalog(database, clock).list().stream().map(Status::volume).toList(),
-        List.copyOf(latest.values()));
+        List.copyOf(latest.values()),
+        ReadOnly.of(database).map(cause -> Ascii.toLowerCase(cause.name())).orElse(null));
+  }
+
+  /** Returns the cause that {@link #readOnly} names. */
+  public Optional<ReadOnly> readOnlyCause() {
+    return Optional.ofNullable(readOnly).map(Ascii::toUpperCase).map(ReadOnly::valueOf);
   }
 
   public String toJson() {

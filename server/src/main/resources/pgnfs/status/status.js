@@ -115,6 +115,11 @@ function showDatabase({ servers, volumes, maintenance }, now) {
   ]));
 }
 
+const readOnlyNotices = {
+  replica: 'The database is a replica, so clients wait until it is promoted.',
+  setting: 'The database is read-only by default_transaction_read_only, so clients wait.',
+};
+
 function show(overview) {
   const { report, database } = overview;
   history = overview.history;
@@ -122,7 +127,7 @@ function show(overview) {
   showReport(report);
   if (database) showDatabase(database, report.load.time);
   showState(report.state, database
-    ? ''
+    ? readOnlyNotices[database.read_only] ?? ''
     : 'The database does not answer, so volumes, servers and maintenance are not up to date.');
 }
 

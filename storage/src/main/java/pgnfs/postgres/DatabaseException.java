@@ -71,6 +71,12 @@ public final class DatabaseException extends RuntimeException {
     return getCause() instanceof SQLException cause ? new DatabaseException(cause, true) : this;
   }
 
+  /** Tells whether the database refused a change because it takes none. */
+  public boolean isReadOnly() {
+    return getCause() instanceof SQLException cause
+        && Database.READ_ONLY.equals(cause.getSQLState());
+  }
+
   /** Tells whether the database found its own data damaged. */
   boolean isCorruption() {
     return getCause() instanceof SQLException cause && "XX001".equals(cause.getSQLState());

@@ -14,7 +14,8 @@ public final class ProcessReports {
   /**
    * A server name.
    *
-   * @param holder the active process, or null if none is connected
+   * @param holder the active process, or null if none is connected. A replica knows only which was
+   *     the last to take the name
    * @param incarnation counts the times that the name was taken
    * @param reports the recent ones of all its processes
    */
@@ -56,6 +57,14 @@ public final class ProcessReports {
 
   /** Ages are by the database's clock, as those of a writer and a reader may differ. */
   public List<Server> read(Duration maxAge) {
+    if (ReadOnly.of(database).orElse(null) == ReadOnly.REPLICA) {
+      // A replica has neither the primary's locks nor the rows of an unlogged table.
+      return database.administer(
+          sql ->
+              sql.list(
+                  "SELECT name, holder, incarnation FROM server ORDER BY name",
+                  row -> new Server(row.getString(1), row.getString(2), row.getInt(3), List.of())));
+    }
     return database.administer(
         sql ->
             sql.list(

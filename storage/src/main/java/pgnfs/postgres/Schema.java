@@ -66,6 +66,7 @@ final class Schema {
     // Loading Flyway takes about a second, which most starts can do without.
     int found = storedVersion(address, sql);
     if (found < VERSION) {
+      requireWritable(address, sql, found);
       lock(sql);
       found = storedVersion(address, sql);
     }
@@ -136,6 +137,20 @@ final class Schema {
             row -> row.getString(1));
     if (!holders.isEmpty()) {
       throw SetupException.passing(problem + ": stop " + String.join(" and ", holders) + ".");
+    }
+  }
+
+  private static void requireWritable(DatabaseAddress address, Sql sql, int found)
+      throws SQLException {
+    Optional<ReadOnly> cause = ReadOnly.of(sql);
+    if (cause.isPresent()) {
+      String problem =
+          found == 0
+              ? "pgnfs's tables cannot be made in it"
+              : "its schema cannot be upgraded from version %d to %d: until it has been, read it with the older pgnfs"
+                  .formatted(found, VERSION);
+      throw SetupException.passing(
+          "The database %s %s, so %s.".formatted(address, cause.get().words(), problem));
     }
   }
 

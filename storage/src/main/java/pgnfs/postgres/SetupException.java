@@ -74,8 +74,8 @@ public final class SetupException extends RuntimeException {
           "A privilege is missing in %s (%s): pgnfs needs GRANT CONNECT, CREATE ON DATABASE %s TO %s."
               .formatted(address, reason, quote(address.database()), quote(address.user()));
       case Database.READ_ONLY ->
-          "The database %s is read-only: connect to the primary, as a role that may write."
-              .formatted(address);
+          ReadOnly.ask(address)
+              .orElse("The database %s is read-only, or was a moment ago.".formatted(address));
       // The functions of pgnfs refuse a request with these.
       case "42704", "42710", "42602", "54000" ->
           Ascii.toUpperCase(reason.charAt(0)) + reason.substring(1) + ".";

@@ -107,11 +107,16 @@ public final class UserQuery {
     ServerErrorMessage report =
         failure instanceof PSQLException e ? e.getServerErrorMessage() : null;
     if (report != null) {
+      // The statements themselves may have asked for a transaction that only reads.
+      String cause =
+          Database.READ_ONLY.equals(failure.getSQLState())
+              ? ReadOnly.ask(address).orElse(null)
+              : null;
       String first =
           "The query failed: %s (SQLSTATE %s)."
               .formatted(report.getMessage(), failure.getSQLState());
       return new SetupException(
-          Joiner.on(' ').skipNulls().join(first, report.getDetail(), report.getHint()));
+          Joiner.on(' ').skipNulls().join(first, report.getDetail(), report.getHint(), cause));
     }
     // The driver refuses nothing else of what the server accepts.
     return NOT_SUPPORTED.equals(failure.getSQLState())
