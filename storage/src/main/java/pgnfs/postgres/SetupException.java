@@ -3,12 +3,15 @@ package pgnfs.postgres;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
+import java.io.EOFException;
+import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.sql.SQLException;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
+import pgnfs.pem.PemException;
 
 /** A problem that a person has to put right. The message is one sentence, with no password. */
 public final class SetupException extends RuntimeException {
@@ -35,10 +38,12 @@ public final class SetupException extends RuntimeException {
     for (Throwable link : Throwables.getCausalChain(failure)) {
       if (link instanceof PSQLException original) {
         cause = original;
+      } else if (link instanceof PemException) {
+        return new SetupException(String.valueOf(link.getMessage()), failure, false);
       }
     }
     String state = DatabaseException.stateOf(cause);
-    if (meansUnreachable(state) && !(cause.getCause() instanceof SSLException)) {
+    if (meansUnreachable(state) && !isRefusalInTls(cause)) {
       return new SetupException(
           "Cannot reach the database " + address + " (" + reason(cause) + ").", failure, true);
     }
@@ -59,6 +64,20 @@ public final class SetupException extends RuntimeException {
     return (state.startsWith("08") && !state.equals("08004"))
         || state.startsWith("57P")
         || state.equals("53300");
+  }
+
+  /** The driver gives these the SQLSTATEs of a lost connection. */
+  private static boolean isRefusalInTls(SQLException failure) {
+    if (failure.getCause() instanceof SSLException) {
+      Throwable root = Throwables.getRootCause(failure);
+      // A proxy whose server is down may hang up in the handshake.
+      return !(root instanceof EOFException || root instanceof SocketException);
+    }
+    // A connection that broke has a cause, and a certificate for another host has none.
+    return failure instanceof PSQLException own
+        && "08006".equals(own.getSQLState())
+        && own.getCause() == null
+        && own.getServerErrorMessage() == null;
   }
 
   private static String sentence(DatabaseAddress address, String state, String reason) {

@@ -53,6 +53,7 @@ public final class UserQuery {
   public static boolean run(
       DatabaseAddress address, String statements, Sink sink, Consumer<String> notices) {
     try (Connection connection = address.connect()) {
+      address.applyVariables(connection);
       try {
         return inTransaction(connection, statements, sink, notices);
       } catch (PSQLException e) {
