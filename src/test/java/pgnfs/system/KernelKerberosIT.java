@@ -40,6 +40,7 @@ class KernelKerberosIT {
       attach $v3; grep -q sec=krb5p /proc/mounts; umount $MNT
       attach vers=4.2; grep -q sec=krb5p /proc/mounts
       alice sh -c "umask 0; echo first >$MNT/shared"
+      alice chgrp $(getent group 100 | cut -d: -f1) $MNT/shared # Linux sends the name.
       alice flock $MNT/shared bash -ec "exec 3>>$MNT/shared
         pause holding; echo cut >&3; sync $MNT/shared
         pause again; echo restarted >&3; sync $MNT/shared"

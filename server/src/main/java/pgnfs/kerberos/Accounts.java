@@ -1,13 +1,19 @@
 package pgnfs.kerberos;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,15 +22,26 @@ import pgnfs.fs.Caller;
 
 /**
  * The rule for principals that no table lists: NAME@REALM, of the service's own realm, is this
- * machine's account NAME. The program id(1) is asked, so accounts from LDAP or SSSD count too.
+ * machine's account NAME. The programs id(1) and getent(1) are asked, so accounts and groups from
+ * LDAP or SSSD count too.
  */
 final class Accounts {
   /** Not a number, which id(1) would take for a uid, and not a service, which has a slash. */
-  private static final Pattern USER = Pattern.compile("([A-Za-z_][\\w.-]*)(@[^@]+)");
+  private static final Pattern USER = Pattern.compile("[A-Za-z_][\\w.-]*");
+
+  /** Groups of Active Directory have spaces in their names. */
+  private static final Pattern GROUP = Pattern.compile("[A-Za-z_][\\w. -]*");
+
+  /** A line of group(5), up to its gid. */
+  private static final Pattern GROUP_LINE = Pattern.compile("[^:]*:[^:]*:(\\d+):");
 
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
-  private Accounts() {}
+  private record Name(String text, boolean isGroup) {}
+
+  /** A recursive chown gives the same name for each file, and must not start a program for each. */
+  private final Cache<Name, Optional<Integer>> ids =
+      CacheBuilder.newBuilder().maximumSize(1024).expireAfterWrite(Duration.ofSeconds(10)).build();
 
   /**
    * Returns null if the rule gives no account. Waits.
@@ -32,37 +49,69 @@ final class Accounts {
    * @throws IOException if id(1) does not answer: as nobody, a user would make files not their own
    */
   static @Nullable Caller of(String principal, String service) throws IOException {
-    Matcher parts = USER.matcher(principal);
-    if (!parts.matches() || !service.endsWith(parts.group(2))) {
+    int at = principal.indexOf('@');
+    String name = principal.substring(0, Math.max(at, 0));
+    if (!USER.matcher(name).matches()
+        || !principal.substring(at).equals(service.substring(service.lastIndexOf('@')))) {
       return null;
     }
-    List<Integer> uid = ask("-u", parts.group(1));
-    List<Integer> groups = uid.isEmpty() ? uid : ask("-G", parts.group(1));
+    List<Integer> uid = numbers("-u", name);
+    List<Integer> groups = uid.isEmpty() ? uid : numbers("-G", name);
     return groups.isEmpty()
         ? null
         : new Caller(uid.get(0), groups.get(0), groups.subList(1, groups.size()));
   }
 
+  /** Returns the number of this machine's account or group of that name. Waits. */
+  Optional<Integer> idOf(String name, boolean isGroup) throws IOException {
+    if (!(isGroup ? GROUP : USER).matcher(name).matches()) {
+      return Optional.empty();
+    }
+    try {
+      return ids.get(
+          new Name(name, isGroup),
+          () -> isGroup ? gidOf(name) : numbers("-u", name).stream().findFirst());
+    } catch (ExecutionException e) {
+      throw new IOException(requireNonNull(e.getCause()).getMessage(), e);
+    }
+  }
+
+  private static Optional<Integer> gidOf(String name) throws IOException {
+    Matcher line = GROUP_LINE.matcher(ask("getent", "group", name));
+    return line.lookingAt() ? Optional.of((int) Long.parseLong(line.group(1))) : Optional.empty();
+  }
+
   /** Returns the numbers that id(1) prints, which are none if there is no such account. */
-  private static List<Integer> ask(String option, String name) throws IOException {
-    Process id =
-        new ProcessBuilder("id", option, name)
-            .redirectError(ProcessBuilder.Redirect.DISCARD)
-            .start();
-    try (InputStream output = id.getInputStream()) {
-      if (!id.waitFor(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
-        throw new IOException("'id " + name + "' gave no answer");
+  private static List<Integer> numbers(String option, String name) throws IOException {
+    return Splitter.on(CharMatcher.whitespace())
+        .omitEmptyStrings()
+        .splitToStream(ask("id", option, name))
+        .map(number -> (int) Long.parseLong(number))
+        .toList();
+  }
+
+  /** Reads while the program runs, since the members of a large group do not fit into a pipe. */
+  private static String ask(String... command) throws IOException {
+    Process program =
+        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
+    CompletableFuture<Boolean> inTime =
+        program
+            .onExit()
+            .thenApply(ended -> true)
+            .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+            .thenApply(
+                ended -> {
+                  if (!ended) {
+                    program.destroyForcibly();
+                  }
+                  return ended;
+                });
+    try (InputStream output = program.getInputStream()) {
+      byte[] printed = output.readAllBytes();
+      if (!inTime.join()) {
+        throw new IOException("'" + String.join(" ", command) + "' gave no answer");
       }
-      return Splitter.on(CharMatcher.whitespace())
-          .omitEmptyStrings()
-          .splitToStream(new String(output.readAllBytes(), StandardCharsets.US_ASCII))
-          .map(number -> (int) Long.parseLong(number))
-          .toList();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException();
-    } finally {
-      id.destroyForcibly();
+      return new String(printed, StandardCharsets.US_ASCII);
     }
   }
 }

@@ -36,6 +36,7 @@ public final class Kerberos implements AutoCloseable {
   private final GSSCredential service;
   private final Supplier<PrincipalTable> table;
   private final Runnable stop;
+  private final Accounts accounts = new Accounts();
 
   /**
    * Java reads the keytab again when it changes, so keys can be rotated.
@@ -76,12 +77,15 @@ public final class Kerberos implements AutoCloseable {
       throw new GSSException(GSSException.BAD_MECH);
     }
     String principal = context.getSrcName().toString();
-    Caller account =
-        table.get().find(principal) != null
-            ? null
-            : Accounts.of(principal, context.getTargName().toString());
+    String target = context.getTargName().toString();
+    Caller account = table.get().find(principal) != null ? null : Accounts.of(principal, target);
     return new Accepted(
-        new SecurityContext(context, principal, table, account),
+        new SecurityContext(
+            context,
+            principal,
+            table,
+            account,
+            new RealmNames(target.substring(target.lastIndexOf('@') + 1), table, accounts)),
         answer == null ? Bytes.EMPTY : Bytes.wrap(answer));
   }
 

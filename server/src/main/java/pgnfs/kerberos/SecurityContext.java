@@ -8,6 +8,7 @@ import org.ietf.jgss.MessageProp;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
+import pgnfs.fs.OwnerNames;
 
 /**
  * The key that one principal shares with this server.
@@ -20,16 +21,19 @@ public final class SecurityContext {
   private final String principal;
   private final Supplier<PrincipalTable> table;
   private final @Nullable Caller account;
+  private final OwnerNames names;
 
   SecurityContext(
       GSSContext context,
       String principal,
       Supplier<PrincipalTable> table,
-      @Nullable Caller account) {
+      @Nullable Caller account,
+      OwnerNames names) {
     this.context = context;
     this.principal = principal;
     this.table = table;
     this.account = account;
+    this.names = names;
   }
 
   public String principal() {
@@ -40,6 +44,10 @@ public final class SecurityContext {
   public @Nullable Caller user() {
     Caller listed = table.get().find(principal);
     return listed != null ? listed : account;
+  }
+
+  public OwnerNames names() {
+    return names;
   }
 
   public Bytes sign(Bytes message) {

@@ -60,7 +60,8 @@ enum Attribute {
 
   static final List<Attribute> ALL = List.of(values());
   static final Bitmap WRITE_ONLY = Bitmap.of(TIME_ACCESS_SET, TIME_MODIFY_SET, MODE_UMASK);
-  static final Bitmap WRITABLE = Bitmap.of(SIZE, ACL, MODE, OWNER, OWNER_GROUP).or(WRITE_ONLY);
+  static final Bitmap WRITABLE =
+      Bitmap.of(SIZE, ACL, MODE, OWNER, OWNER_GROUP, TIME_CREATE).or(WRITE_ONLY);
 
   /** For each minor version, those that are no later than the last one it defines. */
   private static final List<Bitmap> SUPPORTED =

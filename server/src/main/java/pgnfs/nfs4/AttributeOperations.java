@@ -5,8 +5,8 @@ import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
 import pgnfs.handle.FileHandle;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Share;
+import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
 import pgnfs.xdr.XdrReader;
@@ -61,7 +61,7 @@ final class AttributeOperations {
     StateId stateId = StateId.read(in);
     SentAttributes sent = SentAttributes.read(in);
     return (context, out) -> {
-      AttributeUpdate update = sent.toUpdate(context.minorVersion());
+      AttributeUpdate update = sent.toUpdate(context.minorVersion(), context.ownerNames());
       Refusal.check(!sent.mask().has(Attribute.MODE_UMASK), Status.INVAL); // It is for creation.
       Target file =
           update.size() == null

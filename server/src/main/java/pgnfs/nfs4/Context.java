@@ -10,6 +10,7 @@ import pgnfs.export.Verdict;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
+import pgnfs.fs.OwnerNames;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
@@ -25,6 +26,7 @@ import pgnfs.nfs4.state.SessionId;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;
+import pgnfs.rpc.Credential;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.xdr.XdrWriter;
@@ -106,6 +108,17 @@ final class Context {
     if (!mayBlock) {
       throw new WouldBlock();
     }
+  }
+
+  /** Only Kerberos has names. Under AUTH_SYS a user is a number, whatever its name is here. */
+  OwnerNames ownerNames() {
+    if (!(call.credential() instanceof Credential.Gss gss)) {
+      return OwnerNames.NONE;
+    }
+    return (name, isGroup) -> {
+      requireMayBlock();
+      return gss.names().find(name, isGroup);
+    };
   }
 
   Volumes volumes() {

@@ -32,7 +32,7 @@ final class NameOperations {
     return (context, out) -> {
       Node node = context.current().requireDirectory();
       Name name = Wire.name(component);
-      AttributeUpdate initial = sent.toUpdate(context.minorVersion());
+      AttributeUpdate initial = sent.toUpdate(context.minorVersion(), context.ownerNames());
       Refusal.check(what != null, Status.BADTYPE);
       Target directory = context.target(node);
       Created created =

@@ -11,11 +11,11 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
+import pgnfs.nfs4.state.Share;
 import pgnfs.nfs4.state.Opens;
 import pgnfs.nfs4.state.Owner;
 import pgnfs.nfs4.state.Owners;
 import pgnfs.nfs4.state.Refusal;
-import pgnfs.nfs4.state.Share;
 import pgnfs.nfs4.state.Status;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
@@ -63,7 +63,7 @@ final class OpenOperation {
     this.arguments = arguments;
     this.owner = owner;
     reclaims = arguments.claim() == OpenArguments.Claim.PREVIOUS;
-    initial = sent().toUpdate(context.minorVersion());
+    initial = sent().toUpdate(context.minorVersion(), context.ownerNames());
   }
 
   static Action decode(XdrReader in, int minorVersion) {

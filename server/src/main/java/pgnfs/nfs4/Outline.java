@@ -3,6 +3,7 @@ package pgnfs.nfs4;
 import java.util.ArrayList;
 import java.util.List;
 import pgnfs.fs.Bytes;
+import pgnfs.fs.OwnerNames;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
 import pgnfs.xdr.XdrException;
@@ -43,7 +44,7 @@ public record Outline(Bytes tag, int minorVersion, List<Part> parts, boolean nee
     try {
       SentAttributes sent = SentAttributes.read(new XdrReader(attributes));
       Refusal.check(!sent.mask().has(Attribute.ACL), Status.ATTRNOTSUPP);
-      sent.toUpdate(minorVersion);
+      sent.toUpdate(minorVersion, OwnerNames.NONE);
       return Status.OK;
     } catch (Refusal | XdrException e) {
       return Compound.refusalOf(e).status();

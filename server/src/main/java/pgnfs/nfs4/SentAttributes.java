@@ -1,8 +1,5 @@
 package pgnfs.nfs4;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Longs;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -15,6 +12,7 @@ import pgnfs.fs.AclXdr;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.NewTime;
+import pgnfs.fs.OwnerNames;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
 import pgnfs.xdr.XdrReader;
@@ -38,23 +36,24 @@ record SentAttributes(Bitmap mask, Bytes values) {
   }
 
   /** Returns the attributes as a change to a file. */
-  AttributeUpdate toUpdate(int minorVersion) {
+  AttributeUpdate toUpdate(int minorVersion, OwnerNames names) {
     requireSupported(minorVersion);
     Refusal.check(mask.without(Attribute.WRITABLE).isEmpty(), Status.INVAL);
     Refusal.check(!(mask.has(Attribute.MODE) && mask.has(Attribute.MODE_UMASK)), Status.INVAL);
     var in = new XdrReader(values);
     Long size = value(Attribute.SIZE, in, XdrReader::readLong);
-    Acl acl = value(Attribute.ACL, in, SentAttributes::readAcl);
+    Acl acl = value(Attribute.ACL, in, reader -> readAcl(reader, names));
     Integer mode = value(Attribute.MODE, in, SentAttributes::readMode);
-    Integer uid = value(Attribute.OWNER, in, SentAttributes::readId);
-    Integer gid = value(Attribute.OWNER_GROUP, in, SentAttributes::readId);
+    Integer uid = value(Attribute.OWNER, in, reader -> readId(reader, names, false));
+    Integer gid = value(Attribute.OWNER_GROUP, in, reader -> readId(reader, names, true));
     NewTime atime = value(Attribute.TIME_ACCESS_SET, in, SentAttributes::readTime);
+    Instant birthTime = value(Attribute.TIME_CREATE, in, SentAttributes::readInstant);
     NewTime mtime = value(Attribute.TIME_MODIFY_SET, in, SentAttributes::readTime);
     Integer unmasked = value(Attribute.MODE_UMASK, in, SentAttributes::readMode);
     Integer umask = value(Attribute.MODE_UMASK, in, SentAttributes::readUmask);
     Refusal.check(in.remaining() == 0, Status.BADXDR);
     return new AttributeUpdate(
-        mode != null ? mode : unmasked, uid, gid, size, atime, mtime, null, acl, umask);
+        mode != null ? mode : unmasked, uid, gid, size, atime, mtime, null, acl, umask, birthTime);
   }
 
   private <T> @Nullable T value(Attribute attribute, XdrReader in, Function<XdrReader, T> reader) {
@@ -73,10 +72,10 @@ record SentAttributes(Bitmap mask, Bytes values) {
     return umask;
   }
 
-  private static Acl readAcl(XdrReader in) {
+  private static Acl readAcl(XdrReader in, OwnerNames names) {
     ByteBuffer rest = in.rest().asBuffer();
     try {
-      Acl acl = AclXdr.decode(rest);
+      Acl acl = AclXdr.decode(rest, names);
       in.readFixed(rest.position());
       return acl;
     } catch (BufferUnderflowException e) {
@@ -86,25 +85,22 @@ record SentAttributes(Bitmap mask, Bytes values) {
     }
   }
 
-  /** A client that sends a name gets BADOWNER, which tells it that only numbers are understood. */
-  private static int readId(XdrReader in) {
-    String text = in.readOpaque(MAX_OWNER_BYTES).toString();
+  private static int readId(XdrReader in, OwnerNames names, boolean isGroup) {
+    Bytes text = in.readOpaque(MAX_OWNER_BYTES);
     Refusal.check(!text.isEmpty(), Status.INVAL);
-    Refusal.check(CharMatcher.inRange('0', '9').matchesAllOf(text), Status.BADOWNER);
-    Long id = Longs.tryParse(text);
-    Refusal.check(id != null && id >>> Integer.SIZE == 0, Status.BADOWNER);
-    return requireNonNull(id).intValue();
+    return names.idOf(text, isGroup).orElseThrow(() -> new Refusal(Status.BADOWNER));
   }
 
   private static NewTime readTime(XdrReader in) {
-    if (!in.readBoolean()) {
-      return NewTime.NOW;
-    }
+    return in.readBoolean() ? new NewTime.At(readInstant(in)) : NewTime.NOW;
+  }
+
+  private static Instant readInstant(XdrReader in) {
     long seconds =
         Longs.constrainToRange(
             in.readLong(), Instant.MIN.getEpochSecond(), Instant.MAX.getEpochSecond());
     int nanos = in.readInt();
     Refusal.check(nanos >= 0 && nanos < TimeUnit.SECONDS.toNanos(1), Status.INVAL);
-    return new NewTime.At(Instant.ofEpochSecond(seconds, nanos));
+    return Instant.ofEpochSecond(seconds, nanos);
   }
 }

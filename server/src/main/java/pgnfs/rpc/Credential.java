@@ -3,6 +3,7 @@ package pgnfs.rpc;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
+import pgnfs.fs.OwnerNames;
 
 /** Who a call is from. Export rules decide what that is worth. */
 public sealed interface Credential {
@@ -41,6 +42,15 @@ public sealed interface Credential {
     }
   }
 
-  /** RPCSEC_GSS with Kerberos (RFC 2203). */
-  record Gss(String principal, Flavor flavor, @Nullable Caller user) implements Credential {}
+  /**
+   * RPCSEC_GSS with Kerberos (RFC 2203).
+   *
+   * @param names resolves the users and groups that the call names
+   */
+  record Gss(String principal, Flavor flavor, @Nullable Caller user, OwnerNames names)
+      implements Credential {
+    public Gss(String principal, Flavor flavor, @Nullable Caller user) {
+      this(principal, flavor, user, OwnerNames.NONE);
+    }
+  }
 }

@@ -77,7 +77,8 @@ final class GssCalls {
   }
 
   private Authenticated admit(Sent sent, Flavor flavor, SecurityContext context, XdrReader body) {
-    var credential = new Credential.Gss(context.principal(), flavor, context.user());
+    var credential =
+        new Credential.Gss(context.principal(), flavor, context.user(), context.names());
     Bytes sequence = word(sent.sequence());
     Seal seal =
         Seal.of(

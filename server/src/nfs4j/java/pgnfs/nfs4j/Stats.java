@@ -1,5 +1,6 @@
 package pgnfs.nfs4j;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.function.LongFunction;
 import org.dcache.nfs.v4.xdr.nfs4_prot;
@@ -59,14 +60,19 @@ final class Stats {
   }
 
   static AttributeUpdate toUpdate(Stat stat, LongFunction<NewTime> time) {
-    return new AttributeUpdate(
-        stat.isDefined(StatAttribute.MODE) ? stat.getMode() & PERMISSION_BITS : null,
-        stat.isDefined(StatAttribute.OWNER) && stat.getUid() != NO_ID ? stat.getUid() : null,
-        stat.isDefined(StatAttribute.GROUP) && stat.getGid() != NO_ID ? stat.getGid() : null,
-        stat.isDefined(StatAttribute.SIZE) ? stat.getSize() : null,
-        stat.isDefined(StatAttribute.ATIME) ? time.apply(stat.getATime()) : null,
-        stat.isDefined(StatAttribute.MTIME) ? time.apply(stat.getMTime()) : null,
-        null);
+    AttributeUpdate update =
+        new AttributeUpdate(
+            stat.isDefined(StatAttribute.MODE) ? stat.getMode() & PERMISSION_BITS : null,
+            stat.isDefined(StatAttribute.OWNER) && stat.getUid() != NO_ID ? stat.getUid() : null,
+            stat.isDefined(StatAttribute.GROUP) && stat.getGid() != NO_ID ? stat.getGid() : null,
+            stat.isDefined(StatAttribute.SIZE) ? stat.getSize() : null,
+            stat.isDefined(StatAttribute.ATIME) ? time.apply(stat.getATime()) : null,
+            stat.isDefined(StatAttribute.MTIME) ? time.apply(stat.getMTime()) : null,
+            null);
+    // No client can set a change time, but nfs4j passes time_create in its place.
+    return stat.isDefined(StatAttribute.CTIME)
+        ? update.withBirthTime(Instant.ofEpochMilli(stat.getCTime()))
+        : update;
   }
 
   /** Returns the bits of ACCESS that hold (RFC 8881 18.1, RFC 8276 8.5). */

@@ -25,6 +25,7 @@ public record Fattr(List<Integer> mask, Bytes values) {
   public static final int OWNER = 36;
   public static final int OWNER_GROUP = 37;
   public static final int TIME_ACCESS_SET = 48;
+  public static final int TIME_CREATE = 50;
   public static final int TIME_MODIFY = 53;
   public static final int TIME_MODIFY_SET = 54;
   public static final int MOUNTED_ON_FILEID = 55;

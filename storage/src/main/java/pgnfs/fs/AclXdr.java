@@ -1,8 +1,6 @@
 package pgnfs.fs;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableBiMap;
-import com.google.common.primitives.Longs;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -32,7 +30,7 @@ public final class AclXdr {
   private static final ImmutableBiMap<Who, String> SPECIAL =
       ImmutableBiMap.of(Who.OWNER, "OWNER@", Who.GROUP, "GROUP@", Who.EVERYONE, "EVERYONE@");
 
-  /** An entry is for somebody who is neither a number nor one of the three special identifiers. */
+  /** An entry is for neither a number, a known name nor one of the three special identifiers. */
   public static final class UnknownName extends RuntimeException {
     private UnknownName(Bytes name) {
       super(name.toString(), null, false, false);
@@ -58,26 +56,31 @@ public final class AclXdr {
     return Bytes.wrap(out.array()).slice(0, out.position());
   }
 
+  /** Reads an ACL that gives users and groups by number only. */
+  public static Acl decode(ByteBuffer in) {
+    return decode(in, OwnerNames.NONE);
+  }
+
   /**
    * Reads an ACL, and leaves what follows it.
    *
    * @throws BufferUnderflowException if it is cut short
-   * @throws UnknownName if it names somebody otherwise than by number
+   * @throws UnknownName if it has a name that {@code names} does not know
    * @throws FsException if it is too long, or has an entry that is invalid or not supported
    */
-  public static Acl decode(ByteBuffer in) {
+  public static Acl decode(ByteBuffer in, OwnerNames names) {
     int count = in.getInt();
     if (Integer.compareUnsigned(count, Acl.MAX_ENTRIES) > 0) {
       throw new FsException(FsError.FILE_TOO_BIG);
     }
     List<Ace> entries = new ArrayList<>(count);
     while (entries.size() < count) {
-      entries.add(entry(in.getInt(), in.getInt(), in.getInt(), readName(in)));
+      entries.add(entry(in.getInt(), in.getInt(), in.getInt(), readName(in), names));
     }
     return new Acl(entries);
   }
 
-  private static Ace entry(int type, int allFlags, int rights, Bytes name) {
+  private static Ace entry(int type, int allFlags, int rights, Bytes name, OwnerNames names) {
     if (type != ALLOW && type != DENY) {
       throw new FsException(FsError.NOT_SUPPORTED);
     }
@@ -87,16 +90,8 @@ public final class AclXdr {
       return new Ace(type == ALLOW, special, 0, flags, rights);
     }
     Who named = (allFlags & IDENTIFIER_GROUP) == 0 ? Who.NAMED_USER : Who.NAMED_GROUP;
-    return new Ace(type == ALLOW, named, parseId(name), flags, rights);
-  }
-
-  private static int parseId(Bytes name) {
-    String text = name.toString();
-    Long id = CharMatcher.inRange('0', '9').matchesAllOf(text) ? Longs.tryParse(text) : null;
-    if (id == null || id >>> Integer.SIZE != 0) {
-      throw new UnknownName(name);
-    }
-    return id.intValue();
+    int id = names.idOf(name, named == Who.NAMED_GROUP).orElseThrow(() -> new UnknownName(name));
+    return new Ace(type == ALLOW, named, id, flags, rights);
   }
 
   private static Bytes readName(ByteBuffer in) {

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param acl is set after the mode, and so decides its nine low bits
  * @param umask for a new file, what to take from the mode as far as no inherited entry decides. A
  *     mode without one is set as it is
+ * @param birthTime is set under the rules of a {@link NewTime.At}
  */
 public record AttributeUpdate(
     @Nullable Integer mode,
@@ -20,7 +21,8 @@ public record AttributeUpdate(
     @Nullable NewTime mtime,
     @Nullable Instant guard,
     @Nullable Acl acl,
-    @Nullable Integer umask) {
+    @Nullable Integer umask,
+    @Nullable Instant birthTime) {
   public static final AttributeUpdate NONE =
       new AttributeUpdate(null, null, null, null, null, null, null);
 
@@ -33,47 +35,51 @@ public record AttributeUpdate(
       @Nullable NewTime atime,
       @Nullable NewTime mtime,
       @Nullable Instant guard) {
-    this(mode, uid, gid, size, atime, mtime, guard, null, null);
+    this(mode, uid, gid, size, atime, mtime, guard, null, null, null);
   }
 
   public AttributeUpdate withMode(int value) {
-    return new AttributeUpdate(value, uid, gid, size, atime, mtime, guard, acl, umask);
+    return new AttributeUpdate(value, uid, gid, size, atime, mtime, guard, acl, umask, birthTime);
   }
 
   public AttributeUpdate withUid(int value) {
-    return new AttributeUpdate(mode, value, gid, size, atime, mtime, guard, acl, umask);
+    return new AttributeUpdate(mode, value, gid, size, atime, mtime, guard, acl, umask, birthTime);
   }
 
   public AttributeUpdate withGid(int value) {
-    return new AttributeUpdate(mode, uid, value, size, atime, mtime, guard, acl, umask);
+    return new AttributeUpdate(mode, uid, value, size, atime, mtime, guard, acl, umask, birthTime);
   }
 
   public AttributeUpdate withSize(long value) {
-    return new AttributeUpdate(mode, uid, gid, value, atime, mtime, guard, acl, umask);
+    return new AttributeUpdate(mode, uid, gid, value, atime, mtime, guard, acl, umask, birthTime);
   }
 
   public AttributeUpdate withoutSize() {
-    return new AttributeUpdate(mode, uid, gid, null, atime, mtime, guard, acl, umask);
+    return new AttributeUpdate(mode, uid, gid, null, atime, mtime, guard, acl, umask, birthTime);
   }
 
   public AttributeUpdate withAtime(NewTime value) {
-    return new AttributeUpdate(mode, uid, gid, size, value, mtime, guard, acl, umask);
+    return new AttributeUpdate(mode, uid, gid, size, value, mtime, guard, acl, umask, birthTime);
   }
 
   public AttributeUpdate withMtime(NewTime value) {
-    return new AttributeUpdate(mode, uid, gid, size, atime, value, guard, acl, umask);
+    return new AttributeUpdate(mode, uid, gid, size, atime, value, guard, acl, umask, birthTime);
   }
 
   public AttributeUpdate withGuard(Instant ctime) {
-    return new AttributeUpdate(mode, uid, gid, size, atime, mtime, ctime, acl, umask);
+    return new AttributeUpdate(mode, uid, gid, size, atime, mtime, ctime, acl, umask, birthTime);
   }
 
   public AttributeUpdate withAcl(Acl value) {
-    return new AttributeUpdate(mode, uid, gid, size, atime, mtime, guard, value, umask);
+    return new AttributeUpdate(mode, uid, gid, size, atime, mtime, guard, value, umask, birthTime);
   }
 
   public AttributeUpdate withUmask(int value) {
-    return new AttributeUpdate(mode, uid, gid, size, atime, mtime, guard, acl, value);
+    return new AttributeUpdate(mode, uid, gid, size, atime, mtime, guard, acl, value, birthTime);
+  }
+
+  public AttributeUpdate withBirthTime(Instant value) {
+    return new AttributeUpdate(mode, uid, gid, size, atime, mtime, guard, acl, umask, value);
   }
 
   /** Tells whether the update sets nothing. */
@@ -84,6 +90,7 @@ public record AttributeUpdate(
         && size == null
         && atime == null
         && mtime == null
+        && birthTime == null
         && acl == null;
   }
 }

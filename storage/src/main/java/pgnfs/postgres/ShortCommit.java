@@ -48,8 +48,8 @@ final class ShortCommit {
 
   private static final String CHANGING =
       """
-      mode, links, uid, gid, size, used, atime, mtime, ctime, change, parent, entries, layout, xattrs,
-      verifier, name, acl, since""";
+      mode, links, uid, gid, size, used, atime, mtime, ctime, birth_time, change, parent, entries,
+      layout, xattrs, verifier, name, acl, since""";
   private static final RowStatement UPDATE_INODE = INODE.update(CHANGING, "%s");
 
   /** The key is compared in a form that no index serves, so the row is fetched by its place. */

@@ -109,10 +109,15 @@ public final class AttributeChanges {
     if (update.mtime() != null) {
       next.mtime(resolve(update.mtime(), now));
     }
+    if (update.birthTime() != null) {
+      next.birthTime(storable(update.birthTime()));
+    }
   }
 
   private static void checkTimes(Caller caller, Inode file, AttributeUpdate update) {
-    if (update.atime() instanceof NewTime.At || update.mtime() instanceof NewTime.At) {
+    if (update.atime() instanceof NewTime.At
+        || update.mtime() instanceof NewTime.At
+        || update.birthTime() != null) {
       Permissions.requireControlOr(caller, file, Rights.WRITE_ATTRIBUTES);
     } else if ((update.atime() != null || update.mtime() != null)
         && !Permissions.grants(caller, file, Rights.WRITE_ATTRIBUTES)) {
@@ -147,6 +152,10 @@ public final class AttributeChanges {
   }
 
   private static Instant resolve(NewTime time, Instant now) {
-    return time instanceof NewTime.At at ? Nanos.toInstant(Nanos.of(at.instant())) : now;
+    return time instanceof NewTime.At at ? storable(at.instant()) : now;
+  }
+
+  private static Instant storable(Instant time) {
+    return Nanos.toInstant(Nanos.of(time));
   }
 }

@@ -21,6 +21,7 @@ final class InodeEditor {
   private Instant atime;
   private Instant mtime;
   private Instant ctime;
+  private Instant birthTime;
   private long change;
   private long parent;
   private long entries;
@@ -43,6 +44,7 @@ final class InodeEditor {
     atime = was.atime();
     mtime = was.mtime();
     ctime = was.ctime();
+    birthTime = was.birthTime();
     change = was.change();
     parent = original.parent();
     entries = original.entries();
@@ -118,6 +120,11 @@ final class InodeEditor {
     return this;
   }
 
+  InodeEditor birthTime(Instant value) {
+    birthTime = value;
+    return this;
+  }
+
   /** Records the file's newest name. */
   InodeEditor place(long directory, Bytes value) {
     parent = directory;
@@ -167,7 +174,7 @@ final class InodeEditor {
             atime,
             mtime,
             ctime,
-            was.birthTime(),
+            birthTime,
             change,
             visibleAcl());
     return new Inode(

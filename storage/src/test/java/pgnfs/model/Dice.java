@@ -161,7 +161,10 @@ final class Dice {
         null,
         percent(otherChance) ? time() : null,
         percent(otherChance) ? time() : null,
-        null);
+        null,
+        null,
+        null,
+        percent(otherChance) ? instant() : null);
   }
 
   private int mode() {
@@ -171,7 +174,11 @@ final class Dice {
   }
 
   private NewTime time() {
-    return percent(50) ? NewTime.NOW : new NewTime.At(Instant.EPOCH.plusNanos(random.nextLong()));
+    return percent(50) ? NewTime.NOW : new NewTime.At(instant());
+  }
+
+  private Instant instant() {
+    return Instant.EPOCH.plusNanos(random.nextLong());
   }
 
   /** Draws the length of a transfer. */

@@ -29,7 +29,6 @@ final class Node {
 
   final InodeId id;
   final FileType type;
-  final Instant birthTime;
   final Contents contents = new Contents();
   final NavigableMap<Name, Entry> entries = new TreeMap<>();
   final NavigableMap<XattrName, Bytes> xattrs = new TreeMap<>();
@@ -43,6 +42,7 @@ final class Node {
   Instant atime;
   Instant mtime;
   Instant ctime;
+  Instant birthTime;
   OptionalLong verifier = OptionalLong.empty();
 
   /** Whether unstable writes may still be in a buffer, which makes {@code used} an estimate. */
@@ -134,6 +134,9 @@ final class Node {
     }
     if (update.mtime() != null) {
       mtime = update.mtime() instanceof NewTime.At at ? at.instant() : now;
+    }
+    if (update.birthTime() != null) {
+      birthTime = update.birthTime();
     }
   }
 }

@@ -110,7 +110,8 @@ final class Rules {
             || update.gid() != null
             || update.mode() != null
             || update.atime() instanceof NewTime.At
-            || update.mtime() instanceof NewTime.At;
+            || update.mtime() instanceof NewTime.At
+            || update.birthTime() != null;
     require(!needsOwner || file.isRuledBy(caller), NOT_PERMITTED);
     mayAssign(caller, update, file.gid);
     if (update.atime() != null || update.mtime() != null) {

@@ -31,7 +31,8 @@ BEGIN
     WITH updated AS (
       UPDATE inode t
          SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
-             atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
+             atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
+             change = i.change, parent = i.parent,
              entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
              name = i.name, acl = i.acl, since = i.since
         FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i
@@ -221,7 +222,8 @@ BEGIN
     END IF;
     UPDATE inode
        SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
-           atime = i.atime, mtime = i.mtime, ctime = i.ctime, change = i.change, parent = i.parent,
+           atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
+           change = i.change, parent = i.parent,
            entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
            name = i.name, acl = i.acl, since = i.since
      WHERE ctid = place AND (volume_id = i.volume_id AND id = i.id) IS TRUE AND in_shard(volume_id, i.volume_id)
