@@ -1,7 +1,5 @@
 package pgnfs.lock;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.HashMap;
@@ -10,42 +8,93 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.ClientRecords;
 import pgnfs.fs.Hold;
+import pgnfs.log.Throttle;
 
 /**
  * The time after a start in which earlier clients reclaim their state (RFC 8881 8.4.2.1).
  *
- * <p>It ends once every recorded client has finished, so with none there is none, and otherwise
- * after the longest of their leases. Those that have not come back lose their records first, before
- * anybody can be granted what they held. That keeps them from reclaiming after a later restart.
+ * <p>It ends once every recorded client has finished, so with none there is none. NFSv4.0 and NLM
+ * clients cannot say when they have, and get a lease from their return.
+ *
+ * <p>Before anybody can be granted what was not reclaimed, the records are changed so that it
+ * cannot be reclaimed after a later restart either (RFC 8881 8.4.3). A client that has not come
+ * back loses its record. One that may have been cut off halfway is restricted to what it did
+ * reclaim, until it asks for a new lock or deny mode, and so shows that it has caught up.
  */
 public final class Grace {
   private static final Logger LOG = LoggerFactory.getLogger(Grace.class);
 
-  /** A client that is busy reclaiming keeps the period open this much longer, up to its double. */
+  /**
+   * An idle Linux client renews after two thirds of a lease, and waits another lease for the answer
+   * before it gives up a connection that has died in silence. Then it has yet to reclaim.
+   */
+  private static final int MAX_LEASES = 3;
+
+  /** A client that is busy reclaiming keeps the period open this much longer. */
   private static final Duration EXTENSION = Duration.ofSeconds(2);
+
+  /** Bounds the memory for claims, at some 16 MiB. A client with more is not restricted to them. */
+  private static final int MAX_CLAIMS = 65_536;
 
   private record Key(ClientRecord.Kind kind, Bytes key) {}
 
+  /** A client that was recorded when this process started. */
+  private static final class Earlier {
+    final ClientRecord record;
+    final @Nullable Claims allowed;
+
+    /** Its record as it is now. Changed under {@code storing}. */
+    volatile @Nullable ClientRecord stored;
+
+    // Guarded by the monitor of Grace.
+    @Nullable Long backSince;
+    boolean hasState;
+    @Nullable Claims reclaimed = new Claims();
+
+    Earlier(ClientRecord record) {
+      this.record = record;
+      stored = record;
+      allowed = record.reclaimable() == null ? null : Claims.decode(record.reclaimable());
+    }
+
+    boolean saysWhenFinished() {
+      return record.kind() == ClientRecord.Kind.NFS41;
+    }
+
+    boolean hasHadItsTime(long now) {
+      return !saysWhenFinished()
+          && backSince != null
+          && now - backSince >= record.lease().toNanos();
+    }
+
+    @Nullable Bytes restriction() {
+      ClientRecord present = stored;
+      return present == null ? null : present.reclaimable();
+    }
+  }
+
   private final ClientRecords records;
   private final Ticker ticker;
+  private final Throttle refusals;
   private final Hold files;
-  private final Map<Key, ClientRecord> earlier = new HashMap<>();
+  private final Map<Key, Earlier> earlier = new HashMap<>();
   private final long start;
-  private final long length;
+  private final long longest;
 
-  /** Orders the end's changes to the records with those of {@link #record}. */
+  /** Orders the changes to the records. It is taken before this object's monitor. */
   private final Object storing = new Object();
 
   // Guarded by this.
-  private final Set<Key> unfinished = new HashSet<>();
-  private final Set<Key> returned = new HashSet<>();
+  private final Set<Earlier> unfinished = new HashSet<>();
   private long lastReclaim;
+  private int claims;
   private boolean closing;
 
   private volatile boolean active = true;
@@ -61,10 +110,12 @@ public final class Grace {
     this.records = records;
     this.files = files;
     this.ticker = ticker;
-    records.list().forEach(record -> earlier.put(new Key(record.kind(), record.key()), record));
-    unfinished.addAll(earlier.keySet());
-    mayMeetDenyModes = earlier.values().stream().anyMatch(ClientRecord::usesDenyModes);
-    length = earlier.values().stream().mapToLong(each -> each.lease().toNanos()).max().orElse(0);
+    refusals = new Throttle(LOG, ticker);
+    List<ClientRecord> found = records.list();
+    found.forEach(record -> earlier.put(new Key(record.kind(), record.key()), new Earlier(record)));
+    unfinished.addAll(earlier.values());
+    mayMeetDenyModes = found.stream().anyMatch(ClientRecord::usesDenyModes);
+    longest = MAX_LEASES * found.stream().mapToLong(each -> each.lease().toNanos()).max().orElse(0);
     start = ticker.read();
     lastReclaim = start;
     endIfDue();
@@ -72,11 +123,14 @@ public final class Grace {
 
   /** Returns the clients of one kind that were recorded when this process started. */
   public List<ClientRecord> earlier(ClientRecord.Kind kind) {
-    return earlier.values().stream().filter(record -> record.kind() == kind).toList();
+    return earlier.values().stream()
+        .map(client -> client.record)
+        .filter(record -> record.kind() == kind)
+        .toList();
   }
 
   public Optional<ClientRecord> earlier(ClientRecord.Kind kind, Bytes key) {
-    return Optional.ofNullable(earlier.get(new Key(kind, key)));
+    return Optional.ofNullable(find(kind, key)).map(client -> client.record);
   }
 
   /** Tells whether new locks and new deny modes must wait. */
@@ -89,36 +143,77 @@ public final class Grace {
     return mayMeetDenyModes;
   }
 
+  /** Notes that a client has reached this process, and so can reclaim what it has. */
+  public synchronized void noteReturn(ClientRecord.Kind kind, Bytes key) {
+    Earlier client = find(kind, key);
+    if (client != null && client.backSince == null) {
+      client.backSince = ticker.read();
+    }
+  }
+
+  /** Like {@link #admitReclaim(ClientRecord.Kind, Bytes, Claim)}, with no claim. */
+  public boolean admitReclaim(ClientRecord.Kind kind, Bytes key) {
+    return admitReclaim(kind, key, null);
+  }
+
   /**
    * Tells whether the client may reclaim now, and notes that it does. If so, the period stays open
    * for long enough that the caller can grant the reclaim.
+   *
+   * @param claim null for an open that denies nothing
    */
-  public synchronized boolean admitReclaim(ClientRecord.Kind kind, Bytes key) {
-    var client = new Key(kind, key);
-    if (closing || !unfinished.contains(client)) {
-      return false;
+  public boolean admitReclaim(ClientRecord.Kind kind, Bytes key, @Nullable Claim claim) {
+    noteReturn(kind, key);
+    Earlier client = find(kind, key);
+    if (client != null && admit(client, claim)) {
+      return true;
     }
-    returned.add(client);
-    lastReclaim = ticker.read();
-    return true;
+    refusals.warn(
+        new Key(kind, key),
+        () ->
+            new Throttle.Warning(
+                "Client " + key + " came too late to reclaim an open or a lock, and has lost it.",
+                Map.of()));
+    return false;
   }
 
   /** Stores a client's record, which must precede granting it any state. Waits for the database. */
   public void record(ClientRecord record) {
     synchronized (storing) {
-      records.put(record);
+      Earlier client = find(record.kind(), record.key());
+      if (client == null) {
+        records.put(record);
+        return;
+      }
+      boolean isSame =
+          record.kind() == ClientRecord.Kind.NLM
+              || client.record.details().equals(record.details());
+      store(client, record.withReclaimable(isSame ? client.restriction() : null));
       synchronized (this) {
-        if (active) {
-          var client = new Key(record.kind(), record.key());
-          returned.add(client);
-          ClientRecord old = earlier.get(client);
-          if (record.kind() != ClientRecord.Kind.NLM
-              && old != null
-              && !old.details().equals(record.details())) {
-            unfinished.remove(
-                client); // Another principal has the name now, and its record must stay.
-          }
+        client.hasState = true;
+        if (!isSame) {
+          unfinished.remove(
+              client); // Another principal has the name now, and its record must stay.
         }
+      }
+    }
+  }
+
+  /** Tells whether {@link #lift} would wait. */
+  public boolean isRestricted(ClientRecord.Kind kind, Bytes key) {
+    Earlier client = find(kind, key);
+    return client != null && client.restriction() != null;
+  }
+
+  /**
+   * Lets a client reclaim anything after the next restart. Once the period has ended, this must
+   * precede telling it of a new lock or deny mode. May wait for the database.
+   */
+  public void lift(ClientRecord.Kind kind, Bytes key) {
+    Earlier client = find(kind, key);
+    if (client != null && client.restriction() != null) {
+      synchronized (storing) {
+        restrict(client, null);
       }
     }
   }
@@ -130,12 +225,13 @@ public final class Grace {
    */
   public void finish(ClientRecord.Kind kind, Bytes key, boolean keepsRecord) {
     if (!keepsRecord) {
-      records.remove(kind, key);
+      synchronized (storing) {
+        remove(kind, key);
+      }
     }
     synchronized (this) {
-      unfinished.remove(new Key(kind, key));
-      if (unfinished.stream()
-          .noneMatch(each -> requireNonNull(earlier.get(each)).usesDenyModes())) {
+      unfinished.remove(find(kind, key));
+      if (unfinished.stream().noneMatch(client -> client.record.usesDenyModes())) {
         mayMeetDenyModes = false;
       }
     }
@@ -151,28 +247,79 @@ public final class Grace {
       if (!active || !closeIfDue()) {
         return;
       }
-      for (Key absent : absentees()) {
-        LOG.info("Client {} did not come back in time, and has lost its locks.", absent.key());
-        records.remove(absent.kind(), absent.key());
-      }
+      stillUnfinished().forEach(this::settle);
       mayMeetDenyModes = false;
       active = false;
       files.close();
     }
   }
 
+  private @Nullable Earlier find(ClientRecord.Kind kind, Bytes key) {
+    return earlier.get(new Key(kind, key));
+  }
+
+  private synchronized boolean admit(Earlier client, @Nullable Claim claim) {
+    if (closing
+        || !unfinished.contains(client)
+        || (claim != null && client.allowed != null && !client.allowed.covers(claim))) {
+      return false;
+    }
+    client.hasState = true;
+    lastReclaim = ticker.read();
+    if (claim != null && client.reclaimed != null && !client.saysWhenFinished()) {
+      if (claims < MAX_CLAIMS) {
+        claims++;
+        client.reclaimed.add(claim);
+      } else {
+        client.reclaimed = null;
+      }
+    }
+    return true;
+  }
+
   private synchronized boolean closeIfDue() {
     long now = ticker.read();
-    boolean quiet = returned.isEmpty() || now - lastReclaim >= EXTENSION.toNanos();
+    boolean quiet = now - lastReclaim >= EXTENSION.toNanos();
     closing |=
-        unfinished.isEmpty() || (now - start >= length && quiet) || now - start >= 2 * length;
+        unfinished.isEmpty()
+            || (quiet && unfinished.stream().allMatch(client -> client.hasHadItsTime(now)))
+            || now - start >= longest;
     return closing;
   }
 
-  /** A client that would have said so if it had finished may have state left to reclaim. */
-  private synchronized List<Key> absentees() {
-    return unfinished.stream()
-        .filter(client -> client.kind() == ClientRecord.Kind.NFS41 || !returned.contains(client))
-        .toList();
+  private synchronized List<Earlier> stillUnfinished() {
+    return List.copyOf(unfinished);
+  }
+
+  /** Once the period is closing, only a holder of {@code storing} changes what this reads. */
+  private void settle(Earlier client) {
+    if (client.saysWhenFinished() || !client.hasState) {
+      LOG.warn(
+          "Client {} did not reclaim its opens and locks in time, and has lost any that it had.",
+          client.record.key());
+      remove(client.record.kind(), client.record.key());
+    } else if (client.reclaimed != null) {
+      restrict(client, client.reclaimed.encode());
+    }
+  }
+
+  private void restrict(Earlier client, @Nullable Bytes reclaimable) {
+    ClientRecord stored = client.stored;
+    if (stored != null) {
+      store(client, stored.withReclaimable(reclaimable));
+    }
+  }
+
+  private void store(Earlier client, ClientRecord record) {
+    records.put(record);
+    client.stored = record;
+  }
+
+  private void remove(ClientRecord.Kind kind, Bytes key) {
+    records.remove(kind, key);
+    Earlier client = find(kind, key);
+    if (client != null) {
+      client.stored = null;
+    }
   }
 }

@@ -1,5 +1,6 @@
 package pgnfs.lock;
 
+import java.net.InetAddress;
 import pgnfs.fs.Bytes;
 
 /**
@@ -20,4 +21,9 @@ public interface LockOwner {
    * did. This waits for the database, so it is called on a worker, and with no lock held.
    */
   boolean yieldIfLapsed();
+
+  /** Tells whether NFSv3 calls from an address may be this owner's. They name no owner. */
+  default boolean mayCallFrom(InetAddress address) {
+    return false;
+  }
 }

@@ -1,6 +1,6 @@
 /**
- * What NFSv4 and NLM share: the table of byte-range locks, and the grace period after a start. Uses
- * fs and handle. Knows nothing of either protocol's wire.
+ * What the protocols have in common: the tables of byte-range locks and of share reservations, and
+ * the grace period after a start. Uses fs, handle and log. Knows nothing of any protocol's wire.
  */
 @NullMarked
 package pgnfs.lock;

@@ -5,6 +5,7 @@ import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Changed;
 import pgnfs.fs.FileType;
+import pgnfs.lock.Share;
 import pgnfs.xdr.XdrReader;
 
 /** The procedures that read and set a file's attributes. */
@@ -32,6 +33,9 @@ final class AttributeProcedures {
     AttributeUpdate update = in.readBoolean() ? plain.withGuard(Arguments.readTime(in)) : plain;
     return (request, out) -> {
       Target file = request.openToChange(handle);
+      if (update.size() != null) {
+        request.requireUndenied(file, Share.WRITE);
+      }
       Changed change = file.volume().setAttributes(file.caller(), file.inode(), update);
       Results.writeChange(out, file, change);
     };

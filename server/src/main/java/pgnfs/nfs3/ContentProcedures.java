@@ -5,6 +5,7 @@ import pgnfs.fs.Data;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
+import pgnfs.lock.Share;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 
@@ -34,6 +35,7 @@ final class ContentProcedures {
         count,
         (request, out) -> {
           Target file = request.open(handle);
+          request.requireUndenied(file, Share.READ);
           Data data = file.volume().read(file.caller(), file.inode(), offset, count);
           Results.writePostOp(out, file, data.file());
           out.writeInt(data.length()).writeBoolean(data.endOfFile()).writeOpaque(data.parts());
@@ -54,6 +56,7 @@ final class ContentProcedures {
     Bytes data = sent.slice(0, Math.min(count, FileSystem.MAX_TRANSFER));
     return (request, out) -> {
       Target file = request.openToChange(handle);
+      request.requireUndenied(file, Share.WRITE);
       Written written = file.volume().write(file.caller(), file.inode(), offset, data, stability);
       Results.writeChange(out, file, written.file());
       out.writeInt(data.length());

@@ -1,5 +1,6 @@
 package pgnfs.nfs3;
 
+import java.util.Objects;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Created;
 import pgnfs.fs.Device;
@@ -68,6 +69,9 @@ final class CreationProcedures {
     return (request, out) -> {
       Target directory = request.openToChange(place.directory());
       Name name = place.name(Status.EXIST);
+      if (file instanceof NewFile.RegularOrExisting && Objects.equals(initial.size(), 0L)) {
+        request.requireMayTruncate(directory, name);
+      }
       Created created =
           directory.volume().create(directory.caller(), directory.inode(), name, file, initial);
       out.writeBoolean(true).writeOpaque(request.handle(directory, created.file()));

@@ -15,6 +15,8 @@ import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.BadHandle;
 import pgnfs.handle.Handles;
+import pgnfs.lock.Grace;
+import pgnfs.lock.ShareTable;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
@@ -72,12 +74,15 @@ public final class Nfs3Program implements RpcProgram {
   private final Volumes nonBlocking;
   private final Handles handles;
   private final Gatekeeper gatekeeper;
+  private final DenyModes denyModes;
 
-  public Nfs3Program(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
+  public Nfs3Program(
+      Volumes volumes, Handles handles, Gatekeeper gatekeeper, ShareTable shares, Grace grace) {
     this.volumes = volumes;
     this.nonBlocking = volumes.nonBlocking();
     this.handles = handles;
     this.gatekeeper = gatekeeper;
+    denyModes = new DenyModes(shares, grace);
   }
 
   @Override
@@ -104,7 +109,9 @@ public final class Nfs3Program implements RpcProgram {
         procedure.mode(),
         action.maxResultBytes(),
         (out, mayBlock) -> {
-          var request = new Request(call, mayBlock ? volumes : nonBlocking, handles, gatekeeper);
+          var request =
+              new Request(
+                  call, mayBlock ? volumes : nonBlocking, handles, gatekeeper, denyModes, mayBlock);
           int start = out.position();
           try {
             answer(procedure, action, request, out);

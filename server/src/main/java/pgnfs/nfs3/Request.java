@@ -8,10 +8,15 @@ import pgnfs.export.Verdict;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
+import pgnfs.fs.Found;
+import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
+import pgnfs.lock.Share;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.xdr.XdrWriter;
@@ -22,13 +27,23 @@ final class Request {
   private final Volumes volumes;
   private final Handles handles;
   private final Gatekeeper gatekeeper;
+  private final DenyModes denyModes;
+  private final boolean mayBlock;
   private final List<Target> opened = new ArrayList<>(2);
 
-  Request(RpcCall call, Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
+  Request(
+      RpcCall call,
+      Volumes volumes,
+      Handles handles,
+      Gatekeeper gatekeeper,
+      DenyModes denyModes,
+      boolean mayBlock) {
     this.call = call;
     this.volumes = volumes;
     this.handles = handles;
     this.gatekeeper = gatekeeper;
+    this.denyModes = denyModes;
+    this.mayBlock = mayBlock;
   }
 
   Target open(Bytes handle) {
@@ -66,6 +81,32 @@ final class Request {
       throw new Refusal(Status.ROFS);
     }
     return target;
+  }
+
+  /** Refuses a read or a write that somebody's deny mode forbids. */
+  void requireUndenied(Target file, int access) {
+    requireUndenied(file.volume(), file.inode(), access);
+  }
+
+  /** Refuses to truncate the file of that name, if there is one and a deny mode forbids it. */
+  void requireMayTruncate(Target directory, Name name) {
+    if (!denyModes.mayApply()) {
+      return;
+    }
+    try {
+      Found found = directory.volume().lookup(directory.caller(), directory.inode(), name);
+      requireUndenied(directory.volume(), found.file().id(), Share.WRITE);
+    } catch (FsException e) {
+      if (e.error() != FsError.NOT_FOUND) {
+        throw e;
+      }
+    }
+  }
+
+  private void requireUndenied(FileSystem volume, InodeId file, int access) {
+    if (denyModes.mayApply()) {
+      denyModes.check(new FileHandle(volume.id(), file), access, call.client(), mayBlock);
+    }
   }
 
   /** Returns the handle of a file in the same volume as {@code neighbor}. */

@@ -5,7 +5,7 @@ import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
 import pgnfs.handle.FileHandle;
-import pgnfs.nfs4.state.Share;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;

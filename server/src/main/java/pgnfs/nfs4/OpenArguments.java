@@ -4,7 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.NewFile;
-import pgnfs.nfs4.state.Share;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.xdr.XdrReader;
 

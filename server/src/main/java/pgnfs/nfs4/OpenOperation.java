@@ -11,7 +11,7 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
-import pgnfs.nfs4.state.Share;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.Opens;
 import pgnfs.nfs4.state.Owner;
 import pgnfs.nfs4.state.Owners;

@@ -2,8 +2,8 @@ package pgnfs.nfs4;
 
 import java.util.List;
 import java.util.function.BiFunction;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.Opens;
-import pgnfs.nfs4.state.Share;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;

@@ -77,6 +77,7 @@ final class Holdings {
 
   private final LockTable table;
   private final Hosts hosts;
+  private final Shares shares;
   private final Callbacks callbacks;
   private final NlmLimits limits;
 
@@ -85,9 +86,10 @@ final class Holdings {
   private final Map<Bytes, Waiter> waiters = new HashMap<>();
   private long nextCookie = ThreadLocalRandom.current().nextLong();
 
-  Holdings(LockTable table, Hosts hosts, Callbacks callbacks, NlmLimits limits) {
+  Holdings(LockTable table, Hosts hosts, Shares shares, Callbacks callbacks, NlmLimits limits) {
     this.table = table;
     this.hosts = hosts;
+    this.shares = shares;
     this.callbacks = callbacks;
     this.limits = limits;
   }
@@ -162,6 +164,7 @@ final class Holdings {
   }
 
   synchronized void freeAll(HostId host) {
+    shares.freeAll(host);
     for (Holding holding :
         holdings.values().stream()
             .filter(each -> each.key().owner().host().equals(host))

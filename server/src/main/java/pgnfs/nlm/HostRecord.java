@@ -21,11 +21,11 @@ record HostRecord(HostId id, InetAddress local, int state) {
         new HostId(readAddress(in), in.readOpaque()), readAddress(in), in.readInt());
   }
 
-  ClientRecord toStored(Duration lease) {
+  ClientRecord toStored(Duration lease, boolean usesDenyModes) {
     var out = new XdrWriter();
     out.writeString(InetAddresses.toAddrString(id.address())).writeOpaque(id.name());
     out.writeString(InetAddresses.toAddrString(local)).writeInt(state);
-    return new ClientRecord(ClientRecord.Kind.NLM, id.key(), false, lease, out.toBytes());
+    return new ClientRecord(ClientRecord.Kind.NLM, id.key(), usesDenyModes, lease, out.toBytes());
   }
 
   private static InetAddress readAddress(XdrReader in) {

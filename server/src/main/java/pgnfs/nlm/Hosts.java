@@ -14,7 +14,7 @@ import pgnfs.lock.Grace;
 
 /**
  * The hosts that use locks, and their records. A monitored host is recorded before it gets a lock,
- * and stays so for as long as it is in use: by a call in progress, a lock or a wait.
+ * and stays so for as long as it is in use: by a call in progress, a lock, a share or a wait.
  */
 final class Hosts {
   /** Long enough that a host which locks often does not pay for a commit each time. */
@@ -25,6 +25,7 @@ final class Hosts {
     long idleSince;
     int state;
     boolean recorded;
+    boolean usesDenyModes;
   }
 
   private final Grace grace;
@@ -47,6 +48,8 @@ final class Hosts {
     for (HostRecord record : earlier) {
       var host = new Host();
       host.state = record.state();
+      host.usesDenyModes =
+          grace.earlier(ClientRecord.Kind.NLM, record.id().key()).orElseThrow().usesDenyModes();
       host.idleSince = ticker.read();
       hosts.put(record.id(), host);
     }
@@ -74,6 +77,13 @@ final class Hosts {
     return true;
   }
 
+  /** Notes that a retained host asks for a deny mode, which its next record must say. */
+  synchronized void noteDenyMode(HostId id) {
+    Host host = retained(id);
+    host.recorded &= host.usesDenyModes;
+    host.usesDenyModes = true;
+  }
+
   synchronized boolean knowsState(HostId id) {
     return retained(id).state != 0;
   }
@@ -86,10 +96,11 @@ final class Hosts {
     synchronized (storing) {
       HostRecord record = dueRecord(id, local);
       if (record != null) {
-        grace.record(record.toStored(lease));
+        boolean denies = usesDenyModes(id);
+        grace.record(record.toStored(lease, denies));
         synchronized (this) {
           Host host = retained(id);
-          host.recorded = host.state == record.state();
+          host.recorded = host.state == record.state() && host.usesDenyModes == denies;
         }
       }
     }
@@ -112,6 +123,10 @@ final class Hosts {
   private synchronized @Nullable HostRecord dueRecord(HostId id, InetAddress local) {
     Host host = retained(id);
     return host.recorded ? null : new HostRecord(id, local, host.state);
+  }
+
+  private synchronized boolean usesDenyModes(HostId id) {
+    return retained(id).usesDenyModes;
   }
 
   private synchronized List<HostId> idle() {

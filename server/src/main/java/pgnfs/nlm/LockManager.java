@@ -9,6 +9,7 @@ import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
 import pgnfs.lock.Grace;
 import pgnfs.lock.LockTable;
+import pgnfs.lock.ShareTable;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcProgram;
 
@@ -39,6 +40,7 @@ public final class LockManager implements AutoCloseable {
       Handles handles,
       Gatekeeper gatekeeper,
       LockTable table,
+      ShareTable shareTable,
       Grace grace,
       Settings settings) {
     NlmLimits limits = NlmLimits.forHeap(settings.heapBytes());
@@ -49,8 +51,9 @@ public final class LockManager implements AutoCloseable {
     var hosts = new Hosts(earlier, grace, settings.lease(), settings.ticker(), limits.hosts());
     callbacks = new Callbacks(settings.portmapper(), limits.waiters());
     notices = new RestartNotices(earlier, state, settings.portmapper(), grace, settings.ticker());
-    locks = new Locks(table, grace, hosts, new Holdings(table, hosts, callbacks, limits));
-    nlm = new NlmProgram(admission, locks, callbacks);
+    var shares = new Shares(shareTable, grace, hosts, limits.shares());
+    locks = new Locks(table, grace, hosts, new Holdings(table, hosts, shares, callbacks, limits));
+    nlm = new NlmProgram(admission, locks, shares, callbacks);
     nsm = new NsmProgram(state, admission, locks.holdings());
   }
 

@@ -3,6 +3,7 @@ package pgnfs.nlm;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.ClientRecord;
 import pgnfs.handle.FileHandle;
+import pgnfs.lock.Claim;
 import pgnfs.lock.Grace;
 import pgnfs.lock.LockOwner;
 import pgnfs.lock.LockTable;
@@ -19,6 +20,7 @@ record Locks(LockTable table, Grace grace, Hosts hosts, Holdings holdings) {
     var wanted = new RangeLock(request.lock().owner(), request.lock().range(), request.exclusive());
     HostId host = request.host();
     boolean monitored = request.style() != LockRequest.Style.UNMONITORED;
+    grace.noteReturn(ClientRecord.Kind.NLM, host.key());
     hosts.retain(host);
     try {
       if (monitored) {
@@ -29,11 +31,13 @@ record Locks(LockTable table, Grace grace, Hosts hosts, Holdings holdings) {
         if (table.held(target.file(), wanted.owner(), wanted.range()).contains(wanted)) {
           return Status.GRANTED;
         }
-        Refusal.check(grace.admitReclaim(ClientRecord.Kind.NLM, host.key()), Status.DENIED);
+        Claim claim = Claim.ofLock(target.file(), wanted.range());
+        Refusal.check(grace.admitReclaim(ClientRecord.Kind.NLM, host.key(), claim), Status.DENIED);
       } else {
         Refusal.check(!grace.isActive(), Status.DENIED_GRACE_PERIOD);
         if (monitored) {
           hosts.record(host, request.local());
+          grace.lift(ClientRecord.Kind.NLM, host.key());
         }
         liveConflict(target.file(), wanted);
       }

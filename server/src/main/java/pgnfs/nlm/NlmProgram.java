@@ -10,6 +10,7 @@ import pgnfs.handle.BadHandle;
 import pgnfs.handle.FileHandle;
 import pgnfs.lock.ByteRange;
 import pgnfs.lock.RangeLock;
+import pgnfs.lock.Share;
 import pgnfs.lock.TooManyLocks;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
@@ -19,7 +20,8 @@ import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
 /** NLM version 4 on the wire (RFC 1813 appendix II). */
-record NlmProgram(Admission admission, Locks locks, Callbacks callbacks) implements RpcProgram {
+record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks callbacks)
+    implements RpcProgram {
   private static final Logger LOG = LoggerFactory.getLogger(NlmProgram.class);
 
   static final int NUMBER = 100_021;
@@ -43,8 +45,6 @@ record NlmProgram(Admission admission, Locks locks, Callbacks callbacks) impleme
 
   /** How far each _RES procedure's number lies above that of its _MSG. */
   private static final int MSG_TO_RES = 5;
-
-  private static final int DENY_NONE = 0;
 
   /** A cookie, an owner handle, and the numbers around them. */
   private static final int MAX_RESULT_BYTES = 2 * SentLock.MAX_OBJECT_BYTES + 64;
@@ -158,21 +158,22 @@ record NlmProgram(Admission admission, Locks locks, Callbacks callbacks) impleme
     return ifKnown(call, () -> locks.holdings().answerOffer(call.client(), cookie, accepted));
   }
 
-  /**
-   * NFSv3 has no open that a deny mode could stop, so only a share that denies nothing is given.
-   */
   private Action share(RpcCall call, XdrReader in) {
     Bytes cookie = SentLock.readObject(in);
-    in.readOpaque(); // The host's name.
-    Bytes handle = SentLock.readObject(in);
-    in.readOpaque(); // The owner handle.
-    boolean denies = in.readInt() != DENY_NONE && call.procedure() == SHARE;
+    SentShare sent = SentShare.read(call, in);
     Action results =
         results(
             cookie,
             out -> {
-              admission.toLock(call, handle, false);
-              return denies ? Status.FAILED : Status.GRANTED;
+              if (call.procedure() == UNSHARE) {
+                shares.unshare(admission.toRelease(call, sent.handle()), sent);
+                return Status.GRANTED;
+              }
+              boolean writes = sent.share().allows(Share.WRITE);
+              return shares.share(
+                  admission.toLock(call, sent.handle(), writes).file(),
+                  sent,
+                  call.connection().local());
             });
     return out -> {
       results.run(out);

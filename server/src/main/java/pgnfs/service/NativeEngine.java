@@ -10,6 +10,7 @@ import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
 import pgnfs.lock.LockTable;
+import pgnfs.lock.ShareTable;
 import pgnfs.mount.MountProgram;
 import pgnfs.nfs3.Nfs3Program;
 import pgnfs.nfs4.Nfs4Program;
@@ -30,9 +31,10 @@ final class NativeEngine implements Engine {
     ExecutorService notifier = newNotifier();
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
     var locks = new LockTable(limits.states(), notifier);
+    var shares = new ShareTable();
     var state =
         new ServerState(
-            locks, parts.grace(), handles, limits, settings.lease(), parts.leaseClock());
+            locks, shares, parts.grace(), handles, limits, settings.lease(), parts.leaseClock());
     var lockSettings =
         new LockManager.Settings(
             parts.storage().clients().incarnation(),
@@ -41,10 +43,10 @@ final class NativeEngine implements Engine {
             new RemotePortmapper(settings.portmap().clientPort()),
             parts.leaseClock());
     var lockManager =
-        new LockManager(volumes, handles, gatekeeper, locks, parts.grace(), lockSettings);
+        new LockManager(volumes, handles, gatekeeper, locks, shares, parts.grace(), lockSettings);
     return new Running(
         List.of(
-            new Nfs3Program(volumes, handles, gatekeeper),
+            new Nfs3Program(volumes, handles, gatekeeper, shares, parts.grace()),
             new Nfs4Program(
                 volumes,
                 handles,

@@ -90,7 +90,11 @@ abstract class EngineFixture extends ServiceFixture {
   }
 
   void outwaitGrace() {
-    nanos.addAndGet(2 * LEASE.toNanos());
+    pass(LEASE.multipliedBy(3));
+  }
+
+  void pass(Duration time) {
+    nanos.addAndGet(time.toNanos());
     service.sweep();
   }
 

@@ -5,6 +5,7 @@ import static pgnfs.wire.StateOps.BY_HANDLE;
 import static pgnfs.wire.StateOps.PREVIOUS;
 
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,12 +15,14 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
+import pgnfs.wire.Fattr;
 import pgnfs.wire.FileOps;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.Nfs4Status;
 import pgnfs.wire.OpenFile;
 import pgnfs.wire.StateOps;
+import pgnfs.wire.Stateid;
 import pgnfs.xdr.XdrReader;
 
 /** A server that is restarted on the other engine, in both directions. */
@@ -85,6 +88,29 @@ class SwitchingTest extends EngineFixture {
     reopen(newcomer(1, "holder"), file, PREVIOUS);
     outwaitGrace();
     assertThat(client.read(file, 0, 100).data()).isEqualTo(TEXT);
+  }
+
+  @Test
+  void clientThatReturnsInTheThirdLeaseReclaims() throws IOException {
+    outwaitGrace();
+    Bytes file = open(newcomer(1, "holder").finishReclaims(), "file").lockAll().handle();
+    restartOn(true);
+
+    pass(LEASE.multipliedBy(3).minusSeconds(1));
+    Nfs4Client holder = newcomer(1, "holder");
+    reopen(holder, file, PREVIOUS).reclaimLock();
+    holder.finishReclaims();
+    assertFails(Nfs4Status.DENIED, reopen(client4(1), file, BY_HANDLE)::lockAll);
+  }
+
+  @Test
+  void birthTimeThatNfs4jSetsIsStored() {
+    Nfs4Client opener = client4(1);
+    Fattr born = Fattr.attribute(Fattr.TIME_CREATE, 1_700_000_000L, 0);
+
+    opener.on(open(opener, "file").handle(), FileOps.setattr(Stateid.ANONYMOUS, born));
+    assertThat(volume.lookup(Caller.ROOT, volume.root(), Name.of("file")).file().birthTime())
+        .isEqualTo(Instant.ofEpochSecond(1_700_000_000L));
   }
 
   private static OpenFile reopen(Nfs4Client opener, Bytes file, Bytes claim) {

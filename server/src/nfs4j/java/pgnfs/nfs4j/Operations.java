@@ -12,6 +12,7 @@ import org.dcache.nfs.status.NoGraceException;
 import org.dcache.nfs.status.RoFsException;
 import org.dcache.nfs.v4.CompoundContext;
 import org.dcache.nfs.v4.MDSOperationExecutor;
+import org.dcache.nfs.v4.NFS4Client;
 import org.dcache.nfs.v4.NFS4State;
 import org.dcache.nfs.v4.NFSv41Session;
 import org.dcache.nfs.v4.NFSv4StateHandler;
@@ -27,6 +28,8 @@ import org.dcache.nfs.v4.xdr.open_claim_type4;
 import org.dcache.nfs.v4.xdr.stateid4;
 import org.dcache.nfs.v4.xdr.verifier4;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Unavailable;
@@ -37,6 +40,8 @@ import pgnfs.rpc.CallObserver;
 
 /** nfs4j's NFSv4 operations, with what storage and the export rules need before and after them. */
 final class Operations extends MDSOperationExecutor {
+  private static final Logger LOG = LoggerFactory.getLogger(Operations.class);
+
   /** An operation that is bound to fail. nfs4j has not seen its arguments. */
   static final class Refused extends nfs_argop4 {
     private final Status status;
@@ -81,7 +86,16 @@ final class Operations extends MDSOperationExecutor {
    */
   void expireClients(NFSv4StateHandler state) {
     if (!stopping) {
-      state.getClients().stream().filter(each -> !each.isLeaseValid()).forEach(state::removeClient);
+      for (NFS4Client client : state.getClients()) {
+        if (!client.isLeaseValid()) {
+          if (client.hasState()) {
+            LOG.warn(
+                "Client {} let its lease run out, and has lost its opens and locks.",
+                Bytes.wrap(client.getOwnerId()));
+          }
+          state.removeClient(client);
+        }
+      }
     }
   }
 

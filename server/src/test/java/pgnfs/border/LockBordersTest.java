@@ -74,7 +74,7 @@ class LockBordersTest {
               rows(RELEASES, (h, file) -> xdr(h.name, true, true, h.lock(file, AWAITED)), 3, 8),
               rows(RELEASES, (h, file) -> xdr(h.name, h.lock(file, HELD)), UNLOCK, 9),
               rows(EVICTS, (h, file) -> xdr(Op.opaque(h.offer), DENIED), 15), // GRANTED_RES
-              // SHARE and UNSHARE, of which the server keeps no record.
+              // SHARE and UNSHARE, for reading and with no deny mode.
               rows(READS, (h, file) -> xdr(h.name, h.name, Op.opaque(file), "", 0, 1, 0), 20, 21),
               rows(EVICTS, (h, file) -> xdr(h.name, 3), 23), // FREE_ALL
               Stream.of(

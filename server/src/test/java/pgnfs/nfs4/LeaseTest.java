@@ -2,6 +2,7 @@ package pgnfs.nfs4;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgnfs.wire.FileOps.putfh;
+import static pgnfs.wire.FileOps.remove;
 import static pgnfs.wire.FileOps.write;
 import static pgnfs.wire.Nfs4Status.BADSESSION;
 import static pgnfs.wire.Nfs4Status.DENIED;
@@ -96,5 +97,29 @@ class LeaseTest extends Nfs4Fixture {
     relay.comeUp();
 
     assertFails(DENIED, other::lockAll);
+  }
+
+  @WithAndWithoutSessions
+  void deadClientKeepsARemovedFileForTenLeases(int minor) {
+    Nfs4Client dead = client(minor);
+    Bytes file = openFile(dead).write(0, "a").handle();
+    client(minor).on(root, remove(FILE));
+
+    pass(LEASE.multipliedBy(10));
+    assertThat(service.counts().opens()).isOne();
+    pass(Duration.ofSeconds(1));
+    awaitGone(client(minor), file);
+    assertExpired(dead);
+  }
+
+  @Test
+  void fileThatIsRemovedLongAfterItsClientDiedIsFreedToo() {
+    Bytes file = openFile(client(1)).handle();
+    pass(Duration.ofDays(1));
+    Nfs4Client other = client(1);
+    other.on(root, remove(FILE));
+
+    pass(Duration.ZERO);
+    awaitGone(other, file);
   }
 }

@@ -96,7 +96,7 @@ abstract class Nfs4Fixture {
   @AfterEach
   void stopService() {
     relay.comeUp();
-    pass(LEASE.multipliedBy(2));
+    pass(LEASE.multipliedBy(3));
     connections.forEach(Nfs4Connection::close);
     service.close();
     ClientRecords records = storage.active().clients();

@@ -10,6 +10,7 @@ import static pgnfs.wire.FileOps.write;
 import static pgnfs.wire.Nfs4Status.BADSESSION;
 import static pgnfs.wire.Nfs4Status.BAD_STATEID;
 import static pgnfs.wire.Nfs4Status.COMPLETE_ALREADY;
+import static pgnfs.wire.Nfs4Status.DELAY;
 import static pgnfs.wire.Nfs4Status.DENIED;
 import static pgnfs.wire.Nfs4Status.GRACE;
 import static pgnfs.wire.Nfs4Status.NOFILEHANDLE;
@@ -20,8 +21,10 @@ import static pgnfs.wire.Nfs4Status.SHARE_DENIED;
 import static pgnfs.wire.Nfs4Status.STALE_CLIENTID;
 import static pgnfs.wire.Nfs4Status.STALE_STATEID;
 import static pgnfs.wire.StateOps.BOTH;
+import static pgnfs.wire.StateOps.EXCLUSIVE;
 import static pgnfs.wire.StateOps.NONE;
 import static pgnfs.wire.StateOps.PREVIOUS;
+import static pgnfs.wire.StateOps.READ;
 import static pgnfs.wire.StateOps.SHARED;
 import static pgnfs.wire.StateOps.TO_END;
 import static pgnfs.wire.StateOps.WRITE;
@@ -30,13 +33,20 @@ import static pgnfs.wire.StateOps.lockt;
 import static pgnfs.wire.Stateid.ANONYMOUS;
 
 import java.io.IOException;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.fs.Bytes;
+import pgnfs.lock.Grace;
+import pgnfs.log.CapturedLog;
 import pgnfs.wire.Nfs4Client;
+import pgnfs.wire.Nfs4Connection;
 import pgnfs.wire.OpenFile;
+import pgnfs.wire.RpcClient;
 
 /** The grace period after a restart, and who may reclaim in it (RFC 8881 8.4.2 and 8.4.3). */
 class RecoveryTest extends Nfs4Fixture {
@@ -80,6 +90,103 @@ class RecoveryTest extends Nfs4Fixture {
     passLease(holder, other);
     assertFails(DENIED, wanted::lockAll);
     assertFails(NO_GRACE, () -> reclaim(holder, file));
+  }
+
+  @WithAndWithoutSessions
+  void clientThatReturnsInTheThirdLeaseKeepsItsLockAndItsRemovedFile(int minor) throws IOException {
+    Nfs4Client holder = client(minor);
+    Bytes file = openFile(holder).write(0, "a").lockAll().handle();
+    holder.on(file, commit());
+    client(minor).on(root, remove(FILE));
+    restart();
+
+    pass(LEASE.multipliedBy(3).minusSeconds(1));
+    assertThat(reclaim(comeBack(holder), file).reclaimLock().read()).isEqualTo("a");
+    holder.finishReclaims();
+    pass(Duration.ofSeconds(1));
+    Nfs4Client other = client(minor);
+    assertFails(DENIED, () -> other.on(file, lockt(SHARED, 0, 1, other.newOwner())));
+  }
+
+  @Test
+  void clientThatCannotSayItHasFinishedGetsALeaseFromItsReturn() throws IOException {
+    Nfs4Client holder = client(0);
+    openFile(holder).lockAll();
+    restart();
+
+    pass(LEASE);
+    comeBack(holder);
+    pass(LEASE.minusSeconds(1));
+    assertThat(service.isInGrace()).isTrue();
+    pass(Duration.ofSeconds(1));
+    assertThat(service.isInGrace()).isFalse();
+  }
+
+  @WithAndWithoutSessions
+  void lostLockIsLoggedAsAWarning(int minor) throws IOException {
+    Nfs4Client absent = client(minor);
+    Bytes file = openFile(absent).lockAll().handle();
+    restart();
+
+    try (var log = new CapturedLog(Grace.class)) {
+      pass(LEASE.multipliedBy(3));
+      assertFails(NO_GRACE, () -> reclaim(comeBack(absent), file));
+      assertThat(log.warnings())
+          .hasSize(2)
+          .allMatch(line -> line.contains(absent.name()) && line.contains("has lost"));
+    }
+  }
+
+  @Test
+  void clientThatWasCutOffHalfwayReclaimsOnlyThatHalfAfterTheNextRestart() throws IOException {
+    Nfs4Client holder = client(0);
+    Bytes file = openFile(holder).lock(EXCLUSIVE, 0, 10).lock(EXCLUSIVE, 20, 10).handle();
+    Bytes denied = holder.open(root, guarded("b"), BOTH, WRITE).handle();
+    restart();
+    reclaim(comeBack(holder), file).reclaimLock(0, 10);
+    passLease();
+    openFile(client(0)).lock(EXCLUSIVE, 20, 10).close();
+
+    for (int restarts = 0; restarts < 2; restarts++) {
+      restart();
+      OpenFile open = reclaim(comeBack(holder), file).reclaimLock(0, 5);
+      assertFails(NO_GRACE, () -> open.reclaimLock(20, 10));
+      assertFails(NO_GRACE, () -> holder.open(denied, PREVIOUS, BOTH, WRITE));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void whatAClientTakesAfterGraceIsReclaimedAfterTheNextRestart(boolean denies) throws IOException {
+    Nfs4Client holder = client(0);
+    Bytes file = openFile(holder, READ, READ).handle();
+    restart();
+    comeBack(holder).open(file, PREVIOUS, READ, READ);
+    passLease(holder);
+    OpenFile later = holder.open(root, guarded("b"), BOTH, denies ? WRITE : NONE);
+    if (!denies) {
+      later.lockAll();
+    }
+    restart();
+
+    comeBack(holder).open(later.handle(), PREVIOUS, BOTH, denies ? WRITE : NONE).reclaimLock();
+    Nfs4Client other = client(0);
+    pass(LEASE);
+    assertFails(DENIED, () -> other.on(later.handle(), lockt(SHARED, 0, 1, other.newOwner())));
+  }
+
+  @WithAndWithoutSessions
+  void machineThatIsTrustedLessCannotReturnInAClientsName(int minor) throws IOException {
+    export("/ 127.0.0.1(rw,no_root_squash) 127.0.0.2(ro)");
+    Nfs4Client holder = client(minor);
+    Bytes file = openFile(holder).lockAll().handle();
+    restart();
+
+    var rpc = new RpcClient(service.address(), InetAddress.getByName("127.0.0.2"));
+    try (var connection = new Nfs4Connection(rpc, minor)) {
+      assertFails(DELAY, () -> new Nfs4Client(connection, minor, holder.name()).establish(2));
+    }
+    reclaim(comeBack(holder), file).reclaimLock();
   }
 
   @Test
@@ -182,7 +289,7 @@ class RecoveryTest extends Nfs4Fixture {
     Nfs4Client absent = client(minor);
     Bytes file = openFile(absent).lockAll().handle();
     restart();
-    passLease();
+    pass(LEASE.multipliedBy(3));
     openFile(client(minor)).lockAll().unlock(0, TO_END);
     restart();
     assertFails(NO_GRACE, () -> reclaim(comeBack(absent), file));
@@ -194,6 +301,8 @@ class RecoveryTest extends Nfs4Fixture {
     Bytes file = openFile(slow).lockAll().handle();
     restart();
     reclaim(comeBack(slow), file);
+    passLease(slow);
+    passLease(slow);
     passLease(slow);
     openFile(client(1)).lockAll().unlock(0, TO_END);
     restart();
@@ -215,12 +324,12 @@ class RecoveryTest extends Nfs4Fixture {
   }
 
   @Test
-  void busyClientProlongsGraceToTwoLeasesAtMost() throws IOException {
+  void busyClientProlongsGraceToThreeLeasesAtMost() throws IOException {
     Nfs4Client busy = client(0);
     Bytes file = openFile(busy).handle();
     restart();
     comeBack(busy);
-    for (int second = 0; second < 2 * LEASE.toSeconds(); second++) {
+    for (int second = 0; second < 3 * LEASE.toSeconds(); second++) {
       reclaim(busy, file);
       pass(Duration.ofSeconds(1));
     }

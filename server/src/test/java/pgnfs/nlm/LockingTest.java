@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.List;
-import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
@@ -111,24 +109,6 @@ class LockingTest extends NlmFixture {
 
     ann.call(23, out -> out.writeString("ann").writeInt(0));
     assertThat(bob.lock()).isEqualTo(GRANTED);
-  }
-
-  @Test
-  void shareIsGivenOnlyIfItDeniesNothing() {
-    IntFunction<Consumer<XdrWriter>> denying =
-        mode ->
-            out ->
-                out.writeOpaque(Locker.COOKIE)
-                    .writeString("ann")
-                    .writeOpaque(file)
-                    .writeString("owner")
-                    .writeInt(mode)
-                    .writeInt(3)
-                    .writeBoolean(false);
-
-    assertThat(ann.status(20, denying.apply(0))).isEqualTo(GRANTED);
-    assertThat(ann.status(20, denying.apply(2))).isEqualTo(FAILED);
-    assertThat(ann.status(21, denying.apply(0))).isEqualTo(GRANTED);
   }
 
   @Test

@@ -30,6 +30,36 @@ class RecoveryTest extends NlmFixture {
   }
 
   @Test
+  void hostThatReturnsLateGetsALeaseFromThen() throws Exception {
+    ann.lock();
+    restart();
+
+    advance(LEASE.plusSeconds(20));
+    assertThat(ann.reclaim()).isEqualTo(GRANTED);
+    advance(LEASE.minusSeconds(1));
+    assertThat(bob.lock()).isEqualTo(GRACE);
+    advance(Duration.ofSeconds(1));
+    assertThat(bob.lock()).isEqualTo(DENIED);
+  }
+
+  @Test
+  void hostThatWasCutOffHalfwayReclaimsOnlyThatHalfUntilItLocksAgain() throws Exception {
+    ann.range(0, 1).lock();
+    ann.range(5, 1).lock();
+    restart();
+    ann.range(0, 1).reclaim();
+    advance(LEASE);
+    restart();
+
+    assertThat(ann.range(5, 1).reclaim()).isEqualTo(DENIED);
+    assertThat(ann.range(0, 1).reclaim()).isEqualTo(GRANTED);
+    advance(LEASE);
+    assertThat(ann.range(5, 1).lock()).isEqualTo(GRANTED);
+    restart();
+    assertThat(ann.range(5, 1).reclaim()).isEqualTo(GRANTED);
+  }
+
+  @Test
   void noticeIsRepeatedUntilItArrives() throws Exception {
     ann.lock();
     fake.manner = FakeHost.Manner.ABSENT;
@@ -50,7 +80,8 @@ class RecoveryTest extends NlmFixture {
   void hostThatMissedOneGracePeriodCannotReclaimInTheNext() throws Exception {
     ann.lock();
     restart();
-    advance(LEASE);
+    advance(LEASE.multipliedBy(3));
+
     assertThat(ann.reclaim()).isEqualTo(DENIED);
     assertThat(bob.lock()).isEqualTo(GRANTED);
     restart();

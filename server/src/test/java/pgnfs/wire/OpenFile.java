@@ -100,6 +100,10 @@ public final class OpenFile {
     return takeLock(StateOps.EXCLUSIVE, true, 0, StateOps.TO_END);
   }
 
+  public OpenFile reclaimLock(long offset, long length) {
+    return takeLock(StateOps.EXCLUSIVE, true, offset, length);
+  }
+
   public void unlock(long offset, long length) {
     lockId = inTurn(handle, lockSeqid, seqid -> StateOps.locku(seqid, lockId(), offset, length));
   }

@@ -1,6 +1,7 @@
 package pgnfs.fs;
 
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A client that may hold state, and so may reclaim it after a restart.
@@ -9,14 +10,30 @@ import java.time.Duration;
  * @param usesDenyModes whether it may hold an open that forbids others to read or write
  * @param lease how long it may take to notice a restart, in whole seconds
  * @param details whatever else its protocol needs after a restart
+ * @param origin where it called from, if its protocol binds it to that
+ * @param reclaimable the only locks that it may reclaim, or null if it may reclaim any
  */
 public record ClientRecord(
-    Kind kind, Bytes key, boolean usesDenyModes, Duration lease, Bytes details) {
+    Kind kind,
+    Bytes key,
+    boolean usesDenyModes,
+    Duration lease,
+    Bytes details,
+    @Nullable String origin,
+    @Nullable Bytes reclaimable) {
   /** Keys of different kinds never meet. The names are stored. */
   public enum Kind {
     NFS40,
     /** NFSv4.1 and later. Only these clients say when they have finished reclaiming. */
     NFS41,
     NLM
+  }
+
+  public ClientRecord(Kind kind, Bytes key, boolean usesDenyModes, Duration lease, Bytes details) {
+    this(kind, key, usesDenyModes, lease, details, null, null);
+  }
+
+  public ClientRecord withReclaimable(@Nullable Bytes value) {
+    return new ClientRecord(kind, key, usesDenyModes, lease, details, origin, value);
   }
 }

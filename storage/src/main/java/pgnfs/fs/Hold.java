@@ -5,4 +5,9 @@ public interface Hold extends AutoCloseable {
   /** Lets go, without waiting. A file with no name and no hold is deleted soon after. */
   @Override
   void close();
+
+  /** Tells whether this keeps a file that has lost its last name, and so keeps its space. */
+  default boolean keepsRemovedFile() {
+    return false;
+  }
 }

@@ -2,6 +2,7 @@ package pgnfs.postgres;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.ClientRecord;
 
@@ -21,14 +22,19 @@ public final class ClientTable {
     return database.run(
         sql ->
             sql.list(
-                "SELECT kind, key, uses_deny_modes, lease_seconds, details FROM client WHERE server = ?",
+                """
+                SELECT kind, key, uses_deny_modes, lease_seconds, details, origin, reclaimable
+                  FROM client
+                 WHERE server = ?""",
                 row ->
                     new ClientRecord(
                         ClientRecord.Kind.valueOf(row.getString(1)),
                         Bytes.wrap(row.getBytes(2)),
                         row.getBoolean(3),
                         Duration.ofSeconds(row.getInt(4)),
-                        Bytes.wrap(row.getBytes(5))),
+                        Bytes.wrap(row.getBytes(5)),
+                        row.getString(6),
+                        Optional.ofNullable(row.getBytes(7)).map(Bytes::wrap).orElse(null)),
                 server));
   }
 
@@ -38,19 +44,23 @@ public final class ClientTable {
         sql ->
             sql.execute(
                 """
-                INSERT INTO client (server, kind, key, uses_deny_modes, lease_seconds, details)
-                VALUES (active_server(?, ?), ?, ?, ?, ?, ?)
+                INSERT INTO client (server, kind, key, uses_deny_modes, lease_seconds, details, origin, reclaimable)
+                VALUES (active_server(?, ?), ?, ?, ?, ?, ?, ?, ?)
                     ON CONFLICT (server, kind, key) DO UPDATE
                    SET uses_deny_modes = excluded.uses_deny_modes,
                        lease_seconds = excluded.lease_seconds,
-                       details = excluded.details""",
+                       details = excluded.details,
+                       origin = excluded.origin,
+                       reclaimable = excluded.reclaimable""",
                 server,
                 token,
                 record.kind().name(),
                 record.key().toArray(),
                 record.usesDenyModes(),
                 (int) record.lease().toSeconds(),
-                record.details().toArray()));
+                record.details().toArray(),
+                record.origin(),
+                record.reclaimable() == null ? null : record.reclaimable().toArray()));
   }
 
   public int remove(ClientRecord.Kind kind, Bytes key) {

@@ -37,7 +37,11 @@ final class Holds implements Holders {
   /** Takes a hold away, and tells whether that has left an orphan with none. */
   boolean remove(long inode) {
     counts.computeIfPresent(inode, (key, count) -> count == 1 ? null : count - 1);
-    return orphans.contains(inode) && !isHeld(inode);
+    return isOrphan(inode) && !isHeld(inode);
+  }
+
+  boolean isOrphan(long inode) {
+    return orphans.contains(inode);
   }
 
   boolean isHeld(long inode) {

@@ -35,9 +35,17 @@ final class Orphans {
     boolean inTime = holds.add(inode);
     var released = new AtomicBoolean();
     Hold hold =
-        () -> {
-          if (!released.getAndSet(true) && holds.remove(inode)) {
-            sweepSoon();
+        new Hold() {
+          @Override
+          public void close() {
+            if (!released.getAndSet(true) && holds.remove(inode)) {
+              sweepSoon();
+            }
+          }
+
+          @Override
+          public boolean keepsRemovedFile() {
+            return holds.isOrphan(inode);
           }
         };
     try {

@@ -37,6 +37,7 @@ public final class ClientIds {
           if (clients.isReservedForAnother(KIND, identity)) {
             throw new Refusal(Status.CLID_INUSE, NO_ADDRESS);
           }
+          clients.checkMayReturnAs(KIND, identity, requester);
           clients.dropUnconfirmed(key);
           // The same incarnation only wants to change its callback, and keeps its id and state.
           boolean isSame =

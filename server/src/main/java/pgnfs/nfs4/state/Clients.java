@@ -19,19 +19,25 @@ import org.slf4j.LoggerFactory;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.WouldBlock;
+import pgnfs.lock.Claim;
 import pgnfs.lock.Grace;
 import pgnfs.lock.LockTable;
+import pgnfs.lock.ShareTable;
 import pgnfs.rpc.Origin;
 
 /**
  * The clients, their leases and their records. This object's monitor guards the package's state.
  *
- * <p>A client whose lease has lapsed keeps all it has, until it stands in another's way or memory
- * is short. It is then retired in three steps: it is made unknown, its record is deleted, and only
- * then is its state freed. So nobody is granted what a later restart would let it reclaim.
+ * <p>A client whose lease has lapsed keeps all it has, until it stands in another's way, memory is
+ * short, or it has kept a removed file's space for too long. It is then retired in three steps: it
+ * is made unknown, its record is deleted, and only then is its state freed. So nobody is granted
+ * what a later restart would let it reclaim.
  */
 final class Clients {
   private static final Logger LOG = LoggerFactory.getLogger(Clients.class);
+
+  /** How long a silent client may keep a removed file. That outlasts most faults of a network. */
+  private static final int LEASES_FOR_REMOVED_FILES = 10;
 
   /** An attempt can succeed only once a client has been retired. */
   private static final class Obstacle extends RuntimeException {
@@ -63,8 +69,14 @@ final class Clients {
   /** Orders the changes to a client's record. */
   private final Striped<Lock> recordLocks = Striped.lock(64);
 
-  Clients(LockTable locks, Grace grace, StateLimits limits, Duration lease, Ticker ticker) {
-    this.table = new StateTable(locks);
+  Clients(
+      LockTable locks,
+      ShareTable shares,
+      Grace grace,
+      StateLimits limits,
+      Duration lease,
+      Ticker ticker) {
+    this.table = new StateTable(locks, shares);
     this.sessions = new SessionTable(limits);
     this.grace = grace;
     this.limits = limits;
@@ -190,6 +202,9 @@ final class Clients {
     confirmed.put(client.key, client);
     client.confirmed = true;
     renew(client);
+    if (earlierRecord(client).isPresent()) {
+      grace.noteReturn(client.key.kind(), client.key.name());
+    }
   }
 
   /** Makes a client unknown. It keeps its name and its state until it is retired. */
@@ -211,8 +226,9 @@ final class Clients {
               return false;
             }
             if (!client.retired && client.holdsState()) {
-              LOG.info(
-                  "Client {} let its lease run out, and has lost its state.", client.key.name());
+              LOG.warn(
+                  "Client {} let its lease run out, and has lost its opens and locks.",
+                  client.key.name());
             }
             forget(client);
             hasRecord =
@@ -231,22 +247,50 @@ final class Clients {
   }
 
   /** Refuses a reclaim by a client that has no right to one, or has none any more. */
-  void admitReclaim(Client client) {
+  void admitReclaim(Client client, @Nullable Claim claim) {
+    boolean isAnother =
+        earlierRecord(client).isEmpty()
+            && grace.earlier(client.key.kind(), client.key.name()).isPresent();
     Refusal.check(
         !client.reclaimComplete
-            && earlierRecord(client).isPresent()
-            && grace.admitReclaim(client.key.kind(), client.key.name()),
+            && !isAnother
+            && grace.admitReclaim(client.key.kind(), client.key.name(), claim),
         Status.NO_GRACE);
+  }
+
+  /** Moves a call to a worker if {@link #liftRestriction} would wait. */
+  void requireMayLift(Client client, boolean mayBlock) {
+    if (!mayBlock && grace.isRestricted(client.key.kind(), client.key.name())) {
+      throw new WouldBlock();
+    }
+  }
+
+  /** Precedes telling a client of a new lock or deny mode. Call it without the monitor. */
+  void liftRestriction(Client client, boolean mayBlock) {
+    requireMayLift(client, mayBlock);
+    grace.lift(client.key.kind(), client.key.name());
   }
 
   /** Tells whether another Kerberos principal may yet come to reclaim under that name. */
   boolean isReservedForAnother(ClientRecord.Kind kind, Identity identity) {
-    return grace.isActive()
-        && grace
-            .earlier(kind, identity.name())
-            .map(record -> new Principal(record.details()))
-            .filter(earlier -> earlier.isProved() && !earlier.equals(identity.principal()))
-            .isPresent();
+    return awaited(kind, identity)
+        .map(record -> new Principal(record.details()))
+        .filter(earlier -> earlier.isProved() && !earlier.equals(identity.principal()))
+        .isPresent();
+  }
+
+  /** Keeps the name of a client that may yet reclaim from callers that the rules trust less. */
+  void checkMayReturnAs(ClientRecord.Kind kind, Identity identity, Requester requester) {
+    awaited(kind, identity)
+        .map(ClientRecord::origin)
+        .map(StoredOrigin::decode)
+        .ifPresent(
+            origin ->
+                Refusal.check(requester.rules().covers(requester.origin(), origin), Status.DELAY));
+  }
+
+  private Optional<ClientRecord> awaited(ClientRecord.Kind kind, Identity identity) {
+    return grace.isActive() ? grace.earlier(kind, identity.name()) : Optional.empty();
   }
 
   /** Returns the record that the client had when this process started. */
@@ -278,7 +322,7 @@ final class Clients {
         });
   }
 
-  /** Drops what has been idle for a lease and holds nothing. Waits. */
+  /** Drops what has been idle for a lease and holds nothing, or only wastes space. Waits. */
   void sweep() {
     List<Client> all;
     synchronized (this) {
@@ -288,7 +332,7 @@ final class Clients {
       boolean isSpent;
       synchronized (this) {
         table.removeOwners(client, this::isSpent);
-        isSpent = isLapsed(client) && !client.holdsState();
+        isSpent = isLapsed(client) && (!client.holdsState() || wastesSpace(client));
       }
       if (isSpent) {
         retireIfLapsed(client);
@@ -296,6 +340,12 @@ final class Clients {
         updateRecord(client, false, () -> recordNeeded(client));
       }
     }
+  }
+
+  private boolean wastesSpace(Client client) {
+    return now() - client.renewed > LEASES_FOR_REMOVED_FILES * lease.toNanos()
+        && client.states.values().stream()
+            .anyMatch(state -> !state.closed && state.open().hold.keepsRemovedFile());
   }
 
   private boolean isSpent(Owner owner) {
@@ -320,7 +370,14 @@ final class Clients {
       boolean denies = record == Client.Recorded.WITH_DENY_MODES;
       Bytes principal = client.identity.principal().identity();
       grace.record(
-          new ClientRecord(client.key.kind(), client.key.name(), denies, lease, principal));
+          new ClientRecord(
+              client.key.kind(),
+              client.key.name(),
+              denies,
+              lease,
+              principal,
+              StoredOrigin.encode(client.origin),
+              null));
     }
   }
 

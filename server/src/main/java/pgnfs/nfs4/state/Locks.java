@@ -9,8 +9,10 @@ import pgnfs.fs.Bytes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
 import pgnfs.lock.ByteRange;
+import pgnfs.lock.Claim;
 import pgnfs.lock.LockTable;
 import pgnfs.lock.RangeLock;
+import pgnfs.lock.Share;
 import pgnfs.lock.TooManyLocks;
 import pgnfs.xdr.XdrWriter;
 
@@ -136,8 +138,12 @@ public final class Locks {
 
   private StateId lock(boolean mayBlock, Request request, Supplier<Wanted> finder) {
     while (true) {
-      Outcome outcome = clients.persistently(mayBlock, () -> attempt(finder.get(), request));
+      Outcome outcome =
+          clients.persistently(mayBlock, () -> attempt(finder.get(), request, mayBlock));
       if (outcome.conflict() == null) {
+        if (!request.reclaims()) {
+          clients.liftRestriction(((Owner) outcome.wanted().owner()).client, mayBlock);
+        }
         return requireNonNull(outcome.id());
       }
       if (!yields(outcome.conflict(), mayBlock)) {
@@ -156,14 +162,15 @@ public final class Locks {
     }
   }
 
-  private Outcome attempt(Wanted target, Request request) {
+  private Outcome attempt(Wanted target, Request request, boolean mayBlock) {
     LockState state = target.state();
     Client client = state.owner.client;
     if (request.reclaims()) {
-      clients.admitReclaim(client);
+      clients.admitReclaim(client, Claim.ofLock(state.file, request.range()));
     } else {
       Refusal.check(!clients.grace.isActive(), Status.GRACE);
       Refusal.check(client.reclaimComplete || !client.hasSessions(), Status.GRACE);
+      clients.requireMayLift(client, mayBlock); // Afterwards it would be too late to start again.
     }
     int access = request.exclusive() ? Share.WRITE : Share.READ;
     Refusal.check(target.open().share().allows(access), Status.OPENMODE);

@@ -6,7 +6,10 @@ import pgnfs.fs.ClientRecord;
 import pgnfs.fs.Hold;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
+import pgnfs.lock.Claim;
 import pgnfs.lock.Grace;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.Share;
 
 /** Opens and their share reservations. */
 public final class Opens {
@@ -37,7 +40,7 @@ public final class Opens {
         clients.persistently(
             mayBlock,
             () -> {
-              checkGrace(client, share, reclaims);
+              checkGrace(client, share, reclaims, null);
               clients.requireRoomForState(client);
               client.lastOpen = clients.now();
               client.hasUsedDenyModes |= share.deny() != 0;
@@ -50,6 +53,9 @@ public final class Opens {
         throw new WouldBlock();
       }
       clients.updateRecord(client, false, () -> Comparators.max(client.recorded, needed));
+    }
+    if (!reclaims && share.deny() != 0) {
+      clients.liftRestriction(client, mayBlock);
     }
   }
 
@@ -96,7 +102,7 @@ public final class Opens {
           open.requests.stream().filter(share::covers).reduce(Share.NONE, Share::union);
       Refusal.check(share.access() != 0 && reachable.equals(share), Status.INVAL);
       open.requests.removeIf(request -> !share.covers(request));
-      table.index(open);
+      table.reduce(open);
       return open.advance();
     }
   }
@@ -148,7 +154,9 @@ public final class Opens {
       // A client reads the rest of a page that it writes a part of. Its open reserved no reading,
       // so another may deny that (RFC 8881 9.1.2).
       Refusal.check(access == Share.READ, Status.OPENMODE);
-      refuseConflict(open.file, new Share(access, 0), open, Status.LOCKED);
+      refuseConflict(
+          table.shares.conflict(open.file, new Share(access, 0), open.owner::equals),
+          Status.LOCKED);
     }
   }
 
@@ -157,13 +165,14 @@ public final class Opens {
       return;
     }
     Refusal.check(!clients.grace.holdsBackOpens(), Status.GRACE);
-    refuseConflict(ref.file(), new Share(access, 0), null, Status.LOCKED);
+    refuseConflict(
+        table.shares.conflict(ref.file(), new Share(access, 0), any -> false), Status.LOCKED);
   }
 
-  private void checkGrace(Client client, Share share, boolean reclaims) {
+  private void checkGrace(Client client, Share share, boolean reclaims, @Nullable Claim claim) {
     Grace grace = clients.grace;
     if (reclaims) {
-      clients.admitReclaim(client);
+      clients.admitReclaim(client, claim);
       return;
     }
     Refusal.check(client.reclaimComplete || !client.hasSessions(), Status.GRACE);
@@ -188,8 +197,10 @@ public final class Opens {
     Refusal.check(
         client.recorded != Client.Recorded.NO && owner.equals(client.openOwners.get(owner.name())),
         Status.DELAY);
-    checkGrace(client, share, reclaims);
-    refuseConflict(file, share, null, reclaims ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
+    checkGrace(client, share, reclaims, share.deny() == 0 ? null : Claim.ofDenyMode(file));
+    refuseConflict(
+        table.shares.reserve(file, owner, share, any -> false),
+        reclaims ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
     Open existing = table.find(owner, file);
     Open open = existing != null ? existing : new Open(owner, file, hold);
     if (existing == null) {
@@ -198,7 +209,6 @@ public final class Opens {
       hold.close();
     }
     boolean added = open.requests.add(share);
-    table.index(open);
     owner.confirmed |= reclaims;
     return new Opened(
         open.advance(), !owner.confirmed, () -> undo(open, added ? share : Share.NONE));
@@ -208,18 +218,18 @@ public final class Opens {
     synchronized (clients) {
       open.requests.remove(added);
       open.seqid--;
-      table.index(open);
+      table.reduce(open);
       if (open.requests.isEmpty()) {
         table.remove(open);
       }
     }
   }
 
-  private void refuseConflict(
-      FileHandle file, Share wanted, @Nullable Open ignored, Status status) {
-    Open other = table.conflict(file, wanted, ignored);
+  private void refuseConflict(@Nullable LockOwner other, Status status) {
+    if (other instanceof Owner owner) {
+      clients.displaceIfLapsed(owner.client);
+    }
     if (other != null) {
-      clients.displaceIfLapsed(other.owner.client);
       throw new Refusal(status);
     }
   }

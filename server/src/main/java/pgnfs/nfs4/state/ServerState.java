@@ -5,6 +5,7 @@ import java.time.Duration;
 import pgnfs.handle.Handles;
 import pgnfs.lock.Grace;
 import pgnfs.lock.LockTable;
+import pgnfs.lock.ShareTable;
 
 /** All the NFSv4 state of one process. */
 public final class ServerState {
@@ -24,13 +25,14 @@ public final class ServerState {
    */
   public ServerState(
       LockTable table,
+      ShareTable shares,
       Grace grace,
       Handles handles,
       StateLimits limits,
       Duration lease,
       Ticker ticker) {
     this.lease = lease;
-    clients = new Clients(table, grace, limits, lease, ticker);
+    clients = new Clients(table, shares, grace, limits, lease, ticker);
     var ids = new StateIds(clients);
     clientIds = new ClientIds(clients);
     sessions = new Sessions(clients);

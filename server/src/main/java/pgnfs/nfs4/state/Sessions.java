@@ -167,6 +167,7 @@ public final class Sessions {
       return known;
     }
     Refusal.check(!clients.isReservedForAnother(KIND, identity), Status.CLID_INUSE);
+    clients.checkMayReturnAs(KIND, identity, requester);
     return clients.addUnconfirmed(KIND, identity, requester.origin(), protects);
   }
 

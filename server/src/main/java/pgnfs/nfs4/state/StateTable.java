@@ -1,32 +1,28 @@
 package pgnfs.nfs4.state;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.handle.FileHandle;
 import pgnfs.lock.ByteRange;
 import pgnfs.lock.LockTable;
+import pgnfs.lock.Share;
+import pgnfs.lock.ShareTable;
 
 /** Adds and removes opens, lock states and owners, and counts them. Guarded by {@link Clients}. */
 final class StateTable {
+  private record Key(Owner owner, FileHandle file) {}
+
+  final ShareTable shares;
   private final LockTable locks;
-  private final Map<FileHandle, Map<Owner, Open>> opens = new HashMap<>();
-
-  /** The opens that deny something. They are rare, so most checks end at an empty map. */
-  private final Map<FileHandle, Set<Open>> denying = new HashMap<>();
-
+  private final Map<Key, Open> opens = new HashMap<>();
   private int size;
-  private int openCount;
 
-  StateTable(LockTable locks) {
+  StateTable(LockTable locks, ShareTable shares) {
+    this.shares = shares;
     this.locks = locks;
   }
 
@@ -35,25 +31,11 @@ final class StateTable {
   }
 
   int openCount() {
-    return openCount;
+    return opens.size();
   }
 
   @Nullable Open find(Owner owner, FileHandle file) {
-    return opens.getOrDefault(file, Map.of()).get(owner);
-  }
-
-  /** Returns an open whose reservation conflicts with the one that is wanted. */
-  @Nullable Open conflict(FileHandle file, Share wanted, @Nullable Open ignored) {
-    Collection<Open> candidates =
-        wanted.deny() == 0
-            ? denying.getOrDefault(file, Set.of())
-            : opens.getOrDefault(file, Map.of()).values();
-    for (Open open : candidates) {
-      if (!open.equals(ignored) && open.share().conflictsWith(wanted)) {
-        return open;
-      }
-    }
-    return null;
+    return opens.get(new Key(owner, file));
   }
 
   void add(Map<Bytes, Owner> owners, Owner owner) {
@@ -67,23 +49,15 @@ final class StateTable {
     if (state instanceof LockState lock) {
       lock.open().locks.add(lock);
     } else {
-      opens.computeIfAbsent(state.file, key -> new HashMap<>(2)).put(state.owner, state.open());
-      openCount++;
+      opens.put(new Key(state.owner, state.file), state.open());
     }
     size++;
   }
 
-  /** Call this after a change to an open's requests. */
-  void index(Open open) {
-    if (!open.closed && open.share().deny() != 0) {
-      denying.computeIfAbsent(open.file, key -> new HashSet<>(2)).add(open);
-    } else {
-      denying.computeIfPresent(
-          open.file,
-          (key, others) -> {
-            others.remove(open);
-            return others.isEmpty() ? null : others;
-          });
+  /** Call this after taking some of an open's requests away. */
+  void reduce(Open open) {
+    if (!open.closed) {
+      shares.reduce(open.file, open.owner, open.share());
     }
   }
 
@@ -102,13 +76,8 @@ final class StateTable {
     }
     Open open = state.open();
     List.copyOf(open.locks).forEach(this::remove);
-    Map<Owner, Open> ofFile = requireNonNull(opens.get(open.file));
-    ofFile.remove(open.owner);
-    openCount--;
-    if (ofFile.isEmpty()) {
-      opens.remove(open.file);
-    }
-    index(open);
+    opens.remove(new Key(open.owner, open.file));
+    shares.reduce(open.file, open.owner, Share.NONE);
     open.hold.close();
   }
 

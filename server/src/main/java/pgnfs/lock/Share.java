@@ -1,10 +1,13 @@
-package pgnfs.nfs4.state;
+package pgnfs.lock;
 
-/** A share reservation: what an open may do, and what it forbids to others (RFC 8881 9.7). */
+/**
+ * A share reservation: what an open may do, and what it forbids to others (RFC 8881 9.7). NLM has
+ * the same bits.
+ */
 public record Share(int access, int deny) {
   public static final int READ = 1;
   public static final int WRITE = 2;
-  static final Share NONE = new Share(0, 0);
+  public static final Share NONE = new Share(0, 0);
 
   public boolean isValid() {
     return access != 0 && ((access | deny) & ~(READ | WRITE)) == 0;
@@ -18,11 +21,11 @@ public record Share(int access, int deny) {
     return (access & other.deny) != 0 || (deny & other.access) != 0;
   }
 
-  boolean covers(Share other) {
+  public boolean covers(Share other) {
     return union(other).equals(this);
   }
 
-  Share union(Share other) {
+  public Share union(Share other) {
     return new Share(access | other.access, deny | other.deny);
   }
 }
