@@ -79,7 +79,7 @@ public final class ProcessReports {
                        incarnation,
                        ARRAY(SELECT report
                                FROM process_report
-                              WHERE server = name AND written > now() - ? * interval '1 ms'
+                              WHERE server = name AND abs(extract(epoch FROM now() - written)) * 1000 < ?
                               ORDER BY process)
                   FROM server
                  ORDER BY name""",

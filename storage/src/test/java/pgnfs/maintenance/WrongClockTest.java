@@ -100,6 +100,22 @@ class WrongClockTest extends SpaceFixture {
   }
 
   @Test
+  void instantInAnOutageIsNotTakenForOneAfterALaterStepBack() {
+    write("one");
+    clock.reboot();
+    Instant inOutage = clock.advance(HOUR);
+    pass(HOUR);
+    write("two");
+    pass(Duration.ofMinutes(10));
+    setError(Duration.ofMinutes(-120), false);
+    write("333");
+    pass(Duration.ofMinutes(5));
+    setError(Duration.ZERO, false);
+
+    assertThat(read(inOutage)).isEqualTo("one");
+  }
+
+  @Test
   void logThatHasAFutureTimeRecoversThoughNothingOnTheVolumeExpires() {
     admin.retain(Duration.ZERO, Duration.ZERO);
     clock.setError(Duration.ofDays(400));

@@ -46,20 +46,24 @@ DECLARE
   r record;
   answer bigint;
   following bigint;
+  witnessed bigint;
   ceiling bigint;
 BEGIN
   -- Of the runs that went through the instant the present one is believed, or else the longest. Failing
-  -- those it is the one that ended last before it, unless that was a short step back from a longer run.
-  SELECT * INTO r
-    FROM (SELECT position, time, until, lead(position) OVER runs - 1 AS last,
-                 lag(until) OVER runs > time + clock_tolerance()
-                   AND lag(until - time) OVER runs > until - time AS is_step_back
+  -- those it is the one that ended last before it, unless the log had got beyond the instant before that
+  -- run began. A time that is still in the future does not count there, as it is known to be wrong.
+  SELECT position, until, last INTO r
+    FROM (SELECT number, position, time, until, lead(position) OVER runs - 1 AS last,
+                 max(until) FILTER (WHERE until <= p_now + clock_tolerance()) OVER runs AS reached
             FROM clock_run WHERE volume_id = p_volume WINDOW runs AS (ORDER BY number)) run
-   WHERE time <= p_time AND (p_time <= until OR last IS NULL OR is_step_back IS NOT TRUE)
+   WHERE time <= p_time
+     AND (p_time <= until OR last IS NULL OR (reached <= p_time AND NOT (number = 1 AND EXISTS (
+            SELECT FROM log WHERE volume_id = p_volume AND position = run.position - 1 AND time > p_time))))
    ORDER BY last IS NULL AND p_time <= until + clock_tolerance() DESC, least(until, p_time) DESC, until - time DESC
    LIMIT 1;
   IF NOT FOUND THEN
-    SELECT 0 AS position, 0 AS until, min(position) - 1 AS last INTO r FROM clock_run WHERE volume_id = p_volume;
+    SELECT 0::bigint AS position, 0::bigint AS until, min(position) - 1 AS last INTO r
+      FROM clock_run WHERE volume_id = p_volume;
   END IF;
   answer := coalesce(position_at(p_volume, p_time, r.position, r.last), r.position - 1);
   IF NOT EXISTS (SELECT FROM log WHERE volume_id = p_volume AND position = answer) THEN
@@ -69,7 +73,13 @@ BEGIN
   END IF;
   -- Nobody watched the clock then, so the next commit must have a time that fits between its neighbours.
   following := (SELECT time FROM log WHERE volume_id = p_volume AND position = answer + 1);
-  ceiling := (SELECT time FROM clock_run WHERE volume_id = p_volume AND position > answer + 1 ORDER BY number LIMIT 1);
+  -- A later run speaks against that time only if it is the present one, or outlasted the run that saw the commit.
+  witnessed := (SELECT CASE WHEN following <= until THEN until - time END
+                  FROM clock_run WHERE volume_id = p_volume AND position <= answer + 1 ORDER BY number DESC LIMIT 1);
+  SELECT time INTO ceiling
+    FROM (SELECT *, lead(number) OVER (ORDER BY number) IS NULL AS is_last FROM clock_run WHERE volume_id = p_volume) run
+   WHERE position > answer + 1 AND (is_last OR until - time >= coalesce(witnessed, 0))
+   ORDER BY number LIMIT 1;
   RETURN CASE WHEN following IS NULL OR following BETWEEN p_time AND coalesce(ceiling, p_now) + clock_tolerance()
               THEN answer END;
 END
