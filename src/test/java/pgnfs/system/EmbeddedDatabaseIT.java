@@ -105,8 +105,8 @@ class EmbeddedDatabaseIT {
     ProcessHandle postmaster = directory.postmaster().orElseThrow();
     assertThat(pgnfs.run("volume", "list").succeededQuietly()).contains("one", "two");
     Server other = pgnfs.serve("--name=other");
-    pgnfs.run("volume", "set", "one", "--server=other").succeededQuietly();
-    assertThat(pgnfs.run("volume", "set", "one", "--server=othre").err())
+    pgnfs.run("volume", "create", "three", "--server=other").succeededQuietly();
+    assertThat(pgnfs.run("volume", "create", "four", "--server=othre").err())
         .contains("No server named othre", "only default, other");
     server.stop().succeededQuietly();
     assertThat(directory.postmaster()).contains(postmaster);

@@ -36,7 +36,7 @@ final class DatabaseOptions {
       names = "--data-dir",
       paramLabel = "DIR",
       description =
-          "Where the embedded database lives, if there is no --database (default: ~/.local/share/pgnfs, for root /var/lib/pgnfs).")
+          "Where the embedded database lives, if there is no --database (default: ~/.local/share/pgnfs, for root /var/lib/pgnfs, where only serve makes one).")
   private @Nullable Path directory;
 
   @Option(

@@ -154,9 +154,6 @@ final class VolumeCommand {
         session -> {
           session.admin(name).set(change);
           session.report("Changed the volume " + name);
-          if (server != null) {
-            warnIfUnused(session, server);
-          }
         });
   }
 
