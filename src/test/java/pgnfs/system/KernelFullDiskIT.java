@@ -20,6 +20,10 @@ class KernelFullDiskIT {
   private static final String TABLES = "/run/tables";
   private static final String LOG = "/run/log";
   private static final String CLUSTER = TABLES + "/data/cluster";
+
+  /** The mebibytes that the database keeps free beside its tables. */
+  private static final int MARGIN = 32;
+
   private static final String FULL = "No space left on device";
 
   /** Writes files of 1 MiB until one fails or it is told to stop, and lists those that did not. */
@@ -56,16 +60,14 @@ class KernelFullDiskIT {
 
   @AfterEach
   void nothingIsDamaged() throws Exception {
-    host(
-        "for disk in %s %s; do rm -f $disk/ballast; mount -o remount,size=512M $disk; done"
-            .formatted(TABLES, LOG));
+    enlargeDisks();
     assertThat(pgnfs.run("check", "--data").succeeded()).contains("no damage");
   }
 
   @Test
   void fullTablesRefuseWritesUntilThereIsRoom() throws Exception {
     Place here = root.directory("room");
-    leave(TABLES, 6);
+    leave(TABLES, MARGIN + 12);
     assertThat(here.run(WRITER)).contains(FULL);
     assertAcknowledgedFilesAreWhole(here);
 
@@ -76,7 +78,7 @@ class KernelFullDiskIT {
   @Test
   void removingFilesMakesRoomOnAFullDisk() throws Exception {
     Place here = root.directory("remove");
-    leave(TABLES, 12);
+    leave(TABLES, MARGIN + 12);
     assertThat(here.run(WRITER)).contains(FULL);
 
     here.run("rm *");
@@ -93,29 +95,41 @@ class KernelFullDiskIT {
   }
 
   @Test
-  void fullLogMakesClientsWaitUntilThereIsRoom() throws Exception {
+  void fullLogRefusesWritesAndIfItStopsTheDatabaseClientsWait() throws Exception {
     Place here = root.directory("log");
-    here.run("cp /run/source before");
+    here.run("cp /run/source before; touch doomed");
     leave(LOG, 0);
-    here.run("{ " + WRITER + "; touch /run/ended; } >/run/complaints 2>&1 &");
+    assertThat(here.run(WRITER)).contains(FULL);
+    assertThat(Files.readString(machine.path(CLUSTER + "/server.log"))).doesNotContain("PANIC");
+
     // PostgreSQL cannot go on without its log, and crashes. It must then restart on a full disk.
+    pgnfs.start(
+        "sql",
+        "SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal() FROM generate_series(1, 99)");
     host(
         "timeout 120 sh -c 'until grep -qs PANIC %s/server.log*; do sleep 0.1; done'"
             .formatted(CLUSTER));
     leave(TABLES, 0);
     // Even entering the mount may have to wait now.
-    new Place(here.shell(), "/").run("touch /run/stop; sleep 1");
+    new Place(here.shell(), "/")
+        .run(
+            "{ rm %s/doomed; touch /run/ended; } >/run/complaints 2>&1 & sleep 1"
+                .formatted(here.path()));
 
-    host("rm %s/ballast %s/ballast".formatted(TABLES, LOG));
+    enlargeDisks();
     assertThat(
             here.run(
-                "timeout 60 sh -c 'until [ -e /run/ended ]; do sleep 0.2; done'; grep -v '"
-                    + FULL
-                    + "' /run/complaints || true"))
+                "timeout 60 sh -c 'until [ -e /run/ended ]; do sleep 0.2; done'; cat /run/complaints"))
         .isEmpty();
     here.run(
         "echo before >>/run/acknowledged; cp /run/source again; echo again >>/run/acknowledged");
     assertAcknowledgedFilesAreWhole(here);
+  }
+
+  private void enlargeDisks() throws Exception {
+    host(
+        "for disk in %s %s; do rm -f $disk/ballast; mount -o remount,size=512M $disk; done"
+            .formatted(TABLES, LOG));
   }
 
   /** Leaves so many mebibytes free on a disk, which has a file {@code ballast} of 48 more. */

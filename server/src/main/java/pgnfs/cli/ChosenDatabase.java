@@ -4,7 +4,9 @@ import java.nio.file.Path;
 import java.util.Optional;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
+import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseAddress;
+import pgnfs.postgres.FreeSpace;
 
 /**
  * The database that a command works on. An embedded one runs at least until this is closed.
@@ -24,6 +26,14 @@ record ChosenDatabase(
         server.address(),
         "the embedded database in " + directory.toAbsolutePath(),
         Optional.of(server));
+  }
+
+  /** Opens a pool, which keeps room on the disk for an embedded database. */
+  Database connect(int poolSize) {
+    Optional<FreeSpace> disk = embedded.map(EmbeddedDatabase::freeSpace);
+    Database database = Database.open(address, poolSize);
+    disk.ifPresent(database.reserve()::measureBy);
+    return database;
   }
 
   @Override

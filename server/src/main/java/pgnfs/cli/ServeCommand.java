@@ -155,8 +155,7 @@ final class ServeCommand implements Runnable {
       chosen.embedded().ifPresent(EmbeddedDatabase::supervise);
       var loop = new ServeLoop(shutdown, monitor, http);
       // A database that has answered once is always waited for after that.
-      try (Database database =
-          loop.await(waitForDatabase, () -> Database.open(chosen.address(), poolSize))) {
+      try (Database database = loop.await(waitForDatabase, () -> chosen.connect(poolSize))) {
         loop.await(
             waitForDatabase,
             () -> {

@@ -29,7 +29,7 @@ record Session(Database database, DatabaseAddress address, String description) {
     try (chosen) {
       // Ctrl-C, at a question for instance, should not leave the embedded database running.
       Runtime.getRuntime().addShutdownHook(new Thread(chosen::close));
-      try (Database database = Database.open(chosen.address(), POOL_SIZE)) {
+      try (Database database = chosen.connect(POOL_SIZE)) {
         try {
           action.accept(new Session(database, chosen.address(), chosen.description()));
         } catch (DatabaseException e) {

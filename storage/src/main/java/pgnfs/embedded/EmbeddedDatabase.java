@@ -18,7 +18,9 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -26,6 +28,7 @@ import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.postgres.DatabaseAddress;
+import pgnfs.postgres.FreeSpace;
 import pgnfs.postgres.SetupException;
 
 /**
@@ -51,6 +54,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
   private final Path namespaceFile;
   private final Path keepRunningFile;
   private final Cluster cluster;
+  private final Ballast ballast;
   private final DirectoryLock lock;
   private final CountDownLatch closed = new CountDownLatch(1);
   private final String url;
@@ -64,6 +68,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
     this.namespaceFile = directory.resolve("pgnfs.namespace");
     this.keepRunningFile = directory.resolve("pgnfs.keep-running");
     this.cluster = new Cluster(directory, binaries);
+    this.ballast = new Ballast(directory);
     this.lock = lock;
     try (FileLock turn = lock.takeTurn()) {
       boolean alone = lock.useAlone();
@@ -79,6 +84,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
           "postgres://%s:%s@127.0.0.1:%s/%s?sslmode=disable"
               .formatted(Cluster.NAME, required(passwordFile), required(portFile), Cluster.NAME);
       ensureRunning();
+      keepBallast();
     }
   }
 
@@ -128,6 +134,21 @@ public final class EmbeddedDatabase implements AutoCloseable {
   /** A URL for psql and other tools. It has the password in it. */
   public String url() {
     return url;
+  }
+
+  /** Measures the room on the disk that the tables may take. */
+  public FreeSpace freeSpace() {
+    try (Connection connection = address().connect();
+        Statement statement = connection.createStatement();
+        ResultSet row =
+            statement.executeQuery("SELECT pg_size_bytes(current_setting('max_wal_size'))")) {
+      row.next();
+      return new Headroom(cluster.directory(), row.getLong(1));
+    } catch (SQLException e) {
+      throw SetupException.explain(address(), e);
+    } catch (IOException e) {
+      throw explain(directory, e);
+    }
   }
 
   /** Writes a tar archive that unpacks to a data directory, and holds all that was committed. */
@@ -237,6 +258,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
   private void ensureRunning() throws IOException {
     for (long left = Cluster.PATIENCE.dividedBy(PAUSE); ; left--) {
       if (cluster.postmaster().isEmpty()) {
+        ballast.dropIfNeeded();
         cluster.start(Integer.parseInt(required(portFile)));
       }
       try (Connection connection = address().connect()) {
@@ -256,11 +278,22 @@ public final class EmbeddedDatabase implements AutoCloseable {
     while (!Uninterruptibles.awaitUninterruptibly(closed, pause)) {
       try {
         restartIfDead();
+        keepBallast();
         pause = PAUSE;
       } catch (IOException | SetupException e) {
         LOG.error("The embedded database is still down: {}", e.getMessage());
         pause = PAUSE_AFTER_FAILURE;
       }
+    }
+  }
+
+  private synchronized void keepBallast() {
+    try {
+      if (closed.getCount() > 0) {
+        ballast.keep();
+      }
+    } catch (IOException e) {
+      LOG.debug("The ballast was not written.", e);
     }
   }
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Sizes;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
+import pgnfs.postgres.BlobMover;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.MaintenanceRecords;
@@ -82,6 +83,7 @@ public final class Cleanup {
   private final InstantSource clock;
   private final MaintenanceRecords records;
   private final Journal journal;
+  private final BlobMover mover;
   private final Map<Task, DatabaseException> failures = new EnumMap<>(Task.class);
 
   public Cleanup(Database database, InstantSource clock) {
@@ -91,6 +93,7 @@ public final class Cleanup {
   public Cleanup(Database database, InstantSource clock, Observer observer) {
     this.database = database;
     this.clock = clock;
+    mover = new BlobMover(database);
     records = new MaintenanceRecords(database);
     journal = new Journal(records, clock, observer);
   }
@@ -106,11 +109,7 @@ public final class Cleanup {
     long before = sizeOf(upkeep.tables(true));
     Set<String> holders = Vacuumer.keysOf(upkeep.holders());
     List<Volume> volumes = reclaimAll();
-    attempt(
-        Task.VACUUM_ALL,
-        () ->
-            new Vacuum(upkeep, new Reserve(database), journal, () -> false, Runnable::run)
-                .all(false));
+    attempt(Task.VACUUM_ALL, () -> vacuum().all(false));
     List<String> lasting =
         upkeep.holders().stream()
             .filter(holder -> holders.contains(holder.key()))
@@ -139,6 +138,26 @@ public final class Cleanup {
       throw failures.values().iterator().next();
     }
     return volumes;
+  }
+
+  /**
+   * Has the tables give free pages back if the disk lacks that room, and tells whether it has it.
+   */
+  public boolean makeRoomFor(long bytes) {
+    Reserve reserve = database.reserve();
+    Runnable shrink = () -> attempt(Task.VACUUM, () -> mover.shrink(() -> vacuum().all(false)));
+    if (!reserve.hasRoomFor(bytes)) {
+      shrink.run();
+    }
+    if (!reserve.hasRoomFor(bytes)) {
+      run();
+      shrink.run();
+    }
+    return reserve.hasRoomFor(bytes);
+  }
+
+  private Vacuum vacuum() {
+    return new Vacuum(new TableUpkeep(database), database.reserve(), journal, () -> false);
   }
 
   private List<Volume> reclaimAll() {

@@ -7,7 +7,6 @@ import java.time.InstantSource;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -17,7 +16,6 @@ import pgnfs.fs.VolumeId;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Reserve;
 import pgnfs.postgres.TableUpkeep;
 
 /**
@@ -31,7 +29,6 @@ public final class Maintenance implements AutoCloseable {
   /**
    * The server that maintenance runs in.
    *
-   * @param withoutUploads runs its argument while large writes are held back
    * @param turnover gives a count of the bytes that were written to a volume or deleted from it
    * @param written gives a count of the bytes that were written to all volumes
    */
@@ -41,7 +38,6 @@ public final class Maintenance implements AutoCloseable {
       Ticker ticker,
       BooleanSupplier isServing,
       BooleanSupplier isShortOfRoom,
-      Consumer<Runnable> withoutUploads,
       ToLongFunction<VolumeId> turnover,
       LongSupplier written,
       Brake brake,
@@ -59,12 +55,11 @@ public final class Maintenance implements AutoCloseable {
     var records = new MaintenanceRecords(database);
     var journal = new Journal(records, host.clock(), host.observer());
     var pressure = new Pressure(host.ticker(), host.written(), host.isShortOfRoom());
-    var vacuum =
-        new Vacuum(
-            upkeep, new Reserve(database), journal, host.isShortOfRoom(), host.withoutUploads());
+    var vacuum = new Vacuum(upkeep, database.reserve(), journal, host.isShortOfRoom());
     boolean vacuums = !settings.vacuumInterval().isZero();
-    rescue =
-        settings.reclaims() && vacuums ? new Rescue(database, host, vacuum, journal) : () -> {};
+    var rescuer = new Rescue(database, host, vacuum, journal);
+    boolean rescues = settings.reclaims() && vacuums;
+    rescue = rescues ? rescuer : database.reserve()::restoreInPart;
     if (settings.reclaims()) {
       var lockstep = new Lockstep(upkeep, vacuum, journal);
       var reclaimer =
@@ -74,7 +69,15 @@ public final class Maintenance implements AutoCloseable {
     if (vacuums) {
       var vacuumer =
           new Vacuumer(upkeep, vacuum, records, journal, host, pressure, settings.vacuumInterval());
-      threads.execute(() -> repeat(vacuumer::work));
+      threads.execute(
+          () ->
+              repeat(
+                  () -> {
+                    if (rescues) {
+                      rescuer.runIfFull();
+                    }
+                    return vacuumer.work();
+                  }));
     }
   }
 

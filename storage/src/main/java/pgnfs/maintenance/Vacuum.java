@@ -4,7 +4,7 @@ import com.google.common.base.Stopwatch;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
+import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.MaintenanceRecords;
 import pgnfs.postgres.Reserve;
 import pgnfs.postgres.TableUpkeep;
@@ -12,24 +12,20 @@ import pgnfs.postgres.TableUpkeep;
 /**
  * The one way to run VACUUM: with the reserve to fall back on, and recorded.
  *
- * @param wasFull tells whether the disk has been full lately
- * @param exclusively runs its argument while nobody else takes room
+ * @param wasFull tells whether the disk has been full lately, so that it needs the empty pages
  */
-record Vacuum(
-    TableUpkeep upkeep,
-    Reserve reserve,
-    Journal journal,
-    BooleanSupplier wasFull,
-    Consumer<Runnable> exclusively) {
+record Vacuum(TableUpkeep upkeep, Reserve reserve, Journal journal, BooleanSupplier wasFull) {
   /** Vacuums and analyzes every table thoroughly. */
   void all(boolean paced) {
     run(Task.VACUUM_ALL, () -> upkeep.vacuum(upkeep.tables(false), true, true, paced));
+    reserve.topUp();
   }
 
   void of(List<TableUpkeep.Table> tables, boolean paced) {
-    run(Task.VACUUM, () -> upkeep.vacuum(tables, false, false, paced));
+    run(Task.VACUUM, () -> upkeep.vacuum(tables, false, wasFull.getAsBoolean(), paced));
   }
 
+  /** Vacuums every table thoroughly, unless it takes longer than the limit. */
   void within(Duration limit) {
     run(Task.VACUUM, () -> upkeep.vacuumWithin(upkeep.tables(false), limit));
   }
@@ -40,7 +36,15 @@ record Vacuum(
 
   private void run(Task task, Runnable command) {
     Stopwatch spent = Stopwatch.createStarted();
-    reserve.backUp(command, wasFull.getAsBoolean(), exclusively);
+    try {
+      command.run();
+    } catch (DatabaseException e) {
+      if (e.kind() != DatabaseException.Kind.DISK_FULL) {
+        throw e;
+      }
+      reserve.release();
+      command.run();
+    }
     journal.finished(task, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
   }
 }

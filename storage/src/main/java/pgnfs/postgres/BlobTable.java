@@ -83,6 +83,7 @@ public final class BlobTable {
    *     to here, and fails on the foreign key if a crash lost the blob first
    */
   public long upload(long id, StoredBlob blob, boolean durable) {
+    database.reserve().requireRoom();
     return database.runBulk(
         sql ->
             sql.one(

@@ -36,6 +36,7 @@ public final class Database implements AutoCloseable {
   private final int poolSize;
   private final boolean isDistributed;
   private final boolean hasLz4;
+  private final Reserve reserve = new Reserve(this);
   private final AtomicBoolean isLockedOut = new AtomicBoolean();
   private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
 
@@ -144,6 +145,10 @@ public final class Database implements AutoCloseable {
     return hasLz4;
   }
 
+  public Reserve reserve() {
+    return reserve;
+  }
+
   public int poolSize() {
     return poolSize;
   }
@@ -153,8 +158,13 @@ public final class Database implements AutoCloseable {
    * off, since a statement on a host that has vanished would wait for hours.
    */
   public void discardConnections() {
-    pool.getHikariPoolMXBean().softEvictConnections();
+    renewConnections();
     borrowed.keySet().forEach(Database::breakOff);
+  }
+
+  /** Replaces each of the pool's connections once it is idle. */
+  void renewConnections() {
+    pool.getHikariPoolMXBean().softEvictConnections();
   }
 
   @Override
@@ -249,6 +259,16 @@ public final class Database implements AutoCloseable {
   }
 
   private <T> T attempt(Sql.Work<T> work) throws SQLException {
+    try {
+      return onConnection(work);
+    } catch (SQLException e) {
+      reserve.notice(e);
+      throw e;
+    }
+  }
+
+  /** Runs work whose failure must not release the reserve. */
+  <T> T onConnection(Sql.Work<T> work) throws SQLException {
     try (Connection connection = borrow()) {
       borrowed.put(connection, Stopwatch.createStarted());
       try {

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.postgresql.PGConnection;
@@ -80,9 +81,24 @@ public final class TableUpkeep implements AutoCloseable {
         tables);
   }
 
-  /** Like an unpaced {@link #vacuum}, but gives up on each table that takes longer. */
+  /** Like a thorough, unpaced {@link #vacuum}, but gives up on each table that takes longer. */
   public void vacuumWithin(List<Table> tables, Duration limit) {
-    run(false, limit, "VACUUM (TRUNCATE false, PARALLEL 0)", tables);
+    run(false, limit, "VACUUM (TRUNCATE true, INDEX_CLEANUP ON, PARALLEL 0)", tables);
+  }
+
+  /**
+   * Returns a count that changes when files or contents are deleted, or nothing while deleted
+   * contents await VACUUM.
+   */
+  public OptionalLong vacuumedDeletions() {
+    return database.runBulk(
+        sql ->
+            sql.first(
+                    """
+            SELECT pg_stat_get_tuples_deleted('blob'::regclass) + pg_stat_get_tuples_deleted('inode'::regclass)
+             WHERE pg_stat_get_dead_tuples('blob'::regclass) = 0""",
+                    row -> OptionalLong.of(row.getLong(1)))
+                .orElse(OptionalLong.empty()));
   }
 
   public long sharedBufferBytes() {

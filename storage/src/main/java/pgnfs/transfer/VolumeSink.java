@@ -19,6 +19,7 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.VolumeName;
+import pgnfs.maintenance.Cleanup;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.ImportLock;
 import pgnfs.postgres.ImportTables;
@@ -28,6 +29,7 @@ import pgnfs.postgres.ImportTables.Outcome;
 import pgnfs.postgres.ImportTables.Piece;
 import pgnfs.postgres.ImportTables.Times;
 import pgnfs.postgres.ImportTables.Whole;
+import pgnfs.postgres.SetupException;
 import pgnfs.postgres.TreeTables;
 import pgnfs.tree.Member;
 import pgnfs.tree.Nanos;
@@ -44,6 +46,7 @@ final class VolumeSink implements Sink {
   private final ImportTables tables;
   private final ImportLock lock;
   private final TreeTables tree;
+  private final Cleanup cleanup;
   private final TreePath top;
   private final Report report;
   private final ExecutorService writer =
@@ -60,6 +63,7 @@ final class VolumeSink implements Sink {
   VolumeSink(Database database, VolumeName volume, TreePath top, Report report) {
     this.tables = new ImportTables(database, volume);
     this.tree = new TreeTables(database, tables.volume(), OptionalLong.empty());
+    this.cleanup = new Cleanup(database, database.clock());
     this.top = top;
     this.report = report;
     this.lock = ImportLock.take(database, tables.volume(), top);
@@ -128,10 +132,17 @@ final class VolumeSink implements Sink {
     batch = new Batch();
     submit(
         () -> {
+          requireRoom(full.files().stream().flatMap(file -> file.pieces().stream()).toList());
           storeFiles(full.files());
           storeLinks(full.links());
           tables.deleteOrphans();
         });
+  }
+
+  private void requireRoom(List<Piece> pieces) {
+    if (!cleanup.makeRoomFor(pieces.stream().mapToLong(Batch::weight).sum())) {
+      throw new SetupException("The database's disk is full: make room, and import again.");
+    }
   }
 
   private void storeFiles(List<Whole> files) throws IOException {
@@ -228,7 +239,11 @@ final class VolumeSink implements Sink {
       List<Piece> some = pieces;
       pieces = new ArrayList<>();
       weight = 0;
-      submit(() -> file.append(some, end));
+      submit(
+          () -> {
+            requireRoom(some);
+            file.append(some, end);
+          });
     }
 
     void finish() throws IOException {
@@ -236,7 +251,11 @@ final class VolumeSink implements Sink {
       if (file == null) {
         batch.add(new Whole(member, pieces));
       } else {
-        submit(() -> count(member.path(), file.finish(pieces)));
+        submit(
+            () -> {
+              requireRoom(pieces);
+              count(member.path(), file.finish(pieces));
+            });
       }
     }
 

@@ -98,7 +98,6 @@ public final class ActiveStorage implements AutoCloseable {
             services.ticker(),
             lease::isValid,
             services.shortage()::isRecent,
-            services.shortage()::withoutUploads,
             volumes::turnover,
             volumes::written,
             services.brake(),

@@ -71,8 +71,10 @@ final class Flusher {
   }
 
   boolean hasRoomFor(int bytes) {
+    long buffered = services.buffered().get() + bytes;
     return !services.shortage().isAcute()
-        && services.buffered().get() + bytes <= services.settings().writeBufferBytes();
+        && buffered <= services.settings().writeBufferBytes()
+        && services.database().reserve().hasRoomFor(buffered);
   }
 
   /** Starts to upload those of the stripes just written that are full. */
@@ -99,7 +101,7 @@ final class Flusher {
     }
     Era era = state.era();
     try {
-      services.shortage().upload(() -> stripe.uploadOnce(era.verifier(), runs -> store(era, runs)));
+      stripe.uploadOnce(era.verifier(), runs -> store(era, runs));
     } catch (DatabaseException e) {
       if (e.kind() == DatabaseException.Kind.DISK_FULL) {
         throw services.shortage().refusal(e);

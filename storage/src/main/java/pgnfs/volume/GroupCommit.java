@@ -1,6 +1,9 @@
 package pgnfs.volume;
 
+import java.util.Collection;
 import java.util.List;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.FsError;
@@ -8,11 +11,15 @@ import pgnfs.fs.FsException;
 import pgnfs.postgres.DatabaseException;
 import pgnfs.postgres.LogRow;
 import pgnfs.postgres.OutsideCommits;
+import pgnfs.postgres.Reserve;
 import pgnfs.postgres.TreeTables;
 import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Blob;
 import pgnfs.tree.Draft;
 import pgnfs.tree.DraftContext;
+import pgnfs.tree.Edit;
+import pgnfs.tree.Entry;
+import pgnfs.tree.Xattrs;
 
 /**
  * Applies a group of changes to a draft, stores it in one transaction, publishes it, and answers.
@@ -148,8 +155,15 @@ final class GroupCommit {
             state.room());
     var draft = new Draft(new Reading(LiveVersion.forWriter(state), tables), context);
     int applied = 0;
-    while (applied < group.size() && draft.extents().newBytes() < MAX_DRAFT_BYTES) {
+    Reserve reserve = services.database().reserve();
+    // On a full disk each change goes alone, so that none adds rows under cover of a removal.
+    boolean isFull = !reserve.hasRoomFor(0);
+    int most = isFull ? 1 : group.size();
+    while (applied < most && draft.extents().newBytes() < MAX_DRAFT_BYTES) {
       group.get(applied++).applyTo(draft);
+    }
+    if (isFull && onlyAdds(draft)) {
+      reserve.requireRoom();
     }
     if (!draft.inodes().isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
       store(draft, applied);
@@ -158,6 +172,24 @@ final class GroupCommit {
     }
     group.subList(0, applied).forEach(Pending::finish);
     return applied;
+  }
+
+  /** A rename does not count, since that is how a client removes a file that it has open. */
+  private static boolean onlyAdds(Draft draft) {
+    Collection<Edit<Entry>> names = draft.entries().values();
+    return names.stream().noneMatch(name -> name.before() != null)
+        && (!names.isEmpty()
+            || draft.extents().newBytes() > 0
+            || grows(draft.xattrEdits().values(), Xattrs::bytes)
+            // What was uploaded has its room already, and a clone's extents have not.
+            || (draft.extents().endedUploads().isEmpty()
+                && grows(draft.inodes().values(), inode -> inode.attributes().used())));
+  }
+
+  private static <T> boolean grows(Collection<Edit<T>> edits, ToLongFunction<T> size) {
+    ToLongFunction<@Nullable T> orZero = row -> row == null ? 0 : size.applyAsLong(row);
+    return edits.stream()
+        .anyMatch(edit -> orZero.applyAsLong(edit.after()) > orZero.applyAsLong(edit.before()));
   }
 
   private void store(Draft draft, int changes) {

@@ -1,10 +1,7 @@
 package pgnfs.volume;
 
 import com.google.common.base.Ticker;
-import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,7 +20,6 @@ final class Shortage {
   private static final Duration RECENT = Duration.ofHours(1);
 
   private final Ticker ticker;
-  private final ReadWriteLock room = new ReentrantReadWriteLock();
   private volatile Runnable rescue = () -> {};
   private volatile long rescues;
   private volatile long last;
@@ -47,13 +43,30 @@ final class Shortage {
     try {
       return change.get();
     } catch (FsException e) {
-      if (!(e.getCause() instanceof DatabaseException cause
-          && cause.kind() == DatabaseException.Kind.DISK_FULL)) {
-        throw e;
-      }
+      rethrowUnlessDiskFull(e);
     }
     rescueUnlessDone(rescuesBefore);
     return change.get();
+  }
+
+  /**
+   * Makes a change that frees room. Its failure releases the reserve, which it then uses before a
+   * rescue can set that aside again.
+   */
+  <T> T withReserve(Supplier<T> change) {
+    try {
+      return change.get();
+    } catch (FsException e) {
+      rethrowUnlessDiskFull(e);
+    }
+    return withRoom(change);
+  }
+
+  private static void rethrowUnlessDiskFull(FsException failure) {
+    if (!(failure.getCause() instanceof DatabaseException cause
+        && cause.kind() == DatabaseException.Kind.DISK_FULL)) {
+      throw failure;
+    }
   }
 
   /** Notes a refusal by the database, and returns the error for the client. */
@@ -65,33 +78,10 @@ final class Shortage {
     return new FsException(FsError.NO_SPACE, cause);
   }
 
-  /** Runs an upload, unless the little room that there is belongs to somebody else for long. */
-  void upload(Runnable upload) {
-    if (!Uninterruptibles.tryLockUninterruptibly(room.readLock(), ACUTE)) {
-      throw new FsException(FsError.NO_SPACE);
-    }
-    try {
-      upload.run();
-    } finally {
-      room.readLock().unlock();
-    }
-  }
-
-  /** Runs work once the uploads under way have ended, and holds others back meanwhile. */
-  void withoutUploads(Runnable work) {
-
-    room.writeLock().lock();
-    try {
-      work.run();
-    } finally {
-      room.writeLock().unlock();
-    }
-  }
-
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only the monitor's holder writes.
   private synchronized void rescueUnlessDone(long rescuesBefore) {
     if (rescues == rescuesBefore) {
-      withoutUploads(rescue);
+      rescue.run();
       rescues++;
     }
   }

@@ -16,6 +16,7 @@ import pgnfs.postgres.Catalog;
 import pgnfs.postgres.HistoryTables;
 import pgnfs.postgres.LogRow;
 import pgnfs.postgres.OutsideCommits;
+import pgnfs.postgres.Reserve;
 import pgnfs.postgres.TreeTables;
 import pgnfs.postgres.VolumeLog;
 import pgnfs.tree.Draft;
@@ -46,6 +47,7 @@ final class Volume {
   final Orphans orphans;
   final History history;
   final Shortage shortage;
+  final Reserve reserve;
   final Brake brake;
   final FileSystem blocking = new VolumeFileSystem(this, true);
   final FileSystem nonBlocking = new VolumeFileSystem(this, false);
@@ -65,6 +67,7 @@ final class Volume {
     this.id = id;
     this.name = name;
     shortage = services.shortage();
+    reserve = services.database().reserve();
     brake = services.brake();
     Lease lease = services.lease();
     var tables = new TreeTables(services.database(), id, OptionalLong.empty());

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
@@ -52,7 +53,7 @@ import pgnfs.tree.XattrRules;
 
 /** Pairs each call of the API with its rule, and sends it to the volume's reader or its writer. */
 final class VolumeFileSystem implements FileSystem {
-  /** A database does not tell how much disk it has left, so a volume reports this much as free. */
+  /** An external database does not tell how much disk it has left, so this much is reported. */
   private static final long NOMINAL_FREE_BYTES = 1L << 40;
 
   private static final long NOMINAL_FREE_FILES = 1L << 30;
@@ -196,7 +197,7 @@ final class VolumeFileSystem implements FileSystem {
   public Changed setAttributes(Caller caller, InodeId file, AttributeUpdate update) {
     Function<Draft, Changed> set = draft -> AttributeChanges.set(draft, caller, file, update);
     // Emptying a file drops its buffered writes, so it needs no room for them.
-    return Objects.equals(update.size(), 0L) ? change(set) : changeFile(file, set);
+    return Objects.equals(update.size(), 0L) ? removal(set) : changeFile(file, set);
   }
 
   @Override
@@ -212,7 +213,7 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Changed remove(Caller caller, InodeId directory, Name name, Removal removal) {
-    return change(draft -> Names.remove(draft, caller, directory, name, removal));
+    return removal(draft -> Names.remove(draft, caller, directory, name, removal));
   }
 
   @Override
@@ -270,11 +271,14 @@ final class VolumeFileSystem implements FileSystem {
     VolumeState state = views.live(rows -> volume.state);
     long bytes = state.usedBytes();
     long files = state.tip().usedFiles();
+    long total = total(bytes, state.policy().maxBytes(), NOMINAL_FREE_BYTES);
+    OptionalLong free = volume.reserve.freeBytes();
+    if (free.isPresent()) {
+      long fitting = bytes + free.getAsLong();
+      total = state.policy().maxBytes() == 0 ? fitting : Math.min(total, fitting);
+    }
     return new Usage(
-        bytes,
-        total(bytes, state.policy().maxBytes(), NOMINAL_FREE_BYTES),
-        files,
-        total(files, state.policy().maxFiles(), NOMINAL_FREE_FILES));
+        bytes, total, files, total(files, state.policy().maxFiles(), NOMINAL_FREE_FILES));
   }
 
   private static long total(long used, long limit, long nominalFree) {
@@ -284,6 +288,11 @@ final class VolumeFileSystem implements FileSystem {
   private <T> T change(Function<Draft, T> change) {
     requireMayWait();
     return volume.shortage.withRoom(() -> volume.change(change));
+  }
+
+  private <T> T removal(Function<Draft, T> change) {
+    requireMayWait();
+    return volume.shortage.withReserve(() -> volume.change(change));
   }
 
   /** Commits a change that will flush the file's buffered writes. */

@@ -95,10 +95,14 @@ class EmbeddedDatabaseTest {
 
   @Test
   void settingsFollowTheMachine() {
-    assertThat(Tuning.settings(512, 2048))
+    assertThat(Tuning.settings(512, 2048, 2000))
         .contains("shared_buffers = 64MB", "max_wal_size = 204MB");
-    assertThat(Tuning.settings(1 << 20, 1 << 20))
+    assertThat(Tuning.settings(1 << 20, 1 << 20, 1 << 19))
         .contains("shared_buffers = 256MB", "wal_buffers = 64MB", "max_wal_size = 1024MB");
+    assertThat(Tuning.settings(512, 1 << 20, 1000))
+        .contains("max_wal_size = 125MB", "wal_buffers = 15MB");
+    assertThat(Tuning.settings(512, 200, 160))
+        .contains("max_wal_size = 48MB", "checkpoint_completion_target = 0\n");
   }
 
   private EmbeddedDatabase open() {

@@ -19,7 +19,6 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.VolumeId;
 import pgnfs.postgres.Database;
 import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Reserve;
 import pgnfs.postgres.Space;
 import pgnfs.postgres.TableUpkeep;
 import pgnfs.testing.AsRoot;
@@ -121,16 +120,13 @@ class RescueTest extends SpaceFixture {
             ticker,
             () -> true,
             () -> false,
-            Runnable::run,
             volume -> turnover.get(),
             () -> 0,
             new Brake(ticker),
             observer);
     Database database = storage.pool();
     var journal = new Journal(new MaintenanceRecords(database), clock, observer);
-    var vacuum =
-        new Vacuum(
-            new TableUpkeep(database), new Reserve(database), journal, () -> false, Runnable::run);
+    var vacuum = new Vacuum(new TableUpkeep(database), database.reserve(), journal, () -> false);
     return new Rescue(database, host, vacuum, journal);
   }
 

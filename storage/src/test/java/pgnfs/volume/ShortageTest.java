@@ -6,7 +6,6 @@ import static pgnfs.testing.AsRoot.assertRefused;
 import com.google.common.base.Ticker;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -60,34 +59,16 @@ class ShortageTest {
     assertThat(events).containsExactly("full", "rescue", "full");
   }
 
-  /** The second attempt may be parked behind an SQL transaction, for as long as that is open. */
   @Test
-  void secondAttemptHoldsBackNoVacuum() {
-    shortage.withRoom(
-        fitsAfterRescue(
-            () -> {
-              var other = inThread(() -> shortage.withoutUploads(() -> events.add("vacuum")));
-              Eventually.await("it has run", () -> !other.isAlive());
-              return true;
-            }));
-    assertThat(events).containsExactly("full", "rescue", "vacuum");
+  void removalThatFitsInTheReserveWaitsForNoRescue() {
+    assertThat(shortage.withReserve(() -> !events.isEmpty() || findDiskFull())).isTrue();
+    assertThat(events).containsExactly("full");
   }
 
   @Test
-  void uploadWaitsForARescueAndThenGoesAhead() throws InterruptedException {
-    var upload = new AtomicReference<Thread>();
-    shortage.setRescue(
-        () -> {
-          upload.set(inThread(() -> shortage.upload(() -> events.add("upload"))));
-          Eventually.await(
-              "it waits or has ended",
-              () ->
-                  !upload.get().isAlive() || upload.get().getState() == Thread.State.TIMED_WAITING);
-          events.add("rescue");
-        });
-    shortage.withRoom(fitsAfterRescue(() -> true));
-    upload.get().join();
-    assertThat(events).containsExactly("full", "rescue", "upload");
+  void removalThatDoesNotFitInTheReserveIsRescued() {
+    assertThat(shortage.withReserve(fitsAfterRescue(() -> true))).isTrue();
+    assertThat(events).containsExactly("full", "full", "rescue");
   }
 
   private Supplier<Boolean> fitsAfterRescue(Supplier<Boolean> change) {
@@ -97,12 +78,5 @@ class ShortageTest {
   private boolean findDiskFull() {
     events.add("full");
     throw shortage.refusal(new DatabaseException(DatabaseException.Kind.DISK_FULL, "no room"));
-  }
-
-  private static Thread inThread(Runnable work) {
-    var thread = new Thread(work);
-    thread.setDaemon(true);
-    thread.start();
-    return thread;
   }
 }

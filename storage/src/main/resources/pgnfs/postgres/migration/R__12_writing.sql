@@ -352,6 +352,9 @@ BEGIN
   END IF;
   INSERT INTO step (volume_id, inode_id, bytes, start) VALUES (v, i.id, length(contents), i.size);
   PERFORM require_room_for_step(v, length(contents) - freed_bytes, added_files);
+  IF contents <> '' THEN
+    PERFORM require_disk(length(contents));
+  END IF;
   WHILE done < length(contents) LOOP
     piece := substr(contents, done + 1, (1048576 - i.size % 1048576)::integer);
     new_blob := store_blob(v, 0, length(piece), sha256(piece), piece);

@@ -1,1 +1,0 @@
--- Changes to the tables that are not released yet.
