@@ -72,7 +72,7 @@ final class Rescue implements Runnable {
           if (hasChanged || (repeats && sinceLast.elapsed().compareTo(RETRY_INTERVAL) >= 0)) {
             lastTurnover = turnover;
             database.reserve().closeDeletedFiles();
-            attempt(() -> sweep(volumes));
+            sweep(volumes);
             vacuum();
             restoreReserve(hasChanged);
             sinceLast.reset().start();
@@ -84,8 +84,8 @@ final class Rescue implements Runnable {
     Stopwatch spent = Stopwatch.createStarted(host.ticker());
     for (MaintenanceRecords.Signs volume : volumes) {
       var passes = new Passes(database, volume, host.clock());
-      finish(volume.name() == null ? passes.purge() : passes.clear(), spent);
-      finish(passes.sweep(Optional.empty()), spent);
+      attempt(() -> finish(volume.name() == null ? passes.purge() : passes.clear(), spent));
+      attempt(() -> finish(passes.sweep(Optional.empty()), spent));
     }
   }
 

@@ -15,7 +15,6 @@ import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.tree.Nanos;
@@ -27,8 +26,6 @@ public final class Database implements AutoCloseable {
   /** How long a call waits for a connection before it looks whether it should still be waiting. */
   private static final Duration CONNECTION_WAIT = Duration.ofSeconds(2);
 
-  private static final Duration WARNING_INTERVAL = Duration.ofMinutes(1);
-
   static final String READ_ONLY = "25006";
 
   private final DatabaseAddress address;
@@ -38,7 +35,6 @@ public final class Database implements AutoCloseable {
   private final boolean hasLz4;
   private final Reserve reserve = new Reserve(this);
   private final AtomicBoolean isLockedOut = new AtomicBoolean();
-  private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
 
   /** The connections in use, each with the time since it was borrowed. */
   private final Map<Connection, Stopwatch> borrowed = new ConcurrentHashMap<>();
@@ -277,7 +273,8 @@ public final class Database implements AutoCloseable {
         if (READ_ONLY.equals(e.getSQLState())) {
           pool.evictConnection(connection); // The next may reach the primary.
         } else if (isDistributed && Citus.isWorkerAway(e)) {
-          warnOfWorker(e);
+          // The coordinator still answers, so nothing else would say why clients wait.
+          LOG.warn("{} What needs that worker waits.", explain(e).getMessage());
         }
         throw e;
       } finally {
@@ -289,15 +286,6 @@ public final class Database implements AutoCloseable {
         throw new SQLException("the pool has closed", "08003", e);
       }
       throw e;
-    }
-  }
-
-  /** The coordinator still answers, so nothing else would say why clients wait. */
-  private void warnOfWorker(SQLException failure) {
-    long now = System.nanoTime();
-    long due = nextWarning.get();
-    if (now - due >= 0 && nextWarning.compareAndSet(due, now + WARNING_INTERVAL.toNanos())) {
-      LOG.warn("{} What needs that worker waits.", explain(failure).getMessage());
     }
   }
 
