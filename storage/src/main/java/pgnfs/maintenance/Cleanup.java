@@ -151,6 +151,7 @@ public final class Cleanup {
     }
     if (!reserve.hasRoomFor(bytes)) {
       run();
+      mover.restart();
       shrink.run();
     }
     return reserve.hasRoomFor(bytes);

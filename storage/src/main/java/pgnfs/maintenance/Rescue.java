@@ -99,6 +99,9 @@ final class Rescue implements Runnable {
     Reserve reserve = database.reserve();
     OptionalLong deleted = vacuum.upkeep().vacuumedDeletions();
     boolean hasFreed = deleted.orElse(lastDeleted) != lastDeleted;
+    if (hasFreed) {
+      mover.restart();
+    }
     if ((hasChanged || hasFreed) && !reserve.hasRoomFor(AMPLE_BYTES)) {
       attempt(() -> mover.shrink(this::vacuum));
     }

@@ -21,7 +21,10 @@ public final class BlobMover {
 
   private static final Duration PATIENCE = Duration.ofSeconds(5);
 
+  private static final long ENOUGH_BYTES = 16 << 20;
+
   private static final long NEWEST = Long.MAX_VALUE;
+  private static final long END = 0;
 
   private final Database database;
   private final List<Relation> relations =
@@ -31,7 +34,15 @@ public final class BlobMover {
     this.database = database;
   }
 
-  /** Moves some blobs into free pages, and then has the table shortened by the given VACUUM. */
+  /** Starts from the newest again, as blobs that were moved may now find earlier pages. */
+  public void restart() {
+    relations.forEach(relation -> relation.before = NEWEST);
+  }
+
+  /**
+   * Moves blobs into free pages and runs the given VACUUM, in turns, until the table is shorter,
+   * nothing more can move or some seconds have passed.
+   */
   public void shrink(Runnable vacuum) {
     if (database.isDistributed()) {
       return; // The rows are on the workers.
@@ -40,12 +51,21 @@ public final class BlobMover {
     try (Connection connection = database.connect()) {
       var sql = new Sql(connection);
       for (Relation relation : relations) {
-        relation.move(sql);
+        relation.begin(sql);
       }
-      vacuum.run();
-      for (Relation relation : relations) {
-        relation.lastSize = relation.size(sql);
-      }
+      Stopwatch spent = Stopwatch.createStarted();
+      long freed = 0;
+      do {
+        for (Relation relation : relations) {
+          relation.move(sql, spent);
+        }
+        vacuum.run();
+        for (Relation relation : relations) {
+          freed += relation.measure(sql);
+        }
+      } while (freed < ENOUGH_BYTES
+          && relations.stream().anyMatch(relation -> relation.before != END)
+          && spent.elapsed().compareTo(PATIENCE) < 0);
     } catch (SQLException e) {
       throw new DatabaseException(e);
     }
@@ -60,17 +80,24 @@ public final class BlobMover {
       oid = "(SELECT " + column + " FROM pg_class WHERE oid = 'blob'::regclass)";
     }
 
-    long size(Sql sql) throws SQLException {
-      return sql.one("SELECT pg_relation_size(" + oid + ")", row -> row.getLong(1));
-    }
-
-    void move(Sql sql) throws SQLException {
-      if (before == 0 || size(sql) > lastSize) {
+    void begin(Sql sql) throws SQLException {
+      if (measure(sql) < 0 || before == END) {
         before = NEWEST;
       }
-      Stopwatch spent = Stopwatch.createStarted();
+    }
+
+    /** Returns by how much it has shrunk since the last time. */
+    long measure(Sql sql) throws SQLException {
+      long was = lastSize;
+      lastSize = sql.one("SELECT pg_relation_size(" + oid + ")", row -> row.getLong(1));
+      return was - lastSize;
+    }
+
+    void move(Sql sql, Stopwatch spent) throws SQLException {
       try {
-        for (int i = 0; i < STEPS && before != 0 && spent.elapsed().compareTo(PATIENCE) < 0; i++) {
+        for (int i = 0;
+            i < STEPS && before != END && spent.elapsed().compareTo(PATIENCE) < 0;
+            i++) {
           before = sql.one("SELECT move_blobs(" + oid + ", ?)", row -> row.getLong(1), before);
         }
       } catch (SQLException e) {
@@ -78,6 +105,7 @@ public final class BlobMover {
         if (kind != DatabaseException.Kind.DISK_FULL && kind != DatabaseException.Kind.LOCKED) {
           throw e;
         }
+        before = END;
         LOG.debug("No more blobs can be moved now.", e);
       }
     }

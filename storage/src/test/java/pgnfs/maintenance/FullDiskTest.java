@@ -71,12 +71,17 @@ class FullDiskTest extends SpaceFixture {
     SmallDisk disk = leave(12 * MIB);
     List<InodeId> files = fill();
 
+    // The newest contents first move into pages near the end, and later have to move again.
+    remove("7");
+    remove("8");
+    Eventually.await("a file can be made", () -> fits(() -> root.create("between")));
+    disk.enlarge(-2 * MIB);
     for (int i = 0; i < 7; i++) {
       remove(Integer.toString(i));
     }
 
     awaitRoom(disk, 4 * MIB);
-    for (int i = 7; i < files.size(); i++) {
+    for (int i = 9; i < files.size(); i++) {
       assertThat(stored(files.get(i))).isEqualTo(noise(i, MIB));
     }
     assertThat(storage.problems("data")).isEmpty();
