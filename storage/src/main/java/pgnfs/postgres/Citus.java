@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -28,6 +27,17 @@ public final class Citus {
   /** The parts of Citus that report a broken connection to a worker as an internal error. */
   private static final Set<String> CONNECTION_CODE =
       Set.of("remote_commands.c", "remote_transaction.c", "multi_copy.c", "intermediate_results.c");
+
+  /** Tables and functions can reach a worker in one transaction only over one connection. */
+  static final String ONE_CONNECTION = "SET citus.multi_shard_modify_mode = sequential";
+
+  private static final List<String> SCRIPTS =
+      List.of(
+          "citus/R__00_stay_on_coordinator.sql",
+          "citus/R__85_adapt_functions.sql",
+          "distribute.sql",
+          "citus/R__86_send_functions.sql",
+          "migration/R__90_close_private_schema.sql");
 
   /** A volume, and the host and port of the worker that has it. */
   public record Placement(VolumeName volume, String worker) {}
@@ -56,7 +66,7 @@ public final class Citus {
       if (isNew) {
         requireCluster(database.address(), sql);
         Schema.requireNoServer(sql, "The tables cannot be distributed while pgnfs serves");
-        runScript(connection, shards);
+        runScripts(sql, shards);
       }
       return layout(sql, isNew);
     } catch (SQLException e) {
@@ -120,18 +130,21 @@ public final class Citus {
     }
   }
 
-  private static void runScript(Connection connection, int shards) throws SQLException {
-    connection.setAutoCommit(false);
-    try (Statement statement = connection.createStatement()) {
-      statement.setEscapeProcessing(false);
-      statement.execute("SET LOCAL citus.shard_count = " + shards);
-      statement.execute(
-          Resources.toString(Resources.getResource(Citus.class, "distribute.sql"), UTF_8));
+  private static void runScripts(Sql sql, int shards) throws SQLException {
+    sql.connection().setAutoCommit(false);
+    sql.script(
+        Schema.AS_OWNER + ";" + ONE_CONNECTION + "; SET LOCAL citus.shard_count = " + shards);
+    // Every use of a volume starts here, so this waits for those under way and keeps out the next.
+    sql.script("LOCK volume");
+    try {
+      for (String script : SCRIPTS) {
+        sql.script(Resources.toString(Resources.getResource(Citus.class, script), UTF_8));
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    connection.commit();
-    connection.setAutoCommit(true);
+    sql.connection().commit();
+    sql.connection().setAutoCommit(true);
   }
 
   private static Layout layout(Sql sql, boolean isNew) throws SQLException {

@@ -21,6 +21,8 @@ final class Schema {
   static final int VERSION = 13;
 
   private static final String NAME = "pgnfs_store";
+  private static final String SCRIPTS = "classpath:pgnfs/postgres/migration";
+  private static final String CITUS_SCRIPTS = "classpath:pgnfs/postgres/citus";
   private static final int OLDEST_POSTGRES = 15;
 
   /** An advisory lock, "pgnfs" in ASCII. Flyway's own does not cover creating the schema. */
@@ -33,7 +35,7 @@ final class Schema {
   /**
    * What an upgrade adds must have the same owner as the rest, whichever member of it runs that.
    */
-  private static final String AS_OWNER =
+  static final String AS_OWNER =
       "SELECT set_config('role', pg_get_userbyid(relowner), false) FROM pg_class WHERE oid = to_regclass('volume')";
 
   /** Gives Flyway sessions that are set up as the pool's are, and that act as the tables' owner. */
@@ -49,7 +51,9 @@ final class Schema {
     @Override
     public Connection getConnection() throws SQLException {
       return SessionSettings.connect(
-          address, isDistributed, isDistributed ? AS_OWNER : AS_OWNER + ";" + ON_THIS_NODE);
+          address,
+          isDistributed,
+          AS_OWNER + ";" + (isDistributed ? Citus.ONE_CONNECTION : ON_THIS_NODE));
     }
   }
 
@@ -80,8 +84,7 @@ final class Schema {
             "Upgrading the schema from version {} to {}, once open transactions on it have ended.",
             found,
             VERSION);
-        // So all functions are made again, and the last scripts find them as the first ones left
-        // them.
+        // The last scripts rely on all the others having run, so Flyway must not skip any.
         sql.execute("DELETE FROM schema_history WHERE type = 'SQL' AND version IS NULL");
       }
       migrate(address, isDistributed(sql));
@@ -187,7 +190,8 @@ final class Schema {
               .dataSource(new Sessions(address, isDistributed))
               .schemas(NAME)
               .table("schema_history")
-              .locations("classpath:pgnfs/postgres/migration")
+              .locations(
+                  isDistributed ? new String[] {SCRIPTS, CITUS_SCRIPTS} : new String[] {SCRIPTS})
               .failOnMissingLocations(true)
               .placeholderReplacement(false)
               .group(true)
