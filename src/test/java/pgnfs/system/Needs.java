@@ -89,7 +89,7 @@ final class Needs {
     return found.orElseThrow();
   }
 
-  private static void that(boolean present, String what) {
+  static void that(boolean present, String what) {
     if (present) {
       return;
     }

@@ -8,8 +8,8 @@ final class Server {
   /** Matches the last line that a server prints as it starts, and captures the port. */
   static final String READY = "mount -t nfs .*,port=(\\d+),.*\n";
 
-  private final Pgnfs pgnfs;
   private final List<String> flags;
+  private Pgnfs pgnfs;
   private Child process;
   private int port;
 
@@ -24,6 +24,12 @@ final class Server {
     arguments.addAll(flags);
     process = pgnfs.start(arguments.toArray(String[]::new));
     port = Integer.parseInt(process.awaitOutput(READY).group(1));
+  }
+
+  /** Starts another build on the same port. */
+  void startAs(Pgnfs other) throws Exception {
+    pgnfs = other;
+    start();
   }
 
   int port() {
