@@ -196,6 +196,30 @@ class KernelSnapshotsIT {
     assertThat(here.run("ls " + snapshot)).isEqualTo("nfs1\nnfs2\n");
   }
 
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("versions")
+  void fileThatSqlReplacesStaysWholeForItsReaderAndIsNewAtTheNextOpen(String version)
+      throws Exception {
+    String name = "replace-" + version;
+    Place here = mounts.get(version).directory(name);
+    here.run("head -c 3M /dev/zero | tr '\\0' A >file");
+    here.open(60, "file");
+    here.run("cold; stat file; head -c 1 <&60");
+
+    sql.run(
+        "SELECT pgnfs.write_file('data', '/%s/file', repeat('B', 3 << 20)::bytea)".formatted(name));
+    sql.run("SELECT pgnfs.sync('data')");
+
+    assertThat(here.run("head -c 1 file")).isEqualTo("B");
+    Outcome rest = here.attempt("set -o pipefail; tr -s AB <&60");
+    here.close(60);
+    if (version.equals("3")) {
+      assertThat(rest.out()).doesNotContain("B");
+    } else {
+      assertThat(rest.succeeded()).isEqualTo("A");
+    }
+  }
+
   @Test
   void manualsWorkerNeverReadsHalfOfASlowUpload() throws Exception {
     Place root = mounts.get("4.2");

@@ -115,10 +115,22 @@ final class OpenOperation {
   private void checkClaim() {
     switch (arguments.claim()) {
       case NAME, PREVIOUS -> {}
-      case HANDLE -> Refusal.check(arguments.creation() == null, Status.INVAL);
+      case HANDLE -> {
+        Refusal.check(arguments.creation() == null, Status.INVAL);
+        // Linux opens a name that it has cached by its handle, and looks it up again on this error.
+        Refusal.check(!wasReplaced(context.current()), Status.NOENT);
+      }
       case DELEGATION, DELEGATION_BY_HANDLE -> throw new Refusal(Status.BAD_STATEID);
       case PREVIOUS_DELEGATION, PREVIOUS_DELEGATION_BY_HANDLE -> throw new Refusal(Status.NOTSUPP);
     }
+  }
+
+  private boolean wasReplaced(Node node) {
+    if (node.isPseudoRoot()) {
+      return false;
+    }
+    Target file = context.target(node);
+    return file.volume().wasRemovedOutside(file.inode());
   }
 
   private Subject byName() {

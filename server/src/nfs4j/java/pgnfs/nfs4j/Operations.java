@@ -8,6 +8,7 @@ import org.dcache.nfs.nfsstat;
 import org.dcache.nfs.status.AccessException;
 import org.dcache.nfs.status.DelayException;
 import org.dcache.nfs.status.GraceException;
+import org.dcache.nfs.status.NoEntException;
 import org.dcache.nfs.status.NoGraceException;
 import org.dcache.nfs.status.RoFsException;
 import org.dcache.nfs.v4.CompoundContext;
@@ -130,7 +131,7 @@ final class Operations extends MDSOperationExecutor {
     }
   }
 
-  private void before(CompoundContext context, nfs_argop4 operation) throws ChimeraNFSException {
+  private void before(CompoundContext context, nfs_argop4 operation) throws IOException {
     NFSv4StateHandler state = context.getStateHandler();
     switch (operation.argop) {
       case nfs_opnum4.OP_SETCLIENTID, nfs_opnum4.OP_EXCHANGE_ID -> {
@@ -145,6 +146,13 @@ final class Operations extends MDSOperationExecutor {
         // nfs4j holds back only an open by name, and no lock (RFC 8881 8.4.2.1).
         if (operation.opopen.claim.claim == open_claim_type4.CLAIM_FH) {
           requireNoGrace(context);
+          // Linux opens a name that it has cached by its handle, and looks it up again on this
+          // error.
+          if (!Namespace.isRoot(context.currentInode())
+              && namespace.use(
+                  context.currentInode(), it -> it.volume().wasRemovedOutside(it.file()))) {
+            throw new NoEntException();
+          }
         }
         guard(operation.opopen.openhow.how);
       }
