@@ -95,7 +95,7 @@ final class ServeCommand implements Runnable {
       paramLabel = "TIME",
       converter = Values.Lease.class,
       description =
-          "How long a silent NFSv4 client is sure to keep its locks, and the longest wait for clients after a restart (default: 30s).")
+          "How long a silent NFSv4 client is sure to keep its locks, and a third of the longest wait for clients after a restart (default: 30s).")
   private Duration lease = Duration.ofSeconds(30);
 
   @Mixin private final EngineOptions engineOptions = new EngineOptions();
