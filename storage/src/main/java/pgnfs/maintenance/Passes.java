@@ -43,7 +43,7 @@ record Passes(Database database, MaintenanceRecords.Signs volume, InstantSource 
     return new Merge(
         new StripeTables(database, volume.id(), clock),
         new BlobTable(database, volume.id()),
-        new Sequences(database),
+        new Sequences(database, volume.id()),
         volume.policy().compression(),
         progress);
   }

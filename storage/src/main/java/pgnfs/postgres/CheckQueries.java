@@ -73,6 +73,7 @@ public final class CheckQueries {
           FROM (SELECT ?::bigint AS v, ?::bigint AS p, ?::bigint AS after, ?::bigint AS last) given,
                LATERAL (SELECT * FROM check_names(v, p, after, last, ?)
                         UNION ALL SELECT * FROM check_contents(v, p, after, last)
+                        UNION ALL SELECT * FROM check_ids(v, after, last)
                         UNION ALL SELECT * FROM check_orphans(v, after, last)) found
          ORDER BY inode, problem""",
         row -> new Problem(row.getLong(1), row.getString(2), row.getString(3)),

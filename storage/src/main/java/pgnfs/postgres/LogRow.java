@@ -21,6 +21,7 @@ import pgnfs.tree.Nanos;
  * @param outside the position of the last row that did not come from a server's writer
  * @param cursor the change feed's last
  * @param feed whether the change feed is on
+ * @param ids the highest that the volume has used
  */
 public record LogRow(
     long position,
@@ -31,12 +32,13 @@ public record LogRow(
     long keep,
     long outside,
     long cursor,
-    boolean feed) {
+    boolean feed,
+    LastIds ids) {
   /** Stands before a volume's first row. */
-  public static final LogRow NONE = new LogRow(0, 0, 0, 0, 0, 0, 0, 0, false);
+  public static final LogRow NONE = new LogRow(0, 0, 0, 0, 0, 0, 0, 0, false, new LastIds(0, 0, 0));
 
   static final String COLUMNS =
-      "position, change_set, time, used_bytes, used_files, keep, outside, cursor, feed";
+      "position, change_set, time, used_bytes, used_files, keep, outside, cursor, feed, last_inode, last_cookie, last_blob";
 
   /** Reads a row that starts with {@link #COLUMNS}. */
   static LogRow read(ResultSet row) throws SQLException {
@@ -49,7 +51,8 @@ public record LogRow(
         row.getLong(6),
         row.getLong(7),
         row.getLong(8),
-        row.getBoolean(9));
+        row.getBoolean(9),
+        new LastIds(row.getLong(10), row.getLong(11), row.getLong(12)));
   }
 
   /** Returns the row for storing a draft that was laid over this row's state. */
@@ -75,14 +78,29 @@ public record LogRow(
         keep,
         outside,
         cursor + draft.feed().events().size(),
-        feed);
+        feed,
+        ids.after(draft));
   }
 
   /** Returns the text of this row as a writer's. */
   String toText(VolumeId volume) {
     return LongStream.of(
-            volume.value(), position, changeSet, time, usedBytes, usedFiles, keep, outside, cursor)
-        .mapToObj(Long::toString)
-        .collect(Collectors.joining(",", "(", feed ? ",t,w)" : ",f,w)"));
+                volume.value(),
+                position,
+                changeSet,
+                time,
+                usedBytes,
+                usedFiles,
+                keep,
+                outside,
+                cursor)
+            .mapToObj(Long::toString)
+            .collect(Collectors.joining(",", "(", feed ? ",t,w," : ",f,w,"))
+        + ids.inode()
+        + ","
+        + ids.cookie()
+        + ","
+        + ids.blob()
+        + ")";
   }
 }

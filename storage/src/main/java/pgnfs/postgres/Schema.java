@@ -18,7 +18,7 @@ final class Schema {
   private static final Logger LOG = LoggerFactory.getLogger(Schema.class);
 
   /** The number of the last migration. A release that changes only functions needs one too. */
-  static final int VERSION = 13;
+  static final int VERSION = 10;
 
   private static final String NAME = "pgnfs_store";
   private static final String SCRIPTS = "classpath:pgnfs/postgres/migration";

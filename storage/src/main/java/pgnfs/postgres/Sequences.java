@@ -2,23 +2,26 @@ package pgnfs.postgres;
 
 import java.util.ArrayDeque;
 import java.util.Queue;
+import pgnfs.fs.VolumeId;
 import pgnfs.tree.Ids;
 
 /**
- * Hands out ids from the database's sequences, which it draws on in batches. A batch is committed
- * synchronously, so that no crash makes a sequence repeat it.
+ * Hands out a volume's ids from the database's sequences, which it draws on in batches. A batch is
+ * committed synchronously, so that no crash makes a sequence repeat it.
  */
 public final class Sequences implements Ids {
   /** Small enough that restarts use up few inode numbers, which some programs keep in 32 bits. */
   private static final int BATCH = 512;
 
   private final Database database;
+  private final VolumeId volume;
   private final Reserve inodes = new Reserve("inode_ids");
   private final Reserve cookies = new Reserve("cookies");
   private final Reserve blobs = new Reserve("blob_ids");
 
-  public Sequences(Database database) {
+  public Sequences(Database database, VolumeId volume) {
     this.database = database;
+    this.volume = volume;
   }
 
   @Override
@@ -50,9 +53,10 @@ public final class Sequences implements Ids {
             database.run(
                 sql ->
                     sql.list(
-                        "SELECT nextval(?::regclass) FROM generate_series(1, ?)",
+                        "SELECT nextval(?::regclass) FROM catch_up_sequences(?), generate_series(1, ?)",
                         row -> row.getLong(1),
                         sequence,
+                        volume.value(),
                         BATCH)));
       }
       return ids.remove();

@@ -160,11 +160,12 @@ final class ShortCommit {
             """
             set_config('lock_timeout', '2ms', true) = '2ms' THEN (
               SELECT position + 1 FROM log WHERE volume_id = ? AND position = ? AND change_set = ? FOR KEY SHARE)
-            END, out_of_step(NULL::bigint)), ?, ?, ?, ?, 0, ?, ?, ?, 'w')
+            END, out_of_step(NULL::bigint)), ?, ?, ?, ?, 0, ?, ?, ?, 'w', ?, ?, ?)
             RETURNING true""");
     Collections.addAll(values, volume.value(), volume.value(), last.position(), last.changeSet());
     Collections.addAll(values, next.changeSet(), next.time(), next.usedBytes(), next.usedFiles());
     Collections.addAll(values, next.outside(), next.cursor(), next.feed());
+    Collections.addAll(values, next.ids().inode(), next.ids().cookie(), next.ids().blob());
     for (int part : placed) {
       text.append(", coalesce((SELECT ctid FROM part").append(part);
       text.append("), out_of_step(NULL::tid))");

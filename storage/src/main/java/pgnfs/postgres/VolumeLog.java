@@ -45,6 +45,10 @@ public final class VolumeLog {
     this.clock = clock;
   }
 
+  public VolumeId volume() {
+    return volume;
+  }
+
   /**
    * Appends an empty row, durably, if this process is active for the server. No commit that was
    * prepared earlier, by any process, can succeed after it.

@@ -2,6 +2,7 @@ package pgnfs.volume;
 
 import java.util.concurrent.ThreadLocalRandom;
 import pgnfs.cache.VolumeCaches;
+import pgnfs.fs.VolumeId;
 import pgnfs.postgres.Sequences;
 
 /**
@@ -12,11 +13,11 @@ import pgnfs.postgres.Sequences;
  * @param connection the lease's count of connections when the era began
  */
 record Era(long verifier, int connection, VolumeCaches caches, Sequences ids) {
-  static Era begin(Services services, int connection) {
+  static Era begin(Services services, VolumeId volume, int connection) {
     return new Era(
         ThreadLocalRandom.current().nextLong(),
         connection,
         services.caches().newView(),
-        new Sequences(services.database()));
+        new Sequences(services.database(), volume));
   }
 }

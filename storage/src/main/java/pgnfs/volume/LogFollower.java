@@ -127,7 +127,7 @@ final class LogFollower {
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
     committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
     uncertain = null;
-    state.restart(claim, Era.begin(services, connection), rowsUnderBuffer());
+    state.restart(claim, Era.begin(services, log.volume(), connection), rowsUnderBuffer());
     holds.forgetSearch();
     acknowledge();
     return committed.isPresent();

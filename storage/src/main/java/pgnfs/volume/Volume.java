@@ -75,7 +75,7 @@ final class Volume {
     var blobTable = new BlobTable(services.database(), id);
     log = new VolumeLog(services.database(), id, services.settings().clock());
     holds = new Holds(services.retention());
-    state = new VolumeState(services);
+    state = new VolumeState(services, id);
     follower = new LogFollower(services, state, tables, log, outside, holds);
     var commit = new GroupCommit(services, state, tables, log, outside, follower, holds);
     writer = new VolumeWriter(commit, lease, services.ticker());

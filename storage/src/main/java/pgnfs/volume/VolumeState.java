@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.Name;
+import pgnfs.fs.VolumeId;
 import pgnfs.postgres.LogRow;
 import pgnfs.postgres.Touched;
 import pgnfs.postgres.VolumePolicy;
@@ -57,9 +58,9 @@ final class VolumeState {
   private volatile boolean gone;
   private volatile boolean flushed = true;
 
-  VolumeState(Services services) {
+  VolumeState(Services services, VolumeId volume) {
     this.services = services;
-    era = Era.begin(services, services.lease().connection());
+    era = Era.begin(services, volume, services.lease().connection());
   }
 
   /** Covers the file's row, its buffered writes, and for a directory its listing. */

@@ -13,6 +13,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
+import pgnfs.fs.Hold;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.XattrMode;
@@ -72,6 +73,9 @@ class CheckerTest extends SpaceFixture {
       INSERT INTO orphan SELECT volume_id, id FROM inode WHERE id = id('file') | /a/b/file: it is wrongly listed for deletion
       UPDATE inode SET links = 0 WHERE id = id('file'); DELETE FROM entry WHERE name = 'file' | null: it has no link but is not listed
       UPDATE log SET used_bytes = 11                        | /: the volume counts 11 bytes in 5 files but has 10 in 5
+      UPDATE log SET last_inode = 1; SELECT setval('inode_ids', 1) | /a/b/file: it has an id that the volume does not count
+      UPDATE log SET last_cookie = 0; SELECT setval('cookies', 1) | /a/b/file: it has an id that the volume does not count
+      UPDATE log SET last_blob = 0; SELECT setval('blob_ids', 1, false) | /a/b/file: it has an id that the volume does not count
       UPDATE log SET used_files = 4                         | /: the volume counts 10 bytes in 4 files but has 10 in 5
       UPDATE blob SET plain = '01235' WHERE plain = '01234' | /a/b/file: its contents are damaged
       UPDATE blob SET codec = 1                             | /a/b/file: its contents are damaged
@@ -89,9 +93,17 @@ class CheckerTest extends SpaceFixture {
   @Test
   void damageThatOnlyASnapshotHasIsNamedWithIt() {
     admin.create("monday");
-    tables.run(
-        "SELECT pgnfs.write_file('data', 'a/b/file', 'new'); UPDATE blob SET plain = 'wrong' WHERE plain = '01234'");
+    try (Hold everything = storage.volumes().holdAll()) {
+      tables.run(
+          "SELECT pgnfs.write_file('data', 'a/b/file', 'new'); UPDATE blob SET plain = 'wrong' WHERE plain = '01234'");
+      assertOnlyMondayIsDamaged();
+    }
+    Eventually.await(
+        "the old file is deleted", () -> tables.number("SELECT count(*) FROM orphan") == 0);
+    assertOnlyMondayIsDamaged();
+  }
 
+  private void assertOnlyMondayIsDamaged() {
     assertThat(storage.problems("data"))
         .singleElement()
         .asString()

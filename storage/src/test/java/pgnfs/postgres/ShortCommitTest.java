@@ -142,7 +142,8 @@ class ShortCommitTest {
         """
         BEGIN;
         UPDATE inode SET uid = 7 WHERE id = %d;
-        INSERT INTO log SELECT volume_id, position + 9, 1, time, used_bytes, used_files, 0, position + 9, 0, false, 'r'
+        INSERT INTO log SELECT volume_id, position + 9, 1, time, used_bytes, used_files, 0, position + 9, 0, false, 'r',
+                               last_inode, last_cookie, last_blob
           FROM log ORDER BY position DESC LIMIT 1;
         DELETE FROM log WHERE change_set <> 1;
         COMMIT"""

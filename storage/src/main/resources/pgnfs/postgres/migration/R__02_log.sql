@@ -7,6 +7,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
   added log;
   inserted integer;
+  drawn record := drawn_ids();
 BEGIN
   -- Only a queue, so that no writer starves. The primary key is what keeps the order.
   PERFORM pg_advisory_xact_lock(p_volume);
@@ -20,6 +21,9 @@ BEGIN
     added.change_set := random_bigint();
     added.time := greatest(added.time, p_time);
     added.origin := p_origin;
+    added.last_inode := greatest(added.last_inode, drawn.inode);
+    added.last_cookie := greatest(added.last_cookie, drawn.cookie);
+    added.last_blob := greatest(added.last_blob, drawn.blob);
     -- On Citus an INSERT from a SELECT asks for a two-phase commit, which binds the coordinator's tables
     -- to it. But it sets FOUND even after a conflict, so the rows are counted.
     WITH taken AS (INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING RETURNING position)

@@ -28,6 +28,7 @@ BEGIN
   THEN
     RAISE program_limit_exceeded USING MESSAGE = 'a volume can have at most 10,000 snapshots';
   END IF;
+  PERFORM catch_up_sequences(p_volume);
   INSERT INTO snapshot (volume_id, name, schedule) VALUES (p_volume, p_name, p_schedule)
       ON CONFLICT DO NOTHING;
   IF NOT FOUND THEN

@@ -17,6 +17,9 @@ BEGIN
   PERFORM pg_advisory_xact_lock_shared(~v); -- Keeps out a restore.
   SET CONSTRAINTS pgnfs_store.finish_at_commit DEFERRED;
   INSERT INTO unfinished (volume_id) VALUES (v) ON CONFLICT DO NOTHING;
+  IF FOUND THEN
+    PERFORM catch_up_sequences(v);
+  END IF;
   RETURN v;
 END
 $$;

@@ -164,6 +164,23 @@ LANGUAGE sql STABLE AS $$
    WHERE id IS NULL OR inode_id IS NULL
 $$;
 
+-- Finds the ids that the log does not count as used, and that could so be handed out again.
+CREATE OR REPLACE FUNCTION check_ids(v bigint, p_after bigint, p_last bigint)
+RETURNS TABLE (inode bigint, problem text)
+LANGUAGE sql STABLE AS $$
+  WITH tip AS (SELECT * FROM log WHERE volume_id = v ORDER BY position DESC LIMIT 1)
+  SELECT DISTINCT id, 'it has an id that the volume does not count as used'
+    FROM (SELECT id FROM inode WHERE volume_id = v AND id > p_after AND id <= p_last AND id > (SELECT last_inode FROM tip)
+          UNION ALL
+          SELECT inode_id FROM entry
+           WHERE volume_id = v AND directory_id > p_after AND directory_id <= p_last
+             AND cookie + 0 > (SELECT last_cookie FROM tip)
+          UNION ALL
+          SELECT inode_id FROM extent
+           WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last
+             AND blob_id + 0 > (SELECT last_blob FROM tip)) beyond
+$$;
+
 -- The files that use a blob: those at a position, and else each in its newest snapshot or commit.
 CREATE OR REPLACE FUNCTION users_of_blob(v bigint, p bigint, p_blob bigint)
 RETURNS TABLE (inode bigint, path text, is_past boolean, snapshot text)
@@ -171,7 +188,11 @@ LANGUAGE sql STABLE AS $$
   SELECT inode_id, path_at(v, coalesce(s.position, seen), inode_id), seen <> p, CASE WHEN seen <> p THEN s.name END
     FROM (SELECT DISTINCT ON (inode_id) inode_id, since, least(p, until - 1) AS seen
             FROM (SELECT x.*, coalesce((SELECT position FROM remnant r
-                                         WHERE r.volume_id = v AND r.inode_id = x.inode_id), latest()) AS until
+                                         WHERE r.volume_id = v AND r.inode_id = x.inode_id),
+                                       -- A file that has lost its name is known best by a snapshot.
+                                       (SELECT since FROM inode i WHERE i.volume_id = v AND i.id = x.inode_id
+                                           AND links = 0 AND i.since > x.since LIMIT 1),
+                                       latest()) AS until
                     FROM extent x
                   UNION ALL SELECT * FROM extent_history) uses
            WHERE volume_id = v AND blob_id = p_blob

@@ -1,0 +1,81 @@
+-- Every use of a volume starts here, so this waits for those under way and keeps out the next.
+LOCK volume;
+
+DROP FUNCTION IF EXISTS obtain_file;
+
+-- The volume has used no inode number, cookie or blob id above these.
+SET LOCAL enable_seqscan = on;
+DO $$
+DECLARE
+  inodes bigint := greatest((SELECT last_value - (NOT is_called)::integer FROM inode_ids), (SELECT max(id) FROM inode),
+    (SELECT max(id) FROM inode_history), (SELECT max(inode_id) FROM remnant), (SELECT max(inode_id) FROM change));
+  cookies bigint := greatest((SELECT last_value - (NOT is_called)::integer FROM cookies), (SELECT max(e.cookie) FROM entry e),
+    (SELECT max(e.cookie) FROM entry_history e), (SELECT max(s.cookie) FROM snapshot s));
+  blobs bigint := greatest((SELECT last_value - (NOT is_called)::integer FROM blob_ids), (SELECT max(id) FROM blob));
+BEGIN
+  -- A default gives all the rows that exist their value, and rewrites none.
+  EXECUTE format('ALTER TABLE log ADD last_inode bigint NOT NULL DEFAULT %s, ADD last_cookie bigint NOT NULL DEFAULT %s,'
+                 ' ADD last_blob bigint NOT NULL DEFAULT %s', inodes, cookies, blobs);
+END
+$$;
+
+ALTER TABLE log ALTER last_inode SET DEFAULT 1, ALTER last_cookie SET DEFAULT 0, ALTER last_blob SET DEFAULT 0;
+
+-- A stretch of a volume's log during which the wall clock kept pace with a monotonic one. It reaches
+-- up to the next run. Only the last run of a volume changes.
+CREATE TABLE clock_run (
+  volume_id     bigint NOT NULL,
+  number        bigint NOT NULL,
+  -- Its first position in the log, and the feed's last cursor before that.
+  position      bigint NOT NULL,
+  cursor        bigint NOT NULL,
+  -- The wall clock at its start, and when it was last seen to keep pace.
+  time          bigint NOT NULL,
+  until         bigint NOT NULL,
+  -- Which monotonic clock that was, and its reading and the end of the log at that moment.
+  boot          text NOT NULL,
+  uptime        bigint NOT NULL,
+  last_position bigint NOT NULL,
+  last_cursor   bigint NOT NULL,
+  PRIMARY KEY (volume_id, number)
+) WITH (fillfactor = 50);
+
+DO $$
+BEGIN
+  IF to_regproc('commit_changes_on_worker') IS NOT NULL THEN
+    PERFORM create_distributed_table('pgnfs_store.clock_run', 'volume_id', colocate_with => 'pgnfs_store.blob');
+  END IF;
+END
+$$;
+
+-- The times that are in the log already are believed, except for those in the future.
+INSERT INTO clock_run
+SELECT volume_id, 1, 0, 0, 0, max(time), '', 0, max(position), max(cursor)
+  FROM log WHERE time <= (extract(epoch FROM now()) * 1e9)::bigint GROUP BY volume_id;
+
+DROP FUNCTION IF EXISTS follow_schedules(bigint, bigint);
+DROP FUNCTION IF EXISTS prune_for_server(bigint, bigint);
+DROP FUNCTION IF EXISTS prune_log(bigint, bigint, bigint, bigint, bigint, bigint);
+DROP FUNCTION IF EXISTS expire_changes(bigint, bigint);
+DROP FUNCTION IF EXISTS window_start(bigint, bigint);
+DROP FUNCTION IF EXISTS position_at(bigint, bigint);
+
+-- Pages with no rows, which are given up when the disk is full. A crash empties an unlogged table, so a
+-- PostgreSQL that a full disk has stopped finds room to recover in. The column has a fixed width, since a
+-- TOAST table's index would need a page in order to be truncated.
+DROP TABLE reserve;
+CREATE UNLOGGED TABLE reserve (filler name)
+  WITH (autovacuum_enabled = off, vacuum_truncate = off, fillfactor = 10);
+
+-- The size that the table of blobs may reach, if pgnfs can measure the disk. It holds for the server that
+-- started at that time, and so not for a copy of the database.
+CREATE UNLOGGED TABLE disk_limit (
+  started   timestamptz PRIMARY KEY,
+  max_bytes bigint NOT NULL
+) WITH (fillfactor = 10);
+
+ALTER TABLE client
+  -- Where an NFSv4 client called from. A caller that the rules trust less cannot return in its name.
+  ADD COLUMN origin      text,
+  -- The only locks and deny modes that it may reclaim, if it may have missed others in the last grace period.
+  ADD COLUMN reclaimable bytea;
