@@ -19,6 +19,7 @@ public final class TableUpkeep implements AutoCloseable {
 
   private static final int BYTES_PER_DEAD_ROW = 6;
   private static final int ROUNDS = 8;
+  private static final long TIGHT_BYTES = 512 << 20;
   private static final Duration NO_LIMIT = Duration.ZERO;
 
   /** PostgreSQL's estimates for one relation. */
@@ -176,6 +177,15 @@ public final class TableUpkeep implements AutoCloseable {
                 + (paced ? 2 : 0)
                 + "; SET statement_timeout = "
                 + limit.toMillis());
+        if (database.reserve().freeBytes().orElse(Long.MAX_VALUE) < TIGHT_BYTES) {
+          // VACUUM logs each page that it changes, and could outrun the checkpoints and fill the
+          // disk.
+          // It sleeps after 100 such pages, so this allows it one max_wal_size a second.
+          statement.execute(
+              """
+              SELECT set_config('vacuum_cost_delay',
+                                (100 * 8192 * 1000.0 / pg_size_bytes(current_setting('max_wal_size')))::text, false)""");
+        }
         if (connection.getMetaData().getDatabaseMajorVersion() >= 16) {
           // Each time that VACUUM has gone round its buffers, it waits for the log to be flushed.
           statement.execute("SET vacuum_buffer_usage_limit = '16MB'");
