@@ -230,18 +230,20 @@ final class DirectorySink implements Sink {
     if (ownerSet && !sameOwner) {
       report.lost(member.path(), "its owner was not kept");
     }
-    // To give up the owner is to give up what only the group had.
-    boolean isAsAsked =
-        !setsOwners
-            && owned.gid() != member.gid()
-            && result.mode() == SafeMode.inOtherGroup(member.mode());
-    if (modeSet && result.mode() != member.mode() && !isAsAsked) {
+    if (modeSet && !isAsAsked(result, member)) {
       report.lost(
           member.path(), "its mode is %o instead of %o".formatted(result.mode(), member.mode()));
     }
     if (timesSet && !result.mtime().equals(member.mtime())) {
       report.lost(member.path(), "its time is " + result.mtime() + " instead of " + member.mtime());
     }
+  }
+
+  /** To give up the owner is to give up what only the group had. */
+  private boolean isAsAsked(Status file, Member member) {
+    boolean gaveUpGroup = !setsOwners && file.gid() != member.gid();
+    return file.mode() == member.mode()
+        || (gaveUpGroup && file.mode() == SafeMode.inOtherGroup(member.mode()));
   }
 
   /** Sets a mode that is safe by itself, and then the ACL. Only an NFSv4 mount takes one. */
