@@ -10,6 +10,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,8 +19,14 @@ import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.Bytes;
+import pgnfs.fs.VolumeName;
+import pgnfs.postgres.Database;
+import pgnfs.postgres.DatabaseAddress;
+import pgnfs.postgres.Pin;
 import pgnfs.testing.Relay;
+import pgnfs.testing.Tables;
 import pgnfs.testing.TestDatabase;
+import pgnfs.tree.Inode;
 import pgnfs.wire.Nfs3Client;
 
 /** What a server does about a database that is not as it should be. */
@@ -101,6 +108,41 @@ class DatabaseFaultsIT {
     TestDatabase.administer(
         "ALTER ROLE " + database.name() + " RESET default_transaction_read_only");
     waiting.awaitOutput(Server.READY);
+  }
+
+  @Test
+  void replicaCanBeReadAndAReadOnlyPrimaryIsNotTakenForOne() throws Exception {
+    ReplicatedPostgres postgres = sandbox.add(new ReplicatedPostgres(sandbox));
+    postgres.makeReplicaImpatient();
+    String url = ReplicatedPostgres.url(postgres.port());
+    Pgnfs primary = Pgnfs.on(sandbox, url);
+    Pgnfs replica = Pgnfs.on(sandbox, ReplicatedPostgres.url(postgres.replicaPort()));
+    Child server = primary.start("serve", "--port=0", "--log-level=info");
+    server.awaitOutput(Server.READY);
+    Tables tables = sandbox.add(new Tables(DatabaseAddress.parse(url)));
+    tables.run("SET synchronous_commit = remote_apply");
+    tables.run("SELECT pgnfs.write_file('data', '/f', 'kept')");
+    primary.run("snapshot", "create", "data", "s").succeeded();
+    tables.run("SELECT pgnfs.write_file('data', '/f', 'later')");
+
+    var address = DatabaseAddress.parse(ReplicatedPostgres.url(postgres.replicaPort()));
+    try (Database pool = Database.open(address, 1);
+        Pin pin = Pin.take(pool, new VolumeName("data"), "s", InstantSource.system())) {
+      pin.requireHeld();
+      // To replay the lock, the replica has to end the pin's transaction.
+      tables.run("BEGIN; LOCK snapshot; COMMIT; SELECT pgnfs.write_file('data', '/g', '')");
+      assertThat(pin.tree().entries(Inode.ROOT, 0, 10).value()).hasSize(1);
+    }
+    assertThat(replica.run("export", "data", "-").succeeded()).contains("later");
+    assertThat(replica.run("check", "--data").succeeded()).contains("no damage");
+    assertThat(replica.run("status").succeeded()).contains("a replica", "the last to take");
+    assertThat(replica.run("snapshot", "delete", "data", "s").refused()).contains("to the primary");
+
+    postgres.setReadOnly(true);
+    server.awaitUntil(() -> server.err().contains("is read-only by"));
+    assertThat(primary.run("status").succeeded()).contains("is read-only by");
+    postgres.setReadOnly(false);
+    server.awaitUntil(() -> server.err().contains("The database is back"));
   }
 
   @Test

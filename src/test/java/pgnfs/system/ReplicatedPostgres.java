@@ -119,6 +119,22 @@ final class ReplicatedPostgres implements AutoCloseable {
     return primary.port;
   }
 
+  int replicaPort() {
+    return replica.port;
+  }
+
+  /** Has the replica end at once any transaction that holds up its replay. */
+  void makeReplicaImpatient() {
+    replica.run("ALTER SYSTEM SET max_standby_streaming_delay = 0");
+    replica.run("SELECT pg_reload_conf()");
+  }
+
+  /** As a provider does, this also takes effect in the sessions that exist. */
+  void setReadOnly(boolean isReadOnly) {
+    primary.run("ALTER SYSTEM SET default_transaction_read_only = " + isReadOnly);
+    primary.run("SELECT pg_reload_conf()");
+  }
+
   void crash() throws Exception {
     primary.kill();
     primary.start();

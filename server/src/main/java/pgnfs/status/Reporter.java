@@ -107,7 +107,13 @@ public final class Reporter implements AutoCloseable {
     try {
       statement.run();
     } catch (SetupException e) {
-      LOG.debug("The report was not stored.", e); // Storage tells of a database that is away.
+      if (e.isReadOnly()) {
+        // Only this writes all the time through the pool, in a standby too, and so is sure to
+        // notice.
+        LOG.warn("{} Clients wait until it takes changes.", e.getMessage());
+      } else {
+        LOG.debug("The report was not stored.", e); // Storage tells of a database that is away.
+      }
     } catch (RuntimeException e) {
       LOG.error("The report failed.", e);
     }

@@ -41,7 +41,7 @@ public final class Checker {
    */
   public Summary check(VolumeName volume, boolean readsData, Consumer<CheckQueries.Problem> sink) {
     try (Pin pin = Pin.take(database, volume, null, clock)) {
-      var queries = new CheckQueries(database, pin);
+      var queries = new CheckQueries(pin);
       var problems = new AtomicLong();
       Consumer<CheckQueries.Problem> report =
           problem -> {
@@ -50,8 +50,7 @@ public final class Checker {
             sink.accept(problem);
           };
       long files = checkTree(pin, queries, report);
-      long blobs =
-          readsData ? checkData(new BlobTable(database, pin.volume()), queries, report) : 0;
+      long blobs = readsData ? checkData(pin.blobs(), queries, report) : 0;
       pin.requireHeld();
       return new Summary(files, blobs, problems.get());
     }

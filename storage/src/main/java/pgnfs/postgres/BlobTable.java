@@ -22,10 +22,17 @@ public final class BlobTable {
   private static final Logger LOG = LoggerFactory.getLogger(BlobTable.class);
 
   private final Database database;
+  private final Sql.Runner reader;
   private final long volume;
 
   public BlobTable(Database database, VolumeId volume) {
+    this(database, database::runBulk, volume);
+  }
+
+  /** Reads go through the runner, and changes to the database. */
+  BlobTable(Database database, Sql.Runner reader, VolumeId volume) {
     this.database = database;
+    this.reader = reader;
     this.volume = volume.value();
   }
 
@@ -111,7 +118,7 @@ public final class BlobTable {
   private Map<Long, StoredBlob> query(String query, Object... values) {
     try {
       List<Map.Entry<Long, StoredBlob>> rows =
-          database.runBulk(sql -> sql.list(query, BlobTable::row, values));
+          reader.run(sql -> sql.list(query, BlobTable::row, values));
       return ImmutableMap.copyOf(rows);
     } catch (DatabaseException e) {
       if (e.isCorruption()) {

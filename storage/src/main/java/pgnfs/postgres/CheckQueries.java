@@ -25,12 +25,12 @@ public final class CheckQueries {
   /** What a range of inodes adds to the volume's usage. */
   public record Totals(long bytes, long files) {}
 
-  private final Database database;
+  private final Pin pin;
   private final long volume;
   private final long position;
 
-  public CheckQueries(Database database, Pin pin) {
-    this.database = database;
+  public CheckQueries(Pin pin) {
+    this.pin = pin;
     volume = pin.volume().value();
     position = pin.point().position();
   }
@@ -142,6 +142,10 @@ public final class CheckQueries {
   }
 
   private <T> List<T> ask(String query, Sql.RowReader<T> reader, Object... values) {
-    return database.administer(sql -> sql.list(query, reader, values));
+    try {
+      return pin.read(sql -> sql.list(query, reader, values));
+    } catch (DatabaseException e) {
+      throw pin.database.explain(e);
+    }
   }
 }

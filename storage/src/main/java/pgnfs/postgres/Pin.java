@@ -1,31 +1,36 @@
 package pgnfs.postgres;
 
-import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.InstantSource;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
-import pgnfs.tree.Nanos;
 
 /**
- * Keeps a point of a volume readable, for a long job that should hold no transaction open. It is a
- * hidden snapshot, which maintenance drops if this object's connection ends first.
+ * Keeps a point of a volume readable for a long job, and reads it. That takes a {@link
+ * SnapshotPin}, or where none can be written a {@link TransactionPin}.
  */
-public final class Pin implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Pin.class);
+public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, TransactionPin {
+  /** The columns of a snapshot or of the log that a {@link Row} is read from. */
+  static final String COLUMNS = "volume_id, position, change_set, used_bytes, used_files";
 
-  private record Row(VolumeId volume, long holder, Point point, long usedBytes, long usedFiles) {}
+  record Row(VolumeId volume, Point point, long usedBytes, long usedFiles) {
+    static Row read(ResultSet found) throws SQLException {
+      return new Row(
+          new VolumeId(found.getLong(1)),
+          new Point(found.getLong(2), found.getLong(3)),
+          found.getLong(4),
+          found.getLong(5));
+    }
+  }
 
-  private final Sql sql;
-  private final InstantSource clock;
+  final Database database;
   private final Row row;
 
-  private Pin(Sql sql, InstantSource clock, Row row) {
-    this.sql = sql;
-    this.clock = clock;
+  Pin(Database database, Row row) {
+    this.database = database;
     this.row = row;
   }
 
@@ -36,30 +41,19 @@ public final class Pin implements AutoCloseable {
    */
   public static Pin take(
       Database database, VolumeName volume, @Nullable String snapshot, InstantSource clock) {
-    try {
-      var sql = new Sql(database.connect());
+    if (ReadOnly.of(database).isEmpty()) {
       try {
-        return new Pin(
-            sql,
-            clock,
-            sql.one(
-                """
-            SELECT volume_id, holder, position, change_set, used_bytes, used_files
-              FROM take_pin(volume_for(?, false), ?, ?)""",
-                found ->
-                    new Row(
-                        new VolumeId(found.getLong(1)),
-                        found.getLong(2),
-                        new Point(found.getLong(3), found.getLong(4)),
-                        found.getLong(5),
-                        found.getLong(6)),
-                volume.value(),
-                snapshot,
-                Nanos.of(clock.instant())));
+        return SnapshotPin.write(database, volume, snapshot, clock);
       } catch (SQLException e) {
-        sql.connection().close();
-        throw e;
+        var failure = new DatabaseException(e);
+        // The pool's connections may be older than the setting.
+        if (!failure.isReadOnly() && failure.kind() != DatabaseException.Kind.DISK_FULL) {
+          throw database.explain(e);
+        }
       }
+    }
+    try {
+      return TransactionPin.begin(database, volume, snapshot);
     } catch (SQLException e) {
       throw database.explain(e);
     }
@@ -81,32 +75,24 @@ public final class Pin implements AutoCloseable {
     return row.usedFiles();
   }
 
+  public TreeTables tree() {
+    return new TreeTables(this::read, volume(), OptionalLong.of(point().position()));
+  }
+
+  public BlobTable blobs() {
+    return new BlobTable(database, this::read, volume());
+  }
+
   /**
    * Shows that all that was read so far was whole.
    *
    * @throws SetupException if the pin may have been dropped
    */
-  public void requireHeld() {
-    try {
-      if (sql.one(
-          "SELECT EXISTS (SELECT FROM volume WHERE id = ? AND name IS NOT NULL)",
-          found -> found.getBoolean(1),
-          volume().value())) {
-        return;
-      }
-    } catch (SQLException e) {
-      throw new SetupException("The connection to the database was lost, so try again.");
-    }
-    throw new SetupException("The volume has been deleted meanwhile.");
-  }
+  public abstract void requireHeld();
 
   @Override
-  public void close() {
-    try (Connection connection = sql.connection()) {
-      sql.execute(
-          "SELECT drop_pin(?, ?, ?)", volume().value(), row.holder(), Nanos.of(clock.instant()));
-    } catch (SQLException e) {
-      LOG.debug("The pin is left to maintenance.", e);
-    }
-  }
+  public abstract void close();
+
+  /** Runs a query where the point can be seen, and fails with a {@link DatabaseException}. */
+  abstract <T> T read(Sql.Work<T> query);
 }

@@ -59,6 +59,11 @@ public final class SetupException extends RuntimeException {
     return unreachable;
   }
 
+  /** Tells whether the database refused a change because it takes none. */
+  public boolean isReadOnly() {
+    return getCause() instanceof SQLException cause && new DatabaseException(cause).isReadOnly();
+  }
+
   private static boolean meansUnreachable(String state) {
     // 08004 is a refusal, such as of a login with no password.
     return (state.startsWith("08") && !state.equals("08004"))

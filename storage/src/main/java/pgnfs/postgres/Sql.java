@@ -26,6 +26,11 @@ record Sql(Connection connection) {
     T run(Sql sql) throws SQLException;
   }
 
+  /** Finds a connection for work, and fails with a {@link DatabaseException}. */
+  interface Runner {
+    <T> T run(Work<T> work);
+  }
+
   /**
    * A null in a place that at other times has such a value. With a null of no type, the driver
    * would prepare the statement anew at each change between the two.

@@ -30,7 +30,7 @@ public final class TreeTables {
     @Nullable T read(ResultSet row) throws SQLException;
   }
 
-  private final Database database;
+  private final Sql.Runner database;
   private final long volume;
 
   private final String tip;
@@ -47,6 +47,10 @@ public final class TreeTables {
    * @param position the point in its history to read, or empty for the present
    */
   public TreeTables(Database database, VolumeId volume, OptionalLong position) {
+    this(database::run, volume, position);
+  }
+
+  TreeTables(Sql.Runner database, VolumeId volume, OptionalLong position) {
     this.database = database;
     this.volume = volume.value();
     tip =

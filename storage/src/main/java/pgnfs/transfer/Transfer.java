@@ -52,7 +52,7 @@ public record Transfer(Database database, VolumeName volume, TreePath directory,
    */
   public void exportTo(Place target, @Nullable String snapshot, boolean setsOwners) {
     try (Pin pin = Pin.take(database, volume, snapshot, database.clock())) {
-      var source = new VolumeSource(database, pin, directory, report);
+      var source = new VolumeSource(pin, directory, report);
       if (target.takesArchive()) {
         target.write(out -> copy(source, new TarSink(out, report)));
       } else if (target.isFile()) {

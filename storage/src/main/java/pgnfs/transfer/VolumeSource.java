@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Acl;
 import pgnfs.fs.Attributes;
@@ -15,7 +14,6 @@ import pgnfs.fs.FileType;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.postgres.BlobTable;
-import pgnfs.postgres.Database;
 import pgnfs.postgres.Pin;
 import pgnfs.postgres.SetupException;
 import pgnfs.postgres.TreeTables;
@@ -26,7 +24,7 @@ import pgnfs.tree.Member;
 import pgnfs.tree.TreePath;
 import pgnfs.tree.Xattrs;
 
-/** Walks a volume as of one position, depth first. Each query is a transaction of its own. */
+/** Walks a volume as of one position, depth first. */
 final class VolumeSource {
   /** Each level of the walk keeps a page of names. */
   private static final int NAMES_AT_ONCE = 100;
@@ -42,9 +40,9 @@ final class VolumeSource {
   private final Report report;
   private final Inode top;
 
-  VolumeSource(Database database, Pin pin, TreePath directory, Report report) {
-    this.tree = new TreeTables(database, pin.volume(), OptionalLong.of(pin.point().position()));
-    this.blobs = new BlobTable(database, pin.volume());
+  VolumeSource(Pin pin, TreePath directory, Report report) {
+    this.tree = pin.tree();
+    this.blobs = pin.blobs();
     this.pin = pin;
     this.report = report;
     Optional<Inode> found = tree.inode(Inode.ROOT).value().stream().findFirst();

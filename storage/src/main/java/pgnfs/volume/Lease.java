@@ -191,7 +191,7 @@ final class Lease {
       if (term.expiry() - now > 0) {
         term = new Term(now, term.lost());
       }
-      if (!wasAway) {
+      if (!wasAway && !e.isReadOnly()) { // That is logged with its cause when a report fails.
         LOG.warn("Lost the database; clients wait until it is back: {}", e.getMessage());
       }
       return false;
