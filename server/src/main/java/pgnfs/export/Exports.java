@@ -119,6 +119,13 @@ public final class Exports {
     return rules.stream().anyMatch(rule -> rule.clients().contains(address));
   }
 
+  /** Tells whether the rule for some volume, existing or not, accepts a call from that port. */
+  boolean admitsPortAnywhere(Origin origin, Flavor flavor) {
+    return rules.stream()
+        .flatMap(rule -> find(origin.address(), rule.volume()).stream())
+        .anyMatch(rule -> rule.options().admitsPort(origin, flavor));
+  }
+
   Optional<Rule> find(InetAddress client, @Nullable VolumeName volume) {
     // Java presents an IPv4-mapped peer of a dual-stack socket as an IPv4 address.
     byte[] address = client.getAddress();

@@ -82,6 +82,18 @@ public final class Gatekeeper {
     return admitted;
   }
 
+  /** Refuses a call that names no volume, unless some rule admits both its address and its port. */
+  public boolean admitsPortAnywhere(Origin origin, Credential credential) {
+    if (!admitsAnywhere(origin.address())) {
+      return false;
+    }
+    boolean admitted = exports.get().admitsPortAnywhere(origin, credential.flavor());
+    if (!admitted) {
+      refusals.refused(origin.address(), null, Lack.PORT);
+    }
+    return admitted;
+  }
+
   /** Returns the address, network or "*" by which the client may use the volume. Refuses nobody. */
   public Optional<String> admittedAs(InetAddress client, VolumeName volume) {
     return exports.get().find(client, volume).map(rule -> rule.clients().toString());

@@ -41,9 +41,12 @@ record Admission(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
     return file;
   }
 
-  /** Tells whether the caller may use any volume. */
+  /**
+   * Tells whether the caller may speak for its machine on some volume. The port counts, or any user
+   * there could end the machine's locks by saying that it has restarted.
+   */
   boolean knows(RpcCall call) {
-    return gatekeeper.admitsAnywhere(call.client());
+    return gatekeeper.admitsPortAnywhere(call.origin(), call.credential());
   }
 
   private Grant grant(RpcCall call, FileSystem volume) {

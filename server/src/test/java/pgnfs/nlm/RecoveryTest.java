@@ -12,6 +12,9 @@ import pgnfs.testing.Eventually;
 import pgnfs.xdr.XdrReader;
 
 class RecoveryTest extends NlmFixture {
+  /** Only root could send a datagram from a reserved port. */
+  private static final String FROM_ANY_PORT = "/data 127.0.0.1(rw,no_root_squash,insecure)";
+
   @Test
   void hostIsToldOfARestartAndReclaimsWhileNewLocksWait() throws Exception {
     ann.lock();
@@ -105,6 +108,7 @@ class RecoveryTest extends NlmFixture {
 
   @Test
   void noticeByUdpFreesTheLocksOfARestartedHost() throws Exception {
+    export(FROM_ANY_PORT);
     ann.lockInState(3);
     notifyByUdp(3);
     assertThat(bob.lock()).isEqualTo(DENIED);
@@ -114,7 +118,17 @@ class RecoveryTest extends NlmFixture {
   }
 
   @Test
+  void noticeFromAnOrdinaryPortFreesNothingUnderASecureRule() throws Exception {
+    // The second rule is never in force, since the first is narrower.
+    export("/ 127.0.0.1(rw,no_root_squash) *(insecure)");
+    ann.lockInState(3);
+    notifyByUdp(5);
+    assertThat(bob.lock()).isEqualTo(DENIED);
+  }
+
+  @Test
   void newStateInALockFreesTheOlderLocksEvenIfTheyWereReclaimed() throws Exception {
+    export(FROM_ANY_PORT);
     ann.range(0, 1).lockInState(3);
     restart();
     assertThat(ann.range(0, 1).reclaim()).isEqualTo(GRANTED);
