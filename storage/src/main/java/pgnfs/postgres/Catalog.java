@@ -126,15 +126,13 @@ public final class Catalog {
   /** What a volume of some server may need that its writer does not know of. */
   public record Due(VolumeId volume, long outside, boolean needsTending) {}
 
-  /**
-   * Returns each owned volume's last commit from outside, and whether it has schedules or a feed.
-   */
+  /** Returns each owned volume's last commit from outside, and whether anything on it ages. */
   public List<Due> dueAt(String server) {
     return database.run(
         sql ->
             sql.list(
                 """
-                SELECT id, outside, feed IS NOT NULL OR has_schedule
+                SELECT id, outside, history IS NOT NULL OR feed IS NOT NULL OR has_schedule
                   FROM all_volumes(), signs_of(id)
                  WHERE server = ? AND name IS NOT NULL""",
                 row -> new Due(new VolumeId(row.getLong(1)), row.getLong(2), row.getBoolean(3)),

@@ -132,6 +132,22 @@ class WrongClockTest extends SpaceFixture {
   }
 
   @Test
+  void serverMovesTheWindowOfAVolumeThatHasNoFeedAndNoSchedule() {
+    admin.retain(DAY, Duration.ZERO);
+
+    // The first day might be noted by a look at the clock that began while the feed was on.
+    for (int day = 0; day < 2; day++) {
+      root.create("day " + day);
+      long position = tables.number("SELECT max(position) FROM log");
+      clock.advance(DAY.plus(MOMENT));
+
+      Eventually.await(
+          "the window has left the earlier commits behind",
+          () -> tables.number("SELECT window_start(volume_for('data', false))") == position);
+    }
+  }
+
+  @Test
   void snapshotThatAWrongClockNamedDoesNotTakeThePlaceOfTheRealOne() {
     admin.schedule(new VolumeAdmin.Schedule(HOUR, DAY));
     setError(HOUR.multipliedBy(3), false);
