@@ -3,6 +3,7 @@ package pgnfs.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.fs.Bytes;
@@ -65,6 +66,17 @@ class SequencesTest extends SqlFixture {
 
     assertThat(sql.text("SELECT string_agg(name, ' ' ORDER BY cookie) FROM pgnfs_store.snapshot"))
         .isEqualTo("before after");
+  }
+
+  @Test
+  void snapshotThatARestoreTakesGetsANewCookie() {
+    admin.create("wanted");
+    sql.run("SELECT " + OLD_COOKIES);
+
+    String backup = admin.restore("wanted");
+
+    assertThat(sql.text("SELECT string_agg(name, ' ' ORDER BY cookie) FROM pgnfs_store.snapshot"))
+        .isEqualTo("wanted " + backup);
   }
 
   private void assertAllAreWhole() {

@@ -134,6 +134,7 @@ BEGIN
   -- New ones queue behind us, so we soon give up, and the caller tries again.
   PERFORM set_config('lock_timeout', '250ms', true);
   PERFORM pg_advisory_xact_lock(~v);
+  PERFORM catch_up_sequences(v); -- The backup draws a cookie.
   PERFORM set_config('lock_timeout', '0', true);
   -- The limit on snapshots does not apply, or a volume that has reached it could not be restored.
   INSERT INTO snapshot (volume_id, name) VALUES (v, p_backup);
