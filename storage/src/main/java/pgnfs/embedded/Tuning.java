@@ -62,8 +62,7 @@ final class Tuning {
         log,
         log,
         // A checkpoint that is spread out sleeps for 100 ms at a time, in which VACUUM can write
-        // more
-        // than a small log holds.
+        // more than a small log holds.
         log < 512 ? "0" : "0.9");
   }
 }

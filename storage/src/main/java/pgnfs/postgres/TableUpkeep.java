@@ -179,8 +179,7 @@ public final class TableUpkeep implements AutoCloseable {
                 + limit.toMillis());
         if (database.reserve().freeBytes().orElse(Long.MAX_VALUE) < TIGHT_BYTES) {
           // VACUUM logs each page that it changes, and could outrun the checkpoints and fill the
-          // disk.
-          // It sleeps after 100 such pages, so this allows it one max_wal_size a second.
+          // disk. It sleeps after 100 such pages, so this allows it one max_wal_size a second.
           statement.execute(
               """
               SELECT set_config('vacuum_cost_delay',
