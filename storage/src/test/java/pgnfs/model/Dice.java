@@ -88,17 +88,24 @@ final class Dice {
   }
 
   InodeId special() {
-    return file(node -> node.type != FileType.REGULAR && !node.isDirectory());
+    return file(Dice::isSpecial);
+  }
+
+  private static boolean isSpecial(Node node) {
+    return node.type != FileType.REGULAR && !node.isDirectory();
   }
 
   /** Draws a file that is mostly of the wanted sort, and sometimes another or a stale one. */
   InodeId file(Predicate<Node> wanted) {
-    if (percent(3)) {
+    if (percent(4)) {
       return stale();
     }
     List<Node> fitting = tree.nodes().stream().filter(wanted).toList();
     if (fitting.isEmpty() || percent(6)) {
-      return oneOf(tree.nodes()).id;
+      // Special files are few, so their refusals would seldom be reached without a share of their
+      // own.
+      List<Node> special = tree.nodes().stream().filter(Dice::isSpecial).toList();
+      return oneOf(special.isEmpty() || percent(60) ? tree.nodes() : special).id;
     }
     // Old files are favoured, so that some grow a long history.
     return fitting.get((int) (fitting.size() * Math.pow(random.nextDouble(), 2.5))).id;
