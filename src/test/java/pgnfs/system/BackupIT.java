@@ -15,7 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;

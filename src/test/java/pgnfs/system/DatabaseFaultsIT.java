@@ -18,15 +18,15 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.db.Database;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.Pin;
+import pgnfs.model.Inode;
+import pgnfs.store.Pin;
 import pgnfs.testing.Relay;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestDatabase;
-import pgnfs.tree.Inode;
 import pgnfs.wire.Nfs3Client;
 
 /** What a server does about a database that is not as it should be. */

@@ -49,7 +49,7 @@ class FaultsIT {
     Path jar =
         Mutant.of(
             sandbox,
-            "storage/src/main/java/pgnfs/volume/Lease.java",
+            "storage/src/main/java/pgnfs/leader/Lease.java",
             Map.of(
                 "term.expiry() - ticker.read() > 0 && !isEnded()",
                 "departures != null && !isEnded()",

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import pgnfs.postgres.DatabaseAddress;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.system.KernelShell.Place;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
-import pgnfs.postgres.DatabaseAddress;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 

@@ -9,10 +9,10 @@ import java.time.InstantSource;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.admin.Catalog;
+import pgnfs.admin.NewVolume;
+import pgnfs.db.Database;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Catalog;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.NewVolume;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.TestDatabase;
 

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.testing.AsRoot;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.RpcClient;

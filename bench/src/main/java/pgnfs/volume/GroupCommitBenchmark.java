@@ -12,7 +12,7 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
-import pgnfs.tree.Creation;
+import pgnfs.posix.Creation;
 
 /** One durable commit of so many creates in one directory, with no threads to gather. */
 public class GroupCommitBenchmark extends OnDatabase {

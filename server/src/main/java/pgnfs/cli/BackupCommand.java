@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
 import pgnfs.transfer.Place;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -1,11 +1,11 @@
 package pgnfs.cli;
 
 import java.util.List;
+import pgnfs.admin.VolumeSummary;
+import pgnfs.db.SetupException;
 import pgnfs.fs.VolumeName;
 import pgnfs.log.Printable;
 import pgnfs.maintenance.Checker;
-import pgnfs.postgres.SetupException;
-import pgnfs.postgres.VolumeSummary;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -2,11 +2,11 @@ package pgnfs.cli;
 
 import java.nio.file.Path;
 import java.util.Optional;
+import pgnfs.db.Database;
+import pgnfs.db.FreeSpace;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.FreeSpace;
 
 /**
  * The database that a command works on. An embedded one runs at least until this is closed.

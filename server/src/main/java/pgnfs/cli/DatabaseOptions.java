@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.SetupException;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.SetupException;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;

@@ -1,7 +1,7 @@
 package pgnfs.cli;
 
 import com.google.common.primitives.Ints;
-import pgnfs.postgres.Citus;
+import pgnfs.db.Citus;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;

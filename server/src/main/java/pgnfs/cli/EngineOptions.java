@@ -1,6 +1,6 @@
 package pgnfs.cli;
 
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
 import pgnfs.service.Engine;
 import picocli.CommandLine.Option;
 

@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.SetupException;
 import pgnfs.export.Exports;
-import pgnfs.postgres.SetupException;
 import picocli.CommandLine.Option;
 
 /** The flags that say which clients are let in. */

@@ -11,11 +11,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.SetupException;
 import pgnfs.http.Response;
 import pgnfs.http.WebServer;
 import pgnfs.log.Addresses;
 import pgnfs.log.Logs;
-import pgnfs.postgres.SetupException;
 import pgnfs.thread.Daemons;
 
 /**

@@ -3,11 +3,11 @@ package pgnfs.cli;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.SetupException;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.SetupException;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.Transfer;
-import pgnfs.tree.TreePath;
+import pgnfs.transfer.TreePath;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -1,9 +1,9 @@
 package pgnfs.cli;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Sizes;
 import pgnfs.cache.CacheSizes;
-import pgnfs.fs.Sizes;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
 import picocli.CommandLine.Option;
 
 /** The flags that divide the heap among the caches and the write buffer. */

@@ -8,10 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.FsException;
 import pgnfs.transfer.Place;
-import pgnfs.tree.TreePath;
+import pgnfs.transfer.TreePath;
 import picocli.CommandLine.TypeConversionException;
 
 /**

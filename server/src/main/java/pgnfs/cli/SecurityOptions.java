@@ -2,8 +2,8 @@ package pgnfs.cli;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.SetupException;
 import pgnfs.kerberos.Kerberos;
-import pgnfs.postgres.SetupException;
 import pgnfs.rpc.RpcSecurity;
 import pgnfs.tls.Certificates;
 import picocli.CommandLine.Option;

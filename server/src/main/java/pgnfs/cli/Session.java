@@ -1,12 +1,12 @@
 package pgnfs.cli;
 
 import java.util.function.Consumer;
+import pgnfs.admin.Catalog;
+import pgnfs.admin.VolumeAdmin;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Catalog;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.VolumeAdmin;
 
 /**
  * A short command's use of the database.

@@ -6,8 +6,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.SetupException;
 import pgnfs.log.Logs;
-import pgnfs.postgres.SetupException;
 
 /**
  * Turns SIGTERM and Ctrl-C into a request, which the main thread answers by closing what it opened.

@@ -2,10 +2,10 @@ package pgnfs.cli;
 
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import pgnfs.fs.Sizes;
+import pgnfs.admin.VolumeAdmin;
+import pgnfs.base.Sizes;
+import pgnfs.db.SetupException;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.SetupException;
-import pgnfs.postgres.VolumeAdmin;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -9,8 +9,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import pgnfs.fs.Sizes;
-import pgnfs.postgres.SetupException;
+import pgnfs.base.Sizes;
+import pgnfs.db.SetupException;
 import pgnfs.transfer.Report;
 
 /** Tells a person how an import or export is going, all on standard error. */

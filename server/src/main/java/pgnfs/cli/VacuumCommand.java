@@ -1,8 +1,8 @@
 package pgnfs.cli;
 
+import pgnfs.db.SetupException;
 import pgnfs.log.Printable;
 import pgnfs.maintenance.Cleanup;
-import pgnfs.postgres.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 

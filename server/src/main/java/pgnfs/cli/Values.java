@@ -11,7 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgnfs.fs.Sizes;
+import pgnfs.base.Sizes;
 import pgnfs.fs.VolumeName;
 import pgnfs.volume.Durability;
 import picocli.CommandLine.ITypeConverter;

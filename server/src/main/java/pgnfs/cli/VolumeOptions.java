@@ -2,9 +2,9 @@ package pgnfs.cli;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import pgnfs.postgres.Compression;
-import pgnfs.postgres.VolumeChange;
-import pgnfs.postgres.VolumePolicy;
+import pgnfs.admin.VolumeChange;
+import pgnfs.model.Compression;
+import pgnfs.store.VolumePolicy;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 

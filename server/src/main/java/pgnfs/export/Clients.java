@@ -4,7 +4,7 @@ import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
 import java.math.BigInteger;
 import java.net.InetAddress;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * The clients that a rule is for: one address, a network, or everybody.

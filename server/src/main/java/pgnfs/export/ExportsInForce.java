@@ -3,8 +3,8 @@ package pgnfs.export;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.SetupException;
 import pgnfs.log.Logs;
-import pgnfs.postgres.SetupException;
 
 /** The rules in force, which a reload replaces only by rules that have no mistake. */
 public final class ExportsInForce implements Supplier<Exports> {

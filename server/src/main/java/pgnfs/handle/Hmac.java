@@ -3,7 +3,7 @@ package pgnfs.handle;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Arrays;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * HMAC-SHA256 that hashes its two padded keys once, as RFC 2104 4 suggests. The JDK's does that for

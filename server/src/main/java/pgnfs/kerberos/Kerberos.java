@@ -14,9 +14,9 @@ import org.ietf.jgss.GSSException;
 import org.ietf.jgss.GSSManager;
 import org.ietf.jgss.Oid;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.db.SetupException;
 import pgnfs.fs.Caller;
-import pgnfs.postgres.SetupException;
 import pgnfs.watch.Watched;
 
 /** Accepts tickets for the services in a keytab. It never calls a KDC. */

@@ -15,9 +15,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.db.SetupException;
 import pgnfs.fs.Caller;
-import pgnfs.postgres.SetupException;
 import pgnfs.watch.OddCharacters;
 
 /** The users of principals, from lines such as {@code alice@EXAMPLE.COM 1000 100,27}. */

@@ -9,7 +9,7 @@ import com.google.common.primitives.UnsignedLong;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /** What one client has reclaimed. It is stored as the subject and the two ends of each range. */
 final class Claims {

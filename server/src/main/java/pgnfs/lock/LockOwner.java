@@ -1,7 +1,7 @@
 package pgnfs.lock;
 
 import java.net.InetAddress;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * Who holds a lock. Owners are told apart by {@code equals}, and never conflict with themselves.

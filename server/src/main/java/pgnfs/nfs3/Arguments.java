@@ -2,8 +2,8 @@ package pgnfs.nfs3;
 
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewTime;
 import pgnfs.xdr.XdrReader;

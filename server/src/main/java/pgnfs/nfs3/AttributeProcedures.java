@@ -1,8 +1,8 @@
 package pgnfs.nfs3;
 
+import pgnfs.base.Bytes;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Changed;
 import pgnfs.fs.FileType;
 import pgnfs.lock.Share;

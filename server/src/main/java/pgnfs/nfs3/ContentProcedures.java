@@ -1,6 +1,6 @@
 package pgnfs.nfs3;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Data;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Stability;

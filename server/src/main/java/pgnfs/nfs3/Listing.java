@@ -1,8 +1,8 @@
 package pgnfs.nfs3;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.handle.Handles;

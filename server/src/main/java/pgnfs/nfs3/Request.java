@@ -2,11 +2,11 @@ package pgnfs.nfs3;
 
 import java.util.ArrayList;
 import java.util.List;
+import pgnfs.base.Bytes;
 import pgnfs.export.Gatekeeper;
 import pgnfs.export.Lack;
 import pgnfs.export.Verdict;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
 import pgnfs.fs.FsError;

@@ -2,7 +2,7 @@ package pgnfs.nfs3;
 
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.Usage;

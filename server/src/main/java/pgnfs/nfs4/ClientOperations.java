@@ -1,7 +1,7 @@
 package pgnfs.nfs4;
 
 import java.util.stream.LongStream;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.nfs4.state.ClientIds;
 import pgnfs.nfs4.state.Identity;
 import pgnfs.nfs4.state.Principal;

@@ -1,6 +1,6 @@
 package pgnfs.nfs4;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Found;
 import pgnfs.fs.Name;
 import pgnfs.handle.FileHandle;

@@ -1,6 +1,6 @@
 package pgnfs.nfs4;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.lock.ByteRange;
 import pgnfs.nfs4.state.Locks;
 import pgnfs.nfs4.state.Owner;

@@ -3,8 +3,8 @@ package pgnfs.nfs4;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Created;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileType;

@@ -2,7 +2,7 @@ package pgnfs.nfs4;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.NewFile;
 import pgnfs.lock.Share;
 import pgnfs.nfs4.state.StateId;

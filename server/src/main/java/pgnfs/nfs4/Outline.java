@@ -2,7 +2,7 @@ package pgnfs.nfs4;
 
 import java.util.ArrayList;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.OwnerNames;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;

@@ -3,7 +3,7 @@ package pgnfs.nfs4;
 import com.google.common.primitives.UnsignedInts;
 import java.util.ArrayList;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.nfs4.state.Channel;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;

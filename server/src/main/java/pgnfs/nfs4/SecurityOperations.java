@@ -2,7 +2,7 @@ package pgnfs.nfs4;
 
 import java.util.HexFormat;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.rpc.Credential;
 import pgnfs.rpc.Flavor;
 import pgnfs.xdr.XdrReader;

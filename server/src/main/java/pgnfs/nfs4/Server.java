@@ -1,7 +1,7 @@
 package pgnfs.nfs4;
 
+import pgnfs.base.Bytes;
 import pgnfs.export.Gatekeeper;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.ServerState;

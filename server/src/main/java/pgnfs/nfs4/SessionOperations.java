@@ -2,7 +2,7 @@ package pgnfs.nfs4;
 
 import java.util.List;
 import java.util.Optional;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.nfs4.state.BackChannel;
 import pgnfs.nfs4.state.Channel;
 import pgnfs.nfs4.state.Refusal;

@@ -1,7 +1,7 @@
 package pgnfs.nfs4;
 
 import com.google.common.primitives.UnsignedInts;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Changed;
 import pgnfs.fs.Name;
 import pgnfs.nfs4.state.Refusal;

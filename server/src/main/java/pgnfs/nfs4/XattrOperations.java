@@ -2,7 +2,7 @@ package pgnfs.nfs4;
 
 import com.google.common.primitives.UnsignedLongs;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;

@@ -1,9 +1,9 @@
 package pgnfs.nlm;
 
+import pgnfs.base.Bytes;
 import pgnfs.export.Gatekeeper;
 import pgnfs.export.Grant;
 import pgnfs.fs.Access;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Volumes;

@@ -3,7 +3,7 @@ package pgnfs.nlm;
 import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.rpc.RpcCall;
 import pgnfs.xdr.XdrReader;
 

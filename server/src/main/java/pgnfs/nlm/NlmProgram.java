@@ -3,7 +3,7 @@ package pgnfs.nlm;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.handle.BadHandle;

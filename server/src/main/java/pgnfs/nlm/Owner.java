@@ -1,7 +1,7 @@
 package pgnfs.nlm;
 
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.lock.LockOwner;
 
 /**

@@ -1,6 +1,6 @@
 package pgnfs.nlm;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.lock.ByteRange;
 import pgnfs.rpc.RpcCall;
 import pgnfs.xdr.XdrReader;

@@ -1,7 +1,7 @@
 package pgnfs.nlm;
 
 import java.net.InetAddress;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.lock.LockOwner;
 import pgnfs.lock.Share;
 import pgnfs.rpc.RpcCall;

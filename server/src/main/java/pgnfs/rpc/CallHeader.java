@@ -1,6 +1,6 @@
 package pgnfs.rpc;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 

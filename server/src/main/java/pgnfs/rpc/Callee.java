@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;

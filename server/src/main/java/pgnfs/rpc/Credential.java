@@ -1,7 +1,7 @@
 package pgnfs.rpc;
 
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.OwnerNames;
 

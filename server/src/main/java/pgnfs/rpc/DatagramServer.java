@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;

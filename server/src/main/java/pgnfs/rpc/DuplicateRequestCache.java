@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 
 /**

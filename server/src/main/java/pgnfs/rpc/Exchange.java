@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.WouldBlock;
 import pgnfs.xdr.XdrWriter;

@@ -12,7 +12,7 @@ import java.util.Optional;
 import org.ietf.jgss.GSSException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.kerberos.SecurityContext;
 import pgnfs.log.Throttle;

@@ -6,7 +6,7 @@ import com.google.common.cache.CacheBuilder;
 import java.security.SecureRandom;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.kerberos.SecurityContext;
 
 /** The security contexts that clients have made. A client whose context has gone makes another. */

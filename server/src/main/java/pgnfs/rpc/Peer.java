@@ -1,7 +1,7 @@
 package pgnfs.rpc;
 
 import java.net.InetSocketAddress;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * An open connection that has carried a call, and what it has moved so far.

@@ -3,7 +3,7 @@ package pgnfs.rpc;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /** A client's connection, as programs see it. Safe for use by many threads. */
 public interface RpcConnection {

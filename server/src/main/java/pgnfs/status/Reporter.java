@@ -16,9 +16,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.ProcessReports;
-import pgnfs.postgres.SetupException;
+import pgnfs.admin.ProcessReports;
+import pgnfs.db.Database;
+import pgnfs.db.SetupException;
 import pgnfs.thread.Daemons;
 
 /**

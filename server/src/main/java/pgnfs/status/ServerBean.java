@@ -3,8 +3,8 @@ package pgnfs.status;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
+import pgnfs.db.SetupException;
 import pgnfs.export.ExportsInForce;
-import pgnfs.postgres.SetupException;
 import pgnfs.volume.ActiveStorage;
 
 /** The operations of the server's MBean. */

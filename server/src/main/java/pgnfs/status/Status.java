@@ -12,12 +12,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import pgnfs.postgres.Catalog;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.ProcessReports;
-import pgnfs.postgres.ReadOnly;
-import pgnfs.postgres.VolumeSummary;
+import pgnfs.admin.Catalog;
+import pgnfs.admin.ProcessReports;
+import pgnfs.admin.VolumeSummary;
+import pgnfs.db.Database;
+import pgnfs.db.ReadOnly;
+import pgnfs.maintenance.MaintenanceRecords;
 
 /**
  * What the database knows of every server and volume. Its fields are those of the JSON that

@@ -12,9 +12,9 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
-import pgnfs.pem.Pem;
-import pgnfs.pem.PemException;
-import pgnfs.postgres.SetupException;
+import pgnfs.base.pem.Pem;
+import pgnfs.base.pem.PemException;
+import pgnfs.db.SetupException;
 import pgnfs.watch.Watched;
 
 /** The server's certificate, and the authorities that it trusts for clients', as of now. */

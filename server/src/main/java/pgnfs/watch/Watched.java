@@ -14,9 +14,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.db.SetupException;
 import pgnfs.log.Logs;
-import pgnfs.postgres.SetupException;
 import pgnfs.thread.Daemons;
 
 /**

@@ -3,7 +3,7 @@ package pgnfs.xdr;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * Encodes one message. Large runs of bytes are kept by reference, so file contents are not copied

@@ -11,7 +11,7 @@ import static pgnfs.wire.StateOps.TO_END;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.FileOps;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.Nfs4Reply;

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.Fattr;
 import pgnfs.wire.FileOps;
 import pgnfs.wire.Nfs3Client;

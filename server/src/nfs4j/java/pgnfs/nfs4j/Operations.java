@@ -31,7 +31,7 @@ import org.dcache.nfs.v4.xdr.verifier4;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Unavailable;
 import pgnfs.lock.TooManyLocks;

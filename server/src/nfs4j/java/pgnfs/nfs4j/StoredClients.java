@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.dcache.nfs.status.NoGraceException;
 import org.dcache.nfs.v4.ClientRecoveryStore;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.lock.Grace;
 import pgnfs.nfs4.state.Principal;

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import org.dcache.oncrpc4j.xdr.Xdr;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Function;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;

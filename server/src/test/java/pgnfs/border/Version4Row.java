@@ -21,7 +21,7 @@ import static pgnfs.wire.Stateid.ANONYMOUS;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.ClientOps;
 import pgnfs.wire.Fattr;
 import pgnfs.wire.FileOps;

@@ -7,8 +7,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.base.Sizes;
 import pgnfs.cache.CacheSizes;
-import pgnfs.fs.Sizes;
 import picocli.CommandLine;
 import picocli.CommandLine.TypeConversionException;
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.rpc.RecordsTarget;
 import pgnfs.testing.TestDatabase;
 

@@ -1,7 +1,7 @@
 package pgnfs.fuzz;
 
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /** What Jazzer needs beside a class's static {@code fuzzerTestOneInput}. */
 record Target(Class<?> type, List<Bytes> seeds) {

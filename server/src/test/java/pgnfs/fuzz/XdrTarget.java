@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Optional;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.Op;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.hash.Hashing;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.testing.AsRoot;
 
 class HmacTest {

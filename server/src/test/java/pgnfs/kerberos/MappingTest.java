@@ -10,9 +10,9 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.db.SetupException;
 import pgnfs.fs.Caller;
-import pgnfs.postgres.SetupException;
 
 class MappingTest {
   private static PrincipalTable parse(String text) {

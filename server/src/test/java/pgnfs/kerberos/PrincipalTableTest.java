@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgnfs.fs.Bytes;
-import pgnfs.postgres.SetupException;
+import pgnfs.base.Bytes;
+import pgnfs.db.SetupException;
 
 /** A line that could match no ticket must not be taken, or its user would become anonymous. */
 class PrincipalTableTest {

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.service.ServiceFixture;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.xdr.XdrReader;

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.service.ServiceFixture;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.Nfs3Client.Change;

@@ -18,7 +18,7 @@ import static pgnfs.wire.Stateid.ANONYMOUS;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.Fattr;
 import pgnfs.wire.Nfs4Client;
 

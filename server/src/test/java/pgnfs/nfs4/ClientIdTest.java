@@ -21,7 +21,7 @@ import static pgnfs.wire.Nfs4Status.STALE_CLIENTID;
 
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.ClientOps.Exchanged;
 import pgnfs.wire.ClientOps.Limits;
 import pgnfs.wire.ClientOps.NewSession;

@@ -72,7 +72,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.testing.Eventually;
 import pgnfs.wire.Fattr;
 import pgnfs.wire.FileOps.Content;

@@ -20,7 +20,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.service.NfsService;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.OpenFile;

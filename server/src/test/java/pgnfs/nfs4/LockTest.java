@@ -26,7 +26,7 @@ import static pgnfs.wire.StateOps.releaseLockOwner;
 
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.testing.Eventually;
 import pgnfs.wire.FileOps.Content;
 import pgnfs.wire.Nfs4Client;

@@ -69,7 +69,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.Fattr;
 import pgnfs.wire.FileOps.Entries;
 import pgnfs.wire.FileOps.Listed;

@@ -16,7 +16,7 @@ import static pgnfs.wire.Stateid.ANONYMOUS;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.Fattr;
 import pgnfs.wire.Nfs4Client;
 

@@ -33,7 +33,7 @@ import static pgnfs.wire.StateOps.openDowngrade;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.Nfs4Reply;
 import pgnfs.wire.Op;

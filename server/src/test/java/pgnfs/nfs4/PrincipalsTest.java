@@ -24,7 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.wire.ClientOps;
 import pgnfs.wire.FileOps;

@@ -38,7 +38,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.testing.Eventually;
 import pgnfs.wire.ClientOps.Exchanged;
 import pgnfs.wire.ClientOps.Limits;

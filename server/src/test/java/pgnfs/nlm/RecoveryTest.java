@@ -7,7 +7,7 @@ import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.testing.Eventually;
 import pgnfs.xdr.XdrReader;
 

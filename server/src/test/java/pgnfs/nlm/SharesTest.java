@@ -13,7 +13,7 @@ import java.net.InetAddress;
 import java.time.Duration;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.FileOps;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.Nfs4Client;

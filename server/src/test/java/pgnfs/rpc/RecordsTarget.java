@@ -7,7 +7,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.wire.Op;
 import pgnfs.wire.RpcClient;
 import pgnfs.xdr.XdrException;

@@ -10,7 +10,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.metrics.CallMeters;
 import pgnfs.rpc.Peer;
 import pgnfs.rpc.RpcCall;

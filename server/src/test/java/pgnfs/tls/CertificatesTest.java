@@ -10,7 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
 import pgnfs.wire.Authority;
 
 class CertificatesTest {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Ints;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 
 /** The NFSv4 operations on client ids and sessions. */

@@ -3,7 +3,7 @@ package pgnfs.wire;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 
 /** A fattr4: attribute numbers in rising order, and their encoded values. */

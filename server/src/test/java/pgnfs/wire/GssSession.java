@@ -12,7 +12,7 @@ import org.ietf.jgss.GSSManager;
 import org.ietf.jgss.GSSName;
 import org.ietf.jgss.MessageProp;
 import org.ietf.jgss.Oid;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 
 /** A client's side of one RPCSEC_GSS context. It turns plain calls into signed ones, and back. */

@@ -1,7 +1,7 @@
 package pgnfs.wire;
 
 import com.google.common.collect.ObjectArrays;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /** A client of any minor version, with its id and, from version 4.1 on, a session. */
 public final class Nfs4Client {

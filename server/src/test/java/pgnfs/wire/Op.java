@@ -1,7 +1,7 @@
 package pgnfs.wire;
 
 import java.util.function.Function;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

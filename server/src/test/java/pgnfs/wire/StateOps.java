@@ -1,7 +1,7 @@
 package pgnfs.wire;
 
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 
 /** The NFSv4 operations on opens and locks. */

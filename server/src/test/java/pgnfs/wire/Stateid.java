@@ -1,6 +1,6 @@
 package pgnfs.wire;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 
 /** A stateid4, whose last twelve bytes mean nothing to a client. */

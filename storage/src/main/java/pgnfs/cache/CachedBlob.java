@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
-import pgnfs.tree.BlobPart;
-import pgnfs.tree.Extent;
-import pgnfs.tree.Run;
+import pgnfs.base.Bytes;
+import pgnfs.model.BlobPart;
+import pgnfs.model.Extent;
+import pgnfs.model.Run;
 
 /**
  * Some or all of a blob's segments. Never changed once built. In one array, a blob of 1 MiB would

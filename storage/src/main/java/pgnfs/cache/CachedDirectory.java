@@ -11,8 +11,8 @@ import java.util.Optional;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Name;
-import pgnfs.tree.Entry;
-import pgnfs.tree.EntryPage;
+import pgnfs.model.Entry;
+import pgnfs.model.EntryPage;
 
 /**
  * What is known of one directory: some names, some absent names, and its whole listing up to some

@@ -8,8 +8,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
-import pgnfs.tree.Stripe;
-import pgnfs.tree.Xattrs;
+import pgnfs.model.Stripe;
+import pgnfs.model.Xattrs;
 
 /** The caches that all volumes share. */
 public final class Caches {

@@ -3,7 +3,7 @@ package pgnfs.cache;
 import com.google.common.collect.ImmutableList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import pgnfs.tree.Inode;
+import pgnfs.model.Inode;
 
 /**
  * The cached inodes among 32 consecutive numbers. They share one entry of the cache, since that is

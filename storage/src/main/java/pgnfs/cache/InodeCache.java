@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.github.benmanes.caffeine.cache.Cache;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
-import pgnfs.tree.Inode;
+import pgnfs.model.Inode;
 
 /** Keeps inodes, and evicts them by the block. */
 final class InodeCache {

@@ -5,7 +5,7 @@ import com.google.common.hash.Hashing;
 import com.google.common.math.IntMath;
 import java.security.SecureRandom;
 import java.util.Arrays;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Name;
 
 /**

@@ -3,13 +3,13 @@ package pgnfs.cache;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import pgnfs.base.Bytes;
+import pgnfs.base.Nanos;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileType;
 import pgnfs.fs.InodeId;
-import pgnfs.tree.Inode;
-import pgnfs.tree.Nanos;
+import pgnfs.model.Inode;
 
 /**
  * The form of an inode in the cache, which takes about 40 bytes and its name where the objects take

@@ -3,11 +3,11 @@ package pgnfs.cache;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import pgnfs.tree.Blob;
-import pgnfs.tree.BlobPart;
-import pgnfs.tree.Inode;
-import pgnfs.tree.Stripe;
-import pgnfs.tree.Xattrs;
+import pgnfs.model.Blob;
+import pgnfs.model.BlobPart;
+import pgnfs.model.Inode;
+import pgnfs.model.Stripe;
+import pgnfs.model.Xattrs;
 
 /**
  * One volume's view of the caches. Any thread may read it and add blobs. Other changes come from

@@ -12,7 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
 
 /**
  * The operating-system user that PostgreSQL runs as: the caller, unless that is root, whom

@@ -12,7 +12,7 @@ import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
 
 /** Says where to look for PostgreSQL's programs, and finds those of the right major version. */
 public final class Binaries {

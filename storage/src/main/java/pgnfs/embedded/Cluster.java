@@ -18,7 +18,7 @@ import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
 
 /** Creates, starts and stops PostgreSQL's own directory. The caller keeps other processes out. */
 final class Cluster {

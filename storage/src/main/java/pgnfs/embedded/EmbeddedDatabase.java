@@ -27,9 +27,9 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.FreeSpace;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.FreeSpace;
+import pgnfs.db.SetupException;
+import pgnfs.db.url.DatabaseAddress;
 
 /**
  * One process's use of the PostgreSQL server in a data directory.

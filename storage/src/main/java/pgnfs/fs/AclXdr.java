@@ -5,6 +5,7 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Ace.Who;
 
 /**

@@ -2,6 +2,7 @@ package pgnfs.fs;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 
 /**
  * A client that may hold state, and so may reclaim it after a restart.

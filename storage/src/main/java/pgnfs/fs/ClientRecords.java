@@ -1,6 +1,7 @@
 package pgnfs.fs;
 
 import java.util.List;
+import pgnfs.base.Bytes;
 
 /**
  * What a server remembers across restarts about its clients. A change is durable when it returns.

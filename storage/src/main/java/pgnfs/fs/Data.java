@@ -1,6 +1,7 @@
 package pgnfs.fs;
 
 import java.util.List;
+import pgnfs.base.Bytes;
 
 /**
  * The result of a read.

@@ -1,6 +1,7 @@
 package pgnfs.fs;
 
 import java.util.List;
+import pgnfs.base.Bytes;
 
 /**
  * One volume, with every POSIX rule enforced. Safe for use by many threads.

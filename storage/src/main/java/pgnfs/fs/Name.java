@@ -1,5 +1,7 @@
 package pgnfs.fs;
 
+import pgnfs.base.Bytes;
+
 /** The name of a directory entry: any bytes but a slash or zero, and neither "." nor "..". */
 public record Name(Bytes bytes) implements Comparable<Name> {
   public static final int MAX_BYTES = 255;

@@ -2,6 +2,8 @@ package pgnfs.fs;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import pgnfs.base.Bytes;
+
 /** What to create. Unless a kind says otherwise, a name that is taken is {@code EXISTS}. */
 public sealed interface NewFile {
   NewFile REGULAR = new Plain(FileType.REGULAR, Device.NONE);

@@ -3,6 +3,7 @@ package pgnfs.fs;
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Longs;
 import java.util.Optional;
+import pgnfs.base.Bytes;
 
 /** Resolves the text by which NFSv4 gives a user or a group (RFC 8881 5.9). */
 public interface OwnerNames {

@@ -1,5 +1,7 @@
 package pgnfs.fs;
 
+import pgnfs.base.Bytes;
+
 /** The name of a user's extended attribute, without the "user." that Linux puts before it. */
 public record XattrName(Bytes bytes) implements Comparable<XattrName> {
   /** Linux allows 255 bytes with the prefix. */

@@ -1,4 +1,4 @@
-/** The file system API: its operations, values and errors. Uses no other package of pgnfs. */
+/** The file system API: its operations, values and errors. Uses base. */
 @NullMarked
 package pgnfs.fs;
 

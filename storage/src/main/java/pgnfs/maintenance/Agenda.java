@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import pgnfs.postgres.MaintenanceRecords;
 
 /**
  * Decides when each task is due for one volume. A pass that looks at the whole volume is followed

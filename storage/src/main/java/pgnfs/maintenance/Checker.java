@@ -8,14 +8,13 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
+import pgnfs.db.Database;
 import pgnfs.fs.FsException;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.BlobTable;
-import pgnfs.postgres.CheckQueries;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.Pin;
-import pgnfs.postgres.StoredBlob;
-import pgnfs.tree.Inode;
+import pgnfs.model.Inode;
+import pgnfs.store.BlobTable;
+import pgnfs.store.Pin;
+import pgnfs.store.StoredBlob;
 
 /**
  * Verifies one state of a volume while it is in use. It reads a pin in batches, and in memory keeps

@@ -12,16 +12,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Sizes;
+import pgnfs.base.Sizes;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.Reserve;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.BlobMover;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Reserve;
-import pgnfs.postgres.Space;
-import pgnfs.postgres.TableUpkeep;
+import pgnfs.store.Space;
 
 /**
  * Runs all maintenance now, for the volumes of every server, and without resting. For one thread.

@@ -8,10 +8,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.VolumeId;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Space;
+import pgnfs.store.Space;
 
 /**
  * Records each pass in the database and with the observer, and logs failures without repeating

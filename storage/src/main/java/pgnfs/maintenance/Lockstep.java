@@ -2,9 +2,7 @@ package pgnfs.maintenance;
 
 import com.google.common.primitives.Longs;
 import java.util.List;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.TableUpkeep;
+import pgnfs.db.DatabaseException;
 
 /**
  * Vacuums the blobs right behind a sweep, while the pages that it has emptied are still in

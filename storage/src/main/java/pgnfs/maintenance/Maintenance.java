@@ -12,11 +12,9 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.VolumeId;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.TableUpkeep;
 
 /**
  * A server's maintenance in the background. VACUUM has a thread of its own, as it may take long.

@@ -16,17 +16,16 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.postgres.BlobTable;
-import pgnfs.postgres.Compression;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.StoredBlob;
-import pgnfs.postgres.StripeTables;
-import pgnfs.tree.Extent;
-import pgnfs.tree.Ids;
-import pgnfs.tree.Stripe;
+import pgnfs.model.Compression;
+import pgnfs.model.Extent;
+import pgnfs.model.Ids;
+import pgnfs.model.Stripe;
+import pgnfs.store.BlobTable;
+import pgnfs.store.StoredBlob;
 
 /**
  * A pass that rewrites stripes whose extents are many, or keep blobs that are mostly dead. Each

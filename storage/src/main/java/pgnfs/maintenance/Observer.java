@@ -3,7 +3,7 @@ package pgnfs.maintenance;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
-import pgnfs.postgres.Space;
+import pgnfs.store.Space;
 
 /** Is told how maintenance fares. */
 public interface Observer {

@@ -1,7 +1,7 @@
 package pgnfs.maintenance;
 
 import org.jspecify.annotations.Nullable;
-import pgnfs.postgres.Space;
+import pgnfs.store.Space;
 
 /** One go of a task through a volume, in steps of some tens of milliseconds. */
 interface Pass {

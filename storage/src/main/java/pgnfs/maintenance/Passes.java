@@ -3,12 +3,9 @@ package pgnfs.maintenance;
 import java.time.InstantSource;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
-import pgnfs.postgres.BlobTable;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Sequences;
-import pgnfs.postgres.SpaceTables;
-import pgnfs.postgres.StripeTables;
+import pgnfs.db.Database;
+import pgnfs.store.BlobTable;
+import pgnfs.store.Sequences;
 
 /** Starts the passes of one volume. */
 record Passes(Database database, MaintenanceRecords.Signs volume, InstantSource clock) {

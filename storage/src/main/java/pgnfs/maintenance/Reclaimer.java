@@ -15,9 +15,8 @@ import java.util.Set;
 import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.Database;
 import pgnfs.fs.VolumeId;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.MaintenanceRecords;
 
 /**
  * Runs the passes that are due for a server's volumes. They take a step each in turn, so that a

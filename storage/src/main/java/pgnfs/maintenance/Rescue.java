@@ -5,11 +5,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import pgnfs.postgres.BlobMover;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Reserve;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.Reserve;
 
 /**
  * Gives the room of deleted files back to a full disk, and restores the reserve so that writes go

@@ -1,7 +1,6 @@
 package pgnfs.maintenance;
 
-import pgnfs.postgres.Space;
-import pgnfs.postgres.SpaceTables;
+import pgnfs.store.Space;
 
 /**
  * A pass through all of a volume's blobs. Counting references instead would cost every commit, and

@@ -4,10 +4,8 @@ import com.google.common.base.Stopwatch;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Reserve;
-import pgnfs.postgres.TableUpkeep;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.Reserve;
 
 /**
  * The one way to run VACUUM: with the reserve to fall back on, and recorded.

@@ -14,8 +14,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.TableUpkeep;
 
 /**
  * Vacuums and analyzes pgnfs's tables: each as soon as much of it has changed, and all at an

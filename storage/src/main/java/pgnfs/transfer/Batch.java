@@ -6,11 +6,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import pgnfs.fs.AclXdr;
-import pgnfs.postgres.ImportTables.Link;
-import pgnfs.postgres.ImportTables.Piece;
-import pgnfs.postgres.ImportTables.Whole;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
+import pgnfs.transfer.ImportTables.Link;
+import pgnfs.transfer.ImportTables.Piece;
+import pgnfs.transfer.ImportTables.Whole;
 
 /**
  * Files that are stored together. The order within a batch is lost, so it takes no file whose fate

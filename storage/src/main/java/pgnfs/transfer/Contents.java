@@ -1,8 +1,8 @@
 package pgnfs.transfer;
 
 import java.io.IOException;
-import pgnfs.fs.Bytes;
-import pgnfs.tree.Stripe;
+import pgnfs.base.Bytes;
+import pgnfs.model.Stripe;
 
 /** The data of a regular file. What no region covers is a hole. */
 interface Contents {

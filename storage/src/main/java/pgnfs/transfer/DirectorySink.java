@@ -5,16 +5,14 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Ace;
 import pgnfs.fs.Acl;
 import pgnfs.fs.AclXdr;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.fs.XattrName;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
 
 /**
  * Writes a tree, which must come depth first, into a local directory. A file gets its name only

@@ -1,11 +1,9 @@
 package pgnfs.transfer;
 
 import java.io.IOException;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
 
 /** Walks a local directory, depth first. */
 final class DirectorySource {

@@ -4,9 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Optional;
-import pgnfs.fs.Bytes;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
+import pgnfs.base.Bytes;
 
 /**
  * Remembers where each file with several names was first copied to. A tree of backups can have

@@ -3,15 +3,12 @@ package pgnfs.transfer;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import pgnfs.postgres.ImportTables;
-import pgnfs.postgres.ImportTables.Obstacle;
-import pgnfs.postgres.ImportTables.Outcome;
-import pgnfs.postgres.ImportTables.Piece;
-import pgnfs.postgres.ImportTables.Whole;
-import pgnfs.postgres.TreeTables;
-import pgnfs.tree.Extent;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
+import pgnfs.model.Extent;
+import pgnfs.store.TreeTables;
+import pgnfs.transfer.ImportTables.Obstacle;
+import pgnfs.transfer.ImportTables.Outcome;
+import pgnfs.transfer.ImportTables.Piece;
+import pgnfs.transfer.ImportTables.Whole;
 
 /**
  * A file that takes several transactions. It grows under a partial name, open to nobody, and is

@@ -8,18 +8,16 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
+import pgnfs.base.Nanos;
 import pgnfs.fs.Acl;
 import pgnfs.fs.AclXdr;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.fs.XattrName;
-import pgnfs.tree.Member;
-import pgnfs.tree.Nanos;
-import pgnfs.tree.TreePath;
-import pgnfs.tree.Xattrs;
+import pgnfs.model.Xattrs;
 
 /** Decides what a volume can hold of a file from outside, and reports the rest. */
 final class Limits {

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * The records of a POSIX extended header. Commons Compress decodes them as UTF-8, which would ruin

@@ -19,8 +19,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.HexFormat;
-import pgnfs.fs.Bytes;
-import pgnfs.postgres.SetupException;
+import pgnfs.base.Bytes;
+import pgnfs.db.SetupException;
 
 /** A local path as the bytes that were typed, or "-" for standard input or output. */
 public record Place(Bytes bytes) {

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * Works out the widest mode that can stand in for a POSIX access ACL. The group bits of such a file

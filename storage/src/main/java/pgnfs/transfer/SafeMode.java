@@ -5,13 +5,12 @@ import com.google.common.base.Splitter;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Ace;
 import pgnfs.fs.Ace.Who;
 import pgnfs.fs.Acl;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Rights;
-import pgnfs.tree.Member;
 
 /**
  * Works out the widest mode that can stand in for an NFSv4 ACL without letting anybody do more.

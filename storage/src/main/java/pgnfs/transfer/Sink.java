@@ -2,8 +2,6 @@ package pgnfs.transfer;
 
 import java.io.Closeable;
 import java.io.IOException;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
 
 /** Where a tree is copied to. A {@link Refusal} concerns one file, and the copy goes on. */
 interface Sink extends Closeable {

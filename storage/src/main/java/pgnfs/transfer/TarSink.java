@@ -9,11 +9,9 @@ import java.nio.file.attribute.FileTime;
 import java.util.concurrent.TimeUnit;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarConstants;
+import pgnfs.base.Bytes;
 import pgnfs.fs.AclXdr;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.FileType;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
 
 /** Writes a POSIX (pax) archive, with holes in GNU's sparse format 1.0. */
 final class TarSink implements Sink {

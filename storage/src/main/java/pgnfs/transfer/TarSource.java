@@ -8,13 +8,11 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.regex.Pattern;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsException;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
-import pgnfs.tree.Xattrs;
+import pgnfs.model.Xattrs;
 
 /** Turns the members of a tar archive into files. Owners are taken by number. */
 final class TarSource {

@@ -3,12 +3,11 @@ package pgnfs.transfer;
 import java.io.IOException;
 import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.SetupException;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.Pin;
-import pgnfs.postgres.SetupException;
-import pgnfs.tree.TreePath;
+import pgnfs.store.Pin;
 
 /**
  * Imports into a directory of a volume, and exports from one. Neither needs a server, nor disturbs

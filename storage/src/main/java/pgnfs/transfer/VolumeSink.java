@@ -17,23 +17,19 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.base.Nanos;
+import pgnfs.db.Database;
+import pgnfs.db.SetupException;
 import pgnfs.fs.VolumeName;
 import pgnfs.maintenance.Cleanup;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.ImportLock;
-import pgnfs.postgres.ImportTables;
-import pgnfs.postgres.ImportTables.Link;
-import pgnfs.postgres.ImportTables.Obstacle;
-import pgnfs.postgres.ImportTables.Outcome;
-import pgnfs.postgres.ImportTables.Piece;
-import pgnfs.postgres.ImportTables.Times;
-import pgnfs.postgres.ImportTables.Whole;
-import pgnfs.postgres.SetupException;
-import pgnfs.postgres.TreeTables;
-import pgnfs.tree.Member;
-import pgnfs.tree.Nanos;
-import pgnfs.tree.TreePath;
+import pgnfs.store.TreeTables;
+import pgnfs.transfer.ImportTables.Link;
+import pgnfs.transfer.ImportTables.Obstacle;
+import pgnfs.transfer.ImportTables.Outcome;
+import pgnfs.transfer.ImportTables.Piece;
+import pgnfs.transfer.ImportTables.Times;
+import pgnfs.transfer.ImportTables.Whole;
 
 /**
  * Writes a tree, in any order, into a volume. The caller's thread reads and compresses one batch

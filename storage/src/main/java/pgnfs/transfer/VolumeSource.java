@@ -8,21 +8,19 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.SetupException;
 import pgnfs.fs.Acl;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
-import pgnfs.postgres.BlobTable;
-import pgnfs.postgres.Pin;
-import pgnfs.postgres.SetupException;
-import pgnfs.postgres.TreeTables;
-import pgnfs.tree.Blob;
-import pgnfs.tree.Extent;
-import pgnfs.tree.Inode;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
-import pgnfs.tree.Xattrs;
+import pgnfs.model.Blob;
+import pgnfs.model.Extent;
+import pgnfs.model.Inode;
+import pgnfs.model.Xattrs;
+import pgnfs.store.BlobTable;
+import pgnfs.store.Pin;
+import pgnfs.store.TreeTables;
 
 /** Walks a volume as of one position, depth first. */
 final class VolumeSource {

@@ -17,21 +17,24 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.admin.Catalog;
+import pgnfs.base.Bytes;
 import pgnfs.cache.Caches;
-import pgnfs.fs.Bytes;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.SetupException;
 import pgnfs.fs.ClientRecords;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.Volumes;
+import pgnfs.leader.ClientTable;
+import pgnfs.leader.Lease;
+import pgnfs.leader.ServerRow;
+import pgnfs.leader.StoredClients;
+import pgnfs.leader.Succession;
 import pgnfs.maintenance.Brake;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.maintenance.Maintenance;
-import pgnfs.postgres.Catalog;
-import pgnfs.postgres.ClientTable;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.ServerRow;
-import pgnfs.postgres.SetupException;
 
 /** The storage of a process for as long as it is the active one for its server name. */
 public final class ActiveStorage implements AutoCloseable {

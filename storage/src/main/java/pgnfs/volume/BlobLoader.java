@@ -17,10 +17,11 @@ import pgnfs.cache.CachedBlob;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.postgres.BlobTable;
-import pgnfs.tree.BlobPart;
-import pgnfs.tree.Extent;
-import pgnfs.tree.Run;
+import pgnfs.leader.Lease;
+import pgnfs.model.BlobPart;
+import pgnfs.model.Extent;
+import pgnfs.model.Run;
+import pgnfs.store.BlobTable;
 
 /** Brings the bytes of extents into the data cache. */
 final class BlobLoader {

@@ -14,10 +14,10 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.WouldBlock;
-import pgnfs.postgres.BlobTable;
-import pgnfs.tree.Extent;
-import pgnfs.tree.ReadPlan;
-import pgnfs.tree.Run;
+import pgnfs.model.Extent;
+import pgnfs.model.Run;
+import pgnfs.posix.ReadPlan;
+import pgnfs.store.BlobTable;
 
 /** Fetches the bytes of extents, from the data cache or else from the database. */
 final class BlobReader {

@@ -3,10 +3,11 @@ package pgnfs.volume;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.Unavailable;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.LogListener;
+import pgnfs.leader.Lease;
+import pgnfs.store.LogListener;
 
 /**
  * Has a volume catch up as soon as somebody else commits to it. The chores cover what it misses.

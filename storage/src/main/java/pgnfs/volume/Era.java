@@ -3,7 +3,7 @@ package pgnfs.volume;
 import java.util.concurrent.ThreadLocalRandom;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.VolumeId;
-import pgnfs.postgres.Sequences;
+import pgnfs.store.Sequences;
 
 /**
  * A stretch of time in which a volume's log held only this process's commits, and the database lost

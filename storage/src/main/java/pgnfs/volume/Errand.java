@@ -5,9 +5,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
-import pgnfs.postgres.DatabaseException;
 
 /**
  * A task that runs in the background on request: once at a time, and once more if asked meanwhile.

@@ -8,19 +8,19 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
-import pgnfs.postgres.BlobTable;
-import pgnfs.postgres.Compression;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.StoredBlob;
-import pgnfs.postgres.VolumePolicy;
-import pgnfs.tree.Blob;
-import pgnfs.tree.DirtyFile;
-import pgnfs.tree.DirtyStripe;
-import pgnfs.tree.Draft;
-import pgnfs.tree.Run;
-import pgnfs.tree.Stripe;
+import pgnfs.model.Blob;
+import pgnfs.model.Compression;
+import pgnfs.model.DirtyFile;
+import pgnfs.model.DirtyStripe;
+import pgnfs.model.Run;
+import pgnfs.model.Stripe;
+import pgnfs.posix.Draft;
+import pgnfs.store.BlobTable;
+import pgnfs.store.StoredBlob;
+import pgnfs.store.VolumePolicy;
 
 /**
  * Moves a volume's buffered writes into the database. Large ones are uploaded beside the writer, on

@@ -6,20 +6,20 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.Reserve;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.LogRow;
-import pgnfs.postgres.OutsideCommits;
-import pgnfs.postgres.Reserve;
-import pgnfs.postgres.TreeTables;
-import pgnfs.postgres.VolumeLog;
-import pgnfs.tree.Blob;
-import pgnfs.tree.Draft;
-import pgnfs.tree.DraftContext;
-import pgnfs.tree.Edit;
-import pgnfs.tree.Entry;
-import pgnfs.tree.Xattrs;
+import pgnfs.model.Blob;
+import pgnfs.model.Edit;
+import pgnfs.model.Entry;
+import pgnfs.model.Xattrs;
+import pgnfs.posix.Draft;
+import pgnfs.posix.DraftContext;
+import pgnfs.store.LogRow;
+import pgnfs.store.OutsideCommits;
+import pgnfs.store.TreeTables;
+import pgnfs.store.VolumeLog;
 
 /**
  * Applies a group of changes to a draft, stores it in one transaction, publishes it, and answers.

@@ -17,11 +17,11 @@ import pgnfs.fs.Name;
 import pgnfs.fs.View;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.WouldBlock;
-import pgnfs.postgres.HistoryTables;
-import pgnfs.postgres.Point;
-import pgnfs.postgres.TreeTables;
-import pgnfs.tree.PublishedRows;
-import pgnfs.tree.ViewedRows;
+import pgnfs.model.Point;
+import pgnfs.posix.PublishedRows;
+import pgnfs.posix.ViewedRows;
+import pgnfs.store.HistoryTables;
+import pgnfs.store.TreeTables;
 
 /** The points of one volume's past that can be read, each with a share of the caches. */
 final class History {

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import pgnfs.tree.Holders;
+import pgnfs.posix.Holders;
 
 /**
  * Counts the holds on one volume's files.

@@ -5,9 +5,9 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.Loaded;
-import pgnfs.tree.DirtyFile;
+import pgnfs.db.DatabaseException;
+import pgnfs.model.DirtyFile;
+import pgnfs.store.Loaded;
 
 /** The version of a volume that was published when this object was made. */
 final class LiveVersion implements Version {

@@ -7,16 +7,17 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.LogRow;
-import pgnfs.postgres.OutsideCommits;
-import pgnfs.postgres.Touched;
-import pgnfs.postgres.TreeTables;
-import pgnfs.postgres.VolumeLog;
-import pgnfs.tree.Draft;
-import pgnfs.tree.Inode;
+import pgnfs.leader.Lease;
+import pgnfs.model.Inode;
+import pgnfs.posix.Draft;
+import pgnfs.store.LogRow;
+import pgnfs.store.OutsideCommits;
+import pgnfs.store.Touched;
+import pgnfs.store.TreeTables;
+import pgnfs.store.VolumeLog;
 
 /**
  * Keeps a volume's published state in step with its log, when that has rows which the writer did

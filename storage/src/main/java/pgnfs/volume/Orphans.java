@@ -5,8 +5,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
-import pgnfs.postgres.TreeTables;
-import pgnfs.tree.Names;
+import pgnfs.posix.Names;
+import pgnfs.store.TreeTables;
 
 /** Lets callers hold a volume's files, and deletes those that have neither a name nor a hold. */
 final class Orphans {

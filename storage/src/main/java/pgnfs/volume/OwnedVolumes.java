@@ -7,13 +7,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import pgnfs.admin.Catalog;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Hold;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
-import pgnfs.postgres.Catalog;
 
 /** The volumes that this process's server owns, kept in step with the catalog. */
 final class OwnedVolumes implements Volumes {

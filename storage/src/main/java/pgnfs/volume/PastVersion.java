@@ -6,10 +6,11 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.postgres.Loaded;
-import pgnfs.postgres.Point;
-import pgnfs.postgres.TreeTables;
-import pgnfs.tree.DirtyFile;
+import pgnfs.leader.Lease;
+import pgnfs.model.DirtyFile;
+import pgnfs.model.Point;
+import pgnfs.store.Loaded;
+import pgnfs.store.TreeTables;
 
 /** A point in a volume's history. It never changes, so whatever is loaded of it can be kept. */
 record PastVersion(Point point, VolumeCaches caches, TreeTables tables, Lease lease)

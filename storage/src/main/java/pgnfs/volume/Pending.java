@@ -6,7 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.FsException;
-import pgnfs.tree.Draft;
+import pgnfs.posix.Draft;
 
 /** A change on its way through the writer, and the thread that waits for it. */
 final class Pending<T> {

@@ -6,12 +6,12 @@ import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Unavailable;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.tree.ReadPlan;
-import pgnfs.tree.Stripe;
+import pgnfs.model.Stripe;
+import pgnfs.posix.ReadPlan;
 
 /** Notices files that are read in order from the database, and has their next stripes loaded. */
 final class ReadAhead {

@@ -12,16 +12,16 @@ import pgnfs.cache.CachedDirectory;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.Name;
 import pgnfs.fs.WouldBlock;
-import pgnfs.postgres.Loaded;
-import pgnfs.postgres.TreeTables;
-import pgnfs.tree.DirtyFile;
-import pgnfs.tree.Entry;
-import pgnfs.tree.EntryPage;
-import pgnfs.tree.Extent;
-import pgnfs.tree.Inode;
-import pgnfs.tree.PublishedRows;
-import pgnfs.tree.Stripe;
-import pgnfs.tree.Xattrs;
+import pgnfs.model.DirtyFile;
+import pgnfs.model.Entry;
+import pgnfs.model.EntryPage;
+import pgnfs.model.Extent;
+import pgnfs.model.Inode;
+import pgnfs.model.Stripe;
+import pgnfs.model.Xattrs;
+import pgnfs.posix.PublishedRows;
+import pgnfs.store.Loaded;
+import pgnfs.store.TreeTables;
 
 /**
  * One attempt to read one version of a volume, from the caches or else from the database. It throws

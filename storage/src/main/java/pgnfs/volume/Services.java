@@ -4,8 +4,9 @@ import com.google.common.base.Ticker;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import pgnfs.cache.Caches;
+import pgnfs.db.Database;
+import pgnfs.leader.Lease;
 import pgnfs.maintenance.Brake;
-import pgnfs.postgres.Database;
 
 /**
  * What the volumes of one process share.

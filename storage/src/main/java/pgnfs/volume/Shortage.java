@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.postgres.DatabaseException;
 
 /** Remembers when the database last had no room on its disk. */
 final class Shortage {

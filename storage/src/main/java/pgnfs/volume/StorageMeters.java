@@ -23,12 +23,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import pgnfs.db.Database;
 import pgnfs.fs.VolumeId;
+import pgnfs.maintenance.MaintenanceRecords;
 import pgnfs.maintenance.Observer;
 import pgnfs.maintenance.Task;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.Space;
+import pgnfs.store.Space;
 
 /**
  * Storage's metrics. Their names are a promise to users. Those that read the state of one active

@@ -4,7 +4,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.HistoryTables;
+import pgnfs.store.HistoryTables;
 
 /** What the passing of time asks of a volume. A step that fails does not stop the others. */
 record Tending(VolumeName volume, HistoryTables tables) implements Runnable {

@@ -4,8 +4,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
-import pgnfs.postgres.Loaded;
-import pgnfs.tree.DirtyFile;
+import pgnfs.model.DirtyFile;
+import pgnfs.store.Loaded;
 
 /** The state of a volume that one {@link Reading} reads, and what keeps its caches exact. */
 interface Version {

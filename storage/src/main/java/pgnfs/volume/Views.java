@@ -16,11 +16,11 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.fs.View;
-import pgnfs.postgres.Point;
-import pgnfs.tree.Inode;
-import pgnfs.tree.PublishedRows;
-import pgnfs.tree.Queries;
-import pgnfs.tree.ViewedRows;
+import pgnfs.model.Inode;
+import pgnfs.model.Point;
+import pgnfs.posix.PublishedRows;
+import pgnfs.posix.Queries;
+import pgnfs.posix.ViewedRows;
 
 /** Runs each query on the rows of its file's view, and leads from one view into the next. */
 final class Views {

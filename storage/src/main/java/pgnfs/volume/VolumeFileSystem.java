@@ -7,10 +7,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Changed;
 import pgnfs.fs.Copied;
@@ -40,16 +40,16 @@ import pgnfs.fs.WouldBlock;
 import pgnfs.fs.Written;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
-import pgnfs.tree.AttributeChanges;
-import pgnfs.tree.Creation;
-import pgnfs.tree.Draft;
-import pgnfs.tree.Inode;
-import pgnfs.tree.Names;
-import pgnfs.tree.Queries;
-import pgnfs.tree.Ranges;
-import pgnfs.tree.Seeking;
-import pgnfs.tree.Writes;
-import pgnfs.tree.XattrRules;
+import pgnfs.model.Inode;
+import pgnfs.posix.AttributeChanges;
+import pgnfs.posix.Creation;
+import pgnfs.posix.Draft;
+import pgnfs.posix.Names;
+import pgnfs.posix.Queries;
+import pgnfs.posix.Ranges;
+import pgnfs.posix.Seeking;
+import pgnfs.posix.Writes;
+import pgnfs.posix.XattrRules;
 
 /** Pairs each call of the API with its rule, and sends it to the volume's reader or its writer. */
 final class VolumeFileSystem implements FileSystem {

@@ -4,10 +4,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.WouldBlock;
-import pgnfs.postgres.DatabaseException;
-import pgnfs.postgres.TreeTables;
-import pgnfs.tree.PublishedRows;
+import pgnfs.leader.Lease;
+import pgnfs.posix.PublishedRows;
+import pgnfs.store.TreeTables;
 
 /** Runs queries on one consistent state of a volume, beside its writer. */
 final class VolumeReader {

@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
-import pgnfs.postgres.LogRow;
-import pgnfs.postgres.Touched;
-import pgnfs.postgres.VolumePolicy;
-import pgnfs.tree.DirtyFile;
-import pgnfs.tree.Draft;
-import pgnfs.tree.EntryPage;
-import pgnfs.tree.Inode;
-import pgnfs.tree.Room;
-import pgnfs.tree.Xattrs;
+import pgnfs.model.DirtyFile;
+import pgnfs.model.EntryPage;
+import pgnfs.model.Inode;
+import pgnfs.model.Room;
+import pgnfs.model.Xattrs;
+import pgnfs.posix.Draft;
+import pgnfs.store.LogRow;
+import pgnfs.store.Touched;
+import pgnfs.store.VolumePolicy;
 
 /**
  * What a volume's readers see: the caches and the write buffer, exact as of the log's last row.

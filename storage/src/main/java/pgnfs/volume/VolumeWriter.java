@@ -15,7 +15,8 @@ import java.util.function.Function;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
-import pgnfs.tree.Draft;
+import pgnfs.leader.Lease;
+import pgnfs.posix.Draft;
 
 /**
  * The one way to change a volume. Changes run one at a time here, so the rules take no locks.

@@ -14,8 +14,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.fs.Name;
-import pgnfs.tree.Entry;
-import pgnfs.tree.EntryPage;
+import pgnfs.model.Entry;
+import pgnfs.model.EntryPage;
 
 class CachedDirectoryTest {
   private static final long NUMBER = 7;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.model.Blob;
 import pgnfs.testing.AsRoot;
-import pgnfs.tree.Blob;
 
 class DataCacheTest {
   private static final int KIB = 1 << 10;

@@ -7,14 +7,14 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
+import pgnfs.base.Nanos;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileType;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
-import pgnfs.tree.Inode;
-import pgnfs.tree.Nanos;
+import pgnfs.model.Inode;
 
 class InodeCacheTest {
   private static final long[] EDGES = {0, 0, 1, -1, 63, 64, Long.MIN_VALUE, Long.MAX_VALUE};

@@ -15,8 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
+import pgnfs.db.url.DatabaseAddress;
 
 /** What one process can show. The whole-system tests cover kills and processes side by side. */
 @Timeout(300)

@@ -10,6 +10,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgnfs.base.Bytes;
 import pgnfs.testing.Acls;
 
 /** What each right of an ACL lets a caller do. The stranger is 2000, and in the group 200. */

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
 
 class AttributesTest extends OnFreshVolume {
   private static final NewTime.At LONG_AGO =

@@ -26,6 +26,7 @@ import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
+import pgnfs.base.Bytes;
 import pgnfs.testing.StorageVariant;
 import pgnfs.testing.TestStorage;
 

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import pgnfs.base.Bytes;
 
 class ContentsTest extends OnFreshVolume {
   private static final int MIB = 1 << 20;

@@ -15,6 +15,7 @@ import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import pgnfs.base.Bytes;
 
 class CreateTest extends OnFreshVolume {
   private Created create(Caller caller, NewFile kind, AttributeUpdate initial) {

@@ -10,6 +10,7 @@ import static pgnfs.fs.FsError.TOO_MANY_LINKS;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
 
 class LinkAndRemoveTest extends OnFreshVolume {
   @Test

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
 
 class ListingTest extends OnFreshVolume {
   private List<Name> fill(int count) {

@@ -10,6 +10,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import pgnfs.base.Bytes;
 import pgnfs.testing.ManualClock;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;

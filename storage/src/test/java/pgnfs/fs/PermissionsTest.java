@@ -8,6 +8,7 @@ import static pgnfs.fs.FsError.NOT_PERMITTED;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
 
 class PermissionsTest extends OnFreshVolume {
   private String access(Caller caller, InodeId file) {

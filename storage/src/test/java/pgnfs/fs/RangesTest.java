@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
 import pgnfs.testing.AsRoot;
 
 class RangesTest extends OnFreshVolume {

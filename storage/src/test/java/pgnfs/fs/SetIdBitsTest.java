@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import pgnfs.base.Bytes;
 
 class SetIdBitsTest extends OnFreshVolume {
   private Attributes create(Caller caller, InodeId directory, Name name, NewFile kind, int mode) {

@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.base.Bytes;
 
 class ValuesTest {
   private static final Bytes WORD = Bytes.utf8("[word]").slice(1, 4);

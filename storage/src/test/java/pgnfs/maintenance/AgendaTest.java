@@ -6,8 +6,7 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.MaintenanceRecords;
-import pgnfs.postgres.VolumePolicy;
+import pgnfs.store.VolumePolicy;
 import pgnfs.testing.ManualTicker;
 
 class AgendaTest {

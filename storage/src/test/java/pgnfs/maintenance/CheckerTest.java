@@ -10,7 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
 import pgnfs.fs.Hold;
@@ -18,7 +18,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
-import pgnfs.postgres.Compression;
+import pgnfs.model.Compression;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 

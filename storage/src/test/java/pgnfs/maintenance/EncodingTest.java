@@ -9,13 +9,13 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Compression;
-import pgnfs.postgres.Space;
-import pgnfs.postgres.VolumePolicy;
+import pgnfs.model.Compression;
+import pgnfs.store.Space;
+import pgnfs.store.VolumePolicy;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 

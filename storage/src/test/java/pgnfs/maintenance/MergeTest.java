@@ -6,15 +6,15 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
-import pgnfs.postgres.Compression;
+import pgnfs.model.Compression;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 

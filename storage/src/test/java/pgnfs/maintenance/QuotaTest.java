@@ -14,7 +14,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Usage;
-import pgnfs.postgres.VolumePolicy;
+import pgnfs.store.VolumePolicy;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;

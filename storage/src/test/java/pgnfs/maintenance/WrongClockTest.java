@@ -9,18 +9,18 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgnfs.admin.VolumeAdmin;
+import pgnfs.base.Bytes;
+import pgnfs.base.Nanos;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.View;
-import pgnfs.postgres.HistoryTables;
-import pgnfs.postgres.VolumeAdmin;
+import pgnfs.store.HistoryTables;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
-import pgnfs.tree.Nanos;
 
 /** The server tends the volume in the background too, which changes no outcome. */
 class WrongClockTest extends SpaceFixture {

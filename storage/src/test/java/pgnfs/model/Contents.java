@@ -7,7 +7,7 @@ import com.google.common.collect.TreeRangeMap;
 import com.google.common.collect.TreeRangeSet;
 import java.util.List;
 import java.util.Optional;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Region;
 
 /** The bytes of a modelled file: for each offset, the write that last covered it. */

@@ -5,10 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import pgnfs.admin.VolumeAdmin;
 import pgnfs.maintenance.Cleanup;
-import pgnfs.postgres.Compression;
-import pgnfs.postgres.VolumeAdmin;
-import pgnfs.postgres.VolumePolicy;
+import pgnfs.store.VolumePolicy;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 

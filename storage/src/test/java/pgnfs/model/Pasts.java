@@ -12,8 +12,9 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import pgnfs.admin.VolumeAdmin;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
@@ -21,7 +22,6 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.fs.View;
-import pgnfs.postgres.VolumeAdmin;
 import pgnfs.testing.Tables;
 
 /** Keeps a copy of the model for each snapshot and instant, and holds storage to those. */

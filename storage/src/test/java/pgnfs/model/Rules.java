@@ -11,8 +11,8 @@ import static pgnfs.fs.FsError.XATTR_TOO_BIG;
 
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;

@@ -6,8 +6,9 @@ import com.google.common.base.Ascii;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import pgnfs.base.Bytes;
+import pgnfs.base.Nanos;
 import pgnfs.fs.AttributeUpdate;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -17,7 +18,6 @@ import pgnfs.fs.NewFile;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
 import pgnfs.testing.Tables;
-import pgnfs.tree.Nanos;
 
 /**
  * Runs random transactions of the SQL API, and the same calls on the model as root. Each call has a

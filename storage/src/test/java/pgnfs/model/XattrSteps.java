@@ -1,7 +1,7 @@
 package pgnfs.model;
 
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;

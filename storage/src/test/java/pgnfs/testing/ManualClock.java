@@ -3,7 +3,7 @@ package pgnfs.testing;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicReference;
-import pgnfs.postgres.SteadyClock;
+import pgnfs.base.SteadyClock;
 
 /** A clock that stands still until a test moves it. */
 public final class ManualClock implements SteadyClock {

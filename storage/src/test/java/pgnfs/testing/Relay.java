@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
 import org.slf4j.LoggerFactory;
-import pgnfs.postgres.DatabaseAddress;
+import pgnfs.db.url.DatabaseAddress;
 
 /** A TCP relay to a port of this machine, which can fail as a network does. */
 public final class Relay implements AutoCloseable {

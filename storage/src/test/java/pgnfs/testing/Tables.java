@@ -4,7 +4,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import pgnfs.postgres.DatabaseAddress;
+import pgnfs.db.url.DatabaseAddress;
 
 /** A connection of a test's own to the private tables. */
 public final class Tables implements AutoCloseable {

@@ -2,7 +2,7 @@ package pgnfs.testing;
 
 import com.google.common.base.Suppliers;
 import java.util.function.Supplier;
-import pgnfs.postgres.Database;
+import pgnfs.db.Database;
 
 /**
  * A database that has pgnfs's tables, on a server with no Citus. Copying it takes a fraction of the

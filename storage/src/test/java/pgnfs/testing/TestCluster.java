@@ -17,10 +17,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Assumptions;
-import pgnfs.postgres.Citus;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.Citus;
+import pgnfs.db.Database;
+import pgnfs.db.SetupException;
+import pgnfs.db.url.DatabaseAddress;
 
 /**
  * The Citus cluster whose coordinator the tests were given, if they were. A database of Citus is

@@ -4,7 +4,7 @@ import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import org.postgresql.util.PasswordUtil;
-import pgnfs.postgres.DatabaseAddress;
+import pgnfs.db.url.DatabaseAddress;
 
 /** A fresh database that is owned by a fresh, ordinary role. Closing it drops both. */
 public final class TestDatabase implements AutoCloseable {

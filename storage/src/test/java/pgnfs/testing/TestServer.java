@@ -12,9 +12,9 @@ import java.util.Properties;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Supplier;
 import org.testcontainers.postgresql.PostgreSQLContainer;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
-import pgnfs.postgres.DatabaseAddress;
 
 /** The one PostgreSQL server that all tests in a JVM share. It starts at first use. */
 final class TestServer {

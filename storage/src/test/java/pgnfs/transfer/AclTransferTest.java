@@ -8,21 +8,19 @@ import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Acl;
 import pgnfs.fs.AclXdr;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
+import pgnfs.model.Xattrs;
 import pgnfs.testing.Acls;
-import pgnfs.tree.Member;
-import pgnfs.tree.TreePath;
-import pgnfs.tree.Xattrs;
 
 /** ACLs on their way out of a volume and into one. */
 class AclTransferTest extends TransferFixture {

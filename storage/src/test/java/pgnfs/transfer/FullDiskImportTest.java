@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
-import pgnfs.postgres.SetupException;
+import pgnfs.db.SetupException;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.SmallDisk;
 

@@ -10,17 +10,16 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.admin.VolumeAdmin;
+import pgnfs.db.Database;
+import pgnfs.db.SetupException;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.Name;
 import pgnfs.maintenance.Checker;
 import pgnfs.maintenance.Cleanup;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.Pin;
-import pgnfs.postgres.SetupException;
-import pgnfs.postgres.VolumeAdmin;
+import pgnfs.model.Inode;
+import pgnfs.store.Pin;
 import pgnfs.testing.TestCluster;
-import pgnfs.tree.Inode;
-import pgnfs.tree.TreePath;
 
 /** Export and check through sessions that cannot write, beside others that go on writing. */
 class ReadOnlyTest extends TransferFixture {

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.Map;
 import org.apache.commons.compress.archivers.tar.TarUtils;
 import org.junit.jupiter.api.Test;
+import pgnfs.db.SetupException;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Device;
@@ -17,7 +18,6 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
-import pgnfs.postgres.SetupException;
 
 /** What cannot be carried over is reported, and the rest is copied. */
 class RefusalTest extends TransferFixture {

@@ -14,16 +14,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
+import pgnfs.db.Database;
 import pgnfs.fs.Caller;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Database;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
-import pgnfs.tree.TreePath;
 
 /**
  * A volume that is being served, and a directory for shell scripts. GNU's tools make and judge the

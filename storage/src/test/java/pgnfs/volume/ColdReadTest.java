@@ -6,21 +6,21 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import pgnfs.base.Bytes;
 import pgnfs.cache.CacheSizes;
-import pgnfs.fs.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.WouldBlock;
-import pgnfs.postgres.Compression;
-import pgnfs.postgres.VolumePolicy;
+import pgnfs.model.BlobPart;
+import pgnfs.model.Compression;
+import pgnfs.store.VolumePolicy;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
-import pgnfs.tree.BlobPart;
 
 /** Reads of contents that are not in the cache. */
 @Timeout(120)

@@ -11,19 +11,19 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
 import pgnfs.maintenance.MaintenanceSettings;
-import pgnfs.postgres.VolumeLog;
+import pgnfs.posix.Writes;
+import pgnfs.store.VolumeLog;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
-import pgnfs.tree.Writes;
 
 /** What races the move of a volume to another server. That server has a name, but no process. */
 @Timeout(120)

@@ -10,9 +10,9 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.postgres.DatabaseException;
 import pgnfs.testing.Eventually;
 
 /** How often a full disk is rescued, and who waits for that. */

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
+import pgnfs.base.Bytes;
 import pgnfs.bench.figure.Chart;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
@@ -16,7 +17,6 @@ import pgnfs.bench.layout.Scratch;
 import pgnfs.bench.rig.Contents;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Rig;
-import pgnfs.fs.Bytes;
 
 /**
  * Writes and reads of each size, on {@link Blobs} of each largest size. Each write is a commit. The

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import pgnfs.base.Bytes;
 import pgnfs.bench.figure.Chart;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
@@ -16,7 +17,6 @@ import pgnfs.bench.rig.Handle;
 import pgnfs.bench.rig.Mount;
 import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.Variant;
-import pgnfs.fs.Bytes;
 
 /** {@link FileSets} over NFSv3, with no cache and then with one more at a time. */
 final class CacheByCache implements Experiment {

@@ -20,7 +20,7 @@ import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.Server;
 import pgnfs.bench.rig.Variant;
 import pgnfs.bench.rig.WebLog;
-import pgnfs.postgres.Compression;
+import pgnfs.model.Compression;
 
 /**
  * Reads a {@link WebLog} with pgnfs's caches just emptied. Those below it are warm, as Ganesha's

@@ -10,13 +10,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import pgnfs.base.Bytes;
 import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.rig.Contents;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.WebLog;
-import pgnfs.fs.Bytes;
 
 /** Stores the machine's own C headers, each as a file, and a {@link WebLog} under each setting. */
 final class CompressionRatio implements Experiment {

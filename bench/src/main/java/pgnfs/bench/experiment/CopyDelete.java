@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import pgnfs.base.Bytes;
 import pgnfs.bench.figure.Chart;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
@@ -21,7 +22,6 @@ import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.Server;
 import pgnfs.bench.rig.SqlSession;
 import pgnfs.bench.rig.Variant;
-import pgnfs.fs.Bytes;
 
 /**
  * Copies a file and deletes the copy, again and again. The server has a database to itself, in

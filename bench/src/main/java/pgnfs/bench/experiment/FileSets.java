@@ -8,10 +8,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
+import pgnfs.base.Bytes;
 import pgnfs.bench.layout.Store;
 import pgnfs.bench.rig.Contents;
 import pgnfs.bench.rig.Effort;
-import pgnfs.fs.Bytes;
 
 /** Writes sets of 50 and 500 files of 8, 80 and 800 KB, reads them at random, and deletes them. */
 final class FileSets {

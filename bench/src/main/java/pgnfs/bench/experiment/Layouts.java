@@ -11,7 +11,7 @@ import pgnfs.bench.layout.Scratch;
 import pgnfs.bench.layout.Store;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Rig;
-import pgnfs.tree.Stripe;
+import pgnfs.model.Stripe;
 
 /** {@link FileSets} through JDBC alone, on pgnfs's tables and on two older designs. */
 final class Layouts implements Experiment {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
+import pgnfs.admin.VolumeAdmin;
 import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Rounds;
@@ -19,9 +20,8 @@ import pgnfs.bench.rig.Handle;
 import pgnfs.bench.rig.Mount;
 import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.SqlSession;
+import pgnfs.db.Database;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.VolumeAdmin;
 
 /**
  * Snapshots and look-ups in a large volume. It has directories of 1,000 files, which are empty

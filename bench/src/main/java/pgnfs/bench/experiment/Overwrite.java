@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.Lock;
+import pgnfs.base.Bytes;
 import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Rounds;
@@ -17,7 +18,6 @@ import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Handle;
 import pgnfs.bench.rig.Mount;
 import pgnfs.bench.rig.Rig;
-import pgnfs.fs.Bytes;
 
 /**
  * Scatters small stable writes over a file, and reads it before and after maintenance. The server

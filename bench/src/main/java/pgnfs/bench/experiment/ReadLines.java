@@ -5,6 +5,7 @@ import static com.google.common.base.Verify.verify;
 import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import pgnfs.base.Bytes;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Samples;
 import pgnfs.bench.rig.Effort;
@@ -13,7 +14,6 @@ import pgnfs.bench.rig.Mount;
 import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.SqlSession;
 import pgnfs.bench.rig.WebLog;
-import pgnfs.fs.Bytes;
 
 /**
  * {@code pgnfs.read_lines} on a log that is larger than any one value can be in PostgreSQL. The log

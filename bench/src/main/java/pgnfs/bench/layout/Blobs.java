@@ -7,7 +7,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * pgnfs's layout, on copies of its own tables: blobs with a checksum, and extents that map them.

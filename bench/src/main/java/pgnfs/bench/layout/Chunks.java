@@ -6,7 +6,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.zip.CRC32C;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /** The two older layouts, which cut every file into rows of 8 KiB. */
 public final class Chunks implements Store {

@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
-import pgnfs.postgres.DatabaseAddress;
+import pgnfs.db.url.DatabaseAddress;
 
 /** A connection with a schema of its own, which it drops in the end. */
 public final class Scratch implements AutoCloseable {

@@ -2,7 +2,7 @@ package pgnfs.bench.layout;
 
 import java.io.IOException;
 import java.sql.SQLException;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /** Keeps whole files, which are known by numbers. A call returns once it is committed. */
 public interface Store {

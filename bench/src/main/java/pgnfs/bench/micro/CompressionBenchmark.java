@@ -7,11 +7,11 @@ import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
+import pgnfs.base.Bytes;
 import pgnfs.bench.rig.Contents;
 import pgnfs.bench.rig.WebLog;
-import pgnfs.fs.Bytes;
-import pgnfs.postgres.Compression;
-import pgnfs.postgres.StoredBlob;
+import pgnfs.model.Compression;
+import pgnfs.store.StoredBlob;
 
 /** Makes a blob ready to be stored, and verifies and unpacks it. Both include its SHA-256. */
 @State(Scope.Thread)

@@ -4,7 +4,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiFunction;
 import java.util.zip.CRC32C;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /** A file's bytes. They are given piece by piece, so they need not fit in memory. */
 public interface Contents {

@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.thread.Daemons;
 
 /**

@@ -7,11 +7,11 @@ import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import pgnfs.admin.Catalog;
+import pgnfs.db.Database;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Catalog;
-import pgnfs.postgres.Database;
 
 /** An embedded database, and a {@code pgnfs serve} on it. */
 public final class Rig implements AutoCloseable {

@@ -9,7 +9,7 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

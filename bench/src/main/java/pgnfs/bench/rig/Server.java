@@ -26,14 +26,14 @@ import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
 import javax.management.remote.JMXServiceURL;
 import org.jspecify.annotations.Nullable;
+import pgnfs.admin.Catalog;
+import pgnfs.admin.NewVolume;
+import pgnfs.admin.VolumeAdmin;
+import pgnfs.db.Database;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
-import pgnfs.postgres.Catalog;
-import pgnfs.postgres.Compression;
-import pgnfs.postgres.Database;
-import pgnfs.postgres.DatabaseAddress;
-import pgnfs.postgres.NewVolume;
-import pgnfs.postgres.VolumeAdmin;
-import pgnfs.postgres.VolumePolicy;
+import pgnfs.model.Compression;
+import pgnfs.store.VolumePolicy;
 
 /** One {@link Variant} of pgnfs, running. */
 public final class Server implements AutoCloseable {

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * A generated access log, in the combined format of Apache and nginx. As in a real one, a few

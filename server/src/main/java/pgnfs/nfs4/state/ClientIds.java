@@ -1,6 +1,6 @@
 package pgnfs.nfs4.state;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 
 /** The client ids of version 4.0 (RFC 7530 9.1.1). */

@@ -1,6 +1,6 @@
 package pgnfs.nfs4.state;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /**
  * What a client says of itself.

@@ -3,7 +3,7 @@ package pgnfs.nfs4.state;
 import com.google.common.collect.Lists;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
 import pgnfs.lock.LockTable;

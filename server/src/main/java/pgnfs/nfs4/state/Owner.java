@@ -3,7 +3,7 @@ package pgnfs.nfs4.state;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.lock.LockOwner;
 
 /** An open owner or a lock owner. Each is one object, so owners are compared by identity. */

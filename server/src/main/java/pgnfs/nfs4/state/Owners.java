@@ -2,7 +2,7 @@ package pgnfs.nfs4.state;
 
 import java.util.List;
 import java.util.Map;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
 import pgnfs.lock.LockTable;
 

@@ -1,6 +1,6 @@
 package pgnfs.nfs4.state;
 
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.rpc.Credential;
 
 /** Who established a client. Only the same principal may replace it or reclaim its state. */

@@ -1,7 +1,7 @@
 package pgnfs.nfs4.state;
 
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 
 /** Ends an operation with an error. A few errors carry results, which are given encoded. */
 public final class Refusal extends RuntimeException {

@@ -5,7 +5,7 @@ import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.Bytes;
+import pgnfs.base.Bytes;
 import pgnfs.rpc.Flavor;
 import pgnfs.rpc.Origin;
 import pgnfs.rpc.RpcConnection;

@@ -1,0 +1,200 @@
+package pgnfs.admin;
+
+import java.security.SecureRandom;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.base.Bytes;
+import pgnfs.base.Nanos;
+import pgnfs.db.Database;
+import pgnfs.db.SetupException;
+import pgnfs.db.Sql;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.model.Inode;
+import pgnfs.store.InodeRow;
+import pgnfs.store.RowList;
+import pgnfs.store.Space;
+import pgnfs.store.VolumePolicy;
+
+/** Creates, lists and deletes volumes, whether or not a server is running. */
+public final class Catalog {
+  private static final VolumeName FIRST_VOLUME = new VolumeName("data");
+  private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
+  private static final int HANDLE_KEY_BYTES = 32;
+  private static final int MEASURED_BLOBS = 200_000;
+
+  private final Database database;
+  private final InstantSource clock;
+  private final SecureRandom random = new SecureRandom();
+
+  public Catalog(Database database, InstantSource clock) {
+    this.database = database;
+    this.clock = clock;
+  }
+
+  public void create(VolumeName name, NewVolume volume) {
+    create(name, volume, VolumeChange.NONE);
+  }
+
+  /**
+   * Creates a volume with its settings in one transaction, so that nobody finds it without them.
+   */
+  public void create(VolumeName name, NewVolume volume, VolumeChange settings) {
+    boolean isNew =
+        database.administer(
+            sql -> {
+              sql.connection().setAutoCommit(false); // The pool rolls back what is left open.
+              if (!insert(sql, name, volume)) {
+                return false;
+              }
+              long id = sql.one("SELECT volume_for(?, true)", row -> row.getLong(1), name.value());
+              settings.apply(sql, id, Nanos.of(clock.instant()));
+              sql.connection().commit();
+              return true;
+            });
+    if (!isNew) {
+      throw new SetupException("A volume named " + name + " exists already.");
+    }
+  }
+
+  /** Returns the volumes of all servers, ordered by name. */
+  public List<VolumeSummary> list() {
+    return database.administer(
+        sql ->
+            sql.list(
+                """
+                SELECT name, server, used_bytes, used_files, created, stored, held, %s
+                  FROM all_volumes() LEFT JOIN upkeep ON volume_id = id AND task = 'sweep', log_end(id) tip
+                 WHERE name IS NOT NULL
+                 ORDER BY name"""
+                    .formatted(VolumePolicy.COLUMNS),
+                row ->
+                    new VolumeSummary(
+                        new VolumeName(row.getString(1)),
+                        row.getString(2),
+                        row.getLong(3),
+                        row.getLong(4),
+                        Nanos.toInstant(row.getLong(5)),
+                        VolumePolicy.read(row),
+                        new Space(row.getLong(6), row.getLong(7)))));
+  }
+
+  /**
+   * Returns a volume's present space, unless it has too many blobs to count while somebody waits.
+   */
+  public Optional<Space> measure(VolumeName name) {
+    return database.administer(
+        sql ->
+            sql.first(
+                """
+        SELECT sum(size), sum(size) FILTER (WHERE used_by = 'history')
+          FROM (SELECT * FROM blob_use WHERE volume_id = (SELECT id FROM volume WHERE name = ?) LIMIT ?) few
+        HAVING count(*) < ?""",
+                row -> new Space(row.getLong(1), row.getLong(2)),
+                name.value(),
+                MEASURED_BLOBS,
+                MEASURED_BLOBS));
+  }
+
+  /**
+   * Deletes a volume in one step, after which nothing commits to it. Maintenance frees its rows.
+   */
+  public void delete(VolumeName name) {
+    long now = Nanos.of(clock.instant());
+    if (!database.administer(
+        sql ->
+            sql.one("SELECT delete_volume(?, ?)", row -> row.getBoolean(1), name.value(), now))) {
+      throw new SetupException("There is no volume named " + name + ".");
+    }
+  }
+
+  /** Returns the volumes that a server owns, ordered by name. Fails as a client's call does. */
+  public Map<VolumeId, VolumeName> ownedBy(String server) {
+    Map<VolumeId, VolumeName> owned = new LinkedHashMap<>();
+    database
+        .run(
+            sql ->
+                sql.list(
+                    "SELECT id, name FROM volume WHERE server = ? AND name IS NOT NULL ORDER BY name",
+                    row ->
+                        Map.entry(new VolumeId(row.getLong(1)), new VolumeName(row.getString(2))),
+                    server))
+        .forEach(volume -> owned.put(volume.getKey(), volume.getValue()));
+    return owned;
+  }
+
+  /** What a volume of some server may need that its writer does not know of. */
+  public record Due(VolumeId volume, long outside, boolean needsTending) {}
+
+  /** Returns each owned volume's last commit from outside, and whether anything on it ages. */
+  public List<Due> dueAt(String server) {
+    return database.run(
+        sql ->
+            sql.list(
+                """
+                SELECT id, outside, history IS NOT NULL OR feed IS NOT NULL OR has_schedule
+                  FROM all_volumes(), signs_of(id)
+                 WHERE server = ? AND name IS NOT NULL""",
+                row -> new Due(new VolumeId(row.getLong(1)), row.getLong(2), row.getBoolean(3)),
+                server));
+  }
+
+  /**
+   * Fails unless the database takes changes, and makes none.
+   *
+   * @throws SetupException if it is read-only
+   */
+  public void requireWritable() {
+    database.administer(sql -> sql.execute("DELETE FROM installation WHERE false"));
+  }
+
+  /**
+   * Returns the key that signs file handles, and keeps it from roles that a restored dump has let
+   * in. The first start makes it, and a volume with it.
+   */
+  public Bytes start(String server) {
+    byte[] newKey = new byte[HANDLE_KEY_BYTES];
+    random.nextBytes(newKey);
+    return database.administer(
+        sql -> {
+          // The pool rolls back what a failure leaves open.
+          sql.connection().setAutoCommit(false);
+          String install =
+              "INSERT INTO installation (handle_key) VALUES (?) ON CONFLICT DO NOTHING";
+          if (sql.execute(install, (Object) newKey) == 1) {
+            insert(sql, FIRST_VOLUME, NewVolume.openToAll(server));
+          }
+          byte[] key = sql.one("SELECT handle_key FROM installation", row -> row.getBytes(1));
+          for (String role :
+              sql.list("SELECT revoke_private_grants(false)", row -> row.getString(1))) {
+            LOG.warn(
+                "The role {} had privileges on pgnfs's private tables, which are now revoked.",
+                role);
+          }
+          sql.connection().commit();
+          return Bytes.wrap(key);
+        });
+  }
+
+  private boolean insert(Sql sql, VolumeName name, NewVolume volume) throws SQLException {
+    var id = new VolumeId(random.nextLong());
+    Instant now = clock.instant();
+    var root = new RowList();
+    InodeRow.write(root, id, Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now), 1);
+    return sql.one(
+        "SELECT create_volume(?, ?, ?, ?, (?::inode[])[1])",
+        row -> row.getBoolean(1),
+        id.value(),
+        name.value(),
+        volume.server(),
+        Nanos.of(now),
+        root.toText());
+  }
+}

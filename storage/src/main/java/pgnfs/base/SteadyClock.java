@@ -1,0 +1,45 @@
+package pgnfs.base;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.UUID;
+
+/** A wall clock with a monotonic one beside it, which shows when the first jumps. */
+public interface SteadyClock extends InstantSource {
+  /** A monotonic clock's reading. Two can be compared only if they are of the same boot. */
+  record Uptime(String boot, long nanos) {
+    private static final String BOOT = bootId();
+
+    /** On Linux, all processes of one boot share the clock behind {@link System#nanoTime}. */
+    private static String bootId() {
+      try {
+        return Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
+      } catch (IOException e) {
+        return UUID.randomUUID().toString();
+      }
+    }
+  }
+
+  Uptime uptime();
+
+  /** Puts this machine's monotonic clock beside a wall clock, unless that has its own. */
+  static SteadyClock of(InstantSource wall) {
+    if (wall instanceof SteadyClock steady) {
+      return steady;
+    }
+    return new SteadyClock() {
+      @Override
+      public Instant instant() {
+        return wall.instant();
+      }
+
+      @Override
+      public Uptime uptime() {
+        return new Uptime(Uptime.BOOT, System.nanoTime());
+      }
+    };
+  }
+}

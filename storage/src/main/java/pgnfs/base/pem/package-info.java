@@ -1,0 +1,5 @@
+/** Reads keys and certificates. Uses no other package of pgnfs. */
+@NullMarked
+package pgnfs.base.pem;
+
+import org.jspecify.annotations.NullMarked;

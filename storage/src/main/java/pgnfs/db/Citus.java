@@ -1,0 +1,168 @@
+package pgnfs.db;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.io.Resources;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+import pgnfs.db.url.DatabaseAddress;
+import pgnfs.fs.VolumeName;
+
+/** Spreads the tables over the workers of a Citus cluster. {@code distribute.sql} says how. */
+public final class Citus {
+  /** The most that Citus allows. */
+  public static final int MAX_SHARDS = 64_000;
+
+  private static final int OLDEST_CITUS = 14;
+
+  /** Before this, a function in SQL is planned without its arguments, so Citus finds no shard. */
+  private static final int OLDEST_POSTGRES = 18;
+
+  /** The parts of Citus that report a broken connection to a worker as an internal error. */
+  private static final Set<String> CONNECTION_CODE =
+      Set.of("remote_commands.c", "remote_transaction.c", "multi_copy.c", "intermediate_results.c");
+
+  /** Tables and functions can reach a worker in one transaction only over one connection. */
+  static final String ONE_CONNECTION = "SET citus.multi_shard_modify_mode = sequential";
+
+  private static final List<String> SCRIPTS =
+      List.of(
+          "citus/R__00_stay_on_coordinator.sql",
+          "citus/R__85_adapt_functions.sql",
+          "distribute.sql",
+          "citus/R__86_send_functions.sql",
+          "migration/R__90_close_private_schema.sql");
+
+  /** A volume, and the host and port of the worker that has it. */
+  public record Placement(VolumeName volume, String worker) {}
+
+  /**
+   * How the tables are distributed.
+   *
+   * @param isNew false if they had been already
+   * @param workers how many have a shard
+   */
+  public record Layout(boolean isNew, int shards, int workers, List<Placement> placements) {}
+
+  private Citus() {}
+
+  /**
+   * Distributes the tables with all their rows in one transaction, unless that has been done. The
+   * database must be opened again before any other use.
+   *
+   * @throws SetupException if it is no coordinator with workers, or if a process serves from it
+   */
+  public static Layout distribute(Database database, int shards) {
+    try (Connection connection = database.connect()) {
+      var sql = new Sql(connection);
+      Schema.lock(sql);
+      boolean isNew = !Schema.isDistributed(sql);
+      if (isNew) {
+        requireCluster(database.address(), sql);
+        Schema.requireNoServer(sql, "The tables cannot be distributed while pgnfs serves");
+        runScripts(sql, shards);
+      }
+      return layout(sql, isNew);
+    } catch (SQLException e) {
+      throw database.explain(e);
+    }
+  }
+
+  /** Refuses a worker, which has neither the servers' rows nor their locks. */
+  static void requireNoWorker(DatabaseAddress address, Sql sql) throws SQLException {
+    if (version(sql).isPresent()
+        && sql.one("SELECT groupid <> 0 FROM pg_dist_local_group", row -> row.getBoolean(1))) {
+      throw new SetupException(
+          "The database %s is a worker of Citus: connect to the coordinator.".formatted(address));
+    }
+  }
+
+  /** Tells whether a coordinator says that it cannot reach a worker, or has lost it. */
+  static boolean isWorkerAway(SQLException failure) {
+    ServerErrorMessage report =
+        failure instanceof PSQLException e ? e.getServerErrorMessage() : null;
+    return report != null
+        && ("08006".equals(report.getSQLState())
+            || ("XX000".equals(report.getSQLState())
+                && CONNECTION_CODE.contains(String.valueOf(report.getFile()))));
+  }
+
+  private static Optional<Integer> version(Sql sql) throws SQLException {
+    return sql.first(
+        "SELECT split_part(extversion, '.', 1)::integer FROM pg_extension WHERE extname = 'citus'",
+        row -> row.getInt(1));
+  }
+
+  private static void requireCluster(DatabaseAddress address, Sql sql) throws SQLException {
+    Optional<Integer> citus = version(sql);
+    if (citus.isEmpty()) {
+      throw new SetupException(
+          "The database %s has no Citus: give the coordinator of a cluster, after CREATE EXTENSION citus."
+              .formatted(address));
+    }
+    int postgres = sql.connection().getMetaData().getDatabaseMajorVersion();
+    if (citus.get() < OLDEST_CITUS || postgres < OLDEST_POSTGRES) {
+      throw new SetupException(
+          "The database %s runs Citus %d on PostgreSQL %d, and pgnfs needs Citus %d on PostgreSQL %d or later."
+              .formatted(address, citus.get(), postgres, OLDEST_CITUS, OLDEST_POSTGRES));
+    }
+    List<Boolean> synced =
+        sql.list(
+            """
+            SELECT hasmetadata AND metadatasynced
+              FROM pg_dist_node
+             WHERE groupid <> 0 AND noderole = 'primary' AND isactive AND shouldhaveshards""",
+            row -> row.getBoolean(1));
+    if (synced.isEmpty()) {
+      throw new SetupException(
+          "The database %s has no workers: add them with citus_add_node.".formatted(address));
+    }
+    if (synced.contains(false)) {
+      throw new SetupException(
+          "A worker of %s lacks the metadata of Citus: run start_metadata_sync_to_all_nodes."
+              .formatted(address));
+    }
+  }
+
+  private static void runScripts(Sql sql, int shards) throws SQLException {
+    sql.connection().setAutoCommit(false);
+    sql.script(
+        Schema.AS_OWNER + ";" + ONE_CONNECTION + "; SET LOCAL citus.shard_count = " + shards);
+    // Every use of a volume starts here, so this waits for those under way and keeps out the next.
+    sql.script("LOCK volume");
+    try {
+      for (String script : SCRIPTS) {
+        sql.script(Resources.toString(Resources.getResource(Citus.class, script), UTF_8));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    sql.connection().commit();
+    sql.connection().setAutoCommit(true);
+  }
+
+  private static Layout layout(Sql sql, boolean isNew) throws SQLException {
+    List<Placement> placements =
+        sql.list(
+            """
+            SELECT name, nodename || ':' || nodeport
+              FROM all_volumes()
+              JOIN pg_dist_shard_placement ON shardid = get_shard_id_for_distribution_column('log', id)
+             WHERE name IS NOT NULL
+             ORDER BY name""",
+            row -> new Placement(new VolumeName(row.getString(1)), row.getString(2)));
+    return sql.one(
+        """
+        SELECT count(*), count(DISTINCT groupid)
+          FROM pg_dist_shard JOIN pg_dist_placement USING (shardid)
+         WHERE logicalrelid = 'log'::regclass""",
+        row -> new Layout(isNew, row.getInt(1), row.getInt(2), placements));
+  }
+}

@@ -1,0 +1,218 @@
+package pgnfs.db;
+
+import com.google.common.base.Throwables;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.FlywayException;
+import org.flywaydb.core.api.configuration.FluentConfiguration;
+import org.flywaydb.database.postgresql.PostgreSQLConfigurationExtension;
+import org.postgresql.ds.PGSimpleDataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.db.url.DatabaseAddress;
+
+/** Creates and upgrades the private schema, which has a Flyway history of its own. */
+public final class Schema {
+  private static final Logger LOG = LoggerFactory.getLogger(Schema.class);
+
+  /** The number of the last migration. A release that changes only functions needs one too. */
+  public static final int VERSION = 10;
+
+  private static final String NAME = "pgnfs_store";
+  private static final String SCRIPTS = "classpath:pgnfs/db/migration";
+  private static final String CITUS_SCRIPTS = "classpath:pgnfs/db/citus";
+  private static final int OLDEST_POSTGRES = 15;
+
+  /** An advisory lock, "pgnfs" in ASCII. Flyway's own does not cover creating the schema. */
+  private static final long MIGRATION_LOCK = 0x70676e6673L;
+
+  /** Citus would send parts of the schema to its workers, which takes a superuser at this point. */
+  private static final String ON_THIS_NODE =
+      "SELECT set_config(name, 'off', false) FROM (VALUES ('citus.enable_ddl_propagation')) setting (name) WHERE current_setting(name, true) IS NOT NULL";
+
+  /**
+   * What an upgrade adds must have the same owner as the rest, whichever member of it runs that.
+   */
+  static final String AS_OWNER =
+      "SELECT set_config('role', pg_get_userbyid(relowner), false) FROM pg_class WHERE oid = to_regclass('volume')";
+
+  /** Gives Flyway sessions that are set up as the pool's are, and that act as the tables' owner. */
+  private static final class Sessions extends PGSimpleDataSource {
+    private final DatabaseAddress address;
+    private final boolean isDistributed;
+
+    Sessions(DatabaseAddress address, boolean isDistributed) {
+      this.address = address;
+      this.isDistributed = isDistributed;
+    }
+
+    @Override
+    public Connection getConnection() throws SQLException {
+      return SessionSettings.connect(
+          address,
+          isDistributed,
+          AS_OWNER + ";" + (isDistributed ? Citus.ONE_CONNECTION : ON_THIS_NODE));
+    }
+  }
+
+  private Schema() {}
+
+  /** The connection must be closed afterwards, which releases the lock. */
+  static void prepare(DatabaseAddress address, Sql sql) throws SQLException {
+    int postgres = sql.connection().getMetaData().getDatabaseMajorVersion();
+    if (postgres < OLDEST_POSTGRES) {
+      throw new SetupException(
+          "The database %s runs PostgreSQL %d, and pgnfs needs %d or later."
+              .formatted(address, postgres, OLDEST_POSTGRES));
+    }
+    // Loading Flyway takes about a second, which most starts can do without.
+    int found = storedVersion(address, sql);
+    if (found < VERSION) {
+      requireWritable(address, sql, found);
+      lock(sql);
+      found = storedVersion(address, sql);
+    }
+    if (found < VERSION) {
+      if (found > 0) {
+        // An older process would go on writing to tables that it does not know.
+        requireNoServer(
+            sql,
+            "The schema in %s cannot be upgraded while an older pgnfs serves".formatted(address));
+        LOG.info(
+            "Upgrading the schema from version {} to {}, once open transactions on it have ended.",
+            found,
+            VERSION);
+        // The last scripts rely on all the others having run, so Flyway must not skip any.
+        sql.execute("DELETE FROM schema_history WHERE type = 'SQL' AND version IS NULL");
+      }
+      migrate(address, isDistributed(sql));
+    }
+    requireKnown(address, sql);
+  }
+
+  /**
+   * Runs work on a schema that is known, and that no other process is upgrading. After a failure
+   * the connection must be closed.
+   */
+  public static <T> T whileKnown(Database database, Sql sql, Sql.Work<T> work) throws SQLException {
+    sql.execute("SELECT pg_advisory_lock_shared(?)", MIGRATION_LOCK);
+    requireKnown(database.address(), sql);
+    if (isDistributed(sql) != database.isDistributed()) {
+      throw new SetupException(
+          "The tables in %s have been distributed since this process started: start it again."
+              .formatted(database.address()));
+    }
+    T result = work.run(sql);
+    sql.execute("SELECT pg_advisory_unlock_shared(?)", MIGRATION_LOCK);
+    return result;
+  }
+
+  /** Refuses a schema that a newer pgnfs has upgraded. */
+  public static void requireKnown(DatabaseAddress address, Sql sql) throws SQLException {
+    int found = lastMigration(sql);
+    if (found > VERSION) {
+      throw new SetupException(
+          "The database %s has schema version %d, newer than this pgnfs knows (%d): upgrade pgnfs."
+              .formatted(address, found, VERSION));
+    }
+  }
+
+  /**
+   * Keeps others from changing the schema and from starting to serve, until the connection ends.
+   */
+  static void lock(Sql sql) throws SQLException {
+    sql.execute("SELECT pg_advisory_lock(?)", MIGRATION_LOCK);
+  }
+
+  /** Tells whether {@link Citus#distribute} has been run. */
+  static boolean isDistributed(Sql sql) throws SQLException {
+    return sql.one(
+        "SELECT to_regproc('commit_changes_on_worker') IS NOT NULL", row -> row.getBoolean(1));
+  }
+
+  /** Fails with a sentence that starts with the problem, if some process serves. */
+  static void requireNoServer(Sql sql, String problem) throws SQLException {
+    List<String> holders =
+        sql.list(
+            "SELECT holder FROM server WHERE NOT pg_try_advisory_xact_lock_shared(token)",
+            row -> row.getString(1));
+    if (!holders.isEmpty()) {
+      throw SetupException.passing(problem + ": stop " + String.join(" and ", holders) + ".");
+    }
+  }
+
+  private static void requireWritable(DatabaseAddress address, Sql sql, int found)
+      throws SQLException {
+    Optional<ReadOnly> cause = ReadOnly.of(sql);
+    if (cause.isPresent()) {
+      String problem =
+          found == 0
+              ? "pgnfs's tables cannot be made in it"
+              : "its schema cannot be upgraded from version %d to %d: until it has been, read it with the older pgnfs"
+                  .formatted(found, VERSION);
+      throw SetupException.passing(
+          "The database %s %s, so %s.".formatted(address, cause.get().words(), problem));
+    }
+  }
+
+  private static int storedVersion(DatabaseAddress address, Sql sql) throws SQLException {
+    Optional<String> otherOwner =
+        sql.first(
+            """
+            SELECT pg_get_userbyid(nspowner)
+              FROM pg_namespace
+             WHERE nspname = ? AND NOT has_schema_privilege(oid, 'USAGE')""",
+            row -> row.getString(1),
+            NAME);
+    if (otherOwner.isPresent()) {
+      throw new SetupException(
+          "A privilege is missing in %s: pgnfs's tables belong to the role %s, so connect as that role or a member of it."
+              .formatted(address, otherOwner.get()));
+    }
+    if (sql.one("SELECT to_regclass('schema_history') IS NULL", row -> row.getBoolean(1))) {
+      return 0;
+    }
+    return lastMigration(sql);
+  }
+
+  private static int lastMigration(Sql sql) throws SQLException {
+    return sql.one(
+        "SELECT coalesce(max(version::numeric), 0) FROM schema_history WHERE success",
+        row -> row.getInt(1));
+  }
+
+  private static void migrate(DatabaseAddress address, boolean isDistributed) throws SQLException {
+    try {
+      FluentConfiguration flyway =
+          Flyway.configure()
+              .dataSource(new Sessions(address, isDistributed))
+              .schemas(NAME)
+              .table("schema_history")
+              .locations(
+                  isDistributed ? new String[] {SCRIPTS, CITUS_SCRIPTS} : new String[] {SCRIPTS})
+              .failOnMissingLocations(true)
+              .placeholderReplacement(false)
+              .group(true)
+              // A released database has run scripts that V9 now sums up.
+              .validateOnMigrate(false);
+      // With a transaction's lock, Flyway would commit its history apart from the scripts.
+      flyway
+          .getConfigurationExtension(PostgreSQLConfigurationExtension.class)
+          .setTransactionalLock(false);
+      flyway.load().migrate();
+    } catch (FlywayException e) {
+      for (Throwable link : Throwables.getCausalChain(e)) {
+        if (link instanceof SQLException cause) {
+          throw cause;
+        }
+      }
+      throw new SetupException(
+          "Cannot set up the schema %s in %s (%s)."
+              .formatted(
+                  NAME, address, String.valueOf(e.getMessage()).lines().findFirst().orElse("")));
+    }
+  }
+}

@@ -1,0 +1,259 @@
+package pgnfs.db.url;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
+import com.google.common.net.HostAndPort;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import pgnfs.db.SetupException;
+import pgnfs.db.Sql;
+
+/**
+ * Where a database is and how to log in to it.
+ *
+ * <p>A password leaves this class only through {@link #properties} and {@link #urlWithPassword}.
+ * The driver quotes its URL in errors, so every parameter travels as a property; and since a
+ * mistyped URL can have its password anywhere, no complaint about one repeats any of it.
+ */
+public final class DatabaseAddress {
+  private static final int DEFAULT_PORT = 5432;
+
+  /** The variables by which libpq sets up a session, each with the server's name for it. */
+  private static final Map<String, String> SESSION_VARIABLES =
+      Map.of("PGTZ", "timezone", "PGDATESTYLE", "datestyle", "PGGEQO", "geqo");
+
+  private static final Pattern URL =
+      Pattern.compile(
+          "(?<jdbc>jdbc:)?postgres(?:ql)?://(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?"
+              + "(?<hosts>[^/?@]*)(?:/(?<database>[^/?@]*))?(?:\\?(?<query>.*))?");
+
+  /** One of libpq's KEYWORD=VALUE pairs, whose value may be in single quotes. */
+  private static final Pattern PAIR =
+      Pattern.compile(
+          "\\G(\\w+)\\s*=\\s*(?:'((?:[^'\\\\]|\\\\.)*+)'|(?!')((?:[^\\s\\\\]|\\\\.)*+))\\s*");
+
+  private final String hosts;
+  private final String database;
+  private final Map<String, String> parameters;
+
+  private DatabaseAddress(String hosts, String database, Map<String, String> parameters) {
+    this.hosts = hosts;
+    this.database = database;
+    this.parameters = parameters;
+  }
+
+  /**
+   * Reads a {@code postgres://}, {@code postgresql://} or {@code jdbc:postgresql://} URL, or
+   * libpq's {@code host=... user=...}.
+   */
+  public static DatabaseAddress parse(String url) {
+    return parse(url, Map.of());
+  }
+
+  /** Takes what the URL leaves out from the PG* variables and the password file, as psql does. */
+  public static DatabaseAddress parse(String url, Map<String, String> environment) {
+    String text = url.strip();
+    Matcher parts = URL.matcher(text);
+    try {
+      Map<String, String> parameters = parts.matches() ? readUrl(parts) : readPairs(text);
+      LibpqSettings.complete(parameters, environment, text.startsWith("jdbc:"));
+      return from(parameters, environment);
+    } catch (IllegalArgumentException e) {
+      throw malformed();
+    }
+  }
+
+  private static Map<String, String> readUrl(Matcher parts) {
+    boolean jdbc = parts.group("jdbc") != null;
+    for (String host : Splitter.on(',').split(parts.group("hosts"))) {
+      HostAndPort.fromString(host).requireBracketsForIPv6();
+    }
+    Map<String, String> parameters = new TreeMap<>();
+    Map.of("user", "user", "password", "password", "database", "dbname", "hosts", "host")
+        .forEach(
+            (part, name) ->
+                parameters.put(name, decode(Strings.nullToEmpty(parts.group(part)), jdbc)));
+    String query = Strings.nullToEmpty(parts.group("query"));
+    for (String pair : Splitter.on('&').omitEmptyStrings().split(query)) {
+      int equals = pair.indexOf('=');
+      checkArgument(equals > 0);
+      parameters.put(
+          decode(pair.substring(0, equals), jdbc), decode(pair.substring(equals + 1), jdbc));
+    }
+    return parameters;
+  }
+
+  private static Map<String, String> readPairs(String text) {
+    Map<String, String> parameters = new TreeMap<>();
+    int end = -1;
+    for (Matcher pair = PAIR.matcher(text); pair.find(); end = pair.end()) {
+      String value = Objects.requireNonNullElse(pair.group(2), pair.group(3));
+      parameters.put(pair.group(1), value.replaceAll("\\\\(.)", "$1"));
+    }
+    checkArgument(end == text.length());
+    return parameters;
+  }
+
+  private static DatabaseAddress from(
+      Map<String, String> parameters, Map<String, String> environment) {
+    parameters.putIfAbsent("user", System.getProperty("user.name"));
+    String user = requireNonNull(parameters.get("user"));
+    String database = Objects.requireNonNullElse(parameters.remove("dbname"), user);
+    String hostaddr = parameters.getOrDefault("hostaddr", "");
+    List<HostAndPort> servers =
+        servers(
+            Objects.requireNonNullElse(parameters.remove("host"), hostaddr),
+            Strings.nullToEmpty(parameters.remove("port")));
+    if (!hostaddr.isEmpty()) {
+      DatabaseSockets.addresses(servers, hostaddr); // A mistake shows now, and not as an outage.
+    }
+    SESSION_VARIABLES.forEach(
+        (variable, setting) -> {
+          String value = Strings.nullToEmpty(environment.get(variable));
+          if (!value.isEmpty() && !value.equalsIgnoreCase("default")) {
+            parameters.put(LibpqSettings.OWN + setting, value);
+          }
+        });
+    String passFile = parameters.remove("passfile");
+    if (!parameters.containsKey("password")) {
+      PgPass.locate(passFile, environment)
+          .flatMap(file -> file.password(servers, database, user))
+          .ifPresent(password -> parameters.put("password", password));
+    }
+    return new DatabaseAddress(Joiner.on(',').join(servers), database, parameters);
+  }
+
+  /** There is one port for all hosts, or one for each. */
+  static List<HostAndPort> servers(String hostList, String portList) {
+    if (hostList.matches("(.*,)?[/@].*")) {
+      throw new SetupException(
+          "The database URL or PGHOST names a Unix socket, but pgnfs connects over TCP: give a host name.");
+    }
+    List<String> hosts = Splitter.on(',').trimResults().splitToList(hostList);
+    List<String> ports = Splitter.on(',').trimResults().splitToList(portList);
+    checkArgument(ports.size() == 1 || ports.size() == hosts.size());
+    List<HostAndPort> servers = new ArrayList<>();
+    for (String host : hosts) {
+      String given = ports.get(servers.size() % ports.size());
+      int port = given.isEmpty() ? DEFAULT_PORT : Integer.parseInt(given);
+      String named = host.matches("(:\\d*)?") ? "localhost" + host : host;
+      servers.add(HostAndPort.fromString(named).withDefaultPort(port));
+    }
+    return servers;
+  }
+
+  /** A plus sign is a space to the JDBC driver, and itself to libpq. */
+  private static String decode(String text, boolean jdbc) {
+    return URLDecoder.decode(jdbc ? text : text.replace("+", "%2B"), UTF_8);
+  }
+
+  private static String encode(String text) {
+    return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+  }
+
+  private static SetupException malformed() {
+    return new SetupException(
+        "The database URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE,"
+            + " with any of / ? @ % in a part written as %2F %3F %40 %25.");
+  }
+
+  /** The URL for the driver, which goes with {@link #properties}. */
+  public String jdbcUrl() {
+    return "jdbc:postgresql://" + hosts + "/" + encode(database);
+  }
+
+  /** A fresh copy of the driver's properties, the user and password among them. */
+  public Properties properties() {
+    var properties = new Properties();
+    properties.setProperty("connectTimeout", "10");
+    properties.setProperty("tcpKeepAlive", "true");
+    LibpqSettings.translate(parameters, properties);
+    if (parameters.containsKey(PasswordFile.PROPERTY)) {
+      properties.setProperty("authenticationPluginClassName", PasswordFile.class.getName());
+    }
+    return properties;
+  }
+
+  public Connection connect() throws SQLException {
+    return Logins.connect(jdbcUrl(), properties());
+  }
+
+  /** Gives a session for a person's own SQL the settings that psql would take from variables. */
+  public void applyVariables(Connection connection) throws SQLException {
+    for (String setting : SESSION_VARIABLES.values()) {
+      String value = parameters.get(LibpqSettings.OWN + setting);
+      if (value != null) {
+        // The driver reads only ISO dates. Going back to those keeps the order of day and month.
+        new Sql(connection)
+            .one(
+                "SELECT set_config(?, ?, false), set_config('datestyle', 'ISO', false)",
+                row -> row.getString(1),
+                setting,
+                value);
+      }
+    }
+  }
+
+  /** The address of another database on the same server, for another role. */
+  public DatabaseAddress with(String otherDatabase, String user, String password) {
+    Map<String, String> changed = new TreeMap<>(parameters);
+    changed.remove(PasswordFile.PROPERTY);
+    changed.put("user", user);
+    changed.put("password", password);
+    return new DatabaseAddress(hosts, otherDatabase, changed);
+  }
+
+  /** The same address with the password that a file holds at the time of each login. */
+  public DatabaseAddress withPasswordIn(Path file) {
+    Map<String, String> changed = new TreeMap<>(parameters);
+    changed.put("password", PasswordFile.passwordIn(file));
+    changed.put(PasswordFile.PROPERTY, file.toString());
+    return new DatabaseAddress(hosts, database, changed);
+  }
+
+  /** A URL that both {@link #parse} and psql accept. Not for messages. */
+  public String urlWithPassword() {
+    Map<String, String> rest = new TreeMap<>(parameters);
+    rest.remove("user");
+    rest.keySet().removeIf(name -> name.startsWith(LibpqSettings.OWN));
+    String password = rest.remove("password");
+    var query = new StringJoiner("&", "?", "").setEmptyValue("");
+    rest.forEach((name, value) -> query.add(name + "=" + encode(value)));
+    return url(password == null ? "" : ":" + encode(password)) + query;
+  }
+
+  public String user() {
+    return requireNonNull(parameters.get("user"));
+  }
+
+  public String database() {
+    return database;
+  }
+
+  private String url(String afterUser) {
+    return "postgres://" + encode(user()) + afterUser + "@" + hosts + "/" + encode(database);
+  }
+
+  /** The URL without its password and parameters. */
+  @Override
+  public String toString() {
+    return url("");
+  }
+}

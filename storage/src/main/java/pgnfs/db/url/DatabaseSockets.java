@@ -1,0 +1,132 @@
+package pgnfs.db.url;
+
+import com.google.common.base.Splitter;
+import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.net.SocketOption;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import javax.net.SocketFactory;
+import jdk.net.ExtendedSocketOptions;
+import pgnfs.db.SetupException;
+
+/**
+ * Gives the driver sockets that follow libpq's hostaddr and keepalives. The driver keeps the host's
+ * name, for TLS and Kerberos. This is public because the driver constructs it.
+ */
+public final class DatabaseSockets extends SocketFactory {
+  private static final Map<String, SocketOption<Integer>> KEEPALIVES =
+      Map.of(
+          "keepalives_idle", ExtendedSocketOptions.TCP_KEEPIDLE,
+          "keepalives_interval", ExtendedSocketOptions.TCP_KEEPINTERVAL,
+          "keepalives_count", ExtendedSocketOptions.TCP_KEEPCOUNT);
+
+  /** The greatest values that Linux takes. */
+  private static final int MAX_SECONDS = Short.MAX_VALUE;
+
+  private static final int MAX_PROBES = Byte.MAX_VALUE;
+
+  private final Properties properties;
+  private final Map<HostAndPort, InetAddress> addresses;
+
+  public DatabaseSockets(Properties properties) {
+    this.properties = properties;
+    String hostaddr = properties.getProperty("hostaddr");
+    addresses =
+        hostaddr == null
+            ? Map.of()
+            : addresses(
+                DatabaseAddress.servers(
+                    properties.getProperty("PGHOST"), properties.getProperty("PGPORT")),
+                hostaddr);
+  }
+
+  static void installIn(Properties driver) {
+    if ((driver.containsKey("hostaddr")
+            || KEEPALIVES.keySet().stream().anyMatch(driver::containsKey))
+        && driver.putIfAbsent("socketFactory", DatabaseSockets.class.getName()) != null) {
+      throw new SetupException(
+          "The database's hostaddr and keepalives cannot be combined with a socketFactory.");
+    }
+  }
+
+  /** Returns the address of each server that has one in the list. */
+  static Map<HostAndPort, InetAddress> addresses(List<HostAndPort> servers, String hostaddr) {
+    List<String> listed = Splitter.on(',').trimResults().splitToList(hostaddr);
+    if (listed.size() != servers.size()
+        || servers.stream().distinct().count() != servers.size()
+        || !listed.stream().allMatch(one -> one.isEmpty() || InetAddresses.isInetAddress(one))) {
+      throw new SetupException(
+          "The database's hostaddr must have one IP address for each host, and the hosts must differ.");
+    }
+    Map<HostAndPort, InetAddress> addresses = new HashMap<>();
+    for (int i = 0; i < listed.size(); i++) {
+      if (!listed.get(i).isEmpty()) {
+        HostAndPort server = servers.get(i);
+        addresses.put(
+            key(server.getHost(), server.getPort()), InetAddresses.forString(listed.get(i)));
+      }
+    }
+    return addresses;
+  }
+
+  /** An address can be written in several ways. */
+  private static HostAndPort key(String host, int port) {
+    return HostAndPort.fromParts(
+        InetAddresses.isInetAddress(host) ? InetAddresses.forString(host).getHostAddress() : host,
+        port);
+  }
+
+  @Override
+  public Socket createSocket() throws IOException {
+    Socket socket =
+        new Socket() {
+          @Override
+          public void connect(SocketAddress endpoint, int timeout) throws IOException {
+            var named = (InetSocketAddress) endpoint;
+            InetAddress address = addresses.get(key(named.getHostString(), named.getPort()));
+            super.connect(
+                address == null ? named : new InetSocketAddress(address, named.getPort()), timeout);
+          }
+        };
+    for (var option : KEEPALIVES.entrySet()) {
+      int value = Integer.parseInt(properties.getProperty(option.getKey(), "0"));
+      if (value > 0) {
+        int most = option.getKey().endsWith("count") ? MAX_PROBES : MAX_SECONDS;
+        socket.setOption(option.getValue(), Math.min(value, most));
+      }
+    }
+    return socket;
+  }
+
+  @Override
+  public Socket createSocket(String host, int port) {
+    throw unused();
+  }
+
+  @Override
+  public Socket createSocket(InetAddress host, int port) {
+    throw unused();
+  }
+
+  @Override
+  public Socket createSocket(String host, int port, InetAddress local, int localPort) {
+    throw unused();
+  }
+
+  @Override
+  public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) {
+    throw unused();
+  }
+
+  private static UnsupportedOperationException unused() {
+    return new UnsupportedOperationException("the driver connects its sockets itself");
+  }
+}

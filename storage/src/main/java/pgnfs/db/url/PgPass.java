@@ -1,0 +1,56 @@
+package pgnfs.db.url;
+
+import com.google.common.net.HostAndPort;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file of lines HOST:PORT:DATABASE:USER:PASSWORD. The driver's own reader of these ignores $HOME,
+ * and finds no line for a URL with several hosts.
+ */
+record PgPass(List<String> lines) {
+  private static final String FIELD = "((?:[^:\\\\]|\\\\.)*+)";
+  private static final Pattern LINE = Pattern.compile("(?!#)" + (FIELD + ":").repeat(4) + FIELD);
+
+  /** Reads the named file, which must exist, or else the one at home if there is one. */
+  static Optional<PgPass> locate(@Nullable String named, Map<String, String> environment) {
+    return Optional.ofNullable(named)
+        .map(Path::of)
+        .or(
+            () ->
+                Optional.ofNullable(environment.get("HOME"))
+                    .filter(home -> new File(home, ".pgpass").canRead())
+                    .map(home -> Path.of(home, ".pgpass")))
+        .map(file -> new PgPass(PasswordFile.read(file, "password file").lines().toList()));
+  }
+
+  /** Returns the password of the first line that matches. */
+  Optional<String> password(List<HostAndPort> servers, String database, String user) {
+    for (HostAndPort server : servers) {
+      var wanted = List.of(server.getHost(), String.valueOf(server.getPort()), database, user);
+      for (String line : lines) {
+        Matcher fields = LINE.matcher(line);
+        if (fields.lookingAt()
+            && IntStream.range(0, 4).allMatch(i -> admits(fields.group(i + 1), wanted.get(i)))) {
+          return Optional.of(unescape(fields.group(5)));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static boolean admits(String field, String value) {
+    return field.equals("*") || unescape(field).equals(value);
+  }
+
+  private static String unescape(String field) {
+    return field.replaceAll("\\\\(.)", "$1");
+  }
+}

@@ -1,0 +1,83 @@
+package pgnfs.leader;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import pgnfs.base.Bytes;
+import pgnfs.db.Database;
+import pgnfs.fs.ClientRecord;
+
+/** The clients of one server. Only its active process can change them. */
+public final class ClientTable {
+  private final Database database;
+  private final String server;
+  private final long token;
+
+  public ClientTable(Database database, String server, long token) {
+    this.database = database;
+    this.server = server;
+    this.token = token;
+  }
+
+  public List<ClientRecord> list() {
+    return database.run(
+        sql ->
+            sql.list(
+                """
+                SELECT kind, key, uses_deny_modes, lease_seconds, details, origin, reclaimable
+                  FROM client
+                 WHERE server = ?""",
+                row ->
+                    new ClientRecord(
+                        ClientRecord.Kind.valueOf(row.getString(1)),
+                        Bytes.wrap(row.getBytes(2)),
+                        row.getBoolean(3),
+                        Duration.ofSeconds(row.getInt(4)),
+                        Bytes.wrap(row.getBytes(5)),
+                        row.getString(6),
+                        Optional.ofNullable(row.getBytes(7)).map(Bytes::wrap).orElse(null)),
+                server));
+  }
+
+  /** Returns the number of rows changed, as {@link #remove} does. */
+  public int put(ClientRecord record) {
+    return database.run(
+        sql ->
+            sql.execute(
+                """
+                INSERT INTO client (server, kind, key, uses_deny_modes, lease_seconds, details, origin, reclaimable)
+                VALUES (active_server(?, ?), ?, ?, ?, ?, ?, ?, ?)
+                    ON CONFLICT (server, kind, key) DO UPDATE
+                   SET uses_deny_modes = excluded.uses_deny_modes,
+                       lease_seconds = excluded.lease_seconds,
+                       details = excluded.details,
+                       origin = excluded.origin,
+                       reclaimable = excluded.reclaimable""",
+                server,
+                token,
+                record.kind().name(),
+                record.key().toArray(),
+                record.usesDenyModes(),
+                (int) record.lease().toSeconds(),
+                record.details().toArray(),
+                record.origin(),
+                record.reclaimable() == null ? null : record.reclaimable().toArray()));
+  }
+
+  public int remove(ClientRecord.Kind kind, Bytes key) {
+    return database.run(
+        sql ->
+            sql.execute(
+                "DELETE FROM client WHERE server = (SELECT active_server(?, ?)) AND kind = ? AND key = ?",
+                server,
+                token,
+                kind.name(),
+                key.toArray()));
+  }
+
+  public int incarnation() {
+    return database.run(
+        sql ->
+            sql.one("SELECT incarnation FROM server WHERE name = ?", row -> row.getInt(1), server));
+  }
+}

@@ -1,0 +1,6 @@
+package pgnfs.model;
+
+import pgnfs.base.Bytes;
+
+/** Stored bytes. A blob never changes, and is no larger than a {@link Stripe}. */
+public record Blob(long id, Bytes data) {}

@@ -1,0 +1,61 @@
+package pgnfs.model;
+
+import java.time.Instant;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Attributes;
+
+/**
+ * A file's buffered writes. Never changed once built.
+ *
+ * @param inode the file as clients see it, which is ahead of its stored row in size and times
+ * @param stored the stored row that the writes lie over
+ * @param stripes the writes by stripe index
+ */
+public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyStripe> stripes) {
+  /** Each write copies the map, so a file with more dirty stripes than this is flushed. */
+  private static final int MAX_STRIPES = 512;
+
+  /** Returns the bytes that flushing would add to the volume's usage. */
+  public static long growthOf(@Nullable DirtyFile file) {
+    return file == null ? 0 : file.inode.attributes().used() - file.stored.attributes().used();
+  }
+
+  /** Returns the bytes of heap that the writes hold. */
+  public long weight() {
+    long weight = 0;
+    for (DirtyStripe stripe : stripes.values()) {
+      weight += stripe.weight();
+    }
+    return weight;
+  }
+
+  /**
+   * Lays the writes over the file's present row, which somebody else may have changed. They then
+   * come after that change.
+   *
+   * @return null if the file is gone
+   */
+  public @Nullable DirtyFile over(@Nullable Inode present, Instant now) {
+    if (present == null || !present.attributes().id().equals(inode.attributes().id())) {
+      return null;
+    }
+    Attributes row = present.attributes();
+    if (row.change() == stored.attributes().change()) {
+      // Maintenance may have laid out the same bytes anew.
+      return new DirtyFile(inode.edit().layout(present.layout()).done(), present, stripes);
+    }
+    long end = stripes.lastEntry().getValue().writes().stream().mapToLong(Run::end).max().orElse(0);
+    long size = Math.max(row.size(), end);
+    // An upper bound, until the writes are flushed.
+    long used = row.used() + stripes.values().stream().mapToLong(DirtyStripe::bytes).sum();
+    InodeEditor next = present.edit().size(size).used(Math.min(used, size));
+    return new DirtyFile(
+        next.after(inode.attributes().change()).modified(now).done(), present, stripes);
+  }
+
+  public boolean isCrowded() {
+    return stripes.size() > MAX_STRIPES
+        || stripes.values().stream().anyMatch(DirtyStripe::isCrowded);
+  }
+}

@@ -1,0 +1,77 @@
+package pgnfs.model;
+
+import com.google.common.collect.Lists;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import pgnfs.fs.FileSystem;
+
+/**
+ * The extents within one aligned mebibyte of a file, in order and without overlap. No extent
+ * crosses a stripe's border, so reading or changing a range costs the same in a file of any size.
+ */
+public record Stripe(List<Extent> extents) {
+  public static final int SIZE = 1 << 20;
+  public static final Stripe EMPTY = new Stripe(List.of());
+
+  /** How many stripes the largest file has. */
+  public static final long COUNT = indexOf(FileSystem.MAX_SIZE) + 1;
+
+  /** What identifies a stripe. */
+  public record Key(long inode, long index) {}
+
+  public static long indexOf(long offset) {
+    return offset / SIZE;
+  }
+
+  /** Returns the offset where a stripe starts, or the largest size for the one after the last. */
+  public static long startOf(long index) {
+    return index >= COUNT ? FileSystem.MAX_SIZE : index * SIZE;
+  }
+
+  public long bytes() {
+    long bytes = 0;
+    for (Extent extent : extents) {
+      bytes += extent.length();
+    }
+    return bytes;
+  }
+
+  public Stripe with(Extent added) {
+    return replace(added.start(), added.end(), List.of(added));
+  }
+
+  public Stripe without(long from, long to) {
+    return replace(from, to, List.of());
+  }
+
+  /** Returns the parts of extents that lie within the range. */
+  public List<Extent> within(long from, long to) {
+    List<Extent> parts = new ArrayList<>();
+    for (int i = firstEndingAfter(from); i < extents.size() && extents.get(i).start() < to; i++) {
+      parts.add(extents.get(i).clip(from, to));
+    }
+    return parts;
+  }
+
+  private Stripe replace(long from, long to, List<Extent> middle) {
+    int first = firstEndingAfter(from);
+    int rest = firstEndingAfter(to);
+    List<Extent> result = new ArrayList<>(extents.size() + middle.size() + 1);
+    result.addAll(extents.subList(0, first));
+    if (first < extents.size() && extents.get(first).start() < from) {
+      result.add(extents.get(first).clip(0, from));
+    }
+    result.addAll(middle);
+    if (rest < extents.size()) {
+      result.add(extents.get(rest).clip(to, FileSystem.MAX_SIZE));
+      result.addAll(extents.subList(rest + 1, extents.size()));
+    }
+    return new Stripe(Collections.unmodifiableList(result));
+  }
+
+  private int firstEndingAfter(long offset) {
+    int found = Collections.binarySearch(Lists.transform(extents, Extent::end), offset);
+    return found >= 0 ? found + 1 : -found - 1;
+  }
+}

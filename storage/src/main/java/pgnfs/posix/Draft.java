@@ -1,0 +1,321 @@
+package pgnfs.posix;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Name;
+import pgnfs.model.Blob;
+import pgnfs.model.DirtyFile;
+import pgnfs.model.DirtyStripe;
+import pgnfs.model.Edit;
+import pgnfs.model.Entry;
+import pgnfs.model.Extent;
+import pgnfs.model.Ids;
+import pgnfs.model.Inode;
+import pgnfs.model.Run;
+import pgnfs.model.Xattrs;
+
+/**
+ * Changes laid over a published state, in memory, for one thread. Later changes see earlier ones.
+ *
+ * <p>The draft alone keeps three things right, so that the rules need not think of them:
+ *
+ * <ul>
+ *   <li>Storing a file's row flushes its buffered writes with it. So the database never holds a
+ *       rename or a new mode without the bytes that came before.
+ *   <li>A stored row's count of used bytes equals the length of its extents.
+ *   <li>A row's layout changes whenever its stripes are erased wholesale.
+ * </ul>
+ */
+public final class Draft implements Rows {
+  private final PublishedRows base;
+  private final DraftContext context;
+  private final Map<Long, Edit<Inode>> inodes = new LinkedHashMap<>();
+  private final Map<Entry.Key, Edit<Entry>> entries = new LinkedHashMap<>();
+  private final Map<Long, Optional<DirtyFile>> dirtyFiles = new HashMap<>();
+  private final Map<Long, Edit<Xattrs>> xattrs = new HashMap<>();
+  private final ExtentDraft extents;
+  private final Feed feed;
+  private final Quota quota;
+  private int steps;
+  private boolean mustBeDurable;
+
+  public Draft(PublishedRows base, DraftContext context) {
+    this.base = base;
+    this.context = context;
+    extents = new ExtentDraft(base);
+    feed = new Feed(this, context.feed());
+    quota = new Quota(context.room());
+  }
+
+  public PublishedRows base() {
+    return base;
+  }
+
+  public Map<Long, Edit<Inode>> inodes() {
+    return inodes;
+  }
+
+  public Map<Entry.Key, Edit<Entry>> entries() {
+    return entries;
+  }
+
+  /** Returns the files whose buffered writes changed. An empty value means that none are left. */
+  public Map<Long, Optional<DirtyFile>> dirtyFiles() {
+    return dirtyFiles;
+  }
+
+  public Map<Long, Edit<Xattrs>> xattrEdits() {
+    return xattrs;
+  }
+
+  public ExtentDraft extents() {
+    return extents;
+  }
+
+  public Feed feed() {
+    return feed;
+  }
+
+  /** Returns a number that grows with every step that alters the draft. */
+  public int steps() {
+    return steps;
+  }
+
+  /** Tells whether some change is to be answered only once the database has flushed its log. */
+  public boolean mustBeDurable() {
+    return mustBeDurable;
+  }
+
+  @Override
+  public @Nullable Inode storedInode(long number) {
+    Edit<Inode> edit = inodes.get(number);
+    return edit != null ? edit.after() : base.storedInode(number);
+  }
+
+  @Override
+  public @Nullable DirtyFile dirty(long number) {
+    Optional<DirtyFile> changed = dirtyFiles.get(number);
+    return changed != null ? changed.orElse(null) : base.dirty(number);
+  }
+
+  @Override
+  public @Nullable Entry entry(long directory, Name name) {
+    Edit<Entry> edit = entries.get(new Entry.Key(directory, name));
+    if (edit != null) {
+      return edit.after();
+    }
+    Edit<Inode> holder = inodes.get(directory);
+    boolean wasEmpty =
+        holder != null && (holder.before() == null || holder.before().entries() == 0);
+    return wasEmpty ? null : base.entry(directory, name);
+  }
+
+  @Override
+  public Xattrs xattrs(Inode file) {
+    Edit<Xattrs> edit = xattrs.get(file.number());
+    return edit != null ? requireNonNull(edit.after()) : base.xattrs(file);
+  }
+
+  /** Flushes those of a file's buffered stripes that are uploaded already, and keeps the rest. */
+  public void flushUploaded(long number) {
+    flush(number, stripe -> stripe.uploaded(era()) != null);
+  }
+
+  /** Flushes all of a file's buffered writes. */
+  public void flush(long number) {
+    flush(number, stripe -> true);
+  }
+
+  /** Makes the answers wait until this draft and all earlier commits are on disk. */
+  public void requireDurable() {
+    mustBeDurable = true;
+  }
+
+  Quota quota() {
+    return quota;
+  }
+
+  Ids ids() {
+    return context.ids();
+  }
+
+  long era() {
+    return context.era();
+  }
+
+  Instant now() {
+    return context.clock().instant();
+  }
+
+  boolean isHeld(long number) {
+    return context.holders().needs(number);
+  }
+
+  void add(Inode inode) {
+    quota.replace(null, inode);
+    record(inodes, inode.number(), null, inode);
+  }
+
+  /** Stores the next version of a file, and returns it with its true count of used bytes. */
+  Inode put(Inode inode) {
+    flush(inode.number());
+    Inode stored = stored(inode.number());
+    Inode next = inode.edit().used(stored.attributes().used()).layout(stored.layout()).done();
+    replace(stored, next);
+    return next;
+  }
+
+  /** Deletes a file with its contents and its buffered writes. */
+  void delete(long number) {
+    eraseAll(number);
+    Inode stored = stored(number);
+    if (stored.xattrs() > 0) {
+      replaceXattrs(number, xattrs(stored), Xattrs.NONE);
+    }
+    replace(stored, null);
+  }
+
+  void replaceXattrs(long number, Xattrs current, Xattrs next) {
+    record(xattrs, number, current, next);
+  }
+
+  /** Flushes a file, and returns its first extents within a range. */
+  List<Extent> extentsOf(long number, long from, long to, int limit) {
+    flush(number);
+    return extents.within(number, from, to, limit);
+  }
+
+  /** Lays extents over a file's contents. The caller then stores a size that covers them. */
+  void map(long number, List<Extent> added) {
+    flush(number);
+    Inode stored = stored(number);
+    long used = stored.attributes().used();
+    for (Extent extent : added) {
+      used += extents.add(number, extent);
+    }
+    replace(stored, stored.edit().used(used).done());
+  }
+
+  void addEntry(Entry entry) {
+    record(entries, entry.key(), null, entry);
+  }
+
+  void removeEntry(Entry entry) {
+    record(entries, entry.key(), entry, null);
+  }
+
+  /** Buffers a write, which gives the file the size, usage and times of {@code next}. */
+  DirtyFile buffer(Inode next, Map<Long, DirtyStripe> write) {
+    steps++;
+    DirtyFile earlier = dirty(next.number());
+    NavigableMap<Long, DirtyStripe> stripes =
+        earlier == null ? new TreeMap<>() : new TreeMap<>(earlier.stripes());
+    write.forEach((index, part) -> stripes.merge(index, part, DirtyStripe::then));
+    var dirty =
+        new DirtyFile(next, earlier != null ? earlier.stored() : stored(next.number()), stripes);
+    setDirty(next.number(), dirty);
+    return dirty;
+  }
+
+  /** Makes a hole of a range of the file that is not empty. */
+  void erase(long number, long from, long to) {
+    if (from == 0 && to >= referenced(number).attributes().size()) {
+      eraseAll(number);
+      return;
+    }
+    flush(number);
+    Inode stored = stored(number);
+    if (stored.attributes().used() > 0) {
+      long used = stored.attributes().used() + extents.erase(number, from, to);
+      long layout = stored.layout() + (ExtentDraft.erasesWholesale(from, to) ? 1 : 0);
+      replace(stored, stored.edit().used(used).layout(layout).done());
+    }
+  }
+
+  private void eraseAll(long number) {
+    steps++;
+    DirtyFile dirty = dirty(number);
+    if (dirty != null) {
+      dirty.stripes().values().forEach(stripe -> extents.endUploads(stripe.uploaded(era())));
+      setDirty(number, null);
+    }
+    Inode stored = stored(number);
+    if (stored.attributes().used() > 0) {
+      extents.eraseAll(number);
+      replace(stored, stored.edit().used(0).layout(stored.layout() + 1).done());
+    }
+  }
+
+  private void flush(long number, Predicate<DirtyStripe> chosen) {
+    DirtyFile dirty = dirty(number);
+    if (dirty == null || dirty.stripes().values().stream().noneMatch(chosen)) {
+      return;
+    }
+    steps++;
+    Inode stored = stored(number);
+    long size = stored.attributes().size();
+    long used = stored.attributes().used();
+    NavigableMap<Long, DirtyStripe> kept = new TreeMap<>();
+    for (var part : dirty.stripes().entrySet()) {
+      if (!chosen.test(part.getValue())) {
+        kept.put(part.getKey(), part.getValue());
+        continue;
+      }
+      for (Extent extent : store(part.getValue())) {
+        used += extents.add(number, extent);
+        size = Math.max(size, extent.end());
+      }
+    }
+    replace(stored, dirty.inode().edit().size(size).used(used).done());
+    setDirty(number, kept.isEmpty() ? null : new DirtyFile(dirty.inode(), stored(number), kept));
+    feed.written(stored);
+  }
+
+  private List<Extent> store(DirtyStripe stripe) {
+    List<Blob> uploaded = stripe.uploaded(era());
+    extents.endUploads(uploaded);
+    List<Extent> result = new ArrayList<>();
+    for (Run run : stripe.runs()) {
+      Blob blob;
+      if (uploaded != null) {
+        blob = uploaded.get(result.size());
+      } else {
+        blob = new Blob(ids().nextBlob(), run.data());
+        extents.addBlob(blob);
+      }
+      result.add(new Extent(run.start(), run.data().length(), blob.id(), 0));
+    }
+    return result;
+  }
+
+  private Inode stored(long number) {
+    return requireNonNull(storedInode(number), "a file that is being changed has no row");
+  }
+
+  private void replace(Inode current, @Nullable Inode next) {
+    quota.replace(current, next);
+    record(inodes, current.number(), current, next);
+  }
+
+  private void setDirty(long number, @Nullable DirtyFile next) {
+    quota.replace(dirty(number), next);
+    dirtyFiles.put(number, Optional.ofNullable(next));
+  }
+
+  private <K, T> void record(Map<K, Edit<T>> edits, K key, @Nullable T current, @Nullable T next) {
+    steps++;
+    Edit<T> earlier = edits.get(key);
+    edits.put(key, new Edit<>(earlier != null ? earlier.before() : current, next));
+  }
+}

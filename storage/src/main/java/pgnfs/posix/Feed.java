@@ -1,0 +1,75 @@
+package pgnfs.posix;
+
+import com.google.common.collect.Lists;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
+import pgnfs.model.Entry;
+import pgnfs.model.Event;
+import pgnfs.model.Inode;
+
+/** Collects a draft's events, each with its paths as they were at that moment. */
+public final class Feed {
+  private static final Bytes SLASH = Bytes.utf8("/");
+
+  private final Rows rows;
+  private final boolean isOn;
+  private final List<Event> events = new ArrayList<>();
+
+  Feed(Rows rows, boolean isOn) {
+    this.rows = rows;
+    this.isOn = isOn;
+  }
+
+  public List<Event> events() {
+    return events;
+  }
+
+  void created(Inode file, Entry.Key name) {
+    add(Event.Kind.CREATE, file, () -> pathOf(name), null);
+  }
+
+  void removed(Inode file, Entry.Key name) {
+    add(Event.Kind.REMOVE, file, () -> pathOf(name), null);
+  }
+
+  void renamed(Inode file, Entry.Key from, Entry.Key to) {
+    add(Event.Kind.RENAME, file, () -> pathOf(to), from);
+  }
+
+  /** Notes that a file's stored contents changed. */
+  void written(Inode file) {
+    if (file.attributes().links() > 0) {
+      add(
+          Event.Kind.WRITE,
+          file,
+          () -> file.name().isEmpty() ? Bytes.EMPTY : pathOf(file.parent(), file.name()),
+          null);
+    }
+  }
+
+  private void add(Event.Kind kind, Inode file, Supplier<Bytes> path, Entry.@Nullable Key from) {
+    if (!isOn) {
+      return;
+    }
+    Bytes oldPath = from == null ? Bytes.EMPTY : pathOf(from);
+    var event = new Event(kind, file.number(), file.attributes().type(), path.get(), oldPath);
+    if (events.isEmpty() || !events.get(events.size() - 1).equals(event)) {
+      events.add(event);
+    }
+  }
+
+  private Bytes pathOf(Entry.Key entry) {
+    return pathOf(entry.directory(), entry.name().bytes());
+  }
+
+  private Bytes pathOf(long directory, Bytes name) {
+    List<Bytes> parts = new ArrayList<>(List.of(name, SLASH));
+    for (Inode ancestor : rows.ancestry(rows.referenced(directory))) {
+      parts.addAll(List.of(ancestor.name(), SLASH));
+    }
+    return Bytes.concat(Lists.reverse(parts));
+  }
+}

@@ -1,8 +1,0 @@
-package pgnfs.postgres;
-
-/**
- * Something that was read from a volume.
- *
- * @param position where the volume's log ended in the snapshot that it was read from
- */
-public record Loaded<T>(long position, T value) {}

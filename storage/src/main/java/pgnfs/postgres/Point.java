@@ -1,4 +1,0 @@
-package pgnfs.postgres;
-
-/** A row of the log whose state can be read. */
-public record Point(long position, long changeSet) {}

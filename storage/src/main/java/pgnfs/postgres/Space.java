@@ -1,8 +1,0 @@
-package pgnfs.postgres;
-
-/**
- * The bytes that a volume's contents take in the database, after compression and deduplication.
- *
- * @param held the part of {@code stored} that only snapshots and history need
- */
-public record Space(long stored, long held) {}

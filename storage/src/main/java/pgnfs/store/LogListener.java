@@ -1,0 +1,59 @@
+package pgnfs.store;
+
+import com.google.common.primitives.Longs;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.Sql;
+import pgnfs.fs.VolumeId;
+
+/** Hears of commits that did not come from a server's writer, on a connection of its own. */
+public final class LogListener implements AutoCloseable {
+  private final Connection connection;
+
+  public LogListener(Database database) {
+    try {
+      connection = database.connect();
+      try {
+        new Sql(connection).execute("LISTEN pgnfs_log");
+      } catch (SQLException e) {
+        connection.close();
+        throw e;
+      }
+    } catch (SQLException e) {
+      throw new DatabaseException(e);
+    }
+  }
+
+  /** Waits for a while, and returns the volumes that have had such commits. */
+  public Set<VolumeId> await(Duration limit) {
+    try {
+      Set<VolumeId> volumes = new HashSet<>();
+      for (PGNotification notice :
+          connection.unwrap(PGConnection.class).getNotifications((int) limit.toMillis())) {
+        Long id = Longs.tryParse(notice.getParameter()); // Any role can send on any channel.
+        if (id != null) {
+          volumes.add(new VolumeId(id));
+        }
+      }
+      return volumes;
+    } catch (SQLException e) {
+      throw new DatabaseException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw new DatabaseException(e);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package pgnfs.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+import pgnfs.model.Compression;
+import pgnfs.model.Room;
+
+/** How much a volume may hold, and how it stores that. A limit of zero is none. */
+public record VolumePolicy(long maxBytes, long maxFiles, Compression compression, boolean dedup) {
+  public static final VolumePolicy DEFAULT = new VolumePolicy(0, 0, Compression.AUTO, false);
+
+  public static final String COLUMNS = "max_bytes, max_files, compression, dedup";
+
+  /** New values for some of the settings. Null leaves one as it is. */
+  public record Change(
+      @Nullable Long maxBytes,
+      @Nullable Long maxFiles,
+      @Nullable Compression compression,
+      @Nullable Boolean dedup) {
+    public static final Change NONE = new Change(null, null, null, null);
+  }
+
+  /** Reads a row that has {@link #COLUMNS}. */
+  public static VolumePolicy read(ResultSet row) throws SQLException {
+    return new VolumePolicy(
+        row.getLong("max_bytes"),
+        row.getLong("max_files"),
+        Compression.named(row.getString("compression")),
+        row.getBoolean("dedup"));
+  }
+
+  /** Returns what is left of the limits beyond some usage. */
+  public Room roomBeyond(long usedBytes, long usedFiles) {
+    return new Room(
+        maxBytes == 0 ? Room.AMPLE.bytes() : maxBytes - usedBytes,
+        maxFiles == 0 ? Room.AMPLE.files() : maxFiles - usedFiles);
+  }
+}

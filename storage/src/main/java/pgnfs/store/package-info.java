@@ -1,0 +1,5 @@
+/** Reads and writes the rows, blobs and log of a volume. Uses db and model. */
+@NullMarked
+package pgnfs.store;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,6 +1,0 @@
-package pgnfs.tree;
-
-import pgnfs.fs.Bytes;
-
-/** Stored bytes. A blob never changes, and is no larger than a {@link Stripe}. */
-public record Blob(long id, Bytes data) {}
