@@ -34,7 +34,7 @@ final class Callbacks implements AutoCloseable {
 
   Callbacks(RemotePortmapper portmapper, int queued) {
     this.portmapper = portmapper;
-    this.couriers = Couriers.pool("nlm-callback", queued);
+    this.couriers = CallbackExecutor.pool("nlm-callback", queued);
   }
 
   /**

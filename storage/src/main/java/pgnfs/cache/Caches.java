@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
-import pgnfs.model.Stripe;
+import pgnfs.model.Chunk;
 import pgnfs.model.Xattrs;
 
 /** The caches that all volumes share. */
@@ -19,15 +19,15 @@ public final class Caches {
   private static final int XATTR_BYTES = 120;
   private static final int EXTENT_BYTES = 48;
 
-  /** A key: a number within the space that one era of one volume has to itself. */
+  /** A key: a number within the space that one epoch of one volume has to itself. */
   record Key(long space, long number) {}
 
-  record StripeKey(long space, long inode, long layout, long index) {}
+  record ChunkKey(long space, long inode, long layout, long index) {}
 
   final InodeCache inodes;
   final Cache<Key, Xattrs> xattrs;
   final Cache<Key, CachedDirectory> directories;
-  final Cache<StripeKey, Stripe> stripes;
+  final Cache<ChunkKey, Chunk> chunks;
   final BlobCache blobs;
   final CacheSizes sizes;
   final LongAdder nameHits = new LongAdder();
@@ -36,14 +36,14 @@ public final class Caches {
 
   public Caches(CacheSizes sizes) {
     this.sizes = sizes;
-    long forStripes = sizes.data() / 16;
+    long forChunks = sizes.data() / 16;
     long forXattrs = sizes.attributes() / 8;
     xattrs = counting(forXattrs, all -> all.bytes() + XATTR_BYTES * all.values().size());
     inodes = new InodeCache(sizes.attributes() - forXattrs);
     directories =
         Caches.<Key, CachedDirectory>bounded(sizes.names(), CachedDirectory::weight).build();
-    stripes = counting(forStripes, stripe -> EXTENT_BYTES * (1 + stripe.extents().size()));
-    blobs = new BlobCache(sizes.data() - forStripes);
+    chunks = counting(forChunks, chunk -> EXTENT_BYTES * (1 + chunk.extents().size()));
+    blobs = new BlobCache(sizes.data() - forChunks);
   }
 
   /** How often a cache had what was asked for, how often not, and the heap that it takes. */
@@ -58,7 +58,7 @@ public final class Caches {
         "attributes", inodes.gauges(),
         "xattrs", new Gauges(xattrs),
         "names", new Gauges(nameHits::sum, nameMisses::sum, () -> bytesOf(directories)),
-        "extents", new Gauges(stripes),
+        "extents", new Gauges(chunks),
         "data", blobs.gauges());
   }
 
@@ -66,7 +66,7 @@ public final class Caches {
   public void clear() {
     xattrs.invalidateAll();
     directories.invalidateAll();
-    stripes.invalidateAll();
+    chunks.invalidateAll();
     inodes.clear();
     blobs.clear();
   }

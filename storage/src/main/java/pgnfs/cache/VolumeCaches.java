@@ -5,8 +5,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgnfs.model.Blob;
 import pgnfs.model.BlobPart;
+import pgnfs.model.Chunk;
 import pgnfs.model.Inode;
-import pgnfs.model.Stripe;
 import pgnfs.model.Xattrs;
 
 /**
@@ -81,13 +81,13 @@ public final class VolumeCaches {
     }
   }
 
-  public @Nullable Stripe stripe(Inode file, long index) {
-    return all.stripes.getIfPresent(key(file, index));
+  public @Nullable Chunk chunk(Inode file, long index) {
+    return all.chunks.getIfPresent(key(file, index));
   }
 
-  public void putStripe(Inode file, long index, Stripe stripe) {
+  public void putChunk(Inode file, long index, Chunk chunk) {
     if (all.sizes.data() > 0) {
-      all.stripes.put(key(file, index), stripe);
+      all.chunks.put(key(file, index), chunk);
     }
   }
 
@@ -116,7 +116,7 @@ public final class VolumeCaches {
     return new Caches.Key(space, number);
   }
 
-  private Caches.StripeKey key(Inode file, long index) {
-    return new Caches.StripeKey(space, file.number(), file.layout(), index);
+  private Caches.ChunkKey key(Inode file, long index) {
+    return new Caches.ChunkKey(space, file.number(), file.layout(), index);
   }
 }

@@ -33,7 +33,7 @@ public final class Watchdog {
         FROM pg_stat_activity
        WHERE pid = ANY (pg_blocking_pids(?)) AND usename = current_user
          AND state = 'active' AND wait_event = 'ClientRead' AND query_start < now() - interval '2 seconds'
-         AND query ~ '^(SELECT|/\\*) (commit_changes|replace_stripe)[( ]'""";
+         AND query ~ '^(SELECT|/\\*) (commit_changes|replace_chunk)[( ]'""";
 
   /** A coordinator of Citus shows its wait for a worker as one for its client. */
   private static final String IS_SILENT =

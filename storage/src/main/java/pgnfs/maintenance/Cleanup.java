@@ -26,7 +26,7 @@ import pgnfs.store.Space;
 public final class Cleanup {
   /** What was done for a volume. Its name is null if it had been deleted. */
   public record Volume(
-      @Nullable VolumeName name, long expiredRows, long mergedStripes, long freedBytes) {}
+      @Nullable VolumeName name, long expiredRows, long mergedChunks, long freedBytes) {}
 
   /**
    * What was done in all.
@@ -54,7 +54,7 @@ public final class Cleanup {
             volume.name() == null
                 ? "A deleted volume: freed " + freed + "."
                 : "%s: freed %s, merged %d stripes, expired %d rows of history."
-                    .formatted(volume.name(), freed, volume.mergedStripes(), volume.expiredRows()));
+                    .formatted(volume.name(), freed, volume.mergedChunks(), volume.expiredRows()));
       }
       lines.add(
           "Freed %s in all. The tables took %s and now take %s; free space within them is reused."
@@ -79,7 +79,7 @@ public final class Cleanup {
   private final Database database;
   private final InstantSource clock;
   private final MaintenanceRecords records;
-  private final Journal journal;
+  private final TaskRecorder recorder;
   private final BlobMover mover;
   private final Map<Task, DatabaseException> failures = new EnumMap<>(Task.class);
 
@@ -92,7 +92,7 @@ public final class Cleanup {
     this.clock = clock;
     mover = new BlobMover(database);
     records = new MaintenanceRecords(database);
-    journal = new Journal(records, clock, observer);
+    recorder = new TaskRecorder(records, clock, observer);
   }
 
   /**
@@ -155,7 +155,7 @@ public final class Cleanup {
   }
 
   private Vacuum vacuum() {
-    return new Vacuum(new TableUpkeep(database), database.reserve(), journal, () -> false);
+    return new Vacuum(new TableUpkeep(database), database.reserve(), recorder, () -> false);
   }
 
   private List<Volume> reclaimAll() {
@@ -175,7 +175,7 @@ public final class Cleanup {
     long expired = run(Task.EXPIRE, id, passes.expire()).items();
     // Sweeping first lets deduplication find the older blobs.
     Pass.Outcome first = run(Task.SWEEP, id, passes.sweep(Optional.empty()));
-    long merged = run(Task.MERGE, id, passes.merge(Merge.start(volume.position()))).items();
+    long merged = run(Task.MERGE, id, passes.merge(Compaction.start(volume.position()))).items();
     long freed = first.freedBytes();
     if (merged > 0) {
       // Merging writes too, so only the difference counts.
@@ -209,7 +209,7 @@ public final class Cleanup {
             hasMore = pass.step();
           } while (hasMore);
           Pass.Outcome outcome = pass.outcome();
-          journal.finished(task, volume, spent.elapsed(), outcome.freedBytes(), outcome.space());
+          recorder.finished(task, volume, spent.elapsed(), outcome.freedBytes(), outcome.space());
         });
     return pass.outcome();
   }

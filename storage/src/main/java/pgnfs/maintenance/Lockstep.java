@@ -19,14 +19,14 @@ final class Lockstep {
   private static final int MAX_BATCHES_IN_TABLE = 200;
 
   private final TableUpkeep upkeep;
-  private final Journal journal;
+  private final TaskRecorder recorder;
   private final Vacuum vacuum;
   private long batch;
   private long waiting;
 
-  Lockstep(TableUpkeep upkeep, Vacuum vacuum, Journal journal) {
+  Lockstep(TableUpkeep upkeep, Vacuum vacuum, TaskRecorder recorder) {
     this.upkeep = upkeep;
-    this.journal = journal;
+    this.recorder = recorder;
     this.vacuum = vacuum;
   }
 
@@ -41,7 +41,7 @@ final class Lockstep {
         vacuum();
       }
     } catch (DatabaseException e) {
-      journal.failed(Task.VACUUM, MaintenanceRecords.NO_VOLUME, e);
+      recorder.failed(Task.VACUUM, MaintenanceRecords.NO_VOLUME, e);
     }
   }
 

@@ -38,7 +38,7 @@ public final class Maintenance implements AutoCloseable {
       BooleanSupplier isShortOfRoom,
       ToLongFunction<VolumeId> turnover,
       LongSupplier written,
-      Brake brake,
+      WriteThrottle throttle,
       Observer observer) {}
 
   private final Host host;
@@ -51,22 +51,24 @@ public final class Maintenance implements AutoCloseable {
     this.host = host;
     upkeep = new TableUpkeep(database);
     var records = new MaintenanceRecords(database);
-    var journal = new Journal(records, host.clock(), host.observer());
+    var recorder = new TaskRecorder(records, host.clock(), host.observer());
     var pressure = new Pressure(host.ticker(), host.written(), host.isShortOfRoom());
-    var vacuum = new Vacuum(upkeep, database.reserve(), journal, host.isShortOfRoom());
+    var vacuum = new Vacuum(upkeep, database.reserve(), recorder, host.isShortOfRoom());
     boolean vacuums = !settings.vacuumInterval().isZero();
-    var rescuer = new Rescue(database, host, vacuum, journal);
+    var rescuer = new EmergencyReclaim(database, host, vacuum, recorder);
     boolean rescues = settings.reclaims() && vacuums;
     rescue = rescues ? rescuer : database.reserve()::restoreInPart;
     if (settings.reclaims()) {
-      var lockstep = new Lockstep(upkeep, vacuum, journal);
+      var lockstep = new Lockstep(upkeep, vacuum, recorder);
       var reclaimer =
-          new Reclaimer(database, journal, host, pressure, vacuums ? lockstep::freed : bytes -> {});
+          new Reclaimer(
+              database, recorder, host, pressure, vacuums ? lockstep::freed : bytes -> {});
       threads.execute(() -> repeat(reclaimer::work));
     }
     if (vacuums) {
       var vacuumer =
-          new Vacuumer(upkeep, vacuum, records, journal, host, pressure, settings.vacuumInterval());
+          new Vacuumer(
+              upkeep, vacuum, records, recorder, host, pressure, settings.vacuumInterval());
       threads.execute(
           () ->
               repeat(
@@ -94,7 +96,7 @@ public final class Maintenance implements AutoCloseable {
   @Override
   public void close() {
     closed.countDown();
-    host.brake().release();
+    host.throttle().release();
     upkeep.close();
   }
 

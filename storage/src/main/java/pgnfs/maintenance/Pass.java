@@ -20,7 +20,7 @@ interface Pass {
   /**
    * What a pass has done so far.
    *
-   * @param items the rows that it deleted, or the stripes that it merged
+   * @param items the rows that it deleted, or the chunks that it merged
    * @param visited how many blobs or extents it had to look at
    * @param space null unless it measures that
    */

@@ -37,8 +37,8 @@ record Passes(Database database, MaintenanceRecords.Signs volume, InstantSource 
   }
 
   Pass merge(long[] progress) {
-    return new Merge(
-        new StripeTables(database, volume.id(), clock),
+    return new Compaction(
+        new ChunkTables(database, volume.id(), clock),
         new BlobTable(database, volume.id()),
         new Sequences(database, volume.id()),
         volume.policy().compression(),
@@ -46,7 +46,7 @@ record Passes(Database database, MaintenanceRecords.Signs volume, InstantSource 
   }
 
   Pass sweep(Optional<long[]> progress) {
-    return progress.map(saved -> new Sweep(tables(), saved)).orElseGet(() -> new Sweep(tables()));
+    return progress.map(saved -> new BlobGc(tables(), saved)).orElseGet(() -> new BlobGc(tables()));
   }
 
   private SpaceTables tables() {

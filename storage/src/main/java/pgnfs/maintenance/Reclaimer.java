@@ -41,15 +41,16 @@ final class Reclaimer {
   private record Key(VolumeId volume, Task task) {}
 
   /** A pass that is under way. */
-  private record Running(Pass pass, Agenda agenda, Stopwatch sinceStart, Stopwatch sinceSave) {}
+  private record Running(
+      Pass pass, MaintenanceSchedule agenda, Stopwatch sinceStart, Stopwatch sinceSave) {}
 
   private final Database database;
   private final MaintenanceRecords records;
-  private final Journal journal;
+  private final TaskRecorder recorder;
   private final Maintenance.Host host;
   private final Pressure pressure;
   private final LongConsumer onUrgentFreeing;
-  private final Map<VolumeId, Agenda> agendas = new HashMap<>();
+  private final Map<VolumeId, MaintenanceSchedule> agendas = new HashMap<>();
   private final Map<Key, Running> running = new LinkedHashMap<>();
   private final Map<Key, Stopwatch> failures = new HashMap<>();
   private final Set<Key> backlogs = new HashSet<>();
@@ -57,12 +58,12 @@ final class Reclaimer {
 
   Reclaimer(
       Database database,
-      Journal journal,
+      TaskRecorder recorder,
       Maintenance.Host host,
       Pressure pressure,
       LongConsumer onUrgentFreeing) {
     this.database = database;
-    this.journal = journal;
+    this.recorder = recorder;
     this.host = host;
     this.pressure = pressure;
     this.onUrgentFreeing = onUrgentFreeing;
@@ -99,7 +100,7 @@ final class Reclaimer {
         LONGEST_REST);
   }
 
-  /** Keeps the brake on for as long as any pass finds much to free. */
+  /** Keeps the throttle on for as long as any pass finds much to free. */
   private void noteBacklog(Key key, long freed) {
     if (freed >= BACKLOG_BYTES) {
       backlogs.add(key);
@@ -108,9 +109,9 @@ final class Reclaimer {
     }
     backlogs.retainAll(running.keySet());
     if (backlogs.isEmpty()) {
-      host.brake().release();
+      host.throttle().release();
     } else if (freed > 0) {
-      host.brake().freed(freed);
+      host.throttle().freed(freed);
     }
   }
 
@@ -119,7 +120,7 @@ final class Reclaimer {
     if (!pass.step()) {
       Pass.Outcome outcome = pass.outcome();
       next.agenda().finished(key.task(), outcome);
-      journal.finished(
+      recorder.finished(
           key.task(),
           key.volume(),
           next.sinceStart().elapsed(),
@@ -141,9 +142,9 @@ final class Reclaimer {
         .keySet()
         .retainAll(volumes.stream().map(MaintenanceRecords.Signs::id).collect(Collectors.toSet()));
     for (MaintenanceRecords.Signs volume : volumes) {
-      Agenda agenda =
+      MaintenanceSchedule agenda =
           agendas.computeIfAbsent(
-              volume.id(), id -> new Agenda(host.ticker(), host.isShortOfRoom()));
+              volume.id(), id -> new MaintenanceSchedule(host.ticker(), host.isShortOfRoom()));
       if (volume.name() == null) {
         running
             .keySet()
@@ -175,7 +176,9 @@ final class Reclaimer {
       case EXPIRE -> passes.expire();
       case MERGE ->
           passes.merge(
-              records.progress(volume.id(), task.label()).orElse(Merge.start(earlierPosition)));
+              records
+                  .progress(volume.id(), task.label())
+                  .orElse(Compaction.start(earlierPosition)));
       case SWEEP -> passes.sweep(records.progress(volume.id(), task.label()));
       case VACUUM, VACUUM_ALL -> throw new IllegalArgumentException(task + " is for no one volume");
     };
@@ -186,7 +189,7 @@ final class Reclaimer {
     try {
       work.run();
     } catch (RuntimeException e) {
-      journal.failed(key.task(), key.volume(), e);
+      recorder.failed(key.task(), key.volume(), e);
       failures.put(key, stopwatch());
       Optional.ofNullable(agendas.get(key.volume())).ifPresent(agenda -> agenda.failed(key.task()));
     }

@@ -10,7 +10,7 @@ public enum Task {
   CLEAR,
   /** Deletes history that no snapshot and no window needs. */
   EXPIRE,
-  /** Rewrites fragmented stripes. */
+  /** Rewrites fragmented chunks. */
   MERGE,
   /** Drops blobs that nothing refers to. */
   SWEEP,

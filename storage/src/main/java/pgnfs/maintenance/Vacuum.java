@@ -12,7 +12,7 @@ import pgnfs.db.Reserve;
  *
  * @param wasFull tells whether the disk has been full lately, so that it needs the empty pages
  */
-record Vacuum(TableUpkeep upkeep, Reserve reserve, Journal journal, BooleanSupplier wasFull) {
+record Vacuum(TableUpkeep upkeep, Reserve reserve, TaskRecorder recorder, BooleanSupplier wasFull) {
   /** Vacuums and analyzes every table thoroughly. */
   void all(boolean paced) {
     run(Task.VACUUM_ALL, () -> upkeep.vacuum(upkeep.tables(false), true, true, paced));
@@ -43,6 +43,6 @@ record Vacuum(TableUpkeep upkeep, Reserve reserve, Journal journal, BooleanSuppl
       reserve.release();
       command.run();
     }
-    journal.finished(task, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
+    recorder.finished(task, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
   }
 }

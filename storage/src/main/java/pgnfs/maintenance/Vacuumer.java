@@ -46,7 +46,7 @@ final class Vacuumer {
   private final TableUpkeep upkeep;
   private final Vacuum vacuum;
   private final MaintenanceRecords records;
-  private final Journal journal;
+  private final TaskRecorder recorder;
   private final Maintenance.Host host;
   private final Pressure pressure;
   private final Duration interval;
@@ -62,14 +62,14 @@ final class Vacuumer {
       TableUpkeep upkeep,
       Vacuum vacuum,
       MaintenanceRecords records,
-      Journal journal,
+      TaskRecorder recorder,
       Maintenance.Host host,
       Pressure pressure,
       Duration interval) {
     this.upkeep = upkeep;
     this.vacuum = vacuum;
     this.records = records;
-    this.journal = journal;
+    this.recorder = recorder;
     this.host = host;
     this.pressure = pressure;
     this.interval = interval;
@@ -90,7 +90,7 @@ final class Vacuumer {
         tendChanged();
       }
     } catch (RuntimeException e) {
-      journal.failed(task, MaintenanceRecords.NO_VOLUME, e);
+      recorder.failed(task, MaintenanceRecords.NO_VOLUME, e);
     }
     vacuum.fillReserve();
     if (sinceHolders.elapsed().compareTo(HOLDER_INTERVAL) >= 0) {

@@ -10,11 +10,11 @@ import pgnfs.fs.Attributes;
  *
  * @param inode the file as clients see it, which is ahead of its stored row in size and times
  * @param stored the stored row that the writes lie over
- * @param stripes the writes by stripe index
+ * @param chunks the writes by chunk index
  */
-public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyStripe> stripes) {
-  /** Each write copies the map, so a file with more dirty stripes than this is flushed. */
-  private static final int MAX_STRIPES = 512;
+public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyChunk> chunks) {
+  /** Each write copies the map, so a file with more dirty chunks than this is flushed. */
+  private static final int MAX_CHUNKS = 512;
 
   /** Returns the bytes that flushing would add to the volume's usage. */
   public static long growthOf(@Nullable DirtyFile file) {
@@ -24,8 +24,8 @@ public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyStrip
   /** Returns the bytes of heap that the writes hold. */
   public long weight() {
     long weight = 0;
-    for (DirtyStripe stripe : stripes.values()) {
-      weight += stripe.weight();
+    for (DirtyChunk chunk : chunks.values()) {
+      weight += chunk.weight();
     }
     return weight;
   }
@@ -43,19 +43,18 @@ public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyStrip
     Attributes row = present.attributes();
     if (row.change() == stored.attributes().change()) {
       // Maintenance may have laid out the same bytes anew.
-      return new DirtyFile(inode.edit().layout(present.layout()).done(), present, stripes);
+      return new DirtyFile(inode.edit().layout(present.layout()).done(), present, chunks);
     }
-    long end = stripes.lastEntry().getValue().writes().stream().mapToLong(Run::end).max().orElse(0);
+    long end = chunks.lastEntry().getValue().writes().stream().mapToLong(Run::end).max().orElse(0);
     long size = Math.max(row.size(), end);
     // An upper bound, until the writes are flushed.
-    long used = row.used() + stripes.values().stream().mapToLong(DirtyStripe::bytes).sum();
+    long used = row.used() + chunks.values().stream().mapToLong(DirtyChunk::bytes).sum();
     InodeEditor next = present.edit().size(size).used(Math.min(used, size));
     return new DirtyFile(
-        next.after(inode.attributes().change()).modified(now).done(), present, stripes);
+        next.after(inode.attributes().change()).modified(now).done(), present, chunks);
   }
 
   public boolean isCrowded() {
-    return stripes.size() > MAX_STRIPES
-        || stripes.values().stream().anyMatch(DirtyStripe::isCrowded);
+    return chunks.size() > MAX_CHUNKS || chunks.values().stream().anyMatch(DirtyChunk::isCrowded);
   }
 }

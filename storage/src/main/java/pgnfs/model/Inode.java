@@ -19,7 +19,7 @@ import pgnfs.fs.VolumeId;
  *     once SQL has removed the last name
  * @param name that name. It is empty for the root, and once it is removed from a file with others
  * @param entries for a directory, how many names it holds
- * @param layout changes when whole stripes are erased, which retires all that are cached at once
+ * @param layout changes when whole chunks are erased, which retires all that are cached at once
  * @param xattrs how many extended attributes it has
  * @param verifier that of the exclusive create which made the file, until the file changes
  * @param target for a symbolic link, where it leads

@@ -15,8 +15,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Name;
 import pgnfs.model.Blob;
+import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
-import pgnfs.model.DirtyStripe;
 import pgnfs.model.Edit;
 import pgnfs.model.Entry;
 import pgnfs.model.Extent;
@@ -34,7 +34,7 @@ import pgnfs.model.Xattrs;
  *   <li>Storing a file's row flushes its buffered writes with it. So the database never holds a
  *       rename or a new mode without the bytes that came before.
  *   <li>A stored row's count of used bytes equals the length of its extents.
- *   <li>A row's layout changes whenever its stripes are erased wholesale.
+ *   <li>A row's layout changes whenever its chunks are erased wholesale.
  * </ul>
  */
 public final class Draft implements Rows {
@@ -127,14 +127,14 @@ public final class Draft implements Rows {
     return edit != null ? requireNonNull(edit.after()) : base.xattrs(file);
   }
 
-  /** Flushes those of a file's buffered stripes that are uploaded already, and keeps the rest. */
+  /** Flushes those of a file's buffered chunks that are uploaded already, and keeps the rest. */
   public void flushUploaded(long number) {
-    flush(number, stripe -> stripe.uploaded(era()) != null);
+    flush(number, chunk -> chunk.uploaded(epoch()) != null);
   }
 
   /** Flushes all of a file's buffered writes. */
   public void flush(long number) {
-    flush(number, stripe -> true);
+    flush(number, chunk -> true);
   }
 
   /** Makes the answers wait until this draft and all earlier commits are on disk. */
@@ -150,8 +150,8 @@ public final class Draft implements Rows {
     return context.ids();
   }
 
-  long era() {
-    return context.era();
+  long epoch() {
+    return context.epoch();
   }
 
   Instant now() {
@@ -216,14 +216,14 @@ public final class Draft implements Rows {
   }
 
   /** Buffers a write, which gives the file the size, usage and times of {@code next}. */
-  DirtyFile buffer(Inode next, Map<Long, DirtyStripe> write) {
+  DirtyFile buffer(Inode next, Map<Long, DirtyChunk> write) {
     steps++;
     DirtyFile earlier = dirty(next.number());
-    NavigableMap<Long, DirtyStripe> stripes =
-        earlier == null ? new TreeMap<>() : new TreeMap<>(earlier.stripes());
-    write.forEach((index, part) -> stripes.merge(index, part, DirtyStripe::then));
+    NavigableMap<Long, DirtyChunk> chunks =
+        earlier == null ? new TreeMap<>() : new TreeMap<>(earlier.chunks());
+    write.forEach((index, part) -> chunks.merge(index, part, DirtyChunk::then));
     var dirty =
-        new DirtyFile(next, earlier != null ? earlier.stored() : stored(next.number()), stripes);
+        new DirtyFile(next, earlier != null ? earlier.stored() : stored(next.number()), chunks);
     setDirty(next.number(), dirty);
     return dirty;
   }
@@ -247,7 +247,7 @@ public final class Draft implements Rows {
     steps++;
     DirtyFile dirty = dirty(number);
     if (dirty != null) {
-      dirty.stripes().values().forEach(stripe -> extents.endUploads(stripe.uploaded(era())));
+      dirty.chunks().values().forEach(chunk -> extents.endUploads(chunk.uploaded(epoch())));
       setDirty(number, null);
     }
     Inode stored = stored(number);
@@ -257,17 +257,17 @@ public final class Draft implements Rows {
     }
   }
 
-  private void flush(long number, Predicate<DirtyStripe> chosen) {
+  private void flush(long number, Predicate<DirtyChunk> chosen) {
     DirtyFile dirty = dirty(number);
-    if (dirty == null || dirty.stripes().values().stream().noneMatch(chosen)) {
+    if (dirty == null || dirty.chunks().values().stream().noneMatch(chosen)) {
       return;
     }
     steps++;
     Inode stored = stored(number);
     long size = stored.attributes().size();
     long used = stored.attributes().used();
-    NavigableMap<Long, DirtyStripe> kept = new TreeMap<>();
-    for (var part : dirty.stripes().entrySet()) {
+    NavigableMap<Long, DirtyChunk> kept = new TreeMap<>();
+    for (var part : dirty.chunks().entrySet()) {
       if (!chosen.test(part.getValue())) {
         kept.put(part.getKey(), part.getValue());
         continue;
@@ -282,11 +282,11 @@ public final class Draft implements Rows {
     feed.written(stored);
   }
 
-  private List<Extent> store(DirtyStripe stripe) {
-    List<Blob> uploaded = stripe.uploaded(era());
+  private List<Extent> store(DirtyChunk chunk) {
+    List<Blob> uploaded = chunk.uploaded(epoch());
     extents.endUploads(uploaded);
     List<Extent> result = new ArrayList<>();
-    for (Run run : stripe.runs()) {
+    for (Run run : chunk.runs()) {
       Blob blob;
       if (uploaded != null) {
         blob = uploaded.get(result.size());

@@ -7,8 +7,8 @@ import pgnfs.model.Room;
 /**
  * What a draft takes from its surroundings.
  *
- * @param era names the present run of the write buffer, and is the write verifier
+ * @param epoch names the present run of the write buffer, and is the write verifier
  * @param feed whether the change feed is on
  */
 public record DraftContext(
-    Ids ids, long era, InstantSource clock, Holders holders, boolean feed, Room room) {}
+    Ids ids, long epoch, InstantSource clock, Holders holders, boolean feed, Room room) {}

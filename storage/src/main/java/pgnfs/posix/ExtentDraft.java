@@ -18,26 +18,26 @@ import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import pgnfs.model.Blob;
+import pgnfs.model.Chunk;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
-import pgnfs.model.Stripe;
 
 /**
  * The part of a {@link Draft} that holds changes to contents. To store it, erase its ranges first
- * and then apply its stripes. Methods that change a file return how its count of used bytes moved.
+ * and then apply its chunks. Methods that change a file return how its count of used bytes moved.
  */
 public final class ExtentDraft {
-  /** Up to this many stripes are erased one by one, which keeps the file's others cached. */
-  private static final int FEW_STRIPES = 2;
+  /** Up to this many chunks are erased one by one, which keeps the file's others cached. */
+  private static final int FEW_CHUNKS = 2;
 
-  /** A stripe as it stands once the ranges are erased, and as it will be. */
-  public record StripeEdit(Stripe before, Stripe after) {}
+  /** A chunk as it stands once the ranges are erased, and as it will be. */
+  public record ChunkEdit(Chunk before, Chunk after) {}
 
-  /** Whole stripes of a file that lose their extents. The end is excluded. */
-  public record Erased(long inode, long firstStripe, long endStripe) {}
+  /** Whole chunks of a file that lose their extents. The end is excluded. */
+  public record Erased(long inode, long firstChunk, long endChunk) {}
 
   private final PublishedRows base;
-  private final Map<Long, NavigableMap<Long, StripeEdit>> stripes = new HashMap<>();
+  private final Map<Long, NavigableMap<Long, ChunkEdit>> chunks = new HashMap<>();
   private final Map<Long, RangeSet<Long>> erased = new HashMap<>();
   private final Map<Long, Blob> newBlobs = new TreeMap<>();
   private final List<Long> endedUploads = new ArrayList<>();
@@ -48,10 +48,10 @@ public final class ExtentDraft {
     this.base = base;
   }
 
-  public void forEachStripe(BiConsumer<Stripe.Key, StripeEdit> action) {
-    stripes.forEach(
+  public void forEachChunk(BiConsumer<Chunk.Key, ChunkEdit> action) {
+    chunks.forEach(
         (inode, edits) ->
-            edits.forEach((index, edit) -> action.accept(new Stripe.Key(inode, index), edit)));
+            edits.forEach((index, edit) -> action.accept(new Chunk.Key(inode, index), edit)));
   }
 
   public List<Erased> erased() {
@@ -71,7 +71,7 @@ public final class ExtentDraft {
       return List.copyOf(newBlobs.values());
     }
     Map<Long, Blob> needed = new TreeMap<>();
-    forEachStripe(
+    forEachChunk(
         (key, edit) -> {
           for (Extent extent : edit.after().extents()) {
             Blob blob = newBlobs.get(extent.blob());
@@ -99,9 +99,9 @@ public final class ExtentDraft {
     }
   }
 
-  /** Returns a stripe as the draft has it. */
-  Stripe stripe(long inode, long index) {
-    StripeEdit edit = editsOf(inode).get(index);
+  /** Returns a chunk as the draft has it. */
+  Chunk chunk(long inode, long index) {
+    ChunkEdit edit = editsOf(inode).get(index);
     return edit != null ? edit.after() : published(inode, index);
   }
 
@@ -111,20 +111,20 @@ public final class ExtentDraft {
   }
 
   long add(long inode, Extent extent) {
-    long index = Stripe.indexOf(extent.start());
+    long index = Chunk.indexOf(extent.start());
     return extent.length()
-        - replace(inode, index, extent.start(), extent.end(), stripe -> stripe.with(extent));
+        - replace(inode, index, extent.start(), extent.end(), chunk -> chunk.with(extent));
   }
 
   /** Returns the first extents within a range of a file, as the draft has them. */
   List<Extent> within(long inode, long from, long to, int limit) {
-    NavigableMap<Long, StripeEdit> edits = editsOf(inode);
+    NavigableMap<Long, ChunkEdit> edits = editsOf(inode);
     Inode stored = base.storedInode(inode);
     Iterator<Extent> untouched =
         Iterators.filter(
             stored == null ? Collections.emptyIterator() : new ExtentScan(base, stored, from, to),
             extent -> {
-              long index = Stripe.indexOf(extent.start());
+              long index = Chunk.indexOf(extent.start());
               return !edits.containsKey(index) && !isErased(inode, index);
             });
     Iterator<Extent> edited =
@@ -136,28 +136,28 @@ public final class ExtentDraft {
 
   /** Tells whether {@link #erase} of this range needs a new layout in the file's row. */
   static boolean erasesWholesale(long from, long to) {
-    return Stripe.indexOf(to - 1) - Stripe.indexOf(from) >= FEW_STRIPES;
+    return Chunk.indexOf(to - 1) - Chunk.indexOf(from) >= FEW_CHUNKS;
   }
 
   /** Makes a hole of a range that is not empty. */
   long erase(long inode, long from, long to) {
-    long first = Stripe.indexOf(from);
-    long last = Stripe.indexOf(to - 1);
-    long delta = -replace(inode, first, from, to, stripe -> stripe.without(from, to));
-    delta -= replace(inode, last, from, to, stripe -> stripe.without(from, to));
+    long first = Chunk.indexOf(from);
+    long last = Chunk.indexOf(to - 1);
+    long delta = -replace(inode, first, from, to, chunk -> chunk.without(from, to));
+    delta -= replace(inode, last, from, to, chunk -> chunk.without(from, to));
     if (erasesWholesale(from, to)) {
       delta -= bytesIn(inode, first + 1, last);
-      eraseStripes(inode, first + 1, last);
+      eraseChunks(inode, first + 1, last);
     }
     return delta;
   }
 
   /** Erases all of a file without reading any of it. Its row needs a new layout. */
   void eraseAll(long inode) {
-    eraseStripes(inode, 0, Stripe.COUNT);
+    eraseChunks(inode, 0, Chunk.COUNT);
   }
 
-  private void eraseStripes(long inode, long first, long end) {
+  private void eraseChunks(long inode, long first, long end) {
     hasCutNewBlob |= !newBlobs.isEmpty();
     editsOf(inode).subMap(first, end).clear();
     erased.computeIfAbsent(inode, key -> TreeRangeSet.create()).add(Range.closedOpen(first, end));
@@ -170,18 +170,18 @@ public final class ExtentDraft {
     for (Range<Long> range : stored.asRanges()) {
       bytes += base.bytesIn(inode, range.lowerEndpoint(), range.upperEndpoint());
     }
-    for (StripeEdit edit : editsOf(inode).subMap(first, end).values()) {
+    for (ChunkEdit edit : editsOf(inode).subMap(first, end).values()) {
       bytes += edit.after().bytes() - edit.before().bytes();
     }
     return bytes;
   }
 
-  /** Changes a range of a stripe, and returns the bytes that it had. */
-  private long replace(long inode, long index, long from, long to, UnaryOperator<Stripe> change) {
-    StripeEdit edit = editsOf(inode).get(index);
-    Stripe before = edit != null ? edit.before() : published(inode, index);
-    Stripe current = edit != null ? edit.after() : before;
-    editsOf(inode).put(index, new StripeEdit(before, change.apply(current)));
+  /** Changes a range of a chunk, and returns the bytes that it had. */
+  private long replace(long inode, long index, long from, long to, UnaryOperator<Chunk> change) {
+    ChunkEdit edit = editsOf(inode).get(index);
+    Chunk before = edit != null ? edit.before() : published(inode, index);
+    Chunk current = edit != null ? edit.after() : before;
+    editsOf(inode).put(index, new ChunkEdit(before, change.apply(current)));
     long bytes = 0;
     for (Extent cut : current.within(from, to)) {
       bytes += cut.length();
@@ -195,15 +195,15 @@ public final class ExtentDraft {
     return ranges != null && ranges.contains(index);
   }
 
-  private Stripe published(long inode, long index) {
+  private Chunk published(long inode, long index) {
     if (isErased(inode, index)) {
-      return Stripe.EMPTY;
+      return Chunk.EMPTY;
     }
     Inode stored = base.storedInode(inode);
-    return stored == null ? Stripe.EMPTY : base.stripe(stored, index);
+    return stored == null ? Chunk.EMPTY : base.chunk(stored, index);
   }
 
-  private NavigableMap<Long, StripeEdit> editsOf(long inode) {
-    return stripes.computeIfAbsent(inode, key -> new TreeMap<>());
+  private NavigableMap<Long, ChunkEdit> editsOf(long inode) {
+    return chunks.computeIfAbsent(inode, key -> new TreeMap<>());
   }
 }

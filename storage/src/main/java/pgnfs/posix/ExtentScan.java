@@ -5,9 +5,9 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgnfs.model.Chunk;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
-import pgnfs.model.Stripe;
 
 /** Walks a file's stored extents in order, a page at a time, clipped to a range. */
 final class ExtentScan extends AbstractIterator<Extent> {
@@ -17,7 +17,7 @@ final class ExtentScan extends AbstractIterator<Extent> {
   private final Inode stored;
   private final long to;
   private long at;
-  private boolean inFirstStripe = true;
+  private boolean inFirstChunk = true;
   private boolean isLastPage;
   private Iterator<Extent> page = Collections.emptyIterator();
 
@@ -40,14 +40,14 @@ final class ExtentScan extends AbstractIterator<Extent> {
   }
 
   /**
-   * The first stripe is likely to be cached, and may have an extent that starts before the range.
+   * The first chunk is likely to be cached, and may have an extent that starts before the range.
    */
   private List<Extent> nextPage() {
     long from = at;
-    if (inFirstStripe) {
-      inFirstStripe = false;
-      at = Stripe.startOf(Stripe.indexOf(from) + 1);
-      return rows.stripe(stored, Stripe.indexOf(from)).within(from, to);
+    if (inFirstChunk) {
+      inFirstChunk = false;
+      at = Chunk.startOf(Chunk.indexOf(from) + 1);
+      return rows.chunk(stored, Chunk.indexOf(from)).within(from, to);
     }
     List<Extent> extents = rows.extents(stored.number(), from, to, PAGE);
     isLastPage = extents.size() < PAGE;

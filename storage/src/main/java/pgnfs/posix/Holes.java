@@ -4,29 +4,29 @@ import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import java.util.List;
+import pgnfs.model.Chunk;
+import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
-import pgnfs.model.DirtyStripe;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
 import pgnfs.model.Run;
-import pgnfs.model.Stripe;
 
 /** Measures how much of a range of a file has no contents, which is what a write there adds. */
 final class Holes {
   private Holes() {}
 
-  /** For a range of a few stripes. */
+  /** For a range of a few chunks. */
   static long within(Draft draft, Inode file, long from, long to) {
     if (!file.isSparse()) {
       return beyondEnd(file, from, to);
     }
     RangeSet<Long> holes = TreeRangeSet.create(List.of(Range.closedOpen(from, to)));
     DirtyFile dirty = draft.dirty(file.number());
-    for (long index = Stripe.indexOf(from); index <= Stripe.indexOf(to - 1); index++) {
-      for (Extent extent : draft.extents().stripe(file.number(), index).within(from, to)) {
+    for (long index = Chunk.indexOf(from); index <= Chunk.indexOf(to - 1); index++) {
+      for (Extent extent : draft.extents().chunk(file.number(), index).within(from, to)) {
         holes.remove(Range.closedOpen(extent.start(), extent.end()));
       }
-      DirtyStripe buffered = dirty == null ? null : dirty.stripes().get(index);
+      DirtyChunk buffered = dirty == null ? null : dirty.chunks().get(index);
       for (Run write : buffered == null ? List.<Run>of() : buffered.writes()) {
         if (write.start() < to && from < write.end()) {
           holes.remove(Range.closedOpen(write.start(), write.end()));

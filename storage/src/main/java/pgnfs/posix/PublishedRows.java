@@ -1,21 +1,21 @@
 package pgnfs.posix;
 
 import java.util.List;
+import pgnfs.model.Chunk;
 import pgnfs.model.EntryPage;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
-import pgnfs.model.Stripe;
 
 /** A state of a volume that has been committed, so that ranges of it can be read too. */
 public interface PublishedRows extends Rows {
   EntryPage entries(long directory, long afterCookie, int limit);
 
-  /** Returns the stored extents in one stripe of a file, given its stored row. */
-  Stripe stripe(Inode stored, long index);
+  /** Returns the stored extents in one chunk of a file, given its stored row. */
+  Chunk chunk(Inode stored, long index);
 
   /** Returns the first stored extents that start within a range, in order. */
   List<Extent> extents(long inode, long from, long to, int limit);
 
-  /** Returns how many bytes the stored extents cover in a range of stripes, its end excluded. */
-  long bytesIn(long inode, long firstStripe, long endStripe);
+  /** Returns how many bytes the stored extents cover in a range of chunks, its end excluded. */
+  long bytesIn(long inode, long firstChunk, long endChunk);
 }

@@ -17,15 +17,15 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.fs.Rights;
 import pgnfs.fs.View;
+import pgnfs.model.Chunk;
+import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
-import pgnfs.model.DirtyStripe;
 import pgnfs.model.Entry;
 import pgnfs.model.EntryPage;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
 import pgnfs.model.Mode;
 import pgnfs.model.Run;
-import pgnfs.model.Stripe;
 
 /** The calls that change nothing. */
 public final class Queries {
@@ -91,9 +91,9 @@ public final class Queries {
     if (from < to) {
       Inode stored = requireNonNull(rows.storedInode(file.number()));
       DirtyFile dirty = rows.dirty(file.number());
-      for (long index = Stripe.indexOf(from); index <= Stripe.indexOf(to - 1); index++) {
-        extents.addAll(rows.stripe(stored, index).within(from, to));
-        DirtyStripe writes = dirty == null ? null : dirty.stripes().get(index);
+      for (long index = Chunk.indexOf(from); index <= Chunk.indexOf(to - 1); index++) {
+        extents.addAll(rows.chunk(stored, index).within(from, to));
+        DirtyChunk writes = dirty == null ? null : dirty.chunks().get(index);
         if (writes != null) {
           buffered.addAll(writes.writes());
         }

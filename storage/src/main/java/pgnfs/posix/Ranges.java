@@ -15,9 +15,9 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
+import pgnfs.model.Chunk;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
-import pgnfs.model.Stripe;
 
 /** The rules for changing a range of a file without writing to it. They touch extents only. */
 public final class Ranges {
@@ -91,7 +91,7 @@ public final class Ranges {
       change =
           modify(draft, caller, target, Math.max(target.attributes().size(), to.offset() + count));
     }
-    return new Copied(count, new Written(change, Stability.STABLE, draft.era()));
+    return new Copied(count, new Written(change, Stability.STABLE, draft.epoch()));
   }
 
   /** Maps the target's range onto the source's blobs, and returns how far it got. */
@@ -106,7 +106,7 @@ public final class Ranges {
     for (Extent extent : extents) {
       var whole =
           new Extent(extent.start() + shift, extent.length(), extent.blob(), extent.blobOffset());
-      long border = Stripe.startOf(Stripe.indexOf(whole.start()) + 1);
+      long border = Chunk.startOf(Chunk.indexOf(whole.start()) + 1);
       moved.add(whole.clip(0, border));
       if (whole.end() > border) {
         moved.add(whole.clip(border, whole.end()));

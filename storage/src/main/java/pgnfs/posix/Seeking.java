@@ -12,8 +12,8 @@ import pgnfs.fs.Caller;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.Region;
 import pgnfs.fs.Sought;
+import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
-import pgnfs.model.DirtyStripe;
 import pgnfs.model.Inode;
 
 /** Finds data and holes, in stored extents and buffered writes alike. */
@@ -56,11 +56,10 @@ public final class Seeking {
   private static Iterator<Range<Long>> data(PublishedRows rows, Inode stored, long from, long to) {
     Comparator<Range<Long>> byStart = Comparator.comparing(Range::lowerEndpoint);
     DirtyFile dirty = rows.dirty(stored.number());
-    Stream<DirtyStripe> stripes =
-        dirty == null ? Stream.empty() : dirty.stripes().values().stream();
+    Stream<DirtyChunk> chunks = dirty == null ? Stream.empty() : dirty.chunks().values().stream();
     Iterator<Range<Long>> buffered =
-        stripes
-            .flatMap(stripe -> stripe.writes().stream())
+        chunks
+            .flatMap(chunk -> chunk.writes().stream())
             .filter(run -> run.end() > from)
             .map(run -> Range.closedOpen(Math.max(run.start(), from), run.end()))
             .sorted(byStart)

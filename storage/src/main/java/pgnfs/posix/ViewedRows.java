@@ -9,13 +9,13 @@ import pgnfs.fs.Attributes;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.View;
+import pgnfs.model.Chunk;
 import pgnfs.model.DirtyFile;
 import pgnfs.model.Entry;
 import pgnfs.model.EntryPage;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
 import pgnfs.model.Mode;
-import pgnfs.model.Stripe;
 import pgnfs.model.Xattrs;
 
 /** Shows rows outside the live tree, by giving each inode the id that it has there. */
@@ -107,8 +107,8 @@ public final class ViewedRows implements PublishedRows {
   }
 
   @Override
-  public Stripe stripe(Inode stored, long index) {
-    return rows.stripe(stored, index);
+  public Chunk chunk(Inode stored, long index) {
+    return rows.chunk(stored, index);
   }
 
   @Override
@@ -117,7 +117,7 @@ public final class ViewedRows implements PublishedRows {
   }
 
   @Override
-  public long bytesIn(long inode, long firstStripe, long endStripe) {
-    return rows.bytesIn(inode, firstStripe, endStripe);
+  public long bytesIn(long inode, long firstChunk, long endChunk) {
+    return rows.bytesIn(inode, firstChunk, endChunk);
   }
 }

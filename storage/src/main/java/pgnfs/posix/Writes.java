@@ -11,8 +11,8 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
+import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
-import pgnfs.model.DirtyStripe;
 import pgnfs.model.Inode;
 
 /** The rules for writing to a file. */
@@ -22,11 +22,11 @@ public final class Writes {
   /**
    * One write.
    *
-   * @param stripes its bytes, as {@link DirtyStripe#cut} gives them
+   * @param chunks its bytes, as {@link DirtyChunk#cut} gives them
    */
-  public record Request(long offset, int length, Map<Long, DirtyStripe> stripes) {
+  public record Request(long offset, int length, Map<Long, DirtyChunk> chunks) {
     public static Request of(long offset, Bytes data) {
-      return new Request(offset, data.length(), DirtyStripe.cut(offset, data));
+      return new Request(offset, data.length(), DirtyChunk.cut(offset, data));
     }
   }
 
@@ -41,11 +41,11 @@ public final class Writes {
       Draft draft, Caller caller, InodeId id, Request request, Stability stability) {
     Inode file = writable(draft, caller, id, request.offset());
     Attributes before = file.attributes();
-    if (request.offset() < 0 || (request.length() > 0 && request.stripes().isEmpty())) {
+    if (request.offset() < 0 || (request.length() > 0 && request.chunks().isEmpty())) {
       throw new FsException(FsError.FILE_TOO_BIG);
     }
     if (request.length() == 0) {
-      return new Written(new Changed(before, before), stability, draft.era());
+      return new Written(new Changed(before, before), stability, draft.epoch());
     }
     int mode = Permissions.modeAfterWrite(caller, file);
     long end = request.offset() + request.length();
@@ -59,13 +59,13 @@ public final class Writes {
             .used(Math.min(before.used() + added, size))
             .modified(draft.now())
             .done();
-    DirtyFile dirty = draft.buffer(next, request.stripes());
+    DirtyFile dirty = draft.buffer(next, request.chunks());
     // A cleared setuid bit must not come back in a crash.
     if (stability == Stability.STABLE || mode != before.mode() || dirty.isCrowded()) {
       return flush(draft, before);
     }
     return new Written(
-        new Changed(before, dirty.inode().attributes()), Stability.UNSTABLE, draft.era());
+        new Changed(before, dirty.inode().attributes()), Stability.UNSTABLE, draft.epoch());
   }
 
   /** Returns a regular file's attributes, unless it has buffered writes. */
@@ -82,6 +82,6 @@ public final class Writes {
     draft.flush(before.id().number());
     draft.requireDurable();
     Attributes after = draft.file(before.id()).attributes();
-    return new Written(new Changed(before, after), Stability.STABLE, draft.era());
+    return new Written(new Changed(before, after), Stability.STABLE, draft.epoch());
   }
 }

@@ -12,12 +12,12 @@ import pgnfs.db.Sql;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.VolumeId;
 import pgnfs.model.Blob;
+import pgnfs.model.Chunk;
 import pgnfs.model.Edit;
 import pgnfs.model.Entry;
 import pgnfs.model.Event;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
-import pgnfs.model.Stripe;
 import pgnfs.model.Xattrs;
 import pgnfs.posix.Draft;
 import pgnfs.posix.ExtentDraft;
@@ -82,11 +82,11 @@ final class DraftRows {
       if (draft.storedInode(range.inode()) != null) {
         erased
             .row(range.inode())
-            .add(Stripe.startOf(range.firstStripe()))
-            .add(Stripe.startOf(range.endStripe()) - 1);
+            .add(Chunk.startOf(range.firstChunk()))
+            .add(Chunk.startOf(range.endChunk()) - 1);
       }
     }
-    draft.extents().forEachStripe((key, edit) -> addStripe(key.inode(), edit));
+    draft.extents().forEachChunk((key, edit) -> addChunk(key.inode(), edit));
   }
 
   void addBlob(Blob blob, VolumePolicy policy) {
@@ -199,7 +199,7 @@ final class DraftRows {
 
   /** Walks the two ordered lists side by side. An extent's start is its key. */
   @SuppressWarnings("ReferenceEquality") // Most are the same objects, which then need not be read.
-  private void addStripe(long inode, ExtentDraft.StripeEdit edit) {
+  private void addChunk(long inode, ExtentDraft.ChunkEdit edit) {
     List<Extent> before = edit.before().extents();
     int old = 0;
     // A cast would read each of them too, and miss the processor's cache.

@@ -10,8 +10,8 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.model.Blob;
 import pgnfs.model.BlobPart;
+import pgnfs.model.Chunk;
 import pgnfs.model.Compression;
-import pgnfs.model.Stripe;
 
 /**
  * A blob's bytes as the database has them.
@@ -64,7 +64,7 @@ public record StoredBlob(int codec, int length, Bytes checksum, Bytes sums, Byte
   public Bytes decode() {
     if (!stored.sha256().equals(checksum)
         || length < 0
-        || length > Stripe.SIZE
+        || length > Chunk.SIZE
         || !(sums.isEmpty() || matchesSums(new BlobPart(0, length, 0, stored)))) {
       throw new FsException(FsError.IO);
     }

@@ -15,10 +15,10 @@ import pgnfs.db.Sql;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.XattrName;
+import pgnfs.model.Chunk;
 import pgnfs.model.Entry;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
-import pgnfs.model.Stripe;
 import pgnfs.model.Xattrs;
 
 /**
@@ -128,10 +128,10 @@ public final class TreeTables {
     return rows;
   }
 
-  public Loaded<Stripe> stripe(long inode, long index) {
+  public Loaded<Chunk> chunk(long inode, long index) {
     Loaded<List<Extent>> rows =
-        extents(inode, Stripe.startOf(index), Stripe.startOf(index + 1), Stripe.SIZE);
-    return new Loaded<>(rows.position(), new Stripe(List.copyOf(rows.value())));
+        extents(inode, Chunk.startOf(index), Chunk.startOf(index + 1), Chunk.SIZE);
+    return new Loaded<>(rows.position(), new Chunk(List.copyOf(rows.value())));
   }
 
   public Loaded<Xattrs> xattrs(long inode) {
@@ -157,9 +157,9 @@ public final class TreeTables {
                 limit));
   }
 
-  /** Returns the total length of the extents in a range of stripes, its end excluded. */
-  public Loaded<Long> bytesIn(long inode, long firstStripe, long endStripe) {
-    long start = Stripe.startOf(firstStripe);
+  /** Returns the total length of the extents in a range of chunks, its end excluded. */
+  public Loaded<Long> bytesIn(long inode, long firstChunk, long endChunk) {
+    long start = Chunk.startOf(firstChunk);
     Loaded<List<Long>> sum =
         load(
             bytesQuery,
@@ -168,7 +168,7 @@ public final class TreeTables {
             volume,
             inode,
             start,
-            Stripe.startOf(endStripe));
+            Chunk.startOf(endChunk));
     return new Loaded<>(sum.position(), sum.value().get(0));
   }
 

@@ -39,7 +39,7 @@ public final class VolumeLog {
   private final InstantSource clock;
 
   // Used by one committer at a time.
-  private final Places places = new Places();
+  private final CtidCache places = new CtidCache();
   private long lastOutside;
 
   public VolumeLog(Database database, VolumeId volume, InstantSource clock) {

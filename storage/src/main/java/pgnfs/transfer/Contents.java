@@ -2,7 +2,7 @@ package pgnfs.transfer;
 
 import java.io.IOException;
 import pgnfs.base.Bytes;
-import pgnfs.model.Stripe;
+import pgnfs.model.Chunk;
 
 /** The data of a regular file. What no region covers is a hole. */
 interface Contents {
@@ -20,7 +20,7 @@ interface Contents {
     void visit(long start, long end) throws IOException;
   }
 
-  /** Is shown the data in order, in pieces that cross no multiple of a stripe's size. */
+  /** Is shown the data in order, in pieces that cross no multiple of a chunk's size. */
   interface PieceVisitor {
     void visit(long start, Bytes data) throws IOException;
   }
@@ -40,7 +40,7 @@ interface Contents {
     regions(
         (start, end) -> {
           for (long at = start; at < end; ) {
-            int length = (int) Math.min(end - at, Stripe.SIZE - at % Stripe.SIZE);
+            int length = (int) Math.min(end - at, Chunk.SIZE - at % Chunk.SIZE);
             visitor.visit(at, reader.read(at, length));
             at += length;
           }

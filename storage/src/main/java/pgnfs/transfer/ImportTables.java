@@ -33,7 +33,7 @@ public final class ImportTables {
 
   private static final String PARTIAL = "import_lock_partial(?, (?::import_file[])[1], ?) i";
 
-  /** Data for a file, which crosses no multiple of a stripe's size. */
+  /** Data for a file, which crosses no multiple of a chunk's size. */
   public record Piece(long start, StoredBlob blob) {}
 
   /** A file with all its data. */

@@ -29,7 +29,7 @@ final class VolumeSource {
 
   private static final int EXTENTS_AT_ONCE = 1000;
 
-  /** Each may have a stripe's size. */
+  /** Each may have a chunk's size. */
   private static final int BLOBS_AT_ONCE = 8;
 
   private final Pin pin;

@@ -28,13 +28,13 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.Volumes;
 import pgnfs.leader.ClientTable;
+import pgnfs.leader.LeaderElection;
 import pgnfs.leader.Lease;
 import pgnfs.leader.ServerRow;
 import pgnfs.leader.StoredClients;
-import pgnfs.leader.Succession;
-import pgnfs.maintenance.Brake;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.maintenance.Maintenance;
+import pgnfs.maintenance.WriteThrottle;
 
 /** The storage of a process for as long as it is the active one for its server name. */
 public final class ActiveStorage implements AutoCloseable {
@@ -87,8 +87,8 @@ public final class ActiveStorage implements AutoCloseable {
             followers,
             readers,
             Ticker.systemTicker(),
-            new Shortage(Ticker.systemTicker()),
-            new Brake(Ticker.systemTicker()),
+            new DiskFull(Ticker.systemTicker()),
+            new WriteThrottle(Ticker.systemTicker()),
             new StorageMeters(settings.meters(), settings.clock()));
     services.meters().watch(services);
     clients =
@@ -100,13 +100,13 @@ public final class ActiveStorage implements AutoCloseable {
             settings.clock(),
             services.ticker(),
             lease::isValid,
-            services.shortage()::isRecent,
+            services.diskFull()::isRecent,
             volumes::turnover,
             volumes::written,
-            services.brake(),
+            services.throttle(),
             services.meters());
     maintenance = Maintenance.start(database, settings.maintenance(), host, followers);
-    services.shortage().setRescue(maintenance::makeRoom);
+    services.diskFull().setRescue(maintenance::makeRoom);
   }
 
   /**
@@ -127,7 +127,7 @@ public final class ActiveStorage implements AutoCloseable {
     Bytes handleKey = new Catalog(database, settings.clock()).start(settings.serverName());
     var row = new ServerRow(database, settings.serverName());
     try {
-      Succession.await(row, Ticker.systemTicker(), onWaiting);
+      LeaderElection.await(row, Ticker.systemTicker(), onWaiting);
     } catch (InterruptedException | RuntimeException e) {
       row.close();
       throw e;

@@ -31,41 +31,41 @@ final class BlobReader {
   /**
    * Prepares to read a volume.
    *
-   * @param stripes plans the read of a file's stripe at an offset, for nobody in particular
+   * @param chunks plans the read of a file's chunk at an offset, for nobody in particular
    */
   BlobReader(
       Services services,
       VolumeState state,
       BlobTable table,
-      BiFunction<InodeId, Long, ReadPlan> stripes,
+      BiFunction<InodeId, Long, ReadPlan> chunks,
       Runnable catchUp) {
     this.state = state;
     this.catchUp = catchUp;
     loader = new BlobLoader(services.lease(), table);
-    // The era is taken before the plan, so that what is loaded as one ends is dropped with it.
+    // The epoch is taken before the plan, so that what is loaded as one ends is dropped with it.
     readAhead =
         new ReadAhead(
             services.readers(),
             services.settings().caches().data(),
             (file, offset) ->
-                loader.loadAhead(state.era().caches(), stripes.apply(file, offset).extents()));
+                loader.loadAhead(state.epoch().caches(), chunks.apply(file, offset).extents()));
   }
 
   /**
-   * Plans a read and fetches its bytes. It is planned again if an era ends, as a blob's id may name
-   * other bytes in the next. So it is if a blob has gone: maintenance drops one only after the
+   * Plans a read and fetches its bytes. It is planned again if an epoch ends, as a blob's id may
+   * name other bytes in the next. So it is if a blob has gone: maintenance drops one only after the
    * commit that replaced it, so a plan that knows of that commit names the replacement.
    */
   Data read(Supplier<ReadPlan> planner, boolean mayWait) {
     List<Long> missed = List.of();
     boolean hasDoubted = false;
     while (true) {
-      Era era = state.era();
+      Epoch epoch = state.epoch();
       ReadPlan plan = planner.get();
       List<Long> missing = new ArrayList<>(0);
-      Data data = plan.assemble(sink -> missing.addAll(fetch(era.caches(), plan, sink, mayWait)));
+      Data data = plan.assemble(sink -> missing.addAll(fetch(epoch.caches(), plan, sink, mayWait)));
       if (missing.isEmpty()) {
-        if (state.era().equals(era) && !state.isInDoubt()) {
+        if (state.epoch().equals(epoch) && !state.isInDoubt()) {
           state.traffic().read.add(plan.length());
           return data;
         }

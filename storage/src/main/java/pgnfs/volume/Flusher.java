@@ -12,11 +12,11 @@ import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.model.Blob;
+import pgnfs.model.Chunk;
 import pgnfs.model.Compression;
+import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
-import pgnfs.model.DirtyStripe;
 import pgnfs.model.Run;
-import pgnfs.model.Stripe;
 import pgnfs.posix.Draft;
 import pgnfs.store.BlobTable;
 import pgnfs.store.StoredBlob;
@@ -30,14 +30,14 @@ import pgnfs.store.VolumePolicy;
 final class Flusher {
   private static final Logger LOG = LoggerFactory.getLogger(Flusher.class);
 
-  /** A smaller stripe costs less in the commit than in a round trip of its own. */
+  /** A smaller chunk costs less in the commit than in a round trip of its own. */
   private static final int UPLOAD_BYTES = 128 << 10;
 
-  /** From this size on, compressing a stripe would hold up the writer for longer than that. */
+  /** From this size on, compressing a chunk would hold up the writer for longer than that. */
   private static final int ZSTD_UPLOAD_BYTES = 16 << 10;
 
-  /** How many uploaded stripes of a file are worth a commit that frees their memory. */
-  private static final int STRIPES_PER_COMMIT = 8;
+  /** How many uploaded chunks of a file are worth a commit that frees their memory. */
+  private static final int CHUNKS_PER_COMMIT = 8;
 
   /** How long a write may stay buffered if its client sends no commit. */
   private static final Duration MAX_AGE = Duration.ofSeconds(5);
@@ -47,7 +47,7 @@ final class Flusher {
    */
   private static final Duration UPLOAD_PATIENCE = Duration.ofSeconds(20);
 
-  /** Stands for all of a file's stripes in {@link #queued}. */
+  /** Stands for all of a file's chunks in {@link #queued}. */
   private static final long WHOLE_FILE = -1;
 
   private final Services services;
@@ -56,7 +56,7 @@ final class Flusher {
   private final BlobTable table;
 
   /** What has a background task waiting, so that there is never more than one for each. */
-  private final Set<Stripe.Key> queued = ConcurrentHashMap.newKeySet();
+  private final Set<Chunk.Key> queued = ConcurrentHashMap.newKeySet();
 
   private volatile long lastUpload;
   private long lastAbandoning;
@@ -72,16 +72,16 @@ final class Flusher {
 
   boolean hasRoomFor(int bytes) {
     long buffered = services.buffered().get() + bytes;
-    return !services.shortage().isAcute()
+    return !services.diskFull().isAcute()
         && buffered <= services.settings().writeBufferBytes()
         && services.database().reserve().hasRoomFor(buffered);
   }
 
-  /** Starts to upload those of the stripes just written that are full. */
+  /** Starts to upload those of the chunks just written that are full. */
   void written(long inode, Set<Long> indexes) {
     for (long index : indexes) {
-      if (fullStripe(inode, index) != null) {
-        inBackground(new Stripe.Key(inode, index), () -> uploadAndFree(inode, index));
+      if (fullChunk(inode, index) != null) {
+        inBackground(new Chunk.Key(inode, index), () -> uploadAndFree(inode, index));
       }
     }
   }
@@ -91,20 +91,20 @@ final class Flusher {
     DirtyFile dirty = state.dirty(inode);
     if (dirty != null) {
       // The background works from the start of the file, so this thread takes the other end.
-      dirty.stripes().descendingMap().values().forEach(this::upload);
+      dirty.chunks().descendingMap().values().forEach(this::upload);
     }
   }
 
-  void upload(DirtyStripe stripe) {
-    if (stripe.bytes() < leastUpload(state.policy())) {
+  void upload(DirtyChunk chunk) {
+    if (chunk.bytes() < leastUpload(state.policy())) {
       return;
     }
-    Era era = state.era();
+    Epoch epoch = state.epoch();
     try {
-      stripe.uploadOnce(era.verifier(), runs -> store(era, runs));
+      chunk.uploadOnce(epoch.verifier(), runs -> store(epoch, runs));
     } catch (DatabaseException e) {
       if (e.kind() == DatabaseException.Kind.DISK_FULL) {
-        throw services.shortage().refusal(e);
+        throw services.diskFull().refusal(e);
       }
       LOG.debug("An upload failed, so its bytes go with the commit.", e);
     }
@@ -113,7 +113,7 @@ final class Flusher {
   /** Flushes the writes that have waited long, and gives up old uploads. For one thread. */
   void tidy() {
     long now = services.ticker().read();
-    if (!services.shortage().isAcute()) {
+    if (!services.diskFull().isAcute()) {
       flushOld(now);
     }
     boolean isRecent = now - lastUpload < 3 * UPLOAD_PATIENCE.toNanos();
@@ -132,7 +132,7 @@ final class Flusher {
         .forEach(
             (inode, buffered) -> {
               if (now - buffered.since() > MAX_AGE.toNanos()) {
-                inBackground(new Stripe.Key(inode, WHOLE_FILE), () -> flush(inode));
+                inBackground(new Chunk.Key(inode, WHOLE_FILE), () -> flush(inode));
               }
             });
   }
@@ -148,24 +148,24 @@ final class Flusher {
   }
 
   private void uploadAndFree(long inode, long index) {
-    DirtyStripe stripe = fullStripe(inode, index);
-    if (stripe == null) {
+    DirtyChunk chunk = fullChunk(inode, index);
+    if (chunk == null) {
       return;
     }
-    upload(stripe);
+    upload(chunk);
     DirtyFile dirty = state.dirty(inode);
-    long era = state.era().verifier();
+    long epoch = state.epoch().verifier();
     if (dirty != null
-        && dirty.stripes().values().stream().filter(each -> each.uploaded(era) != null).count()
-            >= STRIPES_PER_COMMIT) {
+        && dirty.chunks().values().stream().filter(each -> each.uploaded(epoch) != null).count()
+            >= CHUNKS_PER_COMMIT) {
       writer.runUnlessLocked(draft -> draft.flushUploaded(inode));
     }
   }
 
-  private @Nullable DirtyStripe fullStripe(long inode, long index) {
+  private @Nullable DirtyChunk fullChunk(long inode, long index) {
     DirtyFile dirty = state.dirty(inode);
-    DirtyStripe stripe = dirty == null ? null : dirty.stripes().get(index);
-    return stripe != null && stripe.isJustFilled() ? stripe : null;
+    DirtyChunk chunk = dirty == null ? null : dirty.chunks().get(index);
+    return chunk != null && chunk.isJustFilled() ? chunk : null;
   }
 
   /** Only an upload can find an equal blob, as a commit's extents are fixed before it is sent. */
@@ -176,19 +176,19 @@ final class Flusher {
     return policy.compression() == Compression.ZSTD ? ZSTD_UPLOAD_BYTES : UPLOAD_BYTES;
   }
 
-  private List<Blob> store(Era era, List<Run> runs) {
+  private List<Blob> store(Epoch epoch, List<Run> runs) {
     lastUpload = services.ticker().read();
     List<Blob> blobs = new ArrayList<>();
     for (Run run : runs) {
       StoredBlob stored = StoredBlob.encode(run.data(), state.policy().compression());
-      var blob = new Blob(table.upload(era.ids().nextBlob(), stored, false), run.data());
-      era.caches().putBlob(blob);
+      var blob = new Blob(table.upload(epoch.ids().nextBlob(), stored, false), run.data());
+      epoch.caches().putBlob(blob);
       blobs.add(blob);
     }
     return blobs;
   }
 
-  private void inBackground(Stripe.Key key, Runnable task) {
+  private void inBackground(Chunk.Key key, Runnable task) {
     if (!queued.add(key)) {
       return;
     }

@@ -135,7 +135,7 @@ final class GroupCommit {
     if (kind == DatabaseException.Kind.LOCKED) {
       group.get(0).park();
     } else if (kind == DatabaseException.Kind.DISK_FULL) {
-      group.get(0).fail(services.shortage().refusal(cause));
+      group.get(0).fail(services.diskFull().refusal(cause));
     } else {
       LOG.error("A change could not be stored.", cause);
       group.get(0).fail(new FsException(FsError.IO, cause));
@@ -144,11 +144,11 @@ final class GroupCommit {
 
   /** Commits some of the first changes, and returns how many. */
   private int attempt(List<Pending<?>> group) {
-    Era era = state.era();
+    Epoch epoch = state.epoch();
     var context =
         new DraftContext(
-            era.ids(),
-            era.verifier(),
+            epoch.ids(),
+            epoch.verifier(),
             services.settings().clock(),
             holds,
             state.tip().feed(),
@@ -213,7 +213,7 @@ final class GroupCommit {
     nanosStoring += took;
     services.meters().committed(changes, took);
     state.setFlushed(durable);
-    blobs.forEach(state.era().caches()::putBlob);
+    blobs.forEach(state.epoch().caches()::putBlob);
     state.publish(draft, next);
     follower.settled();
   }

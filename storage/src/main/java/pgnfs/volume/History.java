@@ -35,9 +35,9 @@ final class History {
    *
    * @param changed when they were first seen to be these
    */
-  record Snapshots(long outside, long era, List<HistoryTables.Snapshot> all, Instant changed) {}
+  record Snapshots(long outside, long epoch, List<HistoryTables.Snapshot> all, Instant changed) {}
 
-  private record Key(long era, Point point) {}
+  private record Key(long epoch, Point point) {}
 
   private final Services services;
   private final VolumeId volume;
@@ -100,7 +100,8 @@ final class History {
   }
 
   PublishedRows rows(Point point, long top, boolean mayWait) {
-    PastVersion version = versions.get(new Key(state.era().verifier(), point), key -> open(point));
+    PastVersion version =
+        versions.get(new Key(state.epoch().verifier(), point), key -> open(point));
     var reading = new Reading(version, mayWait ? version.tables() : null);
     return ViewedRows.past(reading, View.past(point.position(), top), point.changeSet());
   }
@@ -124,19 +125,19 @@ final class History {
   }
 
   private boolean isCurrent(Snapshots known) {
-    return known.outside() == state.tip().outside() && known.era() == state.era().verifier();
+    return known.outside() == state.tip().outside() && known.epoch() == state.epoch().verifier();
   }
 
   private synchronized Snapshots reload() {
     Snapshots known = snapshots;
     if (!isCurrent(known)) {
-      long era = state.era().verifier();
+      long epoch = state.epoch().verifier();
       long outside = state.tip().outside();
       List<HistoryTables.Snapshot> all = ask(true, tables::snapshots);
       Instant now =
           Comparators.max(services.settings().clock().instant(), known.changed().plusNanos(1));
       boolean isSame = known.outside() >= 0 && all.equals(known.all());
-      snapshots = new Snapshots(outside, era, all, isSame ? known.changed() : now);
+      snapshots = new Snapshots(outside, epoch, all, isSame ? known.changed() : now);
     }
     return snapshots;
   }

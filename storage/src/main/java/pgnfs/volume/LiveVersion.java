@@ -23,7 +23,7 @@ final class LiveVersion implements Version {
     this.state = state;
     this.patience = patience;
     version = state.version();
-    caches = state.era().caches();
+    caches = state.epoch().caches();
   }
 
   static LiveVersion forReader(VolumeState state) {

@@ -113,7 +113,7 @@ final class LogFollower {
   }
 
   /**
-   * Claims the volume afresh and starts a new era. The claim takes the log's next position, so an
+   * Claims the volume afresh and starts a new epoch. The claim takes the log's next position, so an
    * uncertain commit is either in the log by then, and flushed, or never will be.
    *
    * @return whether the uncertain commit took place
@@ -128,7 +128,7 @@ final class LogFollower {
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
     committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
     uncertain = null;
-    state.restart(claim, Era.begin(services, log.volume(), connection), rowsUnderBuffer());
+    state.restart(claim, Epoch.begin(services, log.volume(), connection), rowsUnderBuffer());
     holds.forgetSearch();
     acknowledge();
     return committed.isPresent();

@@ -16,14 +16,14 @@ final class Orphans {
   private final Holds holds;
   private final TreeTables tables;
   private final VolumeWriter writer;
-  private final Errand sweeping;
+  private final CoalescingTask sweeping;
 
   Orphans(Services services, Holds holds, TreeTables tables, VolumeWriter writer) {
     this.services = services;
     this.holds = holds;
     this.tables = tables;
     this.writer = writer;
-    sweeping = new Errand(services.background(), this::sweep);
+    sweeping = new CoalescingTask(services.background(), this::sweep);
   }
 
   /**

@@ -10,30 +10,30 @@ import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Unavailable;
-import pgnfs.model.Stripe;
+import pgnfs.model.Chunk;
 import pgnfs.posix.ReadPlan;
 
-/** Notices files that are read in order from the database, and has their next stripes loaded. */
+/** Notices files that are read in order from the database, and has their next chunks loaded. */
 final class ReadAhead {
   private static final Logger LOG = LoggerFactory.getLogger(ReadAhead.class);
 
-  private static final int MAX_STRIPES = 8;
+  private static final int MAX_CHUNKS = 8;
   private static final int MAX_STREAMS = 256;
 
-  /** One file's stripes may take this small a part of the cache, or they would evict each other. */
+  /** One file's chunks may take this small a part of the cache, or they would evict each other. */
   private static final int CACHE_SHARE = 16;
 
   /** A client has several reads in flight, so they arrive a little out of order. */
-  private static final long SLACK = 2L * Stripe.SIZE;
+  private static final long SLACK = 2L * Chunk.SIZE;
 
   /** Smaller reads come from a client that has seen no order in them either. */
   private static final int LEAST_READ = 32 << 10;
 
-  /** Where a file's last read ended, and the first stripe that has not been asked for. */
-  private record Stream(long end, long nextStripe) {}
+  /** Where a file's last read ended, and the first chunk that has not been asked for. */
+  private record Stream(long end, long nextChunk) {}
 
   private final Executor executor;
-  private final int stripes;
+  private final int chunks;
   private final BiConsumer<InodeId, Long> load;
   private final Cache<InodeId, Stream> streams =
       Caffeine.newBuilder().maximumSize(MAX_STREAMS).executor(Runnable::run).build();
@@ -42,15 +42,15 @@ final class ReadAhead {
    * Prepares to read ahead.
    *
    * @param executor may drop what it has no room for
-   * @param load loads the stripe of a file at an offset
+   * @param load loads the chunk of a file at an offset
    */
   ReadAhead(Executor executor, long cacheBytes, BiConsumer<InodeId, Long> load) {
     this.executor = executor;
     this.load = load;
-    stripes = (int) Math.min(MAX_STRIPES, cacheBytes / CACHE_SHARE / Stripe.SIZE);
+    chunks = (int) Math.min(MAX_CHUNKS, cacheBytes / CACHE_SHARE / Chunk.SIZE);
   }
 
-  /** Notes a read, without waiting. Two threads that race may ask for a stripe twice. */
+  /** Notes a read, without waiting. Two threads that race may ask for a chunk twice. */
   void saw(ReadPlan read, boolean wasCached) {
     InodeId file = read.file().id();
     Stream last = read.length() < LEAST_READ ? null : streams.getIfPresent(file);
@@ -63,11 +63,11 @@ final class ReadAhead {
       return;
     }
     boolean goesOn = last != null && Math.abs(read.offset() - last.end()) <= SLACK;
-    long next = Math.max(end / Stripe.SIZE, last != null && goesOn ? last.nextStripe() : 0);
+    long next = Math.max(end / Chunk.SIZE, last != null && goesOn ? last.nextChunk() : 0);
     for (;
-        goesOn && next < end / Stripe.SIZE + stripes && Stripe.startOf(next) < read.file().size();
+        goesOn && next < end / Chunk.SIZE + chunks && Chunk.startOf(next) < read.file().size();
         next++) {
-      long offset = Stripe.startOf(next);
+      long offset = Chunk.startOf(next);
       executor.execute(() -> loadQuietly(file, offset));
     }
     streams.put(file, new Stream(end, next));

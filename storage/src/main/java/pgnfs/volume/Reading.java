@@ -12,12 +12,12 @@ import pgnfs.cache.CachedDirectory;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.Name;
 import pgnfs.fs.WouldBlock;
+import pgnfs.model.Chunk;
 import pgnfs.model.DirtyFile;
 import pgnfs.model.Entry;
 import pgnfs.model.EntryPage;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
-import pgnfs.model.Stripe;
 import pgnfs.model.Xattrs;
 import pgnfs.posix.PublishedRows;
 import pgnfs.store.Loaded;
@@ -125,26 +125,26 @@ final class Reading implements PublishedRows {
   }
 
   @Override
-  public Stripe stripe(Inode stored, long index) {
-    if (stored.attributes().used() == 0 || Stripe.startOf(index) >= stored.attributes().size()) {
-      return Stripe.EMPTY;
+  public Chunk chunk(Inode stored, long index) {
+    if (stored.attributes().used() == 0 || Chunk.startOf(index) >= stored.attributes().size()) {
+      return Chunk.EMPTY;
     }
-    int slot = VolumeState.slotOfStripe(stored.number(), index);
+    int slot = VolumeState.slotOfChunk(stored.number(), index);
     int layout = VolumeState.slotOfLayout(stored.number());
-    Stripe stripe = caches.stripe(stored, index);
-    if (stripe == null) {
-      stripe =
+    Chunk chunk = caches.chunk(stored, index);
+    if (chunk == null) {
+      chunk =
           load(
-              from -> from.stripe(stored.number(), index),
+              from -> from.chunk(stored.number(), index),
               found -> {
                 if (isUnchanged(slot) && isUnchanged(layout)) {
-                  caches.putStripe(stored, index, found);
+                  caches.putChunk(stored, index, found);
                 }
               });
     }
     check(slot);
     check(layout);
-    return stripe;
+    return chunk;
   }
 
   @Override
@@ -176,8 +176,8 @@ final class Reading implements PublishedRows {
   }
 
   @Override
-  public long bytesIn(long inode, long firstStripe, long endStripe) {
-    long bytes = load(from -> from.bytesIn(inode, firstStripe, endStripe), sum -> {});
+  public long bytesIn(long inode, long firstChunk, long endChunk) {
+    long bytes = load(from -> from.bytesIn(inode, firstChunk, endChunk), sum -> {});
     check(VolumeState.slotOfInode(inode));
     return bytes;
   }

@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import pgnfs.cache.Caches;
 import pgnfs.db.Database;
 import pgnfs.leader.Lease;
-import pgnfs.maintenance.Brake;
+import pgnfs.maintenance.WriteThrottle;
 
 /**
  * What the volumes of one process share.
@@ -27,6 +27,6 @@ record Services(
     Executor followers,
     Executor readers,
     Ticker ticker,
-    Shortage shortage,
-    Brake brake,
+    DiskFull diskFull,
+    WriteThrottle throttle,
     StorageMeters meters) {}

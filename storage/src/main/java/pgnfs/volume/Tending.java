@@ -12,11 +12,11 @@ record Tending(VolumeName volume, HistoryTables tables) implements Runnable {
 
   @Override
   public void run() {
-    Errand.attempt(this::followClock);
-    Errand.attempt(tables::expireChanges);
+    CoalescingTask.attempt(this::followClock);
+    CoalescingTask.attempt(tables::expireChanges);
     for (Duration period : tables.periods()) {
-      Errand.attempt(() -> tables.expireScheduled(period));
-      Errand.attempt(() -> tables.takeScheduled(period));
+      CoalescingTask.attempt(() -> tables.expireScheduled(period));
+      CoalescingTask.attempt(() -> tables.takeScheduled(period));
     }
   }
 

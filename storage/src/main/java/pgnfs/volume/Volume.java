@@ -14,10 +14,10 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.leader.Lease;
-import pgnfs.maintenance.Brake;
+import pgnfs.maintenance.WriteThrottle;
+import pgnfs.model.Chunk;
 import pgnfs.model.Ids;
 import pgnfs.model.Room;
-import pgnfs.model.Stripe;
 import pgnfs.posix.Draft;
 import pgnfs.posix.DraftContext;
 import pgnfs.posix.Queries;
@@ -47,9 +47,9 @@ final class Volume {
   final Flusher flusher;
   final Orphans orphans;
   final History history;
-  final Shortage shortage;
+  final DiskFull diskFull;
   final Reserve reserve;
-  final Brake brake;
+  final WriteThrottle throttle;
   final FileSystem blocking = new VolumeFileSystem(this, true);
   final FileSystem nonBlocking = new VolumeFileSystem(this, false);
   private final Services services;
@@ -58,8 +58,8 @@ final class Volume {
   private final Holds holds;
   private final LogFollower follower;
 
-  private final Errand catchingUp;
-  private final Errand tending;
+  private final CoalescingTask catchingUp;
+  private final CoalescingTask tending;
   private long pruneAfter;
   private long prunedUpTo;
 
@@ -67,9 +67,9 @@ final class Volume {
     this.services = services;
     this.id = id;
     this.name = name;
-    shortage = services.shortage();
+    diskFull = services.diskFull();
     reserve = services.database().reserve();
-    brake = services.brake();
+    throttle = services.throttle();
     Lease lease = services.lease();
     var tables = new TreeTables(services.database(), id, OptionalLong.empty());
     var outside = new OutsideCommits(services.database(), id);
@@ -83,21 +83,21 @@ final class Volume {
     var historyTables = new HistoryTables(services.database(), id, services.settings().clock());
     history = new History(services, id, state, historyTables);
     reader = new VolumeReader(lease, state, tables, writer);
-    blobs = new BlobReader(services, state, blobTable, this::planStripe, this::catchUp);
+    blobs = new BlobReader(services, state, blobTable, this::planChunk, this::catchUp);
     flusher = new Flusher(services, state, writer, blobTable);
     orphans = new Orphans(services, holds, tables, writer);
-    catchingUp = new Errand(services.followers(), this::catchUp);
-    tending = new Errand(services.followers(), new Tending(name, historyTables));
+    catchingUp = new CoalescingTask(services.followers(), this::catchUp);
+    tending = new CoalescingTask(services.followers(), new Tending(name, historyTables));
   }
 
   /** Commits a change. While others need the writer, what this one will read is loaded first. */
   <T> T change(Function<Draft, T> change) {
     if (writer.isBusy()) {
-      long era = state.era().verifier();
+      long epoch = state.epoch().verifier();
       var context =
           new DraftContext(
               NO_IDS,
-              era,
+              epoch,
               services.settings().clock(),
               holds::isHeld,
               state.tip().feed(),
@@ -137,9 +137,9 @@ final class Volume {
     }
   }
 
-  private ReadPlan planStripe(InodeId file, long offset) {
+  private ReadPlan planChunk(InodeId file, long offset) {
     return new Views(this, true)
-        .query(file, rows -> Queries.read(rows, Caller.ROOT, file, offset, Stripe.SIZE));
+        .query(file, rows -> Queries.read(rows, Caller.ROOT, file, offset, Chunk.SIZE));
   }
 
   private void catchUp() {
@@ -154,9 +154,9 @@ final class Volume {
 
   /** Does the chores that no client asks for. For one thread. */
   void tidy() {
-    Errand.attempt(flusher::tidy);
-    Errand.attempt(orphans::sweepSoon);
-    Errand.attempt(this::pruneLog);
+    CoalescingTask.attempt(flusher::tidy);
+    CoalescingTask.attempt(orphans::sweepSoon);
+    CoalescingTask.attempt(this::pruneLog);
   }
 
   private void pruneLog() {

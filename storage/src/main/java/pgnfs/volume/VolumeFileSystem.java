@@ -125,9 +125,9 @@ final class VolumeFileSystem implements FileSystem {
   public Written write(Caller caller, InodeId file, long offset, Bytes data, Stability stability) {
     checkArgument(data.length() <= MAX_TRANSFER, "a write of %s bytes", data.length());
     requireMayWait();
-    volume.brake.admit(data.length());
+    volume.throttle.admit(data.length());
     var request = Writes.Request.of(offset, data);
-    return volume.shortage.withRoom(() -> write(caller, file, request, stability));
+    return volume.diskFull.withRoom(() -> write(caller, file, request, stability));
   }
 
   private Written write(Caller caller, InodeId file, Writes.Request request, Stability stability) {
@@ -137,12 +137,12 @@ final class VolumeFileSystem implements FileSystem {
     // No bytes are uploaded for a write that may well be refused.
     if (needed == Stability.STABLE && volume.state.room().bytes() >= request.length()) {
       views.live(rows -> Writes.writable(rows, caller, file, request.offset()));
-      request.stripes().values().forEach(flusher::upload);
+      request.chunks().values().forEach(flusher::upload);
       flusher.upload(file.number());
     }
     Written written = volume.change(draft -> Writes.write(draft, caller, file, request, needed));
     volume.state.traffic().written.add(request.length());
-    flusher.written(file.number(), request.stripes().keySet());
+    flusher.written(file.number(), request.chunks().keySet());
     return written;
   }
 
@@ -152,7 +152,7 @@ final class VolumeFileSystem implements FileSystem {
     Optional<Attributes> clean = views.live(rows -> Writes.withoutBufferedWrites(rows, file));
     if (clean.isPresent() && volume.state.isFlushed()) {
       return new Written(
-          new Changed(clean.get(), clean.get()), Stability.STABLE, volume.state.era().verifier());
+          new Changed(clean.get(), clean.get()), Stability.STABLE, volume.state.epoch().verifier());
     }
     return changeFile(file, draft -> Writes.commit(draft, file));
   }
@@ -287,18 +287,18 @@ final class VolumeFileSystem implements FileSystem {
 
   private <T> T change(Function<Draft, T> change) {
     requireMayWait();
-    return volume.shortage.withRoom(() -> volume.change(change));
+    return volume.diskFull.withRoom(() -> volume.change(change));
   }
 
   private <T> T removal(Function<Draft, T> change) {
     requireMayWait();
-    return volume.shortage.withReserve(() -> volume.change(change));
+    return volume.diskFull.withReserve(() -> volume.change(change));
   }
 
   /** Commits a change that will flush the file's buffered writes. */
   private <T> T changeFile(InodeId file, Function<Draft, T> change) {
     requireMayWait();
-    return volume.shortage.withRoom(
+    return volume.diskFull.withRoom(
         () -> {
           volume.flusher.upload(file.number());
           return volume.change(change);

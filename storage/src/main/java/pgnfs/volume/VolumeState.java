@@ -53,14 +53,14 @@ final class VolumeState {
   /** What the buffered writes will add to the usage. */
   private volatile long growth;
 
-  private volatile Era era;
+  private volatile Epoch epoch;
   private volatile boolean inDoubt = true;
   private volatile boolean gone;
   private volatile boolean flushed = true;
 
   VolumeState(Services services, VolumeId volume) {
     this.services = services;
-    era = Era.begin(services, volume, services.lease().connection());
+    epoch = Epoch.begin(services, volume, services.lease().connection());
   }
 
   /** Covers the file's row, its buffered writes, and for a directory its listing. */
@@ -68,7 +68,7 @@ final class VolumeState {
     return slot(number, -1);
   }
 
-  /** Covers all of a file's stripes at once. */
+  /** Covers all of a file's chunks at once. */
   static int slotOfLayout(long number) {
     return slot(number, -2);
   }
@@ -77,7 +77,7 @@ final class VolumeState {
     return slot(number, -3);
   }
 
-  static int slotOfStripe(long number, long index) {
+  static int slotOfChunk(long number, long index) {
     return slot(number, index);
   }
 
@@ -134,8 +134,8 @@ final class VolumeState {
     return traffic;
   }
 
-  Era era() {
-    return era;
+  Epoch epoch() {
+    return epoch;
   }
 
   Map<Long, Buffered> buffer() {
@@ -149,7 +149,7 @@ final class VolumeState {
 
   /** Tells whether the state must be checked against the log before it is used. */
   boolean isInDoubt() {
-    return inDoubt || era.connection() != services.lease().connection();
+    return inDoubt || epoch.connection() != services.lease().connection();
   }
 
   void doubt() {
@@ -190,7 +190,7 @@ final class VolumeState {
   synchronized void publish(Draft draft, LogRow last) {
     long next = version + 1;
     stamp(draft, next);
-    VolumeCaches caches = era.caches();
+    VolumeCaches caches = epoch.caches();
     publishEntries(draft, caches);
     draft
         .inodes()
@@ -204,11 +204,11 @@ final class VolumeState {
             });
     draft
         .extents()
-        .forEachStripe(
+        .forEachChunk(
             (key, edit) -> {
               Inode file = draft.storedInode(key.inode());
               if (file != null) {
-                caches.putStripe(file, key.index(), edit.after());
+                caches.putChunk(file, key.index(), edit.after());
               }
             });
     draft
@@ -227,7 +227,7 @@ final class VolumeState {
       stamps.set(slotOfXattrs(number), next);
     }
     touched.entries().keySet().forEach(k -> stamps.set(slotOfEntry(k.directory(), k.name()), next));
-    VolumeCaches caches = era.caches();
+    VolumeCaches caches = epoch.caches();
     touched
         .entries()
         .forEach(
@@ -246,14 +246,14 @@ final class VolumeState {
   }
 
   /**
-   * Starts a new era with empty caches.
+   * Starts a new epoch with empty caches.
    *
    * @param stored the present rows of the files that keep their buffered writes
    */
-  synchronized void restart(LogRow last, Era newEra, Map<Long, Inode> stored) {
+  synchronized void restart(LogRow last, Epoch newEpoch, Map<Long, Inode> stored) {
     long next = version + 1;
     stampAll(next);
-    era = newEra;
+    epoch = newEpoch;
     List.copyOf(buffer.keySet()).forEach(number -> rebase(number, stored.get(number)));
     advance(last, next);
     inDoubt = false;
@@ -294,9 +294,7 @@ final class VolumeState {
     draft.xattrEdits().keySet().forEach(number -> stamps.set(slotOfXattrs(number), next));
     draft.dirtyFiles().keySet().forEach(number -> stamps.set(slotOfInode(number), next));
     draft.entries().keySet().forEach(k -> stamps.set(slotOfEntry(k.directory(), k.name()), next));
-    draft
-        .extents()
-        .forEachStripe((k, edit) -> stamps.set(slotOfStripe(k.inode(), k.index()), next));
+    draft.extents().forEachChunk((k, edit) -> stamps.set(slotOfChunk(k.inode(), k.index()), next));
   }
 
   private static void publishEntries(Draft draft, VolumeCaches caches) {

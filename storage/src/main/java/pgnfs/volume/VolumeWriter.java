@@ -43,8 +43,8 @@ final class VolumeWriter {
 
   // Guarded by lock. The queue is no longer than the number of calling threads.
   private final Deque<Pending<?>> queue = new ArrayDeque<>();
-  private final Gathering gathering = new Gathering();
-  private Gathering.Plan plan = Gathering.Plan.NONE;
+  private final CommitDelay commitDelay = new CommitDelay();
+  private CommitDelay.Plan plan = CommitDelay.Plan.NONE;
   private volatile boolean busy;
 
   VolumeWriter(GroupCommit commit, Lease lease, Ticker ticker) {
@@ -188,7 +188,7 @@ final class VolumeWriter {
     lock.lock();
     try {
       plan =
-          gathering.after(
+          commitDelay.after(
               groupSize, spent, Math.min(groupSize + queue.size(), MAX_GROUP), ticker.read());
       busy = !queue.isEmpty();
       if (busy) {

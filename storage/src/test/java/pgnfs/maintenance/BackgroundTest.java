@@ -98,7 +98,7 @@ class BackgroundTest {
   private static boolean isHeld(Thread thread) {
     return thread.getState() == Thread.State.TIMED_WAITING
         && Stream.of(thread.getStackTrace())
-            .anyMatch(frame -> frame.getClassName().equals(Brake.class.getName()));
+            .anyMatch(frame -> frame.getClassName().equals(WriteThrottle.class.getName()));
   }
 
   @Test

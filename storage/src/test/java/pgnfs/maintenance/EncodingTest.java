@@ -127,7 +127,7 @@ class EncodingTest extends SpaceFixture {
     assertThat(space().stored()).isEqualTo(NOISE.length());
     assertThat(stored(second)).isEqualTo(NOISE);
     assertThat(stored(pieces)).isEqualTo(NOISE.slice(0, MIB));
-    assertThat(reclaim().mergedStripes()).isZero();
+    assertThat(reclaim().mergedChunks()).isZero();
   }
 
   @Test

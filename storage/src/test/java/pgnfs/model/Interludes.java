@@ -89,7 +89,7 @@ final class Interludes implements AutoCloseable {
 
   private void maintain() {
     Cleanup.Volume done = judge.storage().cleanup().reclaim().get(0);
-    countIf(done.mergedStripes() > 0, "maintenance merged");
+    countIf(done.mergedChunks() > 0, "maintenance merged");
     countIf(done.expiredRows() > 0, "maintenance expired");
     countIf(done.freedBytes() > 0, "maintenance freed");
     countIf(hasWindow && pasts.verifyInstant(), "instant");

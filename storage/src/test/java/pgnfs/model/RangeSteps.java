@@ -50,7 +50,7 @@ final class RangeSteps {
     long wanted = length(from, near);
     long length = dice.percent(90) ? Math.min(wanted, rest(from)) : wanted;
     InodeId target = dice.percent(30) ? from.file() : dice.regular();
-    // Much of the data lands across a border between stripes that it did not cross before.
+    // Much of the data lands across a border between chunks that it did not cross before.
     FileOffset to =
         dice.percent(30)
             ? new FileOffset(target, (1L + dice.below(3)) * MIB - dice.below(near + 1))

@@ -83,7 +83,7 @@ class ColdReadTest {
     assertReads(0, MIB);
     assertReads(MIB, MIB);
 
-    Eventually.await("a later stripe is cached", () -> isCached(7 * MIB, 4096));
+    Eventually.await("a later chunk is cached", () -> isCached(7 * MIB, 4096));
     assertThat(root.readAll(file)).isEqualTo(CONTENTS);
   }
 

@@ -79,7 +79,7 @@ class WriteBufferTest {
   }
 
   @Test
-  void patchingAFullStripeDoesNotStoreItAgainEachTime() {
+  void patchingAFullChunkDoesNotStoreItAgainEachTime() {
     root.write(file, 0, AsRoot.noise(4, MIB), Stability.UNSTABLE);
     for (int i = 0; i < 100; i++) {
       root.write(file, i * 4096, AsRoot.noise(i, 4096), Stability.UNSTABLE);

@@ -11,7 +11,7 @@ import pgnfs.bench.layout.Scratch;
 import pgnfs.bench.layout.Store;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Rig;
-import pgnfs.model.Stripe;
+import pgnfs.model.Chunk;
 
 /** {@link FileSets} through JDBC alone, on pgnfs's tables and on two older designs. */
 final class Layouts implements Experiment {
@@ -28,7 +28,7 @@ final class Layouts implements Experiment {
 
     Store in(Scratch scratch) throws SQLException {
       return switch (this) {
-        case BLOBS -> new Blobs(scratch, Stripe.SIZE);
+        case BLOBS -> new Blobs(scratch, Chunk.SIZE);
         case CHUNKS -> Chunks.inOneTable(scratch);
         case TABLES -> Chunks.inTablePerFile(scratch);
       };

@@ -1,24 +1,24 @@
--- Rewriting stripes that lie in many pieces. This is maintenance too, and as safe.
+-- Rewriting chunks that lie in many pieces. This is maintenance too, and as safe.
 
--- Tells whether a stripe's blobs would outlive its being rewritten, and not just until a schedule's
+-- Tells whether a chunk's blobs would outlive its being rewritten, and not just until a schedule's
 -- snapshots expire.
-CREATE OR REPLACE FUNCTION is_shared(p_volume bigint, p_inode bigint, p_stripe bigint, p_blobs bigint[], p_since bigint)
+CREATE OR REPLACE FUNCTION is_shared(p_volume bigint, p_inode bigint, p_chunk bigint, p_blobs bigint[], p_since bigint)
 RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND position >= p_since AND schedule IS NULL)
       OR EXISTS (SELECT FROM extent_history WHERE volume_id = p_volume AND blob_id = ANY (p_blobs))
       OR EXISTS (SELECT FROM extent WHERE volume_id = p_volume AND blob_id = ANY (p_blobs)
-                    AND (inode_id, start >> 20) <> (p_inode, p_stripe));
+                    AND (inode_id, start >> 20) <> (p_inode, p_chunk));
 END
 $$;
 
--- Returns the stripes within a range of extents that have not changed since a position, and are worth
+-- Returns the chunks within a range of extents that have not changed since a position, and are worth
 -- rewriting. A seam is where one extent goes on from another, and costs a read one more blob.
-CREATE OR REPLACE FUNCTION untidy_stripes(
+CREATE OR REPLACE FUNCTION untidy_chunks(
   p_volume bigint, p_after_inode bigint, p_after_start bigint, p_last_inode bigint, p_last_start bigint,
   p_settled bigint)
-RETURNS TABLE (inode bigint, stripe bigint)
+RETURNS TABLE (inode bigint, chunk bigint)
 LANGUAGE sql STABLE AS $$
   SELECT inode_id, index
     FROM (SELECT inode_id, start >> 20 AS index, blob_id, sum(length) AS used, min(since) AS oldest,
@@ -47,9 +47,9 @@ LANGUAGE sql STABLE AS $$
               THEN NOT is_shared(p_volume, inode_id, index, array_agg(blob_id), min(oldest)) END
 $$;
 
--- Maps a stripe onto uploaded blobs that have the same bytes, unless it has changed from p_count
+-- Maps a chunk onto uploaded blobs that have the same bytes, unless it has changed from p_count
 -- extents with p_newest as their last position, or is about to. Clients see no change to the file.
-CREATE OR REPLACE FUNCTION replace_stripe(p_extents extent[], p_count integer, p_newest bigint, p_now bigint)
+CREATE OR REPLACE FUNCTION replace_chunk(p_extents extent[], p_count integer, p_newest bigint, p_now bigint)
 RETURNS boolean
 LANGUAGE plpgsql SET lock_timeout = 0 AS $$ -- So the timeout below does not cover NOTIFY's lock.
 DECLARE

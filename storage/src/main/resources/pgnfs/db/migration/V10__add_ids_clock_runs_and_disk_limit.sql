@@ -1,7 +1,7 @@
 -- Every use of a volume starts here, so this waits for those under way and keeps out the next.
 LOCK volume;
 
-DROP FUNCTION IF EXISTS obtain_file;
+DROP FUNCTION IF EXISTS obtain_file, is_shared, untidy_stripes, replace_stripe;
 
 -- The volume has used no inode number, cookie or blob id above these.
 SET LOCAL enable_seqscan = on;

@@ -8,23 +8,23 @@ import pgnfs.fs.FileSystem;
 
 /**
  * The extents within one aligned mebibyte of a file, in order and without overlap. No extent
- * crosses a stripe's border, so reading or changing a range costs the same in a file of any size.
+ * crosses a chunk's border, so reading or changing a range costs the same in a file of any size.
  */
-public record Stripe(List<Extent> extents) {
+public record Chunk(List<Extent> extents) {
   public static final int SIZE = 1 << 20;
-  public static final Stripe EMPTY = new Stripe(List.of());
+  public static final Chunk EMPTY = new Chunk(List.of());
 
-  /** How many stripes the largest file has. */
+  /** How many chunks the largest file has. */
   public static final long COUNT = indexOf(FileSystem.MAX_SIZE) + 1;
 
-  /** What identifies a stripe. */
+  /** What identifies a chunk. */
   public record Key(long inode, long index) {}
 
   public static long indexOf(long offset) {
     return offset / SIZE;
   }
 
-  /** Returns the offset where a stripe starts, or the largest size for the one after the last. */
+  /** Returns the offset where a chunk starts, or the largest size for the one after the last. */
   public static long startOf(long index) {
     return index >= COUNT ? FileSystem.MAX_SIZE : index * SIZE;
   }
@@ -37,11 +37,11 @@ public record Stripe(List<Extent> extents) {
     return bytes;
   }
 
-  public Stripe with(Extent added) {
+  public Chunk with(Extent added) {
     return replace(added.start(), added.end(), List.of(added));
   }
 
-  public Stripe without(long from, long to) {
+  public Chunk without(long from, long to) {
     return replace(from, to, List.of());
   }
 
@@ -54,7 +54,7 @@ public record Stripe(List<Extent> extents) {
     return parts;
   }
 
-  private Stripe replace(long from, long to, List<Extent> middle) {
+  private Chunk replace(long from, long to, List<Extent> middle) {
     int first = firstEndingAfter(from);
     int rest = firstEndingAfter(to);
     List<Extent> result = new ArrayList<>(extents.size() + middle.size() + 1);
@@ -67,7 +67,7 @@ public record Stripe(List<Extent> extents) {
       result.add(extents.get(rest).clip(to, FileSystem.MAX_SIZE));
       result.addAll(extents.subList(rest + 1, extents.size()));
     }
-    return new Stripe(Collections.unmodifiableList(result));
+    return new Chunk(Collections.unmodifiableList(result));
   }
 
   private int firstEndingAfter(long offset) {

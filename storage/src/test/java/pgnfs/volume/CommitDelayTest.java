@@ -5,31 +5,31 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-class GatheringTest {
+class CommitDelayTest {
   private static final long NEAR = Duration.ofNanos(400_000).toNanos();
   private static final long FAR = Duration.ofMillis(3).toNanos();
 
-  private final Gathering gathering = new Gathering();
+  private final CommitDelay commitDelay = new CommitDelay();
 
   @Test
   void twoClientsShareACommit() {
-    assertThat(gathering.after(1, NEAR, 2, 0)).isEqualTo(new Gathering.Plan(2, NEAR / 2));
+    assertThat(commitDelay.after(1, NEAR, 2, 0)).isEqualTo(new CommitDelay.Plan(2, NEAR / 2));
   }
 
   @Test
   void manyClientsTakeTurnsAtANearDatabaseHoweverLongTheirGroupsTake() {
-    gathering.after(1, NEAR, 1, 0);
+    commitDelay.after(1, NEAR, 1, 0);
     for (int i = 0; i < 1000; i++) {
-      assertThat(gathering.after(16, FAR, 16, 0)).isEqualTo(Gathering.Plan.NONE);
+      assertThat(commitDelay.after(16, FAR, 16, 0)).isEqualTo(CommitDelay.Plan.NONE);
     }
   }
 
   @Test
   void manyClientsShareACommitOnceTheDatabaseHasMovedAway() {
-    gathering.after(1, NEAR, 1, 0);
+    commitDelay.after(1, NEAR, 1, 0);
     for (int i = 0; i < 100; i++) {
-      gathering.after(1, FAR, 1, 0);
+      commitDelay.after(1, FAR, 1, 0);
     }
-    assertThat(gathering.after(8, FAR, 16, 0).size()).isEqualTo(16);
+    assertThat(commitDelay.after(8, FAR, 16, 0).size()).isEqualTo(16);
   }
 }

@@ -9,9 +9,9 @@ import pgnfs.fs.VolumeName;
 import pgnfs.store.VolumePolicy;
 import pgnfs.testing.ManualTicker;
 
-class AgendaTest {
+class MaintenanceScheduleTest {
   private final ManualTicker ticker = new ManualTicker();
-  private final Agenda agenda = new Agenda(ticker, () -> false);
+  private final MaintenanceSchedule agenda = new MaintenanceSchedule(ticker, () -> false);
 
   private boolean isDueAfter(Duration time, Task task, long position, long turnover) {
     ticker.advance(time);

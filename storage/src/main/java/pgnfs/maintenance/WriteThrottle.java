@@ -12,14 +12,14 @@ import java.util.concurrent.locks.ReentrantLock;
  * a whole page in order to empty it, so freeing costs about as much as writing. One task could not
  * keep up with many clients that write and delete, and the database would grow without end.
  */
-public final class Brake {
+public final class WriteThrottle {
   /** Smaller writes cost more to commit than to free. */
   static final int LARGE_WRITE = 32 << 10;
 
   /** Writes go on at this rate in any case, as a VACUUM between two steps may take long. */
   static final long TRICKLE_BYTES_PER_SECOND = 8 << 20;
 
-  /** The brake lets go this long after the last step, so that stuck maintenance slows nobody. */
+  /** The throttle lets go this long after the last step, so that stuck maintenance slows nobody. */
   static final Duration PATIENCE = Duration.ofMinutes(1);
 
   /** The most that writers can save up, or a quiet hour would pay for a long burst. */
@@ -38,7 +38,7 @@ public final class Brake {
   private long nextTrickle;
   private long credit;
 
-  public Brake(Ticker ticker) {
+  public WriteThrottle(Ticker ticker) {
     this.ticker = ticker;
     until = ticker.read();
     nextTrickle = until;

@@ -6,7 +6,7 @@ import pgnfs.store.Space;
  * A pass through all of a volume's blobs. Counting references instead would cost every commit, and
  * this finds the leftovers of a crash in the same way as any others.
  */
-final class Sweep implements Pass {
+final class BlobGc implements Pass {
   private final SpaceTables tables;
   private long after;
   private long blobs;
@@ -14,11 +14,11 @@ final class Sweep implements Pass {
   private long held;
   private long freed;
 
-  Sweep(SpaceTables tables) {
+  BlobGc(SpaceTables tables) {
     this(tables, new long[] {Long.MIN_VALUE, 0, 0, 0, 0});
   }
 
-  Sweep(SpaceTables tables, long[] progress) {
+  BlobGc(SpaceTables tables, long[] progress) {
     this.tables = tables;
     after = progress[0];
     blobs = progress[1];

@@ -7,14 +7,14 @@ import pgnfs.store.Sequences;
 
 /**
  * A stretch of time in which a volume's log held only this process's commits, and the database lost
- * none. All that would be wrong after a break belongs to the era, and is dropped with it.
+ * none. All that would be wrong after a break belongs to the epoch, and is dropped with it.
  *
  * @param verifier random, so that clients send their unstable writes again (RFC 1813 3.3.7)
- * @param connection the lease's count of connections when the era began
+ * @param connection the lease's count of connections when the epoch began
  */
-record Era(long verifier, int connection, VolumeCaches caches, Sequences ids) {
-  static Era begin(Services services, VolumeId volume, int connection) {
-    return new Era(
+record Epoch(long verifier, int connection, VolumeCaches caches, Sequences ids) {
+  static Epoch begin(Services services, VolumeId volume, int connection) {
+    return new Epoch(
         ThreadLocalRandom.current().nextLong(),
         connection,
         services.caches().newView(),

@@ -18,7 +18,7 @@ import pgnfs.model.Compression;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 
-class MergeTest extends SpaceFixture {
+class CompactionTest extends SpaceFixture {
   private final byte[] expected = AsRoot.noise(0, 2 * MIB).toArray();
   private final InodeId file = put("file", Bytes.wrap(expected.clone()));
 
@@ -36,17 +36,17 @@ class MergeTest extends SpaceFixture {
   }
 
   @Test
-  void fragmentedFileBecomesOneBlobAStripeAndClientsSeeNoChange() {
+  void fragmentedFileBecomesOneBlobAChunkAndClientsSeeNoChange() {
     patch(100);
     Attributes before = fs.attributes(file);
 
-    assertThat(reclaim().mergedStripes()).isEqualTo(2);
+    assertThat(reclaim().mergedChunks()).isEqualTo(2);
 
     assertThat(count("blob")).isEqualTo(2);
     assertThat(space().stored()).isEqualTo(2 * MIB);
     assertThat(stored(file)).isEqualTo(Bytes.wrap(expected));
     assertThat(fs.attributes(file)).isEqualTo(before);
-    assertThat(reclaim().mergedStripes()).isZero();
+    assertThat(reclaim().mergedChunks()).isZero();
   }
 
   @Test
@@ -65,7 +65,7 @@ class MergeTest extends SpaceFixture {
   void truncatedFileLetsGoOfItsBlobUnlessASnapshotKeepsThat() {
     fs.setAttributes(Caller.ROOT, file, AttributeUpdate.NONE.withSize(10_000));
     admin.create("kept");
-    assertThat(reclaim().mergedStripes()).isZero();
+    assertThat(reclaim().mergedChunks()).isZero();
 
     admin.delete("kept");
     reclaim();
@@ -80,7 +80,7 @@ class MergeTest extends SpaceFixture {
     root.readAll(file);
     patch(8192, Stability.UNSTABLE);
 
-    assertThat(reclaim().mergedStripes()).isEqualTo(2);
+    assertThat(reclaim().mergedChunks()).isEqualTo(2);
     fs.commit(file);
     patch(MIB, Stability.STABLE);
 
@@ -116,7 +116,7 @@ class MergeTest extends SpaceFixture {
     patch(100);
     tables.run("BEGIN; SELECT pgnfs.append_file('data', 'file', 'end')");
 
-    assertThat(reclaim().mergedStripes()).isZero();
+    assertThat(reclaim().mergedChunks()).isZero();
   }
 
   @Test
@@ -125,7 +125,7 @@ class MergeTest extends SpaceFixture {
     tables.run(
         "UPDATE blob SET plain = set_byte(plain, 0, ~get_byte(plain, 0) & 255) WHERE length > 4096");
 
-    assertThat(storage.cleanup().reclaim().get(0).mergedStripes()).isZero();
+    assertThat(storage.cleanup().reclaim().get(0).mergedChunks()).isZero();
     AsRoot.assertRefused(FsError.IO, () -> stored(file));
   }
 
@@ -149,7 +149,7 @@ class MergeTest extends SpaceFixture {
       tables.run("SELECT pgnfs.append_file('data', 'log', 'the same line again\n')");
     }
 
-    assertThat(reclaim().mergedStripes()).isOne();
+    assertThat(reclaim().mergedChunks()).isOne();
     assertThat(count("pgnfs.read_lines('data', 'log')")).isEqualTo(20);
   }
 }

@@ -13,7 +13,7 @@ import pgnfs.db.Reserve;
  * Gives the room of deleted files back to a full disk, and restores the reserve so that writes go
  * on. A client may be waiting for it.
  */
-final class Rescue implements Runnable {
+final class EmergencyReclaim implements Runnable {
   /**
    * For the sweeps, and again for each table's VACUUM. What takes longer is left to the background.
    */
@@ -28,18 +28,18 @@ final class Rescue implements Runnable {
   private final Database database;
   private final Maintenance.Host host;
   private final Vacuum vacuum;
-  private final Journal journal;
+  private final TaskRecorder recorder;
   private final BlobMover mover;
   private final Stopwatch sinceLast;
   private long lastTurnover = -1;
   private long lastDeleted;
   private boolean hasFreePages;
 
-  Rescue(Database database, Maintenance.Host host, Vacuum vacuum, Journal journal) {
+  EmergencyReclaim(Database database, Maintenance.Host host, Vacuum vacuum, TaskRecorder recorder) {
     this.database = database;
     this.host = host;
     this.vacuum = vacuum;
-    this.journal = journal;
+    this.recorder = recorder;
     mover = new BlobMover(database);
     sinceLast = Stopwatch.createStarted(host.ticker());
   }
@@ -119,7 +119,7 @@ final class Rescue implements Runnable {
     try {
       step.run();
     } catch (DatabaseException e) {
-      journal.failed(Task.VACUUM, MaintenanceRecords.NO_VOLUME, e);
+      recorder.failed(Task.VACUUM, MaintenanceRecords.NO_VOLUME, e);
     }
   }
 

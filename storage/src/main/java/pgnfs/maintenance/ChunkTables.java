@@ -10,40 +10,40 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Nanos;
 import pgnfs.db.Database;
 import pgnfs.fs.VolumeId;
+import pgnfs.model.Chunk;
 import pgnfs.model.Extent;
-import pgnfs.model.Stripe;
 import pgnfs.store.RowList;
 
-/** The statements that find a volume's fragmented stripes, and put merged ones in their place. */
-public final class StripeTables {
+/** The statements that find a volume's fragmented chunks, and put merged ones in their place. */
+public final class ChunkTables {
   /** About how many extents a step of a search looks at. */
   public static final int SURVEYED_EXTENTS = 2000;
 
   /**
    * A step of a search.
    *
-   * @param last the stripe to go on after, or null at the end
+   * @param last the chunk to go on after, or null at the end
    */
-  public record Survey(List<Stripe.Key> untidy, Stripe.@Nullable Key last) {}
+  public record Survey(List<Chunk.Key> untidy, Chunk.@Nullable Key last) {}
 
-  /** A stripe's extents, and the position of the last commit that wrote any. */
+  /** A chunk's extents, and the position of the last commit that wrote any. */
   public record Found(List<Extent> extents, long newest) {}
 
   private final Database database;
   private final long volume;
   private final InstantSource clock;
 
-  public StripeTables(Database database, VolumeId volume, InstantSource clock) {
+  public ChunkTables(Database database, VolumeId volume, InstantSource clock) {
     this.database = database;
     this.volume = volume.value();
     this.clock = clock;
   }
 
-  /** Looks through some stripes after one, for those that are untidy and settled by a position. */
-  public Survey survey(Stripe.Key after, long settled) {
+  /** Looks through some chunks after one, for those that are untidy and settled by a position. */
+  public Survey survey(Chunk.Key after, long settled) {
     return database.runBulk(
         sql -> {
-          Optional<Stripe.Key> last =
+          Optional<Chunk.Key> last =
               sql.first(
                   """
           SELECT inode_id, start >> 20
@@ -51,16 +51,16 @@ public final class StripeTables {
            WHERE volume_id = ? AND (inode_id, start) > (?, ?)
            ORDER BY inode_id, start
           OFFSET ? LIMIT 1""",
-                  StripeTables::key,
+                  ChunkTables::key,
                   volume,
                   after.inode(),
                   endOf(after),
                   SURVEYED_EXTENTS);
-          Stripe.Key upto = last.orElse(new Stripe.Key(Long.MAX_VALUE, 0));
+          Chunk.Key upto = last.orElse(new Chunk.Key(Long.MAX_VALUE, 0));
           return new Survey(
               sql.list(
-                  "SELECT * FROM untidy_stripes(?, ?, ?, ?, ?, ?) ORDER BY inode, stripe",
-                  StripeTables::key,
+                  "SELECT * FROM untidy_chunks(?, ?, ?, ?, ?, ?) ORDER BY inode, chunk",
+                  ChunkTables::key,
                   volume,
                   after.inode(),
                   endOf(after),
@@ -72,7 +72,7 @@ public final class StripeTables {
   }
 
   /** Finds no extents if the file has been deleted. */
-  public Found read(Stripe.Key stripe) {
+  public Found read(Chunk.Key chunk) {
     List<Map.Entry<Extent, Long>> rows =
         database.runBulk(
             sql ->
@@ -89,24 +89,24 @@ public final class StripeTables {
                                 row.getLong(1), row.getInt(2), row.getLong(3), row.getInt(4)),
                             row.getLong(5)),
                     volume,
-                    stripe.inode(),
-                    Stripe.startOf(stripe.index()),
-                    endOf(stripe),
+                    chunk.inode(),
+                    Chunk.startOf(chunk.index()),
+                    endOf(chunk),
                     volume,
-                    stripe.inode()));
+                    chunk.inode()));
     return new Found(
         rows.stream().map(Map.Entry::getKey).toList(),
         rows.stream().mapToLong(Map.Entry::getValue).max().orElse(0));
   }
 
-  /** Maps a stripe onto uploaded blobs, unless it has changed since it was found. */
+  /** Maps a chunk onto uploaded blobs, unless it has changed since it was found. */
   public boolean replace(long inode, Found old, List<Extent> extents) {
     var rows = new RowList();
     extents.forEach(extent -> rows.addExtent(volume, inode, extent, 0));
     return database.runBulk(
         sql ->
             sql.one(
-                "SELECT replace_stripe(?, ?, ?, ?)",
+                "SELECT replace_chunk(?, ?, ?, ?)",
                 row -> row.getBoolean(1),
                 rows.toText(),
                 old.extents().size(),
@@ -114,11 +114,11 @@ public final class StripeTables {
                 Nanos.of(clock.instant())));
   }
 
-  private static long endOf(Stripe.Key stripe) {
-    return Stripe.startOf(stripe.index()) + (Stripe.SIZE - 1);
+  private static long endOf(Chunk.Key chunk) {
+    return Chunk.startOf(chunk.index()) + (Chunk.SIZE - 1);
   }
 
-  private static Stripe.Key key(ResultSet row) throws SQLException {
-    return new Stripe.Key(row.getLong(1), row.getLong(2));
+  private static Chunk.Key key(ResultSet row) throws SQLException {
+    return new Chunk.Key(row.getLong(1), row.getLong(2));
   }
 }

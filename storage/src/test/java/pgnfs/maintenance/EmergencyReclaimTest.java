@@ -24,7 +24,7 @@ import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
 /** A client waits for the rescue of a full disk, so each part of that has a bound. */
-class RescueTest extends SpaceFixture {
+class EmergencyReclaimTest extends SpaceFixture {
   private final AtomicLong turnover = new AtomicLong();
 
   @Test
@@ -43,7 +43,7 @@ class RescueTest extends SpaceFixture {
 
   @Test
   void rescueIsRepeatedOnlyAfterAWriteOrADeletion() {
-    Rescue rescue = rescue(() -> 0);
+    EmergencyReclaim rescue = rescue(() -> 0);
     rescue.run();
     leaveGarbage(fs);
 
@@ -102,7 +102,7 @@ class RescueTest extends SpaceFixture {
     return tables.number("SELECT pg_stat_get_vacuum_count('" + table + "'::regclass)");
   }
 
-  private Rescue rescue(LongSupplier nanos) {
+  private EmergencyReclaim rescue(LongSupplier nanos) {
     var ticker =
         new Ticker() {
           @Override
@@ -120,12 +120,12 @@ class RescueTest extends SpaceFixture {
             () -> false,
             volume -> turnover.get(),
             () -> 0,
-            new Brake(ticker),
+            new WriteThrottle(ticker),
             observer);
     Database database = storage.pool();
-    var journal = new Journal(new MaintenanceRecords(database), clock, observer);
-    var vacuum = new Vacuum(new TableUpkeep(database), database.reserve(), journal, () -> false);
-    return new Rescue(database, host, vacuum, journal);
+    var recorder = new TaskRecorder(new MaintenanceRecords(database), clock, observer);
+    var vacuum = new Vacuum(new TableUpkeep(database), database.reserve(), recorder, () -> false);
+    return new EmergencyReclaim(database, host, vacuum, recorder);
   }
 
   private static final class Unobserved implements Observer {

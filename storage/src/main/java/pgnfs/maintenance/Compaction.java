@@ -20,62 +20,63 @@ import pgnfs.base.Bytes;
 import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.model.Chunk;
 import pgnfs.model.Compression;
 import pgnfs.model.Extent;
 import pgnfs.model.Ids;
-import pgnfs.model.Stripe;
 import pgnfs.store.BlobTable;
 import pgnfs.store.StoredBlob;
 
 /**
- * A pass that rewrites stripes whose extents are many, or keep blobs that are mostly dead. Each
+ * A pass that rewrites chunks whose extents are many, or keep blobs that are mostly dead. Each
  * becomes one blob for each run of bytes between holes.
  */
-final class Merge implements Pass {
-  private static final Logger LOG = LoggerFactory.getLogger(Merge.class);
+final class Compaction implements Pass {
+  private static final Logger LOG = LoggerFactory.getLogger(Compaction.class);
 
   /** Blobs in one query. It bounds the mebibytes that are held at once. */
   private static final int BATCH = 16;
 
-  private final StripeTables stripes;
+  private final ChunkTables chunks;
   private final BlobTable blobs;
   private final Ids ids;
   private final Compression compression;
   private final long settled;
-  private final Deque<Stripe.Key> untidy = new ArrayDeque<>();
-  private Stripe.@Nullable Key surveyed;
-  private Stripe.Key done;
+  private final Deque<Chunk.Key> untidy = new ArrayDeque<>();
+  private Chunk.@Nullable Key surveyed;
+  private Chunk.Key done;
   private long merged;
   private long visited;
 
   /** Starts from the given {@link #progress}, which is {@link #start} for a new pass. */
-  Merge(StripeTables stripes, BlobTable blobs, Ids ids, Compression compression, long[] progress) {
-    this.stripes = stripes;
+  Compaction(
+      ChunkTables chunks, BlobTable blobs, Ids ids, Compression compression, long[] progress) {
+    this.chunks = chunks;
     this.blobs = blobs;
     this.ids = ids;
     this.compression = compression;
-    done = new Stripe.Key(progress[0], progress[1]);
+    done = new Chunk.Key(progress[0], progress[1]);
     settled = progress[2];
     surveyed = settled == 0 ? null : done;
   }
 
-  /** A new pass leaves alone the stripes that changed after a position: they may change again. */
+  /** A new pass leaves alone the chunks that changed after a position: they may change again. */
   static long[] start(long settled) {
     return new long[] {0, 0, settled};
   }
 
   @Override
   public boolean step() {
-    Stripe.Key next = untidy.poll();
+    Chunk.Key next = untidy.poll();
     if (next != null) {
       merge(next);
       done = next;
     } else if (surveyed != null) {
       done = surveyed;
-      StripeTables.Survey survey = stripes.survey(surveyed, settled);
+      ChunkTables.Survey survey = chunks.survey(surveyed, settled);
       untidy.addAll(survey.untidy());
       surveyed = survey.last();
-      visited += surveyed == null ? 0 : StripeTables.SURVEYED_EXTENTS;
+      visited += surveyed == null ? 0 : ChunkTables.SURVEYED_EXTENTS;
     }
     return surveyed != null || !untidy.isEmpty();
   }
@@ -90,29 +91,29 @@ final class Merge implements Pass {
     return new long[] {done.inode(), done.index(), settled};
   }
 
-  private void merge(Stripe.Key stripe) {
+  private void merge(Chunk.Key chunk) {
     try {
-      StripeTables.Found found = stripes.read(stripe);
-      List<Extent> extents = rewrite(Stripe.startOf(stripe.index()), found.extents());
-      if (!extents.isEmpty() && stripes.replace(stripe.inode(), found, extents)) {
+      ChunkTables.Found found = chunks.read(chunk);
+      List<Extent> extents = rewrite(Chunk.startOf(chunk.index()), found.extents());
+      if (!extents.isEmpty() && chunks.replace(chunk.inode(), found, extents)) {
         merged++;
       }
     } catch (FsException e) {
       LOG.warn(
-          "A stripe of inode {} is damaged, and is left as it is: run pgnfs check --data.",
-          stripe.inode());
+          "A chunk of inode {} is damaged, and is left as it is: run pgnfs check --data.",
+          chunk.inode());
     } catch (DatabaseException e) {
       if (e.kind() != DatabaseException.Kind.LOCKED
           && e.kind() != DatabaseException.Kind.OUT_OF_STEP) {
         throw e;
       }
-      LOG.debug("A stripe is left for the next pass.", e);
+      LOG.debug("A chunk is left for the next pass.", e);
     }
   }
 
-  /** Uploads the same bytes afresh. Returns no extents if the stripe has changed meanwhile. */
+  /** Uploads the same bytes afresh. Returns no extents if the chunk has changed meanwhile. */
   private List<Extent> rewrite(long origin, List<Extent> extents) {
-    byte[] bytes = new byte[Stripe.SIZE];
+    byte[] bytes = new byte[Chunk.SIZE];
     Map<Long, List<Extent>> byBlob = extents.stream().collect(Collectors.groupingBy(Extent::blob));
     boolean hadZstd = false;
     for (List<Long> batch : Lists.partition(List.copyOf(byBlob.keySet()), BATCH)) {
@@ -141,12 +142,12 @@ final class Merge implements Pass {
     return result;
   }
 
-  private static void copy(Bytes blob, List<Extent> extents, byte[] stripe, long origin) {
+  private static void copy(Bytes blob, List<Extent> extents, byte[] chunk, long origin) {
     try {
       extents.forEach(
           each ->
               blob.slice(each.blobOffset(), each.length())
-                  .copyTo(stripe, (int) (each.start() - origin)));
+                  .copyTo(chunk, (int) (each.start() - origin)));
     } catch (IndexOutOfBoundsException e) {
       throw new FsException(FsError.IO, e);
     }

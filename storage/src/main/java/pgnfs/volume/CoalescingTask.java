@@ -12,14 +12,14 @@ import pgnfs.fs.Unavailable;
 /**
  * A task that runs in the background on request: once at a time, and once more if asked meanwhile.
  */
-final class Errand {
-  private static final Logger LOG = LoggerFactory.getLogger(Errand.class);
+final class CoalescingTask {
+  private static final Logger LOG = LoggerFactory.getLogger(CoalescingTask.class);
 
   private final Executor executor;
   private final Runnable task;
   private final AtomicInteger requests = new AtomicInteger();
 
-  Errand(Executor executor, Runnable task) {
+  CoalescingTask(Executor executor, Runnable task) {
     this.executor = executor;
     this.task = task;
   }

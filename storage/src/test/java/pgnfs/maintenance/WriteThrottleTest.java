@@ -10,23 +10,23 @@ import org.junit.jupiter.api.Timeout;
 import pgnfs.testing.ManualTicker;
 
 @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-class BrakeTest {
+class WriteThrottleTest {
   private static final int WRITE = 1 << 20;
   private static final long STEP = 4 * WRITE;
 
   private final ManualTicker ticker = new ManualTicker();
-  private final Brake brake = new Brake(ticker);
+  private final WriteThrottle throttle = new WriteThrottle(ticker);
 
   @AfterEach
   void letWaitersGo() {
-    brake.release();
+    throttle.release();
   }
 
   @Test
   void writesGetThreeQuartersOfWhatIsFreed() throws InterruptedException {
     Thread write = heldWrite();
 
-    brake.freed(STEP);
+    throttle.freed(STEP);
 
     write.join();
     assertThat(admittedAtOnce(10)).isEqualTo(2);
@@ -36,7 +36,7 @@ class BrakeTest {
   void oneWriteTricklesThroughWhileNothingIsFreed() throws InterruptedException {
     Thread write = heldWrite();
 
-    ticker.advance(Duration.ofSeconds(WRITE).dividedBy(Brake.TRICKLE_BYTES_PER_SECOND));
+    ticker.advance(Duration.ofSeconds(WRITE).dividedBy(WriteThrottle.TRICKLE_BYTES_PER_SECOND));
 
     write.join();
     assertThat(admittedAtOnce(10)).isZero();
@@ -46,7 +46,7 @@ class BrakeTest {
   void releaseLetsGo() throws InterruptedException {
     Thread write = heldWrite();
 
-    brake.release();
+    throttle.release();
 
     write.join();
     assertThat(admittedAtOnce(10)).isEqualTo(10);
@@ -56,7 +56,7 @@ class BrakeTest {
   void stuckMaintenanceLetsGo() throws InterruptedException {
     Thread write = heldWrite();
 
-    ticker.advance(Brake.PATIENCE);
+    ticker.advance(WriteThrottle.PATIENCE);
 
     write.join();
     assertThat(admittedAtOnce(10)).isEqualTo(10);
@@ -66,21 +66,21 @@ class BrakeTest {
   void smallWritesDoNotWait() {
     Thread write = heldWrite();
 
-    brake.admit(Brake.LARGE_WRITE - 1);
+    throttle.admit(WriteThrottle.LARGE_WRITE - 1);
 
     assertThat(write.isAlive()).isTrue();
   }
 
   @Test
   void creditIsNotSavedUpWithoutEnd() {
-    brake.freed(10 * Brake.MAX_CREDIT);
+    throttle.freed(10 * WriteThrottle.MAX_CREDIT);
 
-    assertThat(admittedAtOnce(1000)).isEqualTo(Brake.MAX_CREDIT / WRITE + 1);
+    assertThat(admittedAtOnce(1000)).isEqualTo(WriteThrottle.MAX_CREDIT / WRITE + 1);
   }
 
   /** Uses up the credit of one step and the trickle, and returns the write after those. */
   private Thread heldWrite() {
-    brake.freed(STEP);
+    throttle.freed(STEP);
     assertThat(admittedAtOnce(4)).isEqualTo(4);
     Thread write = startWrite();
     assertThat(write.getState()).isNotEqualTo(Thread.State.TERMINATED);
@@ -96,7 +96,7 @@ class BrakeTest {
 
   /** Returns once the write has been admitted or is waiting. */
   private Thread startWrite() {
-    var write = new Thread(() -> brake.admit(WRITE));
+    var write = new Thread(() -> throttle.admit(WRITE));
     write.setDaemon(true);
     write.start();
     while (write.getState() != Thread.State.TERMINATED

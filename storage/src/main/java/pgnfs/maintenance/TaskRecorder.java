@@ -16,15 +16,15 @@ import pgnfs.store.Space;
  * Records each pass in the database and with the observer, and logs failures without repeating
  * itself.
  */
-final class Journal {
-  private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
+final class TaskRecorder {
+  private static final Logger LOG = LoggerFactory.getLogger(TaskRecorder.class);
 
   private final MaintenanceRecords records;
   private final InstantSource clock;
   private final Observer observer;
   private final Set<Map.Entry<Task, VolumeId>> failing = ConcurrentHashMap.newKeySet();
 
-  Journal(MaintenanceRecords records, InstantSource clock, Observer observer) {
+  TaskRecorder(MaintenanceRecords records, InstantSource clock, Observer observer) {
     this.records = records;
     this.clock = clock;
     this.observer = observer;

@@ -11,14 +11,14 @@ import pgnfs.db.DatabaseException;
 import pgnfs.db.SetupException;
 
 /** Waits until this process may take a server's name, and takes it. */
-public final class Succession {
-  private static final Logger LOG = LoggerFactory.getLogger(Succession.class);
+public final class LeaderElection {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaderElection.class);
   private static final Duration POLL = Duration.ofMillis(100);
 
   /** A holder that is still connected may be in a long pause, and a takeover costs clients more. */
   private static final Duration WAIT_FOR_THE_SILENT = Duration.ofSeconds(10);
 
-  private Succession() {}
+  private LeaderElection() {}
 
   /**
    * Returns once the name is held. A holder's lease runs from before its beat was written, and the

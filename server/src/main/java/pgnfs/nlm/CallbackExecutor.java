@@ -7,11 +7,11 @@ import java.util.concurrent.TimeUnit;
 import pgnfs.thread.Daemons;
 
 /** Makes the pools that call hosts. */
-final class Couriers {
+final class CallbackExecutor {
   /** A dead host keeps a thread for seconds, and must not delay the living. Idle threads end. */
   private static final int THREADS = 64;
 
-  private Couriers() {}
+  private CallbackExecutor() {}
 
   /** Returns a pool that rejects work once its queue is full. */
   static ExecutorService pool(String name, int queued) {

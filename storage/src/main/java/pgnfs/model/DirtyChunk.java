@@ -11,11 +11,11 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.FileSystem;
 
 /**
- * Writes to one stripe that are not yet part of the stored file. What it holds never changes: a
+ * Writes to one chunk that are not yet part of the stored file. What it holds never changes: a
  * further write makes a new object. So an upload of its bytes stays right for as long as this
  * object is in use, and needs no check against later writes.
  */
-public final class DirtyStripe {
+public final class DirtyChunk {
   /** Beyond this many writes they are merged, since every read and write walks the list. */
   private static final int MAX_WRITES = 512;
 
@@ -23,11 +23,11 @@ public final class DirtyStripe {
   private static final int WRITE_OVERHEAD = 96;
 
   /**
-   * The blobs that hold this stripe's runs, one each.
+   * The blobs that hold this chunk's runs, one each.
    *
-   * @param era a crash of the database can lose an upload, so it counts only within one era
+   * @param epoch a crash of the database can lose an upload, so it counts only within one epoch
    */
-  private record Upload(long era, List<Blob> blobs) {}
+  private record Upload(long epoch, List<Blob> blobs) {}
 
   private final long bytes;
   private final long weight;
@@ -35,30 +35,30 @@ public final class DirtyStripe {
   private volatile List<Run> writes;
   private volatile @Nullable Upload upload;
 
-  private DirtyStripe(List<Run> writes, boolean wasFull) {
+  private DirtyChunk(List<Run> writes, boolean wasFull) {
     this.writes = writes;
     long total = 0;
     for (Run write : writes) {
       total += write.data().length();
     }
     bytes = total;
-    justFilled = total >= Stripe.SIZE && !wasFull;
+    justFilled = total >= Chunk.SIZE && !wasFull;
     weight = total + (long) WRITE_OVERHEAD * writes.size();
   }
 
-  /** Cuts one write at the stripes' borders, and returns the parts by stripe index. */
-  public static Map<Long, DirtyStripe> cut(long offset, Bytes data) {
+  /** Cuts one write at the chunks' borders, and returns the parts by chunk index. */
+  public static Map<Long, DirtyChunk> cut(long offset, Bytes data) {
     if (offset < 0 || offset > FileSystem.MAX_SIZE - data.length()) {
       return Map.of(); // The rules will refuse this write.
     }
-    Map<Long, DirtyStripe> parts = new HashMap<>(4);
+    Map<Long, DirtyChunk> parts = new HashMap<>(4);
     int done = 0;
     while (done < data.length()) {
       long start = offset + done;
-      int count = (int) Math.min(data.length() - done, Stripe.SIZE - start % Stripe.SIZE);
+      int count = (int) Math.min(data.length() - done, Chunk.SIZE - start % Chunk.SIZE);
       // A part is copied, or it would keep the other alive once that is flushed.
       var run = new Run(start, count == data.length() ? data : data.slice(done, count).compact());
-      parts.put(Stripe.indexOf(start), new DirtyStripe(List.of(run), false));
+      parts.put(Chunk.indexOf(start), new DirtyChunk(List.of(run), false));
       done += count;
     }
     return parts;
@@ -70,23 +70,23 @@ public final class DirtyStripe {
   }
 
   /**
-   * Tells whether the last write made the stripe full, so that it is worth uploading early. One
-   * that is being patched is not: each patch would store all of it again.
+   * Tells whether the last write made the chunk full, so that it is worth uploading early. One that
+   * is being patched is not: each patch would store all of it again.
    */
   public boolean isJustFilled() {
     return justFilled;
   }
 
-  /** Stores the runs as blobs by the given function, unless that was done in this era. */
-  public synchronized void uploadOnce(long era, Function<List<Run>, List<Blob>> uploader) {
-    if (uploaded(era) == null) {
-      upload = new Upload(era, uploader.apply(runs()));
+  /** Stores the runs as blobs by the given function, unless that was done in this epoch. */
+  public synchronized void uploadOnce(long epoch, Function<List<Run>, List<Blob>> uploader) {
+    if (uploaded(epoch) == null) {
+      upload = new Upload(epoch, uploader.apply(runs()));
     }
   }
 
-  public @Nullable List<Blob> uploaded(long era) {
+  public @Nullable List<Blob> uploaded(long epoch) {
     Upload done = upload;
-    return done != null && done.era() == era ? done.blobs() : null;
+    return done != null && done.epoch() == epoch ? done.blobs() : null;
   }
 
   long weight() {
@@ -103,11 +103,11 @@ public final class DirtyStripe {
     return writes;
   }
 
-  public DirtyStripe then(DirtyStripe newer) {
+  public DirtyChunk then(DirtyChunk newer) {
     List<Run> all = new ArrayList<>(writes);
     all.addAll(newer.writes);
-    boolean wasteful = all.size() > MAX_WRITES || bytes + newer.bytes > Stripe.SIZE;
-    return new DirtyStripe(wasteful ? merge(all) : all, bytes >= Stripe.SIZE && !newer.justFilled);
+    boolean wasteful = all.size() > MAX_WRITES || bytes + newer.bytes > Chunk.SIZE;
+    return new DirtyChunk(wasteful ? merge(all) : all, bytes >= Chunk.SIZE && !newer.justFilled);
   }
 
   /** Returns the same bytes as the fewest runs, in file order. */

@@ -10,8 +10,8 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 
 /** Remembers when the database last had no room on its disk. */
-final class Shortage {
-  private static final Logger LOG = LoggerFactory.getLogger(Shortage.class);
+final class DiskFull {
+  private static final Logger LOG = LoggerFactory.getLogger(DiskFull.class);
 
   /** For this long after a refusal, writes are not buffered, so that their clients learn of it. */
   private static final Duration ACUTE = Duration.ofSeconds(10);
@@ -24,7 +24,7 @@ final class Shortage {
   private volatile long rescues;
   private volatile long last;
 
-  Shortage(Ticker ticker) {
+  DiskFull(Ticker ticker) {
     this.ticker = ticker;
     last = ticker.read() - RECENT.toNanos();
   }

@@ -17,18 +17,18 @@ import pgnfs.testing.Eventually;
 
 /** How often a full disk is rescued, and who waits for that. */
 @Timeout(120)
-class ShortageTest {
-  private final Shortage shortage = new Shortage(Ticker.systemTicker());
+class DiskFullTest {
+  private final DiskFull diskFull = new DiskFull(Ticker.systemTicker());
   private final List<String> events = new CopyOnWriteArrayList<>();
 
   @BeforeEach
   void noteRescues() {
-    shortage.setRescue(() -> events.add("rescue"));
+    diskFull.setRescue(() -> events.add("rescue"));
   }
 
   @Test
   void changeIsTriedOnceMoreAfterOneRescueAndThenRefused() {
-    assertRefused(FsError.NO_SPACE, () -> shortage.withRoom(this::findDiskFull));
+    assertRefused(FsError.NO_SPACE, () -> diskFull.withRoom(this::findDiskFull));
     assertThat(events).containsExactly("full", "rescue", "full");
   }
 
@@ -37,7 +37,7 @@ class ShortageTest {
     assertRefused(
         FsError.NO_SPACE,
         () ->
-            shortage.withRoom(
+            diskFull.withRoom(
                 () -> {
                   events.add("quota");
                   throw new FsException(FsError.NO_SPACE);
@@ -50,24 +50,24 @@ class ShortageTest {
     Supplier<Boolean> overtaken =
         () -> {
           if (events.isEmpty()) {
-            Eventually.inThread(() -> shortage.withRoom(fitsAfterRescue(() -> true))).join();
+            Eventually.inThread(() -> diskFull.withRoom(fitsAfterRescue(() -> true))).join();
             findDiskFull();
           }
           return true;
         };
-    assertThat(shortage.withRoom(overtaken)).isTrue();
+    assertThat(diskFull.withRoom(overtaken)).isTrue();
     assertThat(events).containsExactly("full", "rescue", "full");
   }
 
   @Test
   void removalThatFitsInTheReserveWaitsForNoRescue() {
-    assertThat(shortage.withReserve(() -> !events.isEmpty() || findDiskFull())).isTrue();
+    assertThat(diskFull.withReserve(() -> !events.isEmpty() || findDiskFull())).isTrue();
     assertThat(events).containsExactly("full");
   }
 
   @Test
   void removalThatDoesNotFitInTheReserveIsRescued() {
-    assertThat(shortage.withReserve(fitsAfterRescue(() -> true))).isTrue();
+    assertThat(diskFull.withReserve(fitsAfterRescue(() -> true))).isTrue();
     assertThat(events).containsExactly("full", "full", "rescue");
   }
 
@@ -77,6 +77,6 @@ class ShortageTest {
 
   private boolean findDiskFull() {
     events.add("full");
-    throw shortage.refusal(new DatabaseException(DatabaseException.Kind.DISK_FULL, "no room"));
+    throw diskFull.refusal(new DatabaseException(DatabaseException.Kind.DISK_FULL, "no room"));
   }
 }

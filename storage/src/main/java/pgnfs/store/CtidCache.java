@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Where a volume's writer last put some inodes in their table. Going straight there avoids the
  * chain of dead versions that a busy row grows while any old transaction is open.
  */
-final class Places {
+final class CtidCache {
   /** Only the busiest rows gain from a remembered place. */
   private static final int MAX_PLACES = 1024;
 

@@ -11,7 +11,7 @@ import java.time.Duration;
  * only if all are back sooner than an empty commit would take: with a few clients, or a distant
  * database.
  */
-final class Gathering {
+final class CommitDelay {
   /** About what it takes to answer a client and to get its next call. */
   private static final long RETURN_NANOS = 100_000;
 

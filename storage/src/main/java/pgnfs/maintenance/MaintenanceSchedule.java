@@ -10,14 +10,14 @@ import java.util.function.BooleanSupplier;
  * Decides when each task is due for one volume. A pass that looks at the whole volume is followed
  * by a rest in proportion to its size, so looking takes about the same small share of any machine.
  */
-final class Agenda {
+final class MaintenanceSchedule {
   private static final Duration REST_PER_ROW = Duration.ofNanos(250_000);
   private static final Duration SHORTEST_SWEEP_REST = Duration.ofSeconds(2);
 
   /** Finds what no commit announces, such as an abandoned upload. */
   private static final Duration LONGEST_SWEEP_REST = Duration.ofMinutes(15);
 
-  /** So also the least time for which a stripe must have been left alone to be merged. */
+  /** So also the least time for which a chunk must have been left alone to be merged. */
   private static final Duration SHORTEST_MERGE_REST = Duration.ofMinutes(1);
 
   private static final Duration AGING_INTERVAL = Duration.ofSeconds(10);
@@ -37,7 +37,7 @@ final class Agenda {
   private long mergedUpTo;
   private long storedBytes;
 
-  Agenda(Ticker ticker, BooleanSupplier isShortOfRoom) {
+  MaintenanceSchedule(Ticker ticker, BooleanSupplier isShortOfRoom) {
     this.isShortOfRoom = isShortOfRoom;
     this.ticker = ticker;
   }
