@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.transfer.Place;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,7 +28,7 @@ final class BackupCommand implements Runnable {
     Place to = requireNonNull(target);
     ExportCommand.checkTarget(to);
     if (!to.takesArchive()) {
-      throw new SetupException("A backup's name must end in .tar, .tar.gz or the like.");
+      throw new UserError("A backup's name must end in .tar, .tar.gz or the like.");
     }
     try (ChosenDatabase chosen = options.openForBackup()) {
       Runtime.getRuntime().addShutdownHook(new Thread(chosen::close));

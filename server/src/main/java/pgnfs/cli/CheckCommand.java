@@ -2,7 +2,7 @@ package pgnfs.cli;
 
 import java.util.List;
 import pgnfs.admin.VolumeSummary;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
 import pgnfs.log.Printable;
 import pgnfs.maintenance.Checker;
@@ -39,7 +39,7 @@ final class CheckCommand implements Runnable {
           var checker = new Checker(session.database(), session.database().clock());
           long problems = chosen.stream().mapToLong(volume -> check(checker, volume)).sum();
           if (problems > 0) {
-            throw new SetupException(
+            throw new UserError(
                 "Found " + count(problems, "problem") + " in " + session.description() + ".");
           }
           session.report("Found no damage");

@@ -2,8 +2,8 @@ package pgnfs.cli;
 
 import java.nio.file.Path;
 import java.util.Optional;
+import pgnfs.base.FreeSpace;
 import pgnfs.db.Database;
-import pgnfs.db.FreeSpace;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;

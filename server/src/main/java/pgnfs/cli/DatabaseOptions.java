@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
@@ -72,7 +72,7 @@ final class DatabaseOptions {
   /** Makes no embedded database, since a check or a backup of a mistyped directory must fail. */
   ChosenDatabase openExisting() {
     if (!isExternal() && EmbeddedDatabase.isMissingIn(dataDirectory())) {
-      throw new SetupException("There is no embedded database in " + dataDirectory() + advice());
+      throw new UserError("There is no embedded database in " + dataDirectory() + advice());
     }
     return openOrCreate();
   }
@@ -88,7 +88,7 @@ final class DatabaseOptions {
 
   ChosenDatabase openForBackup() {
     if (isExternal()) {
-      throw new SetupException(
+      throw new UserError(
           "This command is for the embedded database: back up any other with pg_dump or pg_basebackup.");
     }
     return openExisting();

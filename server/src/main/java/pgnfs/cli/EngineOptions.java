@@ -1,6 +1,6 @@
 package pgnfs.cli;
 
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.service.Engine;
 import picocli.CommandLine.Option;
 
@@ -28,7 +28,7 @@ final class EngineOptions {
     return Engine.nfs4j()
         .orElseThrow(
             () ->
-                new SetupException(
+                new UserError(
                     "This jar has no nfs4j engine: build one with"
                         + " 'mvn -Pnfs4j -Dnfs4j.version=VERSION package', as docs/nfs4j.md says."));
   }

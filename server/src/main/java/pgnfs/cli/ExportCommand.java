@@ -3,7 +3,7 @@ package pgnfs.cli;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.Transfer;
@@ -65,7 +65,7 @@ final class ExportCommand implements Runnable {
   /** Refuses to write an archive onto a terminal. */
   static void checkTarget(Place target) {
     if (target.isStream() && TransferProgress.isTerminal(1)) {
-      throw new SetupException("Standard output is a terminal: redirect it, or name a .tar file.");
+      throw new UserError("Standard output is a terminal: redirect it, or name a .tar file.");
     }
   }
 

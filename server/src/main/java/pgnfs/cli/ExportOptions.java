@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.export.Exports;
 import picocli.CommandLine.Option;
 
@@ -52,7 +52,7 @@ final class ExportOptions {
     String origin = "--export '" + line.replace('\n', ' ') + "'";
     // Java decodes arguments by the locale, so with LANG=C it cannot tell which character it was.
     if (line.replaceAll("(^|\\s)#.*", "").contains("\uFFFD")) {
-      throw new SetupException(
+      throw new UserError(
           "In %s: a character is not ASCII, such as a no-break space or a curly quote; type the rule again."
               .formatted(origin));
     }
@@ -63,10 +63,10 @@ final class ExportOptions {
     try {
       return new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
     } catch (NoSuchFileException e) {
-      throw new SetupException("The exports file " + file + " does not exist.");
+      throw new UserError("The exports file " + file + " does not exist.");
     } catch (IOException e) {
       String reason = e instanceof AccessDeniedException ? "no permission" : e.getMessage();
-      throw new SetupException("Cannot read the exports file " + file + " (" + reason + ").");
+      throw new UserError("Cannot read the exports file " + file + " (" + reason + ").");
     }
   }
 }

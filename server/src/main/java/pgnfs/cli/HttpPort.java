@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.http.Response;
 import pgnfs.http.WebServer;
 import pgnfs.log.Addresses;
@@ -41,7 +41,7 @@ final class HttpPort implements AutoCloseable {
     try {
       start(address);
     } catch (IOException e) {
-      throw new SetupException(problem(address, e) + ": choose another --http-port or --bind.");
+      throw new UserError(problem(address, e) + ": choose another --http-port or --bind.");
     }
   }
 

@@ -3,7 +3,7 @@ package pgnfs.cli;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.Transfer;
@@ -45,7 +45,7 @@ final class ImportCommand implements Runnable {
     VolumeName name = requireNonNull(volume);
     Place from = requireNonNull(source);
     if (from.isStream() && TransferProgress.isTerminal(0)) {
-      throw new SetupException("Standard input is a terminal: pipe a tar archive into it.");
+      throw new UserError("Standard input is a terminal: pipe a tar archive into it.");
     }
     Session.with(
         options,

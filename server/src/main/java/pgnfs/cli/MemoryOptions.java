@@ -2,8 +2,8 @@ package pgnfs.cli;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Sizes;
+import pgnfs.base.UserError;
 import pgnfs.cache.CacheSizes;
-import pgnfs.db.SetupException;
 import picocli.CommandLine.Option;
 
 /** The flags that divide the heap among the caches and the write buffer. */
@@ -61,7 +61,7 @@ final class MemoryOptions {
     long buffer = writeBuffer == null ? Math.min(heap / 16, LARGEST_DEFAULT_BUFFER) : writeBuffer;
     long sum = caches.attributes() + caches.names() + caches.data() + buffer;
     if (sum > heap / 4 * 3) {
-      throw new SetupException(
+      throw new UserError(
           "The caches and the write buffer would take %s, over three quarters of the heap of %s: make them smaller, or raise java -Xmx."
               .formatted(Sizes.format(sum), Sizes.format(heap)));
     }

@@ -3,7 +3,7 @@ package pgnfs.cli;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.export.ExportsException;
 import pgnfs.fs.VolumeName;
 import pgnfs.log.Logs;
@@ -88,7 +88,7 @@ public final class PgnfsCommand {
         .setParameterExceptionHandler(PgnfsCommand::misused)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
-              if (failure instanceof SetupException || failure instanceof ExportsException) {
+              if (failure instanceof UserError || failure instanceof ExportsException) {
                 Logs.fail(String.valueOf(failure.getMessage()));
               } else {
                 Logs.crash(failure);

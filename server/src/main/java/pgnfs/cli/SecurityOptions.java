@@ -2,7 +2,7 @@ package pgnfs.cli;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.rpc.RpcSecurity;
 import pgnfs.tls.Certificates;
@@ -42,14 +42,13 @@ final class SecurityOptions {
 
   RpcSecurity load(EngineOptions engine) {
     if (keytab == null && principals != null) {
-      throw new SetupException("--principals needs --keytab.");
+      throw new UserError("--principals needs --keytab.");
     }
     if (certificate == null && (key != null || authorities != null)) {
-      throw new SetupException(
-          (key != null ? "--tls-key" : "--tls-client-ca") + " needs --tls-cert.");
+      throw new UserError((key != null ? "--tls-key" : "--tls-client-ca") + " needs --tls-cert.");
     }
     if (keytab != null && !engine.isNative()) {
-      throw new SetupException("The nfs4j engine has no Kerberos: leave out --engine or --keytab.");
+      throw new UserError("The nfs4j engine has no Kerberos: leave out --engine or --keytab.");
     }
     return new RpcSecurity(
         keytab == null ? null : new Kerberos(keytab, principals),

@@ -16,8 +16,8 @@ import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.VolumeSummary;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.embedded.EmbeddedDatabase;
 import pgnfs.export.Exports;
 import pgnfs.export.ExportsInForce;
@@ -201,9 +201,9 @@ final class ServeCommand implements Runnable {
           storage.servingTime(),
           engineOptions.load());
     } catch (Advertisement.PortUnavailable e) {
-      throw new SetupException(requireNonNull(e.getMessage()));
+      throw new UserError(requireNonNull(e.getMessage()));
     } catch (IOException e) {
-      throw new SetupException(
+      throw new UserError(
           "Cannot listen on %s (%s): choose another --port or --bind."
               .formatted(Addresses.format(address), Throwables.getRootCause(e).getMessage()));
     }

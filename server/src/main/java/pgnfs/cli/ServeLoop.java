@@ -9,8 +9,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.VolumeSummary;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.log.Logs;
 import pgnfs.service.NfsService;
 import pgnfs.status.Monitor;
@@ -53,8 +53,8 @@ record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {
           for (boolean told = false; ; told = true) {
             try {
               return step.get();
-            } catch (SetupException e) {
-              if (!patient || !e.isUnreachable()) {
+            } catch (UserError e) {
+              if (!patient || !e.isOutage()) {
                 throw e;
               }
               if (!told) {

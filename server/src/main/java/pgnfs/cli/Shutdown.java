@@ -6,7 +6,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.log.Logs;
 
 /**
@@ -48,7 +48,7 @@ final class Shutdown {
     }
     try {
       return wait.get();
-    } catch (SetupException e) {
+    } catch (UserError e) {
       // The driver reports an interrupted login as a failure to connect.
       if (requested.isDone()) {
         throw new InterruptedException();

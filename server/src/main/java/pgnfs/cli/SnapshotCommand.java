@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Sizes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -108,7 +108,7 @@ final class SnapshotCommand {
           Duration keep,
       @Mixin DatabaseOptions options) {
     if (every.isZero() || (!keep.isZero() && keep.compareTo(every) < 0)) {
-      throw new SetupException("--every must be a time, and --keep at least as long, or off.");
+      throw new UserError("--every must be a time, and --keep at least as long, or off.");
     }
     Session.with(
         options,
@@ -121,7 +121,7 @@ final class SnapshotCommand {
             session.report(
                 "Ended the schedule of " + volume + " for every " + Periods.format(every));
           } else {
-            throw new SetupException(
+            throw new UserError(
                 "The volume "
                     + volume
                     + " has no schedule for every "

@@ -3,7 +3,7 @@ package pgnfs.cli;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.db.UserQuery;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,7 +29,7 @@ final class SqlCommand implements Runnable {
   @Override
   public void run() {
     if (csv && json) {
-      throw new SetupException("Give --csv or --json, not both.");
+      throw new UserError("Give --csv or --json, not both.");
     }
     String statements = statements();
     var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
@@ -50,7 +50,7 @@ final class SqlCommand implements Runnable {
 
   private String statements() {
     if (query.matches("--\\S*")) {
-      throw new SetupException("Expected a query, not the unknown flag " + query + ".");
+      throw new UserError("Expected a query, not the unknown flag " + query + ".");
     }
     try {
       return query.equals("-")
@@ -58,7 +58,7 @@ final class SqlCommand implements Runnable {
               .replaceFirst("^\\x{FEFF}", "")
           : query;
     } catch (IOException e) {
-      throw new SetupException("Cannot read the query (" + e.getMessage() + ").");
+      throw new UserError("Cannot read the query (" + e.getMessage() + ").");
     }
   }
 }

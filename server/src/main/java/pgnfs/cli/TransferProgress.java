@@ -10,7 +10,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import pgnfs.base.Sizes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.transfer.Report;
 
 /** Tells a person how an import or export is going, all on standard error. */
@@ -57,7 +57,7 @@ final class TransferProgress implements AutoCloseable {
   /** Fails if anything was not carried over. */
   void requireComplete(String verb) {
     if (report.problems() > 0) {
-      throw new SetupException(
+      throw new UserError(
           "%s %s, but not all was carried over: see the %s above."
               .formatted(
                   verb, totals(), report.problems() == 1 ? "line" : report.problems() + " lines"));

@@ -1,6 +1,6 @@
 package pgnfs.cli;
 
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.log.Printable;
 import pgnfs.maintenance.Cleanup;
 import picocli.CommandLine.Command;
@@ -23,7 +23,7 @@ final class VacuumCommand implements Runnable {
           Cleanup.Report report = new Cleanup(session.database(), session.database().clock()).run();
           report.describe().forEach(line -> System.out.println(Printable.text(line)));
           if (!report.failures().isEmpty()) {
-            throw new SetupException("Not all maintenance was done.");
+            throw new UserError("Not all maintenance was done.");
           }
         });
   }

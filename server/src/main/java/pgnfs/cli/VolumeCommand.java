@@ -14,7 +14,7 @@ import pgnfs.admin.ProcessReports;
 import pgnfs.admin.VolumeChange;
 import pgnfs.admin.VolumeSummary;
 import pgnfs.base.Sizes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
 import pgnfs.store.Space;
 import pgnfs.store.VolumePolicy;
@@ -119,11 +119,9 @@ final class VolumeCommand {
                   .filter(candidate -> candidate.name().equals(name))
                   .findFirst()
                   .orElseThrow(
-                      () ->
-                          new SetupException(
-                              "There is no volume " + name + " in " + database + "."));
+                      () -> new UserError("There is no volume " + name + " in " + database + "."));
           if (!yes && !confirms(volume, database)) {
-            throw new SetupException("Nothing was deleted: answer yes, or give --yes.");
+            throw new UserError("Nothing was deleted: answer yes, or give --yes.");
           }
           session.catalog().delete(name);
           System.out.println("Deleted the volume " + name + " from " + database + ".");
@@ -146,7 +144,7 @@ final class VolumeCommand {
       @Mixin DatabaseOptions options) {
     VolumeChange change = settings.change(server);
     if (change.equals(VolumeChange.NONE)) {
-      throw new SetupException(
+      throw new UserError(
           "Nothing to change: give --size, --files, --compression, --dedup, --history, --feed or --server.");
     }
     Session.with(
@@ -183,7 +181,7 @@ final class VolumeCommand {
         options,
         session -> {
           if (!session.admin(name).revoke(role, writes)) {
-            throw new SetupException(
+            throw new UserError(
                 "The role " + role + " has no grant to " + right + " " + name + ".");
           }
           session.report("Revoked " + right + " on " + name + " from " + role);
@@ -227,7 +225,7 @@ final class VolumeCommand {
 
   private static boolean isWrite(String right) {
     if (!right.matches(RIGHT)) {
-      throw new SetupException("A right is read or write, not " + right + ".");
+      throw new UserError("A right is read or write, not " + right + ".");
     }
     return right.equals("write");
   }

@@ -3,7 +3,7 @@ package pgnfs.export;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.log.Logs;
 
 /** The rules in force, which a reload replaces only by rules that have no mistake. */
@@ -39,7 +39,7 @@ public final class ExportsInForce implements Supplier<Exports> {
       exports = source.get();
       outcome =
           new Outcome(true, "Reloaded the export rules.\n" + String.join("\n", exports.describe()));
-    } catch (ExportsException | SetupException e) {
+    } catch (ExportsException | UserError e) {
       outcome = new Outcome(false, e.getMessage() + " The old export rules stay in force.");
     }
     reloadFailed = !outcome.succeeded();

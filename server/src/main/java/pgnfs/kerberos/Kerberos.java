@@ -15,7 +15,7 @@ import org.ietf.jgss.GSSManager;
 import org.ietf.jgss.Oid;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
 import pgnfs.watch.Watched;
 
@@ -42,7 +42,7 @@ public final class Kerberos implements AutoCloseable {
    * Java reads the keytab again when it changes, so keys can be rotated.
    *
    * @param principals the file of the {@link PrincipalTable}, if there is one
-   * @throws SetupException if a file cannot be used
+   * @throws UserError if a file cannot be used
    */
   public Kerberos(Path keytab, @Nullable Path principals) {
     service = serviceOf(keytab);
@@ -97,7 +97,7 @@ public final class Kerberos implements AutoCloseable {
   private static GSSCredential serviceOf(Path keytab) {
     Bytes contents = Watched.read(keytab);
     if (contents.length() <= 2 || contents.get(0) != KEYTAB_MARK) {
-      throw new SetupException(
+      throw new UserError(
           "The file " + keytab + " is no keytab with a key in it: make one with kadmin's ktadd.");
     }
     var subject = new Subject();
@@ -113,7 +113,7 @@ public final class Kerberos implements AutoCloseable {
     try {
       return Subject.doAs(subject, acquire);
     } catch (PrivilegedActionException e) {
-      throw new SetupException(
+      throw new UserError(
           "Cannot use the keytab " + keytab + " (" + e.getException().getMessage() + ").");
     }
   }

@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
 import pgnfs.watch.OddCharacters;
 
@@ -31,7 +31,7 @@ record PrincipalTable(Map<String, Caller> users) {
   /** No file can belong to this id. */
   private static final int NO_ID = -1;
 
-  /** Throws a SetupException at the first mistake. */
+  /** Throws a UserError at the first mistake. */
   static PrincipalTable parse(Path file, Bytes contents) {
     String text = new String(contents.toArray(), StandardCharsets.UTF_8);
     List<String> lines = text.replace(BYTE_ORDER_MARK, "").lines().toList();
@@ -40,7 +40,7 @@ record PrincipalTable(Map<String, Caller> users) {
       try {
         add(COMMENT.matcher(lines.get(number - 1)).replaceAll(""), users);
       } catch (IllegalArgumentException e) {
-        throw new SetupException("In %s, line %d: %s.".formatted(file, number, e.getMessage()));
+        throw new UserError("In %s, line %d: %s.".formatted(file, number, e.getMessage()));
       }
     }
     return new PrincipalTable(Map.copyOf(users));

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.ProcessReports;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.thread.Daemons;
 
 /**
@@ -106,8 +106,8 @@ public final class Reporter implements AutoCloseable {
   private static void attempt(Runnable statement) {
     try {
       statement.run();
-    } catch (SetupException e) {
-      if (e.isReadOnly()) {
+    } catch (UserError e) {
+      if (e.code() == UserError.Code.READ_ONLY) {
         // Only this writes all the time through the pool, in a standby too, and so is sure to
         // notice.
         LOG.warn("{} Clients wait until it takes changes.", e.getMessage());

@@ -3,7 +3,7 @@ package pgnfs.status;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.export.ExportsInForce;
 import pgnfs.volume.ActiveStorage;
 
@@ -40,7 +40,7 @@ record ServerBean(Identity identity, Activity activity, ExportsInForce exports)
     ActiveStorage storage = storage();
     try {
       return storage.vacuum();
-    } catch (SetupException e) {
+    } catch (UserError e) {
       throw new IllegalStateException("The vacuum failed: " + e.getMessage());
     }
   }

@@ -12,9 +12,9 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.UserError;
 import pgnfs.base.pem.Pem;
 import pgnfs.base.pem.PemException;
-import pgnfs.db.SetupException;
 import pgnfs.watch.Watched;
 
 /** The server's certificate, and the authorities that it trusts for clients', as of now. */
@@ -40,7 +40,7 @@ public final class Certificates implements AutoCloseable {
    *
    * @param chain the server's certificate, followed by any intermediate ones
    * @param authorities null to ask no client for a certificate
-   * @throws SetupException if they cannot be used
+   * @throws UserError if they cannot be used
    */
   public Certificates(Path chain, Path key, @Nullable Path authorities) {
     asksClients = authorities != null;
@@ -87,9 +87,9 @@ public final class Certificates implements AutoCloseable {
       context.getServerSessionContext().setSessionCacheSize(RESUMABLE_SESSIONS);
       return context;
     } catch (PemException e) {
-      throw new SetupException(requireNonNull(e.getMessage()));
+      throw new UserError(requireNonNull(e.getMessage()));
     } catch (GeneralSecurityException e) {
-      throw new SetupException("Java cannot set up TLS 1.3 (" + e.getMessage() + ").");
+      throw new UserError("Java cannot set up TLS 1.3 (" + e.getMessage() + ").");
     }
   }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.log.Logs;
 import pgnfs.thread.Daemons;
 
@@ -46,7 +46,7 @@ public final class Watched<T> implements Supplier<T>, AutoCloseable {
    *
    * @param subject what they hold, as in "Reloaded the certificates"
    * @param maker gets the contents in the order of the files
-   * @throws SetupException if a file cannot be read, or the maker throws one
+   * @throws UserError if a file cannot be read, or the maker throws one
    */
   @SuppressWarnings("FutureReturnValueIgnored") // A poll reports its own failures.
   public Watched(String subject, List<Path> files, Function<List<Bytes>, T> maker) {
@@ -58,15 +58,15 @@ public final class Watched<T> implements Supplier<T>, AutoCloseable {
     poller.scheduleWithFixedDelay(this::poll, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
   }
 
-  /** Returns a file's contents, or throws a {@link SetupException} that says why not. */
+  /** Returns a file's contents, or throws a {@link UserError} that says why not. */
   public static Bytes read(Path file) {
     try {
       return Bytes.wrap(Files.readAllBytes(file));
     } catch (NoSuchFileException e) {
-      throw new SetupException("The file " + file + " does not exist.");
+      throw new UserError("The file " + file + " does not exist.");
     } catch (IOException e) {
       String reason = e instanceof AccessDeniedException ? "no permission" : e.getMessage();
-      throw new SetupException("Cannot read the file " + file + " (" + reason + ").");
+      throw new UserError("Cannot read the file " + file + " (" + reason + ").");
     }
   }
 
@@ -86,7 +86,7 @@ public final class Watched<T> implements Supplier<T>, AutoCloseable {
       }
       lastProblem = null;
     } catch (RuntimeException e) {
-      noteProblem(e instanceof SetupException ? String.valueOf(e.getMessage()) : e + ".");
+      noteProblem(e instanceof UserError ? String.valueOf(e.getMessage()) : e + ".");
     }
   }
 

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgnfs.base.Bytes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
 
 class MappingTest {
@@ -41,7 +41,7 @@ class MappingTest {
           """)
   void mistakeIsNamedWithItsLine(String line, String explanation) {
     assertThatThrownBy(() -> parse("ann@R 1 1\n" + line))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageStartingWith("In table, line 2: ")
         .hasMessageContaining(explanation);
   }

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgnfs.base.Bytes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /** A line that could match no ticket must not be taken, or its user would become anonymous. */
 class PrincipalTableTest {
@@ -39,7 +39,7 @@ class PrincipalTableTest {
           """)
   void causeIsNamed(String line, Charset encoding, String cause) {
     assertThatThrownBy(() -> parse(line.getBytes(encoding)))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageStartingWith("In table, line 1: ")
         .hasMessageContaining(cause);
   }

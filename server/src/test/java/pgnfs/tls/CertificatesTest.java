@@ -10,7 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.wire.Authority;
 
 class CertificatesTest {
@@ -64,7 +64,7 @@ class CertificatesTest {
                     directory.resolve(chain),
                     directory.resolve(key),
                     directory.resolve(authorities)))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageContaining(explanation);
   }
 }

@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
 import pgnfs.base.Nanos;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
@@ -60,7 +60,7 @@ public final class Catalog {
               return true;
             });
     if (!isNew) {
-      throw new SetupException("A volume named " + name + " exists already.");
+      throw new UserError("A volume named " + name + " exists already.");
     }
   }
 
@@ -111,7 +111,7 @@ public final class Catalog {
     if (!database.administer(
         sql ->
             sql.one("SELECT delete_volume(?, ?)", row -> row.getBoolean(1), name.value(), now))) {
-      throw new SetupException("There is no volume named " + name + ".");
+      throw new UserError("There is no volume named " + name + ".");
     }
   }
 
@@ -149,7 +149,7 @@ public final class Catalog {
   /**
    * Fails unless the database takes changes, and makes none.
    *
-   * @throws SetupException if it is read-only
+   * @throws UserError if it is read-only
    */
   public void requireWritable() {
     database.administer(sql -> sql.execute("DELETE FROM installation WHERE false"));

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Nanos;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeName;
 import pgnfs.store.VolumePolicy;
@@ -66,7 +66,7 @@ public final class VolumeAdmin {
       try {
         change("SELECT restore_snapshot(?, ?, ?, ?)", name, backup, now());
         return backup;
-      } catch (SetupException e) {
+      } catch (UserError e) {
         if (!(e.getCause() instanceof SQLException cause
             && LOCK_TIMEOUT.equals(cause.getSQLState()))) {
           throw e;
@@ -97,7 +97,7 @@ public final class VolumeAdmin {
   /**
    * Adds a schedule, or replaces the one with the same period.
    *
-   * @throws SetupException if the volume would come to have too many snapshots
+   * @throws UserError if the volume would come to have too many snapshots
    */
   public void schedule(Schedule schedule) {
     change("SELECT set_schedule(?, ?, ?)", schedule.every().toNanos(), schedule.keep().toNanos());
@@ -160,7 +160,7 @@ public final class VolumeAdmin {
             mayWrite,
             role);
     if (granted == 0) {
-      throw new SetupException("There is no database role named " + role + ".");
+      throw new UserError("There is no database role named " + role + ".");
     }
   }
 

@@ -1,4 +1,7 @@
-/** Bytes, sizes, times and threads. Uses no other package of pgnfs. */
+/**
+ * Bytes, sizes, times, threads, and the error that a person has to put right. Uses no other package
+ * of pgnfs.
+ */
 @NullMarked
 package pgnfs.base;
 

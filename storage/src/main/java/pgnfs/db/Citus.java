@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
+import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
 
@@ -57,7 +58,7 @@ public final class Citus {
    * Distributes the tables with all their rows in one transaction, unless that has been done. The
    * database must be opened again before any other use.
    *
-   * @throws SetupException if it is no coordinator with workers, or if a process serves from it
+   * @throws UserError if it is no coordinator with workers, or if a process serves from it
    */
   public static Layout distribute(Database database, int shards) {
     try (Connection connection = database.connect()) {
@@ -79,7 +80,7 @@ public final class Citus {
   static void requireNoWorker(DatabaseAddress address, Sql sql) throws SQLException {
     if (version(sql).isPresent()
         && sql.one("SELECT groupid <> 0 FROM pg_dist_local_group", row -> row.getBoolean(1))) {
-      throw new SetupException(
+      throw new UserError(
           "The database %s is a worker of Citus: connect to the coordinator.".formatted(address));
     }
   }
@@ -103,13 +104,13 @@ public final class Citus {
   private static void requireCluster(DatabaseAddress address, Sql sql) throws SQLException {
     Optional<Integer> citus = version(sql);
     if (citus.isEmpty()) {
-      throw new SetupException(
+      throw new UserError(
           "The database %s has no Citus: give the coordinator of a cluster, after CREATE EXTENSION citus."
               .formatted(address));
     }
     int postgres = sql.connection().getMetaData().getDatabaseMajorVersion();
     if (citus.get() < OLDEST_CITUS || postgres < OLDEST_POSTGRES) {
-      throw new SetupException(
+      throw new UserError(
           "The database %s runs Citus %d on PostgreSQL %d, and pgnfs needs Citus %d on PostgreSQL %d or later."
               .formatted(address, citus.get(), postgres, OLDEST_CITUS, OLDEST_POSTGRES));
     }
@@ -121,11 +122,11 @@ public final class Citus {
              WHERE groupid <> 0 AND noderole = 'primary' AND isactive AND shouldhaveshards""",
             row -> row.getBoolean(1));
     if (synced.isEmpty()) {
-      throw new SetupException(
+      throw new UserError(
           "The database %s has no workers: add them with citus_add_node.".formatted(address));
     }
     if (synced.contains(false)) {
-      throw new SetupException(
+      throw new UserError(
           "A worker of %s lacks the metadata of Citus: run start_metadata_sync_to_all_nodes."
               .formatted(address));
     }

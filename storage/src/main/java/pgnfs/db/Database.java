@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Nanos;
+import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
 
 /** A pool of connections to a database whose schema is up to date. */
@@ -26,8 +27,6 @@ public final class Database implements AutoCloseable {
 
   /** How long a call waits for a connection before it looks whether it should still be waiting. */
   private static final Duration CONNECTION_WAIT = Duration.ofSeconds(2);
-
-  static final String READ_ONLY = "25006";
 
   private final DatabaseAddress address;
   private final HikariDataSource pool;
@@ -72,7 +71,7 @@ public final class Database implements AutoCloseable {
   /**
    * Connects, and creates or upgrades the schema.
    *
-   * @throws SetupException if the database cannot be reached or used
+   * @throws UserError if the database cannot be reached or used
    */
   public static Database open(DatabaseAddress address, int poolSize) {
     try (Connection connection = address.connect()) {
@@ -84,7 +83,7 @@ public final class Database implements AutoCloseable {
       String compression = sql.one("SHOW default_toast_compression", row -> row.getString(1));
       return new Database(address, poolSize, Schema.isDistributed(sql), compression.equals("lz4"));
     } catch (SQLException e) {
-      throw SetupException.explain(address, e);
+      throw SqlState.explain(address, e);
     }
   }
 
@@ -116,10 +115,10 @@ public final class Database implements AutoCloseable {
   }
 
   /** Words a failure of work that was done for a person's command. */
-  public SetupException explain(DatabaseException failure) {
+  public UserError explain(DatabaseException failure) {
     return failure.getCause() instanceof SQLException cause
         ? explain(cause)
-        : new SetupException(String.valueOf(failure.getMessage()));
+        : new UserError(UserError.Code.FAILED, String.valueOf(failure.getMessage()));
   }
 
   /**
@@ -242,7 +241,7 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  /** Runs work for a person's command, and fails with a {@link SetupException}. */
+  /** Runs work for a person's command, and fails with a {@link UserError}. */
   public <T> T administer(Sql.Work<T> work) {
     try {
       return attempt(work);
@@ -251,8 +250,8 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  public SetupException explain(SQLException failure) {
-    return SetupException.explain(address, failure);
+  public UserError explain(SQLException failure) {
+    return SqlState.explain(address, failure);
   }
 
   private <T> T attempt(Sql.Work<T> work) throws SQLException {
@@ -271,7 +270,7 @@ public final class Database implements AutoCloseable {
       try {
         return work.run(new Sql(connection));
       } catch (SQLException e) {
-        if (READ_ONLY.equals(e.getSQLState())) {
+        if (SqlState.of(e) == SqlState.READ_ONLY) {
           pool.evictConnection(connection); // The next may reach the primary.
         } else if (isDistributed && Citus.isWorkerAway(e)) {
           // The coordinator still answers, so nothing else would say why clients wait.

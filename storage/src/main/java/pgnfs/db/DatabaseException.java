@@ -2,9 +2,7 @@ package pgnfs.db;
 
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
-import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** A statement failed while serving. Its kind, taken from the SQLSTATE, says what may cure it. */
 public final class DatabaseException extends RuntimeException {
@@ -27,7 +25,13 @@ public final class DatabaseException extends RuntimeException {
   /**
    * The SQLSTATEs that a worker of Citus raises before it commits, and its coordinator never after.
    */
-  private static final Set<String> REFUSALS = Set.of("55P03", "23505", "23503", "40001", "53100");
+  private static final Set<SqlState> REFUSALS =
+      Set.of(
+          SqlState.LOCK_NOT_AVAILABLE,
+          SqlState.UNIQUE_VIOLATION,
+          SqlState.FOREIGN_KEY_VIOLATION,
+          SqlState.SERIALIZATION_FAILURE,
+          SqlState.DISK_FULL);
 
   private final Kind kind;
   private final boolean isRelayed;
@@ -47,7 +51,9 @@ public final class DatabaseException extends RuntimeException {
     this.isRelayed = isRelayed;
     // The pool reports its timeout by this type, and the driver never does.
     kind =
-        cause instanceof SQLTransientConnectionException ? Kind.NOT_SENT : kindOf(stateOf(cause));
+        cause instanceof SQLTransientConnectionException
+            ? Kind.NOT_SENT
+            : kindOf(SqlState.of(cause));
   }
 
   public Kind kind() {
@@ -60,7 +66,7 @@ public final class DatabaseException extends RuntimeException {
         || (isRelayed
             && kind != Kind.NOT_SENT
             && getCause() instanceof SQLException cause
-            && !REFUSALS.contains(String.valueOf(cause.getSQLState())));
+            && !REFUSALS.contains(SqlState.of(cause)));
   }
 
   /**
@@ -73,35 +79,24 @@ public final class DatabaseException extends RuntimeException {
 
   /** Tells whether the database refused a change because it takes none. */
   public boolean isReadOnly() {
-    return getCause() instanceof SQLException cause
-        && Database.READ_ONLY.equals(cause.getSQLState());
+    return getCause() instanceof SQLException cause && SqlState.of(cause) == SqlState.READ_ONLY;
   }
 
   /** Tells whether the database found its own data damaged. */
   public boolean isCorruption() {
-    return getCause() instanceof SQLException cause && "XX001".equals(cause.getSQLState());
+    return getCause() instanceof SQLException cause
+        && SqlState.of(cause) == SqlState.DATA_CORRUPTED;
   }
 
-  /** Returns the SQLSTATE, which for any lost connection is of class 08. */
-  public static String stateOf(SQLException failure) {
-    return Citus.isWorkerAway(failure)
-        ? "08006"
-        : Objects.requireNonNullElse(failure.getSQLState(), "08000");
-  }
-
-  private static Kind kindOf(String state) {
+  private static Kind kindOf(SqlState state) {
     return switch (state) {
       // A lock timeout that fires just as the lock is granted is reported as a cancellation.
-      case "55P03", "57014", "40P01" -> Kind.LOCKED;
-      case "23505", "23503", "40001" -> Kind.OUT_OF_STEP;
-      case "PN001" -> Kind.REPLACED;
-      case "53100" -> Kind.DISK_FULL;
-      case "53300", "25006", "3D000" -> Kind.DISCONNECTED;
-      // An error in the database's files or a crash can strike during the commit itself.
-      default ->
-          Stream.of("08", "28", "57", "58").anyMatch(state::startsWith)
-              ? Kind.DISCONNECTED
-              : Kind.OTHER;
+      case LOCK_NOT_AVAILABLE, QUERY_CANCELED, DEADLOCK -> Kind.LOCKED;
+      case UNIQUE_VIOLATION, FOREIGN_KEY_VIOLATION, SERIALIZATION_FAILURE -> Kind.OUT_OF_STEP;
+      case REPLACED -> Kind.REPLACED;
+      case DISK_FULL -> Kind.DISK_FULL;
+      case DISCONNECTED, READ_ONLY -> Kind.DISCONNECTED;
+      default -> Kind.OTHER;
     };
   }
 }

@@ -5,6 +5,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.postgresql.PGConnection;
+import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
 
 /**
@@ -32,7 +33,7 @@ final class Poolers {
     try (Connection second = address.connect()) {
       for (int round = 0; round < ROUNDS; round++) {
         if (backendOf(first) != own || backendOf(second) == own) {
-          throw new SetupException(
+          throw new UserError(
               "The database %s is behind a pooler in transaction mode: connect to PostgreSQL itself, or use session mode."
                   .formatted(address));
         }

@@ -7,6 +7,7 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.FreeSpace;
 
 /**
  * A little of the database's disk, set aside for when that is full. Removing a file, VACUUM, a
@@ -122,7 +123,7 @@ public final class Reserve {
     ServerErrorMessage report =
         failure instanceof PSQLException e ? e.getServerErrorMessage() : null;
     if (report != null
-        && "53100".equals(report.getSQLState())
+        && SqlState.of(failure) == SqlState.DISK_FULL
         && !"exec_stmt_raise".equals(report.getRoutine())) {
       release();
     }

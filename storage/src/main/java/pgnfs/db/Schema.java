@@ -12,6 +12,7 @@ import org.flywaydb.database.postgresql.PostgreSQLConfigurationExtension;
 import org.postgresql.ds.PGSimpleDataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
 
 /** Creates and upgrades the private schema, which has a Flyway history of its own. */
@@ -64,7 +65,7 @@ public final class Schema {
   static void prepare(DatabaseAddress address, Sql sql) throws SQLException {
     int postgres = sql.connection().getMetaData().getDatabaseMajorVersion();
     if (postgres < OLDEST_POSTGRES) {
-      throw new SetupException(
+      throw new UserError(
           "The database %s runs PostgreSQL %d, and pgnfs needs %d or later."
               .formatted(address, postgres, OLDEST_POSTGRES));
     }
@@ -101,7 +102,7 @@ public final class Schema {
     sql.execute("SELECT pg_advisory_lock_shared(?)", MIGRATION_LOCK);
     requireKnown(database.address(), sql);
     if (isDistributed(sql) != database.isDistributed()) {
-      throw new SetupException(
+      throw new UserError(
           "The tables in %s have been distributed since this process started: start it again."
               .formatted(database.address()));
     }
@@ -114,7 +115,7 @@ public final class Schema {
   public static void requireKnown(DatabaseAddress address, Sql sql) throws SQLException {
     int found = lastMigration(sql);
     if (found > VERSION) {
-      throw new SetupException(
+      throw new UserError(
           "The database %s has schema version %d, newer than this pgnfs knows (%d): upgrade pgnfs."
               .formatted(address, found, VERSION));
     }
@@ -140,7 +141,8 @@ public final class Schema {
             "SELECT holder FROM server WHERE NOT pg_try_advisory_xact_lock_shared(token)",
             row -> row.getString(1));
     if (!holders.isEmpty()) {
-      throw SetupException.passing(problem + ": stop " + String.join(" and ", holders) + ".");
+      throw new UserError(
+          UserError.Code.UNAVAILABLE, problem + ": stop " + String.join(" and ", holders) + ".");
     }
   }
 
@@ -153,7 +155,8 @@ public final class Schema {
               ? "pgnfs's tables cannot be made in it"
               : "its schema cannot be upgraded from version %d to %d: until it has been, read it with the older pgnfs"
                   .formatted(found, VERSION);
-      throw SetupException.passing(
+      throw new UserError(
+          UserError.Code.READ_ONLY,
           "The database %s %s, so %s.".formatted(address, cause.get().words(), problem));
     }
   }
@@ -168,7 +171,7 @@ public final class Schema {
             row -> row.getString(1),
             NAME);
     if (otherOwner.isPresent()) {
-      throw new SetupException(
+      throw new UserError(
           "A privilege is missing in %s: pgnfs's tables belong to the role %s, so connect as that role or a member of it."
               .formatted(address, otherOwner.get()));
     }
@@ -209,7 +212,7 @@ public final class Schema {
           throw cause;
         }
       }
-      throw new SetupException(
+      throw new UserError(
           "Cannot set up the schema %s in %s (%s)."
               .formatted(
                   NAME, address, String.valueOf(e.getMessage()).lines().findFirst().orElse("")));

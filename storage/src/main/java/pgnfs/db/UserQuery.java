@@ -14,13 +14,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
+import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
 
 /** Runs a person's SQL in one transaction, on a connection with the database's own settings. */
 public final class UserQuery {
   private static final int FETCH_ROWS = 1000;
-  private static final String NOT_IN_TRANSACTION = "25001";
-  private static final String NOT_SUPPORTED = "0A000";
   private static final Pattern SECOND_STATEMENT = Pattern.compile(";\\s*\\S");
 
   /** A column, and how its values are written in JSON. */
@@ -58,7 +57,7 @@ public final class UserQuery {
       try {
         return inTransaction(connection, statements, sink, notices);
       } catch (PSQLException e) {
-        if (!NOT_IN_TRANSACTION.equals(e.getSQLState())
+        if (SqlState.of(e) != SqlState.NOT_IN_TRANSACTION
             || SECOND_STATEMENT.matcher(statements).find()) {
           throw e;
         }
@@ -105,25 +104,23 @@ public final class UserQuery {
     }
   }
 
-  private static SetupException explain(DatabaseAddress address, SQLException failure) {
+  private static UserError explain(DatabaseAddress address, SQLException failure) {
     ServerErrorMessage report =
         failure instanceof PSQLException e ? e.getServerErrorMessage() : null;
     if (report != null) {
       // The statements themselves may have asked for a transaction that only reads.
       String cause =
-          Database.READ_ONLY.equals(failure.getSQLState())
-              ? ReadOnly.ask(address).orElse(null)
-              : null;
+          SqlState.of(failure) == SqlState.READ_ONLY ? ReadOnly.ask(address).orElse(null) : null;
       String first =
           "The query failed: %s (SQLSTATE %s)."
               .formatted(report.getMessage(), failure.getSQLState());
-      return new SetupException(
+      return new UserError(
           Joiner.on(' ').skipNulls().join(first, report.getDetail(), report.getHint(), cause));
     }
     // The driver refuses nothing else of what the server accepts.
-    return NOT_SUPPORTED.equals(failure.getSQLState())
-        ? new SetupException("COPY from or to the client needs psql: use a SELECT with --csv.")
-        : SetupException.explain(address, failure);
+    return SqlState.of(failure) == SqlState.NOT_SUPPORTED
+        ? new UserError("COPY from or to the client needs psql: use a SELECT with --csv.")
+        : SqlState.explain(address, failure);
   }
 
   private static void deliver(ResultSet rows, Sink sink) throws SQLException {

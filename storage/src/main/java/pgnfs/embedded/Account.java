@@ -12,7 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /**
  * The operating-system user that PostgreSQL runs as: the caller, unless that is root, whom
@@ -50,7 +50,7 @@ final class Account {
       return new Account(null);
     }
     if (!execute(List.of("sh", "-c", "setpriv --reuid=0 true"), "").succeeded()) {
-      throw new SetupException(
+      throw new UserError(
           "PostgreSQL does not run as root: install setpriv (in util-linux), run pgnfs as an"
               + " ordinary user, or give --database.");
     }
@@ -63,7 +63,7 @@ final class Account {
         return new Account(new Ids(number(uid), number(execute(List.of("id", "-g", name), ""))));
       }
     }
-    throw new SetupException(
+    throw new UserError(
         "PostgreSQL does not run as root, and there is no user called postgres or nobody.");
   }
 

@@ -12,7 +12,7 @@ import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /** Says where to look for PostgreSQL's programs, and finds those of the right major version. */
 public final class Binaries {
@@ -77,7 +77,7 @@ public final class Binaries {
       }
     }
     String where = bundled ? "on this machine" : "in " + places.get(0);
-    throw new SetupException(
+    throw new UserError(
         wanted.isPresent()
             ? "The database in %s needs PostgreSQL %d, which is not %s: install it, or name its directory with --postgres-bin."
                 .formatted(dataDirectory, wanted.getAsInt(), where)

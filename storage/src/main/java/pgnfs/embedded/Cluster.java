@@ -18,7 +18,7 @@ import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /** Creates, starts and stops PostgreSQL's own directory. The caller keeps other processes out. */
 final class Cluster {
@@ -211,7 +211,7 @@ final class Cluster {
     return Disk.read(directory.resolve("PG_VERSION"))
         .map(Ints::tryParse)
         .map(OptionalInt::of)
-        .orElseThrow(() -> new SetupException(directory + " is not a PostgreSQL data directory."));
+        .orElseThrow(() -> new UserError(directory + " is not a PostgreSQL data directory."));
   }
 
   private void require(Account.Result result, String action) {
@@ -220,8 +220,8 @@ final class Cluster {
     }
   }
 
-  private SetupException failure(String action, String output) {
-    return new SetupException(
+  private UserError failure(String action, String output) {
+    return new UserError(
         "Cannot %s the embedded database in %s (%s)."
             .formatted(action, dataDirectory, complaint(output)));
   }

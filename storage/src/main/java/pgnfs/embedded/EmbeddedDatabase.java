@@ -27,8 +27,9 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.db.FreeSpace;
-import pgnfs.db.SetupException;
+import pgnfs.base.FreeSpace;
+import pgnfs.base.UserError;
+import pgnfs.db.url.ConnectionFailures;
 import pgnfs.db.url.DatabaseAddress;
 
 /**
@@ -145,7 +146,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
       row.next();
       return new Headroom(cluster.directory(), row.getLong(1));
     } catch (SQLException e) {
-      throw SetupException.explain(address(), e);
+      throw ConnectionFailures.explain(address(), e);
     } catch (IOException e) {
       throw explain(directory, e);
     }
@@ -156,7 +157,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
     try (Connection connection = address().connect()) {
       new BaseBackup(directory, cluster.directory(), out).write(connection, passwordFile);
     } catch (SQLException e) {
-      throw SetupException.explain(address(), e);
+      throw ConnectionFailures.explain(address(), e);
     }
   }
 
@@ -210,10 +211,10 @@ public final class EmbeddedDatabase implements AutoCloseable {
       return;
     }
     if (!alone) {
-      throw new SetupException("A pgnfs in another container is using " + directory + ".");
+      throw new UserError("A pgnfs in another container is using " + directory + ".");
     }
     if (cluster.isInUse()) {
-      throw new SetupException(
+      throw new UserError(
           "PostgreSQL is running on " + directory + " in another container: stop it there first.");
     }
     Disk.replace(namespaceFile, namespace, "rw-------");
@@ -264,8 +265,8 @@ public final class EmbeddedDatabase implements AutoCloseable {
       try (Connection connection = address().connect()) {
         return;
       } catch (SQLException e) {
-        SetupException problem = SetupException.explain(address(), e);
-        if (left == 0 || !problem.isUnreachable()) {
+        UserError problem = ConnectionFailures.explain(address(), e);
+        if (left == 0 || !problem.isOutage()) {
           throw problem;
         }
       }
@@ -280,7 +281,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
         restartIfDead();
         keepBallast();
         pause = PAUSE;
-      } catch (IOException | SetupException e) {
+      } catch (IOException | UserError e) {
         LOG.error("The embedded database is still down: {}", e.getMessage());
         pause = PAUSE_AFTER_FAILURE;
       }
@@ -306,14 +307,13 @@ public final class EmbeddedDatabase implements AutoCloseable {
     }
   }
 
-  private static SetupException explain(Path directory, IOException failure) {
+  private static UserError explain(Path directory, IOException failure) {
     String reason = failure.getMessage();
     if (failure instanceof AccessDeniedException) {
       reason = "no permission for " + reason;
     } else if (failure instanceof FileAlreadyExistsException) {
       reason += " is not a directory";
     }
-    return new SetupException(
-        "Cannot use the data directory %s (%s).".formatted(directory, reason));
+    return new UserError("Cannot use the data directory %s (%s).".formatted(directory, reason));
   }
 }

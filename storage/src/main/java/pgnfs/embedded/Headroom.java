@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import pgnfs.db.FreeSpace;
+import pgnfs.base.FreeSpace;
 
 /**
  * The free space of the cluster's disk, less what PostgreSQL needs for itself. It stops if it

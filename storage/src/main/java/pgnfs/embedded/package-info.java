@@ -1,6 +1,6 @@
 /**
- * Runs a PostgreSQL server of pgnfs's own in a directory. Uses only the address and the exception
- * of postgres, and knows nothing of the schema.
+ * Runs a PostgreSQL server of pgnfs's own in a directory. Uses base and db.url, and knows nothing
+ * of the schema.
  */
 @NullMarked
 package pgnfs.embedded;

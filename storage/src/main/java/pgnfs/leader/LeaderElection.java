@@ -7,8 +7,8 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.UserError;
 import pgnfs.db.DatabaseException;
-import pgnfs.db.SetupException;
 
 /** Waits until this process may take a server's name, and takes it. */
 public final class LeaderElection {
@@ -48,7 +48,7 @@ public final class LeaderElection {
         }
       } catch (DatabaseException e) {
         if (e.kind() == DatabaseException.Kind.OTHER) {
-          throw new SetupException(
+          throw new UserError(
               "Cannot take the server name %s (%s).".formatted(row.name(), e.getMessage()));
         }
         LOG.debug("Waiting for the database.", e);

@@ -10,9 +10,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
-import pgnfs.db.SetupException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
@@ -163,7 +163,7 @@ public final class Lease {
       }
     } catch (DatabaseException e) {
       LOG.debug("The name was not released, so a successor will wait out the lease.", e);
-    } catch (SetupException e) {
+    } catch (UserError e) {
       LOG.warn("{}", e.getMessage());
     } finally {
       if (!isEnded()) {

@@ -36,7 +36,7 @@ public final class Checker {
    * Hands each problem to the sink as it is found.
    *
    * @param readsData whether to verify every blob, those of snapshots too
-   * @throws SetupException if the check could not be finished
+   * @throws UserError if the check could not be finished
    */
   public Summary check(VolumeName volume, boolean readsData, Consumer<CheckQueries.Problem> sink) {
     try (Pin pin = Pin.take(database, volume, null, clock)) {

@@ -42,7 +42,7 @@ public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, T
   /**
    * Pins a snapshot, or for null the present.
    *
-   * @throws SetupException if there is no such volume or snapshot
+   * @throws UserError if there is no such volume or snapshot
    */
   public static Pin take(
       Database database, VolumeName volume, @Nullable String snapshot, InstantSource clock) {
@@ -91,7 +91,7 @@ public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, T
   /**
    * Shows that all that was read so far was whole.
    *
-   * @throws SetupException if the pin may have been dropped
+   * @throws UserError if the pin may have been dropped
    */
   public abstract void requireHeld();
 

@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Nanos;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeName;
 
@@ -57,9 +57,9 @@ final class SnapshotPin extends Pin {
         return;
       }
     } catch (SQLException e) {
-      throw new SetupException("The connection to the database was lost, so try again.");
+      throw new UserError("The connection to the database was lost, so try again.");
     }
-    throw new SetupException("The volume has been deleted meanwhile.");
+    throw new UserError("The volume has been deleted meanwhile.");
   }
 
   @Override

@@ -3,10 +3,11 @@ package pgnfs.store;
 import java.sql.SQLException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
-import pgnfs.db.SetupException;
 import pgnfs.db.Sql;
+import pgnfs.db.SqlState;
 import pgnfs.fs.VolumeName;
 
 /**
@@ -26,7 +27,8 @@ final class TransactionPin extends Pin {
       SAVEPOINT sound""";
 
   /** How a replica reports a conflict with replay. It may also just close the connection. */
-  private static final Set<String> CONFLICTS = Set.of("40001", "40P01");
+  private static final Set<SqlState> CONFLICTS =
+      Set.of(SqlState.SERIALIZATION_FAILURE, SqlState.DEADLOCK);
 
   /** A replica that is far behind grants no delay, so a new transaction may meet the same fate. */
   private static final int ATTEMPTS = 20;
@@ -90,7 +92,7 @@ final class TransactionPin extends Pin {
         var failure = new DatabaseException(e);
         boolean hasEnded =
             failure.kind() == DatabaseException.Kind.DISCONNECTED
-                || CONFLICTS.contains(DatabaseException.stateOf(e))
+                || CONFLICTS.contains(SqlState.of(e))
                 || !recover();
         if (!hasEnded || attempt == ATTEMPTS) {
           throw failure;
@@ -125,7 +127,7 @@ final class TransactionPin extends Pin {
                 .formatted(volume, position, point),
             found -> found.getBoolean(1));
     if (!isVisible) {
-      throw new SetupException(
+      throw new UserError(
           "The database ended the transaction that was reading, and the volume has changed since: on a replica, switch hot_standby_feedback on or export a snapshot.");
     }
     return true;

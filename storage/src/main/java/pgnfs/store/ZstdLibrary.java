@@ -4,7 +4,7 @@ import com.github.luben.zstd.util.Native;
 import com.google.common.base.Suppliers;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /**
  * Loads zstd's native code when it is first needed. That fails if it is unpacked where nothing may
@@ -24,7 +24,7 @@ final class ZstdLibrary {
 
   static void require() {
     if (!isLoaded()) {
-      throw new SetupException(PROBLEM);
+      throw new UserError(PROBLEM);
     }
   }
 

@@ -3,8 +3,8 @@ package pgnfs.transfer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
 
@@ -22,7 +22,7 @@ public final class ImportLock implements AutoCloseable {
   /**
    * Does not wait.
    *
-   * @throws SetupException if another import has the directory
+   * @throws UserError if another import has the directory
    */
   public static ImportLock take(Database database, VolumeId volume, TreePath directory) {
     try {
@@ -30,7 +30,7 @@ public final class ImportLock implements AutoCloseable {
       try {
         lock.acquire(volume, directory);
         return lock;
-      } catch (SQLException | SetupException e) {
+      } catch (SQLException | UserError e) {
         lock.close();
         throw e;
       }
@@ -48,7 +48,7 @@ public final class ImportLock implements AutoCloseable {
         row -> row.getBoolean(1),
         directory.bytes(),
         volume.value())) {
-      throw new SetupException(
+      throw new UserError(
           "Another import into that directory of the volume is running: wait for it, or stop it.");
     }
   }

@@ -10,8 +10,8 @@ import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.db.Sql;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.VolumeId;
@@ -23,7 +23,7 @@ import pgnfs.store.StoredBlob;
 
 /**
  * Adds files to a volume from outside its server. Each call is one short transaction, and fails
- * with a {@link SetupException}.
+ * with a {@link UserError}.
  */
 public final class ImportTables {
   /** A client took a name first, a directory went, or PostgreSQL broke a deadlock. */
@@ -281,7 +281,7 @@ public final class ImportTables {
             try {
               if (sql.one("SELECT begin_writing(?)", row -> row.getLong(1), name.value())
                   != volume) {
-                throw new SetupException(
+                throw new UserError(
                     "The volume " + name.value() + " was deleted during the import.");
               }
               T result = work.run(sql);

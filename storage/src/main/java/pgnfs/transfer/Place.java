@@ -20,7 +20,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.HexFormat;
 import pgnfs.base.Bytes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /** A local path as the bytes that were typed, or "-" for standard input or output. */
 public record Place(Bytes bytes) {
@@ -74,7 +74,7 @@ public record Place(Bytes bytes) {
   }
 
   /** Says in one sentence why an action, such as "export to", failed here. */
-  public SetupException explain(String action, IOException failure) {
+  public UserError explain(String action, IOException failure) {
     String reason = failure.getMessage();
     if (failure instanceof NoSuchFileException) {
       reason = "no such file or directory";
@@ -83,7 +83,7 @@ public record Place(Bytes bytes) {
     } else if (failure instanceof EOFException) {
       reason = "the archive is cut short";
     }
-    return new SetupException(
+    return new UserError(
         "Cannot %s %s: %s.".formatted(action, isStream() ? "the stream" : this, reason));
   }
 

@@ -3,16 +3,15 @@ package pgnfs.transfer;
 import java.io.IOException;
 import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
-import pgnfs.db.SetupException;
 import pgnfs.fs.VolumeName;
 import pgnfs.store.Pin;
 
 /**
  * Imports into a directory of a volume, and exports from one. Neither needs a server, nor disturbs
- * one. What concerns one file goes to the report, and what ends the copy is a {@link
- * SetupException}.
+ * one. What concerns one file goes to the report, and what ends the copy is a {@link UserError}.
  */
 public record Transfer(Database database, VolumeName volume, TreePath directory, Report report) {
   /**
@@ -74,8 +73,8 @@ public record Transfer(Database database, VolumeName volume, TreePath directory,
     }
   }
 
-  private static SetupException interrupted(DatabaseException failure) {
-    return new SetupException(
+  private static UserError interrupted(DatabaseException failure) {
+    return new UserError(
         "The database failed (%s): run the command again."
             .formatted(String.valueOf(failure.getMessage()).lines().findFirst().orElse("")));
   }

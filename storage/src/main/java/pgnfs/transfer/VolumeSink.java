@@ -19,8 +19,8 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.base.Nanos;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.fs.VolumeName;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.store.TreeTables;
@@ -137,7 +137,7 @@ final class VolumeSink implements Sink {
 
   private void requireRoom(List<Piece> pieces) {
     if (!cleanup.makeRoomFor(pieces.stream().mapToLong(Batch::weight).sum())) {
-      throw new SetupException("The database's disk is full: make room, and import again.");
+      throw new UserError("The database's disk is full: make room, and import again.");
     }
   }
 

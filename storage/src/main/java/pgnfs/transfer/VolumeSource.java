@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.Acl;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
@@ -54,7 +54,7 @@ final class VolumeSource {
         found
             .filter(inode -> inode.attributes().type() == FileType.DIRECTORY)
             .orElseThrow(
-                () -> new SetupException("The volume has no directory " + directory.bytes() + "."));
+                () -> new UserError("The volume has no directory " + directory.bytes() + "."));
   }
 
   void copy(Sink sink) throws IOException {

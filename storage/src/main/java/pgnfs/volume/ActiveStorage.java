@@ -19,10 +19,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.Catalog;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.cache.Caches;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
-import pgnfs.db.SetupException;
 import pgnfs.fs.ClientRecords;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
@@ -114,14 +114,14 @@ public final class ActiveStorage implements AutoCloseable {
    * The first start of all creates the volume {@code data}.
    *
    * @param onWaiting told once which process is active, if one is
-   * @throws SetupException if the database does not offer the durability
+   * @throws UserError if the database does not offer the durability
    */
   public static ActiveStorage await(
       Database database, StorageSettings settings, Consumer<String> onWaiting)
       throws InterruptedException {
     if (database.isDistributed() && settings.durability() == Durability.RELAXED) {
       // A flush reaches one worker, and the lease does not notice that another has crashed.
-      throw new SetupException(
+      throw new UserError(
           "The tables are distributed on Citus, where only --durability strict is offered.");
     }
     Bytes handleKey = new Catalog(database, settings.clock()).start(settings.serverName());
@@ -177,7 +177,7 @@ public final class ActiveStorage implements AutoCloseable {
   /**
    * Runs all maintenance now, and returns its report.
    *
-   * @throws SetupException if the database fails
+   * @throws UserError if the database fails
    */
   public String vacuum() {
     try {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
 import pgnfs.store.SqlFixture;
 import pgnfs.store.VolumePolicy;
@@ -20,7 +20,7 @@ class VolumeChangeTest extends SqlFixture {
     var settings = new VolumeChange(QUOTA, Duration.ofSeconds(1), Duration.ofSeconds(2), null);
     sql.run("ALTER TABLE pgnfs_store.volume ADD CONSTRAINT fault CHECK (feed IS NULL)");
     assertThatThrownBy(() -> storage.catalog().create(NEW, OPEN, settings))
-        .isInstanceOf(SetupException.class);
+        .isInstanceOf(UserError.class);
     assertThat(settings()).isEqualTo("data 0");
 
     sql.run("ALTER TABLE pgnfs_store.volume DROP CONSTRAINT fault");

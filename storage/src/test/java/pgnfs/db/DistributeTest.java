@@ -7,6 +7,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.testing.AsRoot;
@@ -104,7 +105,7 @@ class DistributeTest {
     try (var tables = new Tables(database)) {
       // Citus cannot keep a key that lacks the volume.
       tables.run("CREATE UNIQUE INDEX obstacle ON xattr (name)");
-      assertThatThrownBy(() -> distribute(2)).isInstanceOf(SetupException.class);
+      assertThatThrownBy(() -> distribute(2)).isInstanceOf(UserError.class);
       assertThat(tables.number("SELECT count(*) FROM pg_dist_partition")).isZero();
       tables.run("DROP INDEX obstacle");
     }
@@ -143,7 +144,7 @@ class DistributeTest {
     try (Database pool = Database.open(database.address(), 1)) {
       var relaxed = TestStorage.DEFAULTS.withDurability(Durability.RELAXED);
       assertThatThrownBy(() -> ActiveStorage.await(pool, relaxed, holder -> {}))
-          .isInstanceOf(SetupException.class)
+          .isInstanceOf(UserError.class)
           .hasMessageEndingWith("only --durability strict is offered.");
     }
   }

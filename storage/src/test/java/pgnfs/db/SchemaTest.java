@@ -11,6 +11,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.testing.AsRoot;
@@ -103,7 +104,7 @@ class SchemaTest {
     tables.run("UPDATE schema_history SET version = '999' WHERE version = '9'");
 
     assertThatThrownBy(() -> Database.open(database.address(), 1))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageContaining("schema version 999, newer than");
   }
 

@@ -15,7 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
+import pgnfs.db.url.ConnectionFailures;
 import pgnfs.db.url.DatabaseAddress;
 
 /** What one process can show. The whole-system tests cover kills and processes side by side. */
@@ -50,7 +51,7 @@ class EmbeddedDatabaseTest {
     Files.writeString(directory.resolve("pgnfs.password"), "x");
 
     assertThatThrownBy(() -> EmbeddedDatabase.open(directory, Binaries.bundled()))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageContaining("needs PostgreSQL 16");
   }
 
@@ -117,7 +118,7 @@ class EmbeddedDatabaseTest {
           return;
         }
       } catch (SQLException e) {
-        assertThat(SetupException.explain(address, e).isUnreachable()).as(e.toString()).isTrue();
+        assertThat(ConnectionFailures.explain(address, e).isOutage()).as(e.toString()).isTrue();
       }
       Thread.sleep(50);
     }

@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.FsError;
@@ -210,7 +210,7 @@ class ReclaimingTest extends SpaceFixture {
            WHERE locktype = 'advisory' AND ((classid::bigint << 32) | objid::bigint) = %d"""
               .formatted(tables.number("SELECT holder FROM snapshot")));
       assertThat(reclaim().freedBytes()).isEqualTo(OLD.length());
-      assertThatThrownBy(pin::requireHeld).isInstanceOf(SetupException.class);
+      assertThatThrownBy(pin::requireHeld).isInstanceOf(UserError.class);
     }
   }
 

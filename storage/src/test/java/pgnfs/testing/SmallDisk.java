@@ -1,7 +1,7 @@
 package pgnfs.testing;
 
 import java.util.concurrent.atomic.AtomicLong;
-import pgnfs.db.FreeSpace;
+import pgnfs.base.FreeSpace;
 
 /** A pretended disk that holds a database's real tables, and starts with some room beside them. */
 public final class SmallDisk implements FreeSpace {

@@ -19,7 +19,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Assumptions;
 import pgnfs.db.Citus;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
+import pgnfs.db.url.ConnectionFailures;
 import pgnfs.db.url.DatabaseAddress;
 
 /**
@@ -155,7 +155,7 @@ public final class TestCluster {
         statement.execute(sql);
       }
     } catch (SQLException e) {
-      throw SetupException.explain(address, e);
+      throw ConnectionFailures.explain(address, e);
     }
   }
 
@@ -231,7 +231,7 @@ public final class TestCluster {
       }
       return values;
     } catch (SQLException e) {
-      throw SetupException.explain(address, e);
+      throw ConnectionFailures.explain(address, e);
     }
   }
 

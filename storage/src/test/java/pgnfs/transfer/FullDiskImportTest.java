@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.SmallDisk;
 
@@ -25,7 +25,7 @@ class FullDiskImportTest extends TransferFixture {
     database.reserve().measureBy(disk);
 
     assertThatThrownBy(() -> importFrom("second"))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageContaining("disk is full");
     assertThat(disk.bytes()).isPositive();
 

@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
@@ -117,7 +117,7 @@ class ImportTest extends TransferFixture {
     tables.run(
         "SELECT set_policy(volume_for('data', true), 10000000, NULL, NULL, NULL, now_nanos())");
     assertThatThrownBy(() -> importFrom("in"))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageContaining("is full");
     assertThat(tables.number("SELECT count(*) FROM pgnfs.stat('data', 'large')")).isZero();
     String partial = tables.text("SELECT name FROM pgnfs.list('data', '/')");

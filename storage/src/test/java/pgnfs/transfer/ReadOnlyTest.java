@@ -11,8 +11,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import pgnfs.admin.VolumeAdmin;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.Name;
 import pgnfs.maintenance.Checker;
@@ -138,7 +138,7 @@ class ReadOnlyTest extends TransferFixture {
   @Test
   void changeAndUpgradeAreRefusedWithTheSettingAsTheCause() {
     assertThatThrownBy(() -> new VolumeAdmin(readOnly, DATA, CLOCK).create("refused"))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageContaining("is read-only by default_transaction_read_only")
         .hasMessageNotContaining("primary");
 

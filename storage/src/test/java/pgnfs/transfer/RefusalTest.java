@@ -10,7 +10,7 @@ import java.util.Arrays;
 import java.util.Map;
 import org.apache.commons.compress.archivers.tar.TarUtils;
 import org.junit.jupiter.api.Test;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Device;
@@ -175,7 +175,7 @@ class RefusalTest extends TransferFixture {
         .forEach(
             (name, why) ->
                 assertThatThrownBy(() -> importFrom(name))
-                    .isInstanceOf(SetupException.class)
+                    .isInstanceOf(UserError.class)
                     .hasMessageContaining(why));
     assertThatThrownBy(() -> exportTo("text")).hasMessageContaining("does not end in .tar");
     assertThatThrownBy(() -> exportTo("out", "never")).hasMessageContaining("no snapshot");

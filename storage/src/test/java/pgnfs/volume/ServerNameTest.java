@@ -9,8 +9,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.admin.NewVolume;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.db.SetupException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
@@ -121,7 +121,7 @@ class ServerNameTest {
     assertThatThrownBy(() -> Database.open(storage.database().address(), 2))
         .hasMessageContaining(
             "while an older pgnfs serves: stop process " + ProcessHandle.current().pid())
-        .isInstanceOfSatisfying(SetupException.class, e -> assertThat(e.isUnreachable()).isTrue());
+        .isInstanceOfSatisfying(UserError.class, e -> assertThat(e.isOutage()).isTrue());
   }
 
   @Test

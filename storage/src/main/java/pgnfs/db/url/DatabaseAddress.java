@@ -12,6 +12,7 @@ import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,8 +23,7 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgnfs.db.SetupException;
-import pgnfs.db.Sql;
+import pgnfs.base.UserError;
 
 /**
  * Where a database is and how to log in to it.
@@ -143,7 +143,7 @@ public final class DatabaseAddress {
   /** There is one port for all hosts, or one for each. */
   static List<HostAndPort> servers(String hostList, String portList) {
     if (hostList.matches("(.*,)?[/@].*")) {
-      throw new SetupException(
+      throw new UserError(
           "The database URL or PGHOST names a Unix socket, but pgnfs connects over TCP: give a host name.");
     }
     List<String> hosts = Splitter.on(',').trimResults().splitToList(hostList);
@@ -168,8 +168,8 @@ public final class DatabaseAddress {
     return URLEncoder.encode(text, UTF_8).replace("+", "%20");
   }
 
-  private static SetupException malformed() {
-    return new SetupException(
+  private static UserError malformed() {
+    return new UserError(
         "The database URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE,"
             + " with any of / ? @ % in a part written as %2F %3F %40 %25.");
   }
@@ -201,12 +201,13 @@ public final class DatabaseAddress {
       String value = parameters.get(LibpqSettings.OWN + setting);
       if (value != null) {
         // The driver reads only ISO dates. Going back to those keeps the order of day and month.
-        new Sql(connection)
-            .one(
-                "SELECT set_config(?, ?, false), set_config('datestyle', 'ISO', false)",
-                row -> row.getString(1),
-                setting,
-                value);
+        try (PreparedStatement set =
+            connection.prepareStatement(
+                "SELECT set_config(?, ?, false), set_config('datestyle', 'ISO', false)")) {
+          set.setString(1, setting);
+          set.setString(2, value);
+          set.execute();
+        }
       }
     }
   }

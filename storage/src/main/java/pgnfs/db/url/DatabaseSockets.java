@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Properties;
 import javax.net.SocketFactory;
 import jdk.net.ExtendedSocketOptions;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /**
  * Gives the driver sockets that follow libpq's hostaddr and keepalives. The driver keeps the host's
@@ -52,7 +52,7 @@ public final class DatabaseSockets extends SocketFactory {
     if ((driver.containsKey("hostaddr")
             || KEEPALIVES.keySet().stream().anyMatch(driver::containsKey))
         && driver.putIfAbsent("socketFactory", DatabaseSockets.class.getName()) != null) {
-      throw new SetupException(
+      throw new UserError(
           "The database's hostaddr and keepalives cannot be combined with a socketFactory.");
     }
   }
@@ -63,7 +63,7 @@ public final class DatabaseSockets extends SocketFactory {
     if (listed.size() != servers.size()
         || servers.stream().distinct().count() != servers.size()
         || !listed.stream().allMatch(one -> one.isEmpty() || InetAddresses.isInetAddress(one))) {
-      throw new SetupException(
+      throw new UserError(
           "The database's hostaddr must have one IP address for each host, and the hosts must differ.");
     }
     Map<HostAndPort, InetAddress> addresses = new HashMap<>();

@@ -31,9 +31,9 @@ import org.postgresql.ssl.WrappedFactory;
 import org.postgresql.util.PSQLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.UserError;
 import pgnfs.base.pem.Pem;
 import pgnfs.base.pem.PemException;
-import pgnfs.db.SetupException;
 
 /**
  * Sets up TLS to the database as libpq does. The driver constructs one for each login, so renewed
@@ -78,17 +78,17 @@ public final class DatabaseTls extends WrappedFactory {
     if (parameters.containsKey("sslfactory") || parameters.containsKey("sslpasswordcallback")) {
       for (String name : OWN_PARAMETERS) {
         if (parameters.containsKey(name)) {
-          throw new SetupException(
+          throw new UserError(
               "The database's %s cannot be combined with an sslfactory or an sslpasswordcallback."
                   .formatted(name));
         }
       }
     } else if (SYSTEM.equals(parameters.get("sslrootcert"))
         && (parameters.containsKey("sslcrl") || parameters.containsKey("sslcrldir"))) {
-      throw new SetupException(
+      throw new UserError(
           "The database's sslcrl and sslcrldir need a file as sslrootcert, and not system.");
     } else if (protocols(parameters).isEmpty()) {
-      throw new SetupException(
+      throw new UserError(
           "The database's ssl_min_protocol_version is above its ssl_max_protocol_version.");
     } else if (!mode(parameters).equals("disable")) {
       Stream.of("sslrootcert", "sslcrl", "sslcrldir")

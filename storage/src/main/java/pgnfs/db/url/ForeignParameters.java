@@ -4,7 +4,7 @@ import com.google.common.base.Splitter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /**
  * Words the refusal of a parameter that neither libpq nor the driver has. Only a name that is known
@@ -69,16 +69,16 @@ final class ForeignParameters {
 
   private ForeignParameters() {}
 
-  static SetupException refuse(String name, List<String> known) {
+  static UserError refuse(String name, List<String> known) {
     for (Group group : GROUPS) {
       if (Splitter.on(' ').splitToList(group.names()).contains(name)) {
-        return new SetupException(
+        return new UserError(
             "The database URL's parameter %s belongs to %s, and not to libpq: %s."
                 .formatted(name, group.owner(), group.advice()));
       }
     }
     String meant = SYNONYMS.getOrDefault(letters(name), letters(name));
-    return new SetupException(
+    return new UserError(
         "The database URL has a parameter that pgnfs does not know: "
             + known.stream()
                 .filter(candidate -> letters(candidate).equals(meant))

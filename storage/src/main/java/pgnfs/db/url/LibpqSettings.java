@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.postgresql.PGProperty;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /**
  * Translates the settings that people know from psql into those of the JDBC driver. The table has
@@ -54,7 +54,7 @@ final class LibpqSettings {
         return;
       }
       if (isVital) {
-        throw new SetupException("The database's " + source + " " + otherwise + ".");
+        throw new UserError("The database's " + source + " " + otherwise + ".");
       }
       LOG.warn("The database's {} is ignored: {}.", source, otherwise);
     }
@@ -223,8 +223,7 @@ final class LibpqSettings {
     // Anybody can get a certificate from a public authority, so only its name proves anything.
     if (DatabaseTls.SYSTEM.equals(parameters.get("sslrootcert"))
         && !parameters.computeIfAbsent("sslmode", name -> "verify-full").equals("verify-full")) {
-      throw new SetupException(
-          "With sslrootcert=system, the database's sslmode must be verify-full.");
+      throw new UserError("With sslrootcert=system, the database's sslmode must be verify-full.");
     }
     boolean hasAuthority =
         parameters.containsKey("sslrootcert")

@@ -13,7 +13,7 @@ import pgnfs.base.pem.PemException;
 
 /** Connects, and tells a client's key or certificate that is at fault from an outage. */
 final class Logins {
-  private static final String REJECTED = "08004";
+  static final String REJECTED = "08004";
 
   private Logins() {}
 

@@ -12,7 +12,7 @@ import org.postgresql.plugin.AuthenticationPlugin;
 import org.postgresql.plugin.AuthenticationRequestType;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /**
  * Gives the driver a file's password at each login, so that a rotated secret needs no restart. It
@@ -32,7 +32,7 @@ public final class PasswordFile implements AuthenticationPlugin {
   public char[] getPassword(AuthenticationRequestType type) throws PSQLException {
     try {
       return passwordIn(file).toCharArray();
-    } catch (SetupException e) {
+    } catch (UserError e) {
       throw new PSQLException(e.getMessage(), PSQLState.CONNECTION_REJECTED, e);
     }
   }
@@ -42,7 +42,7 @@ public final class PasswordFile implements AuthenticationPlugin {
     List<String> lines =
         read(file, "password file").lines().filter(line -> !line.isBlank()).toList();
     if (lines.size() != 1) {
-      throw new SetupException(
+      throw new UserError(
           "The password file %s must hold just the password, but has %d lines."
               .formatted(file, lines.size()));
     }
@@ -63,6 +63,6 @@ public final class PasswordFile implements AuthenticationPlugin {
     } catch (IOException e) {
       reason = e.getMessage();
     }
-    throw new SetupException("Cannot read the " + kind + " " + file + " (" + reason + ").");
+    throw new UserError("Cannot read the " + kind + " " + file + " (" + reason + ").");
   }
 }

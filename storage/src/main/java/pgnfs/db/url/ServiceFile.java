@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 
 /** Finds a service in the user's pg_service.conf, or else in the system's. */
 final class ServiceFile {
@@ -27,7 +27,7 @@ final class ServiceFile {
         }
       }
     }
-    throw new SetupException(
+    throw new UserError(
         "No pg_service.conf has the service %s, which the database URL or PGSERVICE names."
             .formatted(service));
   }
@@ -56,7 +56,7 @@ final class ServiceFile {
         continue;
       }
       if (!line.matches("(?!service=)\\w+=.*")) {
-        throw new SetupException(
+        throw new UserError(
             "Line %d of %s must be PARAMETER=VALUE, and neither another service nor an LDAP look-up."
                 .formatted(i + 1, file));
       }

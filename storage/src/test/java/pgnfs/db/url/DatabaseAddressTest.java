@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.db.Sql;
 import pgnfs.testing.TestDatabase;
 
@@ -76,7 +76,7 @@ class DatabaseAddressTest {
       })
   void malformedUrlIsRefusedWithoutBeingRepeated(String url) {
     assertThatThrownBy(() -> DatabaseAddress.parse(url))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageStartingWith("The database URL must look like")
         .hasMessageNotContaining("secret")
         .hasNoCause();
@@ -224,7 +224,7 @@ class DatabaseAddressTest {
   @Test
   void unknownParameterMayBeAPieceOfAPasswordAndIsNotRepeated() {
     assertThatThrownBy(() -> DatabaseAddress.parse("postgres://db?password=a&secret=b"))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageNotContaining("secret");
   }
 
@@ -283,7 +283,7 @@ class DatabaseAddressTest {
   })
   void settingThatCannotBeHonouredIsRefused(String url, String explanation) {
     assertThatThrownBy(() -> DatabaseAddress.parse(url))
-        .isInstanceOf(SetupException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageContaining(explanation);
   }
 }

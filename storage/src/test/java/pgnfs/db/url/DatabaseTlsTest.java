@@ -19,7 +19,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import pgnfs.db.SetupException;
+import pgnfs.base.UserError;
 import pgnfs.db.Sql;
 import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
@@ -165,19 +165,19 @@ class DatabaseTlsTest {
     "sslmode=require&sslcrl=~/absent, bob, absent does not exist"
   })
   void mistakeIsNamedAndIsNoOutage(String parameters, String home, String explanation) {
-    SetupException problem = failure(address(parameters, home));
+    UserError problem = failure(address(parameters, home));
 
     assertThat(problem).hasMessageContaining(explanation).hasMessageNotContaining("secret");
-    assertThat(problem.isUnreachable()).isFalse();
+    assertThat(problem.isOutage()).isFalse();
   }
 
   /** Whether the client reads the server's alert or finds the connection closed is a race. */
   @RepeatedTest(5)
   void certificateThatTheServerRefusesIsNoOutage() {
-    SetupException problem = failure(address("sslcert=~/forged.crt&sslkey=~/forged.key", ""));
+    UserError problem = failure(address("sslcert=~/forged.crt&sslkey=~/forged.key", ""));
 
     assertThat(problem.getMessage()).containsAnyOf("client certificate", "fatal alert");
-    assertThat(problem.isUnreachable()).isFalse();
+    assertThat(problem.isOutage()).isFalse();
   }
 
   @Test
@@ -188,10 +188,10 @@ class DatabaseTlsTest {
     }
     String down = "host=127.0.0.1:" + port + "&sslmode=require";
 
-    assertThat(failure(address(down, "ann")).isUnreachable()).isTrue();
+    assertThat(failure(address(down, "ann")).isOutage()).isTrue();
     assertThat(failure(address(down + "&sslkey=~/cut.key", "ann")))
         .hasMessageContaining("damaged key")
-        .matches(problem -> !problem.isUnreachable());
+        .matches(problem -> !problem.isOutage());
   }
 
   @Test
@@ -216,8 +216,8 @@ class DatabaseTlsTest {
         Map.of("HOME", directory.resolve(home).toString(), "PGPORT", port));
   }
 
-  private static SetupException failure(DatabaseAddress address) {
-    return SetupException.explain(
+  private static UserError failure(DatabaseAddress address) {
+    return ConnectionFailures.explain(
         address, catchThrowableOfType(SQLException.class, address::connect));
   }
 

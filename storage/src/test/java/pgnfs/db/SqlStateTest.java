@@ -10,10 +10,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.testing.TestDatabase;
 
-class SetupExceptionTest {
+class SqlStateTest {
   private final TestDatabase database = TestDatabase.createEmpty();
 
   @AfterEach
@@ -27,21 +28,21 @@ class SetupExceptionTest {
     try (var socket = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
       port = socket.getLocalPort();
     }
-    SetupException problem =
+    UserError problem =
         explain(DatabaseAddress.parse("postgres://ann:secret@127.0.0.1:" + port + "/files"), "");
 
     assertThat(problem)
         .hasMessageStartingWith("Cannot reach the database postgres://ann@127.0.0.1:");
-    assertThat(problem.isUnreachable()).isTrue();
+    assertThat(problem.isOutage()).isTrue();
   }
 
   @Test
   void wrongPasswordIsNotWorthWaitingFor() {
-    SetupException problem =
+    UserError problem =
         explain(database.address().with(database.name(), database.name(), "secret"), "");
 
     assertThat(problem).hasMessageContaining("is wrong").hasMessageNotContaining("secret");
-    assertThat(problem.isUnreachable()).isFalse();
+    assertThat(problem.isOutage()).isFalse();
   }
 
   @Test
@@ -70,8 +71,8 @@ class SetupExceptionTest {
     assertThat(explain(database.address(), "CREATE SCHEMA s")).hasMessageContaining("is read-only");
   }
 
-  private static SetupException explain(DatabaseAddress address, String sql) {
-    return SetupException.explain(
+  private static UserError explain(DatabaseAddress address, String sql) {
+    return SqlState.explain(
         address,
         catchThrowableOfType(
             SQLException.class,

@@ -1,4 +1,4 @@
-package pgnfs.db;
+package pgnfs.base;
 
 /** Measures a database's disk, which is possible only on the database's own machine. */
 public interface FreeSpace {
