@@ -9,7 +9,7 @@ import pgnfs.export.Grant;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
-import pgnfs.volume.Durability;
+import pgnfs.write.Durability;
 import pgnfs.xdr.XdrWriter;
 
 /** Encodes the attributes that nearly every reply of NFSv3 has. */

@@ -11,13 +11,13 @@ import pgnfs.admin.Catalog;
 import pgnfs.admin.VolumeSummary;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
+import pgnfs.engine.StorageSettings;
 import pgnfs.log.Logs;
 import pgnfs.service.NfsService;
 import pgnfs.status.Monitor;
 import pgnfs.status.Reporter;
 import pgnfs.status.State;
 import pgnfs.volume.ActiveStorage;
-import pgnfs.volume.StorageSettings;
 
 /** Takes the server name, serves until it is lost, and stands by again, until told to stop. */
 record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {

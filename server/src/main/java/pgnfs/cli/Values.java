@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import pgnfs.base.Sizes;
 import pgnfs.fs.VolumeName;
-import pgnfs.volume.Durability;
+import pgnfs.write.Durability;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 

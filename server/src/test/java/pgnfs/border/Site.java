@@ -41,8 +41,8 @@ import pgnfs.service.StateCounts;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.ManualTicker;
 import pgnfs.testing.TestStorage;
-import pgnfs.volume.Durability;
 import pgnfs.wire.RpcClient;
+import pgnfs.write.Durability;
 import pgnfs.xdr.XdrReader;
 
 /**

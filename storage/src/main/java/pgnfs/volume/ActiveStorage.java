@@ -23,6 +23,12 @@ import pgnfs.base.UserError;
 import pgnfs.cache.Caches;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
+import pgnfs.engine.CommitWatcher;
+import pgnfs.engine.OwnedVolumes;
+import pgnfs.engine.Services;
+import pgnfs.engine.StorageMeters;
+import pgnfs.engine.StorageSettings;
+import pgnfs.engine.Volume;
 import pgnfs.fs.ClientRecords;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
@@ -35,6 +41,9 @@ import pgnfs.leader.StoredClients;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.maintenance.Maintenance;
 import pgnfs.maintenance.WriteThrottle;
+import pgnfs.write.DiskFull;
+import pgnfs.write.Durability;
+import pgnfs.write.GracePeriod;
 
 /** The storage of a process for as long as it is the active one for its server name. */
 public final class ActiveStorage implements AutoCloseable {
@@ -82,7 +91,7 @@ public final class ActiveStorage implements AutoCloseable {
             lease,
             new Caches(settings.caches()),
             new AtomicLong(),
-            new Retention(),
+            new GracePeriod(),
             background,
             followers,
             readers,

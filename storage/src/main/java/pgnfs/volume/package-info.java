@@ -1,8 +1,4 @@
-/**
- * Serves volumes: the lease on the server's name, consistent reads over the caches, the writer that
- * commits in groups, and the write buffer. Uses fs, tree, cache and postgres. Holds no SQL and no
- * POSIX rule.
- */
+/** The entry point of storage, for the server and for programs that embed it. Uses engine. */
 @NullMarked
 package pgnfs.volume;
 

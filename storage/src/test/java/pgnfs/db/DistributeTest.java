@@ -16,7 +16,7 @@ import pgnfs.testing.TestCluster;
 import pgnfs.testing.TestDatabase;
 import pgnfs.testing.TestStorage;
 import pgnfs.volume.ActiveStorage;
-import pgnfs.volume.Durability;
+import pgnfs.write.Durability;
 
 /** Distributing a database's tables, and each reason to refuse that. */
 @Timeout(120)

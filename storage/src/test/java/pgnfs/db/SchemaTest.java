@@ -19,7 +19,7 @@ import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestDatabase;
 import pgnfs.testing.TestStorage;
-import pgnfs.volume.Durability;
+import pgnfs.write.Durability;
 
 @Timeout(120)
 class SchemaTest {

@@ -1,8 +1,8 @@
 package pgnfs.testing;
 
 import pgnfs.cache.CacheSizes;
-import pgnfs.volume.Durability;
-import pgnfs.volume.StorageSettings;
+import pgnfs.engine.StorageSettings;
+import pgnfs.write.Durability;
 
 /** Settings that may change how fast storage answers, but never what it answers. */
 public enum StorageVariant {

@@ -11,14 +11,14 @@ import pgnfs.base.Bytes;
 import pgnfs.cache.CacheSizes;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
+import pgnfs.engine.StorageSettings;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
 import pgnfs.maintenance.Checker;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.volume.ActiveStorage;
-import pgnfs.volume.Durability;
-import pgnfs.volume.StorageSettings;
+import pgnfs.write.Durability;
 
 /** Storage that is being served, on a database of its own, with the volume {@code data}. */
 public final class TestStorage implements AutoCloseable {

@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;
+import pgnfs.write.Pending;
 
 /** Stalls a commit inside the database, so that a test decides what the next group holds. */
 final class CommitGate {

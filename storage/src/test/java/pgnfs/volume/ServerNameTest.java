@@ -11,6 +11,7 @@ import pgnfs.admin.NewVolume;
 import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
+import pgnfs.engine.StorageSettings;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;

@@ -12,7 +12,7 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
-import pgnfs.volume.Durability;
+import pgnfs.write.Durability;
 
 /** A name's look-up in storage, with and without the caches. */
 public class LookupBenchmark extends OnDatabase {

@@ -13,12 +13,12 @@ import pgnfs.admin.NewVolume;
 import pgnfs.cache.CacheSizes;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
+import pgnfs.engine.StorageSettings;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.VolumeName;
 import pgnfs.maintenance.MaintenanceSettings;
 import pgnfs.volume.ActiveStorage;
-import pgnfs.volume.Durability;
-import pgnfs.volume.StorageSettings;
+import pgnfs.write.Durability;
 
 /** The base of benchmarks that need storage at work, with a new volume. */
 @State(Scope.Benchmark)

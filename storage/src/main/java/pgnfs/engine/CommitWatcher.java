@@ -1,0 +1,55 @@
+package pgnfs.engine;
+
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
+import pgnfs.fs.Unavailable;
+import pgnfs.leader.Lease;
+import pgnfs.store.LogListener;
+
+/**
+ * Has a volume catch up as soon as somebody else commits to it. The chores cover what it misses.
+ */
+public final class CommitWatcher implements Runnable {
+  private static final Logger LOG = LoggerFactory.getLogger(CommitWatcher.class);
+  private static final Duration PAUSE = Duration.ofMillis(250);
+
+  private final Database database;
+  private final Lease lease;
+  private final OwnedVolumes volumes;
+
+  public CommitWatcher(Database database, Lease lease, OwnedVolumes volumes) {
+    this.database = database;
+    this.lease = lease;
+    this.volumes = volumes;
+  }
+
+  @Override
+  public void run() {
+    try {
+      while (true) {
+        lease.awaitValid();
+        listen();
+        lease.pause(PAUSE);
+      }
+    } catch (Unavailable e) {
+      LOG.debug("The watch ends with the lease.", e);
+    }
+  }
+
+  /** Listens until the connection fails, or is in doubt because the lease's has. */
+  private void listen() {
+    int connection = lease.connection();
+    try (var listener = new LogListener(database)) {
+      volumes.all().forEach(Volume::catchUpSoon);
+      while (lease.connection() == connection) {
+        lease.awaitValid();
+        listener.await(PAUSE).forEach(volumes::catchUpSoon);
+      }
+    } catch (DatabaseException e) {
+      LOG.debug("Listening for commits will start again.", e);
+    }
+  }
+}

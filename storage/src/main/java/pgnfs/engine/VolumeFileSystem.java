@@ -1,0 +1,316 @@
+package pgnfs.engine;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import pgnfs.base.Bytes;
+import pgnfs.fs.Access;
+import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.Changed;
+import pgnfs.fs.Copied;
+import pgnfs.fs.Created;
+import pgnfs.fs.Data;
+import pgnfs.fs.FileOffset;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.Found;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Hold;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Linked;
+import pgnfs.fs.Name;
+import pgnfs.fs.NewFile;
+import pgnfs.fs.Page;
+import pgnfs.fs.Region;
+import pgnfs.fs.Removal;
+import pgnfs.fs.Renamed;
+import pgnfs.fs.Sought;
+import pgnfs.fs.Stability;
+import pgnfs.fs.Usage;
+import pgnfs.fs.View;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.fs.WouldBlock;
+import pgnfs.fs.Written;
+import pgnfs.fs.XattrMode;
+import pgnfs.fs.XattrName;
+import pgnfs.model.Inode;
+import pgnfs.posix.AttributeChanges;
+import pgnfs.posix.Creation;
+import pgnfs.posix.Draft;
+import pgnfs.posix.Names;
+import pgnfs.posix.Queries;
+import pgnfs.posix.Ranges;
+import pgnfs.posix.Seeking;
+import pgnfs.posix.Writes;
+import pgnfs.posix.XattrRules;
+import pgnfs.read.Views;
+import pgnfs.read.VolumeState;
+import pgnfs.write.Flusher;
+
+/** Pairs each call of the API with its rule, and sends it to the volume's reader or its writer. */
+final class VolumeFileSystem implements FileSystem {
+  /** An external database does not tell how much disk it has left, so this much is reported. */
+  private static final long NOMINAL_FREE_BYTES = 1L << 40;
+
+  private static final long NOMINAL_FREE_FILES = 1L << 30;
+
+  private final Volume volume;
+  private final boolean mayWait;
+  private final Views views;
+
+  VolumeFileSystem(Volume volume, boolean mayWait) {
+    this.volume = volume;
+    this.mayWait = mayWait;
+    views = new Views(volume, mayWait);
+  }
+
+  @Override
+  public VolumeId id() {
+    return volume.id;
+  }
+
+  @Override
+  public VolumeName name() {
+    return volume.name;
+  }
+
+  @Override
+  public InodeId root() {
+    return Inode.rootOf(volume.id);
+  }
+
+  @Override
+  public Attributes attributes(InodeId file) {
+    return views.attributes(file);
+  }
+
+  @Override
+  public Found lookup(Caller caller, InodeId directory, Name name) {
+    return views.lookup(caller, directory, name);
+  }
+
+  @Override
+  public Found parent(Caller caller, InodeId directory) {
+    return views.parent(caller, directory);
+  }
+
+  @Override
+  public Access access(Caller caller, InodeId file) {
+    return views.query(file, rows -> Queries.access(rows, caller, file));
+  }
+
+  @Override
+  public Bytes readLink(InodeId link) {
+    return views.query(link, rows -> Queries.readLink(rows, link));
+  }
+
+  @Override
+  public Page list(Caller caller, InodeId directory, long afterCookie, int limit) {
+    checkArgument(limit > 0, "a page holds at least one entry");
+    return views.list(caller, directory, afterCookie, limit);
+  }
+
+  @Override
+  public Data read(Caller caller, InodeId file, long offset, int length) {
+    checkArgument(length >= 0 && length <= MAX_TRANSFER, "a read of %s bytes", length);
+    return volume.blobs.read(
+        () -> views.query(file, rows -> Queries.read(rows, caller, file, offset, length)), mayWait);
+  }
+
+  @Override
+  public Written write(Caller caller, InodeId file, long offset, Bytes data, Stability stability) {
+    checkArgument(data.length() <= MAX_TRANSFER, "a write of %s bytes", data.length());
+    requireMayWait();
+    volume.throttle.admit(data.length());
+    var request = Writes.Request.of(offset, data);
+    return volume.diskFull.withRoom(() -> write(caller, file, request, stability));
+  }
+
+  private Written write(Caller caller, InodeId file, Writes.Request request, Stability stability) {
+    Flusher flusher = volume.flusher;
+    // A full buffer slows its writers down to the pace of the database.
+    Stability needed = flusher.hasRoomFor(request.length()) ? stability : Stability.STABLE;
+    // No bytes are uploaded for a write that may well be refused.
+    if (needed == Stability.STABLE && volume.state.room().bytes() >= request.length()) {
+      views.live(rows -> Writes.writable(rows, caller, file, request.offset()));
+      request.chunks().values().forEach(flusher::upload);
+      flusher.upload(file.number());
+    }
+    Written written = volume.change(draft -> Writes.write(draft, caller, file, request, needed));
+    volume.state.traffic().written.add(request.length());
+    flusher.written(file.number(), request.chunks().keySet());
+    return written;
+  }
+
+  @Override
+  public Written commit(InodeId file) {
+    // Clients commit after stable writes too, and that should not wait for other clients' changes.
+    Optional<Attributes> clean = views.live(rows -> Writes.withoutBufferedWrites(rows, file));
+    if (clean.isPresent() && volume.state.isFlushed()) {
+      return new Written(
+          new Changed(clean.get(), clean.get()), Stability.STABLE, volume.state.epoch().verifier());
+    }
+    return changeFile(file, draft -> Writes.commit(draft, file));
+  }
+
+  @Override
+  public Sought seek(Caller caller, FileOffset from, Region wanted) {
+    return views.query(from.file(), rows -> Seeking.seek(rows, caller, from, wanted));
+  }
+
+  @Override
+  public Changed allocate(Caller caller, FileOffset start, long length) {
+    return changeFile(start.file(), draft -> Ranges.allocate(draft, caller, start, length));
+  }
+
+  @Override
+  public Changed deallocate(Caller caller, FileOffset start, long length) {
+    return changeFile(start.file(), draft -> Ranges.deallocate(draft, caller, start, length));
+  }
+
+  @Override
+  public Copied copy(Caller caller, FileOffset from, FileOffset to, long length) {
+    requireMayWait();
+    volume.flusher.upload(from.file().number());
+    View view = from.file().view();
+    if (view.kind() == View.Kind.SNAPSHOTS) {
+      throw new FsException(FsError.IS_DIRECTORY);
+    }
+    // Each attempt asks for the past anew, as its snapshot may have been deleted since the last.
+    return changeFile(
+        to.file(),
+        draft ->
+            Ranges.copy(
+                draft,
+                view.isLive() ? null : volume.history.rows(view, true),
+                caller,
+                from,
+                to,
+                length));
+  }
+
+  @Override
+  public Changed setAttributes(Caller caller, InodeId file, AttributeUpdate update) {
+    Function<Draft, Changed> set = draft -> AttributeChanges.set(draft, caller, file, update);
+    // Emptying a file drops its buffered writes, so it needs no room for them.
+    return Objects.equals(update.size(), 0L) ? removal(set) : changeFile(file, set);
+  }
+
+  @Override
+  public Created create(
+      Caller caller, InodeId directory, Name name, NewFile file, AttributeUpdate initial) {
+    return change(draft -> Creation.create(draft, caller, directory, name, file, initial));
+  }
+
+  @Override
+  public Linked link(Caller caller, InodeId file, InodeId directory, Name name) {
+    return change(draft -> Names.link(draft, caller, file, directory, name));
+  }
+
+  @Override
+  public Changed remove(Caller caller, InodeId directory, Name name, Removal removal) {
+    return removal(draft -> Names.remove(draft, caller, directory, name, removal));
+  }
+
+  @Override
+  public Renamed rename(
+      Caller caller, InodeId fromDirectory, Name from, InodeId toDirectory, Name to) {
+    return change(draft -> Names.rename(draft, caller, fromDirectory, from, toDirectory, to));
+  }
+
+  @Override
+  public Bytes xattr(Caller caller, InodeId file, XattrName name) {
+    return views.query(file, rows -> XattrRules.get(rows, caller, file, name));
+  }
+
+  @Override
+  public List<XattrName> xattrNames(Caller caller, InodeId file) {
+    return views.query(file, rows -> XattrRules.list(rows, caller, file));
+  }
+
+  @Override
+  public Changed setXattr(
+      Caller caller, InodeId file, XattrName name, Bytes value, XattrMode mode) {
+    return changeFile(file, draft -> XattrRules.set(draft, caller, file, name, value, mode));
+  }
+
+  @Override
+  public Changed removeXattr(Caller caller, InodeId file, XattrName name) {
+    return changeFile(
+        file, draft -> XattrRules.set(draft, caller, file, name, null, XattrMode.REPLACE));
+  }
+
+  @Override
+  public Hold hold(InodeId file) {
+    if (!file.view().isLive()) {
+      attributes(file);
+      return () -> {}; // Nothing removes a name in the past.
+    }
+    return volume.orphans.hold(
+        file.number(),
+        racesRemoval -> {
+          if (racesRemoval) {
+            requireMayWait();
+            volume.awaitWriter();
+          }
+          attributes(file);
+        });
+  }
+
+  @Override
+  public boolean wasRemovedOutside(InodeId file) {
+    return file.view().isLive() && views.live(rows -> rows.file(file).parent() == 0);
+  }
+
+  @Override
+  public Usage usage() {
+    VolumeState state = views.live(rows -> volume.state);
+    long bytes = state.usedBytes();
+    long files = state.tip().usedFiles();
+    long total = total(bytes, state.policy().maxBytes(), NOMINAL_FREE_BYTES);
+    OptionalLong free = volume.reserve.freeBytes();
+    if (free.isPresent()) {
+      long fitting = bytes + free.getAsLong();
+      total = state.policy().maxBytes() == 0 ? fitting : Math.min(total, fitting);
+    }
+    return new Usage(
+        bytes, total, files, total(files, state.policy().maxFiles(), NOMINAL_FREE_FILES));
+  }
+
+  private static long total(long used, long limit, long nominalFree) {
+    return limit == 0 ? used + nominalFree : Math.max(used, limit);
+  }
+
+  private <T> T change(Function<Draft, T> change) {
+    requireMayWait();
+    return volume.diskFull.withRoom(() -> volume.change(change));
+  }
+
+  private <T> T removal(Function<Draft, T> change) {
+    requireMayWait();
+    return volume.diskFull.withReserve(() -> volume.change(change));
+  }
+
+  /** Commits a change that will flush the file's buffered writes. */
+  private <T> T changeFile(InodeId file, Function<Draft, T> change) {
+    requireMayWait();
+    return volume.diskFull.withRoom(
+        () -> {
+          volume.flusher.upload(file.number());
+          return volume.change(change);
+        });
+  }
+
+  private void requireMayWait() {
+    if (!mayWait) {
+      throw new WouldBlock();
+    }
+  }
+}

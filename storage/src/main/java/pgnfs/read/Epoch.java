@@ -1,0 +1,24 @@
+package pgnfs.read;
+
+import java.util.concurrent.ThreadLocalRandom;
+import pgnfs.cache.VolumeCaches;
+import pgnfs.engine.Services;
+import pgnfs.fs.VolumeId;
+import pgnfs.store.Sequences;
+
+/**
+ * A stretch of time in which a volume's log held only this process's commits, and the database lost
+ * none. All that would be wrong after a break belongs to the epoch, and is dropped with it.
+ *
+ * @param verifier random, so that clients send their unstable writes again (RFC 1813 3.3.7)
+ * @param connection the lease's count of connections when the epoch began
+ */
+public record Epoch(long verifier, int connection, VolumeCaches caches, Sequences ids) {
+  public static Epoch begin(Services services, VolumeId volume, int connection) {
+    return new Epoch(
+        ThreadLocalRandom.current().nextLong(),
+        connection,
+        services.caches().newView(),
+        new Sequences(services.database(), volume));
+  }
+}

@@ -1,0 +1,148 @@
+package pgnfs.read;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.engine.Volume;
+import pgnfs.fs.Access;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.Found;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
+import pgnfs.fs.Page;
+import pgnfs.fs.View;
+import pgnfs.model.Inode;
+import pgnfs.model.Point;
+import pgnfs.posix.PublishedRows;
+import pgnfs.posix.Queries;
+import pgnfs.posix.ViewedRows;
+
+/** Runs each query on the rows of its file's view, and leads from one view into the next. */
+public final class Views {
+  private static final Logger LOG = LoggerFactory.getLogger(Views.class);
+
+  private final Volume volume;
+  private final boolean mayWait;
+
+  public Views(Volume volume, boolean mayWait) {
+    this.volume = volume;
+    this.mayWait = mayWait;
+  }
+
+  public <T> T query(InodeId file, Function<PublishedRows, T> query) {
+    return switch (file.view().kind()) {
+      case LIVE -> live(query);
+      case SNAPSHOTS -> {
+        Instant changed = snapshots().changed();
+        yield live(rows -> query.apply(ViewedRows.snapshots(rows, changed)));
+      }
+      case PAST -> {
+        try {
+          yield query.apply(past(file.view()));
+        } catch (IllegalStateException e) {
+          LOG.error("A volume's history is damaged.", e);
+          throw new FsException(FsError.IO, e);
+        }
+      }
+    };
+  }
+
+  public <T> T live(Function<PublishedRows, T> query) {
+    return mayWait ? volume.reader.read(query) : volume.reader.readNow(query);
+  }
+
+  private PublishedRows past(View view) {
+    checkServing();
+    return volume.history.rows(view, mayWait);
+  }
+
+  public Found lookup(Caller caller, InodeId directory, Name name) {
+    if (directory.view().kind() == View.Kind.SNAPSHOTS) {
+      Attributes list = searchable(caller, directory);
+      Optional<Attributes> top =
+          volume.history.find(name, mayWait).flatMap(point -> topAt(point, directory));
+      return new Found(top.orElseThrow(() -> new FsException(FsError.NOT_FOUND)), list);
+    }
+    if (directory.view().isLive() && name.equals(View.SNAPSHOTS_NAME)) {
+      Attributes holder = searchable(caller, directory);
+      return new Found(attributes(inView(directory, View.SNAPSHOTS)), holder);
+    }
+    return query(directory, rows -> Queries.lookup(rows, caller, directory, name));
+  }
+
+  public Found parent(Caller caller, InodeId directory) {
+    View view = directory.view();
+    if (view.kind() == View.Kind.SNAPSHOTS) {
+      return new Found(attributes(inView(directory, View.LIVE)), searchable(caller, directory));
+    }
+    if (view.kind() == View.Kind.PAST && directory.number() == view.top()) {
+      Attributes top = searchable(caller, directory);
+      long generation =
+          directory.generation() ^ volume.history.pointAt(view.position(), mayWait).changeSet();
+      return new Found(
+          attributes(new InodeId(directory.number(), generation, View.SNAPSHOTS)), top);
+    }
+    return query(directory, rows -> Queries.parent(rows, caller, directory));
+  }
+
+  public Page list(Caller caller, InodeId directory, long afterCookie, int limit) {
+    if (directory.view().kind() != View.Kind.SNAPSHOTS) {
+      return query(directory, rows -> Queries.list(rows, caller, directory, afterCookie, limit));
+    }
+    Access access = query(directory, rows -> Queries.access(rows, caller, directory));
+    if (!access.read()) {
+      throw new FsException(FsError.ACCESS_DENIED);
+    }
+    // One more than is wanted, to learn whether the page is the last.
+    List<Page.Item> items =
+        snapshots().all().stream()
+            .filter(snapshot -> Long.compareUnsigned(snapshot.cookie(), afterCookie) > 0)
+            .flatMap(
+                each ->
+                    topAt(each.point(), directory)
+                        .map(top -> new Page.Item(each.cookie(), each.name(), top))
+                        .stream())
+            .limit(limit + 1L)
+            .toList();
+    List<Page.Item> shown = items.subList(0, Math.min(items.size(), limit));
+    return new Page(
+        access.file(), directory.number(), access.execute(), shown, items.size() <= limit);
+  }
+
+  public Attributes attributes(InodeId file) {
+    return query(file, rows -> rows.file(file).attributes());
+  }
+
+  private Attributes searchable(Caller caller, InodeId directory) {
+    return query(directory, rows -> rows.searchable(caller, directory).attributes());
+  }
+
+  /** Returns a directory as it was at a point, if it existed then. */
+  private Optional<Attributes> topAt(Point point, InodeId directory) {
+    Inode then =
+        volume.history.rows(point, directory.number(), mayWait).storedInode(directory.number());
+    return Optional.ofNullable(then)
+        .map(Inode::attributes)
+        .filter(top -> (top.id().generation() ^ point.changeSet()) == directory.generation());
+  }
+
+  private History.Snapshots snapshots() {
+    checkServing();
+    return volume.history.snapshots(mayWait);
+  }
+
+  /** The past too is shown only under the lease, and while the volume is this server's. */
+  private void checkServing() {
+    live(rows -> true);
+  }
+
+  private static InodeId inView(InodeId file, View view) {
+    return new InodeId(file.number(), file.generation(), view);
+  }
+}

@@ -1,0 +1,225 @@
+package pgnfs.write;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
+import pgnfs.db.Reserve;
+import pgnfs.engine.Services;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.model.Blob;
+import pgnfs.model.Edit;
+import pgnfs.model.Entry;
+import pgnfs.model.Xattrs;
+import pgnfs.posix.Draft;
+import pgnfs.posix.DraftContext;
+import pgnfs.read.Epoch;
+import pgnfs.read.LiveSource;
+import pgnfs.read.ReadAttempt;
+import pgnfs.read.VolumeState;
+import pgnfs.store.LogRow;
+import pgnfs.store.OutsideCommits;
+import pgnfs.store.TreeTables;
+import pgnfs.store.VolumeLog;
+
+/**
+ * Applies a group of changes to a draft, stores it in one transaction, publishes it, and answers.
+ * Nobody is answered earlier, not even with a refusal, which may rest on an earlier change of the
+ * group. So a group that did not commit can always be applied again. Only the writer calls this.
+ */
+public final class GroupCommit {
+  private static final Logger LOG = LoggerFactory.getLogger(GroupCommit.class);
+
+  /** Once a draft carries this many bytes, the group's other changes go in the next. */
+  private static final long MAX_DRAFT_BYTES = 8 << 20;
+
+  /** How often a group may meet a conflict that no other commit explains before that is a fault. */
+  private static final int MAX_CONFLICTS = 5;
+
+  private final Services services;
+  private final VolumeState state;
+  private final TreeTables tables;
+  private final VolumeLog log;
+  private final OutsideCommits outside;
+  private final LogFollower follower;
+  private final Holds holds;
+
+  /** Whether SQL transactions are being held back for the present group. */
+  private boolean hasTurn;
+
+  private long nanosStoring;
+
+  public GroupCommit(
+      Services services,
+      VolumeState state,
+      TreeTables tables,
+      VolumeLog log,
+      OutsideCommits outside,
+      LogFollower follower,
+      Holds holds) {
+    this.services = services;
+    this.state = state;
+    this.tables = tables;
+    this.log = log;
+    this.outside = outside;
+    this.follower = follower;
+    this.holds = holds;
+  }
+
+  /** Finishes, fails or parks every change, and returns the nanoseconds that storing them took. */
+  long run(List<Pending<?>> group) {
+    nanosStoring = 0;
+    hasTurn = false;
+    try {
+      settle(group);
+    } catch (RuntimeException | Error e) {
+      state.doubt(); // It may have struck between a commit and its publication.
+      throw e;
+    }
+    holds.removalsEnded();
+    return nanosStoring;
+  }
+
+  private void settle(List<Pending<?>> group) {
+    List<Pending<?>> rest = group;
+    int conflicts = 0;
+    while (!rest.isEmpty()) {
+      services.lease().awaitValid();
+      follower.prepare();
+      try {
+        rest = rest.subList(attempt(rest), rest.size());
+      } catch (DatabaseException e) {
+        LOG.debug("A group did not commit.", e);
+        if (!hasTurn && isContended(e)) {
+          settleInTurn(rest);
+          return;
+        }
+        if (e.kind() == DatabaseException.Kind.OUT_OF_STEP && follower.catchUp()) {
+          continue;
+        }
+        if (e.kind() == DatabaseException.Kind.DISCONNECTED
+            || (e.kind() == DatabaseException.Kind.OUT_OF_STEP && ++conflicts <= MAX_CONFLICTS)) {
+          state.doubt();
+        } else if (e.kind() != DatabaseException.Kind.NOT_SENT) {
+          isolate(rest, e);
+          return;
+        }
+      } catch (IllegalStateException | IllegalArgumentException e) {
+        if (follower.isUncertain()) {
+          throw e; // The group may be stored, so it must not be applied again.
+        }
+        isolate(rest, e);
+        return;
+      }
+    }
+  }
+
+  private static boolean isContended(DatabaseException failure) {
+    return failure.kind() == DatabaseException.Kind.LOCKED
+        || failure.kind() == DatabaseException.Kind.OUT_OF_STEP;
+  }
+
+  private void settleInTurn(List<Pending<?>> group) {
+    hasTurn = true;
+    follower.fallBehind();
+    outside.inTurn(() -> settle(group));
+  }
+
+  /** Halves a group that failed until the change at fault is alone, so that the others commit. */
+  private void isolate(List<Pending<?>> group, RuntimeException cause) {
+    if (group.size() > 1) {
+      settle(group.subList(0, group.size() / 2));
+      settle(group.subList(group.size() / 2, group.size()));
+      return;
+    }
+    var kind = cause instanceof DatabaseException e ? e.kind() : DatabaseException.Kind.OTHER;
+    if (kind == DatabaseException.Kind.LOCKED) {
+      group.get(0).park();
+    } else if (kind == DatabaseException.Kind.DISK_FULL) {
+      group.get(0).fail(services.diskFull().refusal(cause));
+    } else {
+      LOG.error("A change could not be stored.", cause);
+      group.get(0).fail(new FsException(FsError.IO, cause));
+    }
+  }
+
+  /** Commits some of the first changes, and returns how many. */
+  private int attempt(List<Pending<?>> group) {
+    Epoch epoch = state.epoch();
+    var context =
+        new DraftContext(
+            epoch.ids(),
+            epoch.verifier(),
+            services.settings().clock(),
+            holds,
+            state.tip().feed(),
+            state.room());
+    var draft = new Draft(new ReadAttempt(LiveSource.forWriter(state), tables), context);
+    int applied = 0;
+    Reserve reserve = services.database().reserve();
+    // On a full disk each change goes alone, so that none adds rows under cover of a removal.
+    boolean isFull = !reserve.hasRoomFor(0);
+    int most = isFull ? 1 : group.size();
+    while (applied < most && draft.extents().newBytes() < MAX_DRAFT_BYTES) {
+      group.get(applied++).applyTo(draft);
+    }
+    if (isFull && onlyAdds(draft)) {
+      reserve.requireRoom();
+    }
+    if (!draft.inodes().isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
+      store(draft, applied);
+    } else if (draft.steps() > 0) {
+      state.publish(draft, state.tip());
+    }
+    group.subList(0, applied).forEach(Pending::finish);
+    return applied;
+  }
+
+  /** A rename does not count, since that is how a client removes a file that it has open. */
+  private static boolean onlyAdds(Draft draft) {
+    Collection<Edit<Entry>> names = draft.entries().values();
+    return names.stream().noneMatch(name -> name.before() != null)
+        && (!names.isEmpty()
+            || draft.extents().newBytes() > 0
+            || grows(draft.xattrEdits().values(), Xattrs::bytes)
+            // What was uploaded has its room already, and a clone's extents have not.
+            || (draft.extents().endedUploads().isEmpty()
+                && grows(draft.inodes().values(), inode -> inode.attributes().used())));
+  }
+
+  private static <T> boolean grows(Collection<Edit<T>> edits, ToLongFunction<T> size) {
+    ToLongFunction<@Nullable T> orZero = row -> row == null ? 0 : size.applyAsLong(row);
+    return edits.stream()
+        .anyMatch(edit -> orZero.applyAsLong(edit.after()) > orZero.applyAsLong(edit.before()));
+  }
+
+  private void store(Draft draft, int changes) {
+    boolean durable =
+        draft.mustBeDurable() || services.settings().durability() == Durability.STRICT;
+    LogRow next = state.tip().next(draft, services.settings().clock().instant());
+    List<Blob> blobs = draft.extents().newBlobs();
+    long start = services.ticker().read();
+    follower.sending(draft, next);
+    try {
+      log.commit(state.tip(), next, draft, blobs, state.policy(), durable);
+    } catch (DatabaseException e) {
+      if (!e.mayHaveTakenEffect()) {
+        follower.settled();
+      } else if (follower.recover()) {
+        return;
+      }
+      throw e;
+    }
+    long took = services.ticker().read() - start;
+    nanosStoring += took;
+    services.meters().committed(changes, took);
+    state.setFlushed(durable);
+    blobs.forEach(state.epoch().caches()::putBlob);
+    state.publish(draft, next);
+    follower.settled();
+  }
+}

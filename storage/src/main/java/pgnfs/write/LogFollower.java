@@ -1,0 +1,198 @@
+package pgnfs.write;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
+import pgnfs.engine.Services;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.leader.Lease;
+import pgnfs.model.Inode;
+import pgnfs.posix.Draft;
+import pgnfs.read.Epoch;
+import pgnfs.read.VolumeState;
+import pgnfs.store.LogRow;
+import pgnfs.store.OutsideCommits;
+import pgnfs.store.Touched;
+import pgnfs.store.TreeTables;
+import pgnfs.store.VolumeLog;
+
+/**
+ * Keeps a volume's published state in step with its log, when that has rows which the writer did
+ * not add, or may have lost some. Only the writer calls this, but for {@link #fallBehind}.
+ */
+public final class LogFollower {
+  private static final Logger LOG = LoggerFactory.getLogger(LogFollower.class);
+
+  /** A draft, and the log row that shows whether it was stored. */
+  private record Uncertain(Draft draft, LogRow row) {}
+
+  private final Services services;
+  private final VolumeState state;
+  private final TreeTables tables;
+  private final VolumeLog log;
+  private final OutsideCommits outside;
+  private final Holds holds;
+  private final AtomicBoolean behind = new AtomicBoolean();
+
+  /** A commit that was sent and is not yet published, nor known to have failed. */
+  private @Nullable Uncertain uncertain;
+
+  private volatile long acknowledged;
+
+  public LogFollower(
+      Services services,
+      VolumeState state,
+      TreeTables tables,
+      VolumeLog log,
+      OutsideCommits outside,
+      Holds holds) {
+    this.services = services;
+    this.state = state;
+    this.tables = tables;
+    this.log = log;
+    this.outside = outside;
+    this.holds = holds;
+  }
+
+  /** Notes that the log may have moved on. */
+  public void fallBehind() {
+    behind.set(true);
+  }
+
+  /** Returns the position of the last outside commit that {@code pgnfs.sync} has been told of. */
+  public long acknowledged() {
+    return acknowledged;
+  }
+
+  void sending(Draft draft, LogRow row) {
+    uncertain = new Uncertain(draft, row);
+  }
+
+  /** Notes that the commit which was sent has been published, or has certainly failed. */
+  void settled() {
+    uncertain = null;
+  }
+
+  boolean isUncertain() {
+    return uncertain != null;
+  }
+
+  /** Does whatever is known to be needed before a group is applied. */
+  void prepare() {
+    if (state.isInDoubt()) {
+      recover();
+    } else if (behind.getAndSet(false)) {
+      catchUp();
+    }
+  }
+
+  /** Publishes the commits that have come from outside, and tells whether there were any. */
+  boolean catchUp() {
+    LogRow known = state.tip();
+    Optional<Touched> touched = services.lease().patiently(() -> outside.since(known));
+    if (touched.isEmpty()) {
+      recover();
+      return false;
+    }
+    boolean moved = touched.get().last().position() > known.position();
+    if (moved) {
+      state.setPolicy(services.lease().patiently(log::policy));
+      state.publish(touched.get());
+      holds.noteOrphans(
+          touched.get().inodes().values().stream()
+              .flatMap(Optional::stream)
+              .filter(inode -> inode.attributes().links() == 0)
+              .map(Inode::number)
+              .toList());
+    }
+    acknowledge();
+    return moved;
+  }
+
+  /**
+   * Claims the volume afresh and starts a new epoch. The claim takes the log's next position, so an
+   * uncertain commit is either in the log by then, and flushed, or never will be.
+   *
+   * @return whether the uncertain commit took place
+   */
+  boolean recover() {
+    state.doubt();
+    Lease lease = services.lease();
+    int connection = lease.connection();
+    LogRow claim = claim();
+    state.setPolicy(lease.patiently(log::policy));
+    Optional<Uncertain> committed =
+        Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
+    committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
+    uncertain = null;
+    state.restart(claim, Epoch.begin(services, log.volume(), connection), rowsUnderBuffer());
+    holds.forgetSearch();
+    acknowledge();
+    return committed.isPresent();
+  }
+
+  /**
+   * Claims the volume, and waits if the server that it came from may still answer from its caches.
+   */
+  private LogRow claim() {
+    Lease lease = services.lease();
+    String server = services.settings().serverName();
+    while (true) {
+      Optional<LogRow> claim =
+          state.isGone()
+              ? Optional.empty()
+              : lease.patiently(() -> log.claim(server, lease.token()));
+      if (claim.isEmpty()) {
+        state.markGone();
+        throw new FsException(FsError.STALE);
+      }
+      Optional<Long> arrival = lease.patiently(log::arrival);
+      if (arrival.isEmpty()) {
+        return claim.get();
+      }
+      lease.pause(Lease.SAFELY_OVER);
+      if (lease.patiently(() -> log.settleArrival(server, arrival.get()))) {
+        return claim.get();
+      }
+    }
+  }
+
+  /** Returns the stored rows of the files whose buffered writes can be kept. */
+  private Map<Long, Inode> rowsUnderBuffer() {
+    Map<Long, Inode> rows = new HashMap<>();
+    if (state.tip().position() > 0 && !isInLog(state.tip())) {
+      LOG.warn("The database has lost commits, so buffered writes are dropped and sent again.");
+      return rows;
+    }
+    for (long number : state.buffer().keySet()) {
+      services
+          .lease()
+          .patiently(() -> tables.inode(number))
+          .value()
+          .forEach(row -> rows.put(number, row));
+    }
+    return rows;
+  }
+
+  private void acknowledge() {
+    long position = state.tip().outside();
+    try {
+      if (position != acknowledged) {
+        outside.acknowledge(position);
+        acknowledged = position;
+      }
+    } catch (DatabaseException e) {
+      LOG.debug("The chores will acknowledge the position later.", e);
+    }
+  }
+
+  private boolean isInLog(LogRow row) {
+    return services.lease().patiently(() -> log.contains(row));
+  }
+}

@@ -1,0 +1,201 @@
+package pgnfs.write;
+
+import com.google.common.base.Ticker;
+import com.google.common.collect.Comparators;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Unavailable;
+import pgnfs.leader.Lease;
+import pgnfs.posix.Draft;
+
+/**
+ * The one way to change a volume. Changes run one at a time here, so the rules take no locks.
+ *
+ * <p>The writer is a role, not a thread. A caller that finds it free takes it, commits all that is
+ * queued as one group, and hands it to the first caller who came meanwhile. So a lone client pays
+ * for no change of threads, and an idle volume for no thread at all.
+ */
+public final class VolumeWriter {
+  private static final int MAX_GROUP = 256;
+
+  private static final Duration FIRST_PARKING = Duration.ofMillis(2);
+  private static final Duration LONGEST_PARKING = Duration.ofMillis(250);
+
+  private static final Duration SHORT_STAY = Duration.ofSeconds(1);
+  private static final int MAX_LONG_STAYS = 8;
+
+  private final Semaphore longStays = new Semaphore(MAX_LONG_STAYS);
+  private final GroupCommit commit;
+  private final Lease lease;
+  private final Ticker ticker;
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition gathered = lock.newCondition();
+
+  // Guarded by lock. The queue is no longer than the number of calling threads.
+  private final Deque<Pending<?>> queue = new ArrayDeque<>();
+  private final CommitDelay commitDelay = new CommitDelay();
+  private CommitDelay.Plan plan = CommitDelay.Plan.NONE;
+  private volatile boolean busy;
+
+  public VolumeWriter(GroupCommit commit, Lease lease, Ticker ticker) {
+    this.commit = commit;
+    this.lease = lease;
+    this.ticker = ticker;
+  }
+
+  public boolean isBusy() {
+    return busy;
+  }
+
+  public void run(Consumer<Draft> change) {
+    submit(asFunction(change));
+  }
+
+  /** Like {@link #run}, but fails with BUSY rather than wait for a row that is locked. */
+  void runUnlessLocked(Consumer<Draft> change) {
+    var pending = new Pending<>(asFunction(change), false);
+    if (!attempt(pending)) {
+      throw new FsException(FsError.BUSY);
+    }
+    pending.result();
+  }
+
+  /** Applies a change, and returns its result once it is committed and published. */
+  public <T> T submit(Function<Draft, T> change) {
+    var pending = new Pending<>(change, false);
+    return attempt(pending) ? pending.result() : retry(change);
+  }
+
+  /**
+   * Tries a parked change until it commits. Only a few may do that for long, or they would take all
+   * the calls that their connections may have in flight, and stop those clients altogether.
+   */
+  private <T> T retry(Function<Draft, T> change) {
+    boolean mayStay = false;
+    long start = ticker.read();
+    try {
+      for (Duration parking = FIRST_PARKING;
+          ;
+          parking = Comparators.min(parking.multipliedBy(2), LONGEST_PARKING)) {
+        lease.pause(parking);
+        var pending = new Pending<>(change, true);
+        if (attempt(pending)) {
+          return pending.result();
+        }
+        if (!mayStay && ticker.read() - start > SHORT_STAY.toNanos()) {
+          mayStay = longStays.tryAcquire();
+          if (!mayStay) {
+            throw new FsException(FsError.BUSY);
+          }
+        }
+      }
+    } finally {
+      if (mayStay) {
+        longStays.release();
+      }
+    }
+  }
+
+  /** Returns false if the change was parked. */
+  private boolean attempt(Pending<?> pending) {
+    enqueue(pending);
+    Pending.Signal signal;
+    while ((signal = pending.await()) == Pending.Signal.LEAD) {
+      lead();
+    }
+    return signal == Pending.Signal.DONE;
+  }
+
+  private static Function<Draft, Boolean> asFunction(Consumer<Draft> change) {
+    return draft -> {
+      change.accept(draft);
+      return true;
+    };
+  }
+
+  private void enqueue(Pending<?> pending) {
+    lock.lock();
+    try {
+      queue.add(pending);
+      if (!busy) {
+        busy = true;
+        pending.promote();
+      } else if (queue.size() >= plan.size()) {
+        gathered.signal();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Commits the group that starts with the caller's own change, which heads the queue. */
+  private void lead() {
+    List<Pending<?>> group = takeGroup();
+    long spent = 0;
+    try {
+      spent = commit.run(group);
+    } catch (RuntimeException e) {
+      group.forEach(pending -> pending.fail(e));
+    } catch (Error e) {
+      group.forEach(pending -> pending.fail(new Unavailable("the writer failed: " + e)));
+      throw e;
+    } finally {
+      // The next commit starts first, so that the database works while these are answered.
+      handOver(group.size(), spent);
+      group.forEach(Pending::wake);
+    }
+  }
+
+  private List<Pending<?>> takeGroup() {
+    lock.lock();
+    try {
+      gather();
+      List<Pending<?>> group = new ArrayList<>(List.of(queue.remove()));
+      while (!group.get(0).isAlone()
+          && group.size() < MAX_GROUP
+          && !queue.isEmpty()
+          && !queue.element().isAlone()) {
+        group.add(queue.remove());
+      }
+      return group;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void gather() {
+    try {
+      long left = plan.deadline() - ticker.read();
+      while (queue.size() < plan.size() && left > 0) {
+        left = gathered.awaitNanos(left);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void handOver(int groupSize, long spent) {
+    lock.lock();
+    try {
+      plan =
+          commitDelay.after(
+              groupSize, spent, Math.min(groupSize + queue.size(), MAX_GROUP), ticker.read());
+      busy = !queue.isEmpty();
+      if (busy) {
+        queue.element().promote();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+}
