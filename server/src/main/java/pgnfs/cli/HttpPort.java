@@ -11,12 +11,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
 import pgnfs.http.Response;
 import pgnfs.http.WebServer;
 import pgnfs.log.Addresses;
 import pgnfs.log.Logs;
-import pgnfs.thread.Daemons;
 
 /**
  * The HTTP port of {@code serve}. A port that was asked for must be had. The default one is waited

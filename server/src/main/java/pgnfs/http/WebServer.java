@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.thread.Daemons;
+import pgnfs.base.Daemons;
 
 /**
  * Answers GET and HEAD on fixed paths. A route sees nothing of the request, so no request can

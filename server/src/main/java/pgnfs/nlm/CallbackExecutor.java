@@ -4,7 +4,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import pgnfs.thread.Daemons;
+import pgnfs.base.Daemons;
 
 /** Makes the pools that call hosts. */
 final class CallbackExecutor {

@@ -25,9 +25,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Daemons;
 import pgnfs.log.Throttle;
 import pgnfs.rpc.SocketTable.Ends;
-import pgnfs.thread.Daemons;
 
 /**
  * Finds out whether a connection comes from a trusted user of this machine. In any doubt, it does

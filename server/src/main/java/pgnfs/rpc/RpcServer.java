@@ -15,7 +15,7 @@ import org.glassfish.grizzly.nio.transport.TCPNIOTransport;
 import org.glassfish.grizzly.nio.transport.TCPNIOTransportBuilder;
 import org.glassfish.grizzly.strategies.SameThreadIOStrategy;
 import org.slf4j.LoggerFactory;
-import pgnfs.thread.Daemons;
+import pgnfs.base.Daemons;
 import pgnfs.tls.Certificates;
 
 /**

@@ -6,6 +6,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import pgnfs.base.Daemons;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
@@ -18,7 +19,6 @@ import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.nlm.LockManager;
 import pgnfs.portmap.RemotePortmapper;
-import pgnfs.thread.Daemons;
 
 /** pgnfs's own MOUNT, NFSv3, NFSv4 and lock manager, on one table of locks. */
 final class NativeEngine implements Engine {

@@ -13,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
+import pgnfs.base.Daemons;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Unavailable;
 import pgnfs.handle.Handles;
@@ -21,7 +22,6 @@ import pgnfs.rpc.Peer;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
-import pgnfs.thread.Daemons;
 import pgnfs.volume.ActiveStorage;
 
 /** Every protocol that pgnfs speaks, on one TCP port, with the state that they share. */

@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import javax.management.MBeanServer;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Daemons;
 import pgnfs.db.Database;
 import pgnfs.export.ExportsInForce;
 import pgnfs.http.Response;
@@ -22,7 +23,6 @@ import pgnfs.metrics.CallMeters;
 import pgnfs.metrics.Metrics;
 import pgnfs.service.NfsService;
 import pgnfs.service.StateCounts;
-import pgnfs.thread.Daemons;
 import pgnfs.volume.ActiveStorage;
 
 /**

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.ProcessReports;
+import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.thread.Daemons;
 
 /**
  * Writes this process's report to the database, and reads the status from it. Only its own thread

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
+import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
 import pgnfs.log.Logs;
-import pgnfs.thread.Daemons;
 
 /**
  * A value that is made from files, and made again when their contents change.

@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
-import pgnfs.thread.Daemons;
+import pgnfs.base.Daemons;
 
 /**
  * Stands for the distance to a port of this machine, and counts round trips. Each reply is held
