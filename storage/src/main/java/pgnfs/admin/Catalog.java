@@ -162,25 +162,42 @@ public final class Catalog {
   public Bytes start(String server) {
     byte[] newKey = new byte[HANDLE_KEY_BYTES];
     random.nextBytes(newKey);
-    return database.administer(
-        sql -> {
-          // The pool rolls back what a failure leaves open.
-          sql.connection().setAutoCommit(false);
-          String install =
-              "INSERT INTO installation (handle_key) VALUES (?) ON CONFLICT DO NOTHING";
-          if (sql.execute(install, (Object) newKey) == 1) {
-            insert(sql, FIRST_VOLUME, NewVolume.openToAll(server));
-          }
-          byte[] key = sql.one("SELECT handle_key FROM installation", row -> row.getBytes(1));
-          for (String role :
-              sql.list("SELECT revoke_private_grants(false)", row -> row.getString(1))) {
-            LOG.warn(
-                "The role {} had privileges on pgnfs's private tables, which are now revoked.",
-                role);
-          }
-          sql.connection().commit();
-          return Bytes.wrap(key);
-        });
+    Bytes handleKey =
+        database.administer(
+            sql -> {
+              // The pool rolls back what a failure leaves open.
+              sql.connection().setAutoCommit(false);
+              String install =
+                  "INSERT INTO installation (handle_key) VALUES (?) ON CONFLICT DO NOTHING";
+              if (sql.execute(install, (Object) newKey) == 1) {
+                insert(sql, FIRST_VOLUME, NewVolume.openToAll(server));
+              }
+              byte[] key = sql.one("SELECT handle_key FROM installation", row -> row.getBytes(1));
+              for (String role :
+                  sql.list("SELECT revoke_private_grants(false)", row -> row.getString(1))) {
+                LOG.warn(
+                    "The role {} had privileges on pgnfs's private tables, which are now revoked.",
+                    role);
+              }
+              sql.connection().commit();
+              return Bytes.wrap(key);
+            });
+    pinGrants();
+    return handleKey;
+  }
+
+  /** A server must still start when the disk is full, or a worker of Citus is away. */
+  private void pinGrants() {
+    try {
+      for (String role :
+          database.administer(
+              sql -> sql.list("SELECT DISTINCT pin_grants()", row -> row.getString(1)))) {
+        LOG.warn(
+            "The role {} has been dropped or renamed, so its grants on volumes are deleted.", role);
+      }
+    } catch (UserError e) {
+      LOG.warn("{} The next start will look for grants of dropped roles.", e.getMessage());
+    }
   }
 
   private boolean insert(Sql sql, VolumeName name, NewVolume volume) throws SQLException {

@@ -150,18 +150,7 @@ public final class VolumeAdmin {
 
   /** Lets a database role, and its members, read the volume through SQL, or also write to it. */
   public void grant(String role, boolean mayWrite) {
-    int granted =
-        change(
-            """
-            INSERT INTO volume_grant (volume_id, role, may_write)
-            SELECT ?, rolname, ? FROM pg_roles WHERE rolname = ?
-                ON CONFLICT (volume_id, role) DO UPDATE
-               SET may_write = volume_grant.may_write OR excluded.may_write""",
-            mayWrite,
-            role);
-    if (granted == 0) {
-      throw new UserError("There is no database role named " + role + ".");
-    }
+    change("SELECT grant_volume(?, ?, ?)", role, mayWrite);
   }
 
   /**

@@ -5,18 +5,78 @@
 CREATE OR REPLACE FUNCTION caller() RETURNS name LANGUAGE sql STABLE
 RETURN coalesce(nullif(current_setting('role'), 'none')::name, session_user);
 
+CREATE OR REPLACE FUNCTION this_cluster() RETURNS bigint LANGUAGE sql STABLE
+RETURN (pg_control_system()).system_identifier;
+
+-- Returns the role that has a grant, or null if there is none. In the cluster that the grant is pinned to, the oid
+-- must match, so that a new role does not inherit from a dropped one of the same name. After a restore into another
+-- cluster, or pg_upgrade, only the name is left to go by.
+CREATE OR REPLACE FUNCTION grantee(g volume_grant) RETURNS oid LANGUAGE sql STABLE AS $$
+  SELECT named FROM CAST(to_regrole(quote_ident(g.role)) AS oid) named
+   WHERE named = g.role_oid OR g.cluster IS DISTINCT FROM this_cluster()
+$$;
+
+-- Pins to this cluster the grants that go by name alone. Deletes those of dropped roles, which a dump would
+-- otherwise carry to where only the name counts, and returns those names. A grant from another cluster
+-- waits for its role to be created.
+CREATE OR REPLACE FUNCTION pin_grants() RETURNS SETOF text
+LANGUAGE plpgsql SET enable_seqscan = on AS $$
+DECLARE
+  here bigint := this_cluster();
+  g volume_grant;
+  holder oid;
+BEGIN
+  FOR g IN SELECT * FROM volume_grant ORDER BY volume_id, role LOOP
+    holder := grantee(g);
+    -- Each statement leaves alone a row that has been granted anew meanwhile.
+    IF holder IS NULL AND coalesce(g.cluster, here) = here THEN
+      DELETE FROM volume_grant
+       WHERE volume_id = g.volume_id AND role = g.role AND role_oid IS NOT DISTINCT FROM g.role_oid;
+      RETURN NEXT g.role;
+    ELSIF holder IS NOT NULL AND g.cluster IS DISTINCT FROM here THEN
+      UPDATE volume_grant SET role_oid = holder, cluster = here
+       WHERE volume_id = g.volume_id AND role = g.role AND cluster IS DISTINCT FROM here;
+    END IF;
+  END LOOP;
+END
+$$;
+
+-- Adds to a role's rights on a volume, and tells whether it lacked any of them.
+CREATE OR REPLACE FUNCTION grant_volume(p_volume bigint, p_role text, p_writes boolean) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  holder oid := (SELECT oid FROM pg_roles WHERE rolname::text = p_role);
+  here bigint := this_cluster();
+  old volume_grant;
+BEGIN
+  IF holder IS NULL THEN
+    RAISE undefined_object USING MESSAGE = format('there is no database role named %s', p_role);
+  END IF;
+  -- A dropped role's right to write must not pass to a new role of the same name.
+  DELETE FROM volume_grant WHERE volume_id = p_volume AND role = p_role AND cluster = here AND role_oid <> holder;
+  SELECT * INTO old FROM volume_grant WHERE volume_id = p_volume AND role = p_role;
+  INSERT INTO volume_grant VALUES (p_volume, p_role, p_writes, holder, here)
+      ON CONFLICT (volume_id, role) DO UPDATE
+     SET may_write = volume_grant.may_write OR excluded.may_write, role_oid = holder, cluster = here;
+  RETURN old.role IS NULL OR p_writes > old.may_write;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION may_use(p_volume bigint, p_writes boolean) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  roles text[];
+  g volume_grant;
 BEGIN
   IF pg_has_role(caller(), current_user, 'USAGE') THEN
     RETURN true;
   END IF;
-  -- In two steps, since on a worker of Citus the caller would be the owner.
-  roles := ARRAY(SELECT role FROM volume_grant WHERE volume_id = p_volume AND (may_write OR NOT p_writes));
-  RETURN EXISTS (
-    SELECT FROM unnest(roles) role WHERE pg_has_role(caller(), to_regrole(quote_ident(role))::oid, 'USAGE'));
+  -- The roles are looked at outside the query, since on a worker of Citus the caller would be the owner.
+  FOR g IN SELECT * FROM volume_grant WHERE volume_id = p_volume AND (may_write OR NOT p_writes) LOOP
+    IF pg_has_role(caller(), grantee(g), 'USAGE') THEN
+      RETURN true;
+    END IF;
+  END LOOP;
+  RETURN false;
 END
 $$;
 

@@ -79,3 +79,7 @@ ALTER TABLE client
   ADD COLUMN origin      text,
   -- The only locks and deny modes that it may reclaim, if it may have missed others in the last grace period.
   ADD COLUMN reclaimable bytea;
+
+-- The role's oid, and the system identifier of the cluster in which that oid has a meaning. Both are null
+-- in an older grant until pin_grants has run.
+ALTER TABLE volume_grant ADD role_oid oid, ADD cluster bigint;
