@@ -2,21 +2,21 @@
 <configuration>
   <appender name="stderr" class="ch.qos.logback.core.ConsoleAppender">
     <target>System.err</target>
-    <filter class="pgnfs.log.RepeatFilter">
+    <filter class="pgnfs.observe.log.RepeatFilter">
       <!-- These answer a reload, which a person may try several times in a row. -->
       <exempt>pgnfs.export.ExportsInForce</exempt>
       <exempt>pgnfs.watch.Watched</exempt>
     </filter>
     <encoder class="ch.qos.logback.core.encoder.LayoutWrappingEncoder">
       <charset>UTF-8</charset>
-      <layout class="pgnfs.log.LogLayout"/>
+      <layout class="pgnfs.observe.log.LogLayout"/>
     </encoder>
   </appender>
 
   <appender name="stdout" class="ch.qos.logback.core.ConsoleAppender">
     <encoder class="ch.qos.logback.core.encoder.LayoutWrappingEncoder">
       <charset>UTF-8</charset>
-      <layout class="pgnfs.log.LogLayout"/>
+      <layout class="pgnfs.observe.log.LogLayout"/>
     </encoder>
   </appender>
 

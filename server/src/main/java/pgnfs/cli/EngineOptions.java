@@ -1,7 +1,7 @@
 package pgnfs.cli;
 
 import pgnfs.base.UserError;
-import pgnfs.service.Engine;
+import pgnfs.cli.service.Engine;
 import picocli.CommandLine.Option;
 
 /** The choice of who speaks the protocols. */

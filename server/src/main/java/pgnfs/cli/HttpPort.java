@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
-import pgnfs.http.Response;
-import pgnfs.http.WebServer;
-import pgnfs.log.Addresses;
-import pgnfs.log.Logs;
+import pgnfs.observe.http.Response;
+import pgnfs.observe.http.WebServer;
+import pgnfs.observe.log.Addresses;
+import pgnfs.observe.log.Logs;
 
 /**
  * The HTTP port of {@code serve}. A port that was asked for must be had. The default one is waited

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.event.Level;
-import pgnfs.log.LogFormat;
-import pgnfs.log.Logs;
+import pgnfs.observe.log.LogFormat;
+import pgnfs.observe.log.Logs;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 

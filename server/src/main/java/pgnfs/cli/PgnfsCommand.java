@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import pgnfs.base.UserError;
 import pgnfs.export.ExportsException;
 import pgnfs.fs.VolumeName;
-import pgnfs.log.Logs;
+import pgnfs.observe.log.Logs;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.TreePath;
 import picocli.CommandLine;

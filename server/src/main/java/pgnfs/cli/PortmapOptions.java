@@ -4,8 +4,8 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import pgnfs.cli.service.PortmapSettings;
 import pgnfs.portmap.Portmapper;
-import pgnfs.service.PortmapSettings;
 import picocli.CommandLine.Option;
 
 /** The flags that let NFSv3 clients find the lock manager. */

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgnfs.db.UserQuery;
-import pgnfs.log.Printable;
+import pgnfs.observe.log.Printable;
 
 /**
  * The forms in which {@code pgnfs sql} prints a result. CSV and JSON are written as rows arrive.

@@ -10,13 +10,13 @@ import java.util.function.Consumer;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.VolumeSummary;
 import pgnfs.base.UserError;
+import pgnfs.cli.service.NfsService;
 import pgnfs.db.Database;
 import pgnfs.engine.StorageSettings;
-import pgnfs.log.Logs;
-import pgnfs.service.NfsService;
-import pgnfs.status.Monitor;
-import pgnfs.status.Reporter;
-import pgnfs.status.State;
+import pgnfs.observe.Monitor;
+import pgnfs.observe.Reporter;
+import pgnfs.observe.State;
+import pgnfs.observe.log.Logs;
 import pgnfs.volume.ActiveStorage;
 
 /** Takes the server name, serves until it is lost, and stands by again, until told to stop. */

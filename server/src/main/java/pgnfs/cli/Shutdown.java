@@ -7,7 +7,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
-import pgnfs.log.Logs;
+import pgnfs.observe.log.Logs;
 
 /**
  * Turns SIGTERM and Ctrl-C into a request, which the main thread answers by closing what it opened.

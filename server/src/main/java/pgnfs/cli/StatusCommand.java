@@ -1,7 +1,7 @@
 package pgnfs.cli;
 
 import java.time.InstantSource;
-import pgnfs.status.Status;
+import pgnfs.observe.Status;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -9,11 +9,11 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import pgnfs.base.Sizes;
 import pgnfs.db.ReadOnly;
-import pgnfs.log.Printable;
-import pgnfs.status.Identity;
-import pgnfs.status.Rates;
-import pgnfs.status.Report;
-import pgnfs.status.Status;
+import pgnfs.observe.Identity;
+import pgnfs.observe.Rates;
+import pgnfs.observe.Report;
+import pgnfs.observe.Status;
+import pgnfs.observe.log.Printable;
 
 /** The status as {@code pgnfs status} prints it for a person. */
 record StatusText(Instant now) {

@@ -1,8 +1,8 @@
 package pgnfs.cli;
 
 import pgnfs.base.UserError;
-import pgnfs.log.Printable;
 import pgnfs.maintenance.Cleanup;
+import pgnfs.observe.log.Printable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 

@@ -6,9 +6,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Flavor;
+import pgnfs.access.identity.Origin;
 import pgnfs.fs.VolumeName;
-import pgnfs.rpc.Flavor;
-import pgnfs.rpc.Origin;
 import pgnfs.rpc.RpcSecurity;
 
 /** A set of export rules. docs/exports.md gives their syntax and their order of precedence. */

@@ -4,7 +4,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.UserError;
-import pgnfs.log.Logs;
+import pgnfs.observe.log.Logs;
 
 /** The rules in force, which a reload replaces only by rules that have no mistake. */
 public final class ExportsInForce implements Supplier<Exports> {

@@ -4,9 +4,9 @@ import java.net.InetAddress;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Origin;
 import pgnfs.fs.VolumeName;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Origin;
 
 /** Applies the export rules. Every protocol asks it on every call, so new rules hold at once. */
 public final class Gatekeeper {

@@ -9,10 +9,10 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Flavor;
+import pgnfs.access.identity.Origin;
 import pgnfs.fs.Caller;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Flavor;
-import pgnfs.rpc.Origin;
 
 /**
  * The options of a rule.

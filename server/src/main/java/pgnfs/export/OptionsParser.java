@@ -13,9 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import pgnfs.access.identity.Flavor;
+import pgnfs.access.identity.Origin;
 import pgnfs.fs.Caller;
-import pgnfs.rpc.Flavor;
-import pgnfs.rpc.Origin;
 
 /** Reads one list of options, such as "sec=krb5p,rw,sec=sys,ro", on top of earlier ones. */
 final class OptionsParser {

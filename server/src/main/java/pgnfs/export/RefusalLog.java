@@ -8,8 +8,8 @@ import java.net.InetAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Throttle;
 import pgnfs.fs.VolumeName;
-import pgnfs.log.Throttle;
 
 /** Tells the operator of a refused client, and of the rule that would admit it. */
 public final class RefusalLog {

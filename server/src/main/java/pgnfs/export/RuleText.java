@@ -6,9 +6,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import pgnfs.access.identity.Flavor;
+import pgnfs.access.identity.Origin;
 import pgnfs.fs.Caller;
-import pgnfs.rpc.Flavor;
-import pgnfs.rpc.Origin;
 
 /** Says in sentences whom a rule trusts. */
 final class RuleText {

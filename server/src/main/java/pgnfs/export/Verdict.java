@@ -2,7 +2,7 @@ package pgnfs.export;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import pgnfs.rpc.Flavor;
+import pgnfs.access.identity.Flavor;
 
 /**
  * What the rule for a client makes of one call, for a protocol that negotiates.

@@ -5,7 +5,7 @@ import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Changed;
 import pgnfs.fs.FileType;
-import pgnfs.lock.Share;
+import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
 /** The procedures that read and set a file's attributes. */

@@ -3,10 +3,10 @@ package pgnfs.nfs3;
 import java.net.InetAddress;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
-import pgnfs.lock.Grace;
-import pgnfs.lock.LockOwner;
-import pgnfs.lock.Share;
-import pgnfs.lock.ShareTable;
+import pgnfs.state.Grace;
+import pgnfs.state.LockOwner;
+import pgnfs.state.Share;
+import pgnfs.state.ShareTable;
 
 /**
  * Applies the deny modes of NFSv4 and NLM to reads and writes. NFSv3 has no open that could have

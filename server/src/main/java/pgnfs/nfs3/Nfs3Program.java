@@ -15,12 +15,12 @@ import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.BadHandle;
 import pgnfs.handle.Handles;
-import pgnfs.lock.Grace;
-import pgnfs.lock.ShareTable;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.Task;
+import pgnfs.state.Grace;
+import pgnfs.state.ShareTable;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

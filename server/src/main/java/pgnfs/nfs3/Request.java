@@ -16,9 +16,9 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
-import pgnfs.lock.Share;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
+import pgnfs.state.Share;
 import pgnfs.xdr.XdrWriter;
 
 /** One run of a procedure. It is the only way from a handle to a file, and applies the rules. */

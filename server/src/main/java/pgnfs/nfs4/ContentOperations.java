@@ -6,10 +6,10 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
-import pgnfs.lock.Share;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
 /** The operations that read and write what a file holds. */

@@ -1,7 +1,6 @@
 package pgnfs.nfs4;
 
 import pgnfs.base.Bytes;
-import pgnfs.lock.ByteRange;
 import pgnfs.nfs4.state.Locks;
 import pgnfs.nfs4.state.Owner;
 import pgnfs.nfs4.state.Owners;
@@ -9,6 +8,7 @@ import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.ByteRange;
 import pgnfs.xdr.XdrReader;
 
 /** The operations on byte-range locks. */

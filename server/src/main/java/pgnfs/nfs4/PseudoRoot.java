@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import pgnfs.access.identity.Flavor;
 import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Attributes;
@@ -20,7 +21,6 @@ import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
-import pgnfs.rpc.Flavor;
 
 /**
  * The read-only directory above the volumes (RFC 8881 7.3). A client sees those that it may use.

@@ -2,9 +2,9 @@ package pgnfs.nfs4;
 
 import java.util.HexFormat;
 import java.util.List;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Flavor;
 import pgnfs.base.Bytes;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Flavor;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

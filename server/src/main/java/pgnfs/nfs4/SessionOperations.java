@@ -2,6 +2,7 @@ package pgnfs.nfs4;
 
 import java.util.List;
 import java.util.Optional;
+import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
 import pgnfs.nfs4.state.BackChannel;
 import pgnfs.nfs4.state.Channel;
@@ -10,7 +11,6 @@ import pgnfs.nfs4.state.Session;
 import pgnfs.nfs4.state.SessionId;
 import pgnfs.nfs4.state.Sessions;
 import pgnfs.nfs4.state.Status;
-import pgnfs.rpc.Credential;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

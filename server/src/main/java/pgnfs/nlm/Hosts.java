@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.ClientRecord;
-import pgnfs.lock.Grace;
+import pgnfs.state.Grace;
 
 /**
  * The hosts that use locks, and their records. A monitored host is recorded before it gets a lock,

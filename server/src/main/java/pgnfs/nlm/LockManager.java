@@ -7,11 +7,11 @@ import pgnfs.export.Gatekeeper;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.Volumes;
 import pgnfs.handle.Handles;
-import pgnfs.lock.Grace;
-import pgnfs.lock.LockTable;
-import pgnfs.lock.ShareTable;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcProgram;
+import pgnfs.state.Grace;
+import pgnfs.state.LockTable;
+import pgnfs.state.ShareTable;
 
 /** The lock manager and the status monitor, with the state and the threads behind them. */
 public final class LockManager implements AutoCloseable {

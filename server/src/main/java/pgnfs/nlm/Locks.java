@@ -3,11 +3,11 @@ package pgnfs.nlm;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.ClientRecord;
 import pgnfs.handle.FileHandle;
-import pgnfs.lock.Claim;
-import pgnfs.lock.Grace;
-import pgnfs.lock.LockOwner;
-import pgnfs.lock.LockTable;
-import pgnfs.lock.RangeLock;
+import pgnfs.state.Claim;
+import pgnfs.state.Grace;
+import pgnfs.state.LockOwner;
+import pgnfs.state.LockTable;
+import pgnfs.state.RangeLock;
 
 /** The rules that come before the lock table: grace, records and lapsed leases. Calls may wait. */
 record Locks(LockTable table, Grace grace, Hosts hosts, Holdings holdings) {

@@ -1,8 +1,8 @@
 package pgnfs.nlm;
 
 import pgnfs.base.Bytes;
-import pgnfs.lock.ByteRange;
 import pgnfs.rpc.RpcCall;
+import pgnfs.state.ByteRange;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

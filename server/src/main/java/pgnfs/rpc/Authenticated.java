@@ -1,6 +1,7 @@
 package pgnfs.rpc;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Credential;
 import pgnfs.xdr.XdrReader;
 
 /**

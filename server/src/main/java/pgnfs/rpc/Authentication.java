@@ -3,6 +3,7 @@ package pgnfs.rpc;
 import com.google.common.base.Ticker;
 import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.kerberos.Kerberos;

@@ -1,5 +1,6 @@
 package pgnfs.rpc;
 
+import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;

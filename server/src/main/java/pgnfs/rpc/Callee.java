@@ -22,6 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;

@@ -14,6 +14,7 @@ import org.glassfish.grizzly.nio.NIOConnection;
 import org.glassfish.grizzly.nio.NIOTransport;
 import org.glassfish.grizzly.nio.SelectorHandler;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrWriter;
 

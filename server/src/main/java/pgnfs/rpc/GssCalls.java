@@ -12,10 +12,12 @@ import java.util.Optional;
 import org.ietf.jgss.GSSException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Flavor;
 import pgnfs.base.Bytes;
+import pgnfs.base.Throttle;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.kerberos.SecurityContext;
-import pgnfs.log.Throttle;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
@@ -59,7 +61,7 @@ final class GssCalls {
     if (sent.purpose() != DATA && sent.purpose() != DESTROY) {
       return new Creation(body.readOpaque(MAX_TOKEN_BYTES), client, sent.purpose() == INIT).plan();
     }
-    Flavor flavor = Flavor.ofService(sent.service());
+    Flavor flavor = Flavor.ofService(sent.service()).orElseThrow(RpcError::badCredential);
     GssContexts.Entry entry = contexts.find(sent.handle());
     if (entry == null
         || header.verifierFlavor() != Credential.RPCSEC_GSS

@@ -26,7 +26,7 @@ import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Daemons;
-import pgnfs.log.Throttle;
+import pgnfs.base.Throttle;
 import pgnfs.rpc.SocketTable.Ends;
 
 /**

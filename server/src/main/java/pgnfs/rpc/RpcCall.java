@@ -1,6 +1,8 @@
 package pgnfs.rpc;
 
 import java.net.InetAddress;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Origin;
 
 /** What a call's header says, and where the call came from. */
 public record RpcCall(

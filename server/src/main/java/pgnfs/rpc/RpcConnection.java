@@ -3,6 +3,7 @@ package pgnfs.rpc;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 
 /** A client's connection, as programs see it. Safe for use by many threads. */

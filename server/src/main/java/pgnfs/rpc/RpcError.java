@@ -1,6 +1,7 @@
 package pgnfs.rpc;
 
 import org.slf4j.LoggerFactory;
+import pgnfs.access.identity.Credential;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrWriter;
 

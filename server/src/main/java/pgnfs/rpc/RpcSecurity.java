@@ -2,6 +2,8 @@ package pgnfs.rpc;
 
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Flavor;
+import pgnfs.access.identity.Origin;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.tls.Certificates;
 

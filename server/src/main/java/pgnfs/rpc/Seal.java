@@ -2,6 +2,7 @@ package pgnfs.rpc;
 
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;

@@ -8,7 +8,7 @@ import java.util.Map;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import org.slf4j.LoggerFactory;
-import pgnfs.log.Throttle;
+import pgnfs.base.Throttle;
 import pgnfs.tls.Certificates;
 
 /** What a server's connections share of TLS: the certificates, and the log of failures. */

@@ -7,6 +7,7 @@ import org.glassfish.grizzly.Buffer;
 import org.glassfish.grizzly.Connection;
 import org.glassfish.grizzly.ConnectionProbe;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
 
 /** Counts what one connection carries. Any thread may read it. */

@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
 import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
-import pgnfs.log.Logs;
+import pgnfs.observe.log.Logs;
 
 /**
  * A value that is made from files, and made again when their contents change.

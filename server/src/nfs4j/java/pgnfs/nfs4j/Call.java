@@ -9,13 +9,13 @@ import org.dcache.nfs.util.UnixSubjects;
 import org.dcache.oncrpc4j.rpc.RpcDispatchable;
 import org.dcache.oncrpc4j.rpc.RpcTransport;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Unavailable;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Origin;
 
 /**
  * The call that this thread serves. nfs4j tells a file system neither who calls nor from where, so

@@ -5,7 +5,7 @@ import java.nio.channels.CompletionHandler;
 import org.dcache.oncrpc4j.rpc.ReplyQueue;
 import org.dcache.oncrpc4j.rpc.RpcTransport;
 import org.dcache.oncrpc4j.xdr.Xdr;
-import pgnfs.rpc.Origin;
+import pgnfs.access.identity.Origin;
 import pgnfs.rpc.RpcConnection;
 
 /**

@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
-import pgnfs.lock.ByteRange;
-import pgnfs.lock.LockOwner;
-import pgnfs.lock.LockTable;
-import pgnfs.lock.RangeLock;
+import pgnfs.state.ByteRange;
+import pgnfs.state.LockOwner;
+import pgnfs.state.LockTable;
+import pgnfs.state.RangeLock;
 
 /**
  * nfs4j's byte-range locks, in our table. Its own manager keeps an exclusive lock that its owner

@@ -5,7 +5,7 @@ import org.dcache.nfs.v3.xdr.dirpath;
 import org.dcache.nfs.v3.xdr.mount_prot;
 import org.dcache.nfs.v3.xdr.mountres3;
 import org.dcache.nfs.v3.xdr.mountstat3;
-import pgnfs.rpc.Credential;
+import pgnfs.access.identity.Credential;
 import pgnfs.rpc.Task;
 
 /** nfs4j's MOUNT. Each call gets a new one, since its list of mounts has no bound and no lock. */

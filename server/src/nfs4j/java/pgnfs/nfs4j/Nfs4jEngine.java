@@ -8,10 +8,10 @@ import org.dcache.nfs.v3.xdr.nfs3_prot;
 import org.dcache.nfs.v4.NFSServerV41;
 import org.dcache.nfs.v4.NFSv4StateHandler;
 import org.dcache.nfs.v4.xdr.nfs4_prot;
+import pgnfs.cli.service.Engine;
+import pgnfs.cli.service.ServiceSettings;
+import pgnfs.cli.service.StateCounts;
 import pgnfs.nfs4.state.StateLimits;
-import pgnfs.service.Engine;
-import pgnfs.service.ServiceSettings;
-import pgnfs.service.StateCounts;
 
 /** nfs4j's MOUNT, NFSv3 and NFSv4. {@link Engine#nfs4j} finds it by this name. */
 public final class Nfs4jEngine implements Engine {

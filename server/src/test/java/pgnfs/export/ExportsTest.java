@@ -12,11 +12,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.VolumeName;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Origin;
 
 class ExportsTest {
   private static final Caller USER = new Caller(1000, 100, List.of(0, 27));

@@ -10,10 +10,10 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Origin;
 import pgnfs.fs.VolumeName;
-import pgnfs.log.CapturedLog;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Origin;
+import pgnfs.observe.log.CapturedLog;
 import pgnfs.testing.ManualTicker;
 
 /** The rule that the log suggests is one that works. */

@@ -10,13 +10,13 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Flavor;
+import pgnfs.access.identity.Origin;
+import pgnfs.access.identity.Origin.Channel;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.VolumeName;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Flavor;
-import pgnfs.rpc.Origin;
-import pgnfs.rpc.Origin.Channel;
 import pgnfs.rpc.RpcSecurity;
 
 /** The options sec=, xprtsec=, secure and insecure_locks. */

@@ -6,13 +6,13 @@ import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Stream;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.export.Exports;
 import pgnfs.export.ExportsException;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.VolumeName;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Origin;
 
 /** Any text is either rules that can be applied and described, or a mistake with a message. */
 public final class ExportsTarget {

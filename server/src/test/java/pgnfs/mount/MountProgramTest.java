@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
-import pgnfs.service.ServiceFixture;
+import pgnfs.cli.service.ServiceFixture;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;

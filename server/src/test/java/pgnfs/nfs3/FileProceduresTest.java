@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
-import pgnfs.service.ServiceFixture;
+import pgnfs.cli.service.ServiceFixture;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.Nfs3Client.Change;
 import pgnfs.wire.Nfs3Client.Procedure;

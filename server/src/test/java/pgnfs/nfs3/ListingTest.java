@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import pgnfs.base.Bytes;
-import pgnfs.service.ServiceFixture;
+import pgnfs.cli.service.ServiceFixture;
 import pgnfs.wire.Nfs3Client.Entries;
 import pgnfs.wire.Nfs3Client.Entry;
 

@@ -21,7 +21,7 @@ import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
-import pgnfs.service.NfsService;
+import pgnfs.cli.service.NfsService;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.OpenFile;
 

@@ -13,12 +13,12 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
+import pgnfs.cli.service.NfsService;
+import pgnfs.cli.service.PortmapSettings;
+import pgnfs.cli.service.ServiceSettings;
 import pgnfs.export.Exports;
 import pgnfs.fs.ClientRecords;
-import pgnfs.metrics.CallMeters;
-import pgnfs.service.NfsService;
-import pgnfs.service.PortmapSettings;
-import pgnfs.service.ServiceSettings;
+import pgnfs.observe.metrics.CallMeters;
 import pgnfs.testing.TestStorage;
 import pgnfs.wire.Nfs3Client;
 

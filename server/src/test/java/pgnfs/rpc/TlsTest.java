@@ -28,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.testing.Eventually;
 import pgnfs.tls.Certificates;

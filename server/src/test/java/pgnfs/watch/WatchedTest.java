@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import pgnfs.log.CapturedLog;
+import pgnfs.observe.log.CapturedLog;
 
 class WatchedTest {
   @Test

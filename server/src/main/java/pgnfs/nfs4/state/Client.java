@@ -5,9 +5,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
-import pgnfs.rpc.Origin;
 
 /** One incarnation of a client. Its fields are guarded by the monitor of {@link Clients}. */
 public final class Client {

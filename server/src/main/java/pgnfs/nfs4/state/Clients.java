@@ -16,14 +16,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.WouldBlock;
-import pgnfs.lock.Claim;
-import pgnfs.lock.Grace;
-import pgnfs.lock.LockTable;
-import pgnfs.lock.ShareTable;
-import pgnfs.rpc.Origin;
+import pgnfs.state.Claim;
+import pgnfs.state.Grace;
+import pgnfs.state.LockTable;
+import pgnfs.state.ShareTable;
 
 /**
  * The clients, their leases and their records. This object's monitor guards the package's state.

@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
-import pgnfs.lock.ByteRange;
-import pgnfs.lock.Claim;
-import pgnfs.lock.LockTable;
-import pgnfs.lock.RangeLock;
-import pgnfs.lock.Share;
-import pgnfs.lock.TooManyLocks;
+import pgnfs.state.ByteRange;
+import pgnfs.state.Claim;
+import pgnfs.state.LockTable;
+import pgnfs.state.RangeLock;
+import pgnfs.state.Share;
+import pgnfs.state.TooManyLocks;
 import pgnfs.xdr.XdrWriter;
 
 /** Byte-range locks as NFSv4 knows them: by stateid, within an open, and subject to grace. */

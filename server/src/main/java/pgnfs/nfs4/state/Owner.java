@@ -4,7 +4,7 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
-import pgnfs.lock.LockOwner;
+import pgnfs.state.LockOwner;
 
 /** An open owner or a lock owner. Each is one object, so owners are compared by identity. */
 public final class Owner implements LockOwner {

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
-import pgnfs.lock.LockTable;
+import pgnfs.state.LockTable;
 
 /** Finds open owners and lock owners, and makes those that are new. */
 public final class Owners {

@@ -1,7 +1,7 @@
 package pgnfs.nfs4.state;
 
+import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
-import pgnfs.rpc.Credential;
 
 /** Who established a client. Only the same principal may replace it or reclaim its state. */
 public record Principal(Bytes identity) {

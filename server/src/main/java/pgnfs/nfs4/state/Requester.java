@@ -1,8 +1,8 @@
 package pgnfs.nfs4.state;
 
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Origin;
 import pgnfs.export.Exports;
-import pgnfs.rpc.Credential;
-import pgnfs.rpc.Origin;
 
 /**
  * Who makes a call, as far as that decides whose state it may touch.

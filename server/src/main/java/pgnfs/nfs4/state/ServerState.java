@@ -3,9 +3,9 @@ package pgnfs.nfs4.state;
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import pgnfs.handle.Handles;
-import pgnfs.lock.Grace;
-import pgnfs.lock.LockTable;
-import pgnfs.lock.ShareTable;
+import pgnfs.state.Grace;
+import pgnfs.state.LockTable;
+import pgnfs.state.ShareTable;
 
 /** All the NFSv4 state of one process. */
 public final class ServerState {

@@ -5,9 +5,9 @@ import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.identity.Flavor;
+import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
-import pgnfs.rpc.Flavor;
-import pgnfs.rpc.Origin;
 import pgnfs.rpc.RpcConnection;
 
 /** A session's slots, which make each request run once (RFC 8881 2.10.6), and its connections. */

@@ -7,10 +7,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
-import pgnfs.lock.ByteRange;
-import pgnfs.lock.LockTable;
-import pgnfs.lock.Share;
-import pgnfs.lock.ShareTable;
+import pgnfs.state.ByteRange;
+import pgnfs.state.LockTable;
+import pgnfs.state.Share;
+import pgnfs.state.ShareTable;
 
 /** Adds and removes opens, lock states and owners, and counts them. Guarded by {@link Clients}. */
 final class StateTable {

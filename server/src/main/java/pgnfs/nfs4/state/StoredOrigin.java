@@ -3,7 +3,7 @@ package pgnfs.nfs4.state;
 import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
 import java.util.List;
-import pgnfs.rpc.Origin;
+import pgnfs.access.identity.Origin;
 
 /** An origin as a client's record has it, such as {@code 10.0.0.7 true TLS}. */
 final class StoredOrigin {

@@ -1,0 +1,86 @@
+package pgnfs.cli.service;
+
+import java.time.InstantSource;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import pgnfs.base.Daemons;
+import pgnfs.export.Gatekeeper;
+import pgnfs.fs.Volumes;
+import pgnfs.handle.Handles;
+import pgnfs.mount.MountProgram;
+import pgnfs.nfs3.Nfs3Program;
+import pgnfs.nfs4.Nfs4Program;
+import pgnfs.nfs4.state.ServerState;
+import pgnfs.nfs4.state.StateLimits;
+import pgnfs.nlm.LockManager;
+import pgnfs.portmap.RemotePortmapper;
+import pgnfs.state.LockTable;
+import pgnfs.state.ShareTable;
+
+/** pgnfs's own MOUNT, NFSv3, NFSv4 and lock manager, on one table of locks. */
+final class NativeEngine implements Engine {
+  @Override
+  public Running start(Parts parts) {
+    ServiceSettings settings = parts.settings();
+    Volumes volumes = parts.storage().volumes();
+    Handles handles = parts.handles();
+    Gatekeeper gatekeeper = parts.gatekeeper();
+    ExecutorService notifier = newNotifier();
+    StateLimits limits = StateLimits.forHeap(settings.heapBytes());
+    var locks = new LockTable(limits.states(), notifier);
+    var shares = new ShareTable();
+    var state =
+        new ServerState(
+            locks, shares, parts.grace(), handles, limits, settings.lease(), parts.leaseClock());
+    var lockSettings =
+        new LockManager.Settings(
+            parts.storage().clients().incarnation(),
+            settings.lease(),
+            settings.heapBytes(),
+            new RemotePortmapper(settings.portmap().clientPort()),
+            parts.leaseClock());
+    var lockManager =
+        new LockManager(volumes, handles, gatekeeper, locks, shares, parts.grace(), lockSettings);
+    return new Running(
+        List.of(
+            new Nfs3Program(volumes, handles, gatekeeper, shares, parts.grace()),
+            new Nfs4Program(
+                volumes,
+                handles,
+                gatekeeper,
+                state,
+                parts.identity(),
+                InstantSource.system(),
+                settings.meters()),
+            new MountProgram(volumes, handles, gatekeeper),
+            lockManager.nlm(),
+            lockManager.nsm()),
+        lockManager.nsm(),
+        () ->
+            new StateCounts(
+                state.clientCount(), state.openCount(), locks.lockCount(), locks.waiterCount()),
+        () -> {
+          state.sweep();
+          lockManager.sweep();
+        },
+        () -> {
+          lockManager.close();
+          notifier.shutdown();
+        });
+  }
+
+  /** Wakes those who wait for locks. It has a thread of its own, as a sweep may wait for long. */
+  private static ExecutorService newNotifier() {
+    return new ThreadPoolExecutor(
+        1,
+        1,
+        0,
+        TimeUnit.SECONDS,
+        new LinkedBlockingQueue<>(),
+        Daemons.named("lock-notifier"),
+        new ThreadPoolExecutor.DiscardPolicy());
+  }
+}

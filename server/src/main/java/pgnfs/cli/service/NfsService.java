@@ -1,0 +1,158 @@
+package pgnfs.cli.service;
+
+import com.google.common.base.Ticker;
+import com.google.common.hash.Hashing;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.base.Bytes;
+import pgnfs.base.Daemons;
+import pgnfs.export.Gatekeeper;
+import pgnfs.fs.Unavailable;
+import pgnfs.handle.Handles;
+import pgnfs.rpc.Peer;
+import pgnfs.rpc.RpcLimits;
+import pgnfs.rpc.RpcProgram;
+import pgnfs.rpc.RpcServer;
+import pgnfs.state.Grace;
+import pgnfs.volume.ActiveStorage;
+
+/** Every protocol that pgnfs speaks, on one TCP port, with the state that they share. */
+public final class NfsService implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(NfsService.class);
+  private static final Duration SWEEP_INTERVAL = Duration.ofMillis(500);
+
+  private final ScheduledExecutorService sweeper =
+      Executors.newSingleThreadScheduledExecutor(Daemons.named("state-sweeper"));
+  private final Grace grace;
+  private final Engine.Running engine;
+  private final RpcServer server;
+  private final Advertisement advertisement;
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
+  private NfsService(
+      ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine chosen)
+      throws IOException {
+    grace = new Grace(storage.clients(), storage.volumes().holdAll(), leaseClock);
+    var parts =
+        new Engine.Parts(
+            storage,
+            settings,
+            new Handles(storage.handleKey()),
+            new Gatekeeper(settings.exports(), settings.meters()::refused),
+            grace,
+            leaseClock,
+            identity(storage.handleKey(), settings.serverName()));
+    engine = chosen.start(parts);
+    List<RpcProgram> programs = engine.programs();
+    server =
+        RpcServer.start(
+            settings.address(),
+            programs,
+            RpcLimits.ofThisProcess(settings.security()),
+            Ticker.systemTicker(),
+            settings.security(),
+            settings.meters());
+    try {
+      advertisement =
+          new Advertisement(server.address(), programs, engine.monitor(), settings.portmap());
+    } catch (IOException e) {
+      server.close();
+      throw e;
+    }
+    long interval = SWEEP_INTERVAL.toMillis();
+    sweeper.scheduleWithFixedDelay(this::sweepQuietly, interval, interval, TimeUnit.MILLISECONDS);
+  }
+
+  /**
+   * Starts to serve.
+   *
+   * @throws java.net.BindException if the port is taken
+   */
+  public static NfsService start(ActiveStorage storage, ServiceSettings settings)
+      throws IOException {
+    return start(storage, settings, storage.servingTime());
+  }
+
+  /** Starts to serve, with leases and the grace period measured by the given clock. */
+  public static NfsService start(ActiveStorage storage, ServiceSettings settings, Ticker leaseClock)
+      throws IOException {
+    return start(storage, settings, leaseClock, Engine.NATIVE);
+  }
+
+  /** Starts to serve the given engine's programs. */
+  public static NfsService start(
+      ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine engine)
+      throws IOException {
+    return new NfsService(storage, settings, leaseClock, engine);
+  }
+
+  /** Returns the address that was asked for, with the port that was bound. */
+  public InetSocketAddress address() {
+    return server.address();
+  }
+
+  public Advertisement advertisement() {
+    return advertisement;
+  }
+
+  public List<Peer> peers() {
+    return server.peers();
+  }
+
+  /** Closes the clients' connections, and goes on listening. */
+  public void disconnectAll() {
+    server.disconnectAll();
+  }
+
+  public StateCounts counts() {
+    return engine.counts().get();
+  }
+
+  public boolean isInGrace() {
+    return grace.isActive();
+  }
+
+  /** Does now what is otherwise done twice a second: ends what has had its time. */
+  public synchronized void sweep() {
+    grace.endIfDue();
+    engine.sweep().run();
+  }
+
+  /** Closes every connection, so that nothing more is acknowledged. */
+  @Override
+  public void close() {
+    server.close();
+    advertisement.close();
+    engine.stop().run();
+    sweeper.shutdown();
+  }
+
+  private void sweepQuietly() {
+    try {
+      sweep();
+    } catch (Unavailable e) {
+      LOG.debug("The sweep ends with the service.", e);
+    } catch (RuntimeException e) {
+      LOG.error("The sweep of clients' state failed.", e);
+    }
+  }
+
+  /**
+   * Clients take two addresses with the same identity to be one server, and share state between
+   * them.
+   */
+  private static Bytes identity(Bytes handleKey, String serverName) {
+    return Bytes.utf8(
+        "pgnfs-"
+            + Hashing.hmacSha256(handleKey.toArray())
+                .hashString("server " + serverName, StandardCharsets.UTF_8));
+  }
+}

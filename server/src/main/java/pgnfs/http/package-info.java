@@ -1,5 +1,0 @@
-/** A small, bounded, read-only HTTP server. Knows nothing of what it serves. */
-@NullMarked
-package pgnfs.http;
-
-import org.jspecify.annotations.NullMarked;

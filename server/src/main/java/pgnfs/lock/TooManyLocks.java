@@ -1,8 +1,0 @@
-package pgnfs.lock;
-
-/** The table is full. Nothing was changed. */
-public final class TooManyLocks extends RuntimeException {
-  TooManyLocks() {
-    super(null, null, false, false);
-  }
-}

@@ -1,8 +1,0 @@
-/**
- * Measures calls, and publishes a process's meters to Prometheus and JMX. Of the protocols it knows
- * only the names of operations and statuses. No label holds anything that a client chose.
- */
-@NullMarked
-package pgnfs.metrics;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,44 @@
+package pgnfs.observe;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import pgnfs.cli.service.StateCounts;
+import pgnfs.rpc.Peer;
+
+/** What a process is doing. It outlives each spell of serving. */
+final class Activity {
+  private record Phase(State state, @Nullable Serving serving) {}
+
+  private volatile Phase phase = new Phase(State.STARTING, null);
+
+  void enter(State state) {
+    phase = new Phase(state, null);
+  }
+
+  void serve(Serving serving) {
+    phase = new Phase(State.SERVING, serving);
+  }
+
+  State state() {
+    Phase now = phase;
+    boolean isCutOff = now.serving() != null && !now.serving().storage().isServing();
+    return isCutOff ? State.WAITING_FOR_DATABASE : now.state();
+  }
+
+  Optional<Serving> serving() {
+    return Optional.ofNullable(phase.serving());
+  }
+
+  List<Peer> peers() {
+    return serving().map(serving -> serving.service().peers()).orElse(List.of());
+  }
+
+  StateCounts counts() {
+    return serving().map(serving -> serving.service().counts()).orElse(StateCounts.NONE);
+  }
+
+  boolean isInGrace() {
+    return serving().filter(serving -> serving.service().isInGrace()).isPresent();
+  }
+}

@@ -1,0 +1,60 @@
+package pgnfs.observe;
+
+import com.google.gson.FieldNamingPolicy;
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import com.google.gson.JsonDeserializer;
+import com.google.gson.JsonPrimitive;
+import com.google.gson.JsonSerializer;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.function.Function;
+import pgnfs.observe.log.Printable;
+
+/** The JSON form of this package's records. */
+final class Json {
+  private static final Gson GSON =
+      new GsonBuilder()
+          .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+          .serializeNulls()
+          .registerTypeAdapter(
+              Instant.class,
+              writing(
+                  (Instant time) ->
+                      new JsonPrimitive(time.truncatedTo(ChronoUnit.MILLIS).toString())))
+          .registerTypeAdapter(Instant.class, reading(Instant::parse))
+          .registerTypeAdapter(double.class, writing(Json::number))
+          .registerTypeAdapter(Double.class, writing(Json::number))
+          .create();
+
+  private Json() {}
+
+  static String write(Record value) {
+    return Printable.json(GSON.toJson(value));
+  }
+
+  static String forPeople(Record value) {
+    return Printable.json(GSON.newBuilder().setPrettyPrinting().create().toJson(value));
+  }
+
+  static Report readReport(String json) {
+    return GSON.fromJson(json, Report.class);
+  }
+
+  /** Leaves out the digits that a division made up. */
+  private static JsonPrimitive number(Double value) {
+    BigDecimal rounded =
+        BigDecimal.valueOf(value).setScale(value < 1 ? 6 : 2, RoundingMode.HALF_UP);
+    return new JsonPrimitive(new BigDecimal(rounded.stripTrailingZeros().toPlainString()));
+  }
+
+  private static <T> JsonSerializer<T> writing(Function<T, JsonPrimitive> writer) {
+    return (value, type, context) -> writer.apply(value);
+  }
+
+  private static <T> JsonDeserializer<T> reading(Function<String, T> reader) {
+    return (json, type, context) -> reader.apply(json.getAsString());
+  }
+}

@@ -1,0 +1,131 @@
+package pgnfs.observe;
+
+import com.google.common.base.Ticker;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import javax.management.MBeanServer;
+import org.jspecify.annotations.Nullable;
+import pgnfs.base.Daemons;
+import pgnfs.cli.service.NfsService;
+import pgnfs.cli.service.StateCounts;
+import pgnfs.db.Database;
+import pgnfs.export.ExportsInForce;
+import pgnfs.observe.http.Response;
+import pgnfs.observe.log.Addresses;
+import pgnfs.observe.metrics.CallMeters;
+import pgnfs.observe.metrics.Metrics;
+import pgnfs.volume.ActiveStorage;
+
+/**
+ * All that can be seen of a {@code serve} process. It starts before the database is reached and
+ * lasts as long as the process, so counters go on when the server name is lost and regained.
+ */
+public final class Monitor implements AutoCloseable {
+  /**
+   * What the status page shows.
+   *
+   * @param database null while it does not answer
+   */
+  record Overview(Report report, List<Report.Sample> history, @Nullable Status database) {}
+
+  private final Identity identity;
+  private final Ticker ticker = Ticker.systemTicker();
+  private final InstantSource clock = InstantSource.system();
+  private final Activity activity = new Activity();
+  private final Sampler sampler = new Sampler(ticker, clock);
+  private final Metrics metrics;
+  private final CallMeters calls;
+  private final ScheduledExecutorService sampling =
+      Executors.newSingleThreadScheduledExecutor(Daemons.named("status-sampler"));
+  private volatile @Nullable Reporter reporter;
+
+  /** There can be one in a JVM, as its MBeans have fixed names. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Sampling ends with its executor.
+  public Monitor(Identity identity, ExportsInForce exports, Duration slowOperation) {
+    this.identity = identity;
+    MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
+    metrics = new Metrics(beans);
+    calls = new CallMeters(metrics.registry(), slowOperation, ticker);
+    new ServerGauges(identity, activity, exports).bindTo(metrics.registry());
+    new ServerBean(identity, activity, exports).register(beans);
+    long interval = Sampler.INTERVAL.toMillis();
+    sampling.scheduleWithFixedDelay(
+        () -> sampler.sample(calls.totals(), activity.peers()),
+        interval,
+        interval,
+        TimeUnit.MILLISECONDS);
+  }
+
+  public MeterRegistry registry() {
+    return metrics.registry();
+  }
+
+  public CallMeters calls() {
+    return calls;
+  }
+
+  public Map<String, Supplier<Response>> routes() {
+    return Routes.of(activity::state, metrics::scrape, () -> Json.write(overview()));
+  }
+
+  /** Reports to the database until the result is closed. */
+  public Reporter reportTo(Database database) {
+    var started = new Reporter(database, this::report, ticker, clock);
+    reporter = started;
+    return started;
+  }
+
+  /** Notes a state in which the process does not serve. */
+  public void enter(State state) {
+    if (activity.state() != state || activity.serving().isPresent()) {
+      activity.enter(state);
+      reportSoon();
+    }
+  }
+
+  public void serve(ActiveStorage storage, NfsService service) {
+    activity.serve(new Serving(storage, service, storage.clients().incarnation()));
+    reportSoon();
+  }
+
+  @Override
+  public void close() {
+    sampling.shutdown();
+    metrics.close();
+  }
+
+  private void reportSoon() {
+    Optional.ofNullable(reporter).ifPresent(Reporter::writeSoon);
+  }
+
+  private Overview overview() {
+    Optional<Status> status = Optional.ofNullable(reporter).flatMap(Reporter::status);
+    return new Overview(report(), sampler.history(), status.orElse(null));
+  }
+
+  private Report report() {
+    Optional<Serving> serving = activity.serving();
+    Sampler.Latest latest = sampler.latest();
+    StateCounts counts = activity.counts();
+    return new Report(
+        identity,
+        activity.state(),
+        serving.map(Serving::incarnation).orElse(null),
+        serving.map(now -> Addresses.format(now.service().address())).orElse(null),
+        latest.load(),
+        activity.isInGrace(),
+        counts.opens(),
+        counts.locks(),
+        latest.clientCount(),
+        latest.clients());
+  }
+}

@@ -1,0 +1,68 @@
+package pgnfs.observe.log;
+
+
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import com.google.gson.JsonObject;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.slf4j.event.KeyValuePair;
+
+/** How an event is written. In neither format can what it quotes pass for another event. */
+public enum LogFormat {
+  /** One line, and an indented stack trace if there is one. */
+  TEXT,
+  /** One object on one line. */
+  JSON;
+
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSSXXX", Locale.ROOT)
+          .withZone(ZoneId.systemDefault());
+
+  String write(ILoggingEvent event) {
+    return switch (this) {
+      case TEXT -> text(event);
+      case JSON -> json(event);
+    };
+  }
+
+  private static String text(ILoggingEvent event) {
+    String logger = event.getLoggerName();
+    var text =
+        new StringBuilder(
+            "%s %s %s: %s\n"
+                .formatted(
+                    TIME.format(event.getInstant()),
+                    event.getLevel(),
+                    logger.substring(logger.lastIndexOf('.') + 1),
+                    Printable.text(RepeatFilter.messageOf(event))));
+    ThrowableProxyUtil.asString(event.getThrowableProxy())
+        .lines()
+        .forEach(line -> text.append("  " + Printable.text(line.replace("\t", "  "))).append('\n'));
+    return text.toString();
+  }
+
+  private static String json(ILoggingEvent event) {
+    var object = new JsonObject();
+    object.addProperty("time", TIME.format(event.getInstant()));
+    object.addProperty("level", event.getLevel().toString());
+    object.addProperty("logger", event.getLoggerName());
+    object.addProperty("thread", event.getThreadName());
+    object.addProperty("message", RepeatFilter.messageOf(event));
+    List<KeyValuePair> fields = Objects.requireNonNullElse(event.getKeyValuePairs(), List.of());
+    for (KeyValuePair field : fields) {
+      if (field.value instanceof Number number) {
+        object.addProperty(field.key, number);
+      } else {
+        object.addProperty(field.key, String.valueOf(field.value));
+      }
+    }
+    if (event.getThrowableProxy() != null) {
+      object.addProperty("exception", ThrowableProxyUtil.asString(event.getThrowableProxy()));
+    }
+    return Printable.json(object.toString()) + "\n";
+  }
+}

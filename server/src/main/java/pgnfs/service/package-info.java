@@ -1,5 +1,0 @@
-/** Wires the RPC programs onto storage. Uses fs and the protocol packages, and holds no rule. */
-@NullMarked
-package pgnfs.service;
-
-import org.jspecify.annotations.NullMarked;

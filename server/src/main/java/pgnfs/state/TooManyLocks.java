@@ -1,0 +1,8 @@
+package pgnfs.state;
+
+/** The table is full. Nothing was changed. */
+public final class TooManyLocks extends RuntimeException {
+  TooManyLocks() {
+    super(null, null, false, false);
+  }
+}

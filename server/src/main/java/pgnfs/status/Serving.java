@@ -1,7 +1,0 @@
-package pgnfs.status;
-
-import pgnfs.service.NfsService;
-import pgnfs.volume.ActiveStorage;
-
-/** What a process has while it holds the server name, for the given incarnation of that name. */
-record Serving(ActiveStorage storage, NfsService service, int incarnation) {}
