@@ -14,8 +14,8 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
-/** The flags by which every command is told its database. */
-final class DatabaseOptions {
+/** The flags by which every command is told its database. Subclasses add parameters. */
+class DatabaseOptions {
   @Spec(Spec.Target.MIXEE)
   private @Nullable CommandSpec command;
 

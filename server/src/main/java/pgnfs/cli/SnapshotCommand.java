@@ -2,6 +2,7 @@ package pgnfs.cli;
 
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.function.BiConsumer;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Sizes;
 import pgnfs.base.UserError;
@@ -14,28 +15,38 @@ import picocli.CommandLine.Parameters;
 /** Takes, lists, deletes, restores and schedules snapshots, whether or not a server is running. */
 @Command(name = "snapshot", description = "Take, list, delete, restore and schedule snapshots.")
 final class SnapshotCommand {
+  static class OneVolume extends DatabaseOptions {
+    @Parameters(index = "0", paramLabel = "VOLUME", description = "The volume.")
+    @SuppressWarnings("NullAway.Init") // The parser requires it.
+    VolumeName volume;
+
+    void run(BiConsumer<Session, VolumeAdmin> action) {
+      Session.with(this, session -> action.accept(session, session.admin(volume)));
+    }
+  }
+
+  static final class OneSnapshot extends OneVolume {
+    @Parameters(index = "1", paramLabel = "NAME", description = "The snapshot's name.")
+    String name = "";
+  }
+
   @Command(description = "Take a snapshot. It appears in every directory as .snapshots/NAME.")
-  void create(
-      @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
-      @Parameters(paramLabel = "NAME", description = "The snapshot's name.") String name,
-      @Mixin DatabaseOptions options) {
-    Session.with(
-        options,
-        session -> {
-          session.admin(volume).create(name);
-          session.report("Took the snapshot " + name + " of " + volume);
+  void create(@Mixin OneSnapshot target) {
+    target.run(
+        (session, admin) -> {
+          if (!admin.create(target.name)) {
+            throw new UserError("A snapshot named " + target.name + " exists already.");
+          }
+          session.report("Took the snapshot " + target.name + " of " + target.volume);
         });
   }
 
   @Command(description = "List a volume's snapshots, oldest first, and its schedules.")
-  void list(
-      @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
-      @Mixin DatabaseOptions options) {
-    Session.with(
-        options,
-        session -> {
+  void list(@Mixin OneVolume target) {
+    target.run(
+        (session, admin) -> {
           var table = new Table("NAME", "TAKEN", "SIZE", "FILES");
-          for (VolumeAdmin.Summary snapshot : session.admin(volume).list()) {
+          for (VolumeAdmin.Summary snapshot : admin.list()) {
             table.add(
                 snapshot.name(),
                 snapshot.taken().truncatedTo(ChronoUnit.SECONDS),
@@ -43,45 +54,31 @@ final class SnapshotCommand {
                 snapshot.usedFiles());
           }
           System.out.print(table);
-          session
-              .admin(volume)
+          admin
               .schedules()
               .forEach(each -> System.out.println("Scheduled: " + describe(each) + "."));
         });
   }
 
   @Command(description = "Delete a snapshot.")
-  void delete(
-      @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
-      @Parameters(paramLabel = "NAME", description = "The snapshot's name.") String name,
-      @Mixin DatabaseOptions options) {
-    Session.with(
-        options,
-        session -> {
-          session.admin(volume).delete(name);
-          session.report("Deleted the snapshot " + name + " of " + volume);
+  void delete(@Mixin OneSnapshot target) {
+    target.run(
+        (session, admin) -> {
+          if (!admin.delete(target.name)) {
+            throw new UserError("There is no snapshot named " + target.name + ".");
+          }
+          session.report("Deleted the snapshot " + target.name + " of " + target.volume);
         });
   }
 
   @Command(description = "Return a volume to a snapshot, having taken one of its present state.")
-  void restore(
-      @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
-      @Parameters(paramLabel = "NAME", description = "The snapshot's name.") String name,
-      @Mixin DatabaseOptions options) {
-    Session.with(
-        options,
-        session -> {
-          String backup =
-              session
-                  .admin(volume)
-                  .restore(
-                      name,
-                      () ->
-                          System.err.println(
-                              "Waiting for open SQL transactions that have written to "
-                                  + volume
-                                  + "."));
-          session.report("Restored " + volume + " to the snapshot " + name);
+  void restore(@Mixin OneSnapshot target) {
+    target.run(
+        (session, admin) -> {
+          String waiting =
+              "Waiting for open SQL transactions that have written to " + target.volume + ".";
+          String backup = admin.restore(target.name, () -> System.err.println(waiting));
+          session.report("Restored " + target.volume + " to the snapshot " + target.name);
           System.out.println("What it held before is in the snapshot " + backup + ".");
         });
   }
@@ -90,7 +87,6 @@ final class SnapshotCommand {
       description =
           "Have the server take a snapshot in every period. A volume may have several schedules.")
   void schedule(
-      @Parameters(paramLabel = "VOLUME", description = "The volume.") VolumeName volume,
       @Option(
               names = "--every",
               required = true,
@@ -106,27 +102,23 @@ final class SnapshotCommand {
               description =
                   "How long to keep each, such as 1d. 'off' ends the schedule and leaves its snapshots.")
           Duration keep,
-      @Mixin DatabaseOptions options) {
+      @Mixin OneVolume target) {
     if (every.isZero() || (!keep.isZero() && keep.compareTo(every) < 0)) {
       throw new UserError("--every must be a time, and --keep at least as long, or off.");
     }
-    Session.with(
-        options,
-        session -> {
+    target.run(
+        (session, admin) -> {
           if (!keep.isZero()) {
             var schedule = new VolumeAdmin.Schedule(every, keep);
-            session.admin(volume).schedule(schedule);
-            session.report("Scheduled for " + volume + " " + describe(schedule) + ",");
-          } else if (session.admin(volume).unschedule(every)) {
+            admin.schedule(schedule);
+            session.report("Scheduled for " + target.volume + " " + describe(schedule) + ",");
+          } else if (admin.unschedule(every)) {
             session.report(
-                "Ended the schedule of " + volume + " for every " + Periods.format(every));
+                "Ended the schedule of " + target.volume + " for every " + Periods.format(every));
           } else {
             throw new UserError(
-                "The volume "
-                    + volume
-                    + " has no schedule for every "
-                    + Periods.format(every)
-                    + ".");
+                "The volume %s has no schedule for every %s."
+                    .formatted(target.volume, Periods.format(every)));
           }
         });
   }

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgnfs.admin.Catalog;
 import pgnfs.admin.NewVolume;
 import pgnfs.admin.ProcessReports;
 import pgnfs.admin.VolumeChange;
@@ -30,9 +31,29 @@ import picocli.CommandLine.Parameters;
 final class VolumeCommand {
   private static final String RIGHT = "read|write";
 
+  static class OneVolume extends DatabaseOptions {
+    @Parameters(index = "0", paramLabel = "NAME", description = "The volume's name.")
+    @SuppressWarnings("NullAway.Init") // The parser requires it.
+    VolumeName name;
+  }
+
+  static final class OneGrant extends OneVolume {
+    @Parameters(index = "1", paramLabel = "ROLE", description = "The role.")
+    String role = "";
+
+    @Parameters(index = "2", paramLabel = RIGHT, description = "The right.")
+    String right = "";
+
+    boolean isWrite() {
+      if (!right.matches(RIGHT)) {
+        throw new UserError("A right is read or write, not " + right + ".");
+      }
+      return right.equals("write");
+    }
+  }
+
   @Command(description = "Create a volume. A running server serves it at once, as HOST:/NAME.")
   void create(
-      @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
       @Option(
               names = "--owner",
               paramLabel = "UID:GID",
@@ -55,18 +76,16 @@ final class VolumeCommand {
                   "The --name of the server that serves it (default: PGNFS_NAME, or default).")
           @Nullable String server,
       @Mixin VolumeOptions settings,
-      @Mixin DatabaseOptions options) {
+      @Mixin OneVolume target) {
+    var volume =
+        new NewVolume(server != null ? server : ownServer(), owner.uid(), owner.gid(), mode);
     Session.with(
-        options,
+        target,
         session -> {
-          session
-              .catalog()
-              .create(
-                  name,
-                  new NewVolume(
-                      server != null ? server : ownServer(), owner.uid(), owner.gid(), mode),
-                  settings.change(null));
-          session.report("Created the volume " + name);
+          if (!session.catalog().create(target.name, volume, settings.change(null))) {
+            throw Catalog.taken(target.name);
+          }
+          session.report("Created the volume " + target.name);
           warnIfUnused(session, server);
         });
   }
@@ -107,24 +126,27 @@ final class VolumeCommand {
 
   @Command(description = "Delete a volume and every file in it, after asking.")
   void delete(
-      @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
       @Option(names = "--yes", fallbackValue = "true", description = "Do not ask.") boolean yes,
-      @Mixin DatabaseOptions options) {
+      @Mixin OneVolume target) {
     Session.with(
-        options,
+        target,
         session -> {
           String database = session.description();
           VolumeSummary volume =
-              session.catalog().list().stream()
-                  .filter(candidate -> candidate.name().equals(name))
-                  .findFirst()
+              session
+                  .catalog()
+                  .find(target.name)
                   .orElseThrow(
-                      () -> new UserError("There is no volume " + name + " in " + database + "."));
+                      () ->
+                          new UserError(
+                              "There is no volume " + target.name + " in " + database + "."));
           if (!yes && !confirms(volume, database)) {
             throw new UserError("Nothing was deleted: answer yes, or give --yes.");
           }
-          session.catalog().delete(name);
-          System.out.println("Deleted the volume " + name + " from " + database + ".");
+          if (!session.catalog().delete(target.name)) {
+            throw new UserError("There is no volume named " + target.name + ".");
+          }
+          System.out.println("Deleted the volume " + target.name + " from " + database + ".");
           System.out.println(
               "A running server frees its space in the background; pgnfs vacuum does so now.");
         });
@@ -132,7 +154,6 @@ final class VolumeCommand {
 
   @Command(description = "Change a volume's settings, also while it is mounted.")
   void set(
-      @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
       @Option(
               names = "--server",
               paramLabel = "NAME",
@@ -141,50 +162,45 @@ final class VolumeCommand {
                   "Move it, without copying, to the server with this --name. Its clients must then mount that one.")
           @Nullable String server,
       @Mixin VolumeOptions settings,
-      @Mixin DatabaseOptions options) {
+      @Mixin OneVolume target) {
     VolumeChange change = settings.change(server);
     if (change.equals(VolumeChange.NONE)) {
       throw new UserError(
           "Nothing to change: give --size, --files, --compression, --dedup, --history, --feed or --server.");
     }
     Session.with(
-        options,
+        target,
         session -> {
-          session.admin(name).set(change);
-          session.report("Changed the volume " + name);
+          session.admin(target.name).set(change);
+          session.report("Changed the volume " + target.name);
         });
   }
 
   @Command(description = "Let a database role read a volume through SQL, or also write to it.")
-  void grant(
-      @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
-      @Parameters(paramLabel = "ROLE", description = "The role.") String role,
-      @Parameters(paramLabel = RIGHT, description = "The right.") String right,
-      @Mixin DatabaseOptions options) {
-    boolean writes = isWrite(right);
+  void grant(@Mixin OneGrant target) {
+    boolean writes = target.isWrite();
     Session.with(
-        options,
+        target,
         session -> {
-          session.admin(name).grant(role, writes);
-          session.report("Granted " + right + " on " + name + " to " + role);
+          session.admin(target.name).grant(target.role, writes);
+          session.report(
+              "Granted %s on %s to %s".formatted(target.right, target.name, target.role));
         });
   }
 
   @Command(description = "Take away a role's right to write, or with 'read' both its rights.")
-  void revoke(
-      @Parameters(paramLabel = "NAME", description = "The volume's name.") VolumeName name,
-      @Parameters(paramLabel = "ROLE", description = "The role.") String role,
-      @Parameters(paramLabel = RIGHT, description = "The right.") String right,
-      @Mixin DatabaseOptions options) {
-    boolean writes = isWrite(right);
+  void revoke(@Mixin OneGrant target) {
+    boolean writes = target.isWrite();
     Session.with(
-        options,
+        target,
         session -> {
-          if (!session.admin(name).revoke(role, writes)) {
+          if (!session.admin(target.name).revoke(target.role, writes)) {
             throw new UserError(
-                "The role " + role + " has no grant to " + right + " " + name + ".");
+                "The role %s has no grant to %s %s."
+                    .formatted(target.role, target.right, target.name));
           }
-          session.report("Revoked " + right + " on " + name + " from " + role);
+          session.report(
+              "Revoked %s on %s from %s".formatted(target.right, target.name, target.role));
         });
   }
 
@@ -221,12 +237,5 @@ final class VolumeCommand {
   private static String ownServer() {
     String name = Strings.nullToEmpty(System.getenv("PGNFS_NAME"));
     return name.isEmpty() ? ServeCommand.DEFAULT_NAME : name;
-  }
-
-  private static boolean isWrite(String right) {
-    if (!right.matches(RIGHT)) {
-      throw new UserError("A right is read or write, not " + right + ".");
-    }
-    return right.equals("write");
   }
 }

@@ -23,7 +23,10 @@ import pgnfs.store.RowList;
 import pgnfs.store.Space;
 import pgnfs.store.VolumePolicy;
 
-/** Creates, lists and deletes volumes, whether or not a server is running. */
+/**
+ * Creates, lists and deletes volumes, whether or not a server is running. Each change is one
+ * transaction that is safe to repeat, and tells whether it changed anything.
+ */
 public final class Catalog {
   private static final VolumeName FIRST_VOLUME = new VolumeName("data");
   private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
@@ -39,42 +42,58 @@ public final class Catalog {
     this.clock = clock;
   }
 
-  public void create(VolumeName name, NewVolume volume) {
-    create(name, volume, VolumeChange.NONE);
+  public boolean create(VolumeName name, NewVolume volume) {
+    return create(name, volume, VolumeChange.NONE);
   }
 
   /**
-   * Creates a volume with its settings in one transaction, so that nobody finds it without them.
+   * Creates a volume with its settings, so that nobody finds it without them.
+   *
+   * @return false if the volume exists and is now as it was asked for
+   * @throws UserError ALREADY_EXISTS if it has another server or other settings, or if its root has
+   *     another owner or mode
    */
-  public void create(VolumeName name, NewVolume volume, VolumeChange settings) {
-    boolean isNew =
-        database.administer(
-            sql -> {
-              sql.connection().setAutoCommit(false); // The pool rolls back what is left open.
-              if (!insert(sql, name, volume)) {
-                return false;
-              }
-              long id = sql.one("SELECT volume_for(?, true)", row -> row.getLong(1), name.value());
-              settings.apply(sql, id, Nanos.of(clock.instant()));
-              sql.connection().commit();
-              return true;
-            });
-    if (!isNew) {
-      throw new UserError("A volume named " + name + " exists already.");
-    }
+  public boolean create(VolumeName name, NewVolume volume, VolumeChange settings) {
+    return database.administerAtomically(
+        sql -> {
+          boolean isNew = insert(sql, name, volume);
+          long id = sql.one("SELECT volume_for(?, true)", row -> row.getLong(1), name.value());
+          if (isNew) {
+            settings.apply(sql, id, Nanos.of(clock.instant()));
+          } else if (!volume.describesRootOf(sql, id)
+              || !settings
+                  .over(VolumeChange.defaults(volume.server()))
+                  .equals(VolumeChange.stored(sql, id))) {
+            throw taken(name);
+          }
+          return isNew;
+        });
+  }
+
+  public static UserError taken(VolumeName name) {
+    return new UserError(
+        UserError.Code.ALREADY_EXISTS, "A volume named " + name + " exists already.");
+  }
+
+  public Optional<VolumeSummary> find(VolumeName name) {
+    return summaries("name = ?", name.value()).stream().findFirst();
   }
 
   /** Returns the volumes of all servers, ordered by name. */
   public List<VolumeSummary> list() {
+    return summaries("name IS NOT NULL");
+  }
+
+  private List<VolumeSummary> summaries(String condition, Object... values) {
     return database.administer(
         sql ->
             sql.list(
                 """
                 SELECT name, server, used_bytes, used_files, created, stored, held, %s
                   FROM all_volumes() LEFT JOIN upkeep ON volume_id = id AND task = 'sweep', log_end(id) tip
-                 WHERE name IS NOT NULL
+                 WHERE %s
                  ORDER BY name"""
-                    .formatted(VolumePolicy.COLUMNS),
+                    .formatted(VolumePolicy.COLUMNS, condition),
                 row ->
                     new VolumeSummary(
                         new VolumeName(row.getString(1)),
@@ -83,7 +102,8 @@ public final class Catalog {
                         row.getLong(4),
                         Nanos.toInstant(row.getLong(5)),
                         VolumePolicy.read(row),
-                        new Space(row.getLong(6), row.getLong(7)))));
+                        new Space(row.getLong(6), row.getLong(7))),
+                values));
   }
 
   /**
@@ -105,14 +125,13 @@ public final class Catalog {
 
   /**
    * Deletes a volume in one step, after which nothing commits to it. Maintenance frees its rows.
+   *
+   * @return false if there was none
    */
-  public void delete(VolumeName name) {
+  public boolean delete(VolumeName name) {
     long now = Nanos.of(clock.instant());
-    if (!database.administer(
-        sql ->
-            sql.one("SELECT delete_volume(?, ?)", row -> row.getBoolean(1), name.value(), now))) {
-      throw new UserError("There is no volume named " + name + ".");
-    }
+    return database.administer(
+        sql -> sql.one("SELECT delete_volume(?, ?)", row -> row.getBoolean(1), name.value(), now));
   }
 
   /** Returns the volumes that a server owns, ordered by name. Fails as a client's call does. */
@@ -163,10 +182,8 @@ public final class Catalog {
     byte[] newKey = new byte[HANDLE_KEY_BYTES];
     random.nextBytes(newKey);
     Bytes handleKey =
-        database.administer(
+        database.administerAtomically(
             sql -> {
-              // The pool rolls back what a failure leaves open.
-              sql.connection().setAutoCommit(false);
               String install =
                   "INSERT INTO installation (handle_key) VALUES (?) ON CONFLICT DO NOTHING";
               if (sql.execute(install, (Object) newKey) == 1) {
@@ -179,7 +196,6 @@ public final class Catalog {
                     "The role {} had privileges on pgnfs's private tables, which are now revoked.",
                     role);
               }
-              sql.connection().commit();
               return Bytes.wrap(key);
             });
     pinGrants();

@@ -7,31 +7,39 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Nanos;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.Sql;
+import pgnfs.db.SqlState;
 import pgnfs.fs.VolumeName;
 import pgnfs.store.VolumePolicy;
 
 /**
- * A person's commands on a volume's snapshots, settings and grants. Each returns once NFS shows it.
+ * Changes one volume's snapshots, schedules, settings and grants, whether or not a server is
+ * running. Each change is one transaction that is safe to repeat. It returns once NFS shows it, and
+ * tells whether it changed anything. Every call fails with NOT_FOUND if there is no such volume.
  */
 public final class VolumeAdmin {
   private static final DateTimeFormatter BACKUP_TIME =
       DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'").withZone(ZoneOffset.UTC);
-  private static final String LOCK_TIMEOUT = "55P03";
   private static final Duration RESTORE_PAUSE = Duration.ofSeconds(1);
 
   /** A snapshot as it is listed, with the volume's usage at the time. */
   public record Summary(String name, Instant taken, long usedBytes, long usedFiles) {}
 
   /** A rule that takes a snapshot in each period, and keeps it for a while. */
-  public record Schedule(Duration every, Duration keep) {}
+  public record Schedule(Duration every, Duration keep) {
+    public Schedule {
+      VolumeChange.requireInRange(keep);
+      if (every.isNegative() || every.isZero() || keep.compareTo(every) < 0) {
+        throw new UserError(
+            "A schedule needs a period, and must keep its snapshots at least that long.");
+      }
+    }
+  }
 
   private final Database database;
   private final VolumeName volume;
@@ -43,12 +51,37 @@ public final class VolumeAdmin {
     this.clock = clock;
   }
 
-  public void create(String name) {
-    change("SELECT take_snapshot(?, ?, NULL, ?)", name, now());
+  /** Takes a snapshot, unless one has that name. */
+  public boolean create(String name) {
+    // Looking first lets a repeated call succeed when it was the last snapshot that had room.
+    return change(
+        (sql, id) ->
+            sql.first(
+                        "SELECT true FROM snapshot WHERE volume_id = ? AND name = ? AND holder IS NULL",
+                        row -> true,
+                        id,
+                        name)
+                    .isEmpty()
+                && runUnless(
+                    SqlState.DUPLICATE_OBJECT,
+                    sql,
+                    "SELECT take_snapshot(?, ?, NULL, ?)",
+                    id,
+                    name,
+                    now()));
   }
 
-  public void delete(String name) {
-    change("SELECT delete_snapshot(?, ?, ?)", name, now());
+  /** Deletes a snapshot, if one has that name. */
+  public boolean delete(String name) {
+    return change(
+        (sql, id) ->
+            runUnless(
+                SqlState.UNDEFINED_OBJECT,
+                sql,
+                "SELECT delete_snapshot(?, ?, ?)",
+                id,
+                name,
+                now()));
   }
 
   public String restore(String name) {
@@ -56,7 +89,8 @@ public final class VolumeAdmin {
   }
 
   /**
-   * Returns the volume to a snapshot, and gives the name of the one that holds what was replaced.
+   * Returns the volume to a snapshot, and gives the name of the one that holds what was replaced. A
+   * repeated call restores again, so that what was written in between is kept too.
    *
    * @param onWaiting told once if it must wait for SQL transactions
    */
@@ -64,11 +98,12 @@ public final class VolumeAdmin {
     for (boolean told = false; ; told = true) {
       String backup = "before-restore-" + BACKUP_TIME.format(clock.instant());
       try {
-        change("SELECT restore_snapshot(?, ?, ?, ?)", name, backup, now());
+        change(
+            (sql, id) ->
+                sql.execute("SELECT restore_snapshot(?, ?, ?, ?)", id, name, backup, now()));
         return backup;
       } catch (UserError e) {
-        if (!(e.getCause() instanceof SQLException cause
-            && LOCK_TIMEOUT.equals(cause.getSQLState()))) {
+        if (e.code() != UserError.Code.BUSY) {
           throw e;
         }
       }
@@ -97,15 +132,31 @@ public final class VolumeAdmin {
   /**
    * Adds a schedule, or replaces the one with the same period.
    *
-   * @throws UserError if the volume would come to have too many snapshots
+   * @throws UserError EXHAUSTED if the volume would come to have too many snapshots
    */
-  public void schedule(Schedule schedule) {
-    change("SELECT set_schedule(?, ?, ?)", schedule.every().toNanos(), schedule.keep().toNanos());
+  public boolean schedule(Schedule schedule) {
+    boolean isNew = !schedules().contains(schedule);
+    return change(
+        (sql, id) -> {
+          if (isNew) {
+            sql.execute(
+                "SELECT set_schedule(?, ?, ?)",
+                id,
+                schedule.every().toNanos(),
+                schedule.keep().toNanos());
+          }
+          return isNew;
+        });
   }
 
-  /** Ends a schedule, and tells whether there was one. Its snapshots stay. */
+  /** Ends the schedule that has a period, if there is one. Its snapshots stay. */
   public boolean unschedule(Duration every) {
-    return change("DELETE FROM schedule WHERE volume_id = ? AND every = ?", every.toNanos()) > 0;
+    VolumeChange.requireInRange(every);
+    return change(
+        (sql, id) ->
+            sql.execute(
+                    "DELETE FROM schedule WHERE volume_id = ? AND every = ?", id, every.toNanos())
+                > 0);
   }
 
   public List<Schedule> schedules() {
@@ -136,34 +187,39 @@ public final class VolumeAdmin {
     set(new VolumeChange(VolumePolicy.Change.NONE, null, null, server));
   }
 
-  /** Changes any number of settings in one transaction. */
-  public void set(VolumeChange change) {
-    database.administer(
-        sql -> {
-          sql.connection().setAutoCommit(false); // The pool rolls back what a failure leaves open.
-          change.apply(sql, id(sql, true), now());
-          sql.connection().commit();
-          sql.connection().setAutoCommit(true);
-          return awaitServer(sql);
+  /** Changes any number of settings together. A move to another server copies no contents. */
+  public boolean set(VolumeChange change) {
+    return change(
+        (sql, id) -> {
+          VolumeChange old = VolumeChange.stored(sql, id);
+          if (change.over(old).equals(old)) {
+            return false;
+          }
+          sql.connection().setAutoCommit(false); // After a failure, the pool rolls back.
+          change.apply(sql, id, now());
+          sql.connection().setAutoCommit(true); // This commits.
+          return true;
         });
   }
 
-  /** Lets a database role, and its members, read the volume through SQL, or also write to it. */
-  public void grant(String role, boolean mayWrite) {
-    change("SELECT grant_volume(?, ?, ?)", role, mayWrite);
+  /**
+   * Lets a database role, and its members, read the volume through SQL, or also write to it.
+   *
+   * @throws UserError NOT_FOUND if there is no such role
+   */
+  public boolean grant(String role, boolean mayWrite) {
+    return change(
+        (sql, id) ->
+            sql.one("SELECT grant_volume(?, ?, ?)", row -> row.getBoolean(1), id, role, mayWrite));
   }
 
-  /**
-   * Takes away the right to write, or with the right to read both. Tells whether the role had it.
-   */
+  /** Takes away a role's right to write, or all its rights. */
   public boolean revoke(String role, boolean writeOnly) {
-    String where = " WHERE volume_id = ? AND role = ?";
-    return change(
-            writeOnly
-                ? "UPDATE volume_grant SET may_write = false" + where + " AND may_write"
-                : "DELETE FROM volume_grant" + where,
-            role)
-        > 0;
+    String statement =
+        writeOnly
+            ? "UPDATE volume_grant SET may_write = false WHERE volume_id = ? AND role = ? AND may_write"
+            : "DELETE FROM volume_grant WHERE volume_id = ? AND role = ?";
+    return change((sql, id) -> sql.execute(statement, id, role) > 0);
   }
 
   private long now() {
@@ -174,19 +230,31 @@ public final class VolumeAdmin {
     return sql.one("SELECT volume_for(?, ?)", row -> row.getLong(1), volume.value(), writes);
   }
 
-  private int awaitServer(Sql sql) throws SQLException {
-    return sql.execute("SELECT pgnfs.sync(?)", volume.value());
-  }
-
-  /** Runs a statement whose first parameter is the volume's id. */
-  private int change(String statement, @Nullable Object... values) {
+  /** Waits for the server even if nothing changed, as an earlier call may have died before that. */
+  private <T> T change(Step<T> step) {
     return database.administer(
         sql -> {
-          @Nullable Object[] all =
-              Stream.concat(Stream.of(id(sql, true)), Arrays.stream(values)).toArray();
-          int count = sql.execute(statement, all);
-          awaitServer(sql);
-          return count;
+          T result = step.run(sql, id(sql, true));
+          sql.execute("SELECT pgnfs.sync(?)", volume.value());
+          return result;
         });
+  }
+
+  /** Runs a statement, and returns false if it fails in the way that shows it was not needed. */
+  private static boolean runUnless(SqlState needless, Sql sql, String statement, Object... values)
+      throws SQLException {
+    try {
+      sql.execute(statement, values);
+      return true;
+    } catch (SQLException e) {
+      if (SqlState.of(e) != needless) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private interface Step<T> {
+    T run(Sql sql, long volume) throws SQLException;
   }
 }

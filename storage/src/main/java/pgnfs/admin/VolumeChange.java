@@ -2,7 +2,9 @@ package pgnfs.admin;
 
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.UserError;
 import pgnfs.db.Sql;
 import pgnfs.store.VolumePolicy;
 
@@ -21,6 +23,64 @@ public record VolumeChange(
     @Nullable String server) {
   public static final VolumeChange NONE =
       new VolumeChange(VolumePolicy.Change.NONE, null, null, null);
+
+  /** The longest time that can be added to a date in 64 bits of nanoseconds, with some margin. */
+  public static final Duration LONGEST = Duration.ofDays(36_500);
+
+  public VolumeChange {
+    requireInRange(history);
+    requireInRange(feed);
+    if (Stream.of(policy.maxBytes(), policy.maxFiles())
+        .anyMatch(limit -> limit != null && limit < 0)) {
+      throw new UserError("A quota cannot be negative.");
+    }
+  }
+
+  static void requireInRange(@Nullable Duration time) {
+    if (time != null && (time.isNegative() || time.compareTo(LONGEST) > 0)) {
+      throw new UserError("A time must be between zero and 100 years.");
+    }
+  }
+
+  /** Returns every setting of a new volume. */
+  static VolumeChange defaults(String server) {
+    return all(VolumePolicy.DEFAULT, 0, 0, server);
+  }
+
+  /** Returns every setting that a volume has now. */
+  static VolumeChange stored(Sql sql, long volume) throws SQLException {
+    return sql.first(
+            "SELECT history, feed, server, " + VolumePolicy.COLUMNS + " FROM volume WHERE id = ?",
+            row -> all(VolumePolicy.read(row), row.getLong(1), row.getLong(2), row.getString(3)),
+            volume)
+        .orElseThrow(() -> new UserError(UserError.Code.NOT_FOUND, "The volume has been deleted."));
+  }
+
+  private static VolumeChange all(VolumePolicy policy, long history, long feed, String server) {
+    return new VolumeChange(
+        new VolumePolicy.Change(
+            policy.maxBytes(), policy.maxFiles(), policy.compression(), policy.dedup()),
+        Duration.ofNanos(history),
+        Duration.ofNanos(feed),
+        server);
+  }
+
+  /** Returns the settings that result from making this change to the given ones. */
+  VolumeChange over(VolumeChange old) {
+    return new VolumeChange(
+        new VolumePolicy.Change(
+            or(policy.maxBytes(), old.policy.maxBytes()),
+            or(policy.maxFiles(), old.policy.maxFiles()),
+            or(policy.compression(), old.policy.compression()),
+            or(policy.dedup(), old.policy.dedup())),
+        or(history, old.history),
+        or(feed, old.feed),
+        or(server, old.server));
+  }
+
+  private static <T> @Nullable T or(@Nullable T value, @Nullable T fallback) {
+    return value != null ? value : fallback;
+  }
 
   /** Makes the changes in the caller's transaction. */
   void apply(Sql sql, long volume, long now) throws SQLException {

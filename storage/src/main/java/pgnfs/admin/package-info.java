@@ -1,4 +1,7 @@
-/** Creates, changes and deletes volumes, snapshots, schedules and grants. Uses store. */
+/**
+ * Administers volumes, snapshots, schedules and grants by calls that are atomic and safe to repeat.
+ * They fail with a {@link pgnfs.base.UserError}, whose code says why. Uses store.
+ */
 @NullMarked
 package pgnfs.admin;
 

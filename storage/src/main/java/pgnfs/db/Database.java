@@ -250,6 +250,17 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** Like {@link #administer}, in one transaction. */
+  public <T> T administerAtomically(Sql.Work<T> work) {
+    return administer(
+        sql -> {
+          sql.connection().setAutoCommit(false); // After a failure, the pool rolls back.
+          T result = work.run(sql);
+          sql.connection().commit();
+          return result;
+        });
+  }
+
   public UserError explain(SQLException failure) {
     return SqlState.explain(address, failure);
   }
@@ -281,7 +292,8 @@ public final class Database implements AutoCloseable {
         borrowed.remove(connection);
       }
     } catch (NullPointerException e) {
-      // The pool trips over a connection that is handed back while it closes.
+      // HikariCP fails so if it closes while a connection is borrowed or handed back. A shutdown
+      // cannot wait for all work to end first, because a call may be stuck on a silent database.
       if (pool.isClosed()) {
         throw new SQLException("the pool has closed", "08003", e);
       }

@@ -1,7 +1,6 @@
 package pgnfs.admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -49,14 +48,6 @@ class CatalogTest {
     assertThat(catalog.list())
         .extracting(each -> each.name() + " " + each.usedBytes() + " " + each.usedFiles())
         .containsExactly("archive 4 2", "data 0 1");
-  }
-
-  @Test
-  void takenAndUnknownNamesAreRefused() {
-    assertThatThrownBy(() -> catalog.create(DATA, NewVolume.openToAll("default")))
-        .hasMessage("A volume named data exists already.");
-    assertThatThrownBy(() -> catalog.delete(new VolumeName("nothing")))
-        .hasMessage("There is no volume named nothing.");
   }
 
   @Test

@@ -184,8 +184,6 @@ class SnapshotTest extends SqlFixture {
   void mistakesGetOneSentence() {
     admin.create("taken");
 
-    assertThatThrownBy(() -> admin.create("taken"))
-        .hasMessage("A snapshot named taken exists already.");
     assertThatThrownBy(() -> admin.restore("none")).hasMessage("There is no snapshot named none.");
     assertThatThrownBy(() -> admin.create("a/b")).hasMessageStartingWith("A snapshot's name has");
     assertThat(admin.list()).hasSize(1);
