@@ -1,6 +1,5 @@
 package pgnfs.cli;
 
-import com.google.common.primitives.Ints;
 import pgnfs.db.Citus;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
@@ -49,11 +48,7 @@ final class DistributeCommand implements Runnable {
   static final class Shards implements ITypeConverter<Integer> {
     @Override
     public Integer convert(String text) {
-      Integer count = Ints.tryParse(text);
-      if (count == null || count < 1 || count > Citus.MAX_SHARDS) {
-        throw Values.expected("a number from 1 to " + Citus.MAX_SHARDS, text);
-      }
-      return count;
+      return Values.number(text, 1, Citus.MAX_SHARDS);
     }
   }
 }

@@ -1,16 +1,12 @@
 package pgnfs.cli;
 
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.export.Exports;
+import pgnfs.watch.Watched;
 import picocli.CommandLine.Option;
 
 /** The flags that say which clients are let in. */
@@ -42,7 +38,8 @@ final class ExportOptions {
     }
     List<Exports.Source> sources = new ArrayList<>();
     if (file != null) {
-      sources.add(new Exports.Source(file.toString(), read(file)));
+      sources.add(
+          new Exports.Source(file.toString(), Watched.read("exports file", file).toString()));
     }
     lines.forEach(line -> sources.add(source(line)));
     return Exports.parse(sources);
@@ -57,16 +54,5 @@ final class ExportOptions {
               .formatted(origin));
     }
     return new Exports.Source(origin, line);
-  }
-
-  private static String read(Path file) {
-    try {
-      return new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
-    } catch (NoSuchFileException e) {
-      throw new UserError("The exports file " + file + " does not exist.");
-    } catch (IOException e) {
-      String reason = e instanceof AccessDeniedException ? "no permission" : e.getMessage();
-      throw new UserError("Cannot read the exports file " + file + " (" + reason + ").");
-    }
   }
 }

@@ -14,14 +14,12 @@ final class LogOptions {
   @Option(
       names = "--log-format",
       paramLabel = "FORMAT",
-      converter = Format.class,
       description = "text, or json for one object a line (default: text).")
   private LogFormat format = LogFormat.TEXT;
 
   @Option(
       names = "--log-level",
       paramLabel = "LEVEL",
-      converter = Least.class,
       description = "error, warn, info or debug (default: warn).")
   private Level level = Level.WARN;
 
@@ -55,18 +53,6 @@ final class LogOptions {
       }
       return Periods.parse(text)
           .orElseThrow(() -> Values.expected("a time such as 200ms or 2s, or off", text));
-    }
-  }
-
-  static final class Format extends Values.Choice<LogFormat> {
-    Format() {
-      super(LogFormat.values());
-    }
-  }
-
-  static final class Least extends Values.Choice<Level> {
-    Least() {
-      super(new Level[] {Level.ERROR, Level.WARN, Level.INFO, Level.DEBUG});
     }
   }
 }

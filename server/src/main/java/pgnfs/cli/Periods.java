@@ -6,15 +6,12 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import pgnfs.admin.VolumeChange;
 import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.TypeConversionException;
 
 /** Reads and writes lengths of time, such as 15m or 7d. */
 final class Periods {
   private static final Pattern PERIOD = Pattern.compile("(\\d{1,9}) ?([smhdw])");
-
-  /** Keeps any sum of a period and a date within 64 bits of nanoseconds. */
-  private static final Duration LONGEST = Duration.ofDays(36_500);
 
   private static final String UNITS = "wdhms";
   private static final List<Long> SECONDS = List.of(604_800L, 86_400L, 3_600L, 60L, 1L);
@@ -27,7 +24,8 @@ final class Periods {
       return Optional.empty();
     }
     long seconds = Long.parseLong(period.group(1)) * SECONDS.get(UNITS.indexOf(period.group(2)));
-    return Optional.of(Duration.ofSeconds(seconds)).filter(time -> time.compareTo(LONGEST) <= 0);
+    return Optional.of(Duration.ofSeconds(seconds))
+        .filter(time -> time.compareTo(VolumeChange.LONGEST) <= 0);
   }
 
   /** Uses the largest unit, up to a day, that leaves a whole number. */
@@ -47,10 +45,7 @@ final class Periods {
         return Duration.ZERO;
       }
       return parse(text)
-          .orElseThrow(
-              () ->
-                  new TypeConversionException(
-                      "expected a time such as 15m, 24h or 7d, or off, not '" + text + "'"));
+          .orElseThrow(() -> Values.expected("a time such as 15m, 24h or 7d, or off", text));
     }
   }
 }

@@ -3,12 +3,16 @@ package pgnfs.cli;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.slf4j.event.Level;
 import pgnfs.base.UserError;
 import pgnfs.export.ExportsException;
 import pgnfs.fs.VolumeName;
+import pgnfs.model.Compression;
+import pgnfs.observe.log.LogFormat;
 import pgnfs.observe.log.Logs;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.TreePath;
+import pgnfs.write.Durability;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -83,6 +87,13 @@ public final class PgnfsCommand {
         .setExpandAtFiles(false)
         .setDefaultValueProvider(new Variables(System.getenv()))
         .registerConverter(VolumeName.class, Values::volumeName)
+        .registerConverter(Compression.class, Values.choice(Compression.values()))
+        .registerConverter(Durability.class, Values.choice(Durability.values()))
+        .registerConverter(UrlCommand.Part.class, Values.choice(UrlCommand.Part.values()))
+        .registerConverter(LogFormat.class, Values.choice(LogFormat.values()))
+        .registerConverter(
+            Level.class,
+            Values.choice(new Level[] {Level.ERROR, Level.WARN, Level.INFO, Level.DEBUG}))
         .registerConverter(Place.class, RawArguments::place)
         .registerConverter(TreePath.class, RawArguments::treePath)
         .setParameterExceptionHandler(PgnfsCommand::misused)

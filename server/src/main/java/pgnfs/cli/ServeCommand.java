@@ -85,7 +85,6 @@ final class ServeCommand implements Runnable {
   @Option(
       names = "--durability",
       paramLabel = "MODE",
-      converter = Values.DurabilityName.class,
       description =
           "strict answers a change once it is on disk; relaxed may lose the last moments of changes that no client synced (default: strict).")
   private Durability durability = Durability.STRICT;

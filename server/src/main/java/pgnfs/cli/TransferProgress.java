@@ -1,6 +1,5 @@
 package pgnfs.cli;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,6 +8,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import pgnfs.base.Daemons;
 import pgnfs.base.Sizes;
 import pgnfs.base.UserError;
 import pgnfs.transfer.Report;
@@ -21,8 +21,7 @@ final class TransferProgress implements AutoCloseable {
   private final boolean onTerminal = isTerminal(2);
   private final Report report = new Report(this::problem);
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(
-          new ThreadFactoryBuilder().setDaemon(true).build());
+      Executors.newSingleThreadScheduledExecutor(Daemons.named("progress"));
   private final long started = System.nanoTime();
 
   private final Future<?> drawing =

@@ -16,18 +16,11 @@ final class UrlCommand implements Runnable {
     PASSWORD
   }
 
-  static final class PartName extends Values.Choice<Part> {
-    PartName() {
-      super(Part.values());
-    }
-  }
-
   @Mixin private final DatabaseOptions databaseOptions = new DatabaseOptions();
 
   @Option(
       names = "--only",
       paramLabel = "address|password",
-      converter = PartName.class,
       description =
           "Print the URL without its password, or the password alone. Other users can see a command line, but not PGPASSWORD.")
   private @Nullable Part only;

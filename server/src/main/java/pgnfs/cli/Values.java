@@ -13,7 +13,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import pgnfs.base.Sizes;
 import pgnfs.fs.VolumeName;
-import pgnfs.write.Durability;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -35,7 +34,7 @@ final class Values {
     return new TypeConversionException("expected " + what + ", not '" + text + "'");
   }
 
-  private static int number(String text, int least, int most) {
+  static int number(String text, int least, int most) {
     Integer number = Ints.tryParse(text);
     if (number == null || number < least || number > most) {
       throw expected("a number from " + least + " to " + most, text);
@@ -111,31 +110,20 @@ final class Values {
     }
   }
 
-  /** One of an enum's constants, by its name in any case. */
-  abstract static class Choice<E extends Enum<E>> implements ITypeConverter<E> {
-    private final Map<String, E> choices = new LinkedHashMap<>();
-
-    Choice(E[] constants) {
-      for (E constant : constants) {
-        choices.put(constant.name().toLowerCase(Locale.ROOT), constant);
-      }
+  /** Returns a reader of one of some constants, by its name in any case. */
+  static <E extends Enum<E>> ITypeConverter<E> choice(E[] constants) {
+    Map<String, E> choices = new LinkedHashMap<>();
+    for (E constant : constants) {
+      choices.put(constant.name().toLowerCase(Locale.ROOT), constant);
     }
-
-    @Override
-    public E convert(String text) {
+    return text -> {
       E choice = choices.get(text.strip().toLowerCase(Locale.ROOT));
       if (choice == null) {
         throw expected(
             String.join(", ", choices.keySet()).replaceFirst(", (\\w+)$", " or $1"), text);
       }
       return choice;
-    }
-  }
-
-  static final class DurabilityName extends Choice<Durability> {
-    DurabilityName() {
-      super(Durability.values());
-    }
+    };
   }
 
   static final class EngineName implements ITypeConverter<String> {

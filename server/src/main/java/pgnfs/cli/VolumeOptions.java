@@ -27,7 +27,6 @@ final class VolumeOptions {
   @Option(
       names = "--compression",
       paramLabel = "off|auto|zstd",
-      converter = CompressionName.class,
       description =
           "auto is PostgreSQL's lz4, if it has that; zstd is smaller, but SQL cannot read it (at first: auto).")
   private @Nullable Compression compression;
@@ -71,12 +70,6 @@ final class VolumeOptions {
         throw Values.expected("a whole number such as 100000, or off", text);
       }
       return Long.valueOf(digits);
-    }
-  }
-
-  static final class CompressionName extends Values.Choice<Compression> {
-    CompressionName() {
-      super(Compression.values());
     }
   }
 

@@ -95,7 +95,7 @@ public final class Kerberos implements AutoCloseable {
   }
 
   private static GSSCredential serviceOf(Path keytab) {
-    Bytes contents = Watched.read(keytab);
+    Bytes contents = Watched.read("file", keytab);
     if (contents.length() <= 2 || contents.get(0) != KEYTAB_MARK) {
       throw new UserError(
           "The file " + keytab + " is no keytab with a key in it: make one with kadmin's ktadd.");

@@ -58,15 +58,17 @@ public final class Watched<T> implements Supplier<T>, AutoCloseable {
     poller.scheduleWithFixedDelay(this::poll, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
   }
 
-  /** Returns a file's contents, or throws a {@link UserError} that says why not. */
-  public static Bytes read(Path file) {
+  /**
+   * Returns a file's contents, or throws a {@link UserError} that names its kind and says why not.
+   */
+  public static Bytes read(String kind, Path file) {
     try {
       return Bytes.wrap(Files.readAllBytes(file));
     } catch (NoSuchFileException e) {
-      throw new UserError("The file " + file + " does not exist.");
+      throw new UserError("The " + kind + " " + file + " does not exist.");
     } catch (IOException e) {
       String reason = e instanceof AccessDeniedException ? "no permission" : e.getMessage();
-      throw new UserError("Cannot read the file " + file + " (" + reason + ").");
+      throw new UserError("Cannot read the " + kind + " " + file + " (" + reason + ").");
     }
   }
 
@@ -106,6 +108,6 @@ public final class Watched<T> implements Supplier<T>, AutoCloseable {
   }
 
   private static List<Bytes> readAll(List<Path> files) {
-    return files.stream().map(Watched::read).toList();
+    return files.stream().map(file -> read("file", file)).toList();
   }
 }

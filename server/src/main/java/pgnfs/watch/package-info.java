@@ -1,6 +1,5 @@
 /**
- * Follows files of settings as they change, and names stray characters in them. Uses log and
- * thread.
+ * Follows files of settings as they change, and names stray characters in them. Uses base and log.
  */
 @NullMarked
 package pgnfs.watch;

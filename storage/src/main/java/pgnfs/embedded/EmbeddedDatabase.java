@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Daemons;
 import pgnfs.base.FreeSpace;
 import pgnfs.base.UserError;
 import pgnfs.db.url.ConnectionFailures;
@@ -164,9 +165,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
   /** Starts the server again, on the same port, whenever it dies before {@link #close}. */
   public synchronized void supervise() {
     supervising = true;
-    var watcher = new Thread(this::watch, "embedded-database");
-    watcher.setDaemon(true);
-    watcher.start();
+    Daemons.start("embedded-database", this::watch);
   }
 
   /**
