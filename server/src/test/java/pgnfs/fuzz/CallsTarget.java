@@ -29,7 +29,7 @@ import pgnfs.db.url.DatabaseAddress;
 import pgnfs.engine.StorageSettings;
 import pgnfs.export.Exports;
 import pgnfs.fs.VolumeName;
-import pgnfs.store.VolumePolicy;
+import pgnfs.testing.Changes;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.wire.ClientOps;
 import pgnfs.wire.Fattr;
@@ -91,7 +91,7 @@ public final class CallsTarget {
               InstantSource.system());
       ActiveStorage storage = ActiveStorage.await(database, settings, holder -> {});
       new VolumeAdmin(database, new VolumeName("data"), InstantSource.system())
-          .setPolicy(new VolumePolicy.Change(64L << 20, 10_000L, null, null));
+          .set(Changes.policy(64L << 20, 10_000L, null, null));
       service =
           NfsService.start(
               storage,

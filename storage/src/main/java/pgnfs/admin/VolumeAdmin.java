@@ -8,14 +8,12 @@ import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import pgnfs.base.Nanos;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.Sql;
 import pgnfs.db.SqlState;
 import pgnfs.fs.VolumeName;
-import pgnfs.store.VolumePolicy;
 
 /**
  * Changes one volume's snapshots, schedules, settings and grants, whether or not a server is
@@ -168,23 +166,6 @@ public final class VolumeAdmin {
                     new Schedule(
                         Duration.ofNanos(row.getLong(1)), Duration.ofNanos(row.getLong(2))),
                 id(sql, false)));
-  }
-
-  /**
-   * Sets how long every commit stays readable, and how long the feed keeps a change. Null leaves
-   * one as it is, and zero switches it off.
-   */
-  public void retain(@Nullable Duration history, @Nullable Duration feed) {
-    set(new VolumeChange(VolumePolicy.Change.NONE, history, feed, null));
-  }
-
-  public void setPolicy(VolumePolicy.Change change) {
-    set(new VolumeChange(change, null, null, null));
-  }
-
-  /** Gives the volume to another server. No contents are copied, and handles stay valid. */
-  public void moveTo(String server) {
-    set(new VolumeChange(VolumePolicy.Change.NONE, null, null, server));
   }
 
   /** Changes any number of settings together. A move to another server copies no contents. */

@@ -15,8 +15,8 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.VolumeName;
 import pgnfs.model.Compression;
 import pgnfs.store.Space;
-import pgnfs.store.VolumePolicy;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 
 /** Compression and deduplication. */
@@ -107,7 +107,7 @@ class EncodingTest extends SpaceFixture {
     dedup();
     put("file", NOISE);
     var other = new AsRoot(storage.createVolume("other"));
-    storage.admin("other").setPolicy(new VolumePolicy.Change(null, null, null, true));
+    storage.admin("other").set(Changes.policy(null, null, null, true));
     other.write(other.create("file"), 0, NOISE.slice(0, MIB), Stability.STABLE);
 
     assertThat(storage.catalog().measure(new VolumeName("other"))).contains(new Space(MIB, 0));

@@ -14,14 +14,14 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Usage;
-import pgnfs.store.VolumePolicy;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
 class QuotaTest extends SpaceFixture {
   private void limit(long bytes, long files) {
-    admin.setPolicy(new VolumePolicy.Change(bytes, files, null, null));
+    admin.set(Changes.policy(bytes, files, null, null));
   }
 
   private static void assertFull(Runnable call) {

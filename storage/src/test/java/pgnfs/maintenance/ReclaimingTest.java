@@ -16,6 +16,7 @@ import pgnfs.fs.Stability;
 import pgnfs.store.Pin;
 import pgnfs.store.Space;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.TestDatabase;
 
@@ -60,7 +61,7 @@ class ReclaimingTest extends SpaceFixture {
 
   @Test
   void historyExpiresAsTheWindowMovesAndALongerWindowDoesNotBringItBack() {
-    admin.retain(Duration.ofHours(1), null);
+    admin.set(Changes.retention(Duration.ofHours(1), null));
     reclaim(); // Ages count from the first look at the clock.
     InodeId file = put("file", OLD);
     String early = "@" + clock.tick();
@@ -73,11 +74,11 @@ class ReclaimingTest extends SpaceFixture {
 
     clock.advance(Duration.ofMinutes(50));
     assertThat(reclaim().freedBytes()).isEqualTo(300_000);
-    admin.retain(Duration.ofDays(1), null);
+    admin.set(Changes.retention(Duration.ofDays(1), null));
     assertThat(stored(inSnapshot(late, "file"))).isEqualTo(NEW);
     AsRoot.assertRefused(FsError.NOT_FOUND, () -> inSnapshot(early, "file"));
 
-    admin.retain(Duration.ZERO, null);
+    admin.set(Changes.retention(Duration.ZERO, null));
     assertThat(reclaim().freedBytes()).isEqualTo(300_000);
     assertThat(historyRows()).isZero();
   }
@@ -96,7 +97,7 @@ class ReclaimingTest extends SpaceFixture {
 
   @Test
   void readerOfAnExpiredPointGetsAnErrorAndNotHoles() {
-    admin.retain(Duration.ofHours(1), null);
+    admin.set(Changes.retention(Duration.ofHours(1), null));
     reclaim(); // Ages count from the first look at the clock.
     put("file", OLD);
     InodeId past = inSnapshot("@" + clock.tick(), "file");

@@ -17,8 +17,8 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.VolumeName;
 import pgnfs.model.Compression;
 import pgnfs.store.Space;
-import pgnfs.store.VolumePolicy;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.ManualClock;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
@@ -106,10 +106,10 @@ abstract class SpaceFixture {
   }
 
   void compress(Compression compression) {
-    admin.setPolicy(new VolumePolicy.Change(null, null, compression, null));
+    admin.set(Changes.policy(null, null, compression, null));
   }
 
   void dedup() {
-    admin.setPolicy(new VolumePolicy.Change(null, null, null, true));
+    admin.set(Changes.policy(null, null, null, true));
   }
 }

@@ -20,6 +20,7 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.View;
 import pgnfs.store.HistoryTables;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 
 /** The server tends the volume in the background too, which changes no outcome. */
@@ -33,7 +34,7 @@ class WrongClockTest extends SpaceFixture {
 
   @BeforeEach
   void keepADay() {
-    admin.retain(DAY, DAY);
+    admin.set(Changes.retention(DAY, DAY));
     history.followClock(true);
   }
 
@@ -117,7 +118,7 @@ class WrongClockTest extends SpaceFixture {
 
   @Test
   void logThatHasAFutureTimeRecoversThoughNothingOnTheVolumeExpires() {
-    admin.retain(Duration.ZERO, Duration.ZERO);
+    admin.set(Changes.retention(Duration.ZERO, Duration.ZERO));
     clock.setError(Duration.ofDays(400));
     admin.create("wrong");
     clock.setError(Duration.ZERO);
@@ -133,7 +134,7 @@ class WrongClockTest extends SpaceFixture {
 
   @Test
   void serverMovesTheWindowOfAVolumeThatHasNoFeedAndNoSchedule() {
-    admin.retain(DAY, Duration.ZERO);
+    admin.set(Changes.retention(DAY, Duration.ZERO));
 
     // The first day might be noted by a look at the clock that began while the feed was on.
     for (int day = 0; day < 2; day++) {

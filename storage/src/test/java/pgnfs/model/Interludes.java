@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Random;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.maintenance.Cleanup;
-import pgnfs.store.VolumePolicy;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
@@ -37,7 +37,7 @@ final class Interludes implements AutoCloseable {
     transactions = new SqlTransactions(judge, sql, dice, tally);
     pasts = new Pasts(judge, sql, dice);
     if (hasWindow) {
-      admin.retain(Pasts.WINDOW, null);
+      admin.set(Changes.retention(Pasts.WINDOW, null));
     }
   }
 
@@ -55,9 +55,8 @@ final class Interludes implements AutoCloseable {
     } else if (draw < 9) {
       restore();
     } else if (draw < 11) {
-      admin.setPolicy(
-          new VolumePolicy.Change(
-              null, null, dice.oneOf(List.of(Compression.values())), dice.percent(40)));
+      admin.set(
+          Changes.policy(null, null, dice.oneOf(List.of(Compression.values())), dice.percent(40)));
       pasts.noteInstant();
     } else {
       transactions.run();
@@ -69,7 +68,7 @@ final class Interludes implements AutoCloseable {
   void finish() {
     maintain();
     pasts.verifyAndDeleteAll();
-    admin.retain(Duration.ZERO, null);
+    admin.set(Changes.retention(Duration.ZERO, null));
     judge.storage().cleanup().reclaim();
     assertThat(judge.storage().problems("data")).isEmpty();
     assertThat(

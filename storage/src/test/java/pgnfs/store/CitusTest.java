@@ -23,6 +23,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.VolumeName;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;
@@ -83,10 +84,10 @@ class CitusTest extends SqlFixture {
 
     for (String full : new String[] {"data", other}) {
       sql.run(writes);
-      storage.admin(full).setPolicy(new VolumePolicy.Change(1L, null, null, null));
+      storage.admin(full).set(Changes.policy(1L, null, null, null));
       assertThat(sql.failureOf("COMMIT")).isEqualTo("53100");
       assertThat(sql.number(count)).isZero();
-      storage.admin(full).setPolicy(new VolumePolicy.Change(0L, null, null, null));
+      storage.admin(full).set(Changes.policy(0L, null, null, null));
     }
     sql.run(writes + "; COMMIT");
     assertThat(sql.number(count)).isEqualTo(3);
@@ -133,7 +134,7 @@ class CitusTest extends SqlFixture {
 
   @Test
   void instantIsReadInTheCallersTimeZone() {
-    admin.retain(Duration.ofHours(1), null);
+    admin.set(Changes.retention(Duration.ofHours(1), null));
     put("file", "text");
     sql.run("SET TIME ZONE 'Asia/Tokyo'");
 
@@ -143,7 +144,7 @@ class CitusTest extends SqlFixture {
 
   @Test
   void listenerOnTheCoordinatorHearsOfTheServersCommit() throws SQLException {
-    admin.retain(null, Duration.ofDays(1));
+    admin.set(Changes.retention(null, Duration.ofDays(1)));
     try (Connection listener = storage.database().address().connect()) {
       new Sql(listener).execute("LISTEN pgnfs_changes");
 

@@ -14,6 +14,7 @@ import pgnfs.fs.Caller;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Stability;
+import pgnfs.testing.Changes;
 
 /** Runs the examples of docs/sql.md, in their order. */
 class ManualExamplesTest extends SqlFixture {
@@ -28,7 +29,7 @@ class ManualExamplesTest extends SqlFixture {
             .map(each -> each.group(1))
             .toList();
     assertThat(examples).hasSize(5);
-    admin.retain(null, Duration.ofDays(1));
+    admin.set(Changes.retention(null, Duration.ofDays(1)));
 
     sql.run(examples.get(0));
     assertThat(rowsOf(examples.get(1))).isEqualTo("(33,/logs/web.log,32)");

@@ -7,6 +7,7 @@ import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
+import pgnfs.testing.Changes;
 import pgnfs.testing.TestCluster;
 
 /**
@@ -17,7 +18,7 @@ class NotifyLockTest extends SqlFixture {
   @Test
   void neitherChangesNorMergesReachTheirCommitWithALockTimeout() {
     TestCluster.skipOnCitus("a worker's commit does not notify");
-    admin.retain(null, Duration.ofHours(1));
+    admin.set(Changes.retention(null, Duration.ofHours(1)));
     sql.run(
         """
         CREATE TABLE public.timeouts (origin "char", timeout text);

@@ -16,6 +16,7 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Stability;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
@@ -127,7 +128,7 @@ class OpenTransactionTest extends SqlFixture {
 
   @Test
   void feedFollowsADirectoryThatMovedBeforeTheCommit() {
-    admin.retain(null, Duration.ofDays(1));
+    admin.set(Changes.retention(null, Duration.ofDays(1)));
     call("make_directory", "'a'");
     call("make_directory", "'ab'");
     other.run(
@@ -141,7 +142,7 @@ class OpenTransactionTest extends SqlFixture {
 
   @Test
   void timeOfAChangeInTheFeedShowsItsCommit() {
-    admin.retain(Duration.ofDays(1), Duration.ofDays(1));
+    admin.set(Changes.retention(Duration.ofDays(1), Duration.ofDays(1)));
     put("file", "text");
 
     assertThat(

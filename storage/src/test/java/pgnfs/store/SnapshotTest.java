@@ -16,6 +16,7 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 
 class SnapshotTest extends SqlFixture {
@@ -102,7 +103,7 @@ class SnapshotTest extends SqlFixture {
   @Test
   void everyCommitInTheWindowCanBeRead() {
     Instant before = Instant.now();
-    admin.retain(Duration.ofHours(1), null);
+    admin.set(Changes.retention(Duration.ofHours(1), null));
     InodeId file = put("file", "one");
     Instant between = Instant.now();
     root.write(file, 0, Bytes.utf8("two"), Stability.STABLE);
@@ -172,7 +173,7 @@ class SnapshotTest extends SqlFixture {
     sql.run("ALTER TABLE pgnfs_store.snapshot ADD CHECK (schedule <> 1e9)");
     admin.schedule(new VolumeAdmin.Schedule(Duration.ofSeconds(1), Duration.ofHours(1)));
     admin.schedule(new VolumeAdmin.Schedule(Duration.ofHours(1), Duration.ofHours(1)));
-    admin.retain(null, Duration.ofMillis(1));
+    admin.set(Changes.retention(null, Duration.ofMillis(1)));
     put("file", "one");
 
     Eventually.await("the other has taken one", () -> !admin.list().isEmpty());

@@ -18,6 +18,7 @@ import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
@@ -121,7 +122,7 @@ class SqlReadingTest extends SqlFixture {
   @Test
   void feedTellsOfBothSidesInCommitOrder() {
     assertState("55000", () -> sql.run("SELECT pgnfs.changes('data')"));
-    admin.retain(null, Duration.ofDays(1));
+    admin.set(Changes.retention(null, Duration.ofDays(1)));
     try (var slow = new Tables(storage.database())) {
       slow.run("BEGIN; SELECT pgnfs.write_file('data', 'd/slow', 'x')");
       put("part", "text");
@@ -142,7 +143,7 @@ class SqlReadingTest extends SqlFixture {
 
   @Test
   void cursorExpiresWithItsChanges() {
-    admin.retain(null, Duration.ofMillis(1));
+    admin.set(Changes.retention(null, Duration.ofMillis(1)));
     put("file", "text");
 
     Eventually.await(

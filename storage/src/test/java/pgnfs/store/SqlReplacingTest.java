@@ -17,6 +17,7 @@ import pgnfs.fs.Usage;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 import pgnfs.testing.Acls;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 
 /** {@code pgnfs.write_file} replaces a file as a rename over it would. */
@@ -96,7 +97,7 @@ class SqlReplacingTest extends SqlFixture {
 
   @Test
   void feedShowsOneWrite() {
-    admin.retain(null, Duration.ofHours(1));
+    admin.set(Changes.retention(null, Duration.ofHours(1)));
 
     call("write_file", "'file', 'new'");
 
@@ -108,7 +109,7 @@ class SqlReplacingTest extends SqlFixture {
 
   @Test
   void withNoServerReplacedFilesDoNotUseUpTheQuota() {
-    admin.setPolicy(new VolumePolicy.Change(20L, 3L, null, null));
+    admin.set(Changes.policy(20L, 3L, null, null));
     storage.active().close();
 
     for (int i = 0; i < 5; i++) {

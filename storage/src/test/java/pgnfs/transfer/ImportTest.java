@@ -22,6 +22,7 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
@@ -47,7 +48,7 @@ class ImportTest extends TransferFixture {
 
   @Test
   void snapshotsKeepWhatAnImportReplacesAndRestoreIt() throws IOException {
-    storage.admin("data").retain(Duration.ofDays(1), null);
+    storage.admin("data").set(Changes.retention(Duration.ofDays(1), null));
     sh(
         """
         mkdir -p a/d b/d; echo 1 >a/d/f; ln a/d/f a/g; echo 22 >b/d/f; ln -s d b/g; echo 3 >b/h
@@ -69,7 +70,7 @@ class ImportTest extends TransferFixture {
 
   @Test
   void feedTellsOfEachFile() throws IOException {
-    storage.admin("data").retain(null, Duration.ofDays(1));
+    storage.admin("data").set(Changes.retention(null, Duration.ofDays(1)));
     sh("mkdir -p in/d; echo 1 >in/d/f; ln in/d/f in/d/g; tar --sort=name -cf in.tar -C in d");
     importFrom("in.tar");
     assertThat(

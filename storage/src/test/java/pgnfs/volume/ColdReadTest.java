@@ -16,8 +16,8 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.WouldBlock;
 import pgnfs.model.BlobPart;
 import pgnfs.model.Compression;
-import pgnfs.store.VolumePolicy;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
@@ -38,7 +38,7 @@ class ColdReadTest {
 
   @BeforeEach
   void fill() {
-    storage.admin("data").setPolicy(new VolumePolicy.Change(null, null, Compression.OFF, null));
+    storage.admin("data").set(Changes.policy(null, null, Compression.OFF, null));
     for (int at = 0; at < CONTENTS.length(); at += MIB) {
       root.write(
           file, at, CONTENTS.slice(at, Math.min(MIB, CONTENTS.length() - at)), Stability.STABLE);

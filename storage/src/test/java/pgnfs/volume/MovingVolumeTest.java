@@ -23,6 +23,7 @@ import pgnfs.maintenance.MaintenanceSettings;
 import pgnfs.posix.Writes;
 import pgnfs.store.VolumeLog;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
@@ -129,7 +130,7 @@ class MovingVolumeTest {
   }
 
   private String moveTo(String server) {
-    storage.admin("data").moveTo(server);
+    storage.admin("data").set(Changes.server(server));
     return server;
   }
 

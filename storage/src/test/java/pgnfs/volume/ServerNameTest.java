@@ -18,6 +18,7 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.VolumeName;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
@@ -93,7 +94,7 @@ class ServerNameTest {
     try (var other = ActiveStorage.await(database, settings, holder -> {});
         var tables = new Tables(storage.database())) {
       String blobs = tables.text("SELECT string_agg(concat(id, ctid), '') FROM blob");
-      storage.admin("data").moveTo("other");
+      storage.admin("data").set(Changes.server("other"));
       assertThat(tables.text("SELECT string_agg(concat(id, ctid), '') FROM blob")).isEqualTo(blobs);
       var after = new AsRoot(other.volumes().find(before.fs().id()).orElseThrow());
       assertThat(after.read(file, 0)).isEqualTo(Bytes.utf8("old"));
@@ -102,14 +103,14 @@ class ServerNameTest {
       AsRoot.assertRefused(FsError.STALE, () -> before.create("late"));
       kept.create("file");
 
-      storage.admin("data").moveTo("default");
+      storage.admin("data").set(Changes.server("default"));
       assertThat(new AsRoot(storage.data()).read(file, 0)).isEqualTo(Bytes.utf8("new"));
     }
   }
 
   @Test
   void volumeIsNotMovedToAServerThatNeverRan() {
-    assertThatThrownBy(() -> storage.admin("data").moveTo("typo"))
+    assertThatThrownBy(() -> storage.admin("data").set(Changes.server("typo")))
         .hasMessageStartingWith("No server named typo has run");
     new AsRoot(storage.data()).create("file");
   }

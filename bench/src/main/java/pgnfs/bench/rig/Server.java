@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.NewVolume;
 import pgnfs.admin.VolumeAdmin;
+import pgnfs.admin.VolumeChange;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
@@ -87,7 +88,10 @@ public final class Server implements AutoCloseable {
   }
 
   public void compress(Endpoint volume, Compression compression) {
-    admin(volume).setPolicy(new VolumePolicy.Change(null, null, compression, null));
+    admin(volume)
+        .set(
+            new VolumeChange(
+                new VolumePolicy.Change(null, null, compression, null), null, null, null));
   }
 
   public VolumeAdmin admin(Endpoint volume) {

@@ -25,7 +25,7 @@ import pgnfs.fs.Caller;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 import pgnfs.model.Compression;
-import pgnfs.store.VolumePolicy;
+import pgnfs.testing.Changes;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestDatabase;
 import pgnfs.testing.TestStorage;
@@ -183,7 +183,7 @@ class ReleasedSchemasTest {
       tables.run("SELECT pgnfs.sync('data')");
     }
     storage.createVolume("packed");
-    storage.admin("packed").setPolicy(new VolumePolicy.Change(null, null, Compression.ZSTD, true));
+    storage.admin("packed").set(Changes.policy(null, null, Compression.ZSTD, true));
     client.write(client.create(client.mount("/packed"), "text"), 0, TEXT, FILE_SYNC);
   }
 
