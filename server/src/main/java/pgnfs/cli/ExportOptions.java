@@ -1,5 +1,6 @@
 package pgnfs.cli;
 
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +40,11 @@ final class ExportOptions {
     List<Exports.Source> sources = new ArrayList<>();
     if (file != null) {
       sources.add(
-          new Exports.Source(file.toString(), Watched.read("exports file", file).toString()));
+          new Exports.Source(
+              file.toString(),
+              StandardCharsets.UTF_8
+                  .decode(Watched.read("exports file", file).asBuffer())
+                  .toString()));
     }
     lines.forEach(line -> sources.add(source(line)));
     return Exports.parse(sources);
