@@ -9,8 +9,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
 import pgnfs.portmap.RemotePortmapper;
-import pgnfs.rpc.Callee;
 import pgnfs.rpc.RpcCall;
+import pgnfs.rpc.RpcClient;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -51,7 +51,7 @@ final class Callbacks implements AutoCloseable {
     Runnable call =
         () -> {
           try {
-            Callee manager = find(host, request.local());
+            RpcClient manager = find(host, request.local());
             if (!delivery.begin()) {
               return;
             }
@@ -60,7 +60,7 @@ final class Callbacks implements AutoCloseable {
             } else {
               answer.accept(manager.call(NlmProgram.GRANTED, arguments, Callbacks::isAccepted));
             }
-          } catch (Callee.Unanswered e) {
+          } catch (RpcClient.Unanswered e) {
             LOG.debug("{} did not answer a grant.", host, e);
           } catch (IOException e) {
             LOG.debug("{} cannot be told of a grant.", host, e);
@@ -98,7 +98,7 @@ final class Callbacks implements AutoCloseable {
     return results.readInt() == Status.GRANTED.code();
   }
 
-  private Callee find(InetAddress host, InetAddress local) throws IOException {
+  private RpcClient find(InetAddress host, InetAddress local) throws IOException {
     return portmapper.find(host, local, NlmProgram.NUMBER, NlmProgram.VERSION);
   }
 

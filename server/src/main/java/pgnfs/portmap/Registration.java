@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.rpc.Callee;
+import pgnfs.rpc.RpcClient;
 import pgnfs.xdr.XdrReader;
 
 /**
@@ -22,11 +22,11 @@ import pgnfs.xdr.XdrReader;
 public final class Registration implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Registration.class);
 
-  private final Callee rpcbind;
+  private final RpcClient rpcbind;
   private final List<Mapping> made = new ArrayList<>();
 
   private Registration(Path socket) {
-    rpcbind = new Callee(UnixDomainSocketAddress.of(socket), null, PortmapProgram.NUMBER, 3);
+    rpcbind = new RpcClient(UnixDomainSocketAddress.of(socket), null, PortmapProgram.NUMBER, 3);
   }
 
   /**

@@ -5,7 +5,7 @@ import java.net.ConnectException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import pgnfs.rpc.Callee;
+import pgnfs.rpc.RpcClient;
 
 /** Finds programs on other machines, whose portmappers listen on the given port. */
 public record RemotePortmapper(int port) {
@@ -15,11 +15,12 @@ public record RemotePortmapper(int port) {
    *
    * @param source the address to call from
    */
-  public Callee find(InetAddress host, InetAddress source, int program, int version)
+  public RpcClient find(InetAddress host, InetAddress source, int program, int version)
       throws IOException {
     boolean ipv6 = host instanceof Inet6Address;
     var portmapper =
-        new Callee(new InetSocketAddress(host, port), source, PortmapProgram.NUMBER, ipv6 ? 3 : 2);
+        new RpcClient(
+            new InetSocketAddress(host, port), source, PortmapProgram.NUMBER, ipv6 ? 3 : 2);
     int found;
     try {
       found =
@@ -37,13 +38,13 @@ public record RemotePortmapper(int port) {
                           .writeInt(Transport.TCP.protocol())
                           .writeInt(0),
                   in -> in.readAtMost(0xffff));
-    } catch (Callee.Unanswered e) {
+    } catch (RpcClient.Unanswered e) {
       // To the caller it is certain that the program got no call.
       throw new IOException("its portmapper does not answer", e);
     }
     if (found == 0) {
       throw new ConnectException("it does not serve program " + program + " on TCP");
     }
-    return new Callee(new InetSocketAddress(host, found), source, program, version);
+    return new RpcClient(new InetSocketAddress(host, found), source, program, version);
   }
 }

@@ -10,4 +10,5 @@ import pgnfs.xdr.XdrReader;
  * @param arguments freed of any protection
  * @param task what answers it in the RPC layer, or null if its program does
  */
-record Authenticated(Credential credential, XdrReader arguments, Seal seal, @Nullable Task task) {}
+record Authenticated(
+    Credential credential, XdrReader arguments, ReplyProtection seal, @Nullable Task task) {}

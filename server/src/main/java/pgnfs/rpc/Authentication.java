@@ -34,9 +34,9 @@ final class Authentication {
     }
     if (header.flavor() == AUTH_TLS && header.procedure() == 0 && connection.mayStartTls()) {
       requireNoVerifier(header);
-      return new Authenticated(new Credential.None(), body, Seal.STARTTLS, Task.NOTHING);
+      return new Authenticated(new Credential.None(), body, ReplyProtection.STARTTLS, Task.NOTHING);
     }
-    return new Authenticated(unsigned(header), body, Seal.NONE, null);
+    return new Authenticated(unsigned(header), body, ReplyProtection.NONE, null);
   }
 
   /** Reads a credential of one of the flavors that prove nothing, and refuses any other. */

@@ -40,7 +40,7 @@ final class ClientConnection implements RpcConnection {
   private volatile Consumer<Bytes> replyReceiver = reply -> {};
   private volatile boolean awaitsInput;
   private volatile Origin origin;
-  private volatile @Nullable Tunnel tunnel;
+  private volatile @Nullable TlsSession tunnel;
 
   /** Null once the connection cannot change to TLS. Only the I/O thread uses it. */
   private @Nullable TlsOffer tls;
@@ -131,7 +131,7 @@ final class ClientConnection implements RpcConnection {
           unsent.decrementAndGet();
           done.run();
         };
-    Tunnel encrypted = tunnel;
+    TlsSession encrypted = tunnel;
     if (encrypted == null) {
       outbox.send(record.toBuffers(), sent);
       return;
@@ -180,17 +180,17 @@ final class ClientConnection implements RpcConnection {
 
   /** From now on, all that is sent and received is TLS. */
   void startTls() {
-    tunnel = new Tunnel(requireNonNull(tls).newEngine(), outbox);
+    tunnel = new TlsSession(requireNonNull(tls).newEngine(), outbox);
   }
 
   boolean isHalfwayInTls() {
-    Tunnel encrypted = tunnel;
+    TlsSession encrypted = tunnel;
     return encrypted != null && encrypted.isHalfway();
   }
 
   /** Returns the input as RPC sees it, which without TLS is as it came. */
   ByteBuffer decrypt(ByteBuffer input) throws SSLException {
-    Tunnel encrypted = tunnel;
+    TlsSession encrypted = tunnel;
     if (encrypted == null) {
       return input;
     }

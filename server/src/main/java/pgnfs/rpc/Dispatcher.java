@@ -80,7 +80,7 @@ final class Dispatcher {
       ClientConnection connection, RecordAssembler.Received record, int xid, XdrReader in)
       throws ProtocolException {
     RpcCall call = null;
-    Seal seal = Seal.NONE;
+    ReplyProtection seal = ReplyProtection.NONE;
     Task task;
     DuplicateRequestCache.Key key = null;
     try {
@@ -98,7 +98,7 @@ final class Dispatcher {
       key = task.mode() == Task.Mode.ONCE ? DuplicateRequestCache.Key.of(call, arguments) : null;
     } catch (RuntimeException e) {
       task = Task.failing(e);
-      seal = seal.equals(Seal.STARTTLS) ? Seal.NONE : seal;
+      seal = seal.equals(ReplyProtection.STARTTLS) ? ReplyProtection.NONE : seal;
     }
     if (call != null && (call.procedure() != 0 || task.mode() != Task.Mode.QUICK)) {
       connection.ruleOutTls();

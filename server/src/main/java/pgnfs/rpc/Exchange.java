@@ -21,7 +21,7 @@ final class Exchange {
   private final int callClaim;
   private final @Nullable RpcCall call;
   private final Task task;
-  private final Seal seal;
+  private final ReplyProtection seal;
   private final DuplicateRequestCache.@Nullable Key key;
   private final CallObserver observer;
   private final long arrival;
@@ -38,7 +38,7 @@ final class Exchange {
       int xid,
       @Nullable RpcCall call,
       Task task,
-      Seal seal,
+      ReplyProtection seal,
       DuplicateRequestCache.@Nullable Key key,
       CallObserver observer) {
     this.connection = connection;
@@ -62,7 +62,7 @@ final class Exchange {
   }
 
   boolean startsTls() {
-    return seal.equals(Seal.STARTTLS);
+    return seal.equals(ReplyProtection.STARTTLS);
   }
 
   DuplicateRequestCache.@Nullable Key key() {

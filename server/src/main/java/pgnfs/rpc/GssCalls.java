@@ -82,8 +82,8 @@ final class GssCalls {
     var credential =
         new Credential.Gss(context.principal(), flavor, context.user(), context.names());
     Bytes sequence = word(sent.sequence());
-    Seal seal =
-        Seal.of(
+    ReplyProtection seal =
+        ReplyProtection.of(
             Credential.RPCSEC_GSS,
             () -> context.sign(sequence),
             (results, out) -> wrap(flavor, context, sequence, results, out));
@@ -155,7 +155,7 @@ final class GssCalls {
     private final Bytes token;
     private final InetAddress client;
     private final boolean isFirst;
-    private Seal seal = Seal.NONE;
+    private ReplyProtection seal = ReplyProtection.NONE;
 
     Creation(Bytes token, InetAddress client, boolean isFirst) {
       this.token = token;
@@ -179,7 +179,7 @@ final class GssCalls {
         out.writeOpaque(contexts.add(accepted.context(), token.length())).writeLong(0);
         out.writeInt(SequenceWindow.SIZE).writeOpaque(accepted.answer());
         seal =
-            Seal.of(
+            ReplyProtection.of(
                 Credential.RPCSEC_GSS,
                 () -> accepted.context().sign(word(SequenceWindow.SIZE)),
                 (results, reply) -> reply.writeFixed(results));

@@ -34,7 +34,7 @@ import pgnfs.xdr.XdrWriter;
  * @param address a TCP port or a Unix socket
  * @param source the address to call from, if this machine has it
  */
-public record Callee(
+public record RpcClient(
     SocketAddress address, @Nullable InetAddress source, int program, int version) {
   private static final Duration CONNECT_PATIENCE = Duration.ofSeconds(3);
   private static final Duration REPLY_PATIENCE = Duration.ofSeconds(10);
@@ -86,7 +86,7 @@ public record Callee(
       try {
         channel.bind(new InetSocketAddress(source, 0));
       } catch (BindException e) {
-        LoggerFactory.getLogger(Callee.class).debug("{} belongs to another machine.", source, e);
+        LoggerFactory.getLogger(RpcClient.class).debug("{} belongs to another machine.", source, e);
       }
     }
     CompletableFuture<?> alarm = closeAfter(CONNECT_PATIENCE, channel);

@@ -18,7 +18,7 @@ import pgnfs.tls.KeyLimit;
  * TLS on one connection. The I/O thread decrypts, and any thread encrypts. Records must reach the
  * socket in the order of their encryption, so both steps happen under this object's monitor.
  */
-final class Tunnel {
+final class TlsSession {
   /** Holds the largest record of TLS, encrypted or not. */
   private static final int RECORD_BYTES = 18 << 10;
 
@@ -41,7 +41,7 @@ final class Tunnel {
   private ByteBuffer partial = ByteBuffer.allocate(0);
   private Origin.Channel channel = Origin.Channel.NONE;
 
-  Tunnel(SSLEngine engine, Outbox outbox) {
+  TlsSession(SSLEngine engine, Outbox outbox) {
     this.engine = engine;
     this.outbox = outbox;
   }

@@ -11,11 +11,11 @@ import pgnfs.xdr.XdrWriter;
  * Gives a reply the verifier and the protection that its call's flavor asks for. Until it is sent,
  * a reply has neither, so one that is kept for a retransmission can be sealed anew.
  */
-interface Seal {
-  Seal NONE = reply -> reply;
+interface ReplyProtection {
+  ReplyProtection NONE = reply -> reply;
 
   /** Agrees to a client's wish for TLS (RFC 9289 4.1). */
-  Seal STARTTLS =
+  ReplyProtection STARTTLS =
       of(
           Credential.AUTH_NONE,
           () -> Bytes.utf8("STARTTLS"),
@@ -29,7 +29,8 @@ interface Seal {
    *
    * @param protect writes the results of a call that succeeded
    */
-  static Seal of(int flavor, Supplier<Bytes> verifier, BiConsumer<Bytes, XdrWriter> protect) {
+  static ReplyProtection of(
+      int flavor, Supplier<Bytes> verifier, BiConsumer<Bytes, XdrWriter> protect) {
     return reply -> {
       var in = new XdrReader(reply.toBytes());
       in.readInt(); // The record mark.
