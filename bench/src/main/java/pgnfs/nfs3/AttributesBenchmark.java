@@ -2,10 +2,13 @@ package pgnfs.nfs3;
 
 import static com.google.common.base.Verify.verify;
 
+import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Setup;
+import pgnfs.access.Target;
 import pgnfs.bench.micro.OnDatabase;
 import pgnfs.export.Grant;
+import pgnfs.export.Verdict;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
@@ -20,7 +23,9 @@ public class AttributesBenchmark extends OnDatabase {
   @Setup
   public void prepare() throws InterruptedException {
     FileSystem volume = open(Durability.STRICT, AMPLE).volume();
-    target = new Target(volume, volume.root(), new Grant(Caller.ROOT, false));
+    target =
+        new Target(
+            volume, volume.root(), new Verdict(null, new Grant(Caller.ROOT, false), List.of()));
     file = target.attributes();
     verify(encode().position() == Results.POST_OP_BYTES, "the attributes have a wrong length");
   }

@@ -8,7 +8,7 @@ import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
 import pgnfs.fs.VolumeName;
 
-/** Applies the export rules. Every protocol asks it on every call, so new rules hold at once. */
+/** Applies the export rules in force to a call, and reports each refusal. */
 public final class Gatekeeper {
   /** Hears of each refusal, perhaps on an I/O thread. */
   public interface Refusals {
@@ -35,42 +35,27 @@ public final class Gatekeeper {
 
   /** Refuses a call that may not use a volume of that name, whether or not one exists. */
   public Optional<Grant> admit(Origin origin, Credential credential, VolumeName volume) {
-    return judge(origin, credential, volume)
-        .filter(verdict -> admits(verdict, origin, volume))
-        .map(Verdict::grant);
-  }
-
-  /** Like {@link #admit}, for a lock on NFSv3, which clients send with no Kerberos and no TLS. */
-  public Optional<Grant> admitLock(Origin origin, Credential credential, VolumeName volume) {
-    return exports
-        .get()
-        .find(origin.address(), volume)
-        .map(Rule::options)
-        .filter(Options::insecureLocks)
-        .filter(options -> options.admitsPort(origin, credential.flavor()))
-        .map(options -> options.grantInsecureLock(credential))
-        .or(() -> admit(origin, credential, volume));
+    Optional<Verdict> verdict = judge(origin, credential, volume);
+    verdict.map(Verdict::lack).ifPresent(lack -> noteRefusal(origin, volume, lack));
+    return verdict.filter(found -> found.lack() == null).map(Verdict::grant);
   }
 
   /**
    * Refuses only a client that has no rule for the volume. Whatever else a call lacks may be a step
-   * in a negotiation, so it counts as a refusal only in {@link #admits}.
+   * in a negotiation, so the caller decides whether that is {@linkplain #noteRefusal a refusal}.
    */
   public Optional<Verdict> judge(Origin origin, Credential credential, VolumeName volume) {
-    Optional<Rule> found = exports.get().find(origin.address(), volume);
-    if (found.isEmpty()) {
-      refusals.refused(origin.address(), volume, Lack.RULE);
-    }
-    return found.map(rule -> rule.options().judge(origin, credential));
+    return find(origin, volume).map(options -> options.judge(origin, credential));
   }
 
-  /** Refuses a call that lacks anything. */
-  public boolean admits(Verdict verdict, Origin origin, VolumeName volume) {
-    Lack lack = verdict.lack();
-    if (lack != null) {
-      refusals.refused(origin.address(), volume, lack);
-    }
-    return lack == null;
+  /** Like {@link #judge}, for a lock on NFSv3, which clients send with no Kerberos and no TLS. */
+  public Optional<Verdict> judgeLock(Origin origin, Credential credential, VolumeName volume) {
+    return find(origin, volume).map(options -> options.judgeLock(origin, credential));
+  }
+
+  /** Counts and logs a call that is refused for what it lacks. */
+  public void noteRefusal(Origin origin, VolumeName volume, Lack lack) {
+    refusals.refused(origin.address(), volume, lack);
   }
 
   /** Refuses a client that no rule admits, to whichever volume. */
@@ -97,5 +82,13 @@ public final class Gatekeeper {
   /** Returns the address, network or "*" by which the client may use the volume. Refuses nobody. */
   public Optional<String> admittedAs(InetAddress client, VolumeName volume) {
     return exports.get().find(client, volume).map(rule -> rule.clients().toString());
+  }
+
+  private Optional<Options> find(Origin origin, VolumeName volume) {
+    Optional<Rule> found = exports.get().find(origin.address(), volume);
+    if (found.isEmpty()) {
+      noteRefusal(origin, volume, Lack.RULE);
+    }
+    return found.map(Rule::options);
   }
 }

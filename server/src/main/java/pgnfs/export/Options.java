@@ -91,9 +91,12 @@ record Options(
   /**
    * A lock's flavor tells nothing of its mount's, so it has the rights of the one that may write.
    */
-  Grant grantInsecureLock(Credential credential) {
-    return grant(
-        credential, Collections.min(flavors.values(), Comparator.comparing(Rights::readOnly)));
+  Verdict judgeLock(Origin origin, Credential credential) {
+    if (!insecureLocks || !admitsPort(origin, credential.flavor())) {
+      return judge(origin, credential);
+    }
+    Rights rights = Collections.min(flavors.values(), Comparator.comparing(Rights::readOnly));
+    return new Verdict(null, grant(credential, rights), flavors.keySet().asList());
   }
 
   private Grant grant(Credential credential, Rights rights) {

@@ -6,11 +6,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import pgnfs.access.ExportDenied;
+import pgnfs.access.Resolver;
+import pgnfs.access.Resolver.Purpose;
+import pgnfs.access.Target;
+import pgnfs.access.identity.Flavor;
 import pgnfs.base.Bytes;
-import pgnfs.export.Gatekeeper;
-import pgnfs.export.Lack;
-import pgnfs.export.Verdict;
-import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Found;
@@ -18,10 +19,6 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
-import pgnfs.fs.VolumeName;
-import pgnfs.fs.Volumes;
-import pgnfs.handle.FileHandle;
-import pgnfs.handle.Handles;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
@@ -40,15 +37,11 @@ public final class MountProgram implements RpcProgram {
 
   private static final int OK = 0;
 
-  private final Volumes volumes;
-  private final Handles handles;
-  private final Gatekeeper gatekeeper;
+  private final Resolver resolver;
   private final MountList mounts = new MountList();
 
-  public MountProgram(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
-    this.volumes = volumes;
-    this.handles = handles;
-    this.gatekeeper = gatekeeper;
+  public MountProgram(Resolver resolver) {
+    this.resolver = resolver;
   }
 
   @Override
@@ -88,43 +81,29 @@ public final class MountProgram implements RpcProgram {
   private void mount(RpcCall call, Bytes path, XdrWriter out) {
     try {
       List<Bytes> names = split(path);
-      if (names.isEmpty() || !VolumeName.isValid(names.get(0).toString())) {
-        throw new FsException(FsError.NOT_FOUND);
-      }
-      var name = new VolumeName(names.get(0).toString());
-      // The rules come first, so that a refused client gets one answer for every name.
-      Verdict verdict =
-          gatekeeper
-              .judge(call.origin(), call.credential(), name)
-              .filter(found -> isNegotiable(found) || gatekeeper.admits(found, call.origin(), name))
-              .orElseThrow(() -> new FsException(FsError.ACCESS_DENIED));
-      FileSystem volume = volumes.find(name).orElseThrow(() -> new FsException(FsError.NOT_FOUND));
-      InodeId directory = walk(volume, verdict.grant().caller(), names.subList(1, names.size()));
-      mounts.add(new MountList.Entry(call.client(), name, path));
-      out.writeInt(OK).writeOpaque(handles.encode(new FileHandle(volume.id(), directory)));
-      out.writeInt(verdict.flavors().size());
-      verdict.flavors().forEach(flavor -> out.writeInt(flavor.number()));
+      Target root =
+          resolver.root(call, names.isEmpty() ? "" : names.get(0).toString(), Purpose.MOUNT);
+      InodeId directory = walk(root, names.subList(1, names.size()));
+      mounts.add(new MountList.Entry(call.client(), root.volume().name(), path));
+      out.writeInt(OK).writeOpaque(resolver.encode(root.volume(), directory));
+      List<Flavor> flavors = root.verdict().flavors();
+      out.writeInt(flavors.size());
+      flavors.forEach(flavor -> out.writeInt(flavor.number()));
+    } catch (ExportDenied e) {
+      out.writeInt(status(FsError.ACCESS_DENIED));
     } catch (FsException e) {
       out.writeInt(status(e.error()));
     }
   }
 
-  /**
-   * Clients mount with AUTH_SYS on plain TCP whatever they will use then (RFC 2623 2.7). Such a
-   * call is anonymous, and the handle that it gets is of no use to it.
-   */
-  private static boolean isNegotiable(Verdict verdict) {
-    return verdict.lack() == Lack.FLAVOR || verdict.lack() == Lack.CHANNEL;
-  }
-
   /** Walks as the caller, so that a mount reaches no directory that LOOKUP could not. */
-  private static InodeId walk(FileSystem volume, Caller caller, List<Bytes> names) {
-    InodeId directory = volume.root();
+  private static InodeId walk(Target root, List<Bytes> names) {
+    InodeId directory = root.inode();
     for (Bytes name : names) {
       Found found =
           name.equals(Name.DOT_DOT)
-              ? volume.parent(caller, directory)
-              : volume.lookup(caller, directory, new Name(name));
+              ? root.volume().parent(root.caller(), directory)
+              : root.volume().lookup(root.caller(), directory, new Name(name));
       if (found.file().type() != FileType.DIRECTORY) {
         throw new FsException(FsError.NOT_DIRECTORY);
       }
@@ -148,7 +127,7 @@ public final class MountProgram implements RpcProgram {
 
   private void dump(InetAddress client, XdrWriter out) {
     for (MountList.Entry entry : mounts.entries()) {
-      if (gatekeeper.admittedAs(client, entry.volume()).isPresent()) {
+      if (resolver.gatekeeper().admittedAs(client, entry.volume()).isPresent()) {
         out.writeBoolean(true).writeString(InetAddresses.toAddrString(entry.client()));
         out.writeOpaque(entry.path());
       }
@@ -158,8 +137,8 @@ public final class MountProgram implements RpcProgram {
 
   private void export(InetAddress client, XdrWriter out) {
     int end = out.position() + MAX_LIST_BYTES - MAX_EXPORT_BYTES - Integer.BYTES;
-    for (FileSystem volume : volumes.list()) {
-      Optional<String> group = gatekeeper.admittedAs(client, volume.name());
+    for (FileSystem volume : resolver.volumes().list()) {
+      Optional<String> group = resolver.gatekeeper().admittedAs(client, volume.name());
       if (group.isPresent() && out.position() <= end) {
         out.writeBoolean(true).writeString("/" + volume.name());
         out.writeBoolean(true).writeString(group.get()).writeBoolean(false);

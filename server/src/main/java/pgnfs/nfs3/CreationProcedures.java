@@ -1,6 +1,7 @@
 package pgnfs.nfs3;
 
 import java.util.Objects;
+import pgnfs.access.Target;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Created;
 import pgnfs.fs.Device;

@@ -1,6 +1,7 @@
 package pgnfs.nfs3;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Name;

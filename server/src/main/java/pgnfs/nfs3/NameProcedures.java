@@ -1,5 +1,6 @@
 package pgnfs.nfs3;
 
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Changed;
 import pgnfs.fs.Found;
@@ -42,7 +43,7 @@ final class NameProcedures {
     return (request, out) -> {
       Target from = request.openToChange(oldPlace.directory());
       Target to = request.openToChange(newPlace.directory());
-      from.requireSameVolume(to);
+      Refusal.check(from.isInVolumeOf(to), Status.XDEV);
       Name oldName = oldPlace.name(Status.PERM);
       Name newName = newPlace.name(Status.PERM);
       Renamed renamed =
@@ -58,7 +59,7 @@ final class NameProcedures {
     return (request, out) -> {
       Target file = request.open(handle);
       Target directory = request.openToChange(place.directory());
-      file.requireSameVolume(directory);
+      Refusal.check(file.isInVolumeOf(directory), Status.XDEV);
       Name name = place.name(Status.EXIST);
       Linked linked = file.volume().link(file.caller(), file.inode(), directory.inode(), name);
       Results.writePostOp(out, file, linked.file());

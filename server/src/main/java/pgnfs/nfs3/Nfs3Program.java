@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.export.Gatekeeper;
+import pgnfs.access.ExportDenied;
+import pgnfs.access.Resolver;
+import pgnfs.export.Lack;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Removal;
-import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.BadHandle;
-import pgnfs.handle.Handles;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
@@ -70,18 +70,11 @@ public final class Nfs3Program implements RpcProgram {
           row(QUICK, VolumeProcedures::pathconf, Detail.ATTRIBUTES),
           row(QUICK, ContentProcedures::commit, Detail.CHANGE));
 
-  private final Volumes volumes;
-  private final Volumes nonBlocking;
-  private final Handles handles;
-  private final Gatekeeper gatekeeper;
+  private final Resolver resolver;
   private final DenyModes denyModes;
 
-  public Nfs3Program(
-      Volumes volumes, Handles handles, Gatekeeper gatekeeper, ShareTable shares, Grace grace) {
-    this.volumes = volumes;
-    this.nonBlocking = volumes.nonBlocking();
-    this.handles = handles;
-    this.gatekeeper = gatekeeper;
+  public Nfs3Program(Resolver resolver, ShareTable shares, Grace grace) {
+    this.resolver = resolver;
     denyModes = new DenyModes(shares, grace);
   }
 
@@ -109,9 +102,7 @@ public final class Nfs3Program implements RpcProgram {
         procedure.mode(),
         action.maxResultBytes(),
         (out, mayBlock) -> {
-          var request =
-              new Request(
-                  call, mayBlock ? volumes : nonBlocking, handles, gatekeeper, denyModes, mayBlock);
+          var request = new Request(call, resolver, denyModes, mayBlock);
           int start = out.position();
           try {
             answer(procedure, action, request, out);
@@ -151,6 +142,11 @@ public final class Nfs3Program implements RpcProgram {
       return e.status();
     } catch (BadHandle e) {
       return Status.BADHANDLE;
+    } catch (ExportDenied e) {
+      if (e.lack() == Lack.CHANNEL || e.lack() == Lack.FLAVOR) {
+        throw RpcError.tooWeak();
+      }
+      return Status.ACCES;
     } catch (FsException e) {
       if (e.error() == FsError.IO) {
         LOG.error("A call failed in storage.", e);

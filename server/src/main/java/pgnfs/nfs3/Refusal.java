@@ -9,6 +9,12 @@ final class Refusal extends RuntimeException {
     this.status = status;
   }
 
+  static void check(boolean condition, Status otherwise) {
+    if (!condition) {
+      throw new Refusal(otherwise);
+    }
+  }
+
   Status status() {
     return status;
   }

@@ -2,10 +2,10 @@ package pgnfs.nfs3;
 
 import java.util.ArrayList;
 import java.util.List;
+import pgnfs.access.Resolver;
+import pgnfs.access.Resolver.Purpose;
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
-import pgnfs.export.Gatekeeper;
-import pgnfs.export.Lack;
-import pgnfs.export.Verdict;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
@@ -13,73 +13,45 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
-import pgnfs.fs.Volumes;
 import pgnfs.handle.FileHandle;
-import pgnfs.handle.Handles;
 import pgnfs.rpc.RpcCall;
-import pgnfs.rpc.RpcError;
 import pgnfs.state.Share;
 import pgnfs.xdr.XdrWriter;
 
-/** One run of a procedure. It is the only way from a handle to a file, and applies the rules. */
+/** One run of a procedure, with the files that it has resolved so far. */
 final class Request {
   private final RpcCall call;
-  private final Volumes volumes;
-  private final Handles handles;
-  private final Gatekeeper gatekeeper;
+  private final Resolver resolver;
   private final DenyModes denyModes;
   private final boolean mayBlock;
   private final List<Target> opened = new ArrayList<>(2);
 
-  Request(
-      RpcCall call,
-      Volumes volumes,
-      Handles handles,
-      Gatekeeper gatekeeper,
-      DenyModes denyModes,
-      boolean mayBlock) {
+  Request(RpcCall call, Resolver resolver, DenyModes denyModes, boolean mayBlock) {
     this.call = call;
-    this.volumes = volumes;
-    this.handles = handles;
-    this.gatekeeper = gatekeeper;
+    this.resolver = resolver.blocking(mayBlock);
     this.denyModes = denyModes;
     this.mayBlock = mayBlock;
   }
 
   Target open(Bytes handle) {
-    return open(handle, false);
+    return open(handle, Purpose.USE);
   }
 
-  /**
-   * Like {@link #open}, but gives a volume's root under any flavor. An automounter has no ticket,
-   * and asks about the root as it mounts (RFC 2623 2.3.2).
-   */
+  /** For what a client asks about a volume's root as it mounts. */
   Target openToMount(Bytes handle) {
-    return open(handle, true);
+    return open(handle, Purpose.PROBE);
   }
 
-  private Target open(Bytes handle, boolean mounts) {
-    FileHandle file = handles.decode(handle);
-    FileSystem volume = volumes.find(file.volume()).orElseThrow(() -> new Refusal(Status.STALE));
-    Verdict verdict =
-        gatekeeper
-            .judge(call.origin(), call.credential(), volume.name())
-            .orElseThrow(() -> new Refusal(Status.ACCES));
-    boolean isExcused =
-        mounts && verdict.lack() == Lack.FLAVOR && file.inode().equals(volume.root());
-    if (!isExcused && !gatekeeper.admits(verdict, call.origin(), volume.name())) {
-      throw verdict.lack() == Lack.PORT ? new Refusal(Status.ACCES) : RpcError.tooWeak();
-    }
-    var target = new Target(volume, file.inode(), verdict.grant());
+  private Target open(Bytes handle, Purpose purpose) {
+    Target target = resolver.resolve(call, handle, purpose);
     opened.add(target);
     return target;
   }
 
   Target openToChange(Bytes handle) {
     Target target = open(handle);
-    if (target.grant().readOnly()) {
-      throw new Refusal(Status.ROFS);
-    }
+    // Storage refuses a change to a snapshot, so that a rename across volumes gets XDEV first.
+    Refusal.check(!target.verdict().grant().readOnly(), Status.ROFS);
     return target;
   }
 
@@ -111,7 +83,7 @@ final class Request {
 
   /** Returns the handle of a file in the same volume as {@code neighbor}. */
   Bytes handle(Target neighbor, Attributes file) {
-    return handles.encode(new FileHandle(neighbor.volume().id(), file.id()));
+    return resolver.encode(neighbor.volume(), file.id());
   }
 
   /**

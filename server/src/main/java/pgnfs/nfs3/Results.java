@@ -1,6 +1,7 @@
 package pgnfs.nfs3;
 
 import java.time.Instant;
+import pgnfs.access.Target;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Changed;
 import pgnfs.xdr.FileTypes;

@@ -2,6 +2,7 @@ package pgnfs.nfs3;
 
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;

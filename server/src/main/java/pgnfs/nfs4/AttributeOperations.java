@@ -1,6 +1,7 @@
 package pgnfs.nfs4;
 
-import pgnfs.fs.Access;
+import pgnfs.access.AccessBits;
+import pgnfs.access.Target;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
@@ -14,29 +15,19 @@ import pgnfs.xdr.XdrWriter;
 
 /** The operations that read, compare and set a file's attributes. */
 final class AttributeOperations {
-  // The bits of ACCESS (RFC 8881 18.1, RFC 8276 8.5).
-  private static final int READ = 0x1;
-  private static final int LOOKUP = 0x2;
-  private static final int MODIFY = 0x4;
-  private static final int EXTEND = 0x8;
-  private static final int DELETE = 0x10;
-  private static final int EXECUTE = 0x20;
-  private static final int READ_AND_LIST_XATTRS = 0x40 | 0x100;
-  private static final int WRITE_XATTRS = 0x80;
-
   private AttributeOperations() {}
 
   static Action access(XdrReader in) {
     int asked = in.readInt();
     return (context, out) -> {
-      Node node = context.current();
-      boolean isDirectory = node.type() == FileType.DIRECTORY;
-      int meaningful = READ | MODIFY | EXTEND | (isDirectory ? LOOKUP | DELETE : EXECUTE);
-      if (context.minorVersion() >= 2) {
-        meaningful |= READ_AND_LIST_XATTRS | WRITE_XATTRS;
+      int known = context.minorVersion() >= 2 ? asked : asked & ~AccessBits.XATTRS;
+      if (context.current().isPseudoRoot()) {
+        out.writeInt(known & AccessBits.meaningfulFor(FileType.DIRECTORY))
+            .writeInt(known & AccessBits.OF_PSEUDO_ROOT);
+      } else {
+        AccessBits access = AccessBits.of(context.target(context.current()), known);
+        out.writeInt(access.supported()).writeInt(access.granted());
       }
-      int granted = node.isPseudoRoot() ? READ | LOOKUP : granted(context, node);
-      out.writeInt(asked & meaningful).writeInt(asked & meaningful & granted);
     };
   }
 
@@ -70,21 +61,6 @@ final class AttributeOperations {
       file.volume().setAttributes(file.caller(), file.inode(), update);
       sent.mask().write(out);
     };
-  }
-
-  private static int granted(Context context, Node node) {
-    Target file = context.target(node);
-    Access access = file.volume().access(file.caller(), file.inode());
-    int granted = access.read() ? READ : 0;
-    granted |= access.readXattrs() ? READ_AND_LIST_XATTRS : 0;
-    granted |= access.execute() ? LOOKUP | EXECUTE : 0;
-    if (!node.verdict().grant().readOnly()) {
-      granted |= access.modify() ? MODIFY : 0;
-      granted |= access.extend() ? EXTEND : 0;
-      granted |= access.delete() ? DELETE : 0;
-      granted |= access.writeXattrs() ? WRITE_XATTRS : 0;
-    }
-    return granted;
   }
 
   private static boolean matches(Context context, SentAttributes sent) {

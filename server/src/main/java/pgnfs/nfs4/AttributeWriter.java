@@ -11,7 +11,6 @@ import pgnfs.fs.Attributes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.Usage;
-import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
@@ -126,7 +125,7 @@ final class AttributeWriter {
   private Bytes handleOf(Attributes file) {
     return volume == null
         ? Handles.PSEUDO_ROOT
-        : context.server().handles().encode(new FileHandle(volume.id(), file.id()));
+        : context.server().resolver().encode(volume, file.id());
   }
 
   private long mountedOn(Attributes file) {

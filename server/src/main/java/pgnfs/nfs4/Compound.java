@@ -4,6 +4,7 @@ import com.google.common.base.Utf8;
 import java.net.InetAddress;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.access.ExportDenied;
 import pgnfs.base.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -138,6 +139,9 @@ final class Compound {
     }
     if (failure instanceof XdrException) {
       return new Refusal(Status.BADXDR);
+    }
+    if (failure instanceof ExportDenied) {
+      return new Refusal(Status.ACCESS);
     }
     if (failure instanceof BadHandle) {
       return new Refusal(Status.BADHANDLE);

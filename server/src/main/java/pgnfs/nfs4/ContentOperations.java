@@ -1,5 +1,6 @@
 package pgnfs.nfs4;
 
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Data;
 import pgnfs.fs.FileSystem;

@@ -2,19 +2,16 @@ package pgnfs.nfs4;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.Resolver;
+import pgnfs.access.Resolver.Purpose;
+import pgnfs.access.Target;
 import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
-import pgnfs.export.Lack;
-import pgnfs.export.Verdict;
 import pgnfs.fs.FileSystem;
-import pgnfs.fs.InodeId;
 import pgnfs.fs.OwnerNames;
 import pgnfs.fs.VolumeId;
-import pgnfs.fs.VolumeName;
-import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
 import pgnfs.nfs4.state.Channel;
@@ -79,7 +76,7 @@ final class Context {
   }
 
   Requester requester() {
-    return new Requester(call.origin(), call.credential(), server.gatekeeper().rules());
+    return new Requester(call.origin(), call.credential(), server.resolver().gatekeeper().rules());
   }
 
   void setStep(Request.Step next, int index) {
@@ -121,28 +118,15 @@ final class Context {
     };
   }
 
-  Volumes volumes() {
-    return mayBlock ? server.volumes() : server.volumes().nonBlocking();
+  Resolver resolver() {
+    return server.resolver().blocking(mayBlock);
   }
 
-  /** Returns a file as this call may use it. It is the only way in from a handle or a volume. */
-  Node admit(FileSystem volume, InodeId file) {
-    Verdict verdict = judge(volume.name()).orElseThrow(() -> new Refusal(Status.ACCESS));
-    // A client can find the right flavor by SECINFO, which has no word for a port or for TLS.
-    Refusal.check(
-        verdict.lack() == Lack.FLAVOR
-            || server.gatekeeper().admits(verdict, call.origin(), volume.name()),
-        Status.ACCESS);
-    return new Node(new FileHandle(volume.id(), file), volume.attributes(file).type(), verdict);
-  }
-
-  /** Tells whether a rule is for this client and volume. A listing refuses nothing by asking. */
-  boolean maySee(VolumeName volume) {
-    return server.gatekeeper().admittedAs(call.client(), volume).isPresent();
-  }
-
-  Optional<Verdict> judge(VolumeName volume) {
-    return server.gatekeeper().judge(call.origin(), call.credential(), volume);
+  /**
+   * Admits the call to a file, under any flavor. {@link Node} tells whether that is the right one.
+   */
+  Node admit(FileHandle file) {
+    return Node.of(resolver().resolve(call, file, Purpose.NEGOTIATE));
   }
 
   /**
@@ -163,16 +147,16 @@ final class Context {
 
   /** Keeps a machine that no rule admits from making state, or from replacing another's. */
   void requireKnownMachine() {
-    Refusal.check(server.gatekeeper().admitsAnywhere(call.client()), Status.ACCESS);
+    Refusal.check(server.resolver().gatekeeper().admitsAnywhere(call.client()), Status.ACCESS);
   }
 
   FileSystem volume(VolumeId id) {
-    return volumes().find(id).orElseThrow(() -> new Refusal(Status.STALE));
+    return resolver().volume(id);
   }
 
   Target target(Node node) {
     FileHandle file = node.requireRightFlavor().requireFile();
-    return new Target(volume(file.volume()), file, node.verdict().grant().caller());
+    return new Target(volume(file.volume()), file.inode(), node.verdict());
   }
 
   /** Returns the current file, which must be a regular one. */

@@ -1,5 +1,6 @@
 package pgnfs.nfs4;
 
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Found;
 import pgnfs.fs.Name;
@@ -21,8 +22,7 @@ final class HandleOperations {
       if (handle.equals(Handles.PSEUDO_ROOT)) {
         enterRoot(context);
       } else {
-        FileHandle file = context.server().handles().decode(handle);
-        context.put(context.admit(context.volume(file.volume()), file.inode()));
+        context.put(context.admit(context.resolver().handles().decode(handle)));
       }
     };
   }
@@ -34,7 +34,8 @@ final class HandleOperations {
   static Action get(XdrReader in) {
     return (context, out) -> {
       FileHandle file = context.current().file();
-      out.writeOpaque(file == null ? Handles.PSEUDO_ROOT : context.server().handles().encode(file));
+      out.writeOpaque(
+          file == null ? Handles.PSEUDO_ROOT : context.resolver().handles().encode(file));
     };
   }
 

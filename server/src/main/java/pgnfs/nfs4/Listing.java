@@ -1,5 +1,6 @@
 package pgnfs.nfs4;
 
+import pgnfs.access.Target;
 import pgnfs.export.Lack;
 import pgnfs.export.Verdict;
 import pgnfs.fs.FileSystem;
@@ -7,6 +8,7 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.rpc.RpcCall;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -81,7 +83,13 @@ final class Listing {
 
   /** A volume that this call may not use is still named, so that its client can try another way. */
   private Status errorFor(FileSystem volume) {
-    Verdict verdict = context.judge(volume.name()).orElse(null);
+    RpcCall call = context.call();
+    Verdict verdict =
+        context
+            .resolver()
+            .gatekeeper()
+            .judge(call.origin(), call.credential(), volume.name())
+            .orElse(null);
     Lack lack = verdict == null ? Lack.RULE : verdict.lack();
     if (lack == null) {
       return Status.OK;

@@ -3,6 +3,7 @@ package pgnfs.nfs4;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Created;

@@ -1,10 +1,8 @@
 package pgnfs.nfs4;
 
 import java.time.InstantSource;
+import pgnfs.access.Resolver;
 import pgnfs.base.Bytes;
-import pgnfs.export.Gatekeeper;
-import pgnfs.fs.Volumes;
-import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.ServerState;
 import pgnfs.rpc.CallObserver;
 import pgnfs.rpc.RpcCall;
@@ -25,22 +23,14 @@ public final class Nfs4Program implements RpcProgram {
    * @param identity tells this server from all others, and is the same after a restart or failover
    */
   public Nfs4Program(
-      Volumes volumes,
-      Handles handles,
-      Gatekeeper gatekeeper,
+      Resolver resolver,
       ServerState state,
       Bytes identity,
       InstantSource clock,
       CallObserver observer) {
     server =
         new Server(
-            volumes,
-            handles,
-            gatekeeper,
-            state,
-            new PseudoRoot(clock, gatekeeper),
-            identity,
-            observer);
+            resolver, state, new PseudoRoot(clock, resolver.gatekeeper()), identity, observer);
   }
 
   @Override

@@ -2,6 +2,7 @@ package pgnfs.nfs4;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.Target;
 import pgnfs.export.Grant;
 import pgnfs.export.Verdict;
 import pgnfs.fs.Attributes;
@@ -23,6 +24,10 @@ record Node(@Nullable FileHandle file, FileType type, Verdict verdict) {
           null,
           FileType.DIRECTORY,
           new Verdict(null, new Grant(Caller.of(-1, -1), true), List.of()));
+
+  static Node of(Target target) {
+    return new Node(target.handle(), target.attributes().type(), target.verdict());
+  }
 
   boolean isPseudoRoot() {
     return file == null;
@@ -47,8 +52,7 @@ record Node(@Nullable FileHandle file, FileType type, Verdict verdict) {
   }
 
   void requireWritable() {
-    Refusal.check(
-        !verdict.grant().readOnly() && (file == null || file.inode().view().isLive()), Status.ROFS);
+    Refusal.check(file != null && !verdict.grant().isReadOnly(file.inode()), Status.ROFS);
   }
 
   void requireSameVolume(Node other) {

@@ -1,6 +1,7 @@
 package pgnfs.nfs4;
 
 import java.util.Objects;
+import pgnfs.access.Target;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Created;

@@ -7,9 +7,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import pgnfs.access.ExportDenied;
+import pgnfs.access.Resolver.Purpose;
 import pgnfs.access.identity.Flavor;
 import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
+import pgnfs.export.Lack;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileSystem;
@@ -18,7 +21,6 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.fs.VolumeId;
-import pgnfs.fs.VolumeName;
 import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
 
@@ -51,8 +53,7 @@ final class PseudoRoot {
 
   /** Returns the volumes that the call may use, in cookie order. */
   static List<FileSystem> visible(Context context) {
-    return context.volumes().list().stream()
-        .filter(volume -> context.maySee(volume.name()))
+    return context.resolver().visibleTo(context.call().client()).stream()
         .sorted(Comparator.comparingLong(volume -> numberOf(volume.id())))
         .toList();
   }
@@ -60,22 +61,22 @@ final class PseudoRoot {
   /** It takes every flavor. These are the ones that lead on to a volume, after the plain ones. */
   static List<Flavor> flavors(Context context) {
     Stream<Flavor> onward =
-        context.server().gatekeeper().rules().flavorsFor(context.call().client());
+        context.resolver().gatekeeper().rules().flavorsFor(context.call().client());
     return Stream.concat(Stream.of(Flavor.SYS, Flavor.NONE), onward).distinct().toList();
   }
 
   /** A volume that the client may not use is answered like one that does not exist. */
   static Node lookup(Context context, Name name) {
-    String text = name.toString();
-    Refusal.check(
-        VolumeName.isValid(text) && context.judge(new VolumeName(text)).isPresent(), Status.NOENT);
-    FileSystem volume =
-        context.volumes().find(new VolumeName(text)).orElseThrow(() -> new Refusal(Status.NOENT));
-    return context.admit(volume, volume.root());
+    try {
+      return Node.of(context.resolver().root(context.call(), name.toString(), Purpose.NEGOTIATE));
+    } catch (ExportDenied e) {
+      throw e.lack() == Lack.RULE ? new Refusal(Status.NOENT) : e;
+    }
   }
 
   Attributes attributes(Context context) {
-    Instant time = lastChange(context.volumes().list().stream().map(FileSystem::id).toList());
+    Instant time =
+        lastChange(context.resolver().volumes().list().stream().map(FileSystem::id).toList());
     long change = TimeUnit.MILLISECONDS.toNanos(time.toEpochMilli());
     return new Attributes(
         ID,

@@ -1,5 +1,6 @@
 package pgnfs.nfs4;
 
+import pgnfs.access.Target;
 import pgnfs.fs.Copied;
 import pgnfs.fs.Region;
 import pgnfs.fs.Sought;

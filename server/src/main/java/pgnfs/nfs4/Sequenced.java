@@ -57,8 +57,7 @@ final class Sequenced {
     }
     FileHandle file = reply.file();
     if (file != null && !file.equals(context.current().file())) { // A repeated OPEN.
-      context.setCurrent(
-          context.admit(context.volume(file.volume()), file.inode()).requireRightFlavor());
+      context.setCurrent(context.admit(file).requireRightFlavor());
     }
     out.writeFixed(reply.results());
   }

@@ -1,17 +1,13 @@
 package pgnfs.nfs4;
 
+import pgnfs.access.Resolver;
 import pgnfs.base.Bytes;
-import pgnfs.export.Gatekeeper;
-import pgnfs.fs.Volumes;
-import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.ServerState;
 import pgnfs.rpc.CallObserver;
 
 /** What all COMPOUNDs share. */
 record Server(
-    Volumes volumes,
-    Handles handles,
-    Gatekeeper gatekeeper,
+    Resolver resolver,
     ServerState state,
     PseudoRoot pseudoRoot,
     Bytes identity,

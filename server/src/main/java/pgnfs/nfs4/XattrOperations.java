@@ -2,6 +2,7 @@ package pgnfs.nfs4;
 
 import com.google.common.primitives.UnsignedLongs;
 import java.util.List;
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.XattrMode;

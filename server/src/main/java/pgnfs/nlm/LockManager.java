@@ -3,10 +3,8 @@ package pgnfs.nlm;
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.List;
-import pgnfs.export.Gatekeeper;
+import pgnfs.access.Resolver;
 import pgnfs.fs.ClientRecord;
-import pgnfs.fs.Volumes;
-import pgnfs.handle.Handles;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.state.Grace;
@@ -36,18 +34,12 @@ public final class LockManager implements AutoCloseable {
   private final RpcProgram nsm;
 
   public LockManager(
-      Volumes volumes,
-      Handles handles,
-      Gatekeeper gatekeeper,
-      LockTable table,
-      ShareTable shareTable,
-      Grace grace,
-      Settings settings) {
+      Resolver resolver, LockTable table, ShareTable shareTable, Grace grace, Settings settings) {
     NlmLimits limits = NlmLimits.forHeap(settings.heapBytes());
     int state = 2 * settings.incarnation() + 1; // An odd state says that a host is up.
     List<HostRecord> earlier =
         grace.earlier(ClientRecord.Kind.NLM).stream().map(HostRecord::of).toList();
-    var admission = new Admission(volumes, handles, gatekeeper);
+    var admission = new Admission(resolver);
     var hosts = new Hosts(earlier, grace, settings.lease(), settings.ticker(), limits.hosts());
     callbacks = new Callbacks(settings.portmapper(), limits.waiters());
     notices = new RestartNotices(earlier, state, settings.portmapper(), grace, settings.ticker());

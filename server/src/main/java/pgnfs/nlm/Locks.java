@@ -1,6 +1,7 @@
 package pgnfs.nlm;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.Target;
 import pgnfs.fs.ClientRecord;
 import pgnfs.handle.FileHandle;
 import pgnfs.state.Claim;
@@ -16,7 +17,7 @@ record Locks(LockTable table, Grace grace, Hosts hosts, Holdings holdings) {
     return liveConflict(file, wanted);
   }
 
-  Status lock(Admission.Target target, LockRequest request) {
+  Status lock(Target target, LockRequest request) {
     var wanted = new RangeLock(request.lock().owner(), request.lock().range(), request.exclusive());
     HostId host = request.host();
     boolean monitored = request.style() != LockRequest.Style.UNMONITORED;
@@ -28,10 +29,10 @@ record Locks(LockTable table, Grace grace, Hosts hosts, Holdings holdings) {
       }
       if (request.reclaims()) {
         // A notice of our restart that came late makes a host reclaim what it has locked since.
-        if (table.held(target.file(), wanted.owner(), wanted.range()).contains(wanted)) {
+        if (table.held(target.handle(), wanted.owner(), wanted.range()).contains(wanted)) {
           return Status.GRANTED;
         }
-        Claim claim = Claim.ofLock(target.file(), wanted.range());
+        Claim claim = Claim.ofLock(target.handle(), wanted.range());
         Refusal.check(grace.admitReclaim(ClientRecord.Kind.NLM, host.key(), claim), Status.DENIED);
       } else {
         Refusal.check(!grace.isActive(), Status.DENIED_GRACE_PERIOD);
@@ -39,9 +40,9 @@ record Locks(LockTable table, Grace grace, Hosts hosts, Holdings holdings) {
           hosts.record(host, request.local());
           grace.lift(ClientRecord.Kind.NLM, host.key());
         }
-        liveConflict(target.file(), wanted);
+        liveConflict(target.handle(), wanted);
       }
-      return holdings.lock(target.file(), target.volume().hold(target.file().inode()), request);
+      return holdings.lock(target.handle(), target.volume().hold(target.inode()), request);
     } finally {
       hosts.release(host);
     }

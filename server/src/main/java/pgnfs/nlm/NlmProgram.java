@@ -3,6 +3,7 @@ package pgnfs.nlm;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.access.ExportDenied;
 import pgnfs.base.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -98,7 +99,7 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
     return results(
         cookie,
         out -> {
-          FileHandle file = admission.toLock(call, lock.handle(), false).file();
+          FileHandle file = admission.toLock(call, lock.handle(), false).handle();
           RangeLock conflict =
               locks.test(file, new RangeLock(lock.owner(), lock.range(), exclusive));
           if (conflict == null) {
@@ -171,7 +172,7 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
               }
               boolean writes = sent.share().allows(Share.WRITE);
               return shares.share(
-                  admission.toLock(call, sent.handle(), writes).file(),
+                  admission.toLock(call, sent.handle(), writes).handle(),
                   sent,
                   call.connection().local());
             });
@@ -223,6 +224,8 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
       return Status.DENIED_NOLOCKS;
     } catch (BadHandle e) {
       return Status.STALE_FH;
+    } catch (ExportDenied e) {
+      return Status.FAILED;
     } catch (FsException e) {
       if (e.error() == FsError.IO) {
         LOG.error("A call failed in storage.", e);

@@ -3,6 +3,7 @@ package pgnfs.rpc;
 import java.net.InetAddress;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
+import pgnfs.access.identity.Sender;
 
 /** What a call's header says, and where the call came from. */
 public record RpcCall(
@@ -11,8 +12,10 @@ public record RpcCall(
     int program,
     int version,
     int procedure,
-    Credential credential) {
+    Credential credential)
+    implements Sender {
 
+  @Override
   public Origin origin() {
     return connection.origin();
   }

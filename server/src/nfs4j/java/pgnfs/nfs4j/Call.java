@@ -11,6 +11,7 @@ import org.dcache.oncrpc4j.rpc.RpcTransport;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
+import pgnfs.access.identity.Sender;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
@@ -21,7 +22,7 @@ import pgnfs.fs.Unavailable;
  * The call that this thread serves. nfs4j tells a file system neither who calls nor from where, so
  * that travels beside it, as does all else that its interface has no room for.
  */
-final class Call {
+final class Call implements Sender {
   /** Carries {@link Unavailable} through nfs4j, which answers any Exception with SERVERFAULT. */
   static final class Abandoned extends Error {
     private final Unavailable reason;
@@ -34,8 +35,8 @@ final class Call {
 
   private static final ThreadLocal<@Nullable Call> CURRENT = new ThreadLocal<>();
 
-  final Origin origin;
-  final Credential credential;
+  private final Origin origin;
+  private final Credential credential;
 
   /** By the clock that nfs4j reads when a client asks for the server's time. */
   final long startMillis = System.currentTimeMillis();
@@ -74,6 +75,16 @@ final class Call {
     } finally {
       CURRENT.remove();
     }
+  }
+
+  @Override
+  public Origin origin() {
+    return origin;
+  }
+
+  @Override
+  public Credential credential() {
+    return credential;
   }
 
   byte[] verifierBytes() {

@@ -26,6 +26,7 @@ import org.dcache.nfs.status.StaleException;
 import org.dcache.nfs.status.XattrTooBigException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.access.ExportDenied;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
@@ -52,6 +53,8 @@ final class Errors {
       throw of(e.error());
     } catch (BadHandle e) {
       throw new BadHandleException();
+    } catch (ExportDenied e) {
+      throw new AccessException();
     } catch (Unavailable e) {
       throw new Call.Abandoned(e);
     } catch (RuntimeException e) {

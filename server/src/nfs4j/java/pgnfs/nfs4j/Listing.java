@@ -13,6 +13,7 @@ import org.dcache.nfs.vfs.DirectoryEntry;
 import org.dcache.nfs.vfs.DirectoryStream;
 import org.dcache.nfs.vfs.Inode;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileSystem;
@@ -44,7 +45,7 @@ final class Listing extends DirectoryStream {
       dots.add(entry(namespace, volume, Name.DOT, first.directory(), 1));
     }
     if (cookie == 0 || cookie == 1) {
-      Attributes parent = volume.parent(directory.caller(), directory.file()).file();
+      Attributes parent = volume.parent(directory.caller(), directory.inode()).file();
       dots.add(entry(namespace, volume, Name.DOT_DOT, parent, 2));
     }
     Iterable<Page.Item> items = () -> items(directory, first);
@@ -94,7 +95,7 @@ final class Listing extends DirectoryStream {
   }
 
   private static Page load(Target directory, long cookie) {
-    return directory.volume().list(directory.caller(), directory.file(), cookie, PAGE_ENTRIES);
+    return directory.volume().list(directory.caller(), directory.inode(), cookie, PAGE_ENTRIES);
   }
 
   private static DirectoryEntry entry(

@@ -4,26 +4,21 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import org.dcache.nfs.ChimeraNFSException;
-import org.dcache.nfs.status.AccessException;
 import org.dcache.nfs.status.IsDirException;
 import org.dcache.nfs.status.NoEntException;
 import org.dcache.nfs.status.RoFsException;
-import org.dcache.nfs.status.StaleException;
+import org.dcache.nfs.status.XDevException;
 import org.dcache.nfs.vfs.Inode;
+import pgnfs.access.Resolver;
+import pgnfs.access.Resolver.Purpose;
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
-import pgnfs.export.Gatekeeper;
-import pgnfs.export.Grant;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeName;
-import pgnfs.fs.Volumes;
-import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
 
-/**
- * The volumes as the current call may see them, below one read-only root. It is the only way from a
- * handle to a file, and applies the export rules.
- */
+/** The volumes as the current call may see them, below one read-only root. */
 final class Namespace {
   static final Inode ROOT = Inode.forFile(Handles.PSEUDO_ROOT.toArray());
 
@@ -32,14 +27,10 @@ final class Namespace {
     T apply(Target target) throws IOException;
   }
 
-  private final Volumes volumes;
-  private final Handles handles;
-  private final Gatekeeper gatekeeper;
+  private final Resolver resolver;
 
-  Namespace(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
-    this.volumes = volumes;
-    this.handles = handles;
-    this.gatekeeper = gatekeeper;
+  Namespace(Resolver resolver) {
+    this.resolver = resolver;
   }
 
   static boolean isRoot(Inode inode) {
@@ -57,7 +48,7 @@ final class Namespace {
     return use(
         inode,
         target -> {
-          if (target.grant().readOnly()) {
+          if (target.verdict().grant().readOnly()) {
             throw new RoFsException();
           }
           return use.apply(target);
@@ -65,7 +56,7 @@ final class Namespace {
   }
 
   boolean isReadOnly(Inode inode) throws IOException {
-    return isRoot(inode) || use(inode, it -> it.grant().readOnly() || !it.file().view().isLive());
+    return isRoot(inode) || use(inode, Target::isReadOnly);
   }
 
   /** Refuses a handle that is forged, or that the rules keep from this call. */
@@ -75,44 +66,46 @@ final class Namespace {
     }
   }
 
-  /** Only for a second handle, inside {@link #use} or {@link #change}. */
-  Target open(Inode inode) throws ChimeraNFSException {
+  /** Resolves a second handle, which must be in the same volume. Only inside {@link #change}. */
+  InodeId neighbor(Target first, Inode second) throws ChimeraNFSException {
+    Target other = open(second);
+    if (!first.isInVolumeOf(other)) {
+      throw new XDevException();
+    }
+    return other.inode();
+  }
+
+  private Target open(Inode inode) throws ChimeraNFSException {
     if (isRoot(inode)) {
       throw new IsDirException();
     }
-    FileHandle handle = handles.decode(Bytes.wrap(inode.getFileIdKey().toBytes()));
-    FileSystem volume = volumes.find(handle.volume()).orElseThrow(StaleException::new);
     Call call = Call.current();
-    Grant grant =
-        gatekeeper
-            .admit(call.origin, call.credential, volume.name())
-            .orElseThrow(AccessException::new);
-    call.volume = volume;
-    return new Target(volume, handle.inode(), grant);
+    Target target = resolver.resolve(call, Bytes.wrap(inode.getFileIdKey().toBytes()), Purpose.USE);
+    call.volume = target.volume();
+    return target;
   }
 
   Inode inode(FileSystem volume, InodeId file) {
-    return Inode.forFile(handles.encode(new FileHandle(volume.id(), file)).toArray());
+    return Inode.forFile(resolver.encode(volume, file).toArray());
   }
 
   /** A volume that the client may not use is answered like one that does not exist. */
   Inode volumeRoot(String name) throws IOException {
     FileSystem volume =
-        Errors.translating(() -> admittedAs(name).flatMap(as -> volumes.find(new VolumeName(name))))
+        Errors.translating(
+                () -> admittedAs(name).flatMap(as -> resolver.volumes().find(new VolumeName(name))))
             .orElseThrow(NoEntException::new);
     return inode(volume, volume.root());
   }
 
   List<FileSystem> visible() throws IOException {
-    return Errors.translating(volumes::list).stream()
-        .filter(volume -> admittedAs(volume.name().value()).isPresent())
-        .toList();
+    return Errors.translating(() -> resolver.visibleTo(Call.current().origin().address()));
   }
 
   /** Returns the network by which the client may use a volume, whether or not that exists. */
   Optional<String> admittedAs(String name) {
     return VolumeName.isValid(name)
-        ? gatekeeper.admittedAs(Call.current().origin.address(), new VolumeName(name))
+        ? resolver.gatekeeper().admittedAs(Call.current().origin().address(), new VolumeName(name))
         : Optional.empty();
   }
 
@@ -120,10 +113,13 @@ final class Namespace {
   boolean admits(String name) {
     Call call = Call.current();
     return VolumeName.isValid(name)
-        && gatekeeper.admit(call.origin, call.credential, new VolumeName(name)).isPresent();
+        && resolver
+            .gatekeeper()
+            .admit(call.origin(), call.credential(), new VolumeName(name))
+            .isPresent();
   }
 
   boolean admitsAnywhere() {
-    return gatekeeper.admitsAnywhere(Call.current().origin.address());
+    return resolver.gatekeeper().admitsAnywhere(Call.current().origin().address());
   }
 }

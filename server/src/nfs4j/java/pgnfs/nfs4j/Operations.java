@@ -104,7 +104,8 @@ final class Operations extends MDSOperationExecutor {
   public nfs_resop4 execute(CompoundContext context, nfs_argop4 operation) throws IOException {
     long start = observer.now();
     nfs_resop4 result = perform(context, operation);
-    observer.performed(Call.current().origin.address(), operation.argop, result.getStatus(), start);
+    observer.performed(
+        Call.current().origin().address(), operation.argop, result.getStatus(), start);
     return result;
   }
 
@@ -150,7 +151,7 @@ final class Operations extends MDSOperationExecutor {
           // error.
           if (!Namespace.isRoot(context.currentInode())
               && namespace.use(
-                  context.currentInode(), it -> it.volume().wasRemovedOutside(it.file()))) {
+                  context.currentInode(), it -> it.volume().wasRemovedOutside(it.inode()))) {
             throw new NoEntException();
           }
         }
@@ -230,7 +231,7 @@ final class Operations extends MDSOperationExecutor {
       return;
     }
     NFS4State open = context.getStateHandler().getClientIdByStateId(id).state(id);
-    Hold hold = namespace.use(context.currentInode(), it -> it.volume().hold(it.file()));
+    Hold hold = namespace.use(context.currentInode(), it -> it.volume().hold(it.inode()));
     opens.incrementAndGet();
     open.addDisposeListener(
         closed -> {

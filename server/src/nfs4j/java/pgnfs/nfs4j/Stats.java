@@ -3,10 +3,8 @@ package pgnfs.nfs4j;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.LongFunction;
-import org.dcache.nfs.v4.xdr.nfs4_prot;
 import org.dcache.nfs.vfs.Stat;
 import org.dcache.nfs.vfs.Stat.StatAttribute;
-import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileSystem;
@@ -73,23 +71,6 @@ final class Stats {
     return stat.isDefined(StatAttribute.CTIME)
         ? update.withBirthTime(Instant.ofEpochMilli(stat.getCTime()))
         : update;
-  }
-
-  /** Returns the bits of ACCESS that hold (RFC 8881 18.1, RFC 8276 8.5). */
-  static int accessBits(Access access, boolean readOnly) {
-    boolean isDirectory = access.file().type() == FileType.DIRECTORY;
-    int bits = access.read() ? nfs4_prot.ACCESS4_READ : 0;
-    bits |= access.readXattrs() ? nfs4_prot.ACCESS4_XAREAD | nfs4_prot.ACCESS4_XALIST : 0;
-    if (access.execute()) {
-      bits |= isDirectory ? nfs4_prot.ACCESS4_LOOKUP : nfs4_prot.ACCESS4_EXECUTE;
-    }
-    if (!readOnly) {
-      bits |= access.modify() ? nfs4_prot.ACCESS4_MODIFY : 0;
-      bits |= access.extend() ? nfs4_prot.ACCESS4_EXTEND : 0;
-      bits |= access.delete() ? nfs4_prot.ACCESS4_DELETE : 0;
-      bits |= access.writeXattrs() ? nfs4_prot.ACCESS4_XAWRITE : 0;
-    }
-    return bits;
   }
 
   private static Stat.Type typeOf(FileType type) {

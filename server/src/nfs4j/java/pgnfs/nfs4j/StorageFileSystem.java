@@ -14,7 +14,6 @@ import org.dcache.nfs.status.InvalException;
 import org.dcache.nfs.status.NotSuppException;
 import org.dcache.nfs.status.PermException;
 import org.dcache.nfs.v4.NfsIdMapping;
-import org.dcache.nfs.v4.xdr.nfs4_prot;
 import org.dcache.nfs.v4.xdr.nfsace4;
 import org.dcache.nfs.vfs.AclCheckable;
 import org.dcache.nfs.vfs.DirectoryEntry;
@@ -24,6 +23,8 @@ import org.dcache.nfs.vfs.Inode;
 import org.dcache.nfs.vfs.Stat;
 import org.dcache.nfs.vfs.VirtualFileSystem;
 import org.dcache.oncrpc4j.rpc.RpcDispatchable;
+import pgnfs.access.AccessBits;
+import pgnfs.access.Resolver;
 import pgnfs.base.Bytes;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.AttributeUpdate;
@@ -61,7 +62,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
   private final Namespace namespace;
 
   public StorageFileSystem(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
-    namespace = new Namespace(volumes, handles, gatekeeper);
+    namespace = new Namespace(new Resolver(volumes, handles, gatekeeper));
   }
 
   /**
@@ -109,7 +110,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
       Call.current().volume = null;
       return Stats.ofRoot(namespace.visible());
     }
-    return namespace.use(inode, it -> Stats.of(it.volume(), it.volume().attributes(it.file())));
+    return namespace.use(inode, it -> Stats.of(it.volume(), it.volume().attributes(it.inode())));
   }
 
   @Override
@@ -133,14 +134,9 @@ public final class StorageFileSystem implements VirtualFileSystem {
   @Override
   public int access(Subject subject, Inode inode, int mode) throws IOException {
     if (Namespace.isRoot(inode)) {
-      return mode & (nfs4_prot.ACCESS4_READ | nfs4_prot.ACCESS4_LOOKUP);
+      return mode & AccessBits.OF_PSEUDO_ROOT;
     }
-    return namespace.use(
-        inode,
-        it ->
-            mode
-                & Stats.accessBits(
-                    it.volume().access(it.caller(), it.file()), it.grant().readOnly()));
+    return namespace.use(inode, it -> AccessBits.of(it, mode).granted());
   }
 
   @Override
@@ -153,9 +149,9 @@ public final class StorageFileSystem implements VirtualFileSystem {
         it -> {
           Attributes file =
               switch (name) {
-                case "." -> it.volume().parent(it.caller(), it.file()).directory();
-                case ".." -> it.volume().parent(it.caller(), it.file()).file();
-                default -> it.volume().lookup(it.caller(), it.file(), Name.of(name)).file();
+                case "." -> it.volume().parent(it.caller(), it.inode()).directory();
+                case ".." -> it.volume().parent(it.caller(), it.inode()).file();
+                default -> it.volume().lookup(it.caller(), it.inode(), Name.of(name)).file();
               };
           return namespace.inode(it.volume(), file.id());
         });
@@ -164,7 +160,8 @@ public final class StorageFileSystem implements VirtualFileSystem {
   @Override
   public Inode parentOf(Inode inode) throws IOException {
     boolean isTop =
-        Namespace.isRoot(inode) || namespace.use(inode, it -> it.file().equals(it.volume().root()));
+        Namespace.isRoot(inode)
+            || namespace.use(inode, it -> it.inode().equals(it.volume().root()));
     return isTop ? Namespace.ROOT : lookup(inode, "..");
   }
 
@@ -216,7 +213,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
 
   @Override
   public String readlink(Inode inode) throws IOException {
-    return Wire.text(namespace.use(inode, it -> it.volume().readLink(it.file())));
+    return Wire.text(namespace.use(inode, it -> it.volume().readLink(it.inode())));
   }
 
   @Override
@@ -224,8 +221,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
     namespace.change(
         parent,
         it ->
-            it.volume()
-                .link(it.caller(), it.neighbor(namespace.open(file)), it.file(), Name.of(name)));
+            it.volume().link(it.caller(), namespace.neighbor(it, file), it.inode(), Name.of(name)));
     return Inode.innerInode(file);
   }
 
@@ -233,7 +229,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
   public void remove(Inode parent, String name) throws IOException {
     Removal removal = Call.current().removal;
     namespace.change(
-        parent, it -> it.volume().remove(it.caller(), it.file(), Name.of(name), removal));
+        parent, it -> it.volume().remove(it.caller(), it.inode(), Name.of(name), removal));
   }
 
   @Override
@@ -241,10 +237,10 @@ public final class StorageFileSystem implements VirtualFileSystem {
     return namespace.change(
         from,
         it -> {
-          InodeId target = it.neighbor(namespace.open(to));
+          InodeId target = namespace.neighbor(it, to);
           Changed source =
               it.volume()
-                  .rename(it.caller(), it.file(), Name.of(oldName), target, Name.of(newName))
+                  .rename(it.caller(), it.inode(), Name.of(oldName), target, Name.of(newName))
                   .from();
           return source.before().change() != source.after().change();
         });
@@ -265,7 +261,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
   public int read(Inode inode, ByteBuffer data, long offset, Runnable onEnd) throws IOException {
     int length = Math.min(data.remaining(), FileSystem.MAX_TRANSFER);
     Data read =
-        namespace.use(inode, it -> it.volume().read(it.caller(), it.file(), offset, length));
+        namespace.use(inode, it -> it.volume().read(it.caller(), it.inode(), offset, length));
     read.parts().forEach(part -> part.copyTo(data));
     if (read.endOfFile()) {
       onEnd.run();
@@ -301,7 +297,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
     Written written =
         namespace.change(
             inode,
-            it -> it.volume().write(it.caller(), it.file(), offset, Bytes.wrap(copy), wanted));
+            it -> it.volume().write(it.caller(), it.inode(), offset, Bytes.wrap(copy), wanted));
     call.verifier = written.verifier();
     boolean isStable = written.stability() == Stability.STABLE;
     return new WriteResult(
@@ -310,7 +306,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
 
   @Override
   public void commit(Inode inode, long offset, int count) throws IOException {
-    Call.current().verifier = namespace.use(inode, it -> it.volume().commit(it.file())).verifier();
+    Call.current().verifier = namespace.use(inode, it -> it.volume().commit(it.inode())).verifier();
   }
 
   /** Has finished when it returns, since a copy shares what is stored. */
@@ -322,7 +318,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
           namespace.change(
               target,
               it -> {
-                var from = new FileOffset(it.neighbor(namespace.open(source)), sourceOffset);
+                var from = new FileOffset(namespace.neighbor(it, source), sourceOffset);
                 // Zero means all the rest (RFC 7862 15.2.3).
                 long count =
                     length == 0
@@ -340,7 +336,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
   @Override
   public byte[] getXattr(Inode inode, String name) throws IOException {
     return namespace
-        .use(inode, it -> it.volume().xattr(it.caller(), it.file(), XattrName.of(name)))
+        .use(inode, it -> it.volume().xattr(it.caller(), it.inode(), XattrName.of(name)))
         .toArray();
   }
 
@@ -349,7 +345,7 @@ public final class StorageFileSystem implements VirtualFileSystem {
     List<XattrName> names =
         Namespace.isRoot(inode)
             ? List.of()
-            : namespace.use(inode, it -> it.volume().xattrNames(it.caller(), it.file()));
+            : namespace.use(inode, it -> it.volume().xattrNames(it.caller(), it.inode()));
     return names.stream().map(name -> Wire.text(name.bytes())).toArray(String[]::new);
   }
 
@@ -364,13 +360,13 @@ public final class StorageFileSystem implements VirtualFileSystem {
         };
     Bytes copy = Bytes.wrap(value.clone());
     namespace.change(
-        inode, it -> it.volume().setXattr(it.caller(), it.file(), XattrName.of(name), copy, how));
+        inode, it -> it.volume().setXattr(it.caller(), it.inode(), XattrName.of(name), copy, how));
   }
 
   @Override
   public void removeXattr(Inode inode, String name) throws IOException {
     namespace.change(
-        inode, it -> it.volume().removeXattr(it.caller(), it.file(), XattrName.of(name)));
+        inode, it -> it.volume().removeXattr(it.caller(), it.inode(), XattrName.of(name)));
   }
 
   /**
@@ -422,13 +418,13 @@ public final class StorageFileSystem implements VirtualFileSystem {
     return namespace.change(
         parent,
         it -> {
-          Created made = it.volume().create(it.caller(), it.file(), Name.of(name), what, initial);
+          Created made = it.volume().create(it.caller(), it.inode(), Name.of(name), what, initial);
           return namespace.inode(it.volume(), made.file().id());
         });
   }
 
   private void update(Inode inode, AttributeUpdate update) throws IOException {
-    namespace.change(inode, it -> it.volume().setAttributes(it.caller(), it.file(), update));
+    namespace.change(inode, it -> it.volume().setAttributes(it.caller(), it.inode(), update));
   }
 
   private static NewTime at(long millis) {

@@ -34,7 +34,8 @@ public final class StoredClients implements ClientRecoveryStore {
   /** A client gets no new state before {@link #reclaimClient}, so its record waits until then. */
   @Override
   public void addClient(byte[] client) {
-    principals.put(Bytes.wrap(client.clone()), Principal.of(Call.current().credential).identity());
+    principals.put(
+        Bytes.wrap(client.clone()), Principal.of(Call.current().credential()).identity());
   }
 
   @Override

@@ -83,7 +83,7 @@ class SecurityOptionsTest {
     var gatekeeper = new Gatekeeper(() -> exports);
     Origin origin = origin("10.0.0.1", port, channel);
     assertThat(outcome(gatekeeper.admit(origin, root(flavor), DATA))).isEqualTo(expected);
-    assertThat(outcome(gatekeeper.admitLock(origin, root(flavor), DATA))).isEqualTo(expected);
+    assertThat(outcome(admitLock(gatekeeper, origin, root(flavor), DATA))).isEqualTo(expected);
   }
 
   @Test
@@ -92,9 +92,9 @@ class SecurityOptionsTest {
     var gatekeeper = new Gatekeeper(() -> exports);
     Origin plain = origin("10.0.0.1", 700, Channel.NONE);
     Origin unreserved = origin("10.0.0.1", 2000, Channel.NONE);
-    assertThat(outcome(gatekeeper.admitLock(plain, root(Flavor.SYS), DATA))).isEqualTo("rw 65534");
+    assertThat(outcome(admitLock(gatekeeper, plain, root(Flavor.SYS), DATA))).isEqualTo("rw 65534");
     assertThat(gatekeeper.admit(plain, root(Flavor.SYS), DATA)).isEmpty();
-    assertThat(gatekeeper.admitLock(unreserved, root(Flavor.SYS), DATA)).isEmpty();
+    assertThat(admitLock(gatekeeper, unreserved, root(Flavor.SYS), DATA)).isEmpty();
   }
 
   @ParameterizedTest
@@ -137,7 +137,7 @@ class SecurityOptionsTest {
     Origin origin = origin("10.0.0.1", 2000, Channel.NONE);
     assertThat(gatekeeper.judge(origin, root(Flavor.SYS), DATA).orElseThrow().lack())
         .isEqualTo(expected);
-    assertThat(gatekeeper.admitLock(origin, root(Flavor.SYS), DATA)).isEmpty();
+    assertThat(admitLock(gatekeeper, origin, root(Flavor.SYS), DATA)).isEmpty();
   }
 
   @Test
@@ -158,5 +158,13 @@ class SecurityOptionsTest {
     assertThatThrownBy(() -> exports.servedBy(RpcSecurity.NONE))
         .isInstanceOf(ExportsException.class)
         .hasMessageContainingAll("/data", flag);
+  }
+
+  private static Optional<Grant> admitLock(
+      Gatekeeper gatekeeper, Origin origin, Credential credential, VolumeName volume) {
+    return gatekeeper
+        .judgeLock(origin, credential, volume)
+        .filter(verdict -> verdict.lack() == null)
+        .map(Verdict::grant);
   }
 }

@@ -6,10 +6,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import pgnfs.access.Resolver;
 import pgnfs.base.Daemons;
-import pgnfs.export.Gatekeeper;
-import pgnfs.fs.Volumes;
-import pgnfs.handle.Handles;
 import pgnfs.mount.MountProgram;
 import pgnfs.nfs3.Nfs3Program;
 import pgnfs.nfs4.Nfs4Program;
@@ -25,16 +23,20 @@ final class NativeEngine implements Engine {
   @Override
   public Running start(Parts parts) {
     ServiceSettings settings = parts.settings();
-    Volumes volumes = parts.storage().volumes();
-    Handles handles = parts.handles();
-    Gatekeeper gatekeeper = parts.gatekeeper();
+    var resolver = new Resolver(parts.storage().volumes(), parts.handles(), parts.gatekeeper());
     ExecutorService notifier = newNotifier();
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
     var locks = new LockTable(limits.states(), notifier);
     var shares = new ShareTable();
     var state =
         new ServerState(
-            locks, shares, parts.grace(), handles, limits, settings.lease(), parts.leaseClock());
+            locks,
+            shares,
+            parts.grace(),
+            parts.handles(),
+            limits,
+            settings.lease(),
+            parts.leaseClock());
     var lockSettings =
         new LockManager.Settings(
             parts.storage().clients().incarnation(),
@@ -42,20 +44,13 @@ final class NativeEngine implements Engine {
             settings.heapBytes(),
             new RemotePortmapper(settings.portmap().clientPort()),
             parts.leaseClock());
-    var lockManager =
-        new LockManager(volumes, handles, gatekeeper, locks, shares, parts.grace(), lockSettings);
+    var lockManager = new LockManager(resolver, locks, shares, parts.grace(), lockSettings);
     return new Running(
         List.of(
-            new Nfs3Program(volumes, handles, gatekeeper, shares, parts.grace()),
+            new Nfs3Program(resolver, shares, parts.grace()),
             new Nfs4Program(
-                volumes,
-                handles,
-                gatekeeper,
-                state,
-                parts.identity(),
-                InstantSource.system(),
-                settings.meters()),
-            new MountProgram(volumes, handles, gatekeeper),
+                resolver, state, parts.identity(), InstantSource.system(), settings.meters()),
+            new MountProgram(resolver),
             lockManager.nlm(),
             lockManager.nsm()),
         lockManager.nsm(),

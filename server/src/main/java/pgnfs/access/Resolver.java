@@ -1,0 +1,111 @@
+package pgnfs.access;
+
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Optional;
+import pgnfs.access.identity.Sender;
+import pgnfs.base.Bytes;
+import pgnfs.export.Gatekeeper;
+import pgnfs.export.Lack;
+import pgnfs.export.Verdict;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
+import pgnfs.fs.Volumes;
+import pgnfs.handle.BadHandle;
+import pgnfs.handle.FileHandle;
+import pgnfs.handle.Handles;
+
+/**
+ * The only way from a handle, or a volume's name, to a file and a caller. It applies the export
+ * rules to every call, so new rules hold at once. A protocol only says what the file is wanted for,
+ * and maps the failures: {@link BadHandle}, {@link ExportDenied} and {@link FsException}.
+ */
+public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
+  /**
+   * What a file is wanted for. A client must learn what its rule demands before it can meet that,
+   * so some purposes excuse a demand. A call that is excused acts as the anonymous user, to read.
+   */
+  public enum Purpose {
+    /** The call must meet all of its rule. */
+    USE,
+    /** Any flavor will do for a volume's root: an automounter has no ticket (RFC 2623 2.3.2). */
+    PROBE,
+    /** Any flavor will do, so that SECINFO can tell the right one (RFC 8881 2.6). */
+    NEGOTIATE,
+    /** Clients mount with AUTH_SYS on plain TCP, whatever they will use then (RFC 2623 2.7). */
+    MOUNT,
+    /** NLM has no Kerberos and no TLS, which the option {@code insecure_locks} excuses. */
+    LOCK;
+
+    private boolean excuses(Lack lack, boolean isRoot) {
+      return switch (this) {
+        case USE, LOCK -> false;
+        case PROBE -> lack == Lack.FLAVOR && isRoot;
+        case NEGOTIATE -> lack == Lack.FLAVOR;
+        case MOUNT -> lack == Lack.FLAVOR || lack == Lack.CHANNEL;
+      };
+    }
+  }
+
+  /** Returns a resolver for a thread that may or may not wait for the database. */
+  public Resolver blocking(boolean mayBlock) {
+    return mayBlock ? this : new Resolver(volumes.nonBlocking(), handles, gatekeeper);
+  }
+
+  public Target resolve(Sender sender, Bytes handle, Purpose purpose) {
+    return resolve(sender, handles.decode(handle), purpose);
+  }
+
+  public Target resolve(Sender sender, FileHandle file, Purpose purpose) {
+    FileSystem volume = volume(file.volume());
+    boolean isRoot = purpose == Purpose.PROBE && file.inode().equals(volume.root());
+    return new Target(volume, file.inode(), admit(sender, volume.name(), purpose, isRoot));
+  }
+
+  /** Finds a volume's root. The rules come first, so a refused client cannot tell what exists. */
+  public Target root(Sender sender, String name, Purpose purpose) {
+    if (!VolumeName.isValid(name)) {
+      throw new FsException(FsError.NOT_FOUND);
+    }
+    var valid = new VolumeName(name);
+    Verdict verdict = admit(sender, valid, purpose, /* isRoot= */ true);
+    FileSystem volume = volumes.find(valid).orElseThrow(() -> new FsException(FsError.NOT_FOUND));
+    return new Target(volume, volume.root(), verdict);
+  }
+
+  /** Finds the volume of a file that the call has been admitted to already. */
+  public FileSystem volume(VolumeId id) {
+    return volumes.find(id).orElseThrow(() -> new FsException(FsError.STALE));
+  }
+
+  /**
+   * Returns the volumes for which a client has a rule. Asking refuses nothing, and logs nothing.
+   */
+  public List<FileSystem> visibleTo(InetAddress client) {
+    return volumes.list().stream()
+        .filter(volume -> gatekeeper.admittedAs(client, volume.name()).isPresent())
+        .toList();
+  }
+
+  public Bytes encode(FileSystem volume, InodeId file) {
+    return handles.encode(new FileHandle(volume.id(), file));
+  }
+
+  private Verdict admit(Sender sender, VolumeName volume, Purpose purpose, boolean isRoot) {
+    Optional<Verdict> judged =
+        purpose == Purpose.LOCK
+            ? gatekeeper.judgeLock(sender.origin(), sender.credential(), volume)
+            : gatekeeper.judge(sender.origin(), sender.credential(), volume);
+    Verdict verdict = judged.orElseThrow(() -> new ExportDenied(Lack.RULE));
+    Lack lack = verdict.lack();
+    if (lack != null && !purpose.excuses(lack, isRoot)) {
+      gatekeeper.noteRefusal(sender.origin(), volume, lack);
+      throw new ExportDenied(lack);
+    }
+    return verdict;
+  }
+}
