@@ -37,7 +37,7 @@ public class GroupCommitBenchmark extends OnDatabase {
   public long commit() {
     InodeId root = files.root();
     created =
-        volume.change(
+        volume.writes.change(
             draft -> {
               for (int i = 0; i < creates; i++) {
                 Creation.create(

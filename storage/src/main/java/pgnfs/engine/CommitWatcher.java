@@ -39,7 +39,7 @@ public final class CommitWatcher implements Runnable {
     }
   }
 
-  /** Listens until the connection fails, or is in doubt because the lease's has. */
+  /** Listens until the connection fails, or the lease's does. */
   private void listen() {
     int connection = lease.connection();
     try (var listener = new LogListener(database)) {

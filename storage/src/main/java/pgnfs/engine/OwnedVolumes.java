@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
 import pgnfs.fs.FileSystem;
@@ -14,16 +15,32 @@ import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
+import pgnfs.leader.Lease;
+import pgnfs.write.GracePeriod;
 
 /** The volumes that this process's server owns, kept in step with the catalog. */
 public final class OwnedVolumes implements Volumes {
-  private final Services services;
+  private final Lease lease;
+  private final String server;
+  private final GracePeriod grace;
+  private final StorageMeters meters;
+  private final BiFunction<VolumeId, VolumeName, Volume> newVolume;
   private final Catalog catalog;
   private final Map<VolumeId, Volume> open = new ConcurrentHashMap<>();
   private final Volumes nonBlocking = new NonBlocking();
 
-  public OwnedVolumes(Services services, Catalog catalog) {
-    this.services = services;
+  public OwnedVolumes(
+      Lease lease,
+      String server,
+      GracePeriod grace,
+      StorageMeters meters,
+      Catalog catalog,
+      BiFunction<VolumeId, VolumeName, Volume> newVolume) {
+    this.lease = lease;
+    this.server = server;
+    this.grace = grace;
+    this.meters = meters;
+    this.newVolume = newVolume;
     this.catalog = catalog;
   }
 
@@ -43,13 +60,13 @@ public final class OwnedVolumes implements Volumes {
 
   @Override
   public List<FileSystem> list() {
-    services.lease().awaitValid();
-    return services.lease().patiently(this::refresh).stream().map(each -> each.blocking).toList();
+    lease.awaitValid();
+    return lease.patiently(this::refresh).stream().map(each -> each.blocking).toList();
   }
 
   @Override
   public Hold holdAll() {
-    return services.retention().holdAll();
+    return grace.holdAll();
   }
 
   @Override
@@ -66,7 +83,7 @@ public final class OwnedVolumes implements Volumes {
 
   /** Starts what the catalog shows to be due for the open volumes. */
   public void attendToAll() {
-    for (Catalog.Due due : catalog.dueAt(services.settings().serverName())) {
+    for (Catalog.Due due : catalog.dueAt(server)) {
       Volume volume = known(due.volume());
       if (volume != null) {
         volume.attendTo(due);
@@ -86,10 +103,6 @@ public final class OwnedVolumes implements Volumes {
     return open.values().stream().mapToLong(volume -> volume.state.traffic().written.sum()).sum();
   }
 
-  public long bufferedBytes() {
-    return services.buffered().get();
-  }
-
   public Collection<Volume> all() {
     return open.values();
   }
@@ -97,14 +110,14 @@ public final class OwnedVolumes implements Volumes {
   /** Opens the volumes that are new, and forgets those that are gone. Returns them by name. */
   public List<Volume> refresh() {
     List<Volume> before = List.copyOf(open.values());
-    Map<VolumeId, VolumeName> owned = catalog.ownedBy(services.settings().serverName());
+    Map<VolumeId, VolumeName> owned = catalog.ownedBy(server);
     for (Volume volume : before) {
       if (!owned.containsKey(volume.id)) {
-        volume.state.doubt();
-        volume.claim(); // Finds it gone, in its turn among the changes that are under way.
+        volume.state.requestRecovery();
+        volume.recover(); // Finds it gone, in its turn among the changes that are under way.
       }
       if (volume.state.isGone() && open.remove(volume.id, volume)) {
-        services.meters().forget(volume.id);
+        meters.forget(volume.id);
       }
     }
     List<Volume> current = new ArrayList<>();
@@ -113,8 +126,8 @@ public final class OwnedVolumes implements Volumes {
   }
 
   private Volume open(VolumeId id, VolumeName name) {
-    var volume = new Volume(services, id, name);
-    services.meters().watch(volume);
+    Volume volume = newVolume.apply(id, name);
+    meters.watch(volume);
     return volume;
   }
 

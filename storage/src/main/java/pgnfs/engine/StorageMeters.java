@@ -23,6 +23,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import pgnfs.cache.Caches;
 import pgnfs.db.Database;
 import pgnfs.fs.VolumeId;
 import pgnfs.maintenance.MaintenanceRecords;
@@ -30,12 +31,14 @@ import pgnfs.maintenance.Observer;
 import pgnfs.maintenance.Task;
 import pgnfs.read.VolumeState;
 import pgnfs.store.Space;
+import pgnfs.write.GroupCommit;
+import pgnfs.write.WriteBuffer;
 
 /**
  * Storage's metrics. Their names are a promise to users. Those that read the state of one active
  * spell, or of one volume, leave the registry with it.
  */
-public final class StorageMeters implements Observer {
+public final class StorageMeters implements Observer, GroupCommit.Observer {
   private static final String BYTES = "bytes";
 
   private final MeterRegistry registry;
@@ -98,10 +101,9 @@ public final class StorageMeters implements Observer {
     }
   }
 
-  public void watch(Services services) {
+  public void watch(Caches caches, WriteBuffer.Budget buffer, Database database) {
     VolumeId server = MaintenanceRecords.NO_VOLUME;
-    services
-        .caches()
+    caches
         .gauges()
         .forEach(
             (name, cache) -> {
@@ -134,15 +136,15 @@ public final class StorageMeters implements Observer {
         BYTES,
         "Unstable writes in memory",
         Tags.empty(),
-        services.buffered()::get);
+        buffer::used);
     gauge(
         server,
         "pgnfs.write.buffer.limit",
         BYTES,
         "The most that they may take",
         Tags.empty(),
-        services.settings()::writeBufferBytes);
-    watch(services.database());
+        buffer::limit);
+    watch(database);
   }
 
   private void watch(Database database) {
@@ -245,6 +247,7 @@ public final class StorageMeters implements Observer {
     List.copyOf(removable.keySet()).forEach(this::forget);
   }
 
+  @Override
   public void committed(int changes, long nanos) {
     groups.record(changes);
     commits.record(nanos, TimeUnit.NANOSECONDS);

@@ -1,28 +1,24 @@
 package pgnfs.engine;
 
+import com.google.common.base.Ticker;
+import java.time.InstantSource;
 import java.util.OptionalLong;
-import java.util.function.Function;
+import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.Catalog;
 import pgnfs.base.Nanos;
+import pgnfs.cache.Caches;
+import pgnfs.db.Database;
 import pgnfs.db.Reserve;
-import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsException;
-import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.leader.Lease;
-import pgnfs.maintenance.WriteThrottle;
-import pgnfs.model.Chunk;
-import pgnfs.model.Ids;
-import pgnfs.model.Room;
-import pgnfs.posix.Draft;
-import pgnfs.posix.DraftContext;
-import pgnfs.posix.Queries;
-import pgnfs.posix.ReadPlan;
+import pgnfs.read.BlobLoader;
 import pgnfs.read.BlobReader;
+import pgnfs.read.Epoch;
 import pgnfs.read.History;
 import pgnfs.read.Views;
 import pgnfs.read.VolumeReader;
@@ -35,13 +31,15 @@ import pgnfs.store.TreeTables;
 import pgnfs.store.VolumeLog;
 import pgnfs.write.CoalescingTask;
 import pgnfs.write.DiskFull;
-import pgnfs.write.Durability;
 import pgnfs.write.Flusher;
+import pgnfs.write.GracePeriod;
 import pgnfs.write.GroupCommit;
 import pgnfs.write.Holds;
 import pgnfs.write.LogFollower;
 import pgnfs.write.Orphans;
 import pgnfs.write.VolumeWriter;
+import pgnfs.write.WriteBuffer;
+import pgnfs.write.WritePath;
 
 /** One volume that this process serves: its parts, wired together. */
 public final class Volume {
@@ -50,88 +48,97 @@ public final class Volume {
   /** The log is cut back by this many rows once it has twice as many. */
   private static final long LOG_ROWS = 5_000;
 
-  /** Ids for a rehearsal, whose draft is thrown away. */
-  private static final Ids NO_IDS = new NoIds();
-
-  final VolumeId id;
+  public final VolumeId id;
   public final VolumeName name;
   public final VolumeState state;
-  public final VolumeReader reader;
-  final BlobReader blobs;
   public final Flusher flusher;
-  final Orphans orphans;
-  public final History history;
-  final DiskFull diskFull;
-  final Reserve reserve;
-  final WriteThrottle throttle;
-  final FileSystem blocking = new VolumeFileSystem(this, true);
-  final FileSystem nonBlocking = new VolumeFileSystem(this, false);
-  private final Services services;
+  public final Views views;
+  final WritePath writes;
+  final FileSystem blocking;
+  final FileSystem nonBlocking;
+
+  private final InstantSource clock;
   private final VolumeWriter writer;
   private final VolumeLog log;
-  private final Holds holds;
   private final LogFollower follower;
-
+  private final Orphans orphans;
   private final CoalescingTask catchingUp;
   private final CoalescingTask tending;
   private long pruneAfter;
   private long prunedUpTo;
 
-  Volume(Services services, VolumeId id, VolumeName name) {
-    this.services = services;
+  /** Makes the parts of a volume from what all volumes share. It does no I/O. */
+  public Volume(
+      VolumeId id,
+      VolumeName name,
+      Database database,
+      StorageSettings settings,
+      Lease lease,
+      Caches caches,
+      WriteBuffer.Budget budget,
+      GracePeriod grace,
+      DiskFull diskFull,
+      WritePath.Throttle throttle,
+      GroupCommit.Observer observer,
+      Executor uploaders,
+      Executor readers,
+      Executor followers) {
     this.id = id;
     this.name = name;
-    diskFull = services.diskFull();
-    reserve = services.database().reserve();
-    throttle = services.throttle();
-    Lease lease = services.lease();
-    var tables = new TreeTables(services.database(), id, OptionalLong.empty());
-    var outside = new OutsideCommits(services.database(), id);
-    var blobTable = new BlobTable(services.database(), id);
-    log = new VolumeLog(services.database(), id, services.settings().clock());
-    holds = new Holds(services.retention());
-    state = new VolumeState(services, id);
-    follower = new LogFollower(services, state, tables, log, outside, holds);
-    var commit = new GroupCommit(services, state, tables, log, outside, follower, holds);
-    writer = new VolumeWriter(commit, lease, services.ticker());
-    var historyTables = new HistoryTables(services.database(), id, services.settings().clock());
-    history = new History(services, id, state, historyTables);
-    reader = new VolumeReader(lease, state, tables, writer);
-    blobs = new BlobReader(services, state, blobTable, this::planChunk, this::catchUp);
-    flusher = new Flusher(services, state, writer, blobTable);
-    orphans = new Orphans(services, holds, tables, writer);
-    catchingUp = new CoalescingTask(services.followers(), this::catchUp);
-    tending = new CoalescingTask(services.followers(), new Tending(name, historyTables));
+    clock = settings.clock();
+    Ticker ticker = Ticker.systemTicker();
+    Reserve reserve = database.reserve();
+    var tables = new TreeTables(database, id, OptionalLong.empty());
+    var outside = new OutsideCommits(database, id);
+    var blobTable = new BlobTable(database, id);
+    log = new VolumeLog(database, id, clock);
+
+    var holds = new Holds(grace);
+    var buffer = new WriteBuffer(budget, diskFull, reserve, clock, ticker);
+    state = new VolumeState(lease, buffer, since -> Epoch.begin(database, caches, id, since));
+    follower =
+        new LogFollower(lease, settings.serverName(), buffer, state, tables, log, outside, holds);
+    var commit =
+        new GroupCommit(
+            lease,
+            state,
+            tables,
+            log,
+            outside,
+            follower,
+            holds,
+            diskFull,
+            reserve,
+            settings.durability(),
+            clock,
+            observer);
+    writer = new VolumeWriter(commit, lease, ticker);
+    flusher = new Flusher(buffer, state, writer, blobTable, diskFull, uploaders, ticker);
+    orphans = new Orphans(holds, tables, writer, uploaders);
+    var reader = new VolumeReader(lease, state, tables, writer);
+    writes =
+        new WritePath(state, reader, writer, buffer, flusher, holds, diskFull, throttle, clock);
+
+    var history = new History(database, lease, caches, clock, id, state);
+    views = new Views(reader, history, true);
+    var cached = new Views(reader, history, false);
+    var loader = new BlobLoader(lease, blobTable);
+    var blobs =
+        new BlobReader(state, views, loader, readers, settings.caches().data(), this::catchUp);
+    blocking = new VolumeFileSystem(id, name, state, views, blobs, writes, orphans, reserve, true);
+    nonBlocking =
+        new VolumeFileSystem(id, name, state, cached, blobs, writes, orphans, reserve, false);
+    catchingUp = new CoalescingTask(followers, this::catchUp);
+    tending =
+        new CoalescingTask(followers, new Tending(name, new HistoryTables(database, id, clock)));
   }
 
-  /** Commits a change. While others need the writer, what this one will read is loaded first. */
-  <T> T change(Function<Draft, T> change) {
-    if (writer.isBusy()) {
-      long epoch = state.epoch().verifier();
-      var context =
-          new DraftContext(
-              NO_IDS,
-              epoch,
-              services.settings().clock(),
-              holds::isHeld,
-              state.tip().feed(),
-              Room.AMPLE);
-      reader.rehearse(rows -> change.apply(new Draft(rows, context)));
-    }
-    return writer.submit(change);
-  }
-
-  /** Returns once the changes that are under way are published. */
-  void awaitWriter() {
-    writer.run(draft -> {});
-  }
-
-  /** Checks the volume against the database, and claims it, unless that has been done. */
-  public void claim() {
+  /** Checks the volume against the database and fences it, unless that has been done. */
+  public void recover() {
     try {
-      awaitWriter();
+      writer.await();
     } catch (FsException e) {
-      LOG.debug("Volume {} could not be claimed.", name, e);
+      LOG.debug("Volume {} did not recover.", name, e);
     }
   }
 
@@ -145,25 +152,16 @@ public final class Volume {
     if (due.outside() != follower.acknowledged()) {
       catchUpSoon();
     }
-    boolean isLogAhead = state.tip().time() > Nanos.of(services.settings().clock().instant());
+    boolean isLogAhead = state.tip().time() > Nanos.of(clock.instant());
     if (due.needsTending() || isLogAhead) {
       tending.request();
     }
   }
 
-  private ReadPlan planChunk(InodeId file, long offset) {
-    return new Views(this, true)
-        .query(file, rows -> Queries.read(rows, Caller.ROOT, file, offset, Chunk.SIZE));
-  }
-
   private void catchUp() {
     follower.fallBehind();
-    awaitWriter();
+    writer.await();
     orphans.sweepSoon();
-  }
-
-  public boolean hasUnflushedChanges() {
-    return !state.buffer().isEmpty() || services.settings().durability() == Durability.RELAXED;
   }
 
   /** Does the chores that no client asks for. For one thread. */
@@ -176,30 +174,13 @@ public final class Volume {
   private void pruneLog() {
     LogRow tip = state.tip();
     long before = tip.position() - LOG_ROWS;
-    // A volume in doubt may need an old row to learn whether the database has lost commits.
-    if (state.isInDoubt() || before < pruneAfter - 2 * LOG_ROWS) {
+    // A recovering volume may need an old row to learn whether the database has lost commits.
+    if (!state.isServing() || before < pruneAfter - 2 * LOG_ROWS) {
       pruneAfter = 0;
       prunedUpTo = 0;
     } else if (before > pruneAfter) {
       prunedUpTo = log.prune(prunedUpTo, before, tip);
       pruneAfter = before + LOG_ROWS;
-    }
-  }
-
-  private static final class NoIds implements Ids {
-    @Override
-    public long nextInode() {
-      return 0;
-    }
-
-    @Override
-    public long nextCookie() {
-      return 0;
-    }
-
-    @Override
-    public long nextBlob() {
-      return 0;
     }
   }
 }

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import pgnfs.base.Bytes;
+import pgnfs.db.Reserve;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
@@ -50,40 +51,63 @@ import pgnfs.posix.Ranges;
 import pgnfs.posix.Seeking;
 import pgnfs.posix.Writes;
 import pgnfs.posix.XattrRules;
+import pgnfs.read.BlobReader;
 import pgnfs.read.Views;
 import pgnfs.read.VolumeState;
-import pgnfs.write.Flusher;
+import pgnfs.write.Orphans;
+import pgnfs.write.WritePath;
 
-/** Pairs each call of the API with its rule, and sends it to the volume's reader or its writer. */
+/** Pairs each call of the API with its rule, and sends it to {@link Views} or {@link WritePath}. */
 final class VolumeFileSystem implements FileSystem {
   /** An external database does not tell how much disk it has left, so this much is reported. */
   private static final long NOMINAL_FREE_BYTES = 1L << 40;
 
   private static final long NOMINAL_FREE_FILES = 1L << 30;
 
-  private final Volume volume;
-  private final boolean mayWait;
+  private final VolumeId id;
+  private final VolumeName name;
+  private final VolumeState state;
   private final Views views;
+  private final BlobReader blobs;
+  private final WritePath writes;
+  private final Orphans orphans;
+  private final Reserve reserve;
+  private final boolean mayWait;
 
-  VolumeFileSystem(Volume volume, boolean mayWait) {
-    this.volume = volume;
+  VolumeFileSystem(
+      VolumeId id,
+      VolumeName name,
+      VolumeState state,
+      Views views,
+      BlobReader blobs,
+      WritePath writes,
+      Orphans orphans,
+      Reserve reserve,
+      boolean mayWait) {
+    this.id = id;
+    this.name = name;
+    this.state = state;
+    this.views = views;
+    this.blobs = blobs;
+    this.writes = writes;
+    this.orphans = orphans;
+    this.reserve = reserve;
     this.mayWait = mayWait;
-    views = new Views(volume, mayWait);
   }
 
   @Override
   public VolumeId id() {
-    return volume.id;
+    return id;
   }
 
   @Override
   public VolumeName name() {
-    return volume.name;
+    return name;
   }
 
   @Override
   public InodeId root() {
-    return Inode.rootOf(volume.id);
+    return Inode.rootOf(id);
   }
 
   @Override
@@ -120,44 +144,25 @@ final class VolumeFileSystem implements FileSystem {
   @Override
   public Data read(Caller caller, InodeId file, long offset, int length) {
     checkArgument(length >= 0 && length <= MAX_TRANSFER, "a read of %s bytes", length);
-    return volume.blobs.read(
+    return blobs.read(
         () -> views.query(file, rows -> Queries.read(rows, caller, file, offset, length)), mayWait);
   }
 
   @Override
   public Written write(Caller caller, InodeId file, long offset, Bytes data, Stability stability) {
     checkArgument(data.length() <= MAX_TRANSFER, "a write of %s bytes", data.length());
-    requireMayWait();
-    volume.throttle.admit(data.length());
-    var request = Writes.Request.of(offset, data);
-    return volume.diskFull.withRoom(() -> write(caller, file, request, stability));
-  }
-
-  private Written write(Caller caller, InodeId file, Writes.Request request, Stability stability) {
-    Flusher flusher = volume.flusher;
-    // A full buffer slows its writers down to the pace of the database.
-    Stability needed = flusher.hasRoomFor(request.length()) ? stability : Stability.STABLE;
-    // No bytes are uploaded for a write that may well be refused.
-    if (needed == Stability.STABLE && volume.state.room().bytes() >= request.length()) {
-      views.live(rows -> Writes.writable(rows, caller, file, request.offset()));
-      request.chunks().values().forEach(flusher::upload);
-      flusher.upload(file.number());
-    }
-    Written written = volume.change(draft -> Writes.write(draft, caller, file, request, needed));
-    volume.state.traffic().written.add(request.length());
-    flusher.written(file.number(), request.chunks().keySet());
-    return written;
+    return writes().write(caller, file, offset, data, stability);
   }
 
   @Override
   public Written commit(InodeId file) {
     // Clients commit after stable writes too, and that should not wait for other clients' changes.
     Optional<Attributes> clean = views.live(rows -> Writes.withoutBufferedWrites(rows, file));
-    if (clean.isPresent() && volume.state.isFlushed()) {
+    if (clean.isPresent() && state.isFlushed()) {
       return new Written(
-          new Changed(clean.get(), clean.get()), Stability.STABLE, volume.state.epoch().verifier());
+          new Changed(clean.get(), clean.get()), Stability.STABLE, state.epoch().verifier());
     }
-    return changeFile(file, draft -> Writes.commit(draft, file));
+    return writes().changeFile(file, draft -> Writes.commit(draft, file));
   }
 
   @Override
@@ -167,62 +172,60 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Changed allocate(Caller caller, FileOffset start, long length) {
-    return changeFile(start.file(), draft -> Ranges.allocate(draft, caller, start, length));
+    return writes()
+        .changeFile(start.file(), draft -> Ranges.allocate(draft, caller, start, length));
   }
 
   @Override
   public Changed deallocate(Caller caller, FileOffset start, long length) {
-    return changeFile(start.file(), draft -> Ranges.deallocate(draft, caller, start, length));
+    return writes()
+        .changeFile(start.file(), draft -> Ranges.deallocate(draft, caller, start, length));
   }
 
   @Override
   public Copied copy(Caller caller, FileOffset from, FileOffset to, long length) {
-    requireMayWait();
-    volume.flusher.upload(from.file().number());
+    writes().upload(from.file());
     View view = from.file().view();
     if (view.kind() == View.Kind.SNAPSHOTS) {
       throw new FsException(FsError.IS_DIRECTORY);
     }
     // Each attempt asks for the past anew, as its snapshot may have been deleted since the last.
-    return changeFile(
-        to.file(),
-        draft ->
-            Ranges.copy(
-                draft,
-                view.isLive() ? null : volume.history.rows(view, true),
-                caller,
-                from,
-                to,
-                length));
+    return writes()
+        .changeFile(
+            to.file(),
+            draft -> Ranges.copy(draft, views.rowsIfPast(view), caller, from, to, length));
   }
 
   @Override
   public Changed setAttributes(Caller caller, InodeId file, AttributeUpdate update) {
     Function<Draft, Changed> set = draft -> AttributeChanges.set(draft, caller, file, update);
     // Emptying a file drops its buffered writes, so it needs no room for them.
-    return Objects.equals(update.size(), 0L) ? removal(set) : changeFile(file, set);
+    return Objects.equals(update.size(), 0L)
+        ? writes().removal(set)
+        : writes().changeFile(file, set);
   }
 
   @Override
   public Created create(
       Caller caller, InodeId directory, Name name, NewFile file, AttributeUpdate initial) {
-    return change(draft -> Creation.create(draft, caller, directory, name, file, initial));
+    return writes().change(draft -> Creation.create(draft, caller, directory, name, file, initial));
   }
 
   @Override
   public Linked link(Caller caller, InodeId file, InodeId directory, Name name) {
-    return change(draft -> Names.link(draft, caller, file, directory, name));
+    return writes().change(draft -> Names.link(draft, caller, file, directory, name));
   }
 
   @Override
   public Changed remove(Caller caller, InodeId directory, Name name, Removal removal) {
-    return removal(draft -> Names.remove(draft, caller, directory, name, removal));
+    return writes().removal(draft -> Names.remove(draft, caller, directory, name, removal));
   }
 
   @Override
   public Renamed rename(
       Caller caller, InodeId fromDirectory, Name from, InodeId toDirectory, Name to) {
-    return change(draft -> Names.rename(draft, caller, fromDirectory, from, toDirectory, to));
+    return writes()
+        .change(draft -> Names.rename(draft, caller, fromDirectory, from, toDirectory, to));
   }
 
   @Override
@@ -238,13 +241,15 @@ final class VolumeFileSystem implements FileSystem {
   @Override
   public Changed setXattr(
       Caller caller, InodeId file, XattrName name, Bytes value, XattrMode mode) {
-    return changeFile(file, draft -> XattrRules.set(draft, caller, file, name, value, mode));
+    return writes()
+        .changeFile(file, draft -> XattrRules.set(draft, caller, file, name, value, mode));
   }
 
   @Override
   public Changed removeXattr(Caller caller, InodeId file, XattrName name) {
-    return changeFile(
-        file, draft -> XattrRules.set(draft, caller, file, name, null, XattrMode.REPLACE));
+    return writes()
+        .changeFile(
+            file, draft -> XattrRules.set(draft, caller, file, name, null, XattrMode.REPLACE));
   }
 
   @Override
@@ -253,15 +258,7 @@ final class VolumeFileSystem implements FileSystem {
       attributes(file);
       return () -> {}; // Nothing removes a name in the past.
     }
-    return volume.orphans.hold(
-        file.number(),
-        racesRemoval -> {
-          if (racesRemoval) {
-            requireMayWait();
-            volume.awaitWriter();
-          }
-          attributes(file);
-        });
+    return orphans.hold(file.number(), mayWait, () -> attributes(file));
   }
 
   @Override
@@ -271,11 +268,11 @@ final class VolumeFileSystem implements FileSystem {
 
   @Override
   public Usage usage() {
-    VolumeState state = views.live(rows -> volume.state);
+    views.live(rows -> true); // Waits until the volume is serving.
     long bytes = state.usedBytes();
     long files = state.tip().usedFiles();
     long total = total(bytes, state.policy().maxBytes(), NOMINAL_FREE_BYTES);
-    OptionalLong free = volume.reserve.freeBytes();
+    OptionalLong free = reserve.freeBytes();
     if (free.isPresent()) {
       long fitting = bytes + free.getAsLong();
       total = state.policy().maxBytes() == 0 ? fitting : Math.min(total, fitting);
@@ -288,29 +285,11 @@ final class VolumeFileSystem implements FileSystem {
     return limit == 0 ? used + nominalFree : Math.max(used, limit);
   }
 
-  private <T> T change(Function<Draft, T> change) {
-    requireMayWait();
-    return volume.diskFull.withRoom(() -> volume.change(change));
-  }
-
-  private <T> T removal(Function<Draft, T> change) {
-    requireMayWait();
-    return volume.diskFull.withReserve(() -> volume.change(change));
-  }
-
-  /** Commits a change that will flush the file's buffered writes. */
-  private <T> T changeFile(InodeId file, Function<Draft, T> change) {
-    requireMayWait();
-    return volume.diskFull.withRoom(
-        () -> {
-          volume.flusher.upload(file.number());
-          return volume.change(change);
-        });
-  }
-
-  private void requireMayWait() {
+  /** Every change may wait, so the non-blocking view refuses it here. */
+  private WritePath writes() {
     if (!mayWait) {
       throw new WouldBlock();
     }
+    return writes;
   }
 }

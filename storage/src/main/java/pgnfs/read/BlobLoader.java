@@ -24,7 +24,7 @@ import pgnfs.model.Run;
 import pgnfs.store.BlobTable;
 
 /** Brings the bytes of extents into the data cache. */
-final class BlobLoader {
+public final class BlobLoader {
   /**
    * Blobs in one query. One without checksums for its segments comes whole, so this bounds memory.
    */
@@ -38,7 +38,7 @@ final class BlobLoader {
    */
   private final Map<Long, CompletableFuture<Boolean>> coming = new ConcurrentHashMap<>();
 
-  BlobLoader(Lease lease, BlobTable table) {
+  public BlobLoader(Lease lease, BlobTable table) {
     this.lease = lease;
     this.table = table;
   }

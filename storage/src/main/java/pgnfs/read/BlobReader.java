@@ -3,22 +3,23 @@ package pgnfs.read;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.BiFunction;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.cache.VolumeCaches;
-import pgnfs.engine.Services;
+import pgnfs.fs.Caller;
 import pgnfs.fs.Data;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.WouldBlock;
+import pgnfs.model.Chunk;
 import pgnfs.model.Extent;
 import pgnfs.model.Run;
+import pgnfs.posix.Queries;
 import pgnfs.posix.ReadPlan;
-import pgnfs.store.BlobTable;
 
 /** Fetches the bytes of extents, from the data cache or else from the database. */
 public final class BlobReader {
@@ -32,24 +33,28 @@ public final class BlobReader {
   /**
    * Prepares to read a volume.
    *
-   * @param chunks plans the read of a file's chunk at an offset, for nobody in particular
+   * @param catchUp returns once the state shows all that is in the log
    */
   public BlobReader(
-      Services services,
       VolumeState state,
-      BlobTable table,
-      BiFunction<InodeId, Long, ReadPlan> chunks,
+      Views views,
+      BlobLoader loader,
+      Executor readers,
+      long cacheBytes,
       Runnable catchUp) {
     this.state = state;
+    this.loader = loader;
     this.catchUp = catchUp;
-    loader = new BlobLoader(services.lease(), table);
-    // The epoch is taken before the plan, so that what is loaded as one ends is dropped with it.
     readAhead =
-        new ReadAhead(
-            services.readers(),
-            services.settings().caches().data(),
-            (file, offset) ->
-                loader.loadAhead(state.epoch().caches(), chunks.apply(file, offset).extents()));
+        new ReadAhead(readers, cacheBytes, (file, offset) -> loadChunk(views, file, offset));
+  }
+
+  private void loadChunk(Views views, InodeId file, long offset) {
+    // The epoch is taken before the plan, so that what is loaded as one ends is dropped with it.
+    VolumeCaches caches = state.epoch().caches();
+    ReadPlan plan =
+        views.query(file, rows -> Queries.read(rows, Caller.ROOT, file, offset, Chunk.SIZE));
+    loader.loadAhead(caches, plan.extents());
   }
 
   /**
@@ -59,22 +64,22 @@ public final class BlobReader {
    */
   public Data read(Supplier<ReadPlan> planner, boolean mayWait) {
     List<Long> missed = List.of();
-    boolean hasDoubted = false;
+    boolean hasRecovered = false;
     while (true) {
       Epoch epoch = state.epoch();
       ReadPlan plan = planner.get();
       List<Long> missing = new ArrayList<>(0);
       Data data = plan.assemble(sink -> missing.addAll(fetch(epoch.caches(), plan, sink, mayWait)));
       if (missing.isEmpty()) {
-        if (state.epoch().equals(epoch) && !state.isInDoubt()) {
+        if (state.epoch().equals(epoch) && state.isServing()) {
           state.traffic().read.add(plan.length());
           return data;
         }
       } else if (Collections.disjoint(missing, missed)) {
         catchUp.run();
-      } else if (!hasDoubted) {
-        hasDoubted = true;
-        state.doubt(); // The database may have gone back in time.
+      } else if (!hasRecovered) {
+        hasRecovered = true;
+        state.requestRecovery(); // The database may have gone back in time.
       } else {
         LOG.error("Blobs {} of inode {} are missing.", missing, plan.file().id().number());
         throw new FsException(FsError.IO);

@@ -1,8 +1,9 @@
 package pgnfs.read;
 
 import java.util.concurrent.ThreadLocalRandom;
+import pgnfs.cache.Caches;
 import pgnfs.cache.VolumeCaches;
-import pgnfs.engine.Services;
+import pgnfs.db.Database;
 import pgnfs.fs.VolumeId;
 import pgnfs.store.Sequences;
 
@@ -14,11 +15,12 @@ import pgnfs.store.Sequences;
  * @param connection the lease's count of connections when the epoch began
  */
 public record Epoch(long verifier, int connection, VolumeCaches caches, Sequences ids) {
-  public static Epoch begin(Services services, VolumeId volume, int connection) {
+  /** Begins an epoch with empty caches. */
+  public static Epoch begin(Database database, Caches caches, VolumeId volume, int connection) {
     return new Epoch(
         ThreadLocalRandom.current().nextLong(),
         connection,
-        services.caches().newView(),
-        new Sequences(services.database(), volume));
+        caches.newView(),
+        new Sequences(database, volume));
   }
 }

@@ -5,19 +5,22 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
-import pgnfs.engine.Services;
+import pgnfs.cache.Caches;
+import pgnfs.db.Database;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.fs.View;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.WouldBlock;
+import pgnfs.leader.Lease;
 import pgnfs.model.Point;
 import pgnfs.posix.PublishedRows;
 import pgnfs.posix.ViewedRows;
@@ -40,11 +43,14 @@ public final class History {
 
   private record Key(long epoch, Point point) {}
 
-  private final Services services;
+  private final Database database;
+  private final Lease lease;
+  private final Caches caches;
+  private final InstantSource clock;
   private final VolumeId volume;
   private final VolumeState state;
   private final HistoryTables tables;
-  private final Cache<Key, PastSource> versions =
+  private final Cache<Key, PastSource> sources =
       Caffeine.newBuilder().maximumSize(MAX_OPEN_POINTS).executor(Runnable::run).build();
 
   /**
@@ -54,16 +60,24 @@ public final class History {
 
   private volatile Snapshots snapshots = new Snapshots(-1, 0, List.of(), Instant.EPOCH);
 
-  public History(Services services, VolumeId volume, VolumeState state, HistoryTables tables) {
-    this.services = services;
+  public History(
+      Database database,
+      Lease lease,
+      Caches caches,
+      InstantSource clock,
+      VolumeId volume,
+      VolumeState state) {
+    this.database = database;
+    this.lease = lease;
+    this.caches = caches;
+    this.clock = clock;
     this.volume = volume;
     this.state = state;
-    this.tables = tables;
+    tables = new HistoryTables(database, volume, clock);
     inWindow =
         Caffeine.newBuilder()
             .maximumSize(MAX_OPEN_POINTS)
             .expireAfterWrite(WINDOW_RECHECK)
-            .ticker(services.ticker()::read)
             .executor(Runnable::run)
             .build();
   }
@@ -101,9 +115,9 @@ public final class History {
   }
 
   public PublishedRows rows(Point point, long top, boolean mayWait) {
-    PastSource version = versions.get(new Key(state.epoch().verifier(), point), key -> open(point));
-    var reading = new ReadAttempt(version, mayWait ? version.tables() : null);
-    return ViewedRows.past(reading, View.past(point.position(), top), point.changeSet());
+    PastSource source = sources.get(new Key(state.epoch().verifier(), point), key -> open(point));
+    var attempt = new ReadAttempt(source, mayWait ? source.tables() : null);
+    return ViewedRows.past(attempt, View.past(point.position(), top), point.changeSet());
   }
 
   Point pointAt(long position, boolean mayWait) {
@@ -134,8 +148,7 @@ public final class History {
       long epoch = state.epoch().verifier();
       long outside = state.tip().outside();
       List<HistoryTables.Snapshot> all = ask(true, tables::snapshots);
-      Instant now =
-          Comparators.max(services.settings().clock().instant(), known.changed().plusNanos(1));
+      Instant now = Comparators.max(clock.instant(), known.changed().plusNanos(1));
       boolean isSame = known.outside() >= 0 && all.equals(known.all());
       snapshots = new Snapshots(outside, epoch, all, isSame ? known.changed() : now);
     }
@@ -143,14 +156,14 @@ public final class History {
   }
 
   private PastSource open(Point point) {
-    var rows = new TreeTables(services.database(), volume, OptionalLong.of(point.position()));
-    return new PastSource(point, services.caches().newView(), rows, services.lease());
+    var rows = new TreeTables(database, volume, OptionalLong.of(point.position()));
+    return new PastSource(point, caches.newView(), rows, lease);
   }
 
   private <T> T ask(boolean mayWait, Supplier<T> query) {
     if (!mayWait) {
       throw new WouldBlock();
     }
-    return services.lease().patiently(query);
+    return lease.patiently(query);
   }
 }

@@ -9,20 +9,20 @@ import pgnfs.db.DatabaseException;
 import pgnfs.model.DirtyFile;
 import pgnfs.store.Loaded;
 
-/** The version of a volume that was published when this object was made. */
+/** The state of a volume that was published when this object was made. */
 public final class LiveSource implements RowSource {
   /** How long the database may show a commit that is not published before the writer is asked. */
   private static final Duration PUBLICATION_WAIT = Duration.ofMillis(50);
 
   private final VolumeState state;
   private final Duration patience;
-  private final long version;
+  private final long sequence;
   private final VolumeCaches caches;
 
   private LiveSource(VolumeState state, Duration patience) {
     this.state = state;
     this.patience = patience;
-    version = state.version();
+    sequence = state.sequence();
     caches = state.epoch().caches();
   }
 
@@ -47,7 +47,7 @@ public final class LiveSource implements RowSource {
 
   @Override
   public boolean isUnchanged(int slot) {
-    return state.isUnchanged(slot, version);
+    return state.isUnchanged(slot, sequence);
   }
 
   /** The stamps can judge a result only once every commit that its query saw has been published. */

@@ -24,7 +24,7 @@ import pgnfs.store.Loaded;
 import pgnfs.store.TreeTables;
 
 /**
- * One attempt to read one version of a volume, from the caches or else from the database. It throws
+ * One attempt to read one state of a volume, from the caches or else from the database. It throws
  * {@link Overtaken} rather than return a value that has changed since it began. For one thread.
  */
 public final class ReadAttempt implements PublishedRows {
@@ -38,7 +38,7 @@ public final class ReadAttempt implements PublishedRows {
     }
   }
 
-  private final RowSource version;
+  private final RowSource source;
   private final @Nullable TreeTables tables;
 
   private final VolumeCaches caches;
@@ -51,16 +51,16 @@ public final class ReadAttempt implements PublishedRows {
    *
    * @param tables null for an attempt that must not wait
    */
-  public ReadAttempt(RowSource version, @Nullable TreeTables tables) {
-    this.version = version;
+  public ReadAttempt(RowSource source, @Nullable TreeTables tables) {
+    this.source = source;
     this.tables = tables;
-    caches = version.caches();
+    caches = source.caches();
   }
 
   @Override
   public @Nullable DirtyFile dirty(long number) {
-    DirtyFile dirty = version.dirty(number);
-    check(VolumeState.slotOfInode(number));
+    DirtyFile dirty = source.dirty(number);
+    check(Stamps.slotOfInode(number));
     return dirty;
   }
 
@@ -71,13 +71,13 @@ public final class ReadAttempt implements PublishedRows {
       load(from -> from.inode(number), rows -> rows.forEach(this::keep));
       inode = loaded.get(number);
     }
-    check(VolumeState.slotOfInode(number));
+    check(Stamps.slotOfInode(number));
     return inode;
   }
 
   @Override
   public @Nullable Entry entry(long directory, Name name) {
-    int slot = VolumeState.slotOfEntry(directory, name);
+    int slot = Stamps.slotOfEntry(directory, name);
     CachedDirectory cached = caches.directory(directory);
     Optional<Entry> entry = cached == null ? null : cached.find(name);
     caches.countNameRequest(entry != null);
@@ -100,7 +100,7 @@ public final class ReadAttempt implements PublishedRows {
 
   @Override
   public EntryPage entries(long directory, long afterCookie, int limit) {
-    int slot = VolumeState.slotOfInode(directory);
+    int slot = Stamps.slotOfInode(directory);
     CachedDirectory cached = caches.directory(directory);
     EntryPage page = cached == null ? null : cached.page(afterCookie, limit);
     caches.countNameRequest(page != null);
@@ -129,8 +129,8 @@ public final class ReadAttempt implements PublishedRows {
     if (stored.attributes().used() == 0 || Chunk.startOf(index) >= stored.attributes().size()) {
       return Chunk.EMPTY;
     }
-    int slot = VolumeState.slotOfChunk(stored.number(), index);
-    int layout = VolumeState.slotOfLayout(stored.number());
+    int slot = Stamps.slotOfChunk(stored.number(), index);
+    int layout = Stamps.slotOfLayout(stored.number());
     Chunk chunk = caches.chunk(stored, index);
     if (chunk == null) {
       chunk =
@@ -152,7 +152,7 @@ public final class ReadAttempt implements PublishedRows {
     if (file.xattrs() == 0) {
       return Xattrs.NONE;
     }
-    int slot = VolumeState.slotOfXattrs(file.number());
+    int slot = Stamps.slotOfXattrs(file.number());
     Xattrs xattrs = caches.xattrs(file.number());
     if (xattrs == null) {
       xattrs =
@@ -171,14 +171,14 @@ public final class ReadAttempt implements PublishedRows {
   @Override
   public List<Extent> extents(long inode, long start, long end, int limit) {
     List<Extent> extents = load(from -> from.extents(inode, start, end, limit), found -> {});
-    check(VolumeState.slotOfInode(inode));
+    check(Stamps.slotOfInode(inode));
     return extents;
   }
 
   @Override
   public long bytesIn(long inode, long firstChunk, long endChunk) {
     long bytes = load(from -> from.bytesIn(inode, firstChunk, endChunk), sum -> {});
-    check(VolumeState.slotOfInode(inode));
+    check(Stamps.slotOfInode(inode));
     return bytes;
   }
 
@@ -200,22 +200,22 @@ public final class ReadAttempt implements PublishedRows {
   private void keep(@Nullable Inode inode) {
     if (inode != null) {
       loaded.put(inode.number(), inode);
-      if (isUnchanged(VolumeState.slotOfInode(inode.number()))) {
+      if (isUnchanged(Stamps.slotOfInode(inode.number()))) {
         caches.putInode(inode);
       }
     }
   }
 
   private <T> T load(Function<TreeTables, Loaded<T>> query, Consumer<T> fill) {
-    TreeTables source = tables;
-    if (source == null) {
+    TreeTables from = tables;
+    if (from == null) {
       throw new WouldBlock();
     }
-    return version.load(() -> query.apply(source), fill);
+    return source.load(() -> query.apply(from), fill);
   }
 
   private boolean isUnchanged(int slot) {
-    return version.isUnchanged(slot);
+    return source.isUnchanged(slot);
   }
 
   private void check(int slot) {

@@ -13,7 +13,7 @@ interface RowSource {
 
   @Nullable DirtyFile dirty(long number);
 
-  /** Tells whether the keys of a slot are still as they were in this version. */
+  /** Tells whether the keys of a slot are still as they were in this state. */
   boolean isUnchanged(int slot);
 
   /**

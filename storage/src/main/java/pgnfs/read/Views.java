@@ -4,9 +4,9 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.engine.Volume;
 import pgnfs.fs.Access;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
@@ -27,11 +27,13 @@ import pgnfs.posix.ViewedRows;
 public final class Views {
   private static final Logger LOG = LoggerFactory.getLogger(Views.class);
 
-  private final Volume volume;
+  private final VolumeReader reader;
+  private final History history;
   private final boolean mayWait;
 
-  public Views(Volume volume, boolean mayWait) {
-    this.volume = volume;
+  public Views(VolumeReader reader, History history, boolean mayWait) {
+    this.reader = reader;
+    this.history = history;
     this.mayWait = mayWait;
   }
 
@@ -54,19 +56,24 @@ public final class Views {
   }
 
   public <T> T live(Function<PublishedRows, T> query) {
-    return mayWait ? volume.reader.read(query) : volume.reader.readNow(query);
+    return mayWait ? reader.read(query) : reader.readNow(query);
+  }
+
+  /** Returns the rows of a file's view if that is in the past, and otherwise null. */
+  public @Nullable PublishedRows rowsIfPast(View view) {
+    return view.isLive() ? null : history.rows(view, mayWait);
   }
 
   private PublishedRows past(View view) {
     checkServing();
-    return volume.history.rows(view, mayWait);
+    return history.rows(view, mayWait);
   }
 
   public Found lookup(Caller caller, InodeId directory, Name name) {
     if (directory.view().kind() == View.Kind.SNAPSHOTS) {
       Attributes list = searchable(caller, directory);
       Optional<Attributes> top =
-          volume.history.find(name, mayWait).flatMap(point -> topAt(point, directory));
+          history.find(name, mayWait).flatMap(point -> topAt(point, directory));
       return new Found(top.orElseThrow(() -> new FsException(FsError.NOT_FOUND)), list);
     }
     if (directory.view().isLive() && name.equals(View.SNAPSHOTS_NAME)) {
@@ -84,7 +91,7 @@ public final class Views {
     if (view.kind() == View.Kind.PAST && directory.number() == view.top()) {
       Attributes top = searchable(caller, directory);
       long generation =
-          directory.generation() ^ volume.history.pointAt(view.position(), mayWait).changeSet();
+          directory.generation() ^ history.pointAt(view.position(), mayWait).changeSet();
       return new Found(
           attributes(new InodeId(directory.number(), generation, View.SNAPSHOTS)), top);
     }
@@ -125,8 +132,7 @@ public final class Views {
 
   /** Returns a directory as it was at a point, if it existed then. */
   private Optional<Attributes> topAt(Point point, InodeId directory) {
-    Inode then =
-        volume.history.rows(point, directory.number(), mayWait).storedInode(directory.number());
+    Inode then = history.rows(point, directory.number(), mayWait).storedInode(directory.number());
     return Optional.ofNullable(then)
         .map(Inode::attributes)
         .filter(top -> (top.id().generation() ^ point.changeSet()) == directory.generation());
@@ -134,7 +140,7 @@ public final class Views {
 
   private History.Snapshots snapshots() {
     checkServing();
-    return volume.history.snapshots(mayWait);
+    return history.snapshots(mayWait);
   }
 
   /** The past too is shown only under the lease, and while the volume is this server's. */

@@ -9,7 +9,6 @@ import pgnfs.fs.WouldBlock;
 import pgnfs.leader.Lease;
 import pgnfs.posix.PublishedRows;
 import pgnfs.store.TreeTables;
-import pgnfs.write.VolumeWriter;
 
 /** Runs queries on one consistent state of a volume, beside its writer. */
 public final class VolumeReader {
@@ -18,12 +17,17 @@ public final class VolumeReader {
   /** Each attempt finds more in the caches, and so is shorter and less likely to be overtaken. */
   private static final int ATTEMPTS = 3;
 
+  /** Runs a query in the volume's writer, which recovers first if it must. */
+  public interface Exclusive {
+    <T> T read(Function<PublishedRows, T> query);
+  }
+
   private final Lease lease;
   private final VolumeState state;
   private final TreeTables tables;
-  private final VolumeWriter writer;
+  private final Exclusive writer;
 
-  public VolumeReader(Lease lease, VolumeState state, TreeTables tables, VolumeWriter writer) {
+  public VolumeReader(Lease lease, VolumeState state, TreeTables tables, Exclusive writer) {
     this.lease = lease;
     this.state = state;
     this.tables = tables;
@@ -34,11 +38,11 @@ public final class VolumeReader {
   public <T> T read(Function<PublishedRows, T> query) {
     lease.awaitValid();
     T result = tryRead(query, tables);
-    return result != null ? result : writer.submit(draft -> query.apply(draft.base()));
+    return result != null ? result : writer.read(query);
   }
 
   /** Answers from memory, or throws {@link WouldBlock}. */
-  <T> T readNow(Function<PublishedRows, T> query) {
+  public <T> T readNow(Function<PublishedRows, T> query) {
     T result = tryRead(query, null);
     if (result == null) {
       throw new WouldBlock();
@@ -47,12 +51,12 @@ public final class VolumeReader {
   }
 
   /** Runs the query for the sake of the caches, or of a refusal. It may give up. */
-  public void rehearse(Function<PublishedRows, ?> query) {
+  public void prefetch(Function<PublishedRows, ?> query) {
     tryRead(query, tables);
   }
 
   private <T> @Nullable T tryRead(Function<PublishedRows, T> query, @Nullable TreeTables source) {
-    for (int i = 0; i < ATTEMPTS && lease.isValid() && !state.isInDoubt(); i++) {
+    for (int i = 0; i < ATTEMPTS && lease.isValid() && state.isServing(); i++) {
       try {
         return query.apply(new ReadAttempt(LiveSource.forReader(state), source));
       } catch (ReadAttempt.Overtaken e) {

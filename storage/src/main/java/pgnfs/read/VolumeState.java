@@ -3,19 +3,16 @@ package pgnfs.read;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
-import pgnfs.engine.Services;
-import pgnfs.fs.Name;
-import pgnfs.fs.VolumeId;
+import pgnfs.leader.Lease;
 import pgnfs.model.DirtyFile;
 import pgnfs.model.EntryPage;
 import pgnfs.model.Inode;
@@ -29,70 +26,45 @@ import pgnfs.store.VolumePolicy;
 /**
  * What a volume's readers see: the caches and the write buffer, exact as of the log's last row.
  *
- * <p>Readers wait for no commit. Each publication has a version, and first stamps it on every key
- * that it is about to change. A reader notes the version, and checks each key's stamp after reading
- * its value. If none is newer, all that it read belongs to one version. The same check keeps a load
- * that raced a commit out of the caches. Keys share stamps by hash, which costs only a needless
- * retry.
+ * <p>Readers wait for no commit. Each publication has a sequence number, and first stamps it on
+ * every key that it is about to change. A reader notes the number, and checks each key's stamp
+ * after reading its value. If none is newer, all that it read belongs to one state. The same check
+ * keeps a load that raced a commit out of the caches.
  *
  * <p>Only the writer publishes. The object's monitor orders that with readers filling the caches.
  */
 public final class VolumeState {
-  private static final int SLOTS = 1 << 13;
+  /** A volume starts as recovering, alternates between that and serving, and may end as gone. */
+  public enum Status {
+    /** The state must be checked against the log before it is used. The writer does that. */
+    RECOVERING,
+    /** The state is exact, so readers answer from it. */
+    SERVING,
+    /** The volume has been deleted, or belongs to another server. */
+    GONE
+  }
 
-  /** A file's buffered writes, and when the first of them came. */
-  public record Buffered(DirtyFile file, long since) {}
-
-  private final Services services;
-  private final AtomicLongArray stamps = new AtomicLongArray(SLOTS);
-  private final Map<Long, Buffered> buffer = new ConcurrentHashMap<>();
+  private final Lease lease;
+  private final BufferedWrites buffer;
+  private final IntFunction<Epoch> newEpoch;
+  private final Stamps stamps = new Stamps();
   private final Traffic traffic = new Traffic();
-  private volatile long version;
+  private final AtomicReference<Status> status = new AtomicReference<>(Status.RECOVERING);
+  private volatile long sequence;
   private volatile LogRow tip = LogRow.NONE;
   private volatile VolumePolicy policy = VolumePolicy.DEFAULT;
-
-  /** What the buffered writes will add to the usage. */
-  private volatile long growth;
-
   private volatile Epoch epoch;
-  private volatile boolean inDoubt = true;
-  private volatile boolean gone;
   private volatile boolean flushed = true;
 
-  public VolumeState(Services services, VolumeId volume) {
-    this.services = services;
-    epoch = Epoch.begin(services, volume, services.lease().connection());
+  public VolumeState(Lease lease, BufferedWrites buffer, IntFunction<Epoch> newEpoch) {
+    this.lease = lease;
+    this.buffer = buffer;
+    this.newEpoch = newEpoch;
+    epoch = newEpoch.apply(lease.connection());
   }
 
-  /** Covers the file's row, its buffered writes, and for a directory its listing. */
-  static int slotOfInode(long number) {
-    return slot(number, -1);
-  }
-
-  /** Covers all of a file's chunks at once. */
-  static int slotOfLayout(long number) {
-    return slot(number, -2);
-  }
-
-  static int slotOfXattrs(long number) {
-    return slot(number, -3);
-  }
-
-  static int slotOfChunk(long number, long index) {
-    return slot(number, index);
-  }
-
-  static int slotOfEntry(long directory, Name name) {
-    return slot(directory, name.hashCode());
-  }
-
-  private static int slot(long first, long second) {
-    long mixed = (first * 0x9e3779b97f4a7c15L + second) * 0xbf58476d1ce4e5b9L;
-    return (int) (mixed >>> 40) & (SLOTS - 1);
-  }
-
-  long version() {
-    return version;
+  long sequence() {
+    return sequence;
   }
 
   boolean isUnchanged(int slot, long since) {
@@ -123,7 +95,7 @@ public final class VolumeState {
 
   /** Returns the usage that clients see, which counts buffered writes. */
   public long usedBytes() {
-    return tip.usedBytes() + growth;
+    return tip.usedBytes() + buffer.growth();
   }
 
   /** Is exact only for the writer. */
@@ -139,27 +111,29 @@ public final class VolumeState {
     return epoch;
   }
 
-  public Map<Long, Buffered> buffer() {
-    return Collections.unmodifiableMap(buffer);
-  }
-
   public @Nullable DirtyFile dirty(long number) {
-    Buffered buffered = buffer.get(number);
-    return buffered == null ? null : buffered.file();
+    return buffer.dirty(number);
   }
 
-  /** Tells whether the state must be checked against the log before it is used. */
-  public boolean isInDoubt() {
-    return inDoubt || epoch.connection() != services.lease().connection();
+  /** A break in the lease ends the epoch, as the database may have lost commits meanwhile. */
+  public Status status() {
+    Status known = status.get();
+    return known == Status.SERVING && epoch.connection() != lease.connection()
+        ? Status.RECOVERING
+        : known;
   }
 
-  public void doubt() {
-    inDoubt = true;
+  public boolean isServing() {
+    return status() == Status.SERVING;
   }
 
-  /** Tells whether the volume has been deleted, or belongs to another server. */
   public boolean isGone() {
-    return gone;
+    return status() == Status.GONE;
+  }
+
+  /** Goes from serving to recovering. Any thread may call this. */
+  public void requestRecovery() {
+    status.compareAndSet(Status.SERVING, Status.RECOVERING);
   }
 
   /** Fills the caches while nothing is being published. */
@@ -169,11 +143,11 @@ public final class VolumeState {
 
   /** Waits a little for a commit that the database shows already. Returns whether it came. */
   synchronized boolean awaitPosition(long position, Duration limit) {
-    long deadline = services.ticker().read() + limit.toNanos();
+    long deadline = System.nanoTime() + limit.toNanos();
     try {
       for (long left = limit.toNanos();
           tip.position() < position && left > 0;
-          left = deadline - services.ticker().read()) {
+          left = deadline - System.nanoTime()) {
         TimeUnit.NANOSECONDS.timedWait(this, left);
       }
     } catch (InterruptedException e) {
@@ -189,7 +163,7 @@ public final class VolumeState {
 
   /** Shows a draft to readers, given the log's last row now that it is stored. */
   public synchronized void publish(Draft draft, LogRow last) {
-    long next = version + 1;
+    long next = sequence + 1;
     stamp(draft, next);
     VolumeCaches caches = epoch.caches();
     publishEntries(draft, caches);
@@ -215,19 +189,22 @@ public final class VolumeState {
     draft
         .xattrEdits()
         .forEach((number, edit) -> caches.putXattrs(number, requireNonNull(edit.after())));
-    draft.dirtyFiles().forEach((number, file) -> setBuffered(number, file.orElse(null)));
+    draft.dirtyFiles().forEach((number, file) -> buffer.put(number, file.orElse(null)));
     advance(last, next);
   }
 
   /** Shows readers what SQL transactions have changed, all at once. */
   public synchronized void publish(Touched touched) {
-    long next = version + 1;
+    long next = sequence + 1;
     for (long number : touched.inodes().keySet()) {
-      stamps.set(slotOfInode(number), next);
-      stamps.set(slotOfLayout(number), next);
-      stamps.set(slotOfXattrs(number), next);
+      stamps.set(Stamps.slotOfInode(number), next);
+      stamps.set(Stamps.slotOfLayout(number), next);
+      stamps.set(Stamps.slotOfXattrs(number), next);
     }
-    touched.entries().keySet().forEach(k -> stamps.set(slotOfEntry(k.directory(), k.name()), next));
+    touched
+        .entries()
+        .keySet()
+        .forEach(k -> stamps.set(Stamps.slotOfEntry(k.directory(), k.name()), next));
     VolumeCaches caches = epoch.caches();
     touched
         .entries()
@@ -241,43 +218,37 @@ public final class VolumeState {
             (number, inode) -> {
               inode.ifPresentOrElse(caches::putInode, () -> caches.removeInode(number));
               caches.putXattrs(number, Xattrs.NONE);
-              rebase(number, inode.orElse(null));
+              buffer.rebase(number, inode.orElse(null));
             });
     advance(touched.last(), next);
   }
 
   /**
-   * Starts a new epoch with empty caches.
+   * Goes from recovering to serving, in a new epoch with empty caches.
    *
+   * @param connection the lease's count from before the log was read
    * @param stored the present rows of the files that keep their buffered writes
    */
-  public synchronized void restart(LogRow last, Epoch newEpoch, Map<Long, Inode> stored) {
-    long next = version + 1;
-    stampAll(next);
-    epoch = newEpoch;
-    List.copyOf(buffer.keySet()).forEach(number -> rebase(number, stored.get(number)));
+  public synchronized void restart(LogRow last, int connection, Map<Long, Inode> stored) {
+    long next = sequence + 1;
+    stamps.setAll(next);
+    epoch = newEpoch.apply(connection);
+    buffer.files().forEach(number -> buffer.rebase(number, stored.get(number)));
     advance(last, next);
-    inDoubt = false;
+    status.compareAndSet(Status.RECOVERING, Status.SERVING);
   }
 
   public synchronized void markGone() {
-    gone = true;
-    inDoubt = true;
-    stampAll(version + 1); // A reader must not take the empty buffer for a flushed one.
-    dropBuffer();
+    status.set(Status.GONE);
+    stamps.setAll(sequence + 1); // A reader must not take the empty buffer for a flushed one.
+    buffer.files().forEach(number -> buffer.put(number, null));
   }
 
   private void advance(LogRow last, long next) {
     traffic.deleted.add(Math.max(0, tip.usedBytes() - last.usedBytes()));
     tip = last;
-    version = next;
+    sequence = next;
     notifyAll();
-  }
-
-  private void stampAll(long next) {
-    for (int slot = 0; slot < SLOTS; slot++) {
-      stamps.set(slot, next);
-    }
   }
 
   private void stamp(Draft draft, long next) {
@@ -285,17 +256,22 @@ public final class VolumeState {
         .inodes()
         .forEach(
             (number, edit) -> {
-              stamps.set(slotOfInode(number), next);
+              stamps.set(Stamps.slotOfInode(number), next);
               Inode before = edit.before();
               Inode after = edit.after();
               if (before != null && (after == null || after.layout() != before.layout())) {
-                stamps.set(slotOfLayout(number), next);
+                stamps.set(Stamps.slotOfLayout(number), next);
               }
             });
-    draft.xattrEdits().keySet().forEach(number -> stamps.set(slotOfXattrs(number), next));
-    draft.dirtyFiles().keySet().forEach(number -> stamps.set(slotOfInode(number), next));
-    draft.entries().keySet().forEach(k -> stamps.set(slotOfEntry(k.directory(), k.name()), next));
-    draft.extents().forEachChunk((k, edit) -> stamps.set(slotOfChunk(k.inode(), k.index()), next));
+    draft.xattrEdits().keySet().forEach(number -> stamps.set(Stamps.slotOfXattrs(number), next));
+    draft.dirtyFiles().keySet().forEach(number -> stamps.set(Stamps.slotOfInode(number), next));
+    draft
+        .entries()
+        .keySet()
+        .forEach(k -> stamps.set(Stamps.slotOfEntry(k.directory(), k.name()), next));
+    draft
+        .extents()
+        .forEachChunk((k, edit) -> stamps.set(Stamps.slotOfChunk(k.inode(), k.index()), next));
   }
 
   private static void publishEntries(Draft draft, VolumeCaches caches) {
@@ -316,30 +292,5 @@ public final class VolumeState {
                     directory.put(key.name(), edit.after());
                   });
             });
-  }
-
-  private void rebase(long number, @Nullable Inode stored) {
-    DirtyFile dirty = dirty(number);
-    if (dirty != null) {
-      setBuffered(number, dirty.over(stored, services.settings().clock().instant()));
-    }
-  }
-
-  private void dropBuffer() {
-    List.copyOf(buffer.keySet()).forEach(number -> setBuffered(number, null));
-  }
-
-  @SuppressWarnings("NonAtomicVolatileUpdate") // Only publications write.
-  private void setBuffered(long number, @Nullable DirtyFile file) {
-    Buffered old = buffer.get(number);
-    growth += DirtyFile.growthOf(file) - DirtyFile.growthOf(old == null ? null : old.file());
-    long change = old == null ? 0 : -old.file().weight();
-    if (file == null) {
-      buffer.remove(number);
-    } else {
-      buffer.put(number, new Buffered(file, old == null ? services.ticker().read() : old.since()));
-      change += file.weight();
-    }
-    services.buffered().addAndGet(change);
   }
 }

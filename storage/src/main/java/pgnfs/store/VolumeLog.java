@@ -48,17 +48,13 @@ public final class VolumeLog {
     this.clock = clock;
   }
 
-  public VolumeId volume() {
-    return volume;
-  }
-
   /**
    * Appends an empty row, durably, if this process is active for the server. No commit that was
    * prepared earlier, by any process, can succeed after it.
    *
    * @return empty if the server does not own the volume
    */
-  public Optional<LogRow> claim(String server, long token) {
+  public Optional<LogRow> fence(String server, long token) {
     return database.run(
         sql ->
             sql.first(

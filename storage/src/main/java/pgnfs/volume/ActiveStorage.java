@@ -13,7 +13,6 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,7 +24,6 @@ import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.engine.CommitWatcher;
 import pgnfs.engine.OwnedVolumes;
-import pgnfs.engine.Services;
 import pgnfs.engine.StorageMeters;
 import pgnfs.engine.StorageSettings;
 import pgnfs.engine.Volume;
@@ -44,6 +42,7 @@ import pgnfs.maintenance.WriteThrottle;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Durability;
 import pgnfs.write.GracePeriod;
+import pgnfs.write.WriteBuffer;
 
 /** The storage of a process for as long as it is the active one for its server name. */
 public final class ActiveStorage implements AutoCloseable {
@@ -56,7 +55,11 @@ public final class ActiveStorage implements AutoCloseable {
   private static final int MAX_UPLOADERS = 4;
   private static final int QUEUED_READS = 64;
 
-  private final Services services;
+  private final Database database;
+  private final StorageSettings settings;
+  private final Caches caches;
+  private final WriteBuffer.Budget buffer;
+  private final StorageMeters meters;
   private final Maintenance maintenance;
   private final Lease lease;
   private final Bytes handleKey;
@@ -77,6 +80,8 @@ public final class ActiveStorage implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(threads("pgnfs-chores"));
 
   private ActiveStorage(Database database, StorageSettings settings, Lease lease, Bytes handleKey) {
+    this.database = database;
+    this.settings = settings;
     this.lease = lease;
     this.handleKey = handleKey;
     // Uploads leave most of the pool to the writers and to reads.
@@ -84,38 +89,51 @@ public final class ActiveStorage implements AutoCloseable {
     // The flushers bound this queue. What is handed in after the end is dropped with the buffer.
     background = pool(uploaders, Integer.MAX_VALUE, "pgnfs-upload-%d");
     readers = pool(uploaders, QUEUED_READS, "pgnfs-read-ahead-%d");
-    services =
-        new Services(
-            database,
-            settings,
-            lease,
-            new Caches(settings.caches()),
-            new AtomicLong(),
-            new GracePeriod(),
-            background,
-            followers,
-            readers,
-            Ticker.systemTicker(),
-            new DiskFull(Ticker.systemTicker()),
-            new WriteThrottle(Ticker.systemTicker()),
-            new StorageMeters(settings.meters(), settings.clock()));
-    services.meters().watch(services);
+    caches = new Caches(settings.caches());
+    buffer = new WriteBuffer.Budget(settings.writeBufferBytes());
+    meters = new StorageMeters(settings.meters(), settings.clock());
+    meters.watch(caches, buffer, database);
+    var grace = new GracePeriod();
+    var diskFull = new DiskFull(Ticker.systemTicker());
+    var throttle = new WriteThrottle(Ticker.systemTicker());
     clients =
         new StoredClients(lease, new ClientTable(database, settings.serverName(), lease.token()));
-    volumes = new OwnedVolumes(services, new Catalog(database, settings.clock()));
+    volumes =
+        new OwnedVolumes(
+            lease,
+            settings.serverName(),
+            grace,
+            meters,
+            new Catalog(database, settings.clock()),
+            (id, name) ->
+                new Volume(
+                    id,
+                    name,
+                    database,
+                    settings,
+                    lease,
+                    caches,
+                    buffer,
+                    grace,
+                    diskFull,
+                    throttle::admit,
+                    meters,
+                    background,
+                    readers,
+                    followers));
     var host =
         new Maintenance.Host(
             settings.serverName(),
             settings.clock(),
-            services.ticker(),
+            Ticker.systemTicker(),
             lease::isValid,
-            services.diskFull()::isRecent,
+            diskFull::isRecent,
             volumes::turnover,
             volumes::written,
-            services.throttle(),
-            services.meters());
+            throttle,
+            meters);
     maintenance = Maintenance.start(database, settings.maintenance(), host, followers);
-    services.diskFull().setRescue(maintenance::makeRoom);
+    diskFull.setRescue(maintenance::makeRoom);
   }
 
   /**
@@ -176,11 +194,11 @@ public final class ActiveStorage implements AutoCloseable {
 
   /** Tells whether calls are answered now, and do not wait for the database. */
   public boolean isServing() {
-    return lease.isValid() && !services.database().isLockedOut();
+    return lease.isValid() && !database.isLockedOut();
   }
 
   public void dropCaches() {
-    services.caches().clear();
+    caches.clear();
   }
 
   /**
@@ -190,13 +208,9 @@ public final class ActiveStorage implements AutoCloseable {
    */
   public String vacuum() {
     try {
-      return String.join(
-          "\n",
-          new Cleanup(services.database(), services.settings().clock(), services.meters())
-              .run()
-              .describe());
+      return String.join("\n", new Cleanup(database, settings.clock(), meters).run().describe());
     } catch (DatabaseException e) {
-      throw services.database().explain(e);
+      throw database.explain(e);
     }
   }
 
@@ -207,16 +221,16 @@ public final class ActiveStorage implements AutoCloseable {
     flush.setDaemon(true);
     flush.start();
     long waitingSince = System.nanoTime();
-    long buffered = volumes.bufferedBytes();
+    long buffered = buffer.used();
     // Goes on for as long as the buffer shrinks.
     while (flush.isAlive() && System.nanoTime() - waitingSince < FLUSH_PATIENCE.toNanos()) {
       Uninterruptibles.joinUninterruptibly(flush, CHORE_INTERVAL);
-      if (volumes.bufferedBytes() < buffered) {
-        buffered = volumes.bufferedBytes();
+      if (buffer.used() < buffered) {
+        buffered = buffer.used();
         waitingSince = System.nanoTime();
       }
     }
-    if (volumes.bufferedBytes() > 0) {
+    if (buffer.used() > 0) {
       LOG.warn("Some buffered writes were not stored. Their clients will send them again.");
     }
     stop(true);
@@ -230,7 +244,7 @@ public final class ActiveStorage implements AutoCloseable {
   private void stop(boolean release) {
     maintenance.close();
     lease.end(release);
-    services.meters().close();
+    meters.close();
     chores.shutdown();
     background.shutdown();
     readers.shutdown();
@@ -240,9 +254,7 @@ public final class ActiveStorage implements AutoCloseable {
   private void flushAll() {
     for (Volume volume : volumes.all()) {
       try {
-        if (volume.hasUnflushedChanges()) {
-          volume.flusher.flushAll();
-        }
+        volume.flusher.flushAll();
       } catch (FsException | Unavailable e) {
         LOG.debug("Volume {} was not flushed.", volume.name, e);
       }
@@ -259,8 +271,8 @@ public final class ActiveStorage implements AutoCloseable {
     try {
       lease.awaitValid();
       for (Volume volume : volumes.refresh()) {
-        if (volume.state.isInDoubt()) {
-          volume.claim(); // Fences out the previous process even if no client comes.
+        if (!volume.state.isServing()) {
+          volume.recover(); // Fences out the previous process even if no client comes.
         }
         volume.tidy();
       }

@@ -29,6 +29,7 @@ public final class DiskFull {
     last = ticker.read() - RECENT.toNanos();
   }
 
+  /** Sets what frees room on a full disk. It runs on the thread of a change that was refused. */
   public void setRescue(Runnable makesRoom) {
     rescue = makesRoom;
   }

@@ -1,15 +1,16 @@
 package pgnfs.write;
 
+import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.db.DatabaseException;
-import pgnfs.engine.Services;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.model.Blob;
@@ -53,10 +54,13 @@ public final class Flusher {
   /** Stands for all of a file's chunks in {@link #queued}. */
   private static final long WHOLE_FILE = -1;
 
-  private final Services services;
+  private final WriteBuffer buffer;
   private final VolumeState state;
   private final VolumeWriter writer;
   private final BlobTable table;
+  private final DiskFull diskFull;
+  private final Executor background;
+  private final Ticker ticker;
 
   /** What has a background task waiting, so that there is never more than one for each. */
   private final Set<Chunk.Key> queued = ConcurrentHashMap.newKeySet();
@@ -64,24 +68,27 @@ public final class Flusher {
   private volatile long lastUpload;
   private long lastAbandoning;
 
-  public Flusher(Services services, VolumeState state, VolumeWriter writer, BlobTable table) {
-    this.services = services;
+  public Flusher(
+      WriteBuffer buffer,
+      VolumeState state,
+      VolumeWriter writer,
+      BlobTable table,
+      DiskFull diskFull,
+      Executor background,
+      Ticker ticker) {
+    this.buffer = buffer;
     this.state = state;
     this.writer = writer;
     this.table = table;
-    lastAbandoning = services.ticker().read();
+    this.diskFull = diskFull;
+    this.background = background;
+    this.ticker = ticker;
+    lastAbandoning = ticker.read();
     lastUpload = lastAbandoning - 3 * UPLOAD_PATIENCE.toNanos();
   }
 
-  public boolean hasRoomFor(int bytes) {
-    long buffered = services.buffered().get() + bytes;
-    return !services.diskFull().isAcute()
-        && buffered <= services.settings().writeBufferBytes()
-        && services.database().reserve().hasRoomFor(buffered);
-  }
-
   /** Starts to upload those of the chunks just written that are full. */
-  public void written(long inode, Set<Long> indexes) {
+  void written(long inode, Set<Long> indexes) {
     for (long index : indexes) {
       if (fullChunk(inode, index) != null) {
         inBackground(new Chunk.Key(inode, index), () -> uploadAndFree(inode, index));
@@ -90,15 +97,15 @@ public final class Flusher {
   }
 
   /** Uploads what is buffered for a file, ahead of a change that will flush it. */
-  public void upload(long inode) {
-    DirtyFile dirty = state.dirty(inode);
+  void upload(long inode) {
+    DirtyFile dirty = buffer.dirty(inode);
     if (dirty != null) {
       // The background works from the start of the file, so this thread takes the other end.
       dirty.chunks().descendingMap().values().forEach(this::upload);
     }
   }
 
-  public void upload(DirtyChunk chunk) {
+  void upload(DirtyChunk chunk) {
     if (chunk.bytes() < leastUpload(state.policy())) {
       return;
     }
@@ -107,7 +114,7 @@ public final class Flusher {
       chunk.uploadOnce(epoch.verifier(), runs -> store(epoch, runs));
     } catch (DatabaseException e) {
       if (e.kind() == DatabaseException.Kind.DISK_FULL) {
-        throw services.diskFull().refusal(e);
+        throw diskFull.refusal(e);
       }
       LOG.debug("An upload failed, so its bytes go with the commit.", e);
     }
@@ -115,34 +122,28 @@ public final class Flusher {
 
   /** Flushes the writes that have waited long, and gives up old uploads. For one thread. */
   public void tidy() {
-    long now = services.ticker().read();
-    if (!services.diskFull().isAcute()) {
-      flushOld(now);
+    long now = ticker.read();
+    if (!diskFull.isAcute()) {
+      for (long inode : buffer.olderThan(MAX_AGE)) {
+        inBackground(new Chunk.Key(inode, WHOLE_FILE), () -> flush(inode));
+      }
     }
     boolean isRecent = now - lastUpload < 3 * UPLOAD_PATIENCE.toNanos();
     if (isRecent
         && now - lastAbandoning > MAX_AGE.toNanos()
-        && state.buffer().values().stream()
-            .allMatch(each -> now - each.since() < UPLOAD_PATIENCE.toNanos() / 2)) {
+        && buffer.olderThan(UPLOAD_PATIENCE.dividedBy(2)).isEmpty()) {
       lastAbandoning = now;
       table.abandonUploads(UPLOAD_PATIENCE);
     }
   }
 
-  private void flushOld(long now) {
-    state
-        .buffer()
-        .forEach(
-            (inode, buffered) -> {
-              if (now - buffered.since() > MAX_AGE.toNanos()) {
-                inBackground(new Chunk.Key(inode, WHOLE_FILE), () -> flush(inode));
-              }
-            });
-  }
-
+  /** Stores all buffered writes that can be stored, and waits for the database's disk. */
   public void flushAll() {
-    List.copyOf(state.buffer().keySet()).forEach(inode -> orKeepBuffered(() -> flush(inode)));
-    writer.run(Draft::requireDurable);
+    List<Long> files = buffer.files();
+    if (!files.isEmpty() || !state.isFlushed()) {
+      files.forEach(inode -> orKeepBuffered(() -> flush(inode)));
+      writer.run(Draft::requireDurable);
+    }
   }
 
   private void flush(long inode) {
@@ -156,7 +157,7 @@ public final class Flusher {
       return;
     }
     upload(chunk);
-    DirtyFile dirty = state.dirty(inode);
+    DirtyFile dirty = buffer.dirty(inode);
     long epoch = state.epoch().verifier();
     if (dirty != null
         && dirty.chunks().values().stream().filter(each -> each.uploaded(epoch) != null).count()
@@ -166,7 +167,7 @@ public final class Flusher {
   }
 
   private @Nullable DirtyChunk fullChunk(long inode, long index) {
-    DirtyFile dirty = state.dirty(inode);
+    DirtyFile dirty = buffer.dirty(inode);
     DirtyChunk chunk = dirty == null ? null : dirty.chunks().get(index);
     return chunk != null && chunk.isJustFilled() ? chunk : null;
   }
@@ -180,7 +181,7 @@ public final class Flusher {
   }
 
   private List<Blob> store(Epoch epoch, List<Run> runs) {
-    lastUpload = services.ticker().read();
+    lastUpload = ticker.read();
     List<Blob> blobs = new ArrayList<>();
     for (Run run : runs) {
       StoredBlob stored = StoredBlob.encode(run.data(), state.policy().compression());
@@ -195,13 +196,11 @@ public final class Flusher {
     if (!queued.add(key)) {
       return;
     }
-    services
-        .background()
-        .execute(
-            () -> {
-              queued.remove(key);
-              orKeepBuffered(task);
-            });
+    background.execute(
+        () -> {
+          queued.remove(key);
+          orKeepBuffered(task);
+        });
   }
 
   private static void orKeepBuffered(Runnable flush) {

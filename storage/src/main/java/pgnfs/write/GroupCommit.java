@@ -1,5 +1,6 @@
 package pgnfs.write;
 
+import java.time.InstantSource;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.ToLongFunction;
@@ -8,9 +9,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Reserve;
-import pgnfs.engine.Services;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.leader.Lease;
 import pgnfs.model.Blob;
 import pgnfs.model.Edit;
 import pgnfs.model.Entry;
@@ -40,13 +41,23 @@ public final class GroupCommit {
   /** How often a group may meet a conflict that no other commit explains before that is a fault. */
   private static final int MAX_CONFLICTS = 5;
 
-  private final Services services;
+  /** Is told of each commit. */
+  public interface Observer {
+    void committed(int changes, long nanos);
+  }
+
+  private final Lease lease;
   private final VolumeState state;
   private final TreeTables tables;
   private final VolumeLog log;
   private final OutsideCommits outside;
   private final LogFollower follower;
   private final Holds holds;
+  private final DiskFull diskFull;
+  private final Reserve reserve;
+  private final Durability durability;
+  private final InstantSource clock;
+  private final Observer observer;
 
   /** Whether SQL transactions are being held back for the present group. */
   private boolean hasTurn;
@@ -54,20 +65,30 @@ public final class GroupCommit {
   private long nanosStoring;
 
   public GroupCommit(
-      Services services,
+      Lease lease,
       VolumeState state,
       TreeTables tables,
       VolumeLog log,
       OutsideCommits outside,
       LogFollower follower,
-      Holds holds) {
-    this.services = services;
+      Holds holds,
+      DiskFull diskFull,
+      Reserve reserve,
+      Durability durability,
+      InstantSource clock,
+      Observer observer) {
+    this.lease = lease;
     this.state = state;
     this.tables = tables;
     this.log = log;
     this.outside = outside;
     this.follower = follower;
     this.holds = holds;
+    this.diskFull = diskFull;
+    this.reserve = reserve;
+    this.durability = durability;
+    this.clock = clock;
+    this.observer = observer;
   }
 
   /** Finishes, fails or parks every change, and returns the nanoseconds that storing them took. */
@@ -77,7 +98,7 @@ public final class GroupCommit {
     try {
       settle(group);
     } catch (RuntimeException | Error e) {
-      state.doubt(); // It may have struck between a commit and its publication.
+      state.requestRecovery(); // It may have struck between a commit and its publication.
       throw e;
     }
     holds.removalsEnded();
@@ -88,7 +109,7 @@ public final class GroupCommit {
     List<Pending<?>> rest = group;
     int conflicts = 0;
     while (!rest.isEmpty()) {
-      services.lease().awaitValid();
+      lease.awaitValid();
       follower.prepare();
       try {
         rest = rest.subList(attempt(rest), rest.size());
@@ -103,7 +124,7 @@ public final class GroupCommit {
         }
         if (e.kind() == DatabaseException.Kind.DISCONNECTED
             || (e.kind() == DatabaseException.Kind.OUT_OF_STEP && ++conflicts <= MAX_CONFLICTS)) {
-          state.doubt();
+          state.requestRecovery();
         } else if (e.kind() != DatabaseException.Kind.NOT_SENT) {
           isolate(rest, e);
           return;
@@ -140,7 +161,7 @@ public final class GroupCommit {
     if (kind == DatabaseException.Kind.LOCKED) {
       group.get(0).park();
     } else if (kind == DatabaseException.Kind.DISK_FULL) {
-      group.get(0).fail(services.diskFull().refusal(cause));
+      group.get(0).fail(diskFull.refusal(cause));
     } else {
       LOG.error("A change could not be stored.", cause);
       group.get(0).fail(new FsException(FsError.IO, cause));
@@ -152,15 +173,10 @@ public final class GroupCommit {
     Epoch epoch = state.epoch();
     var context =
         new DraftContext(
-            epoch.ids(),
-            epoch.verifier(),
-            services.settings().clock(),
-            holds,
-            state.tip().feed(),
-            state.room());
+            epoch.ids(), epoch.verifier(), clock, holds, state.tip().feed(), state.room());
     var draft = new Draft(new ReadAttempt(LiveSource.forWriter(state), tables), context);
     int applied = 0;
-    Reserve reserve = services.database().reserve();
+
     // On a full disk each change goes alone, so that none adds rows under cover of a removal.
     boolean isFull = !reserve.hasRoomFor(0);
     int most = isFull ? 1 : group.size();
@@ -198,11 +214,10 @@ public final class GroupCommit {
   }
 
   private void store(Draft draft, int changes) {
-    boolean durable =
-        draft.mustBeDurable() || services.settings().durability() == Durability.STRICT;
-    LogRow next = state.tip().next(draft, services.settings().clock().instant());
+    boolean durable = draft.mustBeDurable() || durability == Durability.STRICT;
+    LogRow next = state.tip().next(draft, clock.instant());
     List<Blob> blobs = draft.extents().newBlobs();
-    long start = services.ticker().read();
+    long start = System.nanoTime();
     follower.sending(draft, next);
     try {
       log.commit(state.tip(), next, draft, blobs, state.policy(), durable);
@@ -214,9 +229,9 @@ public final class GroupCommit {
       }
       throw e;
     }
-    long took = services.ticker().read() - start;
+    long took = System.nanoTime() - start;
     nanosStoring += took;
-    services.meters().committed(changes, took);
+    observer.committed(changes, took);
     state.setFlushed(durable);
     blobs.forEach(state.epoch().caches()::putBlob);
     state.publish(draft, next);

@@ -15,7 +15,7 @@ import pgnfs.posix.Holders;
  * and a holder is counted before it looks at those notes, so at least one sees the other.
  */
 public final class Holds implements Holders {
-  private final GracePeriod retention;
+  private final GracePeriod grace;
   private final Map<Long, Integer> counts = new ConcurrentHashMap<>();
   private final Set<Long> beingRemoved = ConcurrentHashMap.newKeySet();
 
@@ -24,8 +24,8 @@ public final class Holds implements Holders {
 
   private final AtomicLong searchedUpTo = new AtomicLong();
 
-  public Holds(GracePeriod retention) {
-    this.retention = retention;
+  public Holds(GracePeriod grace) {
+    this.grace = grace;
   }
 
   /** Counts a hold. Returns false if only the writer can tell whether it came in time. */
@@ -45,7 +45,7 @@ public final class Holds implements Holders {
   }
 
   public boolean isHeld(long inode) {
-    return retention.holdsAll() || counts.containsKey(inode);
+    return grace.holdsAll() || counts.containsKey(inode);
   }
 
   @Override
@@ -61,6 +61,10 @@ public final class Holds implements Holders {
   /** Called by the writer once its removals are published, or given up. */
   void removalsEnded() {
     beingRemoved.clear();
+  }
+
+  boolean mayDeleteInherited() {
+    return grace.mayDeleteInherited();
   }
 
   /** Notes that the database may have orphans that are not in the list, as after a restore. */

@@ -8,13 +8,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.db.DatabaseException;
-import pgnfs.engine.Services;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.leader.Lease;
 import pgnfs.model.Inode;
 import pgnfs.posix.Draft;
-import pgnfs.read.Epoch;
 import pgnfs.read.VolumeState;
 import pgnfs.store.LogRow;
 import pgnfs.store.OutsideCommits;
@@ -32,7 +30,9 @@ public final class LogFollower {
   /** A draft, and the log row that shows whether it was stored. */
   private record Uncertain(Draft draft, LogRow row) {}
 
-  private final Services services;
+  private final Lease lease;
+  private final String server;
+  private final WriteBuffer buffer;
   private final VolumeState state;
   private final TreeTables tables;
   private final VolumeLog log;
@@ -46,13 +46,17 @@ public final class LogFollower {
   private volatile long acknowledged;
 
   public LogFollower(
-      Services services,
+      Lease lease,
+      String server,
+      WriteBuffer buffer,
       VolumeState state,
       TreeTables tables,
       VolumeLog log,
       OutsideCommits outside,
       Holds holds) {
-    this.services = services;
+    this.lease = lease;
+    this.server = server;
+    this.buffer = buffer;
     this.state = state;
     this.tables = tables;
     this.log = log;
@@ -85,7 +89,7 @@ public final class LogFollower {
 
   /** Does whatever is known to be needed before a group is applied. */
   void prepare() {
-    if (state.isInDoubt()) {
+    if (!state.isServing()) {
       recover();
     } else if (behind.getAndSet(false)) {
       catchUp();
@@ -95,14 +99,14 @@ public final class LogFollower {
   /** Publishes the commits that have come from outside, and tells whether there were any. */
   boolean catchUp() {
     LogRow known = state.tip();
-    Optional<Touched> touched = services.lease().patiently(() -> outside.since(known));
+    Optional<Touched> touched = lease.patiently(() -> outside.since(known));
     if (touched.isEmpty()) {
       recover();
       return false;
     }
     boolean moved = touched.get().last().position() > known.position();
     if (moved) {
-      state.setPolicy(services.lease().patiently(log::policy));
+      state.setPolicy(lease.patiently(log::policy));
       state.publish(touched.get());
       holds.noteOrphans(
           touched.get().inodes().values().stream()
@@ -116,49 +120,48 @@ public final class LogFollower {
   }
 
   /**
-   * Claims the volume afresh and starts a new epoch. The claim takes the log's next position, so an
+   * Fences the volume afresh and starts a new epoch. The fence takes the log's next position, so an
    * uncertain commit is either in the log by then, and flushed, or never will be.
    *
    * @return whether the uncertain commit took place
    */
   boolean recover() {
-    state.doubt();
-    Lease lease = services.lease();
+    state.requestRecovery();
+
     int connection = lease.connection();
-    LogRow claim = claim();
+    LogRow fence = fence();
     state.setPolicy(lease.patiently(log::policy));
     Optional<Uncertain> committed =
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
     committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
     uncertain = null;
-    state.restart(claim, Epoch.begin(services, log.volume(), connection), rowsUnderBuffer());
+    state.restart(fence, connection, rowsUnderBuffer());
     holds.forgetSearch();
     acknowledge();
     return committed.isPresent();
   }
 
   /**
-   * Claims the volume, and waits if the server that it came from may still answer from its caches.
+   * Fences the volume, and waits if the server that it came from may still answer from its caches.
    */
-  private LogRow claim() {
-    Lease lease = services.lease();
-    String server = services.settings().serverName();
+  private LogRow fence() {
+
     while (true) {
-      Optional<LogRow> claim =
+      Optional<LogRow> fence =
           state.isGone()
               ? Optional.empty()
-              : lease.patiently(() -> log.claim(server, lease.token()));
-      if (claim.isEmpty()) {
+              : lease.patiently(() -> log.fence(server, lease.token()));
+      if (fence.isEmpty()) {
         state.markGone();
         throw new FsException(FsError.STALE);
       }
       Optional<Long> arrival = lease.patiently(log::arrival);
       if (arrival.isEmpty()) {
-        return claim.get();
+        return fence.get();
       }
       lease.pause(Lease.SAFELY_OVER);
       if (lease.patiently(() -> log.settleArrival(server, arrival.get()))) {
-        return claim.get();
+        return fence.get();
       }
     }
   }
@@ -170,12 +173,8 @@ public final class LogFollower {
       LOG.warn("The database has lost commits, so buffered writes are dropped and sent again.");
       return rows;
     }
-    for (long number : state.buffer().keySet()) {
-      services
-          .lease()
-          .patiently(() -> tables.inode(number))
-          .value()
-          .forEach(row -> rows.put(number, row));
+    for (long number : buffer.files()) {
+      lease.patiently(() -> tables.inode(number)).value().forEach(row -> rows.put(number, row));
     }
     return rows;
   }
@@ -193,6 +192,6 @@ public final class LogFollower {
   }
 
   private boolean isInLog(LogRow row) {
-    return services.lease().patiently(() -> log.contains(row));
+    return lease.patiently(() -> log.contains(row));
   }
 }

@@ -1,11 +1,11 @@
 package pgnfs.write;
 
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
-import pgnfs.engine.Services;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
+import pgnfs.fs.WouldBlock;
 import pgnfs.posix.Names;
 import pgnfs.store.TreeTables;
 
@@ -13,26 +13,25 @@ import pgnfs.store.TreeTables;
 public final class Orphans {
   private static final int BATCH = 256;
 
-  private final Services services;
   private final Holds holds;
   private final TreeTables tables;
   private final VolumeWriter writer;
   private final CoalescingTask sweeping;
 
-  public Orphans(Services services, Holds holds, TreeTables tables, VolumeWriter writer) {
-    this.services = services;
+  public Orphans(Holds holds, TreeTables tables, VolumeWriter writer, Executor background) {
+
     this.holds = holds;
     this.tables = tables;
     this.writer = writer;
-    sweeping = new CoalescingTask(services.background(), this::sweep);
+    sweeping = new CoalescingTask(background, this::sweep);
   }
 
   /**
    * Holds a file.
    *
-   * @param check fails unless the file exists. It is told whether it must ask the writer
+   * @param check fails unless the file exists
    */
-  public Hold hold(long inode, Consumer<Boolean> check) {
+  public Hold hold(long inode, boolean mayWait, Runnable check) {
     boolean inTime = holds.add(inode);
     var released = new AtomicBoolean();
     Hold hold =
@@ -50,7 +49,13 @@ public final class Orphans {
           }
         };
     try {
-      check.accept(!inTime);
+      if (!inTime) {
+        if (!mayWait) {
+          throw new WouldBlock();
+        }
+        writer.await(); // The hold has raced a removal, whose outcome decides.
+      }
+      check.run();
       return hold;
     } catch (RuntimeException e) {
       hold.close();
@@ -88,7 +93,7 @@ public final class Orphans {
    */
   private boolean findInherited() {
     long after = holds.searchedUpTo().get();
-    if (after < 0 || !services.retention().mayDeleteInherited()) {
+    if (after < 0 || !holds.mayDeleteInherited()) {
       return false;
     }
     List<Long> found = tables.orphans(after, BATCH);

@@ -17,6 +17,8 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.leader.Lease;
 import pgnfs.posix.Draft;
+import pgnfs.posix.PublishedRows;
+import pgnfs.read.VolumeReader;
 
 /**
  * The one way to change a volume. Changes run one at a time here, so the rules take no locks.
@@ -25,7 +27,7 @@ import pgnfs.posix.Draft;
  * queued as one group, and hands it to the first caller who came meanwhile. So a lone client pays
  * for no change of threads, and an idle volume for no thread at all.
  */
-public final class VolumeWriter {
+public final class VolumeWriter implements VolumeReader.Exclusive {
   private static final int MAX_GROUP = 256;
 
   private static final Duration FIRST_PARKING = Duration.ofMillis(2);
@@ -59,6 +61,16 @@ public final class VolumeWriter {
 
   public void run(Consumer<Draft> change) {
     submit(asFunction(change));
+  }
+
+  @Override
+  public <T> T read(Function<PublishedRows, T> query) {
+    return submit(draft -> query.apply(draft.base()));
+  }
+
+  /** Returns once the changes that are under way are published, and the volume has recovered. */
+  public void await() {
+    run(draft -> {});
   }
 
   /** Like {@link #run}, but fails with BUSY rather than wait for a row that is locked. */

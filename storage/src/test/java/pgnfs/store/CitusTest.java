@@ -281,7 +281,7 @@ class CitusTest extends SqlFixture {
           " FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'";
       var log = new VolumeLog(storage.pool(), root.fs().id(), InstantSource.system());
       long token = tables.number("SELECT token FROM server");
-      var claim = Eventually.inThread(() -> log.claim("default", token));
+      var claim = Eventually.inThread(() -> log.fence("default", token));
       Eventually.await("it stalls", () -> tables.total("SELECT count(*)" + stalled) > 0);
 
       tables.total("SELECT count(pg_terminate_backend(pid))" + stalled);

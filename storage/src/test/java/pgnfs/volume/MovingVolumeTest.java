@@ -78,11 +78,11 @@ class MovingVolumeTest {
     assertRefused(
         FsError.STALE,
         () ->
-            volume.reader.read(
+            volume.views.live(
                 rows -> {
                   moveTo("other");
                   assertThat(storage.volumes().list()).isEmpty();
-                  assertThat(volume.state.buffer()).isEmpty();
+                  assertThat(volume.state.dirty(file.number())).isNull();
                   return Writes.withoutBufferedWrites(rows, file);
                 }));
   }
@@ -92,7 +92,7 @@ class MovingVolumeTest {
     long token = tables.number("SELECT token FROM server WHERE name = 'default'");
     var gate = new CommitGate(tables);
     CompletableFuture<?> move = gate.stall(() -> moveTo("other"));
-    var claim = Eventually.inThread(() -> log.claim("default", token));
+    var claim = Eventually.inThread(() -> log.fence("default", token));
     Eventually.await("the claim waits", () -> isWaiting("claim_volume"));
     gate.open();
     move.join();
@@ -105,7 +105,7 @@ class MovingVolumeTest {
   void moveThatComesDuringAClaimFollowsItInTheLog() {
     long token = tables.number("SELECT token FROM server WHERE name = 'default'");
     var gate = new CommitGate(tables);
-    var claim = gate.stall(() -> log.claim("default", token));
+    var claim = gate.stall(() -> log.fence("default", token));
     CompletableFuture<?> move = Eventually.inThread(() -> moveTo("other"));
     Eventually.await("the move waits", () -> isWaiting("move_volume"));
     gate.open();

@@ -1,0 +1,139 @@
+package pgnfs.write;
+
+import java.time.InstantSource;
+import java.util.function.Function;
+import pgnfs.base.Bytes;
+import pgnfs.fs.Caller;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.Stability;
+import pgnfs.fs.Written;
+import pgnfs.model.Ids;
+import pgnfs.model.Room;
+import pgnfs.posix.Draft;
+import pgnfs.posix.DraftContext;
+import pgnfs.posix.Writes;
+import pgnfs.read.VolumeReader;
+import pgnfs.read.VolumeState;
+
+/**
+ * What a change passes on the calling thread before {@link VolumeWriter} queues it: the throttle,
+ * the choice between buffering and storing, uploads, the prefetch, and a second try on a full disk.
+ */
+public final class WritePath {
+  /** Slows writers down while space is being freed. */
+  public interface Throttle {
+    /** Returns once a write of this size may go on. */
+    void admit(int bytes);
+  }
+
+  private final VolumeState state;
+  private final VolumeReader reader;
+  private final VolumeWriter writer;
+  private final WriteBuffer buffer;
+  private final Flusher flusher;
+  private final Holds holds;
+  private final DiskFull diskFull;
+  private final Throttle throttle;
+  private final InstantSource clock;
+
+  public WritePath(
+      VolumeState state,
+      VolumeReader reader,
+      VolumeWriter writer,
+      WriteBuffer buffer,
+      Flusher flusher,
+      Holds holds,
+      DiskFull diskFull,
+      Throttle throttle,
+      InstantSource clock) {
+    this.state = state;
+    this.reader = reader;
+    this.writer = writer;
+    this.buffer = buffer;
+    this.flusher = flusher;
+    this.holds = holds;
+    this.diskFull = diskFull;
+    this.throttle = throttle;
+    this.clock = clock;
+  }
+
+  /** Buffers a write, or stores it if it must be stable or the buffer has no room. */
+  public Written write(Caller caller, InodeId file, long offset, Bytes data, Stability stability) {
+    throttle.admit(data.length());
+    var request = Writes.Request.of(offset, data);
+    return diskFull.withRoom(() -> write(caller, file, request, stability));
+  }
+
+  private Written write(Caller caller, InodeId file, Writes.Request request, Stability stability) {
+    // A full buffer slows its writers down to the pace of the database.
+    Stability needed = buffer.hasRoomFor(request.length()) ? stability : Stability.STABLE;
+    // No bytes are uploaded for a write that may well be refused.
+    if (needed == Stability.STABLE && state.room().bytes() >= request.length()) {
+      reader.read(rows -> Writes.writable(rows, caller, file, request.offset()));
+      request.chunks().values().forEach(flusher::upload);
+      flusher.upload(file.number());
+    }
+    Written written = submit(draft -> Writes.write(draft, caller, file, request, needed));
+    state.traffic().written.add(request.length());
+    flusher.written(file.number(), request.chunks().keySet());
+    return written;
+  }
+
+  /** Commits a change to names. */
+  public <T> T change(Function<Draft, T> change) {
+    return diskFull.withRoom(() -> submit(change));
+  }
+
+  /** Commits a change that frees room, and so may use the disk's reserve. */
+  public <T> T removal(Function<Draft, T> change) {
+    return diskFull.withReserve(() -> submit(change));
+  }
+
+  /** Commits a change that will flush the file's buffered writes. */
+  public <T> T changeFile(InodeId file, Function<Draft, T> change) {
+    return diskFull.withRoom(
+        () -> {
+          upload(file);
+          return submit(change);
+        });
+  }
+
+  /** Uploads a file's buffered writes, ahead of a change that will refer to them. */
+  public void upload(InodeId file) {
+    flusher.upload(file.number());
+  }
+
+  /** While others need the writer, a trial run first loads what the change will read. */
+  private <T> T submit(Function<Draft, T> change) {
+    if (writer.isBusy()) {
+      var context =
+          new DraftContext(
+              new NoIds(),
+              state.epoch().verifier(),
+              clock,
+              holds::isHeld,
+              state.tip().feed(),
+              Room.AMPLE);
+      reader.prefetch(rows -> change.apply(new Draft(rows, context)));
+    }
+    return writer.submit(change);
+  }
+
+  /** Ids for a trial run, whose draft is thrown away. */
+  private static final class NoIds implements Ids {
+    @Override
+    public long nextInode() {
+      return 0;
+    }
+
+    @Override
+    public long nextCookie() {
+      return 0;
+    }
+
+    @Override
+    public long nextBlob() {
+      return 0;
+    }
+  }
+}
