@@ -35,6 +35,7 @@ import pgnfs.write.Flusher;
 import pgnfs.write.GracePeriod;
 import pgnfs.write.GroupCommit;
 import pgnfs.write.Holds;
+import pgnfs.write.LockWaits;
 import pgnfs.write.LogFollower;
 import pgnfs.write.Orphans;
 import pgnfs.write.VolumeWriter;
@@ -76,6 +77,7 @@ public final class Volume {
       Lease lease,
       Caches caches,
       WriteBuffer.Budget budget,
+      LockWaits.Limits waiters,
       GracePeriod grace,
       DiskFull diskFull,
       WritePath.Throttle throttle,
@@ -95,7 +97,7 @@ public final class Volume {
 
     var holds = new Holds(grace);
     var buffer = new WriteBuffer(budget, diskFull, reserve, clock, ticker);
-    state = new VolumeState(lease, buffer, since -> Epoch.begin(database, caches, id, since));
+    state = new VolumeState(id, lease, buffer, since -> Epoch.begin(database, caches, id, since));
     follower =
         new LogFollower(lease, settings.serverName(), buffer, state, tables, log, outside, holds);
     var commit =
@@ -112,12 +114,14 @@ public final class Volume {
             settings.durability(),
             clock,
             observer);
-    writer = new VolumeWriter(commit, lease, ticker);
+    var waits = new LockWaits(waiters, lease, outside, ticker);
+    writer = new VolumeWriter(commit, waits, ticker);
     flusher = new Flusher(buffer, state, writer, blobTable, diskFull, uploaders, ticker);
     orphans = new Orphans(holds, tables, writer, uploaders);
     var reader = new VolumeReader(lease, state, tables, writer);
     writes =
-        new WritePath(state, reader, writer, buffer, flusher, holds, diskFull, throttle, clock);
+        new WritePath(
+            state, reader, writer, waits, buffer, flusher, holds, diskFull, throttle, clock);
 
     var history = new History(database, lease, caches, clock, id, state);
     views = new Views(reader, history, true);
@@ -149,7 +153,7 @@ public final class Volume {
 
   /** Does, without waiting, what the catalog shows to be due. */
   void attendTo(Catalog.Due due) {
-    if (due.outside() != follower.acknowledged()) {
+    if (follower.lags(due.outside())) {
       catchUpSoon();
     }
     boolean isLogAhead = state.tip().time() > Nanos.of(clock.instant());

@@ -4,6 +4,7 @@ import com.google.common.base.Ticker;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
@@ -16,6 +17,7 @@ import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
+import pgnfs.fs.VolumeId;
 
 /**
  * This process's right to answer for its server name. No query can stop answers from a cache, so
@@ -38,6 +40,16 @@ public final class Lease {
    */
   private record Term(long expiry, long lost) {}
 
+  /**
+   * The events after which cached state may be wrong: a new connection for the beats, as the
+   * database may have crashed or been replaced meanwhile, and a volume's move to another server.
+   *
+   * @param count how many there have been
+   * @param connection the count at the last new connection
+   * @param stayed the volumes that the moves have spared
+   */
+  private record Breaks(int count, int connection, Set<VolumeId> stayed) {}
+
   private final ServerRow row;
   private final Database database;
   private final Ticker ticker;
@@ -45,7 +57,7 @@ public final class Lease {
   private final CompletableFuture<Void> replaced = new CompletableFuture<>();
   private final CountDownLatch ended = new CountDownLatch(1);
   private volatile Term term;
-  private volatile int connection;
+  private volatile Breaks breaks = new Breaks(0, 0, Set.of());
   private volatile boolean releaseAtEnd;
 
   /** The count of volumes that were moved away, as of the last beat. */
@@ -70,13 +82,20 @@ public final class Lease {
     return row.token();
   }
 
-  /**
-   * Counts the connections that beats have used. Between two of them the database may have crashed
-   * or been replaced by a replica, so what was cached under an earlier one is in doubt. A volume
-   * that was moved away counts too.
-   */
+  /** Returns a number that changes when the beats get a new connection. */
   public int connection() {
-    return connection;
+    return breaks.connection();
+  }
+
+  /** Counts the breaks so far, for {@link #isUnbroken}. */
+  public int breaks() {
+    return breaks.count();
+  }
+
+  /** Tells whether what was cached of a volume at that count of breaks can still be trusted. */
+  public boolean isUnbroken(VolumeId volume, int since) {
+    Breaks now = breaks;
+    return since == now.count() || (since >= now.connection() && now.stayed().contains(volume));
   }
 
   public boolean isValid() {
@@ -172,7 +191,6 @@ public final class Lease {
     }
   }
 
-  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the heartbeat writes.
   private boolean beat(boolean wasAway) {
     long start = ticker.read();
     try {
@@ -182,7 +200,7 @@ public final class Lease {
         return true;
       }
       if (departures != null && !departures.equals(count.get())) {
-        connection++;
+        breaks = new Breaks(breaks.count() + 1, breaks.connection(), row.settledVolumes());
       }
       departures = count.get();
     } catch (DatabaseException e) {
@@ -197,7 +215,7 @@ public final class Lease {
     }
     if (wasAway) {
       database.discardConnections();
-      connection++;
+      breaks = new Breaks(breaks.count() + 1, breaks.count() + 1, Set.of());
       LOG.info("The database is back.");
     }
     long now = ticker.read();

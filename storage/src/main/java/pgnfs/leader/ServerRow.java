@@ -5,6 +5,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import pgnfs.db.Database;
@@ -12,6 +13,7 @@ import pgnfs.db.DatabaseException;
 import pgnfs.db.Schema;
 import pgnfs.db.Sql;
 import pgnfs.db.Watchdog;
+import pgnfs.fs.VolumeId;
 
 /**
  * This process's view of the row that says who is active for a server name. It has a connection of
@@ -110,6 +112,24 @@ public final class ServerRow implements AutoCloseable {
               name,
               token);
         });
+  }
+
+  /**
+   * Returns volumes that have certainly not left this server. One that left and came back is
+   * unsettled until it has recovered. On Citus it returns none: a worker may answer the query, and
+   * show a move later than the coordinator's count did.
+   */
+  public Set<VolumeId> settledVolumes() {
+    if (database.isDistributed()) {
+      return Set.of();
+    }
+    return Set.copyOf(
+        run(
+            sql ->
+                sql.list(
+                    "SELECT id FROM volume WHERE server = ? AND arrival IS NULL",
+                    row -> new VolumeId(row.getLong(1)),
+                    name)));
   }
 
   /** Frees the name, so that a successor need not wait. */

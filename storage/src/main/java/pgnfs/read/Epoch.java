@@ -12,14 +12,14 @@ import pgnfs.store.Sequences;
  * none. All that would be wrong after a break belongs to the epoch, and is dropped with it.
  *
  * @param verifier random, so that clients send their unstable writes again (RFC 1813 3.3.7)
- * @param connection the lease's count of connections when the epoch began
+ * @param breaks the lease's count of breaks when the epoch began
  */
-public record Epoch(long verifier, int connection, VolumeCaches caches, Sequences ids) {
+public record Epoch(long verifier, int breaks, VolumeCaches caches, Sequences ids) {
   /** Begins an epoch with empty caches. */
-  public static Epoch begin(Database database, Caches caches, VolumeId volume, int connection) {
+  public static Epoch begin(Database database, Caches caches, VolumeId volume, int breaks) {
     return new Epoch(
         ThreadLocalRandom.current().nextLong(),
-        connection,
+        breaks,
         caches.newView(),
         new Sequences(database, volume));
   }

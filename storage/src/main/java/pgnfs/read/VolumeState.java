@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
+import pgnfs.fs.VolumeId;
 import pgnfs.leader.Lease;
 import pgnfs.model.DirtyFile;
 import pgnfs.model.EntryPage;
@@ -44,6 +45,7 @@ public final class VolumeState {
     GONE
   }
 
+  private final VolumeId volume;
   private final Lease lease;
   private final BufferedWrites buffer;
   private final IntFunction<Epoch> newEpoch;
@@ -56,11 +58,13 @@ public final class VolumeState {
   private volatile Epoch epoch;
   private volatile boolean flushed = true;
 
-  public VolumeState(Lease lease, BufferedWrites buffer, IntFunction<Epoch> newEpoch) {
+  public VolumeState(
+      VolumeId volume, Lease lease, BufferedWrites buffer, IntFunction<Epoch> newEpoch) {
+    this.volume = volume;
     this.lease = lease;
     this.buffer = buffer;
     this.newEpoch = newEpoch;
-    epoch = newEpoch.apply(lease.connection());
+    epoch = newEpoch.apply(lease.breaks());
   }
 
   long sequence() {
@@ -118,7 +122,7 @@ public final class VolumeState {
   /** A break in the lease ends the epoch, as the database may have lost commits meanwhile. */
   public Status status() {
     Status known = status.get();
-    return known == Status.SERVING && epoch.connection() != lease.connection()
+    return known == Status.SERVING && !lease.isUnbroken(volume, epoch.breaks())
         ? Status.RECOVERING
         : known;
   }
@@ -226,13 +230,13 @@ public final class VolumeState {
   /**
    * Goes from recovering to serving, in a new epoch with empty caches.
    *
-   * @param connection the lease's count from before the log was read
+   * @param breaks the lease's count from before the log was read
    * @param stored the present rows of the files that keep their buffered writes
    */
-  public synchronized void restart(LogRow last, int connection, Map<Long, Inode> stored) {
+  public synchronized void restart(LogRow last, int breaks, Map<Long, Inode> stored) {
     long next = sequence + 1;
     stamps.setAll(next);
-    epoch = newEpoch.apply(connection);
+    epoch = newEpoch.apply(breaks);
     buffer.files().forEach(number -> buffer.rebase(number, stored.get(number)));
     advance(last, next);
     status.compareAndSet(Status.RECOVERING, Status.SERVING);

@@ -2,7 +2,11 @@ package pgnfs.store;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import pgnfs.base.Bytes;
@@ -10,11 +14,18 @@ import pgnfs.db.Database;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
 import pgnfs.model.Entry;
+import pgnfs.model.Inode;
 
 /** What a server needs in order to share a volume's log with SQL writers. */
 public final class OutsideCommits {
   /** To follow more changed rows than this costs more than to start with empty caches. */
   private static final int MAX_TOUCHED = 10_000;
+
+  /** The longest that new SQL writers are kept from a file at one time. */
+  public static final Duration LONGEST_CLOSURE = Duration.ofSeconds(5);
+
+  /** After the log's lock did not come, the writer does not wait for it again for this long. */
+  private static final Duration HELD_FOR = Duration.ofMillis(500);
 
   private static final String TOUCHED =
       """
@@ -30,6 +41,7 @@ public final class OutsideCommits {
 
   private final Database database;
   private final long volume;
+  private long heldUntil = System.nanoTime(); // Only the writer uses this.
 
   public OutsideCommits(Database database, VolumeId volume) {
     this.database = database;
@@ -99,20 +111,75 @@ public final class OutsideCommits {
    * soon, and the turn ends by itself if this process stalls.
    */
   public void inTurn(Runnable action) {
+    if (!tryInTurn(action)) {
+      action.run();
+    }
+  }
+
+  /** Tells whether the log's lock comes soon, which it does unless a transaction is keeping it. */
+  public boolean isLogFree() {
+    return tryInTurn(() -> {});
+  }
+
+  /** Returns the log's last row without taking its lock, if the volume is settled on the server. */
+  public Optional<LogRow> endOfLog(String server) {
+    return database.run(
+        sql ->
+            sql.first(
+                """
+                SELECT %s
+                  FROM log
+                 WHERE volume_id = ?
+                   AND EXISTS (SELECT FROM volume WHERE id = ? AND server = ? AND name IS NOT NULL AND arrival IS NULL)
+                 ORDER BY position DESC
+                 LIMIT 1"""
+                    .formatted(LogRow.COLUMNS),
+                LogRow::read,
+                volume,
+                volume,
+                server));
+  }
+
+  /**
+   * Runs an action while no SQL transaction may start on these files, unless their gates are taken.
+   */
+  public void withGatesClosed(List<Inode> files, Runnable action) {
+    List<String> gates = new ArrayList<>();
+    for (Inode file : files) {
+      String name = HexFormat.of().formatHex(file.name().toArray());
+      gates.add("gate_lock(%d, %d, '')".formatted(volume, file.number()));
+      gates.add("gate_lock(%d, %d, decode('%s', 'hex'))".formatted(volume, file.parent(), name));
+    }
+    tryLocking(String.join(", ", gates), LONGEST_CLOSURE.plusSeconds(1), action);
+  }
+
+  private boolean tryInTurn(Runnable action) {
+    if (heldUntil - System.nanoTime() > 0) {
+      return false;
+    }
+    boolean ran = tryLocking(Long.toString(volume), Duration.ofSeconds(1), action);
+    if (!ran) {
+      heldUntil = System.nanoTime() + HELD_FOR.toNanos();
+    }
+    return ran;
+  }
+
+  /**
+   * Runs an action under advisory locks, if they come soon. They end by themselves at the limit.
+   */
+  private boolean tryLocking(String keys, Duration limit, Runnable action) {
     var ran = new AtomicBoolean();
     database.tryHolding(
         """
         SELECT set_config('lock_timeout', '100ms', true),
-               set_config('idle_in_transaction_session_timeout', '1s', true);
-        SELECT pg_advisory_xact_lock(%d::bigint)"""
-            .formatted(volume),
+               set_config('idle_in_transaction_session_timeout', '%dms', true);
+        SELECT pg_advisory_xact_lock(key) FROM unnest(ARRAY[%s]::bigint[]) key"""
+            .formatted(limit.toMillis(), keys),
         () -> {
           ran.set(true);
           action.run();
         });
-    if (!ran.get()) {
-      action.run();
-    }
+    return ran.get();
   }
 
   private static Touched collect(ResultSet row, Touched touched) throws SQLException {

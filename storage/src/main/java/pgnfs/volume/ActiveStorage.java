@@ -42,6 +42,7 @@ import pgnfs.maintenance.WriteThrottle;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Durability;
 import pgnfs.write.GracePeriod;
+import pgnfs.write.LockWaits;
 import pgnfs.write.WriteBuffer;
 
 /** The storage of a process for as long as it is the active one for its server name. */
@@ -93,6 +94,7 @@ public final class ActiveStorage implements AutoCloseable {
     buffer = new WriteBuffer.Budget(settings.writeBufferBytes());
     meters = new StorageMeters(settings.meters(), settings.clock());
     meters.watch(caches, buffer, database);
+    var waiters = new LockWaits.Limits();
     var grace = new GracePeriod();
     var diskFull = new DiskFull(Ticker.systemTicker());
     var throttle = new WriteThrottle(Ticker.systemTicker());
@@ -114,6 +116,7 @@ public final class ActiveStorage implements AutoCloseable {
                     lease,
                     caches,
                     buffer,
+                    waiters,
                     grace,
                     diskFull,
                     throttle::admit,

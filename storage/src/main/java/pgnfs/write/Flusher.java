@@ -7,10 +7,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.db.DatabaseException;
+import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.model.Blob;
@@ -142,13 +144,13 @@ public final class Flusher {
     List<Long> files = buffer.files();
     if (!files.isEmpty() || !state.isFlushed()) {
       files.forEach(inode -> orKeepBuffered(() -> flush(inode)));
-      writer.run(Draft::requireDurable);
+      writer.runUnlessLocked(Draft::requireDurable);
     }
   }
 
   private void flush(long inode) {
     upload(inode);
-    writer.runUnlessLocked(draft -> draft.flush(inode));
+    commit(draft -> draft.flush(inode));
   }
 
   private void uploadAndFree(long inode, long index) {
@@ -162,7 +164,18 @@ public final class Flusher {
     if (dirty != null
         && dirty.chunks().values().stream().filter(each -> each.uploaded(epoch) != null).count()
             >= CHUNKS_PER_COMMIT) {
-      writer.runUnlessLocked(draft -> draft.flushUploaded(inode));
+      commit(draft -> draft.flushUploaded(inode));
+    }
+  }
+
+  private void commit(Consumer<Draft> flush) {
+    try {
+      writer.runUnlessLocked(flush);
+    } catch (FsException e) {
+      if (e.error() == FsError.BUSY) {
+        buffer.noteBlockedFlush();
+      }
+      throw e;
     }
   }
 

@@ -3,6 +3,7 @@ package pgnfs.write;
 import java.time.InstantSource;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -15,6 +16,7 @@ import pgnfs.leader.Lease;
 import pgnfs.model.Blob;
 import pgnfs.model.Edit;
 import pgnfs.model.Entry;
+import pgnfs.model.Inode;
 import pgnfs.model.Xattrs;
 import pgnfs.posix.Draft;
 import pgnfs.posix.DraftContext;
@@ -38,9 +40,6 @@ public final class GroupCommit {
   /** Once a draft carries this many bytes, the group's other changes go in the next. */
   private static final long MAX_DRAFT_BYTES = 8 << 20;
 
-  /** How often a group may meet a conflict that no other commit explains before that is a fault. */
-  private static final int MAX_CONFLICTS = 5;
-
   /** Is told of each commit. */
   public interface Observer {
     void committed(int changes, long nanos);
@@ -59,8 +58,11 @@ public final class GroupCommit {
   private final InstantSource clock;
   private final Observer observer;
 
-  /** Whether SQL transactions are being held back for the present group. */
-  private boolean hasTurn;
+  /** Whether the present group has met SQL transactions, which then wait for each attempt. */
+  private boolean isContended;
+
+  /** Whether it has had the one recovery that a conflict with no other commit is worth. */
+  private boolean hasRecovered;
 
   private long nanosStoring;
 
@@ -94,7 +96,8 @@ public final class GroupCommit {
   /** Finishes, fails or parks every change, and returns the nanoseconds that storing them took. */
   long run(List<Pending<?>> group) {
     nanosStoring = 0;
-    hasTurn = false;
+    isContended = false;
+    hasRecovered = false;
     try {
       settle(group);
     } catch (RuntimeException | Error e) {
@@ -106,26 +109,18 @@ public final class GroupCommit {
   }
 
   private void settle(List<Pending<?>> group) {
-    List<Pending<?>> rest = group;
-    int conflicts = 0;
-    while (!rest.isEmpty()) {
+    for (List<Pending<?>> rest = group; !rest.isEmpty(); rest = Pending.unfinished(rest)) {
       lease.awaitValid();
       follower.prepare();
       try {
-        rest = rest.subList(attempt(rest), rest.size());
+        if (isContended) {
+          attemptInTurn(rest);
+        } else {
+          attempt(rest);
+        }
       } catch (DatabaseException e) {
         LOG.debug("A group did not commit.", e);
-        if (!hasTurn && isContended(e)) {
-          settleInTurn(rest);
-          return;
-        }
-        if (e.kind() == DatabaseException.Kind.OUT_OF_STEP && follower.catchUp()) {
-          continue;
-        }
-        if (e.kind() == DatabaseException.Kind.DISCONNECTED
-            || (e.kind() == DatabaseException.Kind.OUT_OF_STEP && ++conflicts <= MAX_CONFLICTS)) {
-          state.requestRecovery();
-        } else if (e.kind() != DatabaseException.Kind.NOT_SENT) {
+        if (!mayGoOn(e)) {
           isolate(rest, e);
           return;
         }
@@ -139,15 +134,48 @@ public final class GroupCommit {
     }
   }
 
-  private static boolean isContended(DatabaseException failure) {
-    return failure.kind() == DatabaseException.Kind.LOCKED
-        || failure.kind() == DatabaseException.Kind.OUT_OF_STEP;
+  /** A recovery is left until after the turn, as its fence needs the lock that the turn holds. */
+  private void attemptInTurn(List<Pending<?>> group) {
+    outside.inTurn(
+        () -> {
+          follower.catchUp();
+          if (state.isServing()) {
+            attempt(group);
+          }
+        });
   }
 
-  private void settleInTurn(List<Pending<?>> group) {
-    hasTurn = true;
-    follower.fallBehind();
-    outside.inTurn(() -> settle(group));
+  /** Deals with a failed attempt, and tells whether the unfinished changes deserve another. */
+  private boolean mayGoOn(DatabaseException failure) {
+    DatabaseException.Kind kind = failure.kind();
+    if (follower.isUncertain()) {
+      if (follower.recover() || kind == DatabaseException.Kind.DISCONNECTED) {
+        return true;
+      }
+    } else if (kind == DatabaseException.Kind.DISCONNECTED) {
+      state.requestRecovery();
+      return true;
+    }
+    boolean isConflict = kind == DatabaseException.Kind.OUT_OF_STEP;
+    if (!isContended && (isConflict || kind == DatabaseException.Kind.LOCKED)) {
+      isContended = true;
+      return true;
+    }
+    return isConflict
+        ? follower.catchUp() || recoverOnce()
+        : kind == DatabaseException.Kind.NOT_SENT;
+  }
+
+  /**
+   * A new epoch cures stale caches, ids and uploads. What fails even then is the change's fault.
+   */
+  private boolean recoverOnce() {
+    if (hasRecovered) {
+      return false;
+    }
+    hasRecovered = true;
+    state.requestRecovery();
+    return true;
   }
 
   /** Halves a group that failed until the change at fault is alone, so that the others commit. */
@@ -168,8 +196,8 @@ public final class GroupCommit {
     }
   }
 
-  /** Commits some of the first changes, and returns how many. */
-  private int attempt(List<Pending<?>> group) {
+  /** Commits and finishes some of the first changes. */
+  private void attempt(List<Pending<?>> group) {
     Epoch epoch = state.epoch();
     var context =
         new DraftContext(
@@ -187,12 +215,11 @@ public final class GroupCommit {
       reserve.requireRoom();
     }
     if (!draft.inodes().isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
-      store(draft, applied);
+      store(draft, group.subList(0, applied));
     } else if (draft.steps() > 0) {
       state.publish(draft, state.tip());
     }
     group.subList(0, applied).forEach(Pending::finish);
-    return applied;
   }
 
   /** A rename does not count, since that is how a client removes a file that it has open. */
@@ -213,28 +240,33 @@ public final class GroupCommit {
         .anyMatch(edit -> orZero.applyAsLong(edit.after()) > orZero.applyAsLong(edit.before()));
   }
 
-  private void store(Draft draft, int changes) {
+  private void store(Draft draft, List<Pending<?>> changes) {
     boolean durable = draft.mustBeDurable() || durability == Durability.STRICT;
     LogRow next = state.tip().next(draft, clock.instant());
     List<Blob> blobs = draft.extents().newBlobs();
     long start = System.nanoTime();
-    follower.sending(draft, next);
     try {
+      follower.sending(draft, next, changes);
       log.commit(state.tip(), next, draft, blobs, state.policy(), durable);
     } catch (DatabaseException e) {
       if (!e.mayHaveTakenEffect()) {
         follower.settled();
-      } else if (follower.recover()) {
-        return;
       }
+      changes.get(0).failedOn(rowsChangedBy(draft));
       throw e;
     }
     long took = System.nanoTime() - start;
     nanosStoring += took;
-    observer.committed(changes, took);
+    observer.committed(changes.size(), took);
     state.setFlushed(durable);
     blobs.forEach(state.epoch().caches()::putBlob);
     state.publish(draft, next);
     follower.settled();
+    // A successor may be reading without a fence, and would not show this commit yet.
+    lease.awaitValid();
+  }
+
+  private static List<Inode> rowsChangedBy(Draft draft) {
+    return draft.inodes().values().stream().map(Edit::before).filter(Objects::nonNull).toList();
   }
 }

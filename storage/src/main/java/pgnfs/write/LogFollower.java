@@ -1,6 +1,7 @@
 package pgnfs.write;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -22,13 +23,16 @@ import pgnfs.store.VolumeLog;
 
 /**
  * Keeps a volume's published state in step with its log, when that has rows which the writer did
- * not add, or may have lost some. Only the writer calls this, but for {@link #fallBehind}.
+ * not add, or may have lost some. Only the writer calls the methods that are not public.
+ *
+ * <p>Recovery fences the volume by adding a row to its log. An SQL transaction may hold the log for
+ * as long as it likes, so the volume then serves reads without a fence, and commits wait for one.
  */
 public final class LogFollower {
   private static final Logger LOG = LoggerFactory.getLogger(LogFollower.class);
 
-  /** A draft, and the log row that shows whether it was stored. */
-  private record Uncertain(Draft draft, LogRow row) {}
+  /** A draft, the log row that shows whether it was stored, and the changes that it is made of. */
+  private record Uncertain(Draft draft, LogRow row, List<Pending<?>> changes) {}
 
   private final Lease lease;
   private final String server;
@@ -44,6 +48,7 @@ public final class LogFollower {
   private @Nullable Uncertain uncertain;
 
   private volatile long acknowledged;
+  private volatile boolean isFenced;
 
   public LogFollower(
       Lease lease,
@@ -69,13 +74,17 @@ public final class LogFollower {
     behind.set(true);
   }
 
-  /** Returns the position of the last outside commit that {@code pgnfs.sync} has been told of. */
-  public long acknowledged() {
-    return acknowledged;
+  /** Tells whether the writer has work to do, given the position of the last outside commit. */
+  public boolean lags(long outsidePosition) {
+    return outsidePosition != acknowledged || !isFenced;
   }
 
-  void sending(Draft draft, LogRow row) {
-    uncertain = new Uncertain(draft, row);
+  /** Notes a commit that is about to be sent. Without a fence, it fails as the commit would. */
+  void sending(Draft draft, LogRow row, List<Pending<?>> changes) {
+    if (!isFenced) {
+      throw new DatabaseException(DatabaseException.Kind.LOCKED, "a transaction holds the log");
+    }
+    uncertain = new Uncertain(draft, row, changes);
   }
 
   /** Notes that the commit which was sent has been published, or has certainly failed. */
@@ -89,20 +98,24 @@ public final class LogFollower {
 
   /** Does whatever is known to be needed before a group is applied. */
   void prepare() {
-    if (!state.isServing()) {
-      recover();
-    } else if (behind.getAndSet(false)) {
+    if (state.isServing() && behind.getAndSet(false)) {
       catchUp();
+    }
+    if (!state.isServing() || (!isFenced && outside.isLogFree())) {
+      recover();
     }
   }
 
-  /** Publishes the commits that have come from outside, and tells whether there were any. */
+  /**
+   * Publishes the commits that have come from outside, and tells whether there were any. If they
+   * cannot be followed one by one, it leaves the volume recovering.
+   */
   boolean catchUp() {
     LogRow known = state.tip();
     Optional<Touched> touched = lease.patiently(() -> outside.since(known));
     if (touched.isEmpty()) {
-      recover();
-      return false;
+      state.requestRecovery();
+      return true;
     }
     boolean moved = touched.get().last().position() > known.position();
     if (moved) {
@@ -123,34 +136,35 @@ public final class LogFollower {
    * Fences the volume afresh and starts a new epoch. The fence takes the log's next position, so an
    * uncertain commit is either in the log by then, and flushed, or never will be.
    *
-   * @return whether the uncertain commit took place
+   * @return whether the uncertain commit took place, in which case its changes are finished
    */
   boolean recover() {
     state.requestRecovery();
 
-    int connection = lease.connection();
-    LogRow fence = fence();
+    lease.awaitValid();
+    int breaks = lease.breaks();
+    LogRow last = fence();
     state.setPolicy(lease.patiently(log::policy));
     Optional<Uncertain> committed =
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
     committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
     uncertain = null;
-    state.restart(fence, connection, rowsUnderBuffer());
+    state.setFlushed(isFenced); // The fence waits for the disk.
+    state.restart(last, breaks, rowsUnderBuffer());
     holds.forgetSearch();
     acknowledge();
+    committed.ifPresent(commit -> commit.changes().forEach(Pending::finish));
     return committed.isPresent();
   }
 
   /**
-   * Fences the volume, and waits if the server that it came from may still answer from its caches.
+   * Fences the volume if it can, and returns the log's last row. It waits if the server that the
+   * volume came from may still answer from its caches.
    */
   private LogRow fence() {
-
     while (true) {
       Optional<LogRow> fence =
-          state.isGone()
-              ? Optional.empty()
-              : lease.patiently(() -> log.fence(server, lease.token()));
+          state.isGone() ? Optional.empty() : lease.patiently(this::fenceOrReadEnd);
       if (fence.isEmpty()) {
         state.markGone();
         throw new FsException(FsError.STALE);
@@ -163,6 +177,21 @@ public final class LogFollower {
       if (lease.patiently(() -> log.settleArrival(server, arrival.get()))) {
         return fence.get();
       }
+    }
+  }
+
+  private Optional<LogRow> fenceOrReadEnd() {
+    isFenced = false;
+    try {
+      Optional<LogRow> fence = log.fence(server, lease.token());
+      isFenced = true;
+      return fence;
+    } catch (DatabaseException e) {
+      // Only a fence can decide an uncertain commit.
+      if (e.kind() != DatabaseException.Kind.LOCKED || uncertain != null) {
+        throw e;
+      }
+      return Optional.of(outside.endOfLog(server).orElseThrow(() -> e));
     }
   }
 

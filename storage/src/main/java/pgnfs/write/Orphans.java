@@ -80,7 +80,7 @@ public final class Orphans {
         return;
       }
       try {
-        writer.run(draft -> inodes.forEach(inode -> Names.deleteOrphan(draft, inode)));
+        writer.runUnlessLocked(draft -> inodes.forEach(inode -> Names.deleteOrphan(draft, inode)));
       } catch (FsException e) {
         holds.noteOrphans(inodes);
         throw e;

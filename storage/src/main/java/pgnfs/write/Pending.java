@@ -2,10 +2,12 @@ package pgnfs.write;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.FsException;
+import pgnfs.model.Inode;
 import pgnfs.posix.Draft;
 
 /** A change on its way through the writer, and the thread that waits for it. */
@@ -26,6 +28,7 @@ public final class Pending<T> {
   private @Nullable T result;
   private @Nullable RuntimeException failure;
   private @Nullable Signal outcome;
+  private List<Inode> rows = List.of();
 
   /**
    * Wraps a change, which may be applied more than once and so must touch nothing but the draft.
@@ -35,6 +38,28 @@ public final class Pending<T> {
   Pending(Function<Draft, T> change, boolean alone) {
     this.change = change;
     this.alone = alone;
+  }
+
+  static List<Pending<?>> unfinished(List<Pending<?>> group) {
+    return group.stream().filter(each -> each.outcome == null).toList();
+  }
+
+  /** Returns the same change for another attempt, in which it goes alone. */
+  Pending<T> again() {
+    return new Pending<>(change, true);
+  }
+
+  boolean isParked() {
+    return outcome == Signal.PARKED;
+  }
+
+  /** Notes the stored rows that a failed commit would have changed. A parked change was alone. */
+  void failedOn(List<Inode> stored) {
+    rows = stored;
+  }
+
+  List<Inode> rows() {
+    return rows;
   }
 
   boolean isAlone() {

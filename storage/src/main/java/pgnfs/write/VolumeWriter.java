@@ -1,13 +1,10 @@
 package pgnfs.write;
 
 import com.google.common.base.Ticker;
-import com.google.common.collect.Comparators;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -15,7 +12,6 @@ import java.util.function.Function;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
-import pgnfs.leader.Lease;
 import pgnfs.posix.Draft;
 import pgnfs.posix.PublishedRows;
 import pgnfs.read.VolumeReader;
@@ -30,15 +26,8 @@ import pgnfs.read.VolumeReader;
 public final class VolumeWriter implements VolumeReader.Exclusive {
   private static final int MAX_GROUP = 256;
 
-  private static final Duration FIRST_PARKING = Duration.ofMillis(2);
-  private static final Duration LONGEST_PARKING = Duration.ofMillis(250);
-
-  private static final Duration SHORT_STAY = Duration.ofSeconds(1);
-  private static final int MAX_LONG_STAYS = 8;
-
-  private final Semaphore longStays = new Semaphore(MAX_LONG_STAYS);
   private final GroupCommit commit;
-  private final Lease lease;
+  private final LockWaits waits;
   private final Ticker ticker;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition gathered = lock.newCondition();
@@ -49,18 +38,14 @@ public final class VolumeWriter implements VolumeReader.Exclusive {
   private CommitDelay.Plan plan = CommitDelay.Plan.NONE;
   private volatile boolean busy;
 
-  public VolumeWriter(GroupCommit commit, Lease lease, Ticker ticker) {
+  public VolumeWriter(GroupCommit commit, LockWaits waits, Ticker ticker) {
     this.commit = commit;
-    this.lease = lease;
+    this.waits = waits;
     this.ticker = ticker;
   }
 
   public boolean isBusy() {
     return busy;
-  }
-
-  public void run(Consumer<Draft> change) {
-    submit(asFunction(change));
   }
 
   @Override
@@ -70,62 +55,31 @@ public final class VolumeWriter implements VolumeReader.Exclusive {
 
   /** Returns once the changes that are under way are published, and the volume has recovered. */
   public void await() {
-    run(draft -> {});
+    submit(draft -> true);
   }
 
-  /** Like {@link #run}, but fails with BUSY rather than wait for a row that is locked. */
+  /** Commits background work. It fails with BUSY rather than keep a thread waiting for a lock. */
   void runUnlessLocked(Consumer<Draft> change) {
-    var pending = new Pending<>(asFunction(change), false);
-    if (!attempt(pending)) {
+    Pending<?> pending = attempt(new Pending<>(asFunction(change), false));
+    if (pending.isParked()) {
       throw new FsException(FsError.BUSY);
     }
     pending.result();
   }
 
   /** Applies a change, and returns its result once it is committed and published. */
-  public <T> T submit(Function<Draft, T> change) {
-    var pending = new Pending<>(change, false);
-    return attempt(pending) ? pending.result() : retry(change);
+  <T> T submit(Function<Draft, T> change) {
+    Pending<T> pending = attempt(new Pending<>(change, false));
+    return pending.isParked() ? waits.retry(pending, this::attempt) : pending.result();
   }
 
-  /**
-   * Tries a parked change until it commits. Only a few may do that for long, or they would take all
-   * the calls that their connections may have in flight, and stop those clients altogether.
-   */
-  private <T> T retry(Function<Draft, T> change) {
-    boolean mayStay = false;
-    long start = ticker.read();
-    try {
-      for (Duration parking = FIRST_PARKING;
-          ;
-          parking = Comparators.min(parking.multipliedBy(2), LONGEST_PARKING)) {
-        lease.pause(parking);
-        var pending = new Pending<>(change, true);
-        if (attempt(pending)) {
-          return pending.result();
-        }
-        if (!mayStay && ticker.read() - start > SHORT_STAY.toNanos()) {
-          mayStay = longStays.tryAcquire();
-          if (!mayStay) {
-            throw new FsException(FsError.BUSY);
-          }
-        }
-      }
-    } finally {
-      if (mayStay) {
-        longStays.release();
-      }
-    }
-  }
-
-  /** Returns false if the change was parked. */
-  private boolean attempt(Pending<?> pending) {
+  /** Returns the change once it is finished or parked. Meanwhile the caller may be the writer. */
+  private <T> Pending<T> attempt(Pending<T> pending) {
     enqueue(pending);
-    Pending.Signal signal;
-    while ((signal = pending.await()) == Pending.Signal.LEAD) {
+    while (pending.await() == Pending.Signal.LEAD) {
       lead();
     }
-    return signal == Pending.Signal.DONE;
+    return pending;
   }
 
   private static Function<Draft, Boolean> asFunction(Consumer<Draft> change) {

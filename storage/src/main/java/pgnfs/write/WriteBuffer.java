@@ -18,6 +18,9 @@ import pgnfs.read.BufferedWrites;
  * fits. {@link Flusher} moves them into the database.
  */
 public final class WriteBuffer implements BufferedWrites {
+  /** Longer than the flusher takes to come back to a file. */
+  private static final Duration BLOCKED_FOR = Duration.ofSeconds(10);
+
   /** The heap that the buffers of all volumes share. */
   public static final class Budget {
     private final long limit;
@@ -46,6 +49,7 @@ public final class WriteBuffer implements BufferedWrites {
   private final Ticker ticker;
   private final Map<Long, Buffered> files = new ConcurrentHashMap<>();
   private volatile long growth;
+  private volatile long blockedUntil;
 
   public WriteBuffer(
       Budget budget, DiskFull diskFull, Reserve reserve, InstantSource clock, Ticker ticker) {
@@ -54,12 +58,19 @@ public final class WriteBuffer implements BufferedWrites {
     this.reserve = reserve;
     this.clock = clock;
     this.ticker = ticker;
+    blockedUntil = ticker.read();
   }
 
   /** Tells whether a write may be buffered. It must fit in the heap now, and on the disk later. */
   boolean hasRoomFor(int bytes) {
     long buffered = budget.used() + bytes;
-    return !diskFull.isAcute() && buffered <= budget.limit() && reserve.hasRoomFor(buffered);
+    long limit = blockedUntil - ticker.read() > 0 ? budget.limit() / 2 : budget.limit();
+    return !diskFull.isAcute() && buffered <= limit && reserve.hasRoomFor(buffered);
+  }
+
+  /** While a lock keeps this volume from flushing, it leaves half of the budget to the others. */
+  void noteBlockedFlush() {
+    blockedUntil = ticker.read() + BLOCKED_FOR.toNanos();
   }
 
   /** Returns the files whose first buffered write is older than this. */

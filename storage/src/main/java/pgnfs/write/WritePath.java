@@ -29,6 +29,7 @@ public final class WritePath {
   private final VolumeState state;
   private final VolumeReader reader;
   private final VolumeWriter writer;
+  private final LockWaits waits;
   private final WriteBuffer buffer;
   private final Flusher flusher;
   private final Holds holds;
@@ -40,6 +41,7 @@ public final class WritePath {
       VolumeState state,
       VolumeReader reader,
       VolumeWriter writer,
+      LockWaits waits,
       WriteBuffer buffer,
       Flusher flusher,
       Holds holds,
@@ -49,6 +51,7 @@ public final class WritePath {
     this.state = state;
     this.reader = reader;
     this.writer = writer;
+    this.waits = waits;
     this.buffer = buffer;
     this.flusher = flusher;
     this.holds = holds;
@@ -70,6 +73,7 @@ public final class WritePath {
     // No bytes are uploaded for a write that may well be refused.
     if (needed == Stability.STABLE && state.room().bytes() >= request.length()) {
       reader.read(rows -> Writes.writable(rows, caller, file, request.offset()));
+      waits.refuseIfHopeless(file.number());
       request.chunks().values().forEach(flusher::upload);
       flusher.upload(file.number());
     }
