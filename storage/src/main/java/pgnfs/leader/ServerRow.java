@@ -25,6 +25,12 @@ public final class ServerRow implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
   /**
+   * How often a standby checks that no newer pgnfs has upgraded the schema. That only lets it give
+   * up early, since taking the name checks too.
+   */
+  private static final int LOOKS_PER_CHECK = 30;
+
+  /**
    * The row as it was seen.
    *
    * @param token null if no process holds the name
@@ -38,6 +44,7 @@ public final class ServerRow implements AutoCloseable {
   private final long token = new SecureRandom().nextLong();
   private @Nullable Connection connection;
   private boolean hasLock;
+  private long looks;
 
   public ServerRow(Database database, String name) {
     this.database = database;
@@ -56,9 +63,10 @@ public final class ServerRow implements AutoCloseable {
   public Seen look() {
     return run(
         sql -> {
-          // A newer pgnfs may have come since the start.
-          Schema.requireKnown(database.address(), sql);
-          sql.execute("INSERT INTO server (name) VALUES (?) ON CONFLICT DO NOTHING", name);
+          if (looks++ % LOOKS_PER_CHECK == 0) {
+            Schema.requireKnown(database.address(), sql);
+            sql.execute("INSERT INTO server (name) VALUES (?) ON CONFLICT DO NOTHING", name);
+          }
           return sql.one(
               """
               SELECT token, beat, coalesce(holder, ''), NOT pg_try_advisory_xact_lock_shared(token)
@@ -161,6 +169,7 @@ public final class ServerRow implements AutoCloseable {
         connection = database.connect();
         connection.setNetworkTimeout(Runnable::run, (int) TIMEOUT.toMillis());
         hasLock = false;
+        looks = 0; // A database that has gone back in time may lack the row.
       }
       if (!hasLock) {
         // An earlier connection of this process may have it for a while yet.

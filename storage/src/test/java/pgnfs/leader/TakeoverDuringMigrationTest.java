@@ -45,6 +45,15 @@ class TakeoverDuringMigrationTest {
   }
 
   @Test
+  void standbysNextLooksNeitherReadTheSchemasVersionNorWrite() {
+    tables.run("BEGIN; LOCK schema_history; LOCK server IN SHARE MODE");
+
+    for (int look = 0; look < 10; look++) {
+      assertThat(row.look()).isEqualTo(seen);
+    }
+  }
+
+  @Test
   void nameIsTakenOnceTheMigrationHasFailed() {
     assertThat(duringMigration(() -> row.take(seen, "the standby"), false).join()).isTrue();
     assertThat(tables.number("SELECT token FROM server")).isEqualTo(row.token());
