@@ -14,7 +14,6 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
-import pgnfs.fs.VolumeName;
 
 /** Spreads the tables over the workers of a Citus cluster. {@code distribute.sql} says how. */
 public final class Citus {
@@ -42,7 +41,7 @@ public final class Citus {
           "migration/R__90_close_private_schema.sql");
 
   /** A volume, and the host and port of the worker that has it. */
-  public record Placement(VolumeName volume, String worker) {}
+  public record Placement(String volume, String worker) {}
 
   /**
    * How the tables are distributed.
@@ -158,7 +157,7 @@ public final class Citus {
               JOIN pg_dist_shard_placement ON shardid = get_shard_id_for_distribution_column('log', id)
              WHERE name IS NOT NULL
              ORDER BY name""",
-            row -> new Placement(new VolumeName(row.getString(1)), row.getString(2)));
+            row -> new Placement(row.getString(1), row.getString(2)));
     return sql.one(
         """
         SELECT count(*), count(DISTINCT groupid)

@@ -1,4 +1,4 @@
-/** The pool of connections, the meaning of SQLSTATEs, and the schema. Uses base. */
+/** The pool of connections, the meaning of SQLSTATEs, and the schema. Uses base and db.url. */
 @NullMarked
 package pgnfs.db;
 

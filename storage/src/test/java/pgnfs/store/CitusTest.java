@@ -37,7 +37,7 @@ class CitusTest extends SqlFixture {
 
   private String workerOf(String volume) {
     return Citus.distribute(storage.pool(), TestCluster.SHARDS).placements().stream()
-        .filter(place -> place.volume().value().equals(volume))
+        .filter(place -> place.volume().equals(volume))
         .findFirst()
         .orElseThrow()
         .worker();
