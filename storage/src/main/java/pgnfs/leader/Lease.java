@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
@@ -53,7 +54,7 @@ public final class Lease {
   private final ServerRow row;
   private final Database database;
   private final Ticker ticker;
-  private final Thread heartbeat = new Thread(this::beatUntilEnded, "pgnfs-lease");
+  private final Thread heartbeat = Daemons.named("pgnfs-lease").newThread(this::beatUntilEnded);
   private final CompletableFuture<Void> replaced = new CompletableFuture<>();
   private final CountDownLatch ended = new CountDownLatch(1);
   private volatile Term term;
@@ -66,7 +67,6 @@ public final class Lease {
   /** Starts to renew a name that the row has just taken, and takes over the row. */
   public static Lease start(ServerRow row, Database database, Ticker ticker) {
     var lease = new Lease(row, database, ticker);
-    lease.heartbeat.setDaemon(true);
     lease.heartbeat.start();
     return lease;
   }
