@@ -19,8 +19,7 @@ import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.Task;
-import pgnfs.state.Grace;
-import pgnfs.state.ShareTable;
+import pgnfs.state.FileStates;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -71,11 +70,11 @@ public final class Nfs3Program implements RpcProgram {
           row(QUICK, ContentProcedures::commit, Detail.CHANGE));
 
   private final Resolver resolver;
-  private final DenyModes denyModes;
+  private final FileStates states;
 
-  public Nfs3Program(Resolver resolver, ShareTable shares, Grace grace) {
+  public Nfs3Program(Resolver resolver, FileStates states) {
     this.resolver = resolver;
-    denyModes = new DenyModes(shares, grace);
+    this.states = states;
   }
 
   @Override
@@ -102,7 +101,7 @@ public final class Nfs3Program implements RpcProgram {
         procedure.mode(),
         action.maxResultBytes(),
         (out, mayBlock) -> {
-          var request = new Request(call, resolver, denyModes, mayBlock);
+          var request = new Request(call, resolver, states, mayBlock);
           int start = out.position();
           try {
             answer(procedure, action, request, out);

@@ -15,6 +15,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.handle.FileHandle;
 import pgnfs.rpc.RpcCall;
+import pgnfs.state.FileStates;
 import pgnfs.state.Share;
 import pgnfs.xdr.XdrWriter;
 
@@ -22,14 +23,14 @@ import pgnfs.xdr.XdrWriter;
 final class Request {
   private final RpcCall call;
   private final Resolver resolver;
-  private final DenyModes denyModes;
+  private final FileStates states;
   private final boolean mayBlock;
   private final List<Target> opened = new ArrayList<>(2);
 
-  Request(RpcCall call, Resolver resolver, DenyModes denyModes, boolean mayBlock) {
+  Request(RpcCall call, Resolver resolver, FileStates states, boolean mayBlock) {
     this.call = call;
     this.resolver = resolver.blocking(mayBlock);
-    this.denyModes = denyModes;
+    this.states = states;
     this.mayBlock = mayBlock;
   }
 
@@ -62,7 +63,7 @@ final class Request {
 
   /** Refuses to truncate the file of that name, if there is one and a deny mode forbids it. */
   void requireMayTruncate(Target directory, Name name) {
-    if (!denyModes.mayApply()) {
+    if (!states.mayDenyAnything()) {
       return;
     }
     try {
@@ -76,8 +77,13 @@ final class Request {
   }
 
   private void requireUndenied(FileSystem volume, InodeId file, int access) {
-    if (denyModes.mayApply()) {
-      denyModes.check(new FileHandle(volume.id(), file), access, call.client(), mayBlock);
+    if (states.mayDenyAnything()) {
+      // NFSv3 has no open that could have been refused, and an error now would lose what a
+      // program has already written. So the client is told to try again later.
+      Refusal.check(
+          states.allowsWithoutOpen(
+              new FileHandle(volume.id(), file), access, call.client(), mayBlock),
+          Status.JUKEBOX);
     }
   }
 

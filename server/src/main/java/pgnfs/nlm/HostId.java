@@ -4,7 +4,9 @@ import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
 import java.util.List;
 import pgnfs.base.Bytes;
+import pgnfs.fs.ClientRecord;
 import pgnfs.rpc.RpcCall;
+import pgnfs.state.ClientKey;
 import pgnfs.xdr.XdrReader;
 
 /**
@@ -20,7 +22,9 @@ record HostId(InetAddress address, Bytes name) {
   }
 
   /** Returns the key of the host's record. */
-  Bytes key() {
-    return Bytes.concat(List.of(Bytes.utf8(InetAddresses.toAddrString(address) + " "), name));
+  ClientKey key() {
+    return new ClientKey(
+        ClientRecord.Kind.NLM,
+        Bytes.concat(List.of(Bytes.utf8(InetAddresses.toAddrString(address) + " "), name)));
   }
 }

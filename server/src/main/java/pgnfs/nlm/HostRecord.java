@@ -25,7 +25,8 @@ record HostRecord(HostId id, InetAddress local, int state) {
     var out = new XdrWriter();
     out.writeString(InetAddresses.toAddrString(id.address())).writeOpaque(id.name());
     out.writeString(InetAddresses.toAddrString(local)).writeInt(state);
-    return new ClientRecord(ClientRecord.Kind.NLM, id.key(), usesDenyModes, lease, out.toBytes());
+    return new ClientRecord(
+        ClientRecord.Kind.NLM, id.key().name(), usesDenyModes, lease, out.toBytes());
   }
 
   private static InetAddress readAddress(XdrReader in) {

@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.ClientRecord;
 import pgnfs.state.Grace;
 
 /**
@@ -48,8 +47,7 @@ final class Hosts {
     for (HostRecord record : earlier) {
       var host = new Host();
       host.state = record.state();
-      host.usesDenyModes =
-          grace.earlier(ClientRecord.Kind.NLM, record.id().key()).orElseThrow().usesDenyModes();
+      host.usesDenyModes = grace.earlier(record.id().key()).orElseThrow().usesDenyModes();
       host.idleSince = ticker.read();
       hosts.put(record.id(), host);
     }
@@ -114,7 +112,7 @@ final class Hosts {
     for (HostId id : idle()) {
       synchronized (storing) {
         if (removeIfIdle(id)) {
-          grace.finish(ClientRecord.Kind.NLM, id.key(), /* keepsRecord= */ false);
+          grace.finish(id.key(), /* keepsRecord= */ false);
         }
       }
     }

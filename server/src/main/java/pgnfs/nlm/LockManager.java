@@ -7,9 +7,8 @@ import pgnfs.access.Resolver;
 import pgnfs.fs.ClientRecord;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcProgram;
+import pgnfs.state.FileStates;
 import pgnfs.state.Grace;
-import pgnfs.state.LockTable;
-import pgnfs.state.ShareTable;
 
 /** The lock manager and the status monitor, with the state and the threads behind them. */
 public final class LockManager implements AutoCloseable {
@@ -33,8 +32,8 @@ public final class LockManager implements AutoCloseable {
   private final RpcProgram nlm;
   private final RpcProgram nsm;
 
-  public LockManager(
-      Resolver resolver, LockTable table, ShareTable shareTable, Grace grace, Settings settings) {
+  public LockManager(Resolver resolver, FileStates states, Settings settings) {
+    Grace grace = states.grace();
     NlmLimits limits = NlmLimits.forHeap(settings.heapBytes());
     int state = 2 * settings.incarnation() + 1; // An odd state says that a host is up.
     List<HostRecord> earlier =
@@ -43,8 +42,9 @@ public final class LockManager implements AutoCloseable {
     var hosts = new Hosts(earlier, grace, settings.lease(), settings.ticker(), limits.hosts());
     callbacks = new Callbacks(settings.portmapper(), limits.waiters());
     notices = new RestartNotices(earlier, state, settings.portmapper(), grace, settings.ticker());
-    var shares = new Shares(shareTable, grace, hosts, limits.shares());
-    locks = new Locks(table, grace, hosts, new Holdings(table, hosts, shares, callbacks, limits));
+    var shares = new Shares(states.shares(), grace, hosts, limits.shares());
+    locks =
+        new Locks(states, hosts, new Holdings(states.locks(), hosts, shares, callbacks, limits));
     nlm = new NlmProgram(admission, locks, shares, callbacks);
     nsm = new NsmProgram(state, admission, locks.holdings());
   }

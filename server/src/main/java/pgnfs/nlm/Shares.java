@@ -7,7 +7,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import pgnfs.fs.ClientRecord;
 import pgnfs.handle.FileHandle;
 import pgnfs.state.Claim;
 import pgnfs.state.Grace;
@@ -46,7 +45,7 @@ final class Shares {
   Status share(FileHandle file, SentShare sent, InetAddress local) {
     var key = new Key(file, sent.owner());
     HostId host = sent.owner().host();
-    grace.noteReturn(ClientRecord.Kind.NLM, host.key());
+    grace.noteReturn(host.key());
     if (has(key, sent.share())) {
       return Status.GRANTED; // As after a notice of our restart that came late.
     }
@@ -57,6 +56,9 @@ final class Shares {
       do {
         conflict = reserve(key, sent.share());
       } while (conflict != null && conflict.yieldIfLapsed());
+      if (conflict == null && sent.reclaims() && sent.share().deny() != 0) {
+        grace.noteReclaimed(host.key(), Claim.ofDenyMode(file));
+      }
       return conflict == null ? Status.GRANTED : Status.DENIED;
     } finally {
       hosts.release(host);
@@ -87,17 +89,16 @@ final class Shares {
     boolean denies = sent.share().deny() != 0;
     if (sent.reclaims()) {
       Claim claim = denies ? Claim.ofDenyMode(file) : null;
-      Refusal.check(grace.admitReclaim(ClientRecord.Kind.NLM, host.key(), claim), Status.DENIED);
+      Refusal.check(grace.admitReclaim(host.key(), claim), Status.DENIED);
     } else {
-      Refusal.check(
-          denies ? !grace.isActive() : !grace.holdsBackOpens(), Status.DENIED_GRACE_PERIOD);
+      Refusal.check(!grace.holdsBack(sent.share()), Status.DENIED_GRACE_PERIOD);
     }
     if (denies) {
       hosts.noteDenyMode(host);
     }
     hosts.record(host, local);
     if (denies && !sent.reclaims()) {
-      grace.lift(ClientRecord.Kind.NLM, host.key());
+      grace.lift(host.key());
     }
   }
 

@@ -43,10 +43,8 @@ public final class Grace {
   /** Bounds the memory for claims, at some 16 MiB. A client with more is not restricted to them. */
   private static final int MAX_CLAIMS = 65_536;
 
-  private record Key(ClientRecord.Kind kind, Bytes key) {}
-
   /** A client that was recorded when this process started. */
-  private static final class Earlier {
+  private static final class RecordedClient {
     final ClientRecord record;
     final @Nullable Claims allowed;
 
@@ -58,7 +56,7 @@ public final class Grace {
     boolean hasState;
     @Nullable Claims reclaimed = new Claims();
 
-    Earlier(ClientRecord record) {
+    RecordedClient(ClientRecord record) {
       this.record = record;
       stored = record;
       allowed = record.reclaimable() == null ? null : Claims.decode(record.reclaimable());
@@ -84,7 +82,7 @@ public final class Grace {
   private final Ticker ticker;
   private final Throttle refusals;
   private final Hold files;
-  private final Map<Key, Earlier> earlier = new HashMap<>();
+  private final Map<ClientKey, RecordedClient> earlier = new HashMap<>();
   private final long start;
   private final long longest;
 
@@ -92,7 +90,7 @@ public final class Grace {
   private final Object storing = new Object();
 
   // Guarded by this.
-  private final Set<Earlier> unfinished = new HashSet<>();
+  private final Set<RecordedClient> unfinished = new HashSet<>();
   private long lastReclaim;
   private int claims;
   private boolean closing;
@@ -112,7 +110,7 @@ public final class Grace {
     this.ticker = ticker;
     refusals = new Throttle(LOG, ticker);
     List<ClientRecord> found = records.list();
-    found.forEach(record -> earlier.put(new Key(record.kind(), record.key()), new Earlier(record)));
+    found.forEach(record -> earlier.put(ClientKey.of(record), new RecordedClient(record)));
     unfinished.addAll(earlier.values());
     mayMeetDenyModes = found.stream().anyMatch(ClientRecord::usesDenyModes);
     longest = MAX_LEASES * found.stream().mapToLong(each -> each.lease().toNanos()).max().orElse(0);
@@ -129,8 +127,8 @@ public final class Grace {
         .toList();
   }
 
-  public Optional<ClientRecord> earlier(ClientRecord.Kind kind, Bytes key) {
-    return Optional.ofNullable(find(kind, key)).map(client -> client.record);
+  public Optional<ClientRecord> earlier(ClientKey key) {
+    return Optional.ofNullable(earlier.get(key)).map(client -> client.record);
   }
 
   /** Tells whether new locks and new deny modes must wait. */
@@ -139,48 +137,69 @@ public final class Grace {
   }
 
   /** Tells whether plain opens and I/O must wait too, as a deny mode may yet be reclaimed. */
-  public boolean holdsBackOpens() {
+  boolean holdsBackOpens() {
     return mayMeetDenyModes;
   }
 
+  /** Tells whether an open or a share that is not a reclaim must wait. */
+  public boolean holdsBack(Share share) {
+    return share.deny() == 0 ? holdsBackOpens() : isActive();
+  }
+
   /** Notes that a client has reached this process, and so can reclaim what it has. */
-  public synchronized void noteReturn(ClientRecord.Kind kind, Bytes key) {
-    Earlier client = find(kind, key);
+  public synchronized void noteReturn(ClientKey key) {
+    RecordedClient client = earlier.get(key);
     if (client != null && client.backSince == null) {
       client.backSince = ticker.read();
     }
   }
 
-  /** Like {@link #admitReclaim(ClientRecord.Kind, Bytes, Claim)}, with no claim. */
-  public boolean admitReclaim(ClientRecord.Kind kind, Bytes key) {
-    return admitReclaim(kind, key, null);
-  }
-
   /**
-   * Tells whether the client may reclaim now, and notes that it does. If so, the period stays open
-   * for long enough that the caller can grant the reclaim.
+   * Tells whether the client may reclaim now. If so, the period stays open for long enough that the
+   * caller can grant the reclaim, and then call {@link #noteReclaimed}.
    *
    * @param claim null for an open that denies nothing
    */
-  public boolean admitReclaim(ClientRecord.Kind kind, Bytes key, @Nullable Claim claim) {
-    noteReturn(kind, key);
-    Earlier client = find(kind, key);
+  public boolean admitReclaim(ClientKey key, @Nullable Claim claim) {
+    noteReturn(key);
+    RecordedClient client = earlier.get(key);
     if (client != null && admit(client, claim)) {
       return true;
     }
     refusals.warn(
-        new Key(kind, key),
+        key,
         () ->
             new Throttle.Warning(
-                "Client " + key + " came too late to reclaim an open or a lock, and has lost it.",
+                "Client "
+                    + key.name()
+                    + " came too late to reclaim an open or a lock, and has lost it.",
                 Map.of()));
     return false;
+  }
+
+  /**
+   * Notes a reclaim that was granted, so that it can be reclaimed after the next restart too. One
+   * that met a conflict must not be noted, as another client has had the lock since. Once the
+   * period is closing the records are being written, and the claim is left out, which is the safe
+   * side.
+   */
+  public synchronized void noteReclaimed(ClientKey key, Claim claim) {
+    RecordedClient client = earlier.get(key);
+    if (closing || client == null || client.reclaimed == null || client.saysWhenFinished()) {
+      return;
+    }
+    if (claims < MAX_CLAIMS) {
+      claims++;
+      client.reclaimed.add(claim);
+    } else {
+      client.reclaimed = null;
+    }
   }
 
   /** Stores a client's record, which must precede granting it any state. Waits for the database. */
   public void record(ClientRecord record) {
     synchronized (storing) {
-      Earlier client = find(record.kind(), record.key());
+      RecordedClient client = earlier.get(ClientKey.of(record));
       if (client == null) {
         records.put(record);
         return;
@@ -200,8 +219,8 @@ public final class Grace {
   }
 
   /** Tells whether {@link #lift} would wait. */
-  public boolean isRestricted(ClientRecord.Kind kind, Bytes key) {
-    Earlier client = find(kind, key);
+  public boolean isRestricted(ClientKey key) {
+    RecordedClient client = earlier.get(key);
     return client != null && client.restriction() != null;
   }
 
@@ -209,8 +228,8 @@ public final class Grace {
    * Lets a client reclaim anything after the next restart. Once the period has ended, this must
    * precede telling it of a new lock or deny mode. May wait for the database.
    */
-  public void lift(ClientRecord.Kind kind, Bytes key) {
-    Earlier client = find(kind, key);
+  public void lift(ClientKey key) {
+    RecordedClient client = earlier.get(key);
     if (client != null && client.restriction() != null) {
       synchronized (storing) {
         restrict(client, null);
@@ -223,14 +242,14 @@ public final class Grace {
    *
    * @param keepsRecord false if it holds nothing, so that the next start need not wait for it
    */
-  public void finish(ClientRecord.Kind kind, Bytes key, boolean keepsRecord) {
+  public void finish(ClientKey key, boolean keepsRecord) {
     if (!keepsRecord) {
       synchronized (storing) {
-        remove(kind, key);
+        remove(key);
       }
     }
     synchronized (this) {
-      unfinished.remove(find(kind, key));
+      unfinished.remove(earlier.get(key));
       if (unfinished.stream().noneMatch(client -> client.record.usesDenyModes())) {
         mayMeetDenyModes = false;
       }
@@ -254,11 +273,7 @@ public final class Grace {
     }
   }
 
-  private @Nullable Earlier find(ClientRecord.Kind kind, Bytes key) {
-    return earlier.get(new Key(kind, key));
-  }
-
-  private synchronized boolean admit(Earlier client, @Nullable Claim claim) {
+  private synchronized boolean admit(RecordedClient client, @Nullable Claim claim) {
     if (closing
         || !unfinished.contains(client)
         || (claim != null && client.allowed != null && !client.allowed.covers(claim))) {
@@ -266,14 +281,6 @@ public final class Grace {
     }
     client.hasState = true;
     lastReclaim = ticker.read();
-    if (claim != null && client.reclaimed != null && !client.saysWhenFinished()) {
-      if (claims < MAX_CLAIMS) {
-        claims++;
-        client.reclaimed.add(claim);
-      } else {
-        client.reclaimed = null;
-      }
-    }
     return true;
   }
 
@@ -287,37 +294,37 @@ public final class Grace {
     return closing;
   }
 
-  private synchronized List<Earlier> stillUnfinished() {
+  private synchronized List<RecordedClient> stillUnfinished() {
     return List.copyOf(unfinished);
   }
 
   /** Once the period is closing, only a holder of {@code storing} changes what this reads. */
-  private void settle(Earlier client) {
+  private void settle(RecordedClient client) {
     if (client.saysWhenFinished() || !client.hasState) {
       LOG.warn(
           "Client {} did not reclaim its opens and locks in time, and has lost any that it had.",
           client.record.key());
-      remove(client.record.kind(), client.record.key());
+      remove(ClientKey.of(client.record));
     } else if (client.reclaimed != null) {
       restrict(client, client.reclaimed.encode());
     }
   }
 
-  private void restrict(Earlier client, @Nullable Bytes reclaimable) {
+  private void restrict(RecordedClient client, @Nullable Bytes reclaimable) {
     ClientRecord stored = client.stored;
     if (stored != null) {
       store(client, stored.withReclaimable(reclaimable));
     }
   }
 
-  private void store(Earlier client, ClientRecord record) {
+  private void store(RecordedClient client, ClientRecord record) {
     records.put(record);
     client.stored = record;
   }
 
-  private void remove(ClientRecord.Kind kind, Bytes key) {
-    records.remove(kind, key);
-    Earlier client = find(kind, key);
+  private void remove(ClientKey key) {
+    records.remove(key.kind(), key.name());
+    RecordedClient client = earlier.get(key);
     if (client != null) {
       client.stored = null;
     }

@@ -1,6 +1,6 @@
 /**
- * What the protocols have in common: the tables of byte-range locks and of share reservations, and
- * the grace period after a start. Uses fs, handle and log. Knows nothing of any protocol's wire.
+ * The state that all protocols share, by file: byte-range locks, the share reservations and deny
+ * modes of opens, and the grace period after a start. Uses fs and access, and knows no wire.
  */
 @NullMarked
 package pgnfs.state;

@@ -9,6 +9,7 @@ import org.dcache.nfs.v4.ClientRecoveryStore;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.nfs4.state.Principal;
+import pgnfs.state.ClientKey;
 import pgnfs.state.Grace;
 
 /**
@@ -44,7 +45,7 @@ public final class StoredClients implements ClientRecoveryStore {
     // nfs4j does not say who uses deny modes, so any client may.
     grace.record(new ClientRecord(KIND, key, true, lease, principal(key)));
     recorded.add(key);
-    grace.finish(KIND, key, true);
+    grace.finish(new ClientKey(KIND, key), true);
   }
 
   /** Leaves an earlier record alone: nfs4j also removes a client that only repeats its greeting. */
@@ -53,7 +54,7 @@ public final class StoredClients implements ClientRecoveryStore {
     Bytes key = Bytes.wrap(client);
     principals.remove(key);
     if (recorded.remove(key)) {
-      grace.finish(KIND, key, false);
+      grace.finish(new ClientKey(KIND, key), false);
     }
   }
 
@@ -67,10 +68,10 @@ public final class StoredClients implements ClientRecoveryStore {
     Bytes key = Bytes.wrap(client.clone());
     boolean isKnown =
         grace
-            .earlier(KIND, key)
+            .earlier(new ClientKey(KIND, key))
             .filter(record -> record.details().equals(principal(key)))
             .isPresent();
-    if (!isKnown || !grace.admitReclaim(KIND, key)) {
+    if (!isKnown || !grace.admitReclaim(new ClientKey(KIND, key), null)) {
       throw new NoGraceException();
     }
   }

@@ -272,6 +272,27 @@ class RecoveryTest extends Nfs4Fixture {
     assertFails(RECLAIM_CONFLICT, reclaim(comeBack(second), file)::reclaimLock);
   }
 
+  @Test
+  void reclaimThatConflictedIsRefusedAfterTheNextRestart() throws IOException {
+    Nfs4Client winner = client(0);
+    Nfs4Client loser = client(0);
+    Bytes locked = openFile(winner).lockAll().handle();
+    Bytes denied = winner.open(root, guarded("b"), BOTH, WRITE).handle();
+    openFile(loser);
+    restart();
+    reclaim(comeBack(winner), locked).reclaimLock();
+    winner.open(denied, PREVIOUS, BOTH, WRITE);
+    assertFails(RECLAIM_CONFLICT, reclaim(comeBack(loser), locked)::reclaimLock);
+    assertFails(RECLAIM_CONFLICT, () -> loser.open(denied, PREVIOUS, BOTH, WRITE));
+    passLease(winner, loser);
+    restart();
+
+    assertFails(NO_GRACE, reclaim(comeBack(loser), locked)::reclaimLock);
+    assertFails(NO_GRACE, () -> loser.open(denied, PREVIOUS, BOTH, WRITE));
+    reclaim(comeBack(winner), locked).reclaimLock();
+    winner.open(denied, PREVIOUS, BOTH, WRITE);
+  }
+
   /** The first edge condition. */
   @WithAndWithoutSessions
   void clientThatLostItsLockToAnotherCannotReclaimIt(int minor) throws IOException {

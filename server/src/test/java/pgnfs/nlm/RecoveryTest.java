@@ -63,6 +63,20 @@ class RecoveryTest extends NlmFixture {
   }
 
   @Test
+  void reclaimThatConflictedIsRefusedAfterTheNextRestart() throws Exception {
+    ann.range(0, 1).lock();
+    bob.range(5, 1).lock();
+    restart();
+    assertThat(ann.range(0, 1).reclaim()).isEqualTo(GRANTED);
+    assertThat(bob.range(0, 1).reclaim()).isEqualTo(DENIED);
+    advance(LEASE);
+    restart();
+
+    assertThat(bob.range(0, 1).reclaim()).isEqualTo(DENIED);
+    assertThat(ann.range(0, 1).reclaim()).isEqualTo(GRANTED);
+  }
+
+  @Test
   void noticeIsRepeatedUntilItArrives() throws Exception {
     ann.lock();
     fake.manner = FakeHost.Manner.ABSENT;

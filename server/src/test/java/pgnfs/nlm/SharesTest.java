@@ -133,6 +133,20 @@ class SharesTest extends NlmFixture {
   }
 
   @Test
+  void reclaimThatConflictedIsRefusedAfterTheNextRestart() throws IOException {
+    share(ann, BOTH, WRITE);
+    share(bob, READ, NONE);
+    restart();
+    assertThat(send(ann, SHARE, BOTH, WRITE, true)).isEqualTo(GRANTED);
+    assertThat(send(bob, SHARE, BOTH, WRITE, true)).isEqualTo(DENIED);
+    advance(LEASE);
+    restart();
+
+    assertThat(send(bob, SHARE, BOTH, WRITE, true)).isEqualTo(DENIED);
+    assertThat(send(ann, SHARE, BOTH, WRITE, true)).isEqualTo(GRANTED);
+  }
+
+  @Test
   void plainShareGoesOnInAGracePeriodWithNoDenyModes() throws IOException {
     share(ann, BOTH, NONE);
     restart();

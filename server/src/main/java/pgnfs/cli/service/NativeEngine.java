@@ -15,6 +15,7 @@ import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.nlm.LockManager;
 import pgnfs.portmap.RemotePortmapper;
+import pgnfs.state.FileStates;
 import pgnfs.state.LockTable;
 import pgnfs.state.ShareTable;
 
@@ -27,16 +28,9 @@ final class NativeEngine implements Engine {
     ExecutorService notifier = newNotifier();
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
     var locks = new LockTable(limits.states(), notifier);
-    var shares = new ShareTable();
+    var states = new FileStates(locks, new ShareTable(), parts.grace());
     var state =
-        new ServerState(
-            locks,
-            shares,
-            parts.grace(),
-            parts.handles(),
-            limits,
-            settings.lease(),
-            parts.leaseClock());
+        new ServerState(states, parts.handles(), limits, settings.lease(), parts.leaseClock());
     var lockSettings =
         new LockManager.Settings(
             parts.storage().clients().incarnation(),
@@ -44,10 +38,10 @@ final class NativeEngine implements Engine {
             settings.heapBytes(),
             new RemotePortmapper(settings.portmap().clientPort()),
             parts.leaseClock());
-    var lockManager = new LockManager(resolver, locks, shares, parts.grace(), lockSettings);
+    var lockManager = new LockManager(resolver, states, lockSettings);
     return new Running(
         List.of(
-            new Nfs3Program(resolver, shares, parts.grace()),
+            new Nfs3Program(resolver, states),
             new Nfs4Program(
                 resolver, state, parts.identity(), InstantSource.system(), settings.meters()),
             new MountProgram(resolver),

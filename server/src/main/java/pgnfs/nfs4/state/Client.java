@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
+import pgnfs.state.ClientKey;
 
 /** One incarnation of a client. Its fields are guarded by the monitor of {@link Clients}. */
 public final class Client {
@@ -18,11 +19,8 @@ public final class Client {
     WITH_DENY_MODES
   }
 
-  /** What stays the same when a client restarts. Versions with and without sessions never meet. */
-  record Key(ClientRecord.Kind kind, Bytes name) {}
-
   final long id;
-  final Key key;
+  final ClientKey key;
   final Identity identity;
 
   /** Where it was established from. */
@@ -71,7 +69,7 @@ public final class Client {
     this.origin = origin;
     this.isProtected = isProtected;
     this.id = id;
-    this.key = new Key(kind, identity.name());
+    this.key = new ClientKey(kind, identity.name());
     this.identity = identity;
     renewed = now;
     lastOpen = now;

@@ -2,6 +2,7 @@ package pgnfs.nfs4.state;
 
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
+import pgnfs.state.ClientKey;
 
 /** The client ids of version 4.0 (RFC 7530 9.1.1). */
 public final class ClientIds {
@@ -27,7 +28,7 @@ public final class ClientIds {
     return clients.persistently(
         true,
         () -> {
-          var key = new Client.Key(KIND, identity.name());
+          var key = new ClientKey(KIND, identity.name());
           Client known = clients.confirmed(key);
           if (known != null && !requester.mayReplace(known) && known.holdsState()) {
             clients.displaceIfLapsed(known);

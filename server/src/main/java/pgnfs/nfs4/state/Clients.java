@@ -21,9 +21,9 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.WouldBlock;
 import pgnfs.state.Claim;
+import pgnfs.state.ClientKey;
+import pgnfs.state.FileStates;
 import pgnfs.state.Grace;
-import pgnfs.state.LockTable;
-import pgnfs.state.ShareTable;
 
 /**
  * The clients, their leases and their records. This object's monitor guards the package's state.
@@ -63,22 +63,16 @@ final class Clients {
   private final int boot = 1 + random.nextInt(Integer.MAX_VALUE - 1);
 
   private final Map<Long, Client> byId = new HashMap<>();
-  private final Map<Client.Key, Client> confirmed = new HashMap<>();
-  private final Map<Client.Key, Client> unconfirmed = new HashMap<>();
+  private final Map<ClientKey, Client> confirmed = new HashMap<>();
+  private final Map<ClientKey, Client> unconfirmed = new HashMap<>();
 
   /** Orders the changes to a client's record. */
   private final Striped<Lock> recordLocks = Striped.lock(64);
 
-  Clients(
-      LockTable locks,
-      ShareTable shares,
-      Grace grace,
-      StateLimits limits,
-      Duration lease,
-      Ticker ticker) {
-    this.table = new StateTable(locks, shares);
+  Clients(FileStates states, StateLimits limits, Duration lease, Ticker ticker) {
+    this.table = new StateTable(states.locks(), states.shares());
     this.sessions = new SessionTable(limits);
-    this.grace = grace;
+    this.grace = states.grace();
     this.limits = limits;
     this.lease = lease;
     this.ticker = ticker;
@@ -163,14 +157,14 @@ final class Clients {
     return client != null && client.key.kind() == kind ? client : null;
   }
 
-  @Nullable Client confirmed(Client.Key key) {
+  @Nullable Client confirmed(ClientKey key) {
     return confirmed.get(key);
   }
 
   /** Adds a client in place of any unconfirmed one of that name. */
   Client addUnconfirmed(
       ClientRecord.Kind kind, Identity identity, Origin origin, boolean isProtected) {
-    dropUnconfirmed(new Client.Key(kind, identity.name()));
+    dropUnconfirmed(new ClientKey(kind, identity.name()));
     requireRoom(byId.size() < limits.clients(), shortage(kind));
     long id;
     do {
@@ -182,7 +176,7 @@ final class Clients {
     return client;
   }
 
-  void dropUnconfirmed(Client.Key key) {
+  void dropUnconfirmed(ClientKey key) {
     Client old = unconfirmed.get(key);
     if (old != null) {
       forget(old);
@@ -203,7 +197,7 @@ final class Clients {
     client.confirmed = true;
     renew(client);
     if (earlierRecord(client).isPresent()) {
-      grace.noteReturn(client.key.kind(), client.key.name());
+      grace.noteReturn(client.key);
     }
   }
 
@@ -236,7 +230,7 @@ final class Clients {
                     && (client.recorded != Client.Recorded.NO || earlierRecord(client).isPresent());
           }
           if (hasRecord) {
-            grace.finish(client.key.kind(), client.key.name(), false);
+            grace.finish(client.key, false);
           }
           synchronized (this) {
             table.removeOwners(client, owner -> true);
@@ -248,19 +242,15 @@ final class Clients {
 
   /** Refuses a reclaim by a client that has no right to one, or has none any more. */
   void admitReclaim(Client client, @Nullable Claim claim) {
-    boolean isAnother =
-        earlierRecord(client).isEmpty()
-            && grace.earlier(client.key.kind(), client.key.name()).isPresent();
+    boolean isAnother = earlierRecord(client).isEmpty() && grace.earlier(client.key).isPresent();
     Refusal.check(
-        !client.reclaimComplete
-            && !isAnother
-            && grace.admitReclaim(client.key.kind(), client.key.name(), claim),
+        !client.reclaimComplete && !isAnother && grace.admitReclaim(client.key, claim),
         Status.NO_GRACE);
   }
 
   /** Moves a call to a worker if {@link #liftRestriction} would wait. */
   void requireMayLift(Client client, boolean mayBlock) {
-    if (!mayBlock && grace.isRestricted(client.key.kind(), client.key.name())) {
+    if (!mayBlock && grace.isRestricted(client.key)) {
       throw new WouldBlock();
     }
   }
@@ -268,7 +258,7 @@ final class Clients {
   /** Precedes telling a client of a new lock or deny mode. Call it without the monitor. */
   void liftRestriction(Client client, boolean mayBlock) {
     requireMayLift(client, mayBlock);
-    grace.lift(client.key.kind(), client.key.name());
+    grace.lift(client.key);
   }
 
   /** Tells whether another Kerberos principal may yet come to reclaim under that name. */
@@ -290,14 +280,14 @@ final class Clients {
   }
 
   private Optional<ClientRecord> awaited(ClientRecord.Kind kind, Identity identity) {
-    return grace.isActive() ? grace.earlier(kind, identity.name()) : Optional.empty();
+    return grace.isActive()
+        ? grace.earlier(new ClientKey(kind, identity.name()))
+        : Optional.empty();
   }
 
   /** Returns the record that the client had when this process started. */
   Optional<ClientRecord> earlierRecord(Client client) {
-    return grace
-        .earlier(client.key.kind(), client.key.name())
-        .filter(record -> client.isOf(new Principal(record.details())));
+    return grace.earlier(client.key).filter(record -> client.isOf(new Principal(record.details())));
   }
 
   /** Brings the client's record in line with what {@code wanted} says under the monitor. Waits. */
@@ -365,7 +355,7 @@ final class Clients {
 
   private void store(Client client, Client.Recorded record) {
     if (record == Client.Recorded.NO) {
-      grace.finish(client.key.kind(), client.key.name(), false);
+      grace.finish(client.key, false);
     } else {
       boolean denies = record == Client.Recorded.WITH_DENY_MODES;
       Bytes principal = client.identity.principal().identity();

@@ -10,6 +10,7 @@ import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
 import pgnfs.state.ByteRange;
 import pgnfs.state.Claim;
+import pgnfs.state.FileStates;
 import pgnfs.state.LockTable;
 import pgnfs.state.RangeLock;
 import pgnfs.state.Share;
@@ -30,13 +31,15 @@ public final class Locks {
 
   private final Clients clients;
   private final StateIds ids;
+  private final FileStates states;
   private final LockTable table;
   private final LockNotices notices;
 
-  Locks(Clients clients, StateIds ids, LockTable table, LockNotices notices) {
+  Locks(Clients clients, StateIds ids, FileStates states, LockNotices notices) {
     this.clients = clients;
     this.ids = ids;
-    this.table = table;
+    this.states = states;
+    this.table = states.locks();
     this.notices = notices;
   }
 
@@ -84,12 +87,9 @@ public final class Locks {
   public void test(Owner owner, FileHandle file, Request request, boolean mayBlock) {
     Refusal.check(!clients.grace.isActive(), Status.GRACE);
     var wanted = new RangeLock(owner, request.range(), request.exclusive());
-    for (RangeLock other = table.conflict(file, wanted);
-        other != null;
-        other = table.conflict(file, wanted)) {
-      if (!yields(other, mayBlock)) {
-        throw denial(other);
-      }
+    RangeLock other = states.liveConflict(file, wanted, mayBlock);
+    if (other != null) {
+      throw denial(other);
     }
   }
 
@@ -165,8 +165,9 @@ public final class Locks {
   private Outcome attempt(Wanted target, Request request, boolean mayBlock) {
     LockState state = target.state();
     Client client = state.owner.client;
+    Claim claim = Claim.ofLock(state.file, request.range());
     if (request.reclaims()) {
-      clients.admitReclaim(client, Claim.ofLock(state.file, request.range()));
+      clients.admitReclaim(client, claim);
     } else {
       Refusal.check(!clients.grace.isActive(), Status.GRACE);
       Refusal.check(client.reclaimComplete || !client.hasSessions(), Status.GRACE);
@@ -182,6 +183,9 @@ public final class Locks {
       }
     } catch (TooManyLocks e) {
       clients.requireRoom(false, Clients.shortage(client.key.kind()));
+    }
+    if (request.reclaims()) {
+      clients.grace.noteReclaimed(client.key, claim);
     }
     if (state.seqid == 0) {
       clients.table.add(state);

@@ -7,7 +7,6 @@ import pgnfs.fs.Hold;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
 import pgnfs.state.Claim;
-import pgnfs.state.Grace;
 import pgnfs.state.LockOwner;
 import pgnfs.state.Share;
 
@@ -164,19 +163,19 @@ public final class Opens {
     if (access == Share.READ && ref.id().equals(StateId.BYPASS)) {
       return;
     }
-    Refusal.check(!clients.grace.holdsBackOpens(), Status.GRACE);
+    Refusal.check(!clients.grace.holdsBack(new Share(access, 0)), Status.GRACE);
     refuseConflict(
         table.shares.conflict(ref.file(), new Share(access, 0), any -> false), Status.LOCKED);
   }
 
   private void checkGrace(Client client, Share share, boolean reclaims, @Nullable Claim claim) {
-    Grace grace = clients.grace;
+
     if (reclaims) {
       clients.admitReclaim(client, claim);
       return;
     }
     Refusal.check(client.reclaimComplete || !client.hasSessions(), Status.GRACE);
-    Refusal.check(share.deny() == 0 ? !grace.holdsBackOpens() : !grace.isActive(), Status.GRACE);
+    Refusal.check(!clients.grace.holdsBack(share), Status.GRACE);
   }
 
   /** Until it has finished, a client may still reclaim a deny mode that it had before. */
@@ -197,10 +196,14 @@ public final class Opens {
     Refusal.check(
         client.recorded != Client.Recorded.NO && owner.equals(client.openOwners.get(owner.name())),
         Status.DELAY);
-    checkGrace(client, share, reclaims, share.deny() == 0 ? null : Claim.ofDenyMode(file));
+    Claim claim = reclaims && share.deny() != 0 ? Claim.ofDenyMode(file) : null;
+    checkGrace(client, share, reclaims, claim);
     refuseConflict(
         table.shares.reserve(file, owner, share, any -> false),
         reclaims ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
+    if (claim != null) {
+      clients.grace.noteReclaimed(client.key, claim);
+    }
     Open existing = table.find(owner, file);
     Open open = existing != null ? existing : new Open(owner, file, hold);
     if (existing == null) {

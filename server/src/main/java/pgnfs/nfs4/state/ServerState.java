@@ -3,9 +3,7 @@ package pgnfs.nfs4.state;
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import pgnfs.handle.Handles;
-import pgnfs.state.Grace;
-import pgnfs.state.LockTable;
-import pgnfs.state.ShareTable;
+import pgnfs.state.FileStates;
 
 /** All the NFSv4 state of one process. */
 public final class ServerState {
@@ -24,22 +22,16 @@ public final class ServerState {
    * @param ticker stands still while clients cannot be served
    */
   public ServerState(
-      LockTable table,
-      ShareTable shares,
-      Grace grace,
-      Handles handles,
-      StateLimits limits,
-      Duration lease,
-      Ticker ticker) {
+      FileStates states, Handles handles, StateLimits limits, Duration lease, Ticker ticker) {
     this.lease = lease;
-    clients = new Clients(table, shares, grace, limits, lease, ticker);
+    clients = new Clients(states, limits, lease, ticker);
     var ids = new StateIds(clients);
     clientIds = new ClientIds(clients);
     sessions = new Sessions(clients);
-    owners = new Owners(clients, ids, table);
+    owners = new Owners(clients, ids, states.locks());
     opens = new Opens(clients, ids);
-    notices = new LockNotices(clients, table, handles);
-    locks = new Locks(clients, ids, table, notices);
+    notices = new LockNotices(clients, states.locks(), handles);
+    locks = new Locks(clients, ids, states, notices);
   }
 
   public Duration lease() {

@@ -2,6 +2,7 @@ package pgnfs.nfs4.state;
 
 import pgnfs.fs.ClientRecord;
 import pgnfs.rpc.RpcConnection;
+import pgnfs.state.ClientKey;
 
 /** The client ids and sessions of versions 4.1 and 4.2 (RFC 8881 2.4 and 2.10). */
 public final class Sessions {
@@ -133,7 +134,7 @@ public final class Sessions {
       client.reclaimComplete = true;
     }
     if (clients.earlierRecord(client).isPresent()) {
-      clients.grace.finish(KIND, client.key.name(), true);
+      clients.grace.finish(client.key, true);
       // Forced, because the grace period may have ended without this client and taken its record.
       clients.updateRecord(client, true, () -> client.recorded);
     }
@@ -146,7 +147,7 @@ public final class Sessions {
   }
 
   private Client toUpdate(Identity identity, Requester requester) {
-    Client known = clients.confirmed(new Client.Key(KIND, identity.name()));
+    Client known = clients.confirmed(new ClientKey(KIND, identity.name()));
     Client client = Refusal.present(known == null || known.retired ? null : known, Status.NOENT);
     Refusal.check(requester.mayReplace(client), Status.PERM);
     Refusal.check(client.identity.verifier() == identity.verifier(), Status.NOT_SAME);
@@ -154,7 +155,7 @@ public final class Sessions {
   }
 
   private Client findOrAdd(Identity identity, Requester requester, boolean protects) {
-    Client known = clients.confirmed(new Client.Key(KIND, identity.name()));
+    Client known = clients.confirmed(new ClientKey(KIND, identity.name()));
 
     if (known != null && !requester.mayReplace(known)) {
       if (!known.holdsState() && known.sessions.isEmpty()) {
