@@ -32,9 +32,10 @@ public class ExtentBenchmark {
       chunk = chunk.with(new Extent((long) i * length, length, i, 0));
     }
     verify(
-        overwrite().bytes() == Chunk.SIZE && overwrite().extents().contains(written),
+        ExtentScan.bytesOf(overwrite().extents().iterator()) == Chunk.SIZE
+            && overwrite().extents().contains(written),
         "the write is lost");
-    verify(new Chunk(find()).bytes() == PAGE, "the read has a wrong length");
+    verify(ExtentScan.bytesOf(find().iterator()) == PAGE, "the read has a wrong length");
   }
 
   @Benchmark

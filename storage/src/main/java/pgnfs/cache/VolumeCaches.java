@@ -1,11 +1,21 @@
 package pgnfs.cache;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgnfs.model.Blob;
 import pgnfs.model.BlobPart;
+import pgnfs.model.ChangeSet;
 import pgnfs.model.Chunk;
+import pgnfs.model.Edit;
+import pgnfs.model.Entry;
+import pgnfs.model.EntryPage;
+import pgnfs.model.ExtentChanges;
 import pgnfs.model.Inode;
 import pgnfs.model.Xattrs;
 
@@ -22,6 +32,67 @@ public final class VolumeCaches {
     this.space = space;
   }
 
+  /** Brings what is cached in line with changes that have been committed. */
+  public void apply(ChangeSet changes) {
+    changes.blobs().forEach(this::putBlob);
+    applyEntries(changes);
+    changes.xattrs().forEach((number, edit) -> putXattrs(number, requireNonNull(edit.after())));
+    changes
+        .inodes()
+        .forEach(
+            (number, edit) -> {
+              if (edit.after() == null) {
+                removeInode(number);
+              } else {
+                putInode(edit.after());
+              }
+              if (edit.after() == null || edit.isExternal()) {
+                putXattrs(number, Xattrs.NONE);
+              } else if (changes.extents().containsKey(number)) {
+                applyExtents(changes, edit.before(), edit.after());
+              }
+            });
+  }
+
+  private void applyEntries(ChangeSet changes) {
+    Set<Long> seen = new HashSet<>();
+    for (var change : changes.entries().entrySet()) {
+      Entry.Key key = change.getKey();
+      Edit<Inode> holder = changes.inodes().get(key.directory());
+      // All the names of a directory that was empty are known.
+      boolean wasEmpty =
+          seen.add(key.directory())
+              && holder != null
+              && !holder.isExternal()
+              && (holder.before() == null || holder.before().entries() == 0);
+      updateDirectory(
+          key.directory(),
+          directory -> {
+            if (wasEmpty) {
+              directory.addPage(0, new EntryPage(List.of(), true));
+            }
+            directory.put(key.name(), change.getValue().after());
+          });
+    }
+  }
+
+  /** Updates the chunks that are cached, and adds those whose earlier extents need not be known. */
+  private void applyExtents(ChangeSet changes, @Nullable Inode before, Inode after) {
+    ExtentChanges extents = requireNonNull(changes.extents().get(after.number()));
+    for (long index : extents.chunks(changes.changesLayout(after.number()))) {
+      Chunk old =
+          before == null
+                  || before.attributes().used() == 0
+                  || before.attributes().size() <= Chunk.startOf(index)
+                  || extents.erased().encloses(Chunk.rangeOf(index))
+              ? Chunk.EMPTY
+              : all.chunks.asMap().get(key(before, index)); // Counts as neither a hit nor a miss.
+      if (old != null) {
+        putChunk(after, index, extents.applyTo(old, index));
+      }
+    }
+  }
+
   public @Nullable Inode inode(long number) {
     return all.inodes.get(space, number);
   }
@@ -32,7 +103,7 @@ public final class VolumeCaches {
     }
   }
 
-  public void removeInode(long number) {
+  void removeInode(long number) {
     all.inodes.put(space, number, null);
     all.directories.invalidate(key(number));
   }

@@ -1,17 +1,26 @@
 package pgnfs.model;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Range;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import pgnfs.fs.FileSystem;
 
 /**
  * The extents within one aligned mebibyte of a file, in order and without overlap. No extent
  * crosses a chunk's border, so reading or changing a range costs the same in a file of any size.
+ *
+ * @param isCrowded whether it has too many extents to be kept in memory. It then lists none, and
+ *     each range of it is read from the database
  */
-public record Chunk(List<Extent> extents) {
+public record Chunk(List<Extent> extents, boolean isCrowded) {
   public static final int SIZE = 1 << 20;
+
+  /** Bounds what a look at one chunk loads, and what a change to it copies. */
+  public static final int MAX_EXTENTS = 4096;
+
   public static final Chunk EMPTY = new Chunk(List.of());
 
   /** How many chunks the largest file has. */
@@ -19,6 +28,19 @@ public record Chunk(List<Extent> extents) {
 
   /** What identifies a chunk. */
   public record Key(long inode, long index) {}
+
+  public Chunk {
+    isCrowded |= extents.size() > MAX_EXTENTS;
+    extents = isCrowded ? List.of() : extents;
+  }
+
+  public Chunk(List<Extent> extents) {
+    this(extents, false);
+  }
+
+  public static Range<Long> rangeOf(long index) {
+    return Range.closedOpen(startOf(index), startOf(index + 1));
+  }
 
   public static long indexOf(long offset) {
     return offset / SIZE;
@@ -29,12 +51,10 @@ public record Chunk(List<Extent> extents) {
     return index >= COUNT ? FileSystem.MAX_SIZE : index * SIZE;
   }
 
-  public long bytes() {
-    long bytes = 0;
-    for (Extent extent : extents) {
-      bytes += extent.length();
-    }
-    return bytes;
+  /** Returns the extent that covers an offset, or null in a hole. */
+  public @Nullable Extent at(long offset) {
+    int i = firstEndingAfter(offset);
+    return i < extents.size() && extents.get(i).start() <= offset ? extents.get(i) : null;
   }
 
   public Chunk with(Extent added) {
@@ -67,7 +87,7 @@ public record Chunk(List<Extent> extents) {
       result.add(extents.get(rest).clip(to, FileSystem.MAX_SIZE));
       result.addAll(extents.subList(rest + 1, extents.size()));
     }
-    return new Chunk(Collections.unmodifiableList(result));
+    return new Chunk(Collections.unmodifiableList(result), isCrowded);
   }
 
   private int firstEndingAfter(long offset) {

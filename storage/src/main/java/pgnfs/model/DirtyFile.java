@@ -16,6 +16,11 @@ public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyChunk
   /** Each write copies the map, so a file with more dirty chunks than this is flushed. */
   private static final int MAX_CHUNKS = 512;
 
+  /**
+   * A flush is one commit, with up to a blob and an extent for each write. This bounds its rows.
+   */
+  private static final int MAX_WRITES = 16_384;
+
   /** Returns the bytes that flushing would add to the volume's usage. */
   public static long growthOf(@Nullable DirtyFile file) {
     return file == null ? 0 : file.inode.attributes().used() - file.stored.attributes().used();
@@ -55,6 +60,13 @@ public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyChunk
   }
 
   public boolean isCrowded() {
-    return chunks.size() > MAX_CHUNKS || chunks.values().stream().anyMatch(DirtyChunk::isCrowded);
+    int writes = 0;
+    for (DirtyChunk chunk : chunks.values()) {
+      if (chunk.isCrowded()) {
+        return true;
+      }
+      writes += chunk.writes().size();
+    }
+    return chunks.size() > MAX_CHUNKS || writes > MAX_WRITES;
   }
 }

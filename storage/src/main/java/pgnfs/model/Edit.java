@@ -2,5 +2,24 @@ package pgnfs.model;
 
 import org.jspecify.annotations.Nullable;
 
-/** A row as it is published and as it will be. Null stands for no row. */
-public record Edit<T>(@Nullable T before, @Nullable T after) {}
+/**
+ * A row before and after a change. Null stands for no row.
+ *
+ * @param isExternal whether the change was only observed after another process had made it. Then
+ *     {@code before} says nothing, and a file's contents and extended attributes may have changed
+ *     too
+ */
+public record Edit<T>(@Nullable T before, @Nullable T after, boolean isExternal) {
+  public Edit(@Nullable T before, @Nullable T after) {
+    this(before, after, false);
+  }
+
+  public static <T> Edit<T> external(@Nullable T after) {
+    return new Edit<>(null, after, true);
+  }
+
+  /** Returns the one edit that has the effect of this and a later one. */
+  public Edit<T> then(Edit<T> later) {
+    return new Edit<>(before, later.after, isExternal || later.isExternal);
+  }
+}

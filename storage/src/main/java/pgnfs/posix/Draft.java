@@ -2,6 +2,9 @@ package pgnfs.posix;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,6 +18,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Name;
 import pgnfs.model.Blob;
+import pgnfs.model.ChangeSet;
 import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
 import pgnfs.model.Edit;
@@ -26,7 +30,8 @@ import pgnfs.model.Run;
 import pgnfs.model.Xattrs;
 
 /**
- * Changes laid over a published state, in memory, for one thread. Later changes see earlier ones.
+ * A transaction: changes laid over a published state, in memory, for one thread. Later changes see
+ * earlier ones. Its result is a {@link ChangeSet}, and the files whose buffered writes changed.
  *
  * <p>The draft alone keeps three things right, so that the rules need not think of them:
  *
@@ -38,22 +43,33 @@ import pgnfs.model.Xattrs;
  * </ul>
  */
 public final class Draft implements Rows {
+  /** What one commit should carry at most. The change that passes this is the last. */
+  private static final long MAX_WEIGHT = 8 << 20;
+
+  /** About the heap that a row takes on its way to the database. */
+  private static final int ROW_WEIGHT = 1024;
+
   private final PublishedRows base;
   private final DraftContext context;
   private final Map<Long, Edit<Inode>> inodes = new LinkedHashMap<>();
   private final Map<Entry.Key, Edit<Entry>> entries = new LinkedHashMap<>();
   private final Map<Long, Optional<DirtyFile>> dirtyFiles = new HashMap<>();
   private final Map<Long, Edit<Xattrs>> xattrs = new HashMap<>();
-  private final ExtentDraft extents;
+  private final Map<Long, ExtentDraft> extents = new HashMap<>();
+  private final List<Blob> blobs = new ArrayList<>();
+  private final List<Long> endedUploads = new ArrayList<>();
   private final Feed feed;
   private final Quota quota;
+
+  /** The weight of the extents, blobs and extended attributes that were added. */
+  private long weight;
+
   private int steps;
   private boolean mustBeDurable;
 
   public Draft(PublishedRows base, DraftContext context) {
     this.base = base;
     this.context = context;
-    extents = new ExtentDraft(base);
     feed = new Feed(this, context.feed());
     quota = new Quota(context.room());
   }
@@ -62,29 +78,27 @@ public final class Draft implements Rows {
     return base;
   }
 
-  public Map<Long, Edit<Inode>> inodes() {
-    return inodes;
+  /** Returns what must be stored for the changes so far. */
+  public ChangeSet changes() {
+    return new ChangeSet(
+        inodes,
+        entries,
+        xattrs,
+        Maps.transformValues(extents, ExtentDraft::changes),
+        blobs,
+        endedUploads,
+        feed.events());
   }
 
-  public Map<Entry.Key, Edit<Entry>> entries() {
-    return entries;
+  /** Tells whether further changes should go in another commit. It counts both rows and bytes. */
+  public boolean isFull() {
+    long rows = (long) inodes.size() + entries.size() + feed.events().size();
+    return rows * ROW_WEIGHT + feed.bytes() + weight >= MAX_WEIGHT;
   }
 
   /** Returns the files whose buffered writes changed. An empty value means that none are left. */
   public Map<Long, Optional<DirtyFile>> dirtyFiles() {
     return dirtyFiles;
-  }
-
-  public Map<Long, Edit<Xattrs>> xattrEdits() {
-    return xattrs;
-  }
-
-  public ExtentDraft extents() {
-    return extents;
-  }
-
-  public Feed feed() {
-    return feed;
   }
 
   /** Returns a number that grows with every step that alters the draft. */
@@ -142,6 +156,19 @@ public final class Draft implements Rows {
     mustBeDurable = true;
   }
 
+  Feed feed() {
+    return feed;
+  }
+
+  ExtentDraft extents(long number) {
+    return extents.computeIfAbsent(
+        number,
+        key -> {
+          Edit<Inode> edit = inodes.get(number);
+          return new ExtentDraft(base, edit != null ? edit.before() : base.storedInode(number));
+        });
+  }
+
   Quota quota() {
     return quota;
   }
@@ -179,21 +206,20 @@ public final class Draft implements Rows {
   /** Deletes a file with its contents and its buffered writes. */
   void delete(long number) {
     eraseAll(number);
-    Inode stored = stored(number);
-    if (stored.xattrs() > 0) {
-      replaceXattrs(number, xattrs(stored), Xattrs.NONE);
-    }
-    replace(stored, null);
+    replace(stored(number), null);
   }
 
   void replaceXattrs(long number, Xattrs current, Xattrs next) {
+    weight +=
+        next.bytes()
+            + (long) ROW_WEIGHT * Math.max(0, next.values().size() - current.values().size());
     record(xattrs, number, current, next);
   }
 
   /** Flushes a file, and returns its first extents within a range. */
   List<Extent> extentsOf(long number, long from, long to, int limit) {
     flush(number);
-    return extents.within(number, from, to, limit);
+    return Lists.newArrayList(Iterators.limit(extents(number).within(from, to), limit));
   }
 
   /** Lays extents over a file's contents. The caller then stores a size that covers them. */
@@ -202,7 +228,7 @@ public final class Draft implements Rows {
     Inode stored = stored(number);
     long used = stored.attributes().used();
     for (Extent extent : added) {
-      used += extents.add(number, extent);
+      used += addExtent(number, extent);
     }
     replace(stored, stored.edit().used(used).done());
   }
@@ -237,7 +263,7 @@ public final class Draft implements Rows {
     flush(number);
     Inode stored = stored(number);
     if (stored.attributes().used() > 0) {
-      long used = stored.attributes().used() + extents.erase(number, from, to);
+      long used = stored.attributes().used() + extents(number).erase(from, to);
       long layout = stored.layout() + (ExtentDraft.erasesWholesale(from, to) ? 1 : 0);
       replace(stored, stored.edit().used(used).layout(layout).done());
     }
@@ -247,12 +273,12 @@ public final class Draft implements Rows {
     steps++;
     DirtyFile dirty = dirty(number);
     if (dirty != null) {
-      dirty.chunks().values().forEach(chunk -> extents.endUploads(chunk.uploaded(epoch())));
+      dirty.chunks().values().forEach(chunk -> endUploads(chunk.uploaded(epoch())));
       setDirty(number, null);
     }
     Inode stored = stored(number);
     if (stored.attributes().used() > 0) {
-      extents.eraseAll(number);
+      extents(number).eraseAll();
       replace(stored, stored.edit().used(0).layout(stored.layout() + 1).done());
     }
   }
@@ -273,7 +299,7 @@ public final class Draft implements Rows {
         continue;
       }
       for (Extent extent : store(part.getValue())) {
-        used += extents.add(number, extent);
+        used += addExtent(number, extent);
         size = Math.max(size, extent.end());
       }
     }
@@ -284,7 +310,7 @@ public final class Draft implements Rows {
 
   private List<Extent> store(DirtyChunk chunk) {
     List<Blob> uploaded = chunk.uploaded(epoch());
-    extents.endUploads(uploaded);
+    endUploads(uploaded);
     List<Extent> result = new ArrayList<>();
     for (Run run : chunk.runs()) {
       Blob blob;
@@ -292,11 +318,23 @@ public final class Draft implements Rows {
         blob = uploaded.get(result.size());
       } else {
         blob = new Blob(ids().nextBlob(), run.data());
-        extents.addBlob(blob);
+        blobs.add(blob);
+        weight += run.data().length();
       }
       result.add(new Extent(run.start(), run.data().length(), blob.id(), 0));
     }
     return result;
+  }
+
+  private long addExtent(long number, Extent extent) {
+    weight += ROW_WEIGHT;
+    return extents(number).add(extent);
+  }
+
+  private void endUploads(@Nullable List<Blob> uploaded) {
+    if (uploaded != null) {
+      uploaded.forEach(blob -> endedUploads.add(blob.id()));
+    }
   }
 
   private Inode stored(long number) {
@@ -315,7 +353,6 @@ public final class Draft implements Rows {
 
   private <K, T> void record(Map<K, Edit<T>> edits, K key, @Nullable T current, @Nullable T next) {
     steps++;
-    Edit<T> earlier = edits.get(key);
-    edits.put(key, new Edit<>(earlier != null ? earlier.before() : current, next));
+    edits.merge(key, new Edit<>(current, next), Edit::then);
   }
 }

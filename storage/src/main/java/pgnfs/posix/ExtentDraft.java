@@ -1,137 +1,45 @@
 package pgnfs.posix;
 
+import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.collect.ImmutableSortedMap;
 import com.google.common.collect.Iterators;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import pgnfs.model.Blob;
+import pgnfs.fs.FileSystem;
 import pgnfs.model.Chunk;
 import pgnfs.model.Extent;
+import pgnfs.model.ExtentChanges;
 import pgnfs.model.Inode;
 
 /**
- * The part of a {@link Draft} that holds changes to contents. To store it, erase its ranges first
- * and then apply its chunks. Methods that change a file return how its count of used bytes moved.
+ * The changes that a {@link Draft} makes to one file's extents. It reads only the stored extents
+ * that a change meets, so an append reads none. Its changing methods return by how much the file's
+ * count of used bytes moves.
  */
-public final class ExtentDraft {
-  /** Up to this many chunks are erased one by one, which keeps the file's others cached. */
+final class ExtentDraft {
+  /** An erasure within this many chunks updates them in the cache, and keeps the file's others. */
   private static final int FEW_CHUNKS = 2;
 
-  /** A chunk as it stands once the ranges are erased, and as it will be. */
-  public record ChunkEdit(Chunk before, Chunk after) {}
-
-  /** Whole chunks of a file that lose their extents. The end is excluded. */
-  public record Erased(long inode, long firstChunk, long endChunk) {}
-
   private final PublishedRows base;
-  private final Map<Long, NavigableMap<Long, ChunkEdit>> chunks = new HashMap<>();
-  private final Map<Long, RangeSet<Long>> erased = new HashMap<>();
-  private final Map<Long, Blob> newBlobs = new TreeMap<>();
-  private final List<Long> endedUploads = new ArrayList<>();
-  private long newBytes;
-  private boolean hasCutNewBlob;
 
-  ExtentDraft(PublishedRows base) {
+  /** The file's published row, or null if it has no published extents. */
+  private final @Nullable Inode stored;
+
+  private final RangeSet<Long> erased = TreeRangeSet.create();
+  private final NavigableMap<Long, Extent> added = new TreeMap<>();
+
+  ExtentDraft(PublishedRows base, @Nullable Inode stored) {
     this.base = base;
-  }
-
-  public void forEachChunk(BiConsumer<Chunk.Key, ChunkEdit> action) {
-    chunks.forEach(
-        (inode, edits) ->
-            edits.forEach((index, edit) -> action.accept(new Chunk.Key(inode, index), edit)));
-  }
-
-  public List<Erased> erased() {
-    List<Erased> all = new ArrayList<>();
-    erased.forEach(
-        (inode, ranges) -> {
-          for (Range<Long> range : ranges.asRanges()) {
-            all.add(new Erased(inode, range.lowerEndpoint(), range.upperEndpoint()));
-          }
-        });
-    return all;
-  }
-
-  /** Returns the blobs to insert, without those that a later change in the draft made needless. */
-  public List<Blob> newBlobs() {
-    if (!hasCutNewBlob) {
-      return List.copyOf(newBlobs.values());
-    }
-    Map<Long, Blob> needed = new TreeMap<>();
-    forEachChunk(
-        (key, edit) -> {
-          for (Extent extent : edit.after().extents()) {
-            Blob blob = newBlobs.get(extent.blob());
-            if (blob != null) {
-              needed.put(blob.id(), blob);
-            }
-          }
-        });
-    return List.copyOf(needed.values());
-  }
-
-  /** Returns the size of the blobs that were added. */
-  public long newBytes() {
-    return newBytes;
-  }
-
-  /** Returns the uploaded blobs that this draft refers to or gives up, once for each upload. */
-  public List<Long> endedUploads() {
-    return endedUploads;
-  }
-
-  void endUploads(@Nullable List<Blob> blobs) {
-    if (blobs != null) {
-      blobs.forEach(blob -> endedUploads.add(blob.id()));
-    }
-  }
-
-  /** Returns a chunk as the draft has it. */
-  Chunk chunk(long inode, long index) {
-    ChunkEdit edit = editsOf(inode).get(index);
-    return edit != null ? edit.after() : published(inode, index);
-  }
-
-  void addBlob(Blob blob) {
-    newBlobs.put(blob.id(), blob);
-    newBytes += blob.data().length();
-  }
-
-  long add(long inode, Extent extent) {
-    long index = Chunk.indexOf(extent.start());
-    return extent.length()
-        - replace(inode, index, extent.start(), extent.end(), chunk -> chunk.with(extent));
-  }
-
-  /** Returns the first extents within a range of a file, as the draft has them. */
-  List<Extent> within(long inode, long from, long to, int limit) {
-    NavigableMap<Long, ChunkEdit> edits = editsOf(inode);
-    Inode stored = base.storedInode(inode);
-    Iterator<Extent> untouched =
-        Iterators.filter(
-            stored == null ? Collections.emptyIterator() : new ExtentScan(base, stored, from, to),
-            extent -> {
-              long index = Chunk.indexOf(extent.start());
-              return !edits.containsKey(index) && !isErased(inode, index);
-            });
-    Iterator<Extent> edited =
-        edits.values().stream().flatMap(edit -> edit.after().within(from, to).stream()).iterator();
-    Iterator<Extent> all =
-        Iterators.mergeSorted(List.of(untouched, edited), Comparator.comparingLong(Extent::start));
-    return Lists.newArrayList(Iterators.limit(all, limit));
+    this.stored = stored != null && stored.attributes().used() > 0 ? stored : null;
   }
 
   /** Tells whether {@link #erase} of this range needs a new layout in the file's row. */
@@ -139,71 +47,92 @@ public final class ExtentDraft {
     return Chunk.indexOf(to - 1) - Chunk.indexOf(from) >= FEW_CHUNKS;
   }
 
+  ExtentChanges changes() {
+    return new ExtentChanges(
+        ImmutableRangeSet.copyOf(erased), ImmutableSortedMap.copyOfSorted(added));
+  }
+
+  /** Returns the extents within a range in order, as the draft has them. */
+  Iterator<Extent> within(long from, long to) {
+    Iterator<Extent> kept =
+        stored == null || erased.encloses(Range.closedOpen(from, to))
+            ? Collections.emptyIterator()
+            : Iterators.filter(
+                new ExtentScan(base, stored, from, to), extent -> !erased.contains(extent.start()));
+    Extent first = addedAt(from);
+    Iterator<Extent> fresh =
+        Iterators.transform(
+            added.subMap(first == null ? from : first.start(), to).values().iterator(),
+            extent -> extent.clip(from, to));
+    return Iterators.mergeSorted(List.of(kept, fresh), Comparator.comparingLong(Extent::start));
+  }
+
+  long add(Extent extent) {
+    long growth = extent.length() + erase(extent.start(), extent.end());
+    added.put(extent.start(), extent);
+    return growth;
+  }
+
   /** Makes a hole of a range that is not empty. */
-  long erase(long inode, long from, long to) {
-    long first = Chunk.indexOf(from);
-    long last = Chunk.indexOf(to - 1);
-    long delta = -replace(inode, first, from, to, chunk -> chunk.without(from, to));
-    delta -= replace(inode, last, from, to, chunk -> chunk.without(from, to));
-    if (erasesWholesale(from, to)) {
-      delta -= bytesIn(inode, first + 1, last);
-      eraseChunks(inode, first + 1, last);
+  long erase(long from, long to) {
+    split(from);
+    split(to);
+    Map<Long, Extent> covered = added.subMap(from, to);
+    long bytes = ExtentScan.bytesOf(covered.values().iterator());
+    covered.clear();
+    if (stored != null && from < stored.attributes().size()) {
+      RangeSet<Long> ranges = erased.complement().subRangeSet(Range.closedOpen(from, to));
+      for (Range<Long> range : List.copyOf(ranges.asRanges())) {
+        bytes += eraseStored(stored, range);
+      }
     }
-    return delta;
+    return -bytes;
   }
 
-  /** Erases all of a file without reading any of it. Its row needs a new layout. */
-  void eraseAll(long inode) {
-    eraseChunks(inode, 0, Chunk.COUNT);
-  }
-
-  private void eraseChunks(long inode, long first, long end) {
-    hasCutNewBlob |= !newBlobs.isEmpty();
-    editsOf(inode).subMap(first, end).clear();
-    erased.computeIfAbsent(inode, key -> TreeRangeSet.create()).add(Range.closedOpen(first, end));
-  }
-
-  private long bytesIn(long inode, long first, long end) {
-    RangeSet<Long> stored = TreeRangeSet.create(List.of(Range.closedOpen(first, end)));
-    stored.removeAll(erased.getOrDefault(inode, TreeRangeSet.create()));
-    long bytes = 0;
-    for (Range<Long> range : stored.asRanges()) {
-      bytes += base.bytesIn(inode, range.lowerEndpoint(), range.upperEndpoint());
+  /** Erases all of the file without reading any of it. Its row needs a new layout. */
+  void eraseAll() {
+    added.clear();
+    if (stored != null) {
+      erased.add(Range.closedOpen(0L, FileSystem.MAX_SIZE));
     }
-    for (ChunkEdit edit : editsOf(inode).subMap(first, end).values()) {
-      bytes += edit.after().bytes() - edit.before().bytes();
-    }
-    return bytes;
   }
 
-  /** Changes a range of a chunk, and returns the bytes that it had. */
-  private long replace(long inode, long index, long from, long to, UnaryOperator<Chunk> change) {
-    ChunkEdit edit = editsOf(inode).get(index);
-    Chunk before = edit != null ? edit.before() : published(inode, index);
-    Chunk current = edit != null ? edit.after() : before;
-    editsOf(inode).put(index, new ChunkEdit(before, change.apply(current)));
-    long bytes = 0;
-    for (Extent cut : current.within(from, to)) {
-      bytes += cut.length();
-      hasCutNewBlob |= newBlobs.containsKey(cut.blob());
+  private long eraseStored(Inode file, Range<Long> range) {
+    long from = range.lowerEndpoint();
+    long to = range.upperEndpoint();
+    boolean isLong = erasesWholesale(from, to);
+    long bytes =
+        isLong
+            ? base.bytesIn(file.number(), from, to)
+            : ExtentScan.bytesOf(new ExtentScan(base, file, from, to));
+    // A long hole is noted too, so that filling it reads none of its chunks.
+    if (isLong || bytes > 0) {
+      erased.add(range);
     }
     return bytes;
   }
 
-  private boolean isErased(long inode, long index) {
-    RangeSet<Long> ranges = erased.get(inode);
-    return ranges != null && ranges.contains(index);
-  }
-
-  private Chunk published(long inode, long index) {
-    if (isErased(inode, index)) {
-      return Chunk.EMPTY;
+  /** Cuts in two the extent, if any, that reaches across an offset. */
+  private void split(long offset) {
+    if (offset % Chunk.SIZE == 0) {
+      return;
     }
-    Inode stored = base.storedInode(inode);
-    return stored == null ? Chunk.EMPTY : base.chunk(stored, index);
+    Extent extent = addedAt(offset);
+    boolean isStored = extent == null;
+    if (isStored && stored != null && !erased.contains(offset)) {
+      extent = ExtentScan.at(base, stored, offset);
+    }
+    if (extent != null && extent.start() < offset) {
+      if (isStored) {
+        erased.add(Range.closedOpen(extent.start(), extent.end()));
+      }
+      added.put(extent.start(), extent.clip(0, offset));
+      added.put(offset, extent.clip(offset, extent.end()));
+    }
   }
 
-  private NavigableMap<Long, ChunkEdit> editsOf(long inode) {
-    return chunks.computeIfAbsent(inode, key -> new TreeMap<>());
+  private @Nullable Extent addedAt(long offset) {
+    Map.Entry<Long, Extent> floor = added.floorEntry(offset);
+    return floor != null && floor.getValue().end() > offset ? floor.getValue() : null;
   }
 }

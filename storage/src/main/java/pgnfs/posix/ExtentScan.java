@@ -1,10 +1,12 @@
 package pgnfs.posix;
 
 import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterables;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.FileSystem;
 import pgnfs.model.Chunk;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
@@ -15,43 +17,63 @@ final class ExtentScan extends AbstractIterator<Extent> {
 
   private final PublishedRows rows;
   private final Inode stored;
+  private final long from;
   private final long to;
   private long at;
-  private boolean inFirstChunk = true;
-  private boolean isLastPage;
+  private boolean isFirstPage = true;
   private Iterator<Extent> page = Collections.emptyIterator();
 
   ExtentScan(PublishedRows rows, Inode stored, long from, long to) {
     this.rows = rows;
     this.stored = stored;
     this.to = stored.attributes().used() == 0 ? 0 : Math.min(to, stored.attributes().size());
+    this.from = from;
     at = from;
+  }
+
+  /** Returns the whole stored extent that covers an offset, or null in a hole. */
+  static @Nullable Extent at(PublishedRows rows, Inode stored, long offset) {
+    if (offset >= stored.attributes().size()) {
+      return null;
+    }
+    Chunk chunk = rows.chunk(stored, Chunk.indexOf(offset));
+    return chunk.isCrowded()
+        ? Iterables.getFirst(rows.extents(stored.number(), offset, offset + 1, 1), null)
+        : chunk.at(offset);
+  }
+
+  static long bytesOf(Iterator<Extent> extents) {
+    long bytes = 0;
+    while (extents.hasNext()) {
+      bytes += extents.next().length();
+    }
+    return bytes;
   }
 
   @Override
   protected @Nullable Extent computeNext() {
     while (!page.hasNext()) {
-      if (at >= to || isLastPage) {
+      if (at >= to) {
         return endOfData();
       }
       page = nextPage().iterator();
     }
-    return page.next().clip(0, to);
+    return page.next().clip(from, to);
   }
 
-  /**
-   * The first chunk is likely to be cached, and may have an extent that starts before the range.
-   */
+  /** A short range is read by the chunk, which the cache keeps, and a long one in larger steps. */
   private List<Extent> nextPage() {
-    long from = at;
-    if (inFirstChunk) {
-      inFirstChunk = false;
-      at = Chunk.startOf(Chunk.indexOf(from) + 1);
-      return rows.chunk(stored, Chunk.indexOf(from)).within(from, to);
+    long start = at;
+    if (isFirstPage || to - start <= FileSystem.MAX_TRANSFER) {
+      isFirstPage = false;
+      Chunk chunk = rows.chunk(stored, Chunk.indexOf(start));
+      if (!chunk.isCrowded()) {
+        at = Chunk.startOf(Chunk.indexOf(start) + 1);
+        return chunk.within(start, to);
+      }
     }
-    List<Extent> extents = rows.extents(stored.number(), from, to, PAGE);
-    isLastPage = extents.size() < PAGE;
-    at = isLastPage ? to : extents.get(PAGE - 1).end();
+    List<Extent> extents = rows.extents(stored.number(), start, to, PAGE);
+    at = extents.size() < PAGE ? to : extents.get(PAGE - 1).end();
     return extents;
   }
 }

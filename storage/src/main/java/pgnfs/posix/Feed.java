@@ -11,20 +11,26 @@ import pgnfs.model.Event;
 import pgnfs.model.Inode;
 
 /** Collects a draft's events, each with its paths as they were at that moment. */
-public final class Feed {
+final class Feed {
   private static final Bytes SLASH = Bytes.utf8("/");
 
   private final Rows rows;
   private final boolean isOn;
   private final List<Event> events = new ArrayList<>();
+  private long bytes;
 
   Feed(Rows rows, boolean isOn) {
     this.rows = rows;
     this.isOn = isOn;
   }
 
-  public List<Event> events() {
+  List<Event> events() {
     return events;
+  }
+
+  /** Returns the length of the events' paths. */
+  long bytes() {
+    return bytes;
   }
 
   void created(Inode file, Entry.Key name) {
@@ -58,6 +64,7 @@ public final class Feed {
     var event = new Event(kind, file.number(), file.attributes().type(), path.get(), oldPath);
     if (events.isEmpty() || !events.get(events.size() - 1).equals(event)) {
       events.add(event);
+      bytes += event.path().length() + oldPath.length();
     }
   }
 

@@ -7,7 +7,6 @@ import java.util.List;
 import pgnfs.model.Chunk;
 import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
-import pgnfs.model.Extent;
 import pgnfs.model.Inode;
 import pgnfs.model.Run;
 
@@ -23,9 +22,6 @@ final class Holes {
     RangeSet<Long> holes = TreeRangeSet.create(List.of(Range.closedOpen(from, to)));
     DirtyFile dirty = draft.dirty(file.number());
     for (long index = Chunk.indexOf(from); index <= Chunk.indexOf(to - 1); index++) {
-      for (Extent extent : draft.extents().chunk(file.number(), index).within(from, to)) {
-        holes.remove(Range.closedOpen(extent.start(), extent.end()));
-      }
       DirtyChunk buffered = dirty == null ? null : dirty.chunks().get(index);
       for (Run write : buffered == null ? List.<Run>of() : buffered.writes()) {
         if (write.start() < to && from < write.end()) {
@@ -33,9 +29,13 @@ final class Holes {
         }
       }
     }
-    return holes.asRanges().stream()
-        .mapToLong(hole -> hole.upperEndpoint() - hole.lowerEndpoint())
-        .sum();
+    long bytes = 0;
+    for (Range<Long> range : holes.asRanges()) {
+      long start = range.lowerEndpoint();
+      long end = range.upperEndpoint();
+      bytes += end - start - ExtentScan.bytesOf(draft.extents(file.number()).within(start, end));
+    }
+    return bytes;
   }
 
   /** For a range of any length: an upper bound that reads no extent. */

@@ -13,9 +13,9 @@ public interface PublishedRows extends Rows {
   /** Returns the stored extents in one chunk of a file, given its stored row. */
   Chunk chunk(Inode stored, long index);
 
-  /** Returns the first stored extents that start within a range, in order. */
+  /** Returns the first stored extents that overlap a range, in order. */
   List<Extent> extents(long inode, long from, long to, int limit);
 
-  /** Returns how many bytes the stored extents cover in a range of chunks, its end excluded. */
-  long bytesIn(long inode, long firstChunk, long endChunk);
+  /** Returns the total length of the stored extents that start within a range. */
+  long bytesIn(long inode, long from, long to);
 }

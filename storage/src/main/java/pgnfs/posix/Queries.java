@@ -2,6 +2,7 @@ package pgnfs.posix;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterators;
 import java.util.ArrayList;
 import java.util.List;
 import pgnfs.base.Bytes;
@@ -29,6 +30,9 @@ import pgnfs.model.Run;
 
 /** The calls that change nothing. */
 public final class Queries {
+  /** A read ends early after this many extents, which bounds its memory. */
+  private static final int MAX_READ_EXTENTS = 16_384;
+
   private Queries() {}
 
   public static Found lookup(Rows rows, Caller caller, InodeId directoryId, Name name) {
@@ -90,9 +94,11 @@ public final class Queries {
     List<Run> buffered = new ArrayList<>();
     if (from < to) {
       Inode stored = requireNonNull(rows.storedInode(file.number()));
+      var scan = new ExtentScan(rows, stored, from, to);
+      Iterators.addAll(extents, Iterators.limit(scan, MAX_READ_EXTENTS));
+      to = scan.hasNext() ? scan.next().start() : to;
       DirtyFile dirty = rows.dirty(file.number());
       for (long index = Chunk.indexOf(from); index <= Chunk.indexOf(to - 1); index++) {
-        extents.addAll(rows.chunk(stored, index).within(from, to));
         DirtyChunk writes = dirty == null ? null : dirty.chunks().get(index);
         if (writes != null) {
           buffered.addAll(writes.writes());

@@ -117,7 +117,7 @@ public final class ViewedRows implements PublishedRows {
   }
 
   @Override
-  public long bytesIn(long inode, long firstChunk, long endChunk) {
-    return rows.bytesIn(inode, firstChunk, endChunk);
+  public long bytesIn(long inode, long from, long to) {
+    return rows.bytesIn(inode, from, to);
   }
 }

@@ -176,8 +176,8 @@ public final class ReadAttempt implements PublishedRows {
   }
 
   @Override
-  public long bytesIn(long inode, long firstChunk, long endChunk) {
-    long bytes = load(from -> from.bytesIn(inode, firstChunk, endChunk), sum -> {});
+  public long bytesIn(long inode, long start, long end) {
+    long bytes = load(from -> from.bytesIn(inode, start, end), sum -> {});
     check(Stamps.slotOfInode(inode));
     return bytes;
   }

@@ -4,6 +4,10 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import pgnfs.fs.Name;
+import pgnfs.model.ChangeSet;
+import pgnfs.model.Edit;
+import pgnfs.model.ExtentChanges;
+import pgnfs.model.Inode;
 
 /**
  * For each key of a volume, the number of the last publication that changed it. Keys share slots by
@@ -54,6 +58,25 @@ final class Stamps {
       resize(2 * slots.length(), this::get);
     }
     slots.set(slot & (slots.length() - 1), publication);
+  }
+
+  /** Stamps every key that some changes touch. */
+  void set(ChangeSet changes, long publication) {
+    for (var file : changes.inodes().entrySet()) {
+      long number = file.getKey();
+      Edit<Inode> edit = file.getValue();
+      set(slotOfInode(number), publication);
+      if (edit.isExternal() || edit.after() == null || changes.xattrs().containsKey(number)) {
+        set(slotOfXattrs(number), publication);
+      }
+      ExtentChanges extents = changes.extents().get(number);
+      if (changes.changesLayout(number)) {
+        set(slotOfLayout(number), publication);
+      } else if (extents != null) {
+        extents.chunks(false).forEach(index -> set(slotOfChunk(number, index), publication));
+      }
+    }
+    changes.entries().keySet().forEach(k -> set(slotOfEntry(k.directory(), k.name()), publication));
   }
 
   void setAll(long publication) {

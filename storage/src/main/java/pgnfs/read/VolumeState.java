@@ -1,27 +1,19 @@
 package pgnfs.read;
 
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
-import pgnfs.cache.VolumeCaches;
 import pgnfs.fs.VolumeId;
 import pgnfs.leader.Lease;
+import pgnfs.model.ChangeSet;
 import pgnfs.model.DirtyFile;
-import pgnfs.model.EntryPage;
 import pgnfs.model.Inode;
 import pgnfs.model.Room;
-import pgnfs.model.Xattrs;
-import pgnfs.posix.Draft;
 import pgnfs.store.LogRow;
-import pgnfs.store.Touched;
 import pgnfs.store.VolumePolicy;
 
 /**
@@ -165,66 +157,25 @@ public final class VolumeState {
     fill(() -> {});
   }
 
-  /** Shows a draft to readers, given the log's last row now that it is stored. */
-  public synchronized void publish(Draft draft, LogRow last) {
+  /**
+   * Shows changes to readers, all at once.
+   *
+   * @param dirtyFiles the files whose buffered writes change with them
+   * @param last the log's last row, now that they are stored
+   */
+  public synchronized void publish(
+      ChangeSet changes, Map<Long, Optional<DirtyFile>> dirtyFiles, LogRow last) {
     long next = sequence + 1;
-    stamp(draft, next);
-    VolumeCaches caches = epoch.caches();
-    publishEntries(draft, caches);
-    draft
-        .inodes()
-        .forEach(
-            (number, edit) -> {
-              if (edit.after() == null) {
-                caches.removeInode(number);
-              } else {
-                caches.putInode(edit.after());
-              }
-            });
-    draft
-        .extents()
-        .forEachChunk(
-            (key, edit) -> {
-              Inode file = draft.storedInode(key.inode());
-              if (file != null) {
-                caches.putChunk(file, key.index(), edit.after());
-              }
-            });
-    draft
-        .xattrEdits()
-        .forEach((number, edit) -> caches.putXattrs(number, requireNonNull(edit.after())));
-    draft.dirtyFiles().forEach((number, file) -> buffer.put(number, file.orElse(null)));
-    advance(last, next);
-  }
-
-  /** Shows readers what SQL transactions have changed, all at once. */
-  public synchronized void publish(Touched touched) {
-    long next = sequence + 1;
-    for (long number : touched.inodes().keySet()) {
-      stamps.set(Stamps.slotOfInode(number), next);
-      stamps.set(Stamps.slotOfLayout(number), next);
-      stamps.set(Stamps.slotOfXattrs(number), next);
+    stamps.set(changes, next);
+    dirtyFiles.keySet().forEach(number -> stamps.set(Stamps.slotOfInode(number), next));
+    epoch.caches().apply(changes);
+    dirtyFiles.forEach((number, file) -> buffer.put(number, file.orElse(null)));
+    for (var file : changes.inodes().entrySet()) {
+      if (file.getValue().isExternal()) {
+        buffer.rebase(file.getKey(), file.getValue().after());
+      }
     }
-    touched
-        .entries()
-        .keySet()
-        .forEach(k -> stamps.set(Stamps.slotOfEntry(k.directory(), k.name()), next));
-    VolumeCaches caches = epoch.caches();
-    touched
-        .entries()
-        .forEach(
-            (key, entry) ->
-                caches.updateDirectory(
-                    key.directory(), known -> known.put(key.name(), entry.orElse(null))));
-    touched
-        .inodes()
-        .forEach(
-            (number, inode) -> {
-              inode.ifPresentOrElse(caches::putInode, () -> caches.removeInode(number));
-              caches.putXattrs(number, Xattrs.NONE);
-              buffer.rebase(number, inode.orElse(null));
-            });
-    advance(touched.last(), next);
+    advance(last, next);
   }
 
   /**
@@ -253,48 +204,5 @@ public final class VolumeState {
     tip = last;
     sequence = next;
     notifyAll();
-  }
-
-  private void stamp(Draft draft, long next) {
-    draft
-        .inodes()
-        .forEach(
-            (number, edit) -> {
-              stamps.set(Stamps.slotOfInode(number), next);
-              Inode before = edit.before();
-              Inode after = edit.after();
-              if (before != null && (after == null || after.layout() != before.layout())) {
-                stamps.set(Stamps.slotOfLayout(number), next);
-              }
-            });
-    draft.xattrEdits().keySet().forEach(number -> stamps.set(Stamps.slotOfXattrs(number), next));
-    draft.dirtyFiles().keySet().forEach(number -> stamps.set(Stamps.slotOfInode(number), next));
-    draft
-        .entries()
-        .keySet()
-        .forEach(k -> stamps.set(Stamps.slotOfEntry(k.directory(), k.name()), next));
-    draft
-        .extents()
-        .forEachChunk((k, edit) -> stamps.set(Stamps.slotOfChunk(k.inode(), k.index()), next));
-  }
-
-  private static void publishEntries(Draft draft, VolumeCaches caches) {
-    Set<Long> seen = new HashSet<>();
-    draft
-        .entries()
-        .forEach(
-            (key, edit) -> {
-              Inode before = requireNonNull(draft.inodes().get(key.directory())).before();
-              boolean firstEntry =
-                  seen.add(key.directory()) && (before == null || before.entries() == 0);
-              caches.updateDirectory(
-                  key.directory(),
-                  directory -> {
-                    if (firstEntry) {
-                      directory.addPage(0, new EntryPage(List.of(), true));
-                    }
-                    directory.put(key.name(), edit.after());
-                  });
-            });
   }
 }

@@ -4,59 +4,37 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
-import org.jspecify.annotations.Nullable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Where a volume's writer last put some inodes in their table. Going straight there avoids the
- * chain of dead versions that a busy row grows while any old transaction is open.
+ * chain of dead versions that a busy row grows while any old transaction is open. A ctid is only a
+ * hint: the database looks for a row that is no longer there.
  */
 final class CtidCache {
-  /** Only the busiest rows gain from a remembered place. */
-  private static final int MAX_PLACES = 1024;
+  /** Only the busiest rows gain from a remembered ctid. */
+  private static final int MAX_SIZE = 1024;
 
-  /** A ctid, which is sure while the count of doubts is the same. */
-  private record Place(String ctid, long doubts) {}
+  private static final Pattern ID_AND_CTID = Pattern.compile("(\\d+)(\\(\\d+,\\d+\\))");
 
   /** In the order of their last use. */
-  private final Map<Long, Place> places = new LinkedHashMap<>(MAX_PLACES, 0.75f, true);
+  private final Map<Long, String> ctids = new LinkedHashMap<>(16, 0.75f, true);
 
-  private long doubts;
-
-  void put(long inode, String ctid) {
-    places.put(inode, new Place(ctid, doubts));
-    if (places.size() > MAX_PLACES) {
-      places.remove(places.keySet().iterator().next());
-    }
-  }
-
-  @Nullable String of(long inode) {
-    Place place = places.get(inode);
-    return place == null ? null : place.ctid();
-  }
-
-  /** Notes that any row may have moved. Its place is still the best guess. */
-  void doubt() {
-    doubts++;
-  }
-
-  /** Tells whether the place of each inode is either sure or unknown. */
-  boolean areSure(List<Long> inodes) {
-    for (Long inode : inodes) {
-      Place place = places.get(inode);
-      if (place != null && place.doubts() != doubts) {
-        return false;
+  /** Takes the result of {@code commit_changes}. */
+  void remember(String result) {
+    for (Matcher found = ID_AND_CTID.matcher(result); found.find(); ) {
+      ctids.put(Long.parseLong(found.group(1)), '"' + found.group(2) + '"');
+      if (ctids.size() > MAX_SIZE) {
+        ctids.remove(ctids.keySet().iterator().next());
       }
     }
-    return true;
   }
 
-  /** Returns the text of an array with the place of each inode, or null where none is known. */
+  /** Returns the text of an array with the ctid of each inode, or null where none is known. */
   String toText(List<Long> inodes) {
     var array = new StringJoiner(",", "{", "}");
-    for (long inode : inodes) {
-      String place = of(inode);
-      array.add(place == null ? "NULL" : '"' + place + '"');
-    }
+    inodes.forEach(inode -> array.add(ctids.getOrDefault(inode, "NULL")));
     return array.toString();
   }
 }

@@ -1,16 +1,13 @@
 package pgnfs.store;
 
+import com.google.common.base.Joiner;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import pgnfs.base.Nanos;
 import pgnfs.fs.VolumeId;
-import pgnfs.model.Edit;
-import pgnfs.model.Inode;
-import pgnfs.posix.Draft;
+import pgnfs.model.ChangeSet;
 
 /**
  * One transaction in a volume's log, with what holds for the volume after it.
@@ -55,52 +52,50 @@ public record LogRow(
         new LastIds(row.getLong(10), row.getLong(11), row.getLong(12)));
   }
 
-  /** Returns the row for storing a draft that was laid over this row's state. */
-  public LogRow next(Draft draft, Instant now) {
-    long bytes = usedBytes;
-    long files = usedFiles;
-    for (Edit<Inode> edit : draft.inodes().values()) {
-      if (edit.before() != null) {
-        bytes -= edit.before().attributes().used();
-        files--;
-      }
-      if (edit.after() != null) {
-        bytes += edit.after().attributes().used();
-        files++;
-      }
-    }
-    return new LogRow(
-        position + 1,
-        ThreadLocalRandom.current().nextLong(),
-        Math.max(time, Nanos.of(now)),
-        bytes,
-        files,
-        keep,
-        outside,
-        cursor + draft.feed().events().size(),
-        feed,
-        ids.after(draft));
+  /** Returns the writer's row for changes that were laid over this row's state. */
+  public LogRow next(ChangeSet changes, Instant now) {
+    long random = ThreadLocalRandom.current().nextLong();
+    return with(changes, position + 1, random, Math.max(time, Nanos.of(now)));
   }
 
-  /** Returns the text of this row as a writer's. */
+  /** Returns a row that has this one's totals and those of some changes. */
+  LogRow with(ChangeSet changes, long newPosition, long newChangeSet, long newTime) {
+    return new LogRow(
+        newPosition,
+        newChangeSet,
+        newTime,
+        usedBytes + changes.growth(file -> file.attributes().used()),
+        usedFiles + changes.growth(file -> 1),
+        keep,
+        outside,
+        cursor + changes.events().size(),
+        feed,
+        ids.after(changes));
+  }
+
+  boolean isOutside() {
+    return outside == position;
+  }
+
+  /** Returns this row as a value of the type {@code log}. */
   String toText(VolumeId volume) {
-    return LongStream.of(
-                volume.value(),
-                position,
-                changeSet,
-                time,
-                usedBytes,
-                usedFiles,
-                keep,
-                outside,
-                cursor)
-            .mapToObj(Long::toString)
-            .collect(Collectors.joining(",", "(", feed ? ",t,w," : ",f,w,"))
-        + ids.inode()
-        + ","
-        + ids.cookie()
-        + ","
-        + ids.blob()
-        + ")";
+    String origin = isOutside() ? "s" : "w";
+    Object[] columns = {
+      volume.value(),
+      position,
+      changeSet,
+      time,
+      usedBytes,
+      usedFiles,
+      keep,
+      outside,
+      cursor,
+      feed,
+      origin,
+      ids.inode(),
+      ids.cookie(),
+      ids.blob()
+    };
+    return "(" + Joiner.on(',').join(columns) + ")";
   }
 }

@@ -7,12 +7,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import pgnfs.base.Bytes;
 import pgnfs.db.Database;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
+import pgnfs.model.ChangeSet;
+import pgnfs.model.Edit;
 import pgnfs.model.Entry;
 import pgnfs.model.Inode;
 
@@ -39,6 +42,9 @@ public final class OutsideCommits {
               WHERE volume_id = ? AND directory_id = t.inode_id AND name = t.name LIMIT 1) e ON true"""
           .formatted(InodeRow.COLUMNS);
 
+  /** What SQL transactions have changed since some row of the log, as it stands at {@code last}. */
+  public record Commits(LogRow last, ChangeSet changes) {}
+
   private final Database database;
   private final long volume;
   private long heldUntil = System.nanoTime(); // Only the writer uses this.
@@ -51,7 +57,7 @@ public final class OutsideCommits {
   /**
    * Returns what followed a row, or empty if that row is lost or more followed than can be told.
    */
-  public Optional<Touched> since(LogRow known) {
+  public Optional<Commits> since(LogRow known) {
     return database.inSnapshot(
         sql -> {
           Optional<LogRow> last =
@@ -76,33 +82,37 @@ public final class OutsideCommits {
           if (last.isEmpty()) {
             return Optional.empty();
           }
-          var touched = new Touched(last.get(), new HashMap<>(), new HashMap<>());
+          Map<Long, Edit<Inode>> inodes = new HashMap<>();
+          Map<Entry.Key, Edit<Entry>> entries = new HashMap<>();
           if (last.get().position() > known.position()) {
             sql.list(
                 TOUCHED,
-                row -> collect(row, touched),
+                row -> collect(row, inodes, entries),
                 volume,
                 known.position(),
                 MAX_TOUCHED,
                 volume,
                 volume);
+            // A predecessor that was late to stop may have followed the keys, and so dropped them.
+            String seen = "SELECT true FROM seen WHERE volume_id = ? AND position > ?";
+            if (sql.first(seen, row -> true, volume, known.position()).isPresent()) {
+              return Optional.empty();
+            }
           }
-          return Optional.of(touched);
+          return Optional.of(new Commits(last.get(), ChangeSet.of(inodes, entries)));
         });
   }
 
-  /** Tells {@code pgnfs.sync} that NFS shows the log up to a position. */
-  public void acknowledge(long position) {
+  /** Tells {@code pgnfs.sync} that NFS shows the log up to a row, and drops the keys up to it. */
+  public void acknowledge(LogRow tip) {
     database.run(
         sql ->
             sql.execute(
-                """
-                INSERT INTO seen (volume_id, position)
-                SELECT id, ? FROM the_volume(?), set_config('synchronous_commit', 'off', true)
-                 WHERE name IS NOT NULL
-                    ON CONFLICT (volume_id) DO UPDATE SET position = excluded.position""",
-                position,
-                volume));
+                "SELECT acknowledge(?, ?, ?, ?)",
+                volume,
+                tip.outside(),
+                tip.position(),
+                tip.changeSet()));
   }
 
   /**
@@ -182,16 +192,18 @@ public final class OutsideCommits {
     return ran.get();
   }
 
-  private static Touched collect(ResultSet row, Touched touched) throws SQLException {
+  private static boolean collect(
+      ResultSet row, Map<Long, Edit<Inode>> inodes, Map<Entry.Key, Edit<Entry>> entries)
+      throws SQLException {
     long inode = row.getLong("touched_id");
     byte[] bytes = row.getBytes("touched_name");
     if (bytes.length == 0) {
-      touched.inodes().put(inode, Optional.ofNullable(InodeRow.read(row)));
+      inodes.put(inode, Edit.external(InodeRow.read(row)));
     } else {
       var name = new Name(Bytes.wrap(bytes));
       var entry = new Entry(inode, name, row.getLong("cookie"), row.getLong("inode_id"));
-      touched.entries().put(entry.key(), row.wasNull() ? Optional.empty() : Optional.of(entry));
+      entries.put(entry.key(), Edit.external(row.wasNull() ? null : entry));
     }
-    return touched;
+    return true;
   }
 }

@@ -1,86 +1,49 @@
 package pgnfs.store;
 
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
-import pgnfs.db.Sql;
 import pgnfs.model.Extent;
 
-/** Rows of one of the database's row types, each with its values in the order of the columns. */
+/**
+ * Builds the text of an array of one of the database's row types. Values are numbers, plain words
+ * and hexadecimal bytes, so none can hold a delimiter.
+ */
 public final class RowList {
-  private final List<List<Object>> rows = new ArrayList<>();
-  private List<Object> last = List.of();
+  private final StringBuilder text = new StringBuilder();
 
-  /** Starts the next row with its first column. */
+  /** Starts the next row with its first column. The others follow in their order. */
   public RowList row(long first) {
-    last = new ArrayList<>();
-    rows.add(last);
-    return add(first);
+    text.append(text.isEmpty() ? "{\"(" : ")\",\"(").append(first);
+    return this;
   }
 
   public RowList add(long value) {
-    return addOrNull(value);
+    text.append(',').append(value);
+    return this;
   }
 
   public RowList addWord(String word) {
-    last.add(word);
+    text.append(',').append(word);
     return this;
   }
 
   public RowList addOrNull(@Nullable Long value) {
-    last.add(value == null ? Sql.Null.NUMBER : value);
-    return this;
+    return value == null ? addWord("") : add(value);
   }
 
-  /** Adds bytes, or null for none. */
+  /** Adds bytes, or null for none. The array and the row each take half of the backslashes. */
   public RowList add(Bytes bytes) {
-    last.add(bytes.isEmpty() ? Sql.Null.BYTES : bytes);
-    return this;
+    return addWord(bytes.isEmpty() ? "" : "\\\\\\\\x" + bytes.toHex());
   }
 
   /** Adds a whole row of the table {@code extent}. */
   public void addExtent(long volume, long inode, Extent extent, long since) {
-    row(volume)
-        .add(inode)
-        .add(extent.start())
-        .add(extent.blob())
-        .add(extent.length())
-        .add(extent.blobOffset())
-        .add(since);
+    row(volume).add(inode).add(extent.start()).add(extent.blob());
+    add(extent.length()).add(extent.blobOffset()).add(since);
   }
 
-  List<List<Object>> rows() {
-    return rows;
-  }
-
-  int size() {
-    return rows.size();
-  }
-
-  /**
-   * Returns the text of an array of the rows, or null if there is none. Values are numbers, plain
-   * words and hexadecimal bytes, so none can hold a delimiter.
-   */
+  /** Returns the array, or null if it has no row. */
   public @Nullable String toText() {
-    var text = new StringBuilder();
-    for (List<Object> row : rows) {
-      text.append(text.isEmpty() ? "{\"" : ",\"");
-      char delimiter = '(';
-      for (Object value : row) {
-        text.append(delimiter);
-        delimiter = ',';
-        if (value instanceof Long number) {
-          text.append(number.longValue());
-        } else if (value instanceof Bytes bytes) {
-          // The array and the row each take half of the backslashes.
-          text.append("\\\\\\\\x").append(bytes.toHex());
-        } else if (value instanceof String word) {
-          text.append(word);
-        }
-      }
-      text.append(")\"");
-    }
-    return rows.isEmpty() ? null : text.append('}').toString();
+    return text.isEmpty() ? null : text + ")\"}";
   }
 }

@@ -70,17 +70,19 @@ public final class TreeTables {
          WHERE entry.volume_id = ? AND entry.directory_id = ?
         """
             .formatted(table("entry", position), inodes);
-    String extents =
-        " FROM "
-            + table("extent", position)
-            + " WHERE volume_id = ? AND inode_id = ? AND start >= ? AND start < ?";
+    String extents = " FROM " + table("extent", position) + " WHERE volume_id = ? AND inode_id = ?";
     inodeQuery = positioned(inodes + " WHERE volume_id = ? AND id = ? LIMIT 1");
     entryQuery = positioned(entries + "AND entry.name = ? LIMIT 1");
     pageQuery = positioned(entries + "AND entry.cookie > ? ORDER BY entry.cookie LIMIT ?");
     extentsQuery =
         positioned(
-            "SELECT start, length, blob_id, blob_offset" + extents + " ORDER BY start LIMIT ?");
-    bytesQuery = positioned("SELECT sum(length)" + extents);
+            """
+            SELECT start, length, blob_id, blob_offset %1$s
+               AND start >= coalesce((SELECT start %1$s AND start >= ? AND start < ? ORDER BY start DESC LIMIT 1), ?)
+               AND start < ? AND start + length > ?
+             ORDER BY start LIMIT ?"""
+                .formatted(extents));
+    bytesQuery = positioned("SELECT sum(length)" + extents + " AND start >= ? AND start < ?");
     xattrsQuery =
         positioned(
             "SELECT name, value FROM "
@@ -120,17 +122,18 @@ public final class TreeTables {
     return page;
   }
 
-  /** Returns the first extents that start within a range, in order. */
+  /** Returns the first extents that overlap a range, in order. */
   public Loaded<List<Extent>> extents(long inode, long from, long to, long limit) {
-    Loaded<List<Extent>> rows =
-        load(extentsQuery, TreeTables::extent, volume, volume, inode, from, to, limit);
+    long border = Chunk.startOf(Chunk.indexOf(from));
+    Object[] values = {volume, volume, inode, volume, inode, border, from, from, to, from, limit};
+    Loaded<List<Extent>> rows = load(extentsQuery, TreeTables::extent, values);
     rows.value().sort(Comparator.comparingLong(Extent::start));
     return rows;
   }
 
   public Loaded<Chunk> chunk(long inode, long index) {
     Loaded<List<Extent>> rows =
-        extents(inode, Chunk.startOf(index), Chunk.startOf(index + 1), Chunk.SIZE);
+        extents(inode, Chunk.startOf(index), Chunk.startOf(index + 1), Chunk.MAX_EXTENTS + 1L);
     return new Loaded<>(rows.position(), new Chunk(List.copyOf(rows.value())));
   }
 
@@ -157,18 +160,10 @@ public final class TreeTables {
                 limit));
   }
 
-  /** Returns the total length of the extents in a range of chunks, its end excluded. */
-  public Loaded<Long> bytesIn(long inode, long firstChunk, long endChunk) {
-    long start = Chunk.startOf(firstChunk);
+  /** Returns the total length of the extents that start within a range. */
+  public Loaded<Long> bytesIn(long inode, long from, long to) {
     Loaded<List<Long>> sum =
-        load(
-            bytesQuery,
-            row -> row.getLong(1),
-            volume,
-            volume,
-            inode,
-            start,
-            Chunk.startOf(endChunk));
+        load(bytesQuery, row -> row.getLong(1), volume, volume, inode, from, to);
     return new Loaded<>(sum.position(), sum.value().get(0));
   }
 

@@ -1,46 +1,36 @@
 package pgnfs.store;
 
-import com.google.common.base.Joiner;
 import com.google.common.base.Strings;
-import com.google.common.collect.Iterables;
+import java.sql.SQLException;
 import java.time.InstantSource;
-import java.util.Arrays;
-import java.util.Iterator;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Nanos;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
+import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
-import pgnfs.model.Blob;
+import pgnfs.model.ChangeSet;
 import pgnfs.model.Compression;
-import pgnfs.posix.Draft;
 
 /** Appends to a volume's log, which is the only way to change the volume. */
 public final class VolumeLog {
   private static final Logger LOG = LoggerFactory.getLogger(VolumeLog.class);
 
-  private static final Pattern PLACE = Pattern.compile("(\\d+)(\\(\\d+,\\d+\\))");
-
-  private static final String ARGUMENTS =
-      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
-  private static final String COMMIT = "SELECT commit_changes(" + ARGUMENTS + ")";
-  private static final String COMMIT_ON_WORKER =
-      "SELECT commit_changes_on_worker(?, " + ARGUMENTS + ")";
+  private static final String ARGUMENTS = "?, ?, ?, " + ChangeRows.VALUE + ", ?, ?, ?)";
+  private static final String COMMIT = "SELECT commit_changes(" + ARGUMENTS;
+  private static final String COMMIT_ON_WORKER = "SELECT commit_changes_on_worker(?, " + ARGUMENTS;
 
   private final Database database;
   private final VolumeId volume;
   private final InstantSource clock;
 
   // Used by one committer at a time.
-  private final CtidCache places = new CtidCache();
-  private long lastOutside;
+  private final CtidCache ctids = new CtidCache();
 
   public VolumeLog(Database database, VolumeId volume, InstantSource clock) {
     this.database = database;
@@ -102,78 +92,50 @@ public final class VolumeLog {
   }
 
   /**
-   * Stores a draft as {@code next}, in one round trip, if the log still ends with {@code last}.
+   * Stores changes as {@code next}, in one round trip, if the log still ends with {@code last}.
    *
    * @param durable whether to wait until the database has flushed this and all earlier commits
    */
   public void commit(
-      LogRow last,
-      LogRow next,
-      Draft draft,
-      List<Blob> blobs,
-      VolumePolicy policy,
-      boolean durable) {
-    boolean packs = policy.compression() == Compression.AUTO && database.hasLz4();
-    var rows = new DraftRows(volume, draft, next, packs);
-    blobs.forEach(blob -> rows.addBlob(blob, policy));
-    if (last.outside() != lastOutside) {
-      lastOutside = last.outside();
-      places.doubt();
+      LogRow last, LogRow next, ChangeSet changes, VolumePolicy policy, boolean durable) {
+    List<@Nullable Object> arguments = arguments(next, last.changeSet(), durable, changes, policy);
+    if (!database.isDistributed()) {
+      database.run(sql -> call(sql, COMMIT, arguments));
+      return;
     }
+    arguments.add(0, volume.value());
     try {
-      // A wrong place would fail the short form, while the function then looks for the row.
-      if (!database.isDistributed()
-          && ShortCommit.fits(rows, next)
-          && places.areSure(rows.changedNumbers)) {
-        commitShort(last, next, rows, durable);
-      } else {
-        commitByFunction(last, next, rows, durable);
-      }
+      database.run(sql -> call(sql, COMMIT_ON_WORKER, arguments));
     } catch (DatabaseException e) {
-      places.doubt();
-      throw e;
+      throw e.relayed();
+    }
+    if (!changes.events().isEmpty()) {
+      announceChanges();
     }
   }
 
-  private void commitShort(LogRow last, LogRow next, DraftRows rows, boolean durable) {
-    var statement = new ShortCommit(volume, rows, places::of, last, next, durable);
-    Iterator<String> found = database.run(statement::run).iterator();
-    for (long inode : Iterables.concat(rows.changedNumbers, rows.newNumbers)) {
-      places.put(inode, found.next());
-    }
+  /**
+   * Takes the log's next position in the caller's open transaction, for a process that is not the
+   * volume's writer. Nobody else can commit to the volume until that transaction ends.
+   */
+  public LogRow begin(Sql sql) throws SQLException {
+    long id = volume.value();
+    sql.execute("SELECT pg_advisory_xact_lock_shared(~?::bigint), catch_up_sequences(?)", id, id);
+    return sql.one(
+        "SELECT " + LogRow.COLUMNS + " FROM append_log(?, 's', ?)",
+        LogRow::read,
+        id,
+        Nanos.of(clock.instant()));
   }
 
-  private void commitByFunction(LogRow last, LogRow next, DraftRows rows, boolean durable) {
-    @Nullable Object[] arguments = {
-      next.toText(volume),
-      last.changeSet(),
-      durable,
-      rows.newInodes.toText(),
-      rows.changedInodes.toText(),
-      places.toText(rows.changedNumbers),
-      arrayOrNull(rows.goneNumbers),
-      arrayOrNull(rows.orphans),
-      rows.goneEntries.toText(),
-      rows.newEntries.toText(),
-      rows.goneXattrs.toText(),
-      rows.newXattrs.toText(),
-      rows.erased.toText(),
-      rows.goneExtents.toText(),
-      rows.changedExtents.toText(),
-      rows.newExtents.toText(),
-      rows.changes.toText(),
-      rows.blobText(),
-      rows.blobData(),
-      rows.packs,
-      arrayOrNull(rows.endedUploads)
-    };
-    String newPlaces =
-        database.isDistributed()
-            ? commitOnWorker(arguments, rows.changes.size() > 0)
-            : call(COMMIT, arguments);
-    for (Matcher place = PLACE.matcher(newPlaces); place.find(); ) {
-      places.put(Long.parseLong(place.group(1)), place.group(2));
-    }
+  /**
+   * Stores changes as the row that {@link #begin} gave, in the same transaction. It fails with
+   * SQLSTATE 55P03 rather than hold up the volume while it waits for an SQL writer's row.
+   */
+  public void apply(Sql sql, LogRow begun, ChangeSet changes, VolumePolicy policy)
+      throws SQLException {
+    LogRow row = begun.with(changes, begun.position(), begun.changeSet(), begun.time());
+    call(sql, COMMIT, arguments(row, row.changeSet(), true, changes, policy));
   }
 
   /**
@@ -206,25 +168,22 @@ public final class VolumeLog {
         .orElse(VolumePolicy.DEFAULT);
   }
 
-  private String call(String function, @Nullable Object[] arguments) {
-    return database.run(
-        sql -> sql.one(function, row -> Strings.nullToEmpty(row.getString(1)), arguments));
+  private List<@Nullable Object> arguments(
+      LogRow row, long previous, boolean durable, ChangeSet changes, VolumePolicy policy) {
+    var rows = new ChangeRows(volume, changes, row, policy);
+    List<@Nullable Object> all = new ArrayList<>(List.of(row.toText(volume), previous, durable));
+    all.addAll(rows.fields());
+    all.add(ctids.toText(rows.changedNumbers()));
+    all.add(rows.blobData());
+    all.add(policy.compression() == Compression.AUTO && database.hasLz4());
+    return all;
   }
 
-  private String commitOnWorker(@Nullable Object[] arguments, boolean feeds) {
-    String newPlaces;
-    try {
-      newPlaces =
-          call(
-              COMMIT_ON_WORKER,
-              Stream.concat(Stream.of(volume.value()), Arrays.stream(arguments)).toArray());
-    } catch (DatabaseException e) {
-      throw e.relayed();
-    }
-    if (feeds) {
-      announceChanges();
-    }
-    return newPlaces;
+  private boolean call(Sql sql, String function, List<@Nullable Object> arguments)
+      throws SQLException {
+    ctids.remember(
+        sql.one(function, row -> Strings.nullToEmpty(row.getString(1)), arguments.toArray()));
+    return true;
   }
 
   /** A worker's NOTIFY does not reach those who listen on the coordinator. */
@@ -234,9 +193,5 @@ public final class VolumeLog {
     } catch (DatabaseException e) {
       LOG.debug("The feed's listeners will hear of this commit with the next.", e);
     }
-  }
-
-  private static @Nullable String arrayOrNull(List<Long> numbers) {
-    return numbers.isEmpty() ? null : "{" + Joiner.on(',').join(numbers) + "}";
   }
 }

@@ -1,11 +1,8 @@
 package pgnfs.write;
 
 import java.time.InstantSource;
-import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.ToLongFunction;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.db.DatabaseException;
@@ -13,11 +10,9 @@ import pgnfs.db.Reserve;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.leader.Lease;
-import pgnfs.model.Blob;
+import pgnfs.model.ChangeSet;
 import pgnfs.model.Edit;
-import pgnfs.model.Entry;
 import pgnfs.model.Inode;
-import pgnfs.model.Xattrs;
 import pgnfs.posix.Draft;
 import pgnfs.posix.DraftContext;
 import pgnfs.read.Epoch;
@@ -36,9 +31,6 @@ import pgnfs.store.VolumeLog;
  */
 public final class GroupCommit {
   private static final Logger LOG = LoggerFactory.getLogger(GroupCommit.class);
-
-  /** Once a draft carries this many bytes, the group's other changes go in the next. */
-  private static final long MAX_DRAFT_BYTES = 8 << 20;
 
   /** Is told of each commit. */
   public interface Observer {
@@ -208,65 +200,46 @@ public final class GroupCommit {
     // On a full disk each change goes alone, so that none adds rows under cover of a removal.
     boolean isFull = !reserve.hasRoomFor(0);
     int most = isFull ? 1 : group.size();
-    while (applied < most && draft.extents().newBytes() < MAX_DRAFT_BYTES) {
+    while (applied < most && !draft.isFull()) {
       group.get(applied++).applyTo(draft);
     }
-    if (isFull && onlyAdds(draft)) {
+    ChangeSet changes = draft.changes();
+    if (isFull && changes.onlyAdds()) {
       reserve.requireRoom();
     }
-    if (!draft.inodes().isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
-      store(draft, group.subList(0, applied));
+    if (!changes.isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
+      store(draft, changes, group.subList(0, applied));
     } else if (draft.steps() > 0) {
-      state.publish(draft, state.tip());
+      state.publish(changes, draft.dirtyFiles(), state.tip());
     }
     group.subList(0, applied).forEach(Pending::finish);
   }
 
-  /** A rename does not count, since that is how a client removes a file that it has open. */
-  private static boolean onlyAdds(Draft draft) {
-    Collection<Edit<Entry>> names = draft.entries().values();
-    return names.stream().noneMatch(name -> name.before() != null)
-        && (!names.isEmpty()
-            || draft.extents().newBytes() > 0
-            || grows(draft.xattrEdits().values(), Xattrs::bytes)
-            // What was uploaded has its room already, and a clone's extents have not.
-            || (draft.extents().endedUploads().isEmpty()
-                && grows(draft.inodes().values(), inode -> inode.attributes().used())));
-  }
-
-  private static <T> boolean grows(Collection<Edit<T>> edits, ToLongFunction<T> size) {
-    ToLongFunction<@Nullable T> orZero = row -> row == null ? 0 : size.applyAsLong(row);
-    return edits.stream()
-        .anyMatch(edit -> orZero.applyAsLong(edit.after()) > orZero.applyAsLong(edit.before()));
-  }
-
-  private void store(Draft draft, List<Pending<?>> changes) {
+  private void store(Draft draft, ChangeSet changes, List<Pending<?>> calls) {
     boolean durable = draft.mustBeDurable() || durability == Durability.STRICT;
-    LogRow next = state.tip().next(draft, clock.instant());
-    List<Blob> blobs = draft.extents().newBlobs();
+    LogRow next = state.tip().next(changes, clock.instant());
     long start = System.nanoTime();
     try {
-      follower.sending(draft, next, changes);
-      log.commit(state.tip(), next, draft, blobs, state.policy(), durable);
+      follower.sending(draft, next, calls);
+      log.commit(state.tip(), next, changes, state.policy(), durable);
     } catch (DatabaseException e) {
       if (!e.mayHaveTakenEffect()) {
         follower.settled();
       }
-      changes.get(0).failedOn(rowsChangedBy(draft));
+      calls.get(0).failedOn(rowsChangedBy(changes));
       throw e;
     }
     long took = System.nanoTime() - start;
     nanosStoring += took;
-    observer.committed(changes.size(), took);
+    observer.committed(calls.size(), took);
     state.setFlushed(durable);
-    blobs.forEach(state.epoch().caches()::putBlob);
-    state.publish(draft, next);
+    state.publish(changes, draft.dirtyFiles(), next);
     follower.settled();
     // A successor may be reading without a fence, and would not show this commit yet.
     lease.awaitValid();
   }
 
-  private static List<Inode> rowsChangedBy(Draft draft) {
-    return draft.inodes().values().stream().map(Edit::before).filter(Objects::nonNull).toList();
+  private static List<Inode> rowsChangedBy(ChangeSet changes) {
+    return changes.inodes().values().stream().map(Edit::before).filter(Objects::nonNull).toList();
   }
 }

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -12,12 +13,12 @@ import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.leader.Lease;
+import pgnfs.model.ChangeSet;
 import pgnfs.model.Inode;
 import pgnfs.posix.Draft;
 import pgnfs.read.VolumeState;
 import pgnfs.store.LogRow;
 import pgnfs.store.OutsideCommits;
-import pgnfs.store.Touched;
 import pgnfs.store.TreeTables;
 import pgnfs.store.VolumeLog;
 
@@ -112,18 +113,19 @@ public final class LogFollower {
    */
   boolean catchUp() {
     LogRow known = state.tip();
-    Optional<Touched> touched = lease.patiently(() -> outside.since(known));
-    if (touched.isEmpty()) {
+    Optional<OutsideCommits.Commits> commits = lease.patiently(() -> outside.since(known));
+    if (commits.isEmpty()) {
       state.requestRecovery();
       return true;
     }
-    boolean moved = touched.get().last().position() > known.position();
+    boolean moved = commits.get().last().position() > known.position();
     if (moved) {
       state.setPolicy(lease.patiently(log::policy));
-      state.publish(touched.get());
+      ChangeSet changes = commits.get().changes();
+      state.publish(changes, Map.of(), commits.get().last());
       holds.noteOrphans(
-          touched.get().inodes().values().stream()
-              .flatMap(Optional::stream)
+          changes.inodes().values().stream()
+              .flatMap(edit -> Stream.ofNullable(edit.after()))
               .filter(inode -> inode.attributes().links() == 0)
               .map(Inode::number)
               .toList());
@@ -147,7 +149,9 @@ public final class LogFollower {
     state.setPolicy(lease.patiently(log::policy));
     Optional<Uncertain> committed =
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
-    committed.ifPresent(commit -> state.publish(commit.draft(), commit.row()));
+    committed.ifPresent(
+        commit ->
+            state.publish(commit.draft().changes(), commit.draft().dirtyFiles(), commit.row()));
     uncertain = null;
     state.setFlushed(isFenced); // The fence waits for the disk.
     state.restart(last, breaks, rowsUnderBuffer());
@@ -209,10 +213,11 @@ public final class LogFollower {
   }
 
   private void acknowledge() {
-    long position = state.tip().outside();
+    LogRow tip = state.tip();
+    long position = tip.outside();
     try {
       if (position != acknowledged) {
-        outside.acknowledge(position);
+        outside.acknowledge(tip);
         acknowledged = position;
       }
     } catch (DatabaseException e) {

@@ -81,6 +81,23 @@ CREATE OR REPLACE FUNCTION is_served(p_volume bigint) RETURNS boolean LANGUAGE s
                     AND NOT pg_try_advisory_xact_lock_shared(token))
 $$;
 
+-- Notes that a server shows the commits from outside up to p_outside, and drops the keys that it needed for that.
+-- It does nothing if the database has lost the server's last row.
+CREATE OR REPLACE FUNCTION acknowledge(p_volume bigint, p_outside bigint, p_last bigint, p_change_set bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  -- Beside an old transaction, the keys that were dropped before would take time to pass.
+  earlier bigint := coalesce((SELECT position FROM seen WHERE volume_id = p_volume), 0);
+BEGIN
+  PERFORM set_config('synchronous_commit', 'off', true);
+  IF EXISTS (SELECT FROM log WHERE volume_id = p_volume AND position = p_last AND change_set = p_change_set) THEN
+    DELETE FROM touch WHERE volume_id = p_volume AND position > earlier AND position <= p_outside;
+    INSERT INTO seen SELECT id, p_outside FROM the_volume(p_volume) WHERE name IS NOT NULL
+        ON CONFLICT (volume_id) DO UPDATE SET position = excluded.position;
+  END IF;
+END
+$$;
+
 -- Deletes the log's rows before a position, except those that the window of history needs. It does
 -- nothing if the database has lost the caller's last row, as it might then delete them all. Returns
 -- where to start next time: beside an old transaction, deleted rows still take time to pass.
@@ -117,6 +134,8 @@ BEGIN
     RETURN NULL;
   END IF;
   pruned := prune_log(p_volume, first, tip.position - 5000, tip.position, tip.change_set) - first;
+  -- A server that starts from now on will not look back.
+  DELETE FROM touch WHERE volume_id = p_volume AND position <= tip.position;
   PERFORM expire_changes(p_volume);
   RETURN nullif(greatest(pruned, 0) + (SELECT feed_from - feed_was FROM volume WHERE id = p_volume), 0);
 END

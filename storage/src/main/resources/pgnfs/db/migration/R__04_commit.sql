@@ -1,102 +1,98 @@
--- The server's commit: commit_changes and its parts. In all of them a null array is an empty one. Each
--- transaction pays for every expression that it reaches, so what few commits need is kept out of the way.
--- Rows are changed one at a time or by their places, since the plan for a join on a key depends on
--- statistics that a fast-growing table does not have yet.
+-- How a change_set is stored, and how rows move to history.
+--
+-- A null array is an empty one. Rows are found by key, one look-up each, and then changed by their ctids,
+-- since the plan for a join on a key depends on statistics that a fast-growing table does not have yet.
 
--- Fails a commit that the server has written as one statement. The argument only gives the type.
-CREATE OR REPLACE FUNCTION out_of_step(anyelement) RETURNS anyelement
+-- The next four functions are the only ones that add to history, one for each table. Each copies those of
+-- its rows that were written at or before p_keep, as visible up to p_until.
+
+-- The caller then updates or deletes the inodes. p_hints may say where each row probably is.
+CREATE OR REPLACE FUNCTION keep_inodes(v bigint, p_ids bigint[], p_until bigint, p_keep bigint, p_hints tid[] DEFAULT NULL)
+RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  RAISE serialization_failure USING MESSAGE = 'a row is not as the writer expected';
+  INSERT INTO inode_history
+  SELECT *, p_until FROM inode
+   WHERE since <= p_keep AND in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+     SELECT coalesce((SELECT ctid FROM inode WHERE ctid = hint AND (volume_id = v AND id = number) IS TRUE AND in_shard(volume_id, v)),
+                     (SELECT ctid FROM inode WHERE volume_id = v AND id = number))
+       FROM unnest(p_ids, p_hints) k (number, hint)));
 END
 $$;
 
--- Updates inodes, and returns the id and the new place of each, as in "7(0,1)8(0,2)".
-CREATE OR REPLACE FUNCTION update_inodes(p_log log, p_inodes inode[], p_places tid[]) RETURNS text
+CREATE OR REPLACE FUNCTION delete_entries(v bigint, p_directories bigint[], p_names bytea[], p_until bigint, p_keep bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  WITH gone AS (
+    DELETE FROM entry WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+      SELECT (SELECT ctid FROM entry WHERE volume_id = v AND directory_id = k.directory AND name = k.key)
+        FROM unnest(p_directories, p_names) k (directory, key)))
+    RETURNING *)
+  INSERT INTO entry_history SELECT *, p_until FROM gone WHERE since <= p_keep;
+END
+$$;
+
+-- Deletes the extents that start within the ranges.
+CREATE OR REPLACE FUNCTION delete_extents(v bigint, p_ranges erased_range[], p_until bigint, p_keep bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  WITH gone AS (
+    DELETE FROM extent WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+      SELECT x.ctid FROM unnest(p_ranges) r, LATERAL (
+        SELECT ctid FROM extent
+         WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last OFFSET 0) x))
+    RETURNING *)
+  INSERT INTO extent_history SELECT *, p_until FROM gone WHERE since <= p_keep;
+END
+$$;
+
+-- A null name stands for all of the file's.
+CREATE OR REPLACE FUNCTION delete_xattrs(v bigint, p_inodes bigint[], p_names bytea[], p_until bigint, p_keep bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  WITH gone AS (
+    DELETE FROM xattr WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+      SELECT a.ctid FROM unnest(p_inodes, p_names) k (number, key), LATERAL (
+        SELECT ctid FROM xattr WHERE volume_id = v AND inode_id = k.number AND (name = k.key) IS NOT FALSE OFFSET 0) a))
+    RETURNING *)
+  INSERT INTO xattr_history SELECT *, p_until FROM gone WHERE since <= p_keep;
+END
+$$;
+
+-- Deletes files with all that is theirs, and returns the bytes that they used. The extents of a file of more
+-- than 16 MiB are left for maintenance.
+CREATE OR REPLACE FUNCTION delete_files(v bigint, p_ids bigint[], p_until bigint, p_keep bigint) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-  v bigint := p_log.volume_id;
-  missing integer := cardinality(p_inodes);
-  places text := '';
+  gone record;
 BEGIN
-  LOOP
-    -- The key is compared in a form that no index serves, so each row is fetched by its place.
-    IF p_log.keep > 0 THEN
-      INSERT INTO inode_history
-      SELECT t.*, p_log.position FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i, inode t
-       WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-         AND (t.volume_id = v AND t.id = i.id AND t.since <= p_log.keep AND t.since <> i.since) IS TRUE
-         AND in_shard(t.volume_id, v);
-    END IF;
-    WITH updated AS (
-      UPDATE inode t
-         SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
-             atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
-             change = i.change, parent = i.parent,
-             entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
-             name = i.name, acl = i.acl, since = i.since
-        FROM ROWS FROM (unnest(p_inodes), unnest(p_places)) i
-       WHERE t.ctid = coalesce(i.unnest, (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-         AND (t.volume_id = v AND t.id = i.id AND t.since <> i.since) IS TRUE AND in_shard(t.volume_id, v)
-      RETURNING t.id::text || t.ctid::text AS place)
-    SELECT missing - count(*), concat(places, string_agg(place, '')) INTO missing, places FROM updated;
-    IF missing = 0 THEN
-      RETURN places;
-    ELSIF p_places IS NULL THEN
-      RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
-    END IF;
-    p_places := NULL; -- Somebody else has moved a row.
-  END LOOP;
-END
-$$;
-
--- Copies to history those of the rows about to go that a snapshot or the window can see.
-CREATE OR REPLACE FUNCTION keep_rows(p_log log, p_inodes bigint[], p_entries entry[], p_extents extent[]) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-  number bigint;
-  e entry;
-  x extent;
-BEGIN
-  FOREACH number IN ARRAY coalesce(p_inodes, '{}') LOOP
-    INSERT INTO inode_history SELECT *, p_log.position FROM inode
-     WHERE volume_id = p_log.volume_id AND id = number AND since <= p_log.keep;
-  END LOOP;
-  FOREACH e IN ARRAY coalesce(p_entries, '{}') LOOP
-    INSERT INTO entry_history SELECT *, p_log.position FROM entry
-     WHERE volume_id = e.volume_id AND directory_id = e.directory_id AND name = e.name AND since <= p_log.keep;
-  END LOOP;
-  FOREACH x IN ARRAY coalesce(p_extents, '{}') LOOP
-    INSERT INTO extent_history SELECT *, p_log.position FROM extent
-     WHERE volume_id = x.volume_id AND inode_id = x.inode_id AND start = x.start AND since <= p_log.keep;
-  END LOOP;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION erase_extents(p_log log, p_inode bigint, p_first bigint, p_last bigint) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-  IF p_log.keep > 0 THEN
-    INSERT INTO extent_history SELECT *, p_log.position FROM extent
-     WHERE volume_id = p_log.volume_id AND inode_id = p_inode AND start BETWEEN p_first AND p_last
-       AND since <= p_log.keep;
+  IF p_keep > 0 THEN
+    PERFORM keep_inodes(v, p_ids, p_until, p_keep);
   END IF;
-  DELETE FROM extent WHERE volume_id = p_log.volume_id AND inode_id = p_inode AND start BETWEEN p_first AND p_last;
-END
-$$;
-
--- Deletes what a deleted file leaves. If it is large, its extents are left for maintenance.
-CREATE OR REPLACE FUNCTION clear_file(p_log log, p_inode bigint, p_links integer, p_used bigint) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-  IF p_used > 16777216 THEN
-    INSERT INTO remnant VALUES (p_log.volume_id, p_inode, p_log.position);
-  ELSIF p_used > 0 THEN
-    PERFORM erase_extents(p_log, p_inode, 0, latest());
+  WITH deleted AS (
+    DELETE FROM inode WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+      SELECT (SELECT ctid FROM inode WHERE volume_id = v AND id = number) FROM unnest(p_ids) number))
+    RETURNING id, used, links, xattrs)
+  SELECT sum(used)::bigint AS bytes, bool_or(xattrs > 0) AS has_xattrs, bool_or(links = 0) AS has_orphans,
+         array_agg((id, 0, latest())::erased_range) FILTER (WHERE used BETWEEN 1 AND 16777216) AS small,
+         array_agg(id) FILTER (WHERE used > 16777216) AS large
+    INTO gone FROM deleted;
+  IF gone.small IS NOT NULL THEN
+    PERFORM delete_extents(v, gone.small, p_until, p_keep);
   END IF;
-  IF p_links = 0 THEN
-    DELETE FROM orphan WHERE volume_id = p_log.volume_id AND inode_id = p_inode;
+  IF gone.large IS NOT NULL THEN
+    INSERT INTO remnant SELECT v, unnest(gone.large), p_until;
   END IF;
+  IF gone.has_xattrs THEN
+    PERFORM delete_xattrs(v, p_ids, NULL, p_until, p_keep);
+  END IF;
+  IF gone.has_orphans THEN
+    DELETE FROM orphan WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+      SELECT (SELECT ctid FROM orphan WHERE volume_id = v AND inode_id = number) FROM unnest(p_ids) number));
+  END IF;
+  RETURN gone.bytes;
 END
 $$;
 
@@ -113,165 +109,123 @@ LANGUAGE sql STABLE AS $$
   SELECT path FROM up WHERE parent = 1
 $$;
 
-CREATE OR REPLACE FUNCTION commit_seldom_changes(
-  p_log log, p_orphans bigint[], p_gone_xattrs xattr[], p_new_xattrs xattr[], p_erased erased_range[],
-  p_changes change[])
-RETURNS void
+-- Applies changes to the tables, as of a row of the log that this transaction has added. Its blobs must be stored.
+--
+-- p_hints says where each of the changed inodes was last written, if that is known. Going straight there avoids
+-- the chain of dead versions that a busy row grows while any old transaction is open. The result has the id and
+-- the new ctid of each, as in "7(0,1)8(0,2)".
+CREATE OR REPLACE FUNCTION apply_changes(p_log log, c change_set, p_hints tid[]) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
   v bigint := p_log.volume_id;
-  a xattr;
-  r erased_range;
+  updated_count bigint;
+  places text;
 BEGIN
-  IF p_orphans IS NOT NULL THEN
-    INSERT INTO orphan SELECT v, unnest(p_orphans) ON CONFLICT DO NOTHING;
+  IF c.changed_inodes IS NOT NULL THEN
+    IF p_log.keep > 0 THEN
+      PERFORM keep_inodes(v, ARRAY(SELECT id FROM unnest(c.changed_inodes)), p_log.position, p_log.keep, p_hints);
+    END IF;
+    -- At a hint, the key is compared in a form that no index serves.
+    WITH updated AS (
+      UPDATE inode t
+         SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
+             atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
+             change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattrs = i.xattrs,
+             verifier = i.verifier, name = i.name, acl = i.acl, since = i.since
+        FROM ROWS FROM (unnest(c.changed_inodes), unnest(p_hints)) i
+       WHERE in_shard(t.volume_id, v) AND t.ctid = coalesce(
+               (SELECT ctid FROM inode WHERE ctid = i.unnest AND (volume_id = v AND id = i.id) IS TRUE AND in_shard(volume_id, v)),
+               (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
+      RETURNING t.id::text || t.ctid::text AS place)
+    SELECT count(*), string_agg(place, '') INTO updated_count, places FROM updated;
+    IF updated_count < cardinality(c.changed_inodes) THEN
+      RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
+    END IF;
   END IF;
-  FOREACH a IN ARRAY coalesce(p_gone_xattrs, '{}') LOOP
-    WITH gone AS (DELETE FROM xattr WHERE volume_id = v AND inode_id = a.inode_id AND name = a.name RETURNING *)
-    INSERT INTO xattr_history SELECT *, p_log.position FROM gone WHERE since <= p_log.keep;
-  END LOOP;
-  IF p_new_xattrs IS NOT NULL THEN
-    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, ''), since FROM unnest(p_new_xattrs);
+  IF c.new_inodes IS NOT NULL THEN
+    INSERT INTO inode SELECT * FROM unnest(c.new_inodes);
   END IF;
-  FOREACH r IN ARRAY coalesce(p_erased, '{}') LOOP
-    PERFORM erase_extents(p_log, r.inode_id, r.first, r.last);
-  END LOOP;
-  IF p_changes IS NOT NULL THEN
+  IF c.gone_inodes IS NOT NULL THEN
+    PERFORM delete_files(v, c.gone_inodes, p_log.position, p_log.keep);
+  END IF;
+  IF c.orphans IS NOT NULL THEN
+    INSERT INTO orphan SELECT v, unnest(c.orphans) ON CONFLICT DO NOTHING;
+  END IF;
+  IF c.gone_entry_names IS NOT NULL THEN
+    PERFORM delete_entries(v, c.gone_entry_directories, c.gone_entry_names, p_log.position, p_log.keep);
+  END IF;
+  IF c.new_entries IS NOT NULL THEN
+    INSERT INTO entry SELECT * FROM unnest(c.new_entries);
+  END IF;
+  IF c.gone_xattr_names IS NOT NULL THEN
+    PERFORM delete_xattrs(v, c.gone_xattr_inodes, c.gone_xattr_names, p_log.position, p_log.keep);
+  END IF;
+  IF c.new_xattrs IS NOT NULL THEN
+    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, ''), since FROM unnest(c.new_xattrs);
+  END IF;
+  IF c.erased IS NOT NULL THEN
+    PERFORM delete_extents(v, c.erased, p_log.position, p_log.keep);
+  END IF;
+  IF c.new_extents IS NOT NULL THEN
+    INSERT INTO extent SELECT * FROM unnest(c.new_extents);
+  END IF;
+  IF c.events IS NOT NULL THEN
     INSERT INTO change
-    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path
-      FROM unnest(p_changes);
+    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path FROM unnest(c.events);
     PERFORM announce_changes(v);
   END IF;
+  RETURN places;
 END
 $$;
 
--- Stores one group of changes, provided that the log still ends with the row of p_previous. So the
--- caller still owns the volume, and nothing that it read has changed.
+-- Stores changes with their blobs and their row of the log, and returns what apply_changes does.
 --
--- p_places says where each of p_changed_inodes was last written, if that is known, and the result is
--- that of update_inodes. Going straight there avoids the chain of dead versions that a busy row grows
--- while any old transaction is open.
+-- The server's writer adds the row here, provided that the log still ends with the row of p_previous. So it still
+-- owns the volume, and nothing that it read has changed. Any other caller has taken its row by append_log.
 CREATE OR REPLACE FUNCTION commit_changes(
-  p_log log,
-  p_previous bigint,
-  p_durable boolean,
-  p_new_inodes inode[],
-  p_changed_inodes inode[],
-  p_places tid[],
-  p_gone_inodes bigint[],
-  p_orphans bigint[],
-  p_gone_entries entry[],
-  p_new_entries entry[],
-  p_gone_xattrs xattr[],
-  p_new_xattrs xattr[],
-  p_erased erased_range[],
-  p_gone_extents extent[],
-  p_changed_extents extent[],
-  p_new_extents extent[],
-  p_changes change[],
-  p_blobs new_blob[],
-  p_blob_data bytea,
-  p_compresses boolean,
-  p_uploads bigint[])
+  p_log log, p_previous bigint, p_durable boolean, c change_set, p_hints tid[], p_blob_data bytea, p_compresses boolean)
 RETURNS text
 -- The clause ends the short timeout with the function. The commit must wait for NOTIFY's lock, which every
 -- program on the server shares, and which is held until the disk has flushed.
 LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
   ignored text;
-  places text;
-  place tid;
-  gone bigint;
-  links_had integer;
-  used_had bigint;
   packs boolean;
-  i inode;
-  e entry;
-  x extent;
 BEGIN
-  IF p_blobs IS NOT NULL THEN
+  IF c.blobs IS NOT NULL THEN
     packs := p_compresses AND current_setting('default_toast_compression') = 'lz4';
     INSERT INTO blob
     SELECT p_log.volume_id, id, length, codec, indexed, checksum, sums,
            CASE WHEN NOT packs THEN substr(p_blob_data, first, count) END,
            CASE WHEN packs THEN substr(p_blob_data, first, count) END
-      FROM unnest(p_blobs);
+      FROM unnest(c.blobs);
   END IF;
-  IF p_uploads IS NOT NULL THEN
-    PERFORM end_uploads(p_log.volume_id, p_uploads);
+  IF c.ended_uploads IS NOT NULL THEN
+    PERFORM end_uploads(p_log.volume_id, c.ended_uploads);
   END IF;
 
   -- From here on a lock may belong to a transaction that stays open for long.
   ignored := set_config('lock_timeout', '2ms', true)
     || CASE WHEN NOT p_durable THEN set_config('synchronous_commit', 'off', true) END;
-  INSERT INTO log SELECT (p_log).*;
-  -- Checked after the insert, which also succeeds in a position that has been pruned.
-  PERFORM FROM log WHERE volume_id = p_log.volume_id AND position = p_log.position - 1 AND change_set = p_previous;
-  IF NOT FOUND THEN
-    RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
-  END IF;
-
-  IF p_log.keep > 0 THEN
-    PERFORM keep_rows(p_log, p_gone_inodes, p_gone_entries, p_gone_extents || p_changed_extents);
-  ELSIF cardinality(p_changed_inodes) = 1 THEN
-    -- Setting up a join would cost a lone client more than the update.
-    i := p_changed_inodes[1];
-    place := p_places[1];
-    IF place IS NULL THEN
-      SELECT ctid INTO place FROM inode WHERE volume_id = i.volume_id AND id = i.id;
+  IF p_log.origin = 'w' THEN
+    INSERT INTO log SELECT (p_log).*;
+    -- Checked after the insert, which also succeeds in a position that has been pruned.
+    PERFORM FROM log WHERE volume_id = p_log.volume_id AND position = p_log.position - 1 AND change_set = p_previous;
+    IF NOT FOUND THEN
+      RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
     END IF;
-    UPDATE inode
-       SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
-           atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
-           change = i.change, parent = i.parent,
-           entries = i.entries, layout = i.layout, xattrs = i.xattrs, verifier = i.verifier,
-           name = i.name, acl = i.acl, since = i.since
-     WHERE ctid = place AND (volume_id = i.volume_id AND id = i.id) IS TRUE AND in_shard(volume_id, i.volume_id)
-    RETURNING id::text || ctid::text INTO places;
+  ELSE
+    UPDATE log
+       SET used_bytes = p_log.used_bytes, used_files = p_log.used_files, cursor = p_log.cursor,
+           last_inode = p_log.last_inode, last_cookie = p_log.last_cookie, last_blob = p_log.last_blob
+     WHERE volume_id = p_log.volume_id AND position = p_log.position;
+    INSERT INTO touch
+    SELECT p_log.volume_id, p_log.position, *
+      FROM (SELECT id, ''::bytea FROM unnest(c.changed_inodes)
+            UNION SELECT unnest(c.gone_inodes), ''
+            UNION SELECT directory_id, name FROM unnest(c.new_entries)
+            UNION SELECT * FROM unnest(c.gone_entry_directories, c.gone_entry_names)) keys;
   END IF;
-  IF places IS NULL AND p_changed_inodes IS NOT NULL THEN
-    places := update_inodes(p_log, p_changed_inodes, p_places);
-  END IF;
-  IF p_new_inodes IS NOT NULL THEN
-    INSERT INTO inode SELECT * FROM unnest(p_new_inodes);
-  END IF;
-  IF p_gone_inodes IS NOT NULL THEN
-    FOREACH gone IN ARRAY p_gone_inodes LOOP
-      DELETE FROM inode WHERE volume_id = p_log.volume_id AND id = gone RETURNING links, used INTO links_had, used_had;
-      IF used_had > 0 OR links_had = 0 THEN
-        PERFORM clear_file(p_log, gone, links_had, used_had);
-      END IF;
-    END LOOP;
-  END IF;
-
-  IF p_gone_entries IS NOT NULL THEN
-    FOREACH e IN ARRAY p_gone_entries LOOP
-      DELETE FROM entry WHERE volume_id = e.volume_id AND directory_id = e.directory_id AND name = e.name;
-    END LOOP;
-  END IF;
-  IF p_new_entries IS NOT NULL THEN
-    INSERT INTO entry SELECT * FROM unnest(p_new_entries);
-  END IF;
-
-  IF num_nonnulls(p_orphans, p_gone_xattrs, p_new_xattrs, p_erased, p_changes) > 0 THEN
-    PERFORM commit_seldom_changes(p_log, p_orphans, p_gone_xattrs, p_new_xattrs, p_erased, p_changes);
-  END IF;
-
-  IF p_gone_extents IS NOT NULL THEN
-    FOREACH x IN ARRAY p_gone_extents LOOP
-      DELETE FROM extent WHERE volume_id = x.volume_id AND inode_id = x.inode_id AND start = x.start;
-    END LOOP;
-  END IF;
-  IF p_changed_extents IS NOT NULL THEN
-    FOREACH x IN ARRAY p_changed_extents LOOP
-      UPDATE extent
-         SET blob_id = x.blob_id, length = x.length, blob_offset = x.blob_offset, since = x.since
-       WHERE volume_id = x.volume_id AND inode_id = x.inode_id AND start = x.start;
-    END LOOP;
-  END IF;
-  IF p_new_extents IS NOT NULL THEN
-    INSERT INTO extent SELECT * FROM unnest(p_new_extents);
-  END IF;
-  RETURN places;
+  RETURN apply_changes(p_log, c, p_hints);
 END
 $$;

@@ -129,6 +129,7 @@ DECLARE
   added log;
   r remnant;
   next_change bigint;
+  batch record;
 BEGIN
   -- Open SQL writers end first. Waiting for them later, with the log held, would stop NFS too.
   -- New ones queue behind us, so we soon give up, and the caller tries again.
@@ -146,15 +147,25 @@ BEGIN
   END LOOP;
 
   -- A row that is older than the snapshot is the same on both sides.
-  WITH gone AS (DELETE FROM inode WHERE volume_id = v AND since > s.position RETURNING *),
-       kept AS (INSERT INTO inode_history SELECT *, added.position FROM gone)
-  SELECT greatest(max(change) + 1, added.time) INTO next_change FROM gone;
-  WITH gone AS (DELETE FROM entry WHERE volume_id = v AND since > s.position RETURNING *)
-  INSERT INTO entry_history SELECT *, added.position FROM gone;
-  WITH gone AS (DELETE FROM extent WHERE volume_id = v AND since > s.position RETURNING *)
-  INSERT INTO extent_history SELECT *, added.position FROM gone;
-  WITH gone AS (DELETE FROM xattr WHERE volume_id = v AND since > s.position RETURNING *)
-  INSERT INTO xattr_history SELECT *, added.position FROM gone;
+  SELECT greatest(max(change) + 1, added.time) INTO next_change FROM inode WHERE volume_id = v AND since > s.position;
+  -- The rows go in batches, since the size of an array is limited.
+  FOR batch IN SELECT array_agg(id) AS ids FROM inode WHERE volume_id = v AND since > s.position GROUP BY id >> 14 LOOP
+    PERFORM keep_inodes(v, batch.ids, added.position, latest());
+  END LOOP;
+  DELETE FROM inode WHERE volume_id = v AND since > s.position;
+  FOR batch IN SELECT array_agg(directory_id) AS ids, array_agg(name) AS names
+                 FROM entry WHERE volume_id = v AND since > s.position GROUP BY cookie >> 14 LOOP
+    PERFORM delete_entries(v, batch.ids, batch.names, added.position, latest());
+  END LOOP;
+  FOR batch IN SELECT array_agg((inode_id, start, start)::erased_range) AS ranges
+                 FROM (SELECT *, row_number() OVER () AS n FROM extent WHERE volume_id = v AND since > s.position) x
+                GROUP BY n >> 14 LOOP
+    PERFORM delete_extents(v, batch.ranges, added.position, latest());
+  END LOOP;
+  FOR batch IN SELECT array_agg(inode_id) AS ids, array_agg(name) AS names
+                 FROM xattr WHERE volume_id = v AND since > s.position GROUP BY inode_id >> 10 LOOP
+    PERFORM delete_xattrs(v, batch.ids, batch.names, added.position, latest());
+  END LOOP;
 
   -- The change time and attribute move on, or clients would keep what they have cached.
   INSERT INTO inode

@@ -84,8 +84,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
   now bigint := now_nanos();
 BEGIN
-  INSERT INTO inode_history SELECT *, latest() FROM inode
-   WHERE volume_id = i.volume_id AND id = i.id AND since < latest();
+  PERFORM keep_inodes(i.volume_id, ARRAY[i.id], latest(), latest() - 1);
   UPDATE inode
      SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
          mtime = i.mtime, ctime = now, change = greatest(change + 1, now), parent = i.parent,
@@ -117,10 +116,7 @@ $$;
 CREATE OR REPLACE FUNCTION drop_entry(e entry, p_file inode) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  DELETE FROM entry WHERE volume_id = e.volume_id AND directory_id = e.directory_id AND name = e.name;
-  IF e.since < latest() THEN
-    INSERT INTO entry_history SELECT (e).*, latest();
-  END IF;
+  PERFORM delete_entries(e.volume_id, ARRAY[e.directory_id], ARRAY[e.name], latest(), latest() - 1);
   INSERT INTO step (volume_id, inode_id, name, entries, links)
   VALUES (e.volume_id, e.directory_id, e.name, -1, -(p_file.type = 'd')::integer);
 END
@@ -398,10 +394,7 @@ BEGIN
       INSERT INTO step (volume_id, inode_id, orphaned) VALUES (i.volume_id, i.id, i.used);
     END IF;
   ELSE
-    DELETE FROM inode WHERE volume_id = e.volume_id AND id = i.id;
-    INSERT INTO inode_history SELECT (i).*, latest() WHERE i.since < latest();
-    WITH gone AS (DELETE FROM xattr WHERE volume_id = e.volume_id AND inode_id = i.id RETURNING *)
-    INSERT INTO xattr_history SELECT *, latest() FROM gone;
+    PERFORM delete_files(e.volume_id, ARRAY[i.id], latest(), latest() - 1);
     INSERT INTO step (volume_id, inode_id, files) VALUES (i.volume_id, i.id, -1);
   END IF;
 END

@@ -162,14 +162,11 @@ LANGUAGE plpgsql AS $$
 DECLARE
   keep bigint := (SELECT keep FROM log WHERE volume_id = r.volume_id ORDER BY position DESC LIMIT 1);
   count integer;
+  last bigint;
 BEGIN
-  WITH gone AS (
-         DELETE FROM extent
-          WHERE in_shard(volume_id, r.volume_id) AND ctid = ANY (ARRAY(
-                SELECT ctid FROM extent WHERE volume_id = r.volume_id AND inode_id = r.inode_id LIMIT p_limit))
-         RETURNING *),
-       kept AS (INSERT INTO extent_history SELECT *, r.position FROM gone WHERE since <= keep)
-  SELECT count(*) INTO count FROM gone;
+  SELECT count(*), max(start) INTO count, last
+    FROM (SELECT start FROM extent WHERE volume_id = r.volume_id AND inode_id = r.inode_id ORDER BY start LIMIT p_limit) few;
+  PERFORM delete_extents(r.volume_id, ARRAY[(r.inode_id, 0, last)::erased_range], r.position, keep);
   IF (count < p_limit) IS NOT FALSE THEN
     DELETE FROM remnant WHERE volume_id = r.volume_id AND inode_id = r.inode_id;
     -- Whatever saw them may have gone while they were not yet in history.
@@ -214,13 +211,7 @@ BEGIN
     RETURN NULL;
   END IF;
   added := append_log(v, 'r', p_now);
-  WITH gone AS (DELETE FROM inode WHERE volume_id = v AND id = ANY (numbers) RETURNING *),
-       kept AS (INSERT INTO inode_history SELECT *, added.position FROM gone WHERE since <= added.keep),
-       rest AS (INSERT INTO remnant SELECT v, id, added.position FROM gone WHERE used > 0)
-  SELECT sum(used) INTO bytes FROM gone;
-  WITH gone AS (DELETE FROM xattr WHERE volume_id = v AND inode_id = ANY (numbers) RETURNING *)
-  INSERT INTO xattr_history SELECT *, added.position FROM gone WHERE since <= added.keep;
-  DELETE FROM orphan WHERE volume_id = v AND inode_id = ANY (numbers);
+  bytes := delete_files(v, numbers, added.position, added.keep);
   UPDATE log SET used_bytes = used_bytes - bytes, used_files = used_files - cardinality(numbers)
    WHERE volume_id = v AND position = added.position;
   RETURN cardinality(numbers);

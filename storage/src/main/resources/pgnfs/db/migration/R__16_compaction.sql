@@ -73,9 +73,7 @@ BEGIN
   -- Nobody can commit to the volume while we hold the log, so better to fail than to queue for long.
   PERFORM set_config('lock_timeout', '100ms', true);
   added := append_log(v, 's', p_now);
-  WITH gone AS (DELETE FROM extent WHERE volume_id = v AND inode_id = number AND start BETWEEN first AND last
-                RETURNING *)
-  INSERT INTO extent_history SELECT *, added.position FROM gone WHERE since <= added.keep;
+  PERFORM delete_extents(v, ARRAY[(number, first, last)::erased_range], added.position, added.keep);
   INSERT INTO extent SELECT v, number, start, blob_id, length, 0, added.position FROM unnest(p_extents);
   UPDATE inode SET layout = layout + 1 WHERE volume_id = v AND id = number;
   INSERT INTO touch VALUES (v, added.position, number, '');

@@ -4,14 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
-import pgnfs.fs.Caller;
 import pgnfs.fs.InodeId;
-import pgnfs.fs.Name;
-import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
@@ -19,25 +15,12 @@ import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;
 import pgnfs.testing.TestStorage;
 
-/** The model's test judges what is stored. These show which way it went, and that it is fenced. */
+/** A commit succeeds only if the log still ends where its writer believes. */
 @Timeout(120)
-class ShortCommitTest {
+class CommitFenceTest {
   private final TestStorage storage = TestStorage.start();
   private final AsRoot root = new AsRoot(storage.data());
   private final Tables tables = new Tables(storage.database());
-
-  @BeforeEach
-  void noteHowCommitsAreMade() {
-    TestCluster.skipOnCitus("every commit there is a call of the function");
-    root.create("first");
-    tables.run("CREATE TABLE made (position bigint, way text, prepared timestamptz)");
-    tables.onEachCommit(
-        """
-        INSERT INTO pgnfs_store.made
-        SELECT NEW.position, CASE WHEN current_query() LIKE 'SELECT%' THEN 'function' ELSE 'short' END,
-               (SELECT max(prepare_time) FROM pg_prepared_statements WHERE statement = current_query())
-         WHERE NEW.origin = 'w'""");
-  }
 
   @AfterEach
   void close() {
@@ -46,43 +29,14 @@ class ShortCommitTest {
   }
 
   @Test
-  void loneClientsCommonChangesAreShort() {
-    InodeId file = root.create("file");
-    root.write(file, 0, AsRoot.noise(1, 12_288), Stability.STABLE);
-    root.write(file, 4096, AsRoot.noise(2, 4096), Stability.STABLE);
-    root.chmod(file, 0600);
-    root.fs().remove(Caller.ROOT, root.fs().root(), Name.of("first"), Removal.ANY);
-
-    assertThat(ways()).isEqualTo("short short short short short");
-  }
-
-  @Test
-  void changesWhoseRowsHaveAnOrderGoByTheFunction() {
-    InodeId file = root.create("file");
-    root.write(file, 0, Bytes.utf8("text"), Stability.STABLE);
-    InodeId top = root.fs().root();
-    root.fs().rename(Caller.ROOT, top, Name.of("file"), top, Name.of("other"));
-    root.fs().remove(Caller.ROOT, top, Name.of("other"), Removal.ANY);
-
-    assertThat(ways()).isEqualTo("short short function function");
-    assertThat(tables.number("SELECT count(*) FROM extent")).isZero();
-  }
-
-  @Test
-  void rowThatSqlMayHaveMovedIsLookedForOnceByTheFunction() {
-    tables.run("SELECT pgnfs.write_file('data', '/by-sql', 'text')");
-    tables.run("SELECT pgnfs.sync('data')");
-
-    root.create("second");
-    root.create("third");
-
-    assertThat(ways()).isEqualTo("function short");
-  }
-
-  @Test
   void statementStaysPreparedWhetherOrNotAValueIsNull() {
     InodeId named = root.create("named");
-    tables.run("DELETE FROM made");
+    TestCluster.skipOnCitus("the statement is prepared on another node than the log's");
+    tables.run("CREATE TABLE made (prepared timestamptz)");
+    tables.onEachCommit(
+        """
+        INSERT INTO pgnfs_store.made
+        SELECT max(prepare_time) FROM pg_prepared_statements WHERE statement = current_query()""");
 
     for (int i = 0; i < 20; i++) {
       root.chmod(named, 0600 + i);
@@ -105,6 +59,7 @@ class ShortCommitTest {
 
   @Test
   void positionThatIsPrunedWhileTheStatementRunsIsNotTakenAgain() {
+    TestCluster.skipOnCitus("the commit would stall on a worker's own advisory lock");
     InodeId file = root.create("file");
     InodeId other = root.create("other");
     tables.run(
@@ -153,9 +108,5 @@ class ShortCommitTest {
 
   private long sinceOf(InodeId file) {
     return tables.number("SELECT since FROM inode WHERE id = " + file.number());
-  }
-
-  private String ways() {
-    return tables.text("SELECT string_agg(way, ' ' ORDER BY position) FROM made");
   }
 }

@@ -1,0 +1,123 @@
+package pgnfs.model;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BinaryOperator;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that one commit changes in a volume. A transaction produces it, the store writes it, and the
+ * caches publish it. It is immutable.
+ *
+ * <p>It names each row once, so no row is written or moved to history twice. A deleted file takes
+ * its extents and extended attributes with it, so those are not listed.
+ *
+ * @param inodes by number. They include every file whose entries, extents or extended attributes
+ *     change
+ * @param xattrs by inode number
+ * @param extents by inode number
+ * @param blobs the new blobs that the added extents refer to
+ * @param endedUploads the blobs that were stored ahead, and are now referred to or given up, once
+ *     for each upload
+ * @param events the rows for the change feed, in order
+ */
+public record ChangeSet(
+    Map<Long, Edit<Inode>> inodes,
+    Map<Entry.Key, Edit<Entry>> entries,
+    Map<Long, Edit<Xattrs>> xattrs,
+    Map<Long, ExtentChanges> extents,
+    List<Blob> blobs,
+    List<Long> endedUploads,
+    List<Event> events) {
+  /** Copies the parts, and drops what a later step has made needless. */
+  public ChangeSet {
+    inodes = ImmutableMap.copyOf(inodes);
+    entries = ImmutableMap.copyOf(entries);
+    xattrs = ofRemainingFiles(xattrs, inodes);
+    extents = ofRemainingFiles(extents, inodes);
+    blobs = referenced(blobs, extents);
+    endedUploads = List.copyOf(endedUploads);
+    events = List.copyOf(events);
+  }
+
+  /** Returns a change of only inodes and entries. */
+  public static ChangeSet of(Map<Long, Edit<Inode>> inodes, Map<Entry.Key, Edit<Entry>> entries) {
+    return new ChangeSet(inodes, entries, Map.of(), Map.of(), List.of(), List.of(), List.of());
+  }
+
+  /** Returns the one change that has the effect of this and of another that was made on top. */
+  public ChangeSet then(ChangeSet later) {
+    return new ChangeSet(
+        merge(inodes, later.inodes, Edit::then),
+        merge(entries, later.entries, Edit::then),
+        merge(xattrs, later.xattrs, Edit::then),
+        merge(extents, later.extents, ExtentChanges::then),
+        ImmutableList.copyOf(Iterables.concat(blobs, later.blobs)),
+        ImmutableList.copyOf(Iterables.concat(endedUploads, later.endedUploads)),
+        ImmutableList.copyOf(Iterables.concat(events, later.events)));
+  }
+
+  public boolean isEmpty() {
+    return inodes.isEmpty();
+  }
+
+  /** Returns by how much a sum over the volume's files grows. */
+  public long growth(ToLongFunction<Inode> measure) {
+    return inodes.values().stream().mapToLong(edit -> growth(edit, measure)).sum();
+  }
+
+  /** Tells whether all that was known of a file's chunks is void afterwards. */
+  public boolean changesLayout(long number) {
+    Edit<Inode> edit = inodes.get(number);
+    return edit != null
+        && (edit.isExternal() || edit.after() == null || growth(edit, Inode::layout) != 0);
+  }
+
+  /**
+   * Tells whether this takes room on the disk and frees none. A rename does not count, since that
+   * is how a client removes a file that it has open.
+   */
+  public boolean onlyAdds() {
+    return entries.values().stream().noneMatch(name -> name.before() != null)
+        && (!entries.isEmpty()
+            || !blobs.isEmpty()
+            || xattrs.values().stream().anyMatch(edit -> growth(edit, Xattrs::bytes) > 0)
+            // What was uploaded has its room already, and a clone's extents have not.
+            || (endedUploads.isEmpty() && growth(file -> file.attributes().used()) > 0));
+  }
+
+  private static <T> long growth(Edit<T> edit, ToLongFunction<T> measure) {
+    ToLongFunction<@Nullable T> orZero = row -> row == null ? 0 : measure.applyAsLong(row);
+    return orZero.applyAsLong(edit.after()) - orZero.applyAsLong(edit.before());
+  }
+
+  private static <K, V> Map<K, V> merge(Map<K, V> first, Map<K, V> later, BinaryOperator<V> then) {
+    Map<K, V> all = new LinkedHashMap<>(first);
+    later.forEach((key, value) -> all.merge(key, value, then));
+    return all;
+  }
+
+  private static <V> Map<Long, V> ofRemainingFiles(
+      Map<Long, V> byFile, Map<Long, Edit<Inode>> inodes) {
+    return ImmutableMap.copyOf(
+        Maps.filterKeys(
+            byFile, number -> inodes.containsKey(number) && inodes.get(number).after() != null));
+  }
+
+  private static List<Blob> referenced(List<Blob> blobs, Map<Long, ExtentChanges> extents) {
+    if (blobs.isEmpty()) {
+      return List.of();
+    }
+    Set<Long> ids = new HashSet<>();
+    extents.values().forEach(file -> file.added().values().forEach(each -> ids.add(each.blob())));
+    return blobs.stream().filter(blob -> ids.contains(blob.id())).toList();
+  }
+}
