@@ -213,8 +213,9 @@ class KernelSnapshotsIT {
     assertThat(here.run("head -c 1 file")).isEqualTo("B");
     Outcome rest = here.attempt("set -o pipefail; tr -s AB <&60");
     here.close(60);
-    if (version.equals("3")) {
-      assertThat(rest.out()).doesNotContain("B");
+    if (version.equals("3") && rest.status() != 0) {
+      // NFSv3 has no open that could keep the old file. Any pages that were read before are old.
+      assertThat(rest.out()).matches("A?tr: read error: Stale file handle\n");
     } else {
       assertThat(rest.succeeded()).isEqualTo("A");
     }
