@@ -11,12 +11,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Console;
 import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
 import pgnfs.observe.http.Response;
 import pgnfs.observe.http.WebServer;
 import pgnfs.observe.log.Addresses;
-import pgnfs.observe.log.Logs;
 
 /**
  * The HTTP port of {@code serve}. A port that was asked for must be had. The default one is waited
@@ -62,7 +62,7 @@ final class HttpPort implements AutoCloseable {
   /** Says where the port is, or why it is not open, unless that has been said. */
   synchronized void announce() {
     if (news != null) {
-      Logs.say(news);
+      Console.say(news);
       news = null;
     }
   }

@@ -16,6 +16,7 @@ import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.VolumeSummary;
+import pgnfs.base.Console;
 import pgnfs.base.UserError;
 import pgnfs.cli.service.Advertisement;
 import pgnfs.cli.service.NfsService;
@@ -29,7 +30,6 @@ import pgnfs.maintenance.MaintenanceSettings;
 import pgnfs.observe.Identity;
 import pgnfs.observe.Monitor;
 import pgnfs.observe.log.Addresses;
-import pgnfs.observe.log.Logs;
 import pgnfs.observe.metrics.CallMeters;
 import pgnfs.rpc.RpcSecurity;
 import pgnfs.volume.ActiveStorage;
@@ -134,7 +134,10 @@ final class ServeCommand implements Runnable {
     logOptions.apply();
     engineOptions.load(); // A jar without the engine says so before it opens a database.
     try (RpcSecurity security = securityOptions.load(engineOptions)) {
-      serve(new ExportsInForce(() -> exportOptions.load().servedBy(security)), security);
+      serve(
+          new ExportsInForce(
+              () -> exportOptions.load().servedBy(security::offers, security::offers)),
+          security);
     }
   }
 
@@ -168,10 +171,10 @@ final class ServeCommand implements Runnable {
             (service, volumes) -> describe(service, chosen.description(), volumes, exports.get()));
       }
     } catch (InterruptedException e) {
-      Logs.say("Stopped while waiting.");
+      Console.say("Stopped while waiting.");
       return;
     }
-    Logs.say("Stopped.");
+    Console.say("Stopped.");
   }
 
   private void reloadOnHangup(ExportsInForce exports) {

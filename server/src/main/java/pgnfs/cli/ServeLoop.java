@@ -9,6 +9,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.VolumeSummary;
+import pgnfs.base.Console;
 import pgnfs.base.UserError;
 import pgnfs.cli.service.NfsService;
 import pgnfs.db.Database;
@@ -16,7 +17,6 @@ import pgnfs.engine.StorageSettings;
 import pgnfs.observe.Monitor;
 import pgnfs.observe.Reporter;
 import pgnfs.observe.State;
-import pgnfs.observe.log.Logs;
 import pgnfs.volume.ActiveStorage;
 
 /** Takes the server name, serves until it is lost, and stands by again, until told to stop. */
@@ -118,6 +118,6 @@ record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {
    */
   private void say(String lines) {
     http.announce();
-    Logs.say(lines);
+    Console.say(lines);
   }
 }

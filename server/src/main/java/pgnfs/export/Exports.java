@@ -4,12 +4,12 @@ import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
 import pgnfs.fs.VolumeName;
-import pgnfs.rpc.RpcSecurity;
 
 /** A set of export rules. docs/exports.md gives their syntax and their order of precedence. */
 public final class Exports {
@@ -63,15 +63,15 @@ public final class Exports {
    *
    * @throws ExportsException if one does
    */
-  public Exports servedBy(RpcSecurity security) {
+  public Exports servedBy(Predicate<Flavor> offersFlavor, Predicate<Origin.Channel> offersChannel) {
     for (Rule rule : rules) {
       Set<Origin.Channel> channels = rule.options().channels();
       String missing = null;
-      if (!rule.options().flavors().keySet().stream().allMatch(security::offers)) {
+      if (!rule.options().flavors().keySet().stream().allMatch(offersFlavor)) {
         missing = "Kerberos, which needs --keytab";
-      } else if (channels.stream().noneMatch(security::offers)) {
+      } else if (channels.stream().noneMatch(offersChannel)) {
         missing =
-            security.offers(Origin.Channel.TLS)
+            offersChannel.test(Origin.Channel.TLS)
                 ? "certificates from clients, which need --tls-client-ca"
                 : "TLS, which needs --tls-cert";
       }

@@ -3,8 +3,8 @@ package pgnfs.export;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Console;
 import pgnfs.base.UserError;
-import pgnfs.observe.log.Logs;
 
 /** The rules in force, which a reload replaces only by rules that have no mistake. */
 public final class ExportsInForce implements Supplier<Exports> {
@@ -46,7 +46,7 @@ public final class ExportsInForce implements Supplier<Exports> {
     if (reloadFailed) {
       LOG.error(outcome.text());
     } else {
-      Logs.say(outcome.text());
+      Console.say(outcome.text());
     }
     return outcome;
   }

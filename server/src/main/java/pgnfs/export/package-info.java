@@ -1,6 +1,6 @@
 /**
- * Decides which clients may use which volumes, and as whom. Uses fs, log, watch, and credentials
- * from rpc. Knows no RPC program.
+ * The export rules: which clients may use which volumes, and as whom. It is a part of access. Uses
+ * access.identity, fs and watch, and knows nothing of RPC.
  */
 @NullMarked
 package pgnfs.export;

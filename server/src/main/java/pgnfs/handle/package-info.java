@@ -1,4 +1,6 @@
-/** Turns files into handles that cannot be forged, and back. Uses fs, and knows no protocol. */
+/**
+ * Turns files into handles that cannot be forged, and back. It is a part of access, and uses fs.
+ */
 @NullMarked
 package pgnfs.handle;
 

@@ -3,7 +3,6 @@ package pgnfs.observe;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import pgnfs.cli.service.StateCounts;
 import pgnfs.rpc.Peer;
 
 /** What a process is doing. It outlives each spell of serving. */

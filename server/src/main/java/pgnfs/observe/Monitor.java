@@ -15,8 +15,6 @@ import java.util.function.Supplier;
 import javax.management.MBeanServer;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Daemons;
-import pgnfs.cli.service.NfsService;
-import pgnfs.cli.service.StateCounts;
 import pgnfs.db.Database;
 import pgnfs.export.ExportsInForce;
 import pgnfs.observe.http.Response;
@@ -92,7 +90,7 @@ public final class Monitor implements AutoCloseable {
     }
   }
 
-  public void serve(ActiveStorage storage, NfsService service) {
+  public void serve(ActiveStorage storage, ObservedService service) {
     activity.serve(new Serving(storage, service, storage.clients().incarnation()));
     reportSoon();
   }

@@ -1,7 +1,6 @@
 package pgnfs.observe;
 
-import pgnfs.cli.service.NfsService;
 import pgnfs.volume.ActiveStorage;
 
 /** What a process has while it holds the server name, for the given incarnation of that name. */
-record Serving(ActiveStorage storage, NfsService service, int incarnation) {}
+record Serving(ActiveStorage storage, ObservedService service, int incarnation) {}

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
+import pgnfs.base.Console;
 import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
-import pgnfs.observe.log.Logs;
 
 /**
  * A value that is made from files, and made again when their contents change.
@@ -84,7 +84,7 @@ public final class Watched<T> implements Supplier<T>, AutoCloseable {
       if (!next.equals(contents)) {
         value = maker.apply(next);
         contents = next;
-        Logs.say("Reloaded " + subject + ".");
+        Console.say("Reloaded " + subject + ".");
       }
       lastProblem = null;
     } catch (RuntimeException e) {

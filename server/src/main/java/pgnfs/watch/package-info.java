@@ -1,6 +1,4 @@
-/**
- * Follows files of settings as they change, and names stray characters in them. Uses base and log.
- */
+/** Follows files of settings as they change, and names stray characters in them. Uses base. */
 @NullMarked
 package pgnfs.watch;
 

@@ -18,9 +18,8 @@ import org.junit.jupiter.api.AfterEach;
 import pgnfs.base.Bytes;
 import pgnfs.cli.service.Engine;
 import pgnfs.cli.service.NfsService;
-import pgnfs.cli.service.PortmapSettings;
 import pgnfs.cli.service.ServiceFixture;
-import pgnfs.cli.service.ServiceSettings;
+import pgnfs.cli.service.TestService;
 import pgnfs.export.Exports;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
@@ -52,13 +51,13 @@ abstract class EngineFixture extends ServiceFixture {
   @Override
   protected NfsService serve(InetSocketAddress address) throws IOException {
     var settings =
-        new ServiceSettings(
+        TestService.settings(
             address,
             "default",
             () -> exports,
             LEASE,
             1 << 30,
-            PortmapSettings.NONE,
+            TestService.NO_PORTMAP,
             new CallMeters(registry, Duration.ZERO, Ticker.systemTicker()));
     var ticker =
         new Ticker() {

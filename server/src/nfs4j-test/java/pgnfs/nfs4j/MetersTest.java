@@ -7,7 +7,7 @@ import static pgnfs.wire.FileOps.lookup;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import pgnfs.cli.service.StateCounts;
+import pgnfs.observe.StateCounts;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.Nfs4Status;
 

@@ -10,8 +10,8 @@ import org.dcache.nfs.v4.NFSv4StateHandler;
 import org.dcache.nfs.v4.xdr.nfs4_prot;
 import pgnfs.cli.service.Engine;
 import pgnfs.cli.service.ServiceSettings;
-import pgnfs.cli.service.StateCounts;
 import pgnfs.nfs4.state.StateLimits;
+import pgnfs.observe.StateCounts;
 
 /** nfs4j's MOUNT, NFSv3 and NFSv4. {@link Engine#nfs4j} finds it by this name. */
 public final class Nfs4jEngine implements Engine {

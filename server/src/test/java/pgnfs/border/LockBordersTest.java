@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import pgnfs.base.Bytes;
 import pgnfs.cli.service.PortmapSettings;
-import pgnfs.cli.service.StateCounts;
+import pgnfs.observe.StateCounts;
 import pgnfs.wire.Op;
 import pgnfs.wire.RpcClient;
 import pgnfs.xdr.XdrReader;

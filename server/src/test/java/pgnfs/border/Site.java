@@ -20,8 +20,7 @@ import java.util.concurrent.Callable;
 import pgnfs.base.Bytes;
 import pgnfs.cli.service.NfsService;
 import pgnfs.cli.service.PortmapSettings;
-import pgnfs.cli.service.ServiceSettings;
-import pgnfs.cli.service.StateCounts;
+import pgnfs.cli.service.TestService;
 import pgnfs.export.Exports;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
@@ -37,7 +36,7 @@ import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
-import pgnfs.observe.metrics.CallMeters;
+import pgnfs.observe.StateCounts;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.ManualTicker;
 import pgnfs.testing.TestStorage;
@@ -77,7 +76,7 @@ final class Site implements AutoCloseable {
   private List<Object> untouched = List.of();
 
   Site() throws IOException {
-    this(PortmapSettings.NONE);
+    this(TestService.NO_PORTMAP);
   }
 
   Site(PortmapSettings portmap) throws IOException {
@@ -85,15 +84,15 @@ final class Site implements AutoCloseable {
     storage.admin("data").create(SNAPSHOT);
     storage.admin("other").create(SNAPSHOT);
     var settings =
-        new ServiceSettings(
+        TestService.settings(
             new InetSocketAddress(HOME, 0),
             "default",
             () -> rules.get(inForce),
             Duration.ofSeconds(30),
             1 << 30,
             portmap,
-            CallMeters.unpublished());
-    service = NfsService.start(storage.active(), settings, new ManualTicker());
+            TestService.unpublishedMeters());
+    service = TestService.start(storage.active(), settings, new ManualTicker());
   }
 
   RpcClient connect(InetAddress from) {

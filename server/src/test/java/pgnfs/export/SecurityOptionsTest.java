@@ -16,6 +16,7 @@ import pgnfs.access.identity.Origin;
 import pgnfs.access.identity.Origin.Channel;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
+import pgnfs.fs.OwnerNames;
 import pgnfs.fs.VolumeName;
 import pgnfs.rpc.RpcSecurity;
 
@@ -35,7 +36,7 @@ class SecurityOptionsTest {
     return switch (flavor) {
       case NONE -> new Credential.None();
       case SYS -> new Credential.Sys(Bytes.EMPTY, Caller.ROOT);
-      default -> new Credential.Gss("root@R", flavor, Caller.ROOT);
+      default -> new Credential.Gss("root@R", flavor, Caller.ROOT, OwnerNames.NONE);
     };
   }
 
@@ -155,7 +156,7 @@ class SecurityOptionsTest {
   @CsvSource({"sec=sys:krb5, --keytab", "xprtsec=tls:mtls, --tls-cert"})
   void ruleThatTheServerCannotKeepIsAMistake(String option, String flag) {
     Exports exports = parse("/data *(" + option + ")");
-    assertThatThrownBy(() -> exports.servedBy(RpcSecurity.NONE))
+    assertThatThrownBy(() -> exports.servedBy(RpcSecurity.NONE::offers, RpcSecurity.NONE::offers))
         .isInstanceOf(ExportsException.class)
         .hasMessageContainingAll("/data", flag);
   }

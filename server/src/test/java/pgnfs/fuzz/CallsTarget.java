@@ -23,7 +23,7 @@ import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Bytes;
 import pgnfs.cache.CacheSizes;
 import pgnfs.cli.service.NfsService;
-import pgnfs.cli.service.ServiceSettings;
+import pgnfs.cli.service.TestService;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.engine.StorageSettings;
@@ -93,9 +93,9 @@ public final class CallsTarget {
       new VolumeAdmin(database, new VolumeName("data"), InstantSource.system())
           .set(Changes.policy(64L << 20, 10_000L, null, null));
       service =
-          NfsService.start(
+          TestService.start(
               storage,
-              new ServiceSettings(
+              TestService.settings(
                   new InetSocketAddress("127.0.0.1", 0),
                   "default",
                   Exports::loopbackOnly,

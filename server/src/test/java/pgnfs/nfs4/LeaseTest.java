@@ -21,7 +21,7 @@ import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
-import pgnfs.cli.service.NfsService;
+import pgnfs.cli.service.TestService;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.OpenFile;
 
@@ -87,7 +87,7 @@ class LeaseTest extends Nfs4Fixture {
     // The clock that storage keeps is what is tested, so here real time has to pass.
     Duration lease = Duration.ofSeconds(3);
     service.close();
-    service = NfsService.start(storage.active(), settings(lease, 1 << 30));
+    service = TestService.start(storage.active(), settings(lease, 1 << 30));
     OpenFile holder = openFile(client(1)).lockAll();
     OpenFile other = openFile(client(1));
     holder.read();

@@ -22,8 +22,9 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
 import pgnfs.cli.service.ServiceSettings;
-import pgnfs.cli.service.StateCounts;
+import pgnfs.cli.service.TestService;
 import pgnfs.export.RefusalLog;
+import pgnfs.observe.StateCounts;
 import pgnfs.observe.log.CapturedLog;
 import pgnfs.observe.metrics.CallMeters;
 import pgnfs.wire.Nfs3Client;
@@ -52,7 +53,7 @@ class MetersTest extends Nfs4Fixture {
             return now.addAndGet(stepNanos);
           }
         };
-    return new ServiceSettings(
+    return TestService.settings(
         plain.address(),
         plain.serverName(),
         plain.exports(),

@@ -36,6 +36,7 @@ import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
 import pgnfs.cli.service.NfsService;
 import pgnfs.cli.service.ServiceSettings;
+import pgnfs.cli.service.TestService;
 import pgnfs.export.Exports;
 import pgnfs.fs.Caller;
 import pgnfs.fs.ClientRecords;
@@ -112,7 +113,7 @@ abstract class Nfs4Fixture {
   }
 
   ServiceSettings settings(Duration lease, long heapBytes) {
-    return new ServiceSettings(
+    return TestService.settings(
         new InetSocketAddress("127.0.0.1", 0), "default", () -> exports, lease, heapBytes);
   }
 
@@ -202,7 +203,7 @@ abstract class Nfs4Fixture {
   }
 
   private NfsService serve(long heapBytes) throws IOException {
-    return NfsService.start(
+    return TestService.start(
         storage.active(),
         settings(LEASE, heapBytes),
         new Ticker() {

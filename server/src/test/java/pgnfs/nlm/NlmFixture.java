@@ -15,10 +15,9 @@ import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
 import pgnfs.cli.service.NfsService;
 import pgnfs.cli.service.PortmapSettings;
-import pgnfs.cli.service.ServiceSettings;
+import pgnfs.cli.service.TestService;
 import pgnfs.export.Exports;
 import pgnfs.fs.ClientRecords;
-import pgnfs.observe.metrics.CallMeters;
 import pgnfs.testing.TestStorage;
 import pgnfs.wire.Nfs3Client;
 
@@ -119,15 +118,15 @@ abstract class NlmFixture {
           }
         };
     var settings =
-        new ServiceSettings(
+        TestService.settings(
             new InetSocketAddress("127.0.0.1", 0),
             "default",
             () -> exports,
             LEASE,
             HEAP,
             new PortmapSettings(0, null, fake.port()),
-            CallMeters.unpublished());
-    service = NfsService.start(storage.active(), settings, clock);
+            TestService.unpublishedMeters());
+    service = TestService.start(storage.active(), settings, clock);
     client = new Nfs3Client(service.address());
   }
 }

@@ -48,9 +48,5 @@ public sealed interface Credential {
    * @param names resolves the users and groups that the call names
    */
   record Gss(String principal, Flavor flavor, @Nullable Caller user, OwnerNames names)
-      implements Credential {
-    public Gss(String principal, Flavor flavor, @Nullable Caller user) {
-      this(principal, flavor, user, OwnerNames.NONE);
-    }
-  }
+      implements Credential {}
 }

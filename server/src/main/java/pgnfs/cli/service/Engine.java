@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.export.Gatekeeper;
 import pgnfs.handle.Handles;
+import pgnfs.observe.StateCounts;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.state.Grace;
 import pgnfs.volume.ActiveStorage;

@@ -14,6 +14,7 @@ import pgnfs.nfs4.Nfs4Program;
 import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.nlm.LockManager;
+import pgnfs.observe.StateCounts;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.state.FileStates;
 import pgnfs.state.LockTable;

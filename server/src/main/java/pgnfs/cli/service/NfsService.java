@@ -17,6 +17,8 @@ import pgnfs.base.Daemons;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Unavailable;
 import pgnfs.handle.Handles;
+import pgnfs.observe.ObservedService;
+import pgnfs.observe.StateCounts;
 import pgnfs.rpc.Peer;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
@@ -25,7 +27,7 @@ import pgnfs.state.Grace;
 import pgnfs.volume.ActiveStorage;
 
 /** Every protocol that pgnfs speaks, on one TCP port, with the state that they share. */
-public final class NfsService implements AutoCloseable {
+public final class NfsService implements ObservedService, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NfsService.class);
   private static final Duration SWEEP_INTERVAL = Duration.ofMillis(500);
 
@@ -72,29 +74,18 @@ public final class NfsService implements AutoCloseable {
   }
 
   /**
-   * Starts to serve.
+   * Starts to serve the given engine's programs.
    *
+   * @param leaseClock measures leases and the grace period
    * @throws java.net.BindException if the port is taken
    */
-  public static NfsService start(ActiveStorage storage, ServiceSettings settings)
-      throws IOException {
-    return start(storage, settings, storage.servingTime());
-  }
-
-  /** Starts to serve, with leases and the grace period measured by the given clock. */
-  public static NfsService start(ActiveStorage storage, ServiceSettings settings, Ticker leaseClock)
-      throws IOException {
-    return start(storage, settings, leaseClock, Engine.NATIVE);
-  }
-
-  /** Starts to serve the given engine's programs. */
   public static NfsService start(
       ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine engine)
       throws IOException {
     return new NfsService(storage, settings, leaseClock, engine);
   }
 
-  /** Returns the address that was asked for, with the port that was bound. */
+  @Override
   public InetSocketAddress address() {
     return server.address();
   }
@@ -103,6 +94,7 @@ public final class NfsService implements AutoCloseable {
     return advertisement;
   }
 
+  @Override
   public List<Peer> peers() {
     return server.peers();
   }
@@ -112,10 +104,12 @@ public final class NfsService implements AutoCloseable {
     server.disconnectAll();
   }
 
+  @Override
   public StateCounts counts() {
     return engine.counts().get();
   }
 
+  @Override
   public boolean isInGrace() {
     return grace.isActive();
   }

@@ -2,7 +2,6 @@ package pgnfs.cli.service;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-import pgnfs.portmap.Portmapper;
 
 /**
  * How NFSv3 clients and this server find each other's lock managers.
@@ -11,7 +10,4 @@ import pgnfs.portmap.Portmapper;
  * @param rpcbind the socket of an rpcbind to register with, if any
  * @param clientPort where clients have their portmappers
  */
-public record PortmapSettings(@Nullable Integer port, @Nullable Path rpcbind, int clientPort) {
-  public static final PortmapSettings NONE =
-      new PortmapSettings(null, null, Portmapper.STANDARD_PORT);
-}
+public record PortmapSettings(@Nullable Integer port, @Nullable Path rpcbind, int clientPort) {}

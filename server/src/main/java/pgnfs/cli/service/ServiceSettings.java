@@ -23,36 +23,6 @@ public record ServiceSettings(
     PortmapSettings portmap,
     CallMeters meters,
     RpcSecurity security) {
-  /** Serves with no Kerberos and no TLS. */
-  public ServiceSettings(
-      InetSocketAddress address,
-      String serverName,
-      Supplier<Exports> exports,
-      Duration lease,
-      long heapBytes,
-      PortmapSettings portmap,
-      CallMeters meters) {
-    this(address, serverName, exports, lease, heapBytes, portmap, meters, RpcSecurity.NONE);
-  }
-
-  /** Serves with no portmapper, Kerberos or TLS, and publishes no meters. */
-  public ServiceSettings(
-      InetSocketAddress address,
-      String serverName,
-      Supplier<Exports> exports,
-      Duration lease,
-      long heapBytes) {
-    this(
-        address,
-        serverName,
-        exports,
-        lease,
-        heapBytes,
-        PortmapSettings.NONE,
-        CallMeters.unpublished(),
-        RpcSecurity.NONE);
-  }
-
   public ServiceSettings with(RpcSecurity other) {
     return new ServiceSettings(
         address, serverName, exports, lease, heapBytes, portmap, meters, other);

@@ -1,4 +1,4 @@
-/** Wires the RPC programs onto storage. Uses fs and the protocol packages, and holds no rule. */
+/** Wires the RPC programs onto storage and a port. It is a part of cli, and holds no rule. */
 @NullMarked
 package pgnfs.cli.service;
 

@@ -1,6 +1,6 @@
 /**
- * NFSv4's clients, sessions, opens and locks. Uses fs, export, handle, lock, rpc and xdr. It
- * decodes no operation and calls no file system.
+ * NFSv4's clients, sessions, opens and locks. Uses fs, access, state, rpc and xdr. It decodes no
+ * operation and calls no file system.
  *
  * <p>One monitor, that of {@code Clients}, guards all state but a session's slots and back channel.
  * Nothing waits while it is held. The order of locks is: an owner's turn, a client's record, that

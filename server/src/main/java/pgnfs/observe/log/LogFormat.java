@@ -1,6 +1,5 @@
 package pgnfs.observe.log;
 
-
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import com.google.gson.JsonObject;
@@ -9,7 +8,9 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.slf4j.event.KeyValuePair;
+import pgnfs.base.Console;
 
 /** How an event is written. In neither format can what it quotes pass for another event. */
 public enum LogFormat {
@@ -23,13 +24,18 @@ public enum LogFormat {
           .withZone(ZoneId.systemDefault());
 
   String write(ILoggingEvent event) {
-    return switch (this) {
-      case TEXT -> text(event);
-      case JSON -> json(event);
-    };
+    String message = RepeatFilter.messageOf(event);
+    if (!event.getLoggerName().equals(Console.LOGGER)) {
+      return this == TEXT ? text(event, message) : json(event, message);
+    }
+    // News has lines of our own making. As text they stand bare, and as JSON each is an event.
+    return message
+        .lines()
+        .map(line -> this == TEXT ? Printable.text(line) + "\n" : json(event, line.strip()))
+        .collect(Collectors.joining());
   }
 
-  private static String text(ILoggingEvent event) {
+  private static String text(ILoggingEvent event, String message) {
     String logger = event.getLoggerName();
     var text =
         new StringBuilder(
@@ -38,20 +44,20 @@ public enum LogFormat {
                     TIME.format(event.getInstant()),
                     event.getLevel(),
                     logger.substring(logger.lastIndexOf('.') + 1),
-                    Printable.text(RepeatFilter.messageOf(event))));
+                    Printable.text(message)));
     ThrowableProxyUtil.asString(event.getThrowableProxy())
         .lines()
         .forEach(line -> text.append("  " + Printable.text(line.replace("\t", "  "))).append('\n'));
     return text.toString();
   }
 
-  private static String json(ILoggingEvent event) {
+  private static String json(ILoggingEvent event, String message) {
     var object = new JsonObject();
     object.addProperty("time", TIME.format(event.getInstant()));
     object.addProperty("level", event.getLevel().toString());
     object.addProperty("logger", event.getLoggerName());
     object.addProperty("thread", event.getThreadName());
-    object.addProperty("message", RepeatFilter.messageOf(event));
+    object.addProperty("message", message);
     List<KeyValuePair> fields = Objects.requireNonNullElse(event.getKeyValuePairs(), List.of());
     for (KeyValuePair field : fields) {
       if (field.value instanceof Number number) {

@@ -2,15 +2,11 @@ package pgnfs.observe.log;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The process's log settings. Until they are changed, warnings and errors are written as text. */
 public final class Logs {
-  /** logback.xml sends this logger to the standard output, at any level. */
-  private static final Logger CONSOLE = LoggerFactory.getLogger("pgnfs.console");
-
   private static volatile LogFormat format = LogFormat.TEXT;
 
   private Logs() {}
@@ -25,15 +21,6 @@ public final class Logs {
     context
         .getLogger(Logger.ROOT_LOGGER_NAME)
         .setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
-  }
-
-  /** Tells the operator what the server is doing, on the standard output and at any level. */
-  public static void say(String lines) {
-    switch (format) {
-      case TEXT ->
-          System.out.println(lines.lines().map(Printable::text).collect(Collectors.joining("\n")));
-      case JSON -> lines.lines().map(String::strip).forEach(CONSOLE::info);
-    }
   }
 
   /** Tells why the command fails, on the standard error. */

@@ -1,6 +1,6 @@
 /**
- * How text reaches logs and terminals: its format, its escaping and its rate. Uses Logback, and
- * nothing else of pgnfs.
+ * How text reaches logs and terminals: its format, its escaping and its rate. Uses base and
+ * Logback.
  */
 @NullMarked
 package pgnfs.observe.log;

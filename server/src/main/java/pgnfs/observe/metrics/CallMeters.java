@@ -7,7 +7,6 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.net.InetAddresses;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -61,11 +60,6 @@ public final class CallMeters implements CallObserver {
             .register(registry);
     slowLog = new Throttle(LoggerFactory.getLogger(CallMeters.class), ticker);
     refusalLog = new RefusalLog(ticker);
-  }
-
-  /** Returns meters that nobody reads. */
-  public static CallMeters unpublished() {
-    return new CallMeters(new SimpleMeterRegistry(), Duration.ZERO, Ticker.systemTicker());
   }
 
   @Override

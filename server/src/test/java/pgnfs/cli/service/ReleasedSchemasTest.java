@@ -228,9 +228,9 @@ class ReleasedSchemasTest {
   }
 
   private static NfsService serve(TestStorage storage) throws IOException {
-    return NfsService.start(
+    return TestService.start(
         storage.active(),
-        new ServiceSettings(
+        TestService.settings(
             new InetSocketAddress("127.0.0.1", 0),
             "default",
             Exports::loopbackOnly,

@@ -84,8 +84,8 @@ public abstract class ServiceFixture {
 
   protected NfsService serve(InetSocketAddress address) throws IOException {
     var settings =
-        new ServiceSettings(address, "default", () -> exports, Duration.ofSeconds(30), 1 << 30);
-    return NfsService.start(storage.active(), settings);
+        TestService.settings(address, "default", () -> exports, Duration.ofSeconds(30), 1 << 30);
+    return TestService.start(storage.active(), settings);
   }
 
   /** Restarts storage and the service, which leaves every cache empty. */

@@ -1,4 +1,4 @@
-package pgnfs.cli.service;
+package pgnfs.observe;
 
 /**
  * What clients hold.
