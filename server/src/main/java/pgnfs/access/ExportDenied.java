@@ -1,17 +1,17 @@
 package pgnfs.access;
 
-import pgnfs.export.Lack;
+import pgnfs.export.DenialReason;
 
 /** A call that the export rules refuse. It is an everyday answer, so it has no stack trace. */
 public final class ExportDenied extends RuntimeException {
-  private final Lack lack;
+  private final DenialReason denial;
 
-  ExportDenied(Lack lack) {
-    super(lack.name(), null, false, false);
-    this.lack = lack;
+  ExportDenied(DenialReason denial) {
+    super(denial.name(), null, false, false);
+    this.denial = denial;
   }
 
-  public Lack lack() {
-    return lack;
+  public DenialReason denial() {
+    return denial;
   }
 }

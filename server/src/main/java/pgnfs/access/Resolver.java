@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Optional;
 import pgnfs.access.identity.Sender;
 import pgnfs.base.Bytes;
+import pgnfs.export.DenialReason;
 import pgnfs.export.Gatekeeper;
-import pgnfs.export.Lack;
 import pgnfs.export.Verdict;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
@@ -41,12 +41,12 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
     /** NLM has no Kerberos and no TLS, which the option {@code insecure_locks} excuses. */
     LOCK;
 
-    private boolean excuses(Lack lack, boolean isRoot) {
+    private boolean excuses(DenialReason denial, boolean isRoot) {
       return switch (this) {
         case USE, LOCK -> false;
-        case PROBE -> lack == Lack.FLAVOR && isRoot;
-        case NEGOTIATE -> lack == Lack.FLAVOR;
-        case MOUNT -> lack == Lack.FLAVOR || lack == Lack.CHANNEL;
+        case PROBE -> denial == DenialReason.FLAVOR && isRoot;
+        case NEGOTIATE -> denial == DenialReason.FLAVOR;
+        case MOUNT -> denial == DenialReason.FLAVOR || denial == DenialReason.CHANNEL;
       };
     }
   }
@@ -100,11 +100,11 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
         purpose == Purpose.LOCK
             ? gatekeeper.judgeLock(sender.origin(), sender.credential(), volume)
             : gatekeeper.judge(sender.origin(), sender.credential(), volume);
-    Verdict verdict = judged.orElseThrow(() -> new ExportDenied(Lack.RULE));
-    Lack lack = verdict.lack();
-    if (lack != null && !purpose.excuses(lack, isRoot)) {
-      gatekeeper.noteRefusal(sender.origin(), volume, lack);
-      throw new ExportDenied(lack);
+    Verdict verdict = judged.orElseThrow(() -> new ExportDenied(DenialReason.RULE));
+    DenialReason denial = verdict.denial();
+    if (denial != null && !purpose.excuses(denial, isRoot)) {
+      gatekeeper.noteRefusal(sender.origin(), volume, denial);
+      throw new ExportDenied(denial);
     }
     return verdict;
   }

@@ -115,7 +115,7 @@ record Clients(Bytes network, int prefix) {
     } else {
       problem = "is a host name, which is not supported";
     }
-    throw new Mistake(
+    throw new RuleSyntaxException(
         "\"%s\" %s; give an IP address, a network such as 10.0.0.0/24, or *"
             .formatted(text, problem));
   }
@@ -132,7 +132,7 @@ record Clients(Bytes network, int prefix) {
         return Integer.bitCount(netmask);
       }
     }
-    throw new Mistake(
+    throw new RuleSyntaxException(
         "\"/%s\" is neither a prefix length from %d to %d nor a netmask"
             .formatted(text, skipped, skipped + bits));
   }

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeName;
-import pgnfs.watch.OddCharacters;
+import pgnfs.watch.ConfusableCharacters;
 
 /** Reads the syntax of exports(5). */
 final class ExportsParser {
@@ -50,7 +50,7 @@ final class ExportsParser {
         if (!continued || number == lines.size()) {
           endEntry();
         }
-      } catch (Mistake mistake) {
+      } catch (RuleSyntaxException mistake) {
         throw new ExportsException(
             "In %s, line %d: %s.".formatted(source.origin(), number, mistake.getMessage()));
       }
@@ -65,7 +65,7 @@ final class ExportsParser {
         return true;
       }
       if (token.group("word") == null) {
-        throw new Mistake("a quote is not closed");
+        throw new RuleSyntaxException("a quote is not closed");
       }
       readWord(token.group("word").replace("\"", ""));
     }
@@ -73,12 +73,12 @@ final class ExportsParser {
   }
 
   private void readWord(String word) {
-    Optional<String> oddity = OddCharacters.describe(word);
+    Optional<String> oddity = ConfusableCharacters.describe(word);
     if (oddity.isPresent()) {
-      throw new Mistake(oddity.get());
+      throw new RuleSyntaxException(oddity.get());
     }
     if (word.startsWith("'")) {
-      throw new Mistake("single quotes are for the shell; remove them");
+      throw new RuleSyntaxException("single quotes are for the shell; remove them");
     }
     if (path == null) {
       volume = volumeAt(word);
@@ -92,17 +92,17 @@ final class ExportsParser {
 
   private void readClient(String word) {
     if (LIST.matcher(word).lookingAt()) {
-      throw new Mistake(
+      throw new RuleSyntaxException(
           "\"%s\" has a comma or a semicolon after a client; put spaces between clients, and give each its options, as in 10.0.0.1(rw) 10.0.0.2(rw)"
               .formatted(word));
     }
     Matcher parts = CLIENT.matcher(word);
     if (!parts.matches()) {
-      throw new Mistake(
+      throw new RuleSyntaxException(
           "\"" + word + "\" is not of the form CLIENT(OPTION,OPTION), which has no spaces");
     }
     if (parts.group(1).isEmpty()) {
-      throw new Mistake(
+      throw new RuleSyntaxException(
           "\"%s\" has no client, so it would apply to everybody; remove the space before it, or write *%s"
               .formatted(word, word));
     }
@@ -110,7 +110,7 @@ final class ExportsParser {
     var rule = new Rule(volume, Clients.parse(parts.group(1)), options);
     for (Rule earlier : rules) {
       if (earlier.hides(rule)) {
-        throw new Mistake(
+        throw new RuleSyntaxException(
             "the rule for %s would never apply, because one for %s comes before it"
                 .formatted(rule.clients(), earlier.clients()));
       }
@@ -121,7 +121,7 @@ final class ExportsParser {
 
   private void endEntry() {
     if (path != null && !hasClient) {
-      throw new Mistake(path + " has no client; add an IP address, a network, or *");
+      throw new RuleSyntaxException(path + " has no client; add an IP address, a network, or *");
     }
     path = null;
     defaults = Options.DEFAULTS;
@@ -134,7 +134,7 @@ final class ExportsParser {
     }
     String name = path.replaceAll("^/|/$", "");
     if (!path.startsWith("/") || !VolumeName.isValid(name)) {
-      throw new Mistake(
+      throw new RuleSyntaxException(
           "\"" + path + "\" is neither / nor /VOLUME, and a rule covers whole volumes only");
     }
     return new VolumeName(name);

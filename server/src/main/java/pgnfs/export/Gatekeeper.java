@@ -13,14 +13,14 @@ public final class Gatekeeper {
   /** Hears of each refusal, perhaps on an I/O thread. */
   public interface Refusals {
     /** The volume is null if the client has named none. */
-    void refused(InetAddress client, @Nullable VolumeName volume, Lack lack);
+    void refused(InetAddress client, @Nullable VolumeName volume, DenialReason denial);
   }
 
   private final Supplier<Exports> exports;
   private final Refusals refusals;
 
   public Gatekeeper(Supplier<Exports> exports) {
-    this(exports, (client, volume, lack) -> {});
+    this(exports, (client, volume, denial) -> {});
   }
 
   public Gatekeeper(Supplier<Exports> exports, Refusals refusals) {
@@ -36,8 +36,8 @@ public final class Gatekeeper {
   /** Refuses a call that may not use a volume of that name, whether or not one exists. */
   public Optional<Grant> admit(Origin origin, Credential credential, VolumeName volume) {
     Optional<Verdict> verdict = judge(origin, credential, volume);
-    verdict.map(Verdict::lack).ifPresent(lack -> noteRefusal(origin, volume, lack));
-    return verdict.filter(found -> found.lack() == null).map(Verdict::grant);
+    verdict.map(Verdict::denial).ifPresent(denial -> noteRefusal(origin, volume, denial));
+    return verdict.filter(found -> found.denial() == null).map(Verdict::grant);
   }
 
   /**
@@ -54,15 +54,15 @@ public final class Gatekeeper {
   }
 
   /** Counts and logs a call that is refused for what it lacks. */
-  public void noteRefusal(Origin origin, VolumeName volume, Lack lack) {
-    refusals.refused(origin.address(), volume, lack);
+  public void noteRefusal(Origin origin, VolumeName volume, DenialReason denial) {
+    refusals.refused(origin.address(), volume, denial);
   }
 
   /** Refuses a client that no rule admits, to whichever volume. */
   public boolean admitsAnywhere(InetAddress client) {
     boolean admitted = exports.get().mentions(client);
     if (!admitted) {
-      refusals.refused(client, null, Lack.RULE);
+      refusals.refused(client, null, DenialReason.RULE);
     }
     return admitted;
   }
@@ -74,7 +74,7 @@ public final class Gatekeeper {
     }
     boolean admitted = exports.get().admitsPortAnywhere(origin, credential.flavor());
     if (!admitted) {
-      refusals.refused(origin.address(), null, Lack.PORT);
+      refusals.refused(origin.address(), null, DenialReason.PORT);
     }
     return admitted;
   }
@@ -87,7 +87,7 @@ public final class Gatekeeper {
   private Optional<Options> find(Origin origin, VolumeName volume) {
     Optional<Rule> found = exports.get().find(origin.address(), volume);
     if (found.isEmpty()) {
-      noteRefusal(origin, volume, Lack.RULE);
+      noteRefusal(origin, volume, DenialReason.RULE);
     }
     return found.map(Rule::options);
   }

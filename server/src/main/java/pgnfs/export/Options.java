@@ -50,17 +50,17 @@ record Options(
   }
 
   /** Returns null if such a call is admitted. */
-  @Nullable Lack lack(Origin origin, Flavor flavor) {
+  @Nullable DenialReason denial(Origin origin, Flavor flavor) {
     // A client that needs Kerberos learns so by a call with another flavor, from whatever port.
     boolean isSentToKerberos =
         !flavors.containsKey(flavor) && flavors.keySet().stream().anyMatch(Flavor::isKerberos);
     if (!admitsPort(origin, flavor) && !isSentToKerberos) {
-      return Lack.PORT;
+      return DenialReason.PORT;
     }
     if (!channels.contains(origin.channel())) {
-      return Lack.CHANNEL;
+      return DenialReason.CHANNEL;
     }
-    return flavors.containsKey(flavor) ? null : Lack.FLAVOR;
+    return flavors.containsKey(flavor) ? null : DenialReason.FLAVOR;
   }
 
   /** As in exports(5), Kerberos excuses the port and TLS does not, since it proves no user. */
@@ -71,21 +71,21 @@ record Options(
   /** Tells whether an origin can do under these options all that another can under its own. */
   boolean covers(Origin origin, Options theirs, Origin other) {
     return theirs.flavors.entrySet().stream()
-        .filter(wanted -> theirs.lack(other, wanted.getKey()) == null)
+        .filter(wanted -> theirs.denial(other, wanted.getKey()) == null)
         .allMatch(
             wanted ->
-                lack(origin, wanted.getKey()) == null
+                denial(origin, wanted.getKey()) == null
                     && requireNonNull(flavors.get(wanted.getKey())).covers(wanted.getValue())
                     && anonymous.equals(theirs.anonymous));
   }
 
   Verdict judge(Origin origin, Credential credential) {
-    Lack lack = lack(origin, credential.flavor());
+    DenialReason denial = denial(origin, credential.flavor());
     Grant grant =
-        lack == null
+        denial == null
             ? grant(credential, requireNonNull(flavors.get(credential.flavor())))
             : new Grant(anonymous, true);
-    return new Verdict(lack, grant, flavors.keySet().asList());
+    return new Verdict(denial, grant, flavors.keySet().asList());
   }
 
   /**

@@ -72,7 +72,7 @@ final class OptionsParser {
     named = list;
     for (Flavor flavor : list) {
       if (flavors.put(flavor, common) != null) {
-        throw new Mistake("the flavor " + flavor + " is named twice");
+        throw new RuleSyntaxException("the flavor " + flavor + " is named twice");
       }
     }
   }
@@ -126,7 +126,7 @@ final class OptionsParser {
     return id.intValue();
   }
 
-  private static Mistake wrong(String option, String clause) {
-    return new Mistake("the option \"" + option + "\" " + clause);
+  private static RuleSyntaxException wrong(String option, String clause) {
+    return new RuleSyntaxException("the option \"" + option + "\" " + clause);
   }
 }

@@ -24,14 +24,14 @@ public final class RefusalLog {
   }
 
   /** The volume is null if the client has named none, as an NFSv4 one has not at first. */
-  public void refused(InetAddress client, @Nullable VolumeName volume, Lack lack) {
+  public void refused(InetAddress client, @Nullable VolumeName volume, DenialReason denial) {
     String path = volume == null ? "/" : "/" + volume;
     throttle.warn(
-        List.of(client, path, lack),
+        List.of(client, path, denial),
         () -> {
           // A rule has no scope, which a link-local address comes with.
           String address = Splitter.on('%').splitToList(InetAddresses.toAddrString(client)).get(0);
-          return switch (lack) {
+          return switch (denial) {
             case RULE -> noRule(address, path);
             case PORT -> unmet(address, path, RESERVED_PORT);
             case CHANNEL -> unmet(address, path, "another kind of connection, by 'xprtsec='");

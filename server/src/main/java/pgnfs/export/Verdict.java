@@ -7,8 +7,8 @@ import pgnfs.access.identity.Flavor;
 /**
  * What the rule for a client makes of one call, for a protocol that negotiates.
  *
- * @param lack null if the call is admitted
+ * @param denial null if the call is admitted
  * @param grant if it is not, that of the anonymous user, to read
  * @param flavors those that the rule accepts, the preferred one first
  */
-public record Verdict(@Nullable Lack lack, Grant grant, List<Flavor> flavors) {}
+public record Verdict(@Nullable DenialReason denial, Grant grant, List<Flavor> flavors) {}

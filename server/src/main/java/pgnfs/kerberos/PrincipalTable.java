@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
-import pgnfs.watch.OddCharacters;
+import pgnfs.watch.ConfusableCharacters;
 
 /** The users of principals, from lines such as {@code alice@EXAMPLE.COM 1000 100,27}. */
 record PrincipalTable(Map<String, Caller> users) {
@@ -51,7 +51,7 @@ record PrincipalTable(Map<String, Caller> users) {
   }
 
   private static void add(String line, Map<String, Caller> users) {
-    Optional<String> oddity = OddCharacters.describe(line);
+    Optional<String> oddity = ConfusableCharacters.describe(line);
     if (oddity.isPresent()) {
       throw new IllegalArgumentException(oddity.get());
     }

@@ -9,7 +9,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.access.ExportDenied;
 import pgnfs.access.Resolver;
-import pgnfs.export.Lack;
+import pgnfs.export.DenialReason;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Removal;
@@ -142,7 +142,7 @@ public final class Nfs3Program implements RpcProgram {
     } catch (BadHandle e) {
       return Status.BADHANDLE;
     } catch (ExportDenied e) {
-      if (e.lack() == Lack.CHANNEL || e.lack() == Lack.FLAVOR) {
+      if (e.denial() == DenialReason.CHANNEL || e.denial() == DenialReason.FLAVOR) {
         throw RpcError.tooWeak();
       }
       return Status.ACCES;

@@ -1,7 +1,7 @@
 package pgnfs.nfs4;
 
 import pgnfs.access.Target;
-import pgnfs.export.Lack;
+import pgnfs.export.DenialReason;
 import pgnfs.export.Verdict;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
@@ -90,11 +90,11 @@ final class Listing {
             .gatekeeper()
             .judge(call.origin(), call.credential(), volume.name())
             .orElse(null);
-    Lack lack = verdict == null ? Lack.RULE : verdict.lack();
-    if (lack == null) {
+    DenialReason denial = verdict == null ? DenialReason.RULE : verdict.denial();
+    if (denial == null) {
       return Status.OK;
     }
-    return lack == Lack.FLAVOR ? Status.WRONGSEC : Status.ACCESS;
+    return denial == DenialReason.FLAVOR ? Status.WRONGSEC : Status.ACCESS;
   }
 
   private boolean addFiles(Target directory, long afterCookie) {

@@ -68,7 +68,7 @@ final class LockOperations {
             context.returnStateId(
                 context.state().locks().unlock(context.ref(id, context.current()), lock.range()),
                 out);
-    return (context, out) -> Sequenced.byStateId(context, id, seqid, out, action);
+    return (context, out) -> SeqidRunner.byStateId(context, id, seqid, out, action);
   }
 
   static Action releaseOwner(XdrReader in) {
@@ -100,14 +100,14 @@ final class LockOperations {
                           .locks()
                           .lockFirst(open, owner, lock.request(), context.mayBlock()),
                       results);
-          Sequenced.byOwner(
+          SeqidRunner.byOwner(
               context, owner, lockSeqid, () -> owners.isNewTo(owner, open.file()), out, grant);
         };
     return (context, out) -> {
       if (context.minorVersion() == 0) {
         context.state().owners().requireOpen(openId, context.requester());
       }
-      Sequenced.byStateId(context, openId, openSeqid, out, action);
+      SeqidRunner.byStateId(context, openId, openSeqid, out, action);
     };
   }
 
@@ -120,7 +120,7 @@ final class LockOperations {
           context.returnStateId(
               context.state().locks().lockAgain(ref, lock.request(), context.mayBlock()), out);
         };
-    return (context, out) -> Sequenced.byStateId(context, id, seqid, out, action);
+    return (context, out) -> SeqidRunner.byStateId(context, id, seqid, out, action);
   }
 
   private static StateRef refForLock(Context context, StateId id, SentLock lock) {

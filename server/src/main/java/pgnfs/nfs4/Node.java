@@ -34,7 +34,7 @@ record Node(@Nullable FileHandle file, FileType type, Verdict verdict) {
   }
 
   boolean hasRightFlavor() {
-    return verdict.lack() == null;
+    return verdict.denial() == null;
   }
 
   Node requireRightFlavor() {

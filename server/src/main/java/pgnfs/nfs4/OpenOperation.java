@@ -80,7 +80,7 @@ final class OpenOperation {
               arguments.owner(),
               context.requester(),
               context.mayBlock());
-      Sequenced.byOwner(
+      SeqidRunner.byOwner(
           context,
           owner,
           arguments.seqid(),

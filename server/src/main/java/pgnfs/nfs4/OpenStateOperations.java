@@ -74,6 +74,6 @@ final class OpenStateOperations {
         (context, out) ->
             context.returnStateId(
                 change.apply(context.state().opens(), context.ref(id, context.current())), out);
-    return (context, out) -> Sequenced.byStateId(context, id, seqid, out, action);
+    return (context, out) -> SeqidRunner.byStateId(context, id, seqid, out, action);
   }
 }

@@ -10,9 +10,9 @@ import java.util.stream.Stream;
 import pgnfs.access.ExportDenied;
 import pgnfs.access.Resolver.Purpose;
 import pgnfs.access.identity.Flavor;
+import pgnfs.export.DenialReason;
 import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
-import pgnfs.export.Lack;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileSystem;
@@ -70,7 +70,7 @@ final class PseudoRoot {
     try {
       return Node.of(context.resolver().root(context.call(), name.toString(), Purpose.NEGOTIATE));
     } catch (ExportDenied e) {
-      throw e.lack() == Lack.RULE ? new Refusal(Status.NOENT) : e;
+      throw e.denial() == DenialReason.RULE ? new Refusal(Status.NOENT) : e;
     }
   }
 

@@ -28,7 +28,7 @@ public final class LockManager implements AutoCloseable {
 
   private final Callbacks callbacks;
   private final RestartNotices notices;
-  private final Locks locks;
+  private final LockRules locks;
   private final RpcProgram nlm;
   private final RpcProgram nsm;
 
@@ -38,15 +38,16 @@ public final class LockManager implements AutoCloseable {
     int state = 2 * settings.incarnation() + 1; // An odd state says that a host is up.
     List<HostRecord> earlier =
         grace.earlier(ClientRecord.Kind.NLM).stream().map(HostRecord::of).toList();
-    var admission = new Admission(resolver);
+    var authorizer = new LockAuthorizer(resolver);
     var hosts = new Hosts(earlier, grace, settings.lease(), settings.ticker(), limits.hosts());
     callbacks = new Callbacks(settings.portmapper(), limits.waiters());
     notices = new RestartNotices(earlier, state, settings.portmapper(), grace, settings.ticker());
     var shares = new Shares(states.shares(), grace, hosts, limits.shares());
     locks =
-        new Locks(states, hosts, new Holdings(states.locks(), hosts, shares, callbacks, limits));
-    nlm = new NlmProgram(admission, locks, shares, callbacks);
-    nsm = new NsmProgram(state, admission, locks.holdings());
+        new LockRules(
+            states, hosts, new HostLocks(states.locks(), hosts, shares, callbacks, limits));
+    nlm = new NlmProgram(authorizer, locks, shares, callbacks);
+    nsm = new NsmProgram(state, authorizer, locks.hostLocks());
   }
 
   public RpcProgram nlm() {

@@ -21,7 +21,7 @@ import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
 /** NLM version 4 on the wire (RFC 1813 appendix II). */
-record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks callbacks)
+record NlmProgram(LockAuthorizer authorizer, LockRules locks, Shares shares, Callbacks callbacks)
     implements RpcProgram {
   private static final Logger LOG = LoggerFactory.getLogger(NlmProgram.class);
 
@@ -99,7 +99,7 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
     return results(
         cookie,
         out -> {
-          FileHandle file = admission.toLock(call, lock.handle(), false).handle();
+          FileHandle file = authorizer.toLock(call, lock.handle(), false).handle();
           RangeLock conflict =
               locks.test(file, new RangeLock(lock.owner(), lock.range(), exclusive));
           if (conflict == null) {
@@ -120,7 +120,7 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
         cookie,
         out ->
             locks.lock(
-                admission.toLock(call, request.lock().handle(), request.exclusive()), request));
+                authorizer.toLock(call, request.lock().handle(), request.exclusive()), request));
   }
 
   private Action cancel(RpcCall call, XdrReader in) {
@@ -132,9 +132,9 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
         cookie,
         out ->
             locks
-                .holdings()
+                .hostLocks()
                 .cancel(
-                    admission.toRelease(call, lock.handle()),
+                    authorizer.toRelease(call, lock.handle()),
                     lock.owner(),
                     lock.range(),
                     exclusive));
@@ -147,8 +147,8 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
         cookie,
         out -> {
           locks
-              .holdings()
-              .unlock(admission.toRelease(call, lock.handle()), lock.owner(), lock.range());
+              .hostLocks()
+              .unlock(authorizer.toRelease(call, lock.handle()), lock.owner(), lock.range());
           return Status.GRANTED;
         });
   }
@@ -156,7 +156,7 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
   private Action grantAnswered(RpcCall call, XdrReader in) {
     Bytes cookie = SentLock.readObject(in);
     boolean accepted = in.readInt() == Status.GRANTED.code();
-    return ifKnown(call, () -> locks.holdings().answerOffer(call.client(), cookie, accepted));
+    return ifKnown(call, () -> locks.hostLocks().answerOffer(call.client(), cookie, accepted));
   }
 
   private Action share(RpcCall call, XdrReader in) {
@@ -167,12 +167,12 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
             cookie,
             out -> {
               if (call.procedure() == UNSHARE) {
-                shares.unshare(admission.toRelease(call, sent.handle()), sent);
+                shares.unshare(authorizer.toRelease(call, sent.handle()), sent);
                 return Status.GRANTED;
               }
               boolean writes = sent.share().allows(Share.WRITE);
               return shares.share(
-                  admission.toLock(call, sent.handle(), writes).handle(),
+                  authorizer.toLock(call, sent.handle(), writes).handle(),
                   sent,
                   call.connection().local());
             });
@@ -184,7 +184,7 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
 
   private Action freeAll(RpcCall call, XdrReader in) {
     HostId host = HostId.read(call, in);
-    return ifKnown(call, () -> locks.holdings().freeAll(host));
+    return ifKnown(call, () -> locks.hostLocks().freeAll(host));
   }
 
   /** Sends a procedure's results as a call, and leaves the reply empty. */
@@ -201,7 +201,7 @@ record NlmProgram(Admission admission, Locks locks, Shares shares, Callbacks cal
   /** A procedure with no results has no way to refuse, so a stranger's call is ignored. */
   private Action ifKnown(RpcCall call, Runnable procedure) {
     return out -> {
-      if (admission.knows(call)) {
+      if (authorizer.knows(call)) {
         procedure.run();
       }
     };

@@ -7,7 +7,7 @@ import pgnfs.rpc.Task;
 import pgnfs.xdr.XdrReader;
 
 /** The status monitor, as far as other machines use it. It monitors for this server only. */
-record NsmProgram(int state, Admission admission, Holdings holdings) implements RpcProgram {
+record NsmProgram(int state, LockAuthorizer authorizer, HostLocks hostLocks) implements RpcProgram {
   static final int NUMBER = 100_024;
   static final int VERSION = 1;
   static final int NOTIFY = 6;
@@ -43,8 +43,8 @@ record NsmProgram(int state, Admission admission, Holdings holdings) implements 
         Task.Mode.QUICK,
         0,
         (out, mayBlock) -> {
-          if (admission.knows(call)) {
-            holdings.noteRestart(host, newState);
+          if (authorizer.knows(call)) {
+            hostLocks.noteRestart(host, newState);
           }
         });
   }

@@ -38,7 +38,7 @@ public final class Monitor implements AutoCloseable {
   private final Identity identity;
   private final Ticker ticker = Ticker.systemTicker();
   private final InstantSource clock = InstantSource.system();
-  private final Activity activity = new Activity();
+  private final Lifecycle lifecycle = new Lifecycle();
   private final Sampler sampler = new Sampler(ticker, clock);
   private final Metrics metrics;
   private final CallMeters calls;
@@ -53,11 +53,11 @@ public final class Monitor implements AutoCloseable {
     MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
     metrics = new Metrics(beans);
     calls = new CallMeters(metrics.registry(), slowOperation, ticker);
-    new ServerGauges(identity, activity, exports).bindTo(metrics.registry());
-    new ServerBean(identity, activity, exports).register(beans);
+    new ServerGauges(identity, lifecycle, exports).bindTo(metrics.registry());
+    new ServerBean(identity, lifecycle, exports).register(beans);
     long interval = Sampler.INTERVAL.toMillis();
     sampling.scheduleWithFixedDelay(
-        () -> sampler.sample(calls.totals(), activity.peers()),
+        () -> sampler.sample(calls.totals(), lifecycle.peers()),
         interval,
         interval,
         TimeUnit.MILLISECONDS);
@@ -72,7 +72,7 @@ public final class Monitor implements AutoCloseable {
   }
 
   public Map<String, Supplier<Response>> routes() {
-    return Routes.of(activity::state, metrics::scrape, () -> Json.write(overview()));
+    return Routes.of(lifecycle::state, metrics::scrape, () -> Json.write(overview()));
   }
 
   /** Reports to the database until the result is closed. */
@@ -84,14 +84,14 @@ public final class Monitor implements AutoCloseable {
 
   /** Notes a state in which the process does not serve. */
   public void enter(State state) {
-    if (activity.state() != state || activity.serving().isPresent()) {
-      activity.enter(state);
+    if (lifecycle.state() != state || lifecycle.serving().isPresent()) {
+      lifecycle.enter(state);
       reportSoon();
     }
   }
 
   public void serve(ActiveStorage storage, ObservedService service) {
-    activity.serve(new Serving(storage, service, storage.clients().incarnation()));
+    lifecycle.serve(new Serving(storage, service, storage.clients().incarnation()));
     reportSoon();
   }
 
@@ -111,16 +111,16 @@ public final class Monitor implements AutoCloseable {
   }
 
   private Report report() {
-    Optional<Serving> serving = activity.serving();
+    Optional<Serving> serving = lifecycle.serving();
     Sampler.Latest latest = sampler.latest();
-    StateCounts counts = activity.counts();
+    StateCounts counts = lifecycle.counts();
     return new Report(
         identity,
-        activity.state(),
+        lifecycle.state(),
         serving.map(Serving::incarnation).orElse(null),
         serving.map(now -> Addresses.format(now.service().address())).orElse(null),
         latest.load(),
-        activity.isInGrace(),
+        lifecycle.isInGrace(),
         counts.opens(),
         counts.locks(),
         latest.clientCount(),

@@ -8,7 +8,7 @@ import pgnfs.export.ExportsInForce;
 import pgnfs.volume.ActiveStorage;
 
 /** The operations of the server's MBean. */
-record ServerBean(Identity identity, Activity activity, ExportsInForce exports)
+record ServerBean(Identity identity, Lifecycle lifecycle, ExportsInForce exports)
     implements ServerMXBean {
   private static final String NAME = "pgnfs:type=Server";
 
@@ -32,7 +32,7 @@ record ServerBean(Identity identity, Activity activity, ExportsInForce exports)
 
   @Override
   public String getState() {
-    return activity.state().label();
+    return lifecycle.state().label();
   }
 
   @Override
@@ -60,8 +60,8 @@ record ServerBean(Identity identity, Activity activity, ExportsInForce exports)
   }
 
   private ActiveStorage storage() {
-    State state = activity.state();
-    return activity
+    State state = lifecycle.state();
+    return lifecycle
         .serving()
         .filter(serving -> state == State.SERVING)
         .orElseThrow(() -> new IllegalStateException("This process is " + state.words() + "."))

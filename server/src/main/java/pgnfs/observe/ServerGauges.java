@@ -12,7 +12,7 @@ import pgnfs.export.ExportsInForce;
 /**
  * The gauges of a process's state and clients. Those of clients are zero while it does not serve.
  */
-record ServerGauges(Identity identity, Activity activity, ExportsInForce exports)
+record ServerGauges(Identity identity, Lifecycle lifecycle, ExportsInForce exports)
     implements MeterBinder {
   @Override
   public void bindTo(MeterRegistry registry) {
@@ -28,7 +28,7 @@ record ServerGauges(Identity identity, Activity activity, ExportsInForce exports
                     flag(
                             "state",
                             "1 for the state that the process is in",
-                            () -> activity.state() == state)
+                            () -> lifecycle.state() == state)
                         .tags(server.and("state", state.label()))),
         Stream.of(
             gauge("build.info", "Always 1; its labels say what runs", () -> 1)
@@ -44,27 +44,29 @@ record ServerGauges(Identity identity, Activity activity, ExportsInForce exports
         gauge(
             "connections",
             "Open connections that have carried a call",
-            () -> activity.peers().size()),
+            () -> lifecycle.peers().size()),
         gauge(
             "clients",
             "Addresses that those connections come from",
             () ->
-                activity.peers().stream()
+                lifecycle.peers().stream()
                     .map(peer -> peer.address().getAddress())
                     .distinct()
                     .count()),
         gauge(
             "nfs4.clients",
             "NFSv4 clients that have a client id",
-            () -> activity.counts().clients()),
-        gauge("opens", "Opens of NFSv4 clients", () -> activity.counts().opens()),
-        gauge("locks", "Locked byte ranges", () -> activity.counts().locks()),
+            () -> lifecycle.counts().clients()),
+        gauge("opens", "Opens of NFSv4 clients", () -> lifecycle.counts().opens()),
+        gauge("locks", "Locked byte ranges", () -> lifecycle.counts().locks()),
         gauge(
-            "lock.waiters", "Requests that wait for a lock", () -> activity.counts().lockWaiters()),
+            "lock.waiters",
+            "Requests that wait for a lock",
+            () -> lifecycle.counts().lockWaiters()),
         flag(
             "grace.active",
             "1 while clients may reclaim their state after a restart",
-            activity::isInGrace));
+            lifecycle::isInGrace));
   }
 
   private static Gauge.Builder<Supplier<Number>> flag(

@@ -46,7 +46,7 @@ public final class Grace {
   /** A client that was recorded when this process started. */
   private static final class RecordedClient {
     final ClientRecord record;
-    final @Nullable Claims allowed;
+    final @Nullable ReclaimSet allowed;
 
     /** Its record as it is now. Changed under {@code storing}. */
     volatile @Nullable ClientRecord stored;
@@ -54,12 +54,12 @@ public final class Grace {
     // Guarded by the monitor of Grace.
     @Nullable Long backSince;
     boolean hasState;
-    @Nullable Claims reclaimed = new Claims();
+    @Nullable ReclaimSet reclaimed = new ReclaimSet();
 
     RecordedClient(ClientRecord record) {
       this.record = record;
       stored = record;
-      allowed = record.reclaimable() == null ? null : Claims.decode(record.reclaimable());
+      allowed = record.reclaimable() == null ? null : ReclaimSet.decode(record.reclaimable());
     }
 
     boolean saysWhenFinished() {

@@ -21,7 +21,7 @@ import org.dcache.nfs.v4.xdr.utf8str_cs;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.XattrName;
-import pgnfs.nfs4.Outline;
+import pgnfs.nfs4.ValidatedCompound;
 import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcLimits;
@@ -54,14 +54,14 @@ final class Version4 implements Adapter.Planner {
     if (procedure != nfs4_prot.NFSPROC4_COMPOUND_4) {
       throw RpcError.procedureUnavailable();
     }
-    Outline outline = Outline.decode(in);
+    ValidatedCompound validated = ValidatedCompound.decode(in);
     List<nfs_argop4> operations = new ArrayList<>();
     int resultBytes = SMALL_RESULT;
-    for (Outline.Part part : outline.parts()) {
-      nfs_argop4 operation = decode(outline, part);
+    for (ValidatedCompound.Part part : validated.parts()) {
+      nfs_argop4 operation = decode(validated, part);
       int bytes = SMALL_RESULT + limit(operation);
       if (resultBytes + bytes > RpcLimits.MAX_RECORD_BYTES) {
-        Status status = outline.minorVersion() == 0 ? Status.RESOURCE : Status.REP_TOO_BIG;
+        Status status = validated.minorVersion() == 0 ? Status.RESOURCE : Status.REP_TOO_BIG;
         operations.add(new Operations.Refused(part.code(), status));
         break;
       }
@@ -70,19 +70,19 @@ final class Version4 implements Adapter.Planner {
     }
     var compound = new COMPOUND4args();
     compound.tag = new utf8str_cs();
-    compound.tag.value = outline.tag().toArray();
+    compound.tag.value = validated.tag().toArray();
     // nfs4j reads the number as signed, and would serve a negative one.
     compound.minorversion =
-        new uint32_t(UnsignedInts.min(outline.minorVersion(), Integer.MAX_VALUE));
+        new uint32_t(UnsignedInts.min(validated.minorVersion(), Integer.MAX_VALUE));
     compound.argarray = operations.toArray(nfs_argop4[]::new);
-    boolean once = outline.needsDuplicateCache() && resultBytes <= MAX_CACHED_RESULT;
+    boolean once = validated.needsDuplicateCache() && resultBytes <= MAX_CACHED_RESULT;
     return new Adapter.Plan(
         once ? Task.Mode.ONCE : Task.Mode.BLOCKING,
         resultBytes,
         call -> call.reply(server.NFSPROC4_COMPOUND_4(call, compound)));
   }
 
-  private static nfs_argop4 decode(Outline outline, Outline.Part part) {
+  private static nfs_argop4 decode(ValidatedCompound validated, ValidatedCompound.Part part) {
     if (part.status() != Status.OK) {
       return new Operations.Refused(part.code(), part.status());
     }
@@ -95,7 +95,7 @@ final class Version4 implements Adapter.Planner {
         return operation;
       }
       toSet.xdrEncode(wire);
-      Status status = outline.checkSettable(attributes.toBytes());
+      Status status = validated.checkSettable(attributes.toBytes());
       return status == Status.OK ? operation : new Operations.Refused(part.code(), status);
     } catch (IOException | XdrException e) {
       return new Operations.Refused(part.code(), Status.BADXDR);

@@ -132,11 +132,11 @@ class SecurityOptionsTest {
 
   @ParameterizedTest
   @CsvSource({"sec=krb5p, FLAVOR", "sec=none, PORT"})
-  void clientBehindNatIsSentToKerberosButGetsNoLocks(String option, Lack expected) {
+  void clientBehindNatIsSentToKerberosButGetsNoLocks(String option, DenialReason expected) {
     Exports exports = parse("/data *(insecure_locks," + option + ")");
     var gatekeeper = new Gatekeeper(() -> exports);
     Origin origin = origin("10.0.0.1", 2000, Channel.NONE);
-    assertThat(gatekeeper.judge(origin, root(Flavor.SYS), DATA).orElseThrow().lack())
+    assertThat(gatekeeper.judge(origin, root(Flavor.SYS), DATA).orElseThrow().denial())
         .isEqualTo(expected);
     assertThat(admitLock(gatekeeper, origin, root(Flavor.SYS), DATA)).isEmpty();
   }
@@ -165,7 +165,7 @@ class SecurityOptionsTest {
       Gatekeeper gatekeeper, Origin origin, Credential credential, VolumeName volume) {
     return gatekeeper
         .judgeLock(origin, credential, volume)
-        .filter(verdict -> verdict.lack() == null)
+        .filter(verdict -> verdict.denial() == null)
         .map(Verdict::grant);
   }
 }

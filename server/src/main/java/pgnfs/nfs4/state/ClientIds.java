@@ -25,7 +25,7 @@ public final class ClientIds {
 
   /** SETCLIENTID (RFC 7530 16.33.5). Waits. */
   public Offer offer(Identity identity, Requester requester) {
-    return clients.persistently(
+    return clients.runExpiringObstacles(
         true,
         () -> {
           var key = new ClientKey(KIND, identity.name());
@@ -57,7 +57,7 @@ public final class ClientIds {
 
   /** SETCLIENTID_CONFIRM (RFC 7530 16.34.5). Waits. */
   public void confirm(Offer offer, Requester requester) {
-    clients.persistently(
+    clients.runExpiringObstacles(
         true,
         () -> {
           Client client =

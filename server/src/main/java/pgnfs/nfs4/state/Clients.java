@@ -107,7 +107,7 @@ final class Clients {
   }
 
   /** Runs an attempt under the monitor, again after retiring each client that was in its way. */
-  <T> T persistently(boolean mayBlock, Supplier<T> attempt) {
+  <T> T runExpiringObstacles(boolean mayBlock, Supplier<T> attempt) {
     while (true) {
       try {
         synchronized (this) {
@@ -122,14 +122,16 @@ final class Clients {
     }
   }
 
-  /** Within {@link #persistently}, has the client retired if its lease has lapsed. */
+  /** Within {@link #runExpiringObstacles}, has the client retired if its lease has lapsed. */
   void displaceIfLapsed(Client client) {
     if (isLapsed(client)) {
       throw new Obstacle(client);
     }
   }
 
-  /** Within {@link #persistently}, makes room at the cost of the longest lapsed, or refuses. */
+  /**
+   * Within {@link #runExpiringObstacles}, makes room at the cost of the longest lapsed, or refuses.
+   */
   void requireRoom(boolean hasRoom, Status otherwise) {
     if (!hasRoom) {
       byId.values().stream()
@@ -183,7 +185,10 @@ final class Clients {
     }
   }
 
-  /** Within {@link #persistently}, confirms a client once its earlier incarnation is retired. */
+  /**
+   * Within {@link #runExpiringObstacles}, confirms a client once its earlier incarnation is
+   * retired.
+   */
   void confirm(Client client, boolean mayBlock) {
     Client earlier = confirmed.get(client.key);
     if (earlier != null && !earlier.equals(client)) {

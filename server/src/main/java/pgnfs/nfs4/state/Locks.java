@@ -139,7 +139,7 @@ public final class Locks {
   private StateId lock(boolean mayBlock, Request request, Supplier<Wanted> finder) {
     while (true) {
       Outcome outcome =
-          clients.persistently(mayBlock, () -> attempt(finder.get(), request, mayBlock));
+          clients.runExpiringObstacles(mayBlock, () -> attempt(finder.get(), request, mayBlock));
       if (outcome.conflict() == null) {
         if (!request.reclaims()) {
           clients.liftRestriction(((Owner) outcome.wanted().owner()).client, mayBlock);

@@ -36,7 +36,7 @@ public final class Opens {
   public void admit(Owner owner, Share share, boolean reclaims, boolean mayBlock) {
     Client client = owner.client;
     Client.Recorded needed =
-        clients.persistently(
+        clients.runExpiringObstacles(
             mayBlock,
             () -> {
               checkGrace(client, share, reclaims, null);
@@ -68,7 +68,7 @@ public final class Opens {
       Hold hold,
       boolean mayBlock) {
     try {
-      return clients.persistently(
+      return clients.runExpiringObstacles(
           mayBlock,
           () -> {
             if (owner.states.isEmpty()) {
@@ -124,7 +124,7 @@ public final class Opens {
 
   /** Checks that a stateid allows reading or writing. An open for writing allows both. */
   public void checkAccess(StateRef ref, int access, boolean mayBlock) {
-    clients.persistently(
+    clients.runExpiringObstacles(
         mayBlock,
         () -> {
           if (ref.id().equals(StateId.ANONYMOUS) || ref.id().equals(StateId.BYPASS)) {

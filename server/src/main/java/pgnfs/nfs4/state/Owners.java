@@ -19,7 +19,7 @@ public final class Owners {
   }
 
   public Owner openOwner(Client client, Bytes name, Requester requester, boolean mayBlock) {
-    return clients.persistently(
+    return clients.runExpiringObstacles(
         mayBlock,
         () -> {
           Owner owner = obtain(client, client.openOwners, name);
@@ -32,7 +32,7 @@ public final class Owners {
 
   /** Linux gives a lock owner's name to another user once it holds no lock. */
   public Owner lockOwner(Client client, Bytes name, Requester requester, boolean mayBlock) {
-    return clients.persistently(
+    return clients.runExpiringObstacles(
         mayBlock,
         () -> {
           Owner owner = obtain(client, client.lockOwners, name);

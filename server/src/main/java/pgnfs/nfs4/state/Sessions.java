@@ -45,7 +45,7 @@ public final class Sessions {
    */
   public Exchanged exchange(
       Identity identity, Requester requester, boolean isUpdate, boolean protects) {
-    return clients.persistently(
+    return clients.runExpiringObstacles(
         true,
         () -> {
           Client client =
@@ -57,7 +57,7 @@ public final class Sessions {
 
   /** CREATE_SESSION (RFC 8881 18.36.4). Waits. */
   public Grant create(Request request, Requester requester, RpcConnection connection) {
-    return clients.persistently(
+    return clients.runExpiringObstacles(
         true,
         () -> {
           Client client = known(request.clientId());

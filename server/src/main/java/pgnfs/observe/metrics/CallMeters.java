@@ -16,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Throttle;
-import pgnfs.export.Lack;
+import pgnfs.export.DenialReason;
 import pgnfs.export.RefusalLog;
 import pgnfs.fs.VolumeName;
 import pgnfs.rpc.CallObserver;
@@ -101,9 +101,9 @@ public final class CallMeters implements CallObserver {
   }
 
   /** The export rules have refused a client a volume, or with null all of them. */
-  public void refused(InetAddress client, @Nullable VolumeName volume, Lack lack) {
+  public void refused(InetAddress client, @Nullable VolumeName volume, DenialReason denial) {
     refusals.increment();
-    refusalLog.refused(client, volume, lack);
+    refusalLog.refused(client, volume, denial);
   }
 
   public Totals totals() {

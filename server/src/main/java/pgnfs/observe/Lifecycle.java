@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.rpc.Peer;
 
 /** What a process is doing. It outlives each spell of serving. */
-final class Activity {
+final class Lifecycle {
   private record Phase(State state, @Nullable Serving serving) {}
 
   private volatile Phase phase = new Phase(State.STARTING, null);

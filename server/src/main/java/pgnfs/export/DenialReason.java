@@ -1,7 +1,7 @@
 package pgnfs.export;
 
 /** Why the rules refuse a call. The first that applies is given. */
-public enum Lack {
+public enum DenialReason {
   /** No rule is for its address and the volume. */
   RULE,
   /** The rule lacks {@code insecure}, and its origin is not privileged. */

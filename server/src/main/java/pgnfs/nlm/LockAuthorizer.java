@@ -10,7 +10,7 @@ import pgnfs.handle.FileHandle;
 import pgnfs.rpc.RpcCall;
 
 /** Decides who may take and release locks: the export rules, and then the file's permissions. */
-record Admission(Resolver resolver) {
+record LockAuthorizer(Resolver resolver) {
   /**
    * Admits whoever owns the file or may read or execute it, for either kind of lock, as Linux's
    * lockd does. The client has checked the mode of the open already.

@@ -30,7 +30,7 @@ import pgnfs.xdr.XdrWriter;
  * that was sent but not answered stands, because the host may be using the lock. If it is not, it
  * will ask again, cancel or restart, and each of those settles the offer.
  */
-final class Holdings {
+final class HostLocks {
   private record Key(FileHandle file, Owner owner) {}
 
   /** One process's business with one file. It lasts while there is a lock or a waiter. */
@@ -60,7 +60,7 @@ final class Holdings {
 
     @Override
     public boolean begin() {
-      synchronized (Holdings.this) {
+      synchronized (HostLocks.this) {
         isBeingTold = waiters.containsKey(cookie);
         return isBeingTold;
       }
@@ -68,9 +68,9 @@ final class Holdings {
 
     @Override
     public void end() {
-      synchronized (Holdings.this) {
+      synchronized (HostLocks.this) {
         isBeingTold = false;
-        Holdings.this.notifyAll();
+        HostLocks.this.notifyAll();
       }
     }
   }
@@ -86,7 +86,7 @@ final class Holdings {
   private final Map<Bytes, Waiter> waiters = new HashMap<>();
   private long nextCookie = ThreadLocalRandom.current().nextLong();
 
-  Holdings(LockTable table, Hosts hosts, Shares shares, Callbacks callbacks, NlmLimits limits) {
+  HostLocks(LockTable table, Hosts hosts, Shares shares, Callbacks callbacks, NlmLimits limits) {
     this.table = table;
     this.hosts = hosts;
     this.shares = shares;

@@ -6,11 +6,11 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /** Names the characters that editors and web pages put into settings, and that readers miss. */
-public final class OddCharacters {
+public final class ConfusableCharacters {
   private static final Pattern ODD =
       Pattern.compile("[\\p{Z}\\p{Cc}\\p{Cf}\\p{Pi}\\p{Pf}\\p{Pd}\\u201A\\u201E\\uFFFD&&[^\\s-]]");
 
-  private OddCharacters() {}
+  private ConfusableCharacters() {}
 
   /**
    * Returns a clause about the first such character. A comment may hold any, so leave it out.

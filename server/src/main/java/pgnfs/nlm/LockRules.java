@@ -10,7 +10,7 @@ import pgnfs.state.LockOwner;
 import pgnfs.state.RangeLock;
 
 /** The rules that come before the lock table: grace, records and lapsed leases. Calls may wait. */
-record Locks(FileStates states, Hosts hosts, Holdings holdings) {
+record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
   @Nullable RangeLock test(FileHandle file, RangeLock wanted) {
     Refusal.check(!states.grace().isActive(), Status.DENIED_GRACE_PERIOD);
     return states.liveConflict(file, wanted, /* mayBlock= */ true);
@@ -26,7 +26,7 @@ record Locks(FileStates states, Hosts hosts, Holdings holdings) {
     hosts.retain(host);
     try {
       if (monitored) {
-        holdings.noteState(host, request.state());
+        hostLocks.noteState(host, request.state());
       }
       if (request.reclaims()) {
         // A notice of our restart that came late makes a host reclaim what it has locked since.
@@ -43,7 +43,8 @@ record Locks(FileStates states, Hosts hosts, Holdings holdings) {
         }
         states.liveConflict(target.handle(), wanted, /* mayBlock= */ true);
       }
-      Status status = holdings.lock(target.handle(), target.volume().hold(target.inode()), request);
+      Status status =
+          hostLocks.lock(target.handle(), target.volume().hold(target.inode()), request);
       if (request.reclaims() && status == Status.GRANTED) {
         grace.noteReclaimed(host.key(), claim);
       }
@@ -55,7 +56,7 @@ record Locks(FileStates states, Hosts hosts, Holdings holdings) {
 
   /** Frees waiters from NFSv4 clients whose leases have run out since the wait began. */
   void sweep() {
-    holdings.obstacles().forEach(LockOwner::yieldIfLapsed);
+    hostLocks.obstacles().forEach(LockOwner::yieldIfLapsed);
     hosts.sweep();
   }
 }

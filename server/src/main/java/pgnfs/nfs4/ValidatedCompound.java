@@ -14,7 +14,8 @@ import pgnfs.xdr.XdrReader;
  *
  * @param parts ends with the first operation that is bound to fail, if there is one
  */
-public record Outline(Bytes tag, int minorVersion, List<Part> parts, boolean needsDuplicateCache) {
+public record ValidatedCompound(
+    Bytes tag, int minorVersion, List<Part> parts, boolean needsDuplicateCache) {
   /**
    * One operation.
    *
@@ -23,7 +24,7 @@ public record Outline(Bytes tag, int minorVersion, List<Part> parts, boolean nee
    */
   public record Part(int code, Status status, Bytes encoded) {}
 
-  public static Outline decode(XdrReader in) {
+  public static ValidatedCompound decode(XdrReader in) {
     var again = new XdrReader(in.rest());
     Request request = Request.decode(in);
     again.readOpaque(); // The tag.
@@ -33,7 +34,8 @@ public record Outline(Bytes tag, int minorVersion, List<Part> parts, boolean nee
       Bytes encoded = again.readFixed(Integer.BYTES + step.arguments().length());
       parts.add(new Part(step.operation().code(), step.status(), encoded));
     }
-    return new Outline(request.tag(), request.minorVersion(), parts, request.needsDuplicateCache());
+    return new ValidatedCompound(
+        request.tag(), request.minorVersion(), parts, request.needsDuplicateCache());
   }
 
   /**

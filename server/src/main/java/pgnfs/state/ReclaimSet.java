@@ -12,11 +12,11 @@ import java.util.Map;
 import pgnfs.base.Bytes;
 
 /** What one client has reclaimed. It is stored as the subject and the two ends of each range. */
-final class Claims {
+final class ReclaimSet {
   private final Map<Long, RangeSet<UnsignedLong>> ranges = new HashMap<>();
 
-  static Claims decode(Bytes stored) {
-    var claims = new Claims();
+  static ReclaimSet decode(Bytes stored) {
+    var claims = new ReclaimSet();
     ByteBuffer in = stored.asBuffer();
     while (in.hasRemaining()) {
       claims.add(new Claim(in.getLong(), new ByteRange(in.getLong(), in.getLong())));

@@ -1,8 +1,8 @@
 package pgnfs.export;
 
 /** What is wrong with a word of a rule, as a clause. The parser adds where the word is. */
-final class Mistake extends RuntimeException {
-  Mistake(String clause) {
+final class RuleSyntaxException extends RuntimeException {
+  RuleSyntaxException(String clause) {
     super(clause, null, false, false);
   }
 }

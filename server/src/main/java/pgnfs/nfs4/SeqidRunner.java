@@ -13,8 +13,8 @@ import pgnfs.xdr.XdrWriter;
  * Runs an operation in its owner's sequence, as version 4.0 requires. A session makes that
  * needless.
  */
-final class Sequenced {
-  private Sequenced() {}
+final class SeqidRunner {
+  private SeqidRunner() {}
 
   /** For an operation whose stateid tells the owner. */
   static void byStateId(Context context, StateId id, int seqid, XdrWriter out, Action action) {
