@@ -1,4 +1,4 @@
-/** Serves MOUNT version 3. Uses fs, xdr, rpc, export and handle. Knows nothing of nfs3. */
+/** Serves MOUNT version 3. Uses fs, xdr, rpc and access. Knows nothing of nfs3. */
 @NullMarked
 package pgnfs.mount;
 

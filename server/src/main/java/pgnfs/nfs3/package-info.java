@@ -1,6 +1,6 @@
 /**
- * Turns NFSv3 calls into FileSystem calls. Uses fs, xdr, rpc, export, handle and lock. Holds no
- * POSIX rule, and knows nothing of JDBC.
+ * Turns NFSv3 calls into FileSystem calls. Uses fs, xdr, rpc, access and state. Holds no POSIX
+ * rule, and knows nothing of JDBC.
  */
 @NullMarked
 package pgnfs.nfs3;

@@ -1,6 +1,6 @@
 /**
  * Turns NFSv4.0, 4.1 and 4.2 operations into calls on a FileSystem and on nfs4.state. Uses fs, rpc,
- * xdr, handle, export and lock. Knows nothing of SQL or nfs3.
+ * xdr, access and state. Knows nothing of SQL or nfs3.
  */
 @NullMarked
 package pgnfs.nfs4;

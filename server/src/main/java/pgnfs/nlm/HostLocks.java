@@ -33,7 +33,9 @@ import pgnfs.xdr.XdrWriter;
 final class HostLocks {
   private record Key(FileHandle file, Owner owner) {}
 
-  /** One process's business with one file. It lasts while there is a lock or a waiter. */
+  /**
+   * What one process holds and waits for on one file. It lasts while there is a lock or a waiter.
+   */
   private record Holding(Key key, Hold hold, Map<RangeLock, Waiter> waiters) {}
 
   private final class Waiter implements Callbacks.Delivery {
@@ -148,7 +150,10 @@ final class HostLocks {
     }
   }
 
-  /** Takes the state in a LOCK by a retained host. A new one means that the host has restarted. */
+  /**
+   * Notes the NSM state number in a LOCK. A new number means that the host has restarted, and so
+   * frees its locks. The caller has retained the host.
+   */
   synchronized void noteState(HostId host, int state) {
     boolean known = hosts.knowsState(host);
     if (state != 0 && hosts.changeState(host, state) && known) {
@@ -262,7 +267,10 @@ final class HostLocks {
     }
   }
 
-  /** The process has said what it wants of this range, so no refusal may undo that. */
+  /**
+   * Drops the offers in a range that the process has just locked or unlocked, so that a late
+   * refusal of one cannot undo that.
+   */
   private void settleOffers(Holding holding, ByteRange range) {
     for (Waiter waiter : List.copyOf(holding.waiters().values())) {
       if (waiter.before != null && waiter.wanted.range().overlaps(range)) {

@@ -43,7 +43,8 @@ final class Hosts {
     this.lease = lease;
     this.ticker = ticker;
     this.limit = limit;
-    // None counts as recorded, since the grace period removes those that do not come back.
+    // These hosts must be recorded again, as the grace period deletes the records of hosts that do
+    // not come back.
     for (HostRecord record : earlier) {
       var host = new Host();
       host.state = record.state();

@@ -29,7 +29,8 @@ record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
         hostLocks.noteState(host, request.state());
       }
       if (request.reclaims()) {
-        // A notice of our restart that came late makes a host reclaim what it has locked since.
+        // If our restart notice arrives late, the host reclaims locks that it took after the
+        // restart, and still has.
         if (states.locks().held(target.handle(), wanted.owner(), wanted.range()).contains(wanted)) {
           return Status.GRANTED;
         }

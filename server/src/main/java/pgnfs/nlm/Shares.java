@@ -47,7 +47,7 @@ final class Shares {
     HostId host = sent.owner().host();
     grace.noteReturn(host.key());
     if (has(key, sent.share())) {
-      return Status.GRANTED; // As after a notice of our restart that came late.
+      return Status.GRANTED; // A late restart notice causes such repeats.
     }
     hosts.retain(host);
     try {
@@ -65,7 +65,10 @@ final class Shares {
     }
   }
 
-  /** Modes that the owner never asked for end all of its shares, so that none stays for ever. */
+  /**
+   * Gives up one share. If the owner has none with those modes, all of its shares on the file end,
+   * so that none stays for ever.
+   */
   synchronized void unshare(FileHandle file, SentShare sent) {
     var key = new Key(file, sent.owner());
     Set<Share> shares = held.get(sent.owner().host(), key);

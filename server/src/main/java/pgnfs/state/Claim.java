@@ -4,7 +4,7 @@ import com.google.common.hash.Hashing;
 import pgnfs.handle.FileHandle;
 
 /**
- * Something that keeps others out, and that a client reclaims.
+ * A lock or a deny mode that a client reclaims.
  *
  * @param subject a fingerprint of the file, and of whether this is a lock or a deny mode. It is
  *     stored

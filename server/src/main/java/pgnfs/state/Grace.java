@@ -33,7 +33,8 @@ public final class Grace {
 
   /**
    * An idle Linux client renews after two thirds of a lease, and waits another lease for the answer
-   * before it gives up a connection that has died in silence. Then it has yet to reclaim.
+   * before it gives up a connection that has died in silence. Only then does it start to reclaim,
+   * so the period may last three leases.
    */
   private static final int MAX_LEASES = 3;
 
@@ -218,7 +219,7 @@ public final class Grace {
     }
   }
 
-  /** Tells whether {@link #lift} would wait. */
+  /** Tells whether the client may reclaim only some things, so that {@link #lift} would wait. */
   public boolean isRestricted(ClientKey key) {
     RecordedClient client = earlier.get(key);
     return client != null && client.restriction() != null;

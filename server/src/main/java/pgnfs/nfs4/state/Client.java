@@ -40,7 +40,10 @@ public final class Client {
   /** Whether it has been expired, replaced or destroyed. Needs no lock. */
   volatile boolean retired;
 
-  /** Saves a walk through all the rules on each call from another origin. Needs no lock. */
+  /**
+   * The last other origin that was found to be trusted, so that its calls need not search the
+   * rules. Needs no lock.
+   */
   volatile Requester.@Nullable Approval lastApproval;
 
   boolean confirmed;

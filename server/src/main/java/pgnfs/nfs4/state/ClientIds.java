@@ -9,8 +9,8 @@ public final class ClientIds {
   private static final ClientRecord.Kind KIND = ClientRecord.Kind.NFS40;
 
   /**
-   * The results of CLID_INUSE: an empty network id and address, as neither is a stranger's
-   * business.
+   * The results of CLID_INUSE: an empty network id and address, so that a caller cannot learn where
+   * another client is.
    */
   private static final Bytes NO_ADDRESS = Bytes.wrap(new byte[2 * Integer.BYTES]);
 

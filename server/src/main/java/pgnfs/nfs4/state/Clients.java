@@ -39,7 +39,9 @@ final class Clients {
   /** How long a silent client may keep a removed file. That outlasts most faults of a network. */
   private static final int LEASES_FOR_REMOVED_FILES = 10;
 
-  /** An attempt can succeed only once a client has been retired. */
+  /**
+   * Thrown under the monitor to have a client retired outside it, as that waits for the database.
+   */
   private static final class Obstacle extends RuntimeException {
     private final transient Client client;
 
@@ -58,7 +60,8 @@ final class Clients {
   private final SecureRandom random = new SecureRandom();
 
   /**
-   * The high half of each client id, by which one of an earlier process is known. Never 0 or -1.
+   * The high half of each client id. It tells ids of this process from those of an earlier one.
+   * Never 0 or -1.
    */
   private final int boot = 1 + random.nextInt(Integer.MAX_VALUE - 1);
 
@@ -130,7 +133,8 @@ final class Clients {
   }
 
   /**
-   * Within {@link #runExpiringObstacles}, makes room at the cost of the longest lapsed, or refuses.
+   * Within {@link #runExpiringObstacles}, retires the client whose lease lapsed first if there is
+   * no room. If no lease has lapsed, it refuses.
    */
   void requireRoom(boolean hasRoom, Status otherwise) {
     if (!hasRoom) {
@@ -260,7 +264,10 @@ final class Clients {
     }
   }
 
-  /** Precedes telling a client of a new lock or deny mode. Call it without the monitor. */
+  /**
+   * Lets a client reclaim anything after the next restart. Call it without the monitor, before the
+   * client is told of a new lock or deny mode.
+   */
   void liftRestriction(Client client, boolean mayBlock) {
     requireMayLift(client, mayBlock);
     grace.lift(client.key);
@@ -306,7 +313,8 @@ final class Clients {
             if (client.retired || (next == client.recorded && !force)) {
               return false;
             }
-            // While the record changes, it counts as the lesser of the two.
+            // Until the new record is stored, the client may rely only on what both records
+            // promise.
             client.recorded = Comparators.min(client.recorded, next);
           }
           store(client, next);
@@ -317,7 +325,10 @@ final class Clients {
         });
   }
 
-  /** Drops what has been idle for a lease and holds nothing, or only wastes space. Waits. */
+  /**
+   * Drops clients and owners that have been idle for a lease and hold nothing, and lapsed clients
+   * that have kept a removed file for too long. Waits for the database.
+   */
   void sweep() {
     List<Client> all;
     synchronized (this) {
@@ -347,7 +358,9 @@ final class Clients {
     return isOlderThanLease(owner.lastUsed) && (owner.states.isEmpty() || !owner.confirmed);
   }
 
-  /** A needless record would only prolong the next grace period. */
+  /**
+   * Returns the least record that the client needs, as more would prolong the next grace period.
+   */
   private Client.Recorded recordNeeded(Client client) {
     if (!client.holdsState() && isOlderThanLease(client.lastOpen)) {
       client.hasUsedDenyModes = false;

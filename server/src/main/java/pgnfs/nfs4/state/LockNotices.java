@@ -44,7 +44,7 @@ final class LockNotices {
         (wait, since) -> {
           if (clients.isOlderThanLease(since) && waits.remove(wait, since)) {
             table.stopWaiting(wait.file(), wait.lock());
-            // Should the client still be waiting, this makes it ask again.
+            // If the client is still waiting after all, the notice makes it ask again.
             send(wait, (Owner) wait.lock().owner());
           }
         });

@@ -63,7 +63,8 @@ public final class Locks {
               openRef.requester().checkUses(known.open().owner);
               return new Wanted((LockState) known, open);
             }
-            // It is left over from the last user of the owner's name, and the owner may go with it.
+            // This empty state is left from another user who had the owner's name. Removing it may
+            // remove the owner too, so the client must send the request again.
             clients.table.remove(known);
             throw new Refusal(Status.DELAY);
           }
@@ -171,7 +172,8 @@ public final class Locks {
     } else {
       Refusal.check(!clients.grace.isActive(), Status.GRACE);
       Refusal.check(client.reclaimComplete || !client.hasSessions(), Status.GRACE);
-      clients.requireMayLift(client, mayBlock); // Afterwards it would be too late to start again.
+      // Move to a worker now if need be, as the call cannot run again once it has the lock.
+      clients.requireMayLift(client, mayBlock);
     }
     int access = request.exclusive() ? Share.WRITE : Share.READ;
     Refusal.check(target.open().share().allows(access), Status.OPENMODE);

@@ -31,7 +31,8 @@ public final class Opens {
   }
 
   /**
-   * Checks that the owner's client may open a file now, and has it recorded. Precedes any effect.
+   * Checks that the owner's client may open a file now, and has it recorded. Call it before OPEN
+   * changes anything.
    */
   public void admit(Owner owner, Share share, boolean reclaims, boolean mayBlock) {
     Client client = owner.client;
@@ -192,7 +193,8 @@ public final class Opens {
   private Opened grant(Owner owner, FileHandle file, Share share, boolean reclaims, Hold hold) {
     Client client = owner.client;
     Refusal.check(!client.retired, Status.EXPIRED);
-    // If the operation took over a lease since it was admitted, the sweep may have been here.
+    // If this operation has run for longer than a lease, the sweep may have dropped the client's
+    // record or the owner meanwhile.
     Refusal.check(
         client.recorded != Client.Recorded.NO && owner.equals(client.openOwners.get(owner.name())),
         Status.DELAY);

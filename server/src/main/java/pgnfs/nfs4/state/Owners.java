@@ -45,7 +45,7 @@ public final class Owners {
         });
   }
 
-  /** Returns the lock owner of that name, or one that stands for it and takes no room. */
+  /** Returns the lock owner of that name, or else a temporary one that is not stored. */
   public Owner lockOwnerForTest(Client client, Bytes name) {
     synchronized (clients) {
       Owner known = client.lockOwners.get(name);
@@ -85,7 +85,9 @@ public final class Owners {
     }
   }
 
-  /** Tells whether a lock owner is a stranger to a file, as one that a LOCK calls new must be. */
+  /**
+   * Tells whether a lock owner has no state on a file, which must hold if a LOCK says it is new.
+   */
   public boolean isNewTo(Owner owner, FileHandle file) {
     synchronized (clients) {
       return owner.states.stream().noneMatch(state -> state.file.equals(file));

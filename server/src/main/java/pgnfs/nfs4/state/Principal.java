@@ -17,7 +17,7 @@ public record Principal(Bytes identity) {
     return new Principal(Bytes.utf8(text));
   }
 
-  /** Tells whether it is more than the client's word. */
+  /** Tells whether Kerberos has proved it. Under AUTH_SYS a client can claim any user. */
   boolean isProved() {
     return identity.toString().startsWith(KERBEROS);
   }

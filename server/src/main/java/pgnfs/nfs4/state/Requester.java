@@ -20,8 +20,9 @@ public record Requester(Origin origin, Credential credential, Exports rules) {
   record Approval(Origin origin, Exports rules) {}
 
   /**
-   * A client's address may change, as under NAT, but not to one that the rules trust less. To that,
-   * the client is unknown, so one that has really moved starts anew.
+   * A client's address may change, as under NAT, but not to one that the rules trust less. A call
+   * from such an address is told that the client is unknown, so a client that has really moved
+   * starts anew.
    */
   boolean mayActFor(Client client) {
     if (origin.equals(client.origin)) {
@@ -37,7 +38,7 @@ public record Requester(Origin origin, Credential credential, Exports rules) {
     return true;
   }
 
-  /** Returns the error for one that may not replace a client. Linux gives up at CLID_INUSE. */
+  /** Returns the error for a caller that may not replace a client. Linux gives up at CLID_INUSE. */
   Status inUse(Client client) {
     return client.isOf(principal()) && !mayActFor(client) ? Status.DELAY : Status.CLID_INUSE;
   }
