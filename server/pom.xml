@@ -38,10 +38,11 @@
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.18.0</version>
     </dependency>
+    <!-- TLS. It brings the transport, the buffers and the base of the codecs. -->
     <dependency>
-      <groupId>org.dcache</groupId>
-      <artifactId>oncrpc4j-core</artifactId>
-      <version>3.4.2</version>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler</artifactId>
+      <version>4.2.20.Final</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -145,6 +146,11 @@
         <nfs4j.version>0.28.4</nfs4j.version>
       </properties>
       <dependencies>
+        <dependency>
+          <groupId>org.dcache</groupId>
+          <artifactId>oncrpc4j-core</artifactId>
+          <version>3.4.2</version>
+        </dependency>
         <dependency>
           <groupId>org.dcache</groupId>
           <artifactId>nfs4j-core</artifactId>

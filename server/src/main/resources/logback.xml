@@ -28,6 +28,9 @@
   <logger name="com.zaxxer.hikari" level="error"/>
   <logger name="org.flywaydb" level="off"/>
 
+  <!-- Netty warns if no interface has a hardware address, which it wants only to name channels. -->
+  <logger name="io.netty.util.internal.MacAddressUtil" level="error"/>
+
   <!-- nfs4j logs a stack trace for everyday refusals, which any client can cause. -->
   <logger name="org.dcache.nfs" level="off"/>
 

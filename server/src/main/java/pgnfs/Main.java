@@ -8,7 +8,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
-    // Grizzly and the JDBC driver log through java.util.logging.
+    // The JDBC driver logs through java.util.logging.
     SLF4JBridgeHandler.removeHandlersForRootLogger();
     SLF4JBridgeHandler.install();
     System.exit(PgnfsCommand.run(arguments));

@@ -1,10 +1,12 @@
 package pgnfs.cli;
 
+import com.google.common.base.Ticker;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.rpc.RpcSecurity;
+import pgnfs.rpc.gss.GssAuthenticator;
 import pgnfs.tls.Certificates;
 import picocli.CommandLine.Option;
 
@@ -51,7 +53,9 @@ final class SecurityOptions {
       throw new UserError("The nfs4j engine has no Kerberos: leave out --engine or --keytab.");
     }
     return new RpcSecurity(
-        keytab == null ? null : new Kerberos(keytab, principals),
+        keytab == null
+            ? null
+            : new GssAuthenticator(new Kerberos(keytab, principals), Ticker.systemTicker()),
         certificate == null
             ? null
             : new Certificates(certificate, key == null ? certificate : key, authorities));

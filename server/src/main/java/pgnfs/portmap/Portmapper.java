@@ -29,7 +29,7 @@ public final class Portmapper implements AutoCloseable {
         IntStream.of(2, 3, 4)
             .<RpcProgram>mapToObj(version -> new PortmapProgram(version, () -> endpoints))
             .toList();
-    tcp = RpcServer.start(address, versions, LIMITS, Ticker.systemTicker());
+    tcp = new RpcServer(address, versions, LIMITS, Ticker.systemTicker());
     try {
       udp = DatagramServer.start(tcp.address(), versions);
     } catch (IOException e) {

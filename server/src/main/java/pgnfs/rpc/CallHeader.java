@@ -2,6 +2,7 @@ package pgnfs.rpc;
 
 import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
+import pgnfs.fs.Caller;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 
@@ -10,7 +11,7 @@ import pgnfs.xdr.XdrReader;
  *
  * @param signed the bytes from the xid to the end of the credential
  */
-record CallHeader(
+public record CallHeader(
     int xid,
     int program,
     int version,
@@ -21,11 +22,13 @@ record CallHeader(
     int verifierFlavor,
     Bytes verifier) {
   private static final int MAX_BODY_BYTES = 400; // RFC 5531 8.2
+  private static final int MAX_MACHINE_BYTES = 255; // RFC 5531 appendix A
+  private static final int MAX_GROUPS = 16; // RFC 5531 appendix A
 
   /** Reads on from just after the message's type. */
   static CallHeader read(Bytes message, int xid, XdrReader in) {
-    if (in.readInt() != Dispatcher.RPC_VERSION) {
-      throw RpcError.rpcMismatch(Dispatcher.RPC_VERSION);
+    if (in.readInt() != Messages.RPC_VERSION) {
+      throw RpcError.rpcMismatch(Messages.RPC_VERSION);
     }
     int program = in.readInt();
     int version = in.readInt();
@@ -50,7 +53,37 @@ record CallHeader(
     }
   }
 
+  /** Reads a credential of one of the flavors that prove nothing, and refuses any other. */
+  Credential unsignedCredential() {
+    Credential unsigned =
+        switch (flavor) {
+          case Credential.AUTH_NONE -> new Credential.None();
+          case Credential.AUTH_SYS -> readSys(new XdrReader(credential));
+          default -> throw RpcError.badCredential();
+        };
+    requireNoVerifier();
+    return unsigned;
+  }
+
+  void requireNoVerifier() {
+    if (verifierFlavor != Credential.AUTH_NONE || !verifier.isEmpty()) {
+      throw RpcError.badVerifier();
+    }
+  }
+
   RpcCall toCall(RpcConnection connection, Credential checked) {
     return new RpcCall(connection, xid, program, version, procedure, checked);
+  }
+
+  private static Credential readSys(XdrReader in) {
+    try {
+      in.readInt(); // The stamp means something only to the client.
+      Bytes machine = in.readOpaque(MAX_MACHINE_BYTES);
+      return new Credential.Sys(
+          machine,
+          new Caller(in.readInt(), in.readInt(), in.readList(MAX_GROUPS, XdrReader::readInt)));
+    } catch (XdrException e) {
+      throw RpcError.badCredential();
+    }
   }
 }

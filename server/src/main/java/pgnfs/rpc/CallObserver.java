@@ -2,13 +2,14 @@ package pgnfs.rpc;
 
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
+import pgnfs.net.Traffic;
 import pgnfs.xdr.XdrWriter;
 
 /**
  * Hears of every call. It runs on I/O threads and workers alike, so it must be quick and must not
  * wait. Each {@code start} is an earlier value of {@link #now}.
  */
-public interface CallObserver {
+public interface CallObserver extends Traffic.Observer {
   CallObserver NONE = new CallObserver() {};
 
   /** Reads a monotonic clock, in nanoseconds. */
@@ -26,8 +27,4 @@ public interface CallObserver {
   default long performed(InetAddress client, int operation, int status, long start) {
     return start;
   }
-
-  default void received(long bytes) {}
-
-  default void sent(long bytes) {}
 }

@@ -74,14 +74,14 @@ public final class DatagramServer implements AutoCloseable {
   private Bytes answer(Sender sender, Bytes message) {
     var in = new XdrReader(message);
     int xid = in.readInt();
-    in.readAtMost(Dispatcher.CALL); // To answer a reply could start an endless exchange.
-    XdrWriter out = new XdrWriter().writeInt(xid).writeInt(Exchange.REPLY);
+    in.readAtMost(Messages.CALL); // To answer a reply could start an endless exchange.
+    XdrWriter out = new XdrWriter().writeInt(xid).writeInt(Messages.REPLY);
     int status = out.position();
     try {
       CallHeader header = CallHeader.read(message, xid, in);
-      RpcCall call = header.toCall(sender, Authentication.unsigned(header));
-      Task task = Dispatcher.program(programs, call).decode(call, in);
-      task.body().run(RpcError.writeAccepted(out).writeInt(Exchange.SUCCESS), false);
+      RpcCall call = header.toCall(sender, header.unsignedCredential());
+      Task task = RpcProgram.find(programs, call).decode(call, in);
+      task.body().run(RpcError.writeAccepted(out).writeInt(Messages.SUCCESS), false);
     } catch (RuntimeException e) {
       out.rewind(status);
       RpcError.of(e).write(out);

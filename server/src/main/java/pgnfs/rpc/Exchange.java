@@ -7,54 +7,53 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.WouldBlock;
+import pgnfs.net.Connection;
+import pgnfs.net.Limits;
 import pgnfs.xdr.XdrWriter;
 
 /** One call on its way to a reply. It holds memory for both until it is sent or dropped. */
 final class Exchange {
-  static final int REPLY = 1;
-  static final int SUCCESS = 0;
-
   /** Where a reply's status starts: after the record mark, the xid and the message type. */
   private static final int STATUS_POSITION = 3 * Integer.BYTES;
 
-  private final ClientConnection connection;
+  private final Connection connection;
   private final int callClaim;
   private final @Nullable RpcCall call;
   private final Task task;
-  private final ReplyProtection seal;
-  private final DuplicateRequestCache.@Nullable Key key;
+  private final ReplyProtection protection;
+  private final @Nullable RequestKey key;
   private final CallObserver observer;
   private final long arrival;
   private final int results;
-  private final XdrWriter out = ClientConnection.newRecord();
+  private final XdrWriter out = Messages.newRecord();
 
   /**
    * Takes over a claim on the connection's share for calls. Only a ONCE task has a key, and only a
    * call whose header is malformed is null.
    */
   Exchange(
-      ClientConnection connection,
+      Connection connection,
       int callClaim,
       int xid,
       @Nullable RpcCall call,
       Task task,
-      ReplyProtection seal,
-      DuplicateRequestCache.@Nullable Key key,
+      ReplyProtection protection,
+      @Nullable RequestKey key,
       CallObserver observer) {
     this.connection = connection;
     this.callClaim = callClaim;
     this.call = call;
     this.task = task;
-    this.seal = seal;
+    this.protection = protection;
     this.key = key;
-    RpcError.writeAccepted(out.writeInt(xid).writeInt(REPLY)).writeInt(SUCCESS);
+    RpcError.writeAccepted(out.writeInt(xid).writeInt(Messages.REPLY)).writeInt(Messages.SUCCESS);
     results = out.position();
     this.observer = observer;
     arrival = observer.now();
   }
 
   InetAddress client() {
-    return connection.client();
+    return connection.peer().getAddress();
   }
 
   boolean isQuick() {
@@ -62,10 +61,10 @@ final class Exchange {
   }
 
   boolean startsTls() {
-    return seal.equals(ReplyProtection.STARTTLS);
+    return protection.equals(ReplyProtection.STARTTLS);
   }
 
-  DuplicateRequestCache.@Nullable Key key() {
+  @Nullable RequestKey key() {
     return key;
   }
 
@@ -107,7 +106,7 @@ final class Exchange {
   }
 
   void send() {
-    connection.write(seal.apply(out), this::release);
+    connection.send(Messages.endRecord(protection.apply(out)).toBuffers(), this::release);
   }
 
   /** Ends a started call without a reply. A client sends it again only on a new connection. */
@@ -127,6 +126,6 @@ final class Exchange {
   }
 
   private int replyClaim() {
-    return task.maxResultBytes() + RpcLimits.OVERHEAD_BYTES;
+    return task.maxResultBytes() + Limits.OVERHEAD_BYTES;
   }
 }

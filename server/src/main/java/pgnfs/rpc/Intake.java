@@ -1,131 +1,131 @@
 package pgnfs.rpc;
 
-import java.io.IOException;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
-import org.glassfish.grizzly.IOEvent;
-import org.glassfish.grizzly.nio.NIOConnection;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import pgnfs.access.identity.Credential;
+import pgnfs.base.Bytes;
+import pgnfs.net.Connection;
+import pgnfs.net.Receiver;
+import pgnfs.rpc.Authenticator.Authenticated;
+import pgnfs.xdr.XdrReader;
 
 /**
- * The receiving side of a connection: assembles records, has them decoded, and starts each call
- * once there is memory for its reply. Without memory it stops reading the socket, and TCP then
- * stops the client. Only the connection's I/O thread uses it.
+ * Decodes the records of one connection, and starts each call once there is memory for its reply.
  *
  * <p>A call claims from the budget for calls first and from that for replies second, never the
  * other way round, so connections cannot deadlock over memory.
  */
-final class Intake {
-  private static final Logger LOG = LoggerFactory.getLogger(Intake.class);
+final class Intake implements Receiver {
+  private static final int AUTH_TLS = 7;
 
-  private final NIOConnection socket;
+  /** What the connections of one server share. */
+  record Shared(
+      List<RpcProgram> programs,
+      @Nullable Authenticator gss,
+      Dispatcher dispatcher,
+      CallObserver observer) {}
+
   private final ClientConnection connection;
-  private final Dispatcher dispatcher;
-  private final RecordAssembler records;
+  private final Connection transport;
+  private final Shared shared;
 
   /** A call that is decoded but has not started. */
   private @Nullable Exchange next;
 
-  /** What had been read when reading stopped, or null while reading goes on. */
-  private @Nullable ByteBuffer backlog;
+  /**
+   * A plain call keeps its connection plain. Anybody on the way could have made that call, so its
+   * reply must not reach the client under TLS.
+   */
+  private boolean isTlsRuledOut;
 
-  Intake(NIOConnection socket, ClientConnection connection, Dispatcher dispatcher) {
-    this.socket = socket;
+  Intake(ClientConnection connection, Connection transport, Shared shared) {
     this.connection = connection;
-    this.dispatcher = dispatcher;
-    this.records = new RecordAssembler(connection.calls());
+    this.transport = transport;
+    this.shared = shared;
   }
 
-  ClientConnection connection() {
-    return connection;
-  }
-
-  /** Returns how much may be read now. Beyond the record that has its memory, that is little. */
-  int window() {
-    return backlog != null ? 0 : records.expected() + RpcLimits.ALLOWANCE_BYTES;
-  }
-
-  /** Takes bytes from the socket, and keeps no reference to their buffer. */
-  void receive(ByteBuffer input) {
+  @Override
+  public void receive(Bytes record, int claim) throws ProtocolException {
+    var in = new XdrReader(record);
+    boolean hasHeader = in.remaining() >= 2 * Integer.BYTES;
+    int xid = hasHeader ? in.readInt() : 0;
+    int type = hasHeader ? in.readInt() : -1;
     try {
-      take(connection.decrypt(input));
-    } catch (IOException e) {
-      close(e);
-    }
-  }
-
-  void resume() {
-    try {
-      if (backlog != null) {
-        take(backlog);
+      switch (type) {
+        case Messages.CALL -> next = decodeCall(record, claim, xid, in);
+        case Messages.REPLY -> connection.receiveReply(record);
+        default -> throw new ProtocolException("a record is neither a call nor a reply");
       }
-    } catch (IOException e) {
-      close(e);
+    } finally {
+      if (next == null) {
+        transport.calls().release(claim);
+      }
     }
   }
 
-  /** Releases what has not become a running call. */
-  void discard() {
-    connection.calls().leaveLine();
-    connection.replies().leaveLine();
-    records.discard();
+  @Override
+  public boolean proceed() {
+    Exchange exchange = next;
+    if (exchange != null) {
+      if (!exchange.claimReply()) {
+        return false;
+      }
+      next = null;
+      shared.dispatcher().start(exchange);
+      if (exchange.startsTls()) {
+        transport.startTls();
+      }
+    }
+    return connection.establishOrigin();
+  }
+
+  @Override
+  public void discard() {
     if (next != null) {
       next.discard();
-    }
-    next = null;
-    backlog = null;
-  }
-
-  private void take(ByteBuffer input) throws IOException {
-    boolean wasStopped = backlog != null;
-    boolean stops = !drain(input);
-    backlog = stops ? ByteBuffer.allocate(input.remaining()).put(input).flip() : null;
-    connection.setAwaitsInput(records.isHalfway() || (!stops && connection.isHalfwayInTls()));
-    if (stops && !wasStopped) {
-      socket.disableIOEvent(IOEvent.READ);
-    } else if (wasStopped && !stops) {
-      socket.enableIOEvent(IOEvent.READ);
+      next = null;
     }
   }
 
-  private void close(IOException reason) {
-    LOG.debug("Closing the connection from {}: {}.", connection.peer(), reason.getMessage());
-    connection.close();
-  }
-
-  /**
-   * Starts the calls in the input, and returns false if some must wait: for memory, or to be told
-   * whose they are.
-   */
-  private boolean drain(ByteBuffer input) throws ProtocolException {
-    if (!connection.establishOrigin()) {
-      return false;
-    }
-    while (connection.isOpen()) {
-      Exchange exchange = next;
-      if (exchange != null) {
-        if (!exchange.claimReply()) {
-          return false;
-        }
-        next = null;
-        dispatcher.start(exchange);
-        if (exchange.startsTls()) {
-          // Whoever is on the way could have added these bytes, to pass as the client's under TLS.
-          if (input.hasRemaining()) {
-            throw new ProtocolException("bytes follow the request for TLS");
-          }
-          connection.startTls();
-        }
+  /** Returns null if the call must be dropped. One that is refused gets a task that says so. */
+  private @Nullable Exchange decodeCall(Bytes record, int claim, int xid, XdrReader in)
+      throws ProtocolException {
+    RpcCall call = null;
+    ReplyProtection protection = ReplyProtection.NONE;
+    Task task;
+    RequestKey key = null;
+    try {
+      CallHeader header = CallHeader.read(record, xid, in);
+      Authenticated checked = authenticate(header, in);
+      if (checked == null) {
+        return null;
       }
-      RecordAssembler.Received record = records.next(input);
-      if (record == null) {
-        return !records.lacksMemory();
-      }
-      connection.noteRecordReceived();
-      next = dispatcher.decode(connection, record);
+      call = header.toCall(connection, checked.credential());
+      protection = checked.protection();
+      Bytes arguments = checked.arguments().rest();
+      RpcProgram program = RpcProgram.find(shared.programs(), call);
+      connection.noteCall(call, program);
+      task = checked.task() != null ? checked.task() : program.decode(call, checked.arguments());
+      key = task.mode() == Task.Mode.ONCE ? RequestKey.of(call, arguments) : null;
+    } catch (RuntimeException e) {
+      task = Task.failing(e);
+      protection = protection.equals(ReplyProtection.STARTTLS) ? ReplyProtection.NONE : protection;
     }
-    return true;
+    isTlsRuledOut |= call != null && (call.procedure() != 0 || task.mode() != Task.Mode.QUICK);
+    return new Exchange(transport, claim, xid, call, task, protection, key, shared.observer());
+  }
+
+  private @Nullable Authenticated authenticate(CallHeader header, XdrReader body)
+      throws ProtocolException {
+    if (header.flavor() == Credential.RPCSEC_GSS && shared.gss() != null) {
+      return shared.gss().check(header, body, transport.peer().getAddress());
+    }
+    boolean asksForTls = header.flavor() == AUTH_TLS && header.procedure() == 0;
+    if (asksForTls && !isTlsRuledOut && transport.canStartTls()) {
+      header.requireNoVerifier();
+      return new Authenticated(new Credential.None(), body, ReplyProtection.STARTTLS, Task.NOTHING);
+    }
+    return new Authenticated(header.unsignedCredential(), body, ReplyProtection.NONE, null);
   }
 }

@@ -9,9 +9,9 @@ import pgnfs.xdr.XdrWriter;
 
 /**
  * Gives a reply the verifier and the protection that its call's flavor asks for. Until it is sent,
- * a reply has neither, so one that is kept for a retransmission can be sealed anew.
+ * a reply has neither, so one that is kept for a retransmission can be protected anew.
  */
-interface ReplyProtection {
+public interface ReplyProtection {
   ReplyProtection NONE = reply -> reply;
 
   /** Agrees to a client's wish for TLS (RFC 9289 4.1). */
@@ -25,7 +25,7 @@ interface ReplyProtection {
   XdrWriter apply(XdrWriter reply);
 
   /**
-   * Returns a seal for replies that accept their call. One that denies it has no verifier.
+   * Returns a protection for replies that accept their call. One that denies it has no verifier.
    *
    * @param protect writes the results of a call that succeeded
    */
@@ -35,14 +35,14 @@ interface ReplyProtection {
       var in = new XdrReader(reply.toBytes());
       in.readInt(); // The record mark.
       Bytes head = in.readFixed(Long.BYTES); // The xid and the message's type.
-      if (in.readInt() != RpcError.MSG_ACCEPTED) {
+      if (in.readInt() != Messages.MSG_ACCEPTED) {
         return reply;
       }
       in.readLong(); // The empty verifier.
       int status = in.readInt();
-      XdrWriter out = ClientConnection.newRecord().writeFixed(head).writeInt(RpcError.MSG_ACCEPTED);
+      XdrWriter out = Messages.newRecord().writeFixed(head).writeInt(Messages.MSG_ACCEPTED);
       out.writeInt(flavor).writeOpaque(verifier.get()).writeInt(status);
-      if (status == Exchange.SUCCESS) {
+      if (status == Messages.SUCCESS) {
         protect.accept(in.rest(), out);
       } else {
         out.writeFixed(in.rest());

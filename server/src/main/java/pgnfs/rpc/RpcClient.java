@@ -1,5 +1,7 @@
 package pgnfs.rpc;
 
+import static pgnfs.net.RecordAssembler.LAST_FRAGMENT;
+
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -29,7 +31,7 @@ import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
 /**
- * A program that this process calls. Such calls are rare, so each has a connection of its own.
+ * Calls one program on another server. Such calls are rare, so each has a connection of its own.
  *
  * @param address a TCP port or a Unix socket
  * @param source the address to call from, if this machine has it
@@ -38,7 +40,6 @@ public record RpcClient(
     SocketAddress address, @Nullable InetAddress source, int program, int version) {
   private static final Duration CONNECT_PATIENCE = Duration.ofSeconds(3);
   private static final Duration REPLY_PATIENCE = Duration.ofSeconds(10);
-  private static final int LAST_FRAGMENT = 1 << 31;
   private static final int MAX_REPLY_BYTES = 64 << 10;
   private static final int MAX_FRAGMENTS = 64;
 
@@ -66,7 +67,7 @@ public record RpcClient(
       try {
         encode(xid, procedure, arguments).writeTo(Channels.newOutputStream(channel));
         var reply = new XdrReader(receive(channel));
-        if (reply.readInt() != xid || reply.readInt() != Exchange.REPLY) {
+        if (reply.readInt() != xid || reply.readInt() != Messages.REPLY) {
           throw new ProtocolException("the reply is to another call");
         }
         if (succeeded(reply)) {
@@ -98,15 +99,13 @@ public record RpcClient(
   }
 
   private Bytes encode(int xid, int procedure, Consumer<XdrWriter> arguments) {
-    var out = new XdrWriter();
-    int mark = out.reserveInt();
-    out.writeInt(xid).writeInt(Dispatcher.CALL).writeInt(Dispatcher.RPC_VERSION);
+    XdrWriter out = Messages.newRecord();
+    out.writeInt(xid).writeInt(Messages.CALL).writeInt(Messages.RPC_VERSION);
     out.writeInt(program).writeInt(version).writeInt(procedure);
     out.writeInt(Credential.AUTH_NONE).writeOpaque(Bytes.EMPTY); // The credential.
     out.writeInt(Credential.AUTH_NONE).writeOpaque(Bytes.EMPTY); // The verifier.
     arguments.accept(out);
-    out.patch(mark, LAST_FRAGMENT | (out.position() - Integer.BYTES));
-    return out.toBytes();
+    return Messages.endRecord(out).toBytes();
   }
 
   private static Bytes receive(SocketChannel channel) throws IOException {
@@ -129,12 +128,12 @@ public record RpcClient(
   }
 
   private static boolean succeeded(XdrReader reply) {
-    if (reply.readInt() != RpcError.MSG_ACCEPTED) {
+    if (reply.readInt() != Messages.MSG_ACCEPTED) {
       return false;
     }
     reply.readInt(); // The verifier's flavor,
     reply.readOpaque(); // and its body.
-    return reply.readInt() == Exchange.SUCCESS;
+    return reply.readInt() == Messages.SUCCESS;
   }
 
   /**

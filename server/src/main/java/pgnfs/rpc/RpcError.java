@@ -7,8 +7,6 @@ import pgnfs.xdr.XdrWriter;
 
 /** A call's failure in the RPC layer, as the words that follow "REPLY" (RFC 5531 9). */
 public final class RpcError extends RuntimeException {
-  static final int MSG_ACCEPTED = 0;
-  private static final int MSG_DENIED = 1;
   private static final int RPC_MISMATCH = 0;
   private static final int AUTH_ERROR = 1;
 
@@ -25,7 +23,7 @@ public final class RpcError extends RuntimeException {
     return new RpcError("RPC_MISMATCH", false, RPC_MISMATCH, supported, supported);
   }
 
-  static RpcError badCredential() {
+  public static RpcError badCredential() {
     return new RpcError("AUTH_BADCRED", false, AUTH_ERROR, 1);
   }
 
@@ -39,12 +37,12 @@ public final class RpcError extends RuntimeException {
   }
 
   /** The client should make a new security context, as this one is unknown or did not sign. */
-  static RpcError unknownContext() {
+  public static RpcError unknownContext() {
     return new RpcError("RPCSEC_GSS_CREDPROBLEM", false, AUTH_ERROR, 13);
   }
 
   /** The security context has run out of sequence numbers. */
-  static RpcError spentContext() {
+  public static RpcError spentContext() {
     return new RpcError("RPCSEC_GSS_CTXPROBLEM", false, AUTH_ERROR, 14);
   }
 
@@ -68,13 +66,13 @@ public final class RpcError extends RuntimeException {
     if (failure instanceof XdrException) {
       return new RpcError("GARBAGE_ARGS", true, 4);
     }
-    LoggerFactory.getLogger(RpcServer.class).error("A call failed unexpectedly.", failure);
+    LoggerFactory.getLogger(RpcError.class).error("A call failed unexpectedly.", failure);
     return new RpcError("SYSTEM_ERR", true, 5);
   }
 
   /** Starts a reply that was accepted: its status, and a verifier of no flavor and no bytes. */
   static XdrWriter writeAccepted(XdrWriter out) {
-    return out.writeInt(MSG_ACCEPTED).writeInt(Credential.AUTH_NONE).writeInt(0);
+    return out.writeInt(Messages.MSG_ACCEPTED).writeInt(Credential.AUTH_NONE).writeInt(0);
   }
 
   /** Returns the name that the RFC gives it. */
@@ -86,7 +84,7 @@ public final class RpcError extends RuntimeException {
     if (accepted) {
       writeAccepted(out);
     } else {
-      out.writeInt(MSG_DENIED);
+      out.writeInt(Messages.MSG_DENIED);
     }
     for (int word : words) {
       out.writeInt(word);

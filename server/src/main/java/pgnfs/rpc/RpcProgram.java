@@ -1,5 +1,7 @@
 package pgnfs.rpc;
 
+import java.util.IntSummaryStatistics;
+import java.util.List;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 
@@ -17,4 +19,23 @@ public interface RpcProgram {
    * @throws RpcError if the call is refused, as one for an unknown procedure is
    */
   Task decode(RpcCall call, XdrReader arguments);
+
+  /**
+   * Returns the program that a call is for, or throws the {@link RpcError} that says why none is.
+   */
+  static RpcProgram find(List<RpcProgram> programs, RpcCall call) {
+    for (RpcProgram program : programs) {
+      if (program.number() == call.program() && program.version() == call.version()) {
+        return program;
+      }
+    }
+    IntSummaryStatistics versions =
+        programs.stream()
+            .filter(program -> program.number() == call.program())
+            .mapToInt(RpcProgram::version)
+            .summaryStatistics();
+    throw versions.getCount() == 0
+        ? RpcError.programUnavailable()
+        : RpcError.programMismatch(versions.getMin(), versions.getMax());
+  }
 }

@@ -4,28 +4,28 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
-import pgnfs.kerberos.Kerberos;
+import pgnfs.net.TcpServer;
 import pgnfs.tls.Certificates;
 
 /**
  * What a server offers beyond AUTH_SYS on plain TCP.
  *
- * @param kerberos null to refuse RPCSEC_GSS
+ * @param gss null to refuse RPCSEC_GSS
  * @param certificates null to refuse TLS
  * @param trustsLocalUser whether a local connection of that uid needs no reserved port
  */
 public record RpcSecurity(
-    @Nullable Kerberos kerberos, @Nullable Certificates certificates, IntPredicate trustsLocalUser)
+    @Nullable Authenticator gss, @Nullable Certificates certificates, IntPredicate trustsLocalUser)
     implements AutoCloseable {
   public static final RpcSecurity NONE = new RpcSecurity(null, null);
 
   /** Trusts root and the server's own user, who could read the database's password anyway. */
-  public RpcSecurity(@Nullable Kerberos kerberos, @Nullable Certificates certificates) {
-    this(kerberos, certificates, SocketTable.OURS::isRootOrSelf);
+  public RpcSecurity(@Nullable Authenticator gss, @Nullable Certificates certificates) {
+    this(gss, certificates, TcpServer::isRootOrSelf);
   }
 
   public boolean offers(Flavor flavor) {
-    return kerberos != null || !flavor.isKerberos();
+    return gss != null || !flavor.isKerberos();
   }
 
   public boolean offers(Origin.Channel channel) {
@@ -38,8 +38,8 @@ public record RpcSecurity(
 
   @Override
   public void close() {
-    if (kerberos != null) {
-      kerberos.close();
+    if (gss != null) {
+      gss.close();
     }
     if (certificates != null) {
       certificates.close();

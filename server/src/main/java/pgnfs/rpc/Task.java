@@ -14,7 +14,7 @@ public record Task(Mode mode, int maxResultBytes, Body body) {
   public static final Task NOTHING = new Task(Mode.QUICK, 0, (out, mayBlock) -> {});
 
   /** Returns a task that ends in the exception, so that an error waits for memory as any reply. */
-  static Task failing(RuntimeException failure) {
+  public static Task failing(RuntimeException failure) {
     return new Task(
         Mode.QUICK,
         0,

@@ -1,7 +1,7 @@
 /**
- * Serves ONC RPC (RFC 5531) over TCP and UDP in bounded memory, and makes calls. Uses xdr, and
- * values and signals from fs. It gets keys from kerberos and tls. Knows no program, and is the only
- * package that touches Grizzly.
+ * Serves ONC RPC (RFC 5531) over TCP and UDP, and makes calls: headers, authentication, dispatch to
+ * programs, and the duplicate request cache. Uses net, xdr, access.identity, certificates from tls,
+ * and values and signals from fs. Knows no program.
  */
 @NullMarked
 package pgnfs.rpc;

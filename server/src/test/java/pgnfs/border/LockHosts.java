@@ -50,7 +50,7 @@ final class LockHosts implements AutoCloseable {
   }
 
   private RpcServer listen(InetSocketAddress address) throws IOException {
-    return RpcServer.start(
+    return new RpcServer(
         address,
         List.of(
             new Program(PORTMAP, 2, message -> Op.xdr(port())), new Program(NLM, 4, this::keep)),

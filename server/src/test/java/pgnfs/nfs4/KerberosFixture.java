@@ -4,6 +4,7 @@ import static pgnfs.wire.GssSession.KRB5;
 import static pgnfs.wire.GssSession.KRB5I;
 import static pgnfs.wire.GssSession.KRB5P;
 
+import com.google.common.base.Ticker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ import pgnfs.cli.service.ServiceSettings;
 import pgnfs.fs.Caller;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.rpc.RpcSecurity;
+import pgnfs.rpc.gss.GssAuthenticator;
 import pgnfs.wire.Kdc;
 import pgnfs.wire.KerberosRelay;
 import pgnfs.wire.KerberosRelay.Ticket;
@@ -46,7 +48,8 @@ abstract class KerberosFixture extends Nfs4Fixture {
     Path table =
         Files.writeString(
             directory.resolve("table"), "alice@PGNFS.TEST 1000 1000\nbob@PGNFS.TEST 1001 1001");
-    security = new RpcSecurity(new Kerberos(kdc.keytab(Kdc.SERVICE), table), null);
+    var kerberos = new Kerberos(kdc.keytab(Kdc.SERVICE), table);
+    security = new RpcSecurity(new GssAuthenticator(kerberos, Ticker.systemTicker()), null);
   }
 
   @AfterAll
@@ -78,7 +81,7 @@ abstract class KerberosFixture extends Nfs4Fixture {
   @Override
   ServiceSettings settings(Duration lease, long heapBytes) {
     return super.settings(lease, heapBytes)
-        .with(new RpcSecurity(security.kerberos(), null, uid -> areNewConnectionsPrivileged));
+        .with(new RpcSecurity(security.gss(), null, uid -> areNewConnectionsPrivileged));
   }
 
   Nfs4Connection connect(int minorVersion, Caller user) {

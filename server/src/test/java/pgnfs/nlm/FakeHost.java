@@ -44,7 +44,7 @@ final class FakeHost implements AutoCloseable {
 
   FakeHost() throws IOException {
     server =
-        RpcServer.start(
+        new RpcServer(
             new InetSocketAddress("127.0.0.1", 0),
             List.of(
                 new Program(100_000, 2, this::lookUp),

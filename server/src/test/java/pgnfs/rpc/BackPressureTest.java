@@ -22,6 +22,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
+import pgnfs.net.Limits;
+import pgnfs.net.Workers;
 import pgnfs.wire.RpcClient;
 import pgnfs.xdr.XdrReader;
 
@@ -85,11 +87,11 @@ class BackPressureTest extends RpcFixture {
   void oneConnectionCannotOccupyEveryWorker() throws Exception {
     RpcClient greedy = connect();
     sendMany(greedy, ProbeProgram.GATED, 300);
-    program.entered.acquire(RpcLimits.CONNECTION_CALLS);
+    program.entered.acquire(Limits.CONNECTION_CALLS);
     RpcClient other = connect();
     other.send(message(other, 1, ProbeProgram.RESUMED));
     other.results(1);
-    assertThat(program.runs).hasValue(RpcLimits.CONNECTION_CALLS);
+    assertThat(program.runs).hasValue(Limits.CONNECTION_CALLS);
 
     program.gate.countDown();
     var xids = new HashSet<Integer>();
@@ -166,7 +168,7 @@ class BackPressureTest extends RpcFixture {
   void stalledConnectionIsClosedInTheEndButAnIdleOneNotYet() throws IOException {
     RpcClient idle = connect();
     RpcClient stalled = halfSend(100);
-    tick = RpcLimits.STALL;
+    tick = Limits.STALL;
     assertThat(stalled.awaitClose()).isZero();
     assertEchoes(idle, 1);
   }
@@ -175,7 +177,7 @@ class BackPressureTest extends RpcFixture {
   void idleConnectionIsClosedAfterHours() throws IOException {
     RpcClient idle = connect();
     assertEchoes(idle, 1);
-    tick = RpcLimits.IDLE;
+    tick = Limits.IDLE;
     assertThat(idle.awaitClose()).isZero();
   }
 
@@ -224,7 +226,7 @@ class BackPressureTest extends RpcFixture {
     RpcClient slow = connect();
     Bytes call = record(Bytes.concat(List.of(message(slow, 1, 0), Bytes.wrap(new byte[MIB]))));
     // Each sweep then counts for a quarter of the limit, and the call takes eight of them.
-    tick = RpcLimits.STALL.dividedBy(4);
+    tick = Limits.STALL.dividedBy(4);
     for (int at = 0; at < call.length(); at += MIB / 16) {
       slow.sendRaw(call.slice(at, Math.min(MIB / 16, call.length() - at)));
       Thread.sleep(250);

@@ -24,6 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.base.Bytes;
 import pgnfs.kerberos.Kerberos;
+import pgnfs.rpc.gss.GssAuthenticator;
 import pgnfs.wire.GssSession;
 import pgnfs.wire.Kdc;
 import pgnfs.wire.RpcClient;
@@ -56,7 +57,8 @@ class KerberosTest extends RpcFixture {
   @BeforeEach
   void serve(@TempDir Path directory) throws IOException {
     table = Files.writeString(directory.resolve("table"), "alice@PGNFS.TEST 1000 100,27,44");
-    start(LIMITS, new RpcSecurity(new Kerberos(kdc.keytab(Kdc.SERVICE), table), null));
+    var kerberos = new Kerberos(kdc.keytab(Kdc.SERVICE), table);
+    start(LIMITS, new RpcSecurity(new GssAuthenticator(kerberos, ticker), null));
     client = connect();
   }
 
@@ -166,7 +168,7 @@ class KerberosTest extends RpcFixture {
 
     GssSession session = session("alice", KRB5);
     assertThat(call(session, Integer.MIN_VALUE, 0, Bytes.EMPTY)).isEqualTo(denied(CTXPROBLEM));
-    nanos.addAndGet(GssContexts.LIFETIME.minusSeconds(1).toNanos());
+    nanos.addAndGet(Duration.ofHours(1).minusSeconds(1).toNanos());
     assertThat(call(session, 1, 0, Bytes.EMPTY)).isEqualTo(accepted(0));
     nanos.addAndGet(Duration.ofSeconds(2).toNanos());
     assertThat(call(session, 2, 0, Bytes.EMPTY)).isEqualTo(denied(CREDPROBLEM));

@@ -2,12 +2,9 @@ package pgnfs.rpc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.net.InetAddress;
-import java.net.ProtocolException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import pgnfs.base.Bytes;
+import pgnfs.net.Records;
 import pgnfs.wire.Op;
 import pgnfs.wire.RpcClient;
 import pgnfs.xdr.XdrException;
@@ -33,39 +30,16 @@ public final class RecordsTarget {
       return;
     }
     Bytes stream = Bytes.wrap(input).slice(Integer.BYTES, input.length - Integer.BYTES);
-    List<Bytes> records = assemble(stream, Math.max(1, stream.length()));
-    assertThat(assemble(stream, 1 + Byte.toUnsignedInt(input[3]))).isEqualTo(records);
+    List<Bytes> records = Records.assemble(stream, Math.max(1, stream.length()));
+    assertThat(Records.assemble(stream, 1 + Byte.toUnsignedInt(input[3]))).isEqualTo(records);
     for (Bytes record : records) {
       try {
         var in = new XdrReader(record);
         int xid = (int) (in.readLong() >> Integer.SIZE);
-        assertThat(Authentication.unsigned(CallHeader.read(record, xid, in))).isNotNull();
+        assertThat(CallHeader.read(record, xid, in).unsignedCredential()).isNotNull();
       } catch (XdrException | RpcError e) {
         assertThat(RpcError.of(e).name()).isNotEqualTo("SYSTEM_ERR");
       }
     }
-  }
-
-  private static List<Bytes> assemble(Bytes stream, int step) {
-    long ample = Long.MAX_VALUE / 4;
-    Budget.Share share =
-        new Budget(new RpcLimits(1, ample, ample, 0))
-            .newShare(InetAddress.getLoopbackAddress(), () -> {});
-    var assembler = new RecordAssembler(share);
-    List<Bytes> records = new ArrayList<>();
-    try {
-      for (int at = 0; at < stream.length(); at += step) {
-        ByteBuffer piece = stream.slice(at, Math.min(step, stream.length() - at)).asBuffer();
-        for (var record = assembler.next(piece); record != null; record = assembler.next(piece)) {
-          records.add(record.bytes());
-          share.release(record.claim());
-        }
-      }
-    } catch (ProtocolException e) {
-      records.add(Bytes.EMPTY);
-    }
-    assembler.discard();
-    assertThat(share.claims()).isZero();
-    return records;
   }
 }

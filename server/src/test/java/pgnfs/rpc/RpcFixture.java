@@ -30,6 +30,14 @@ abstract class RpcFixture {
   /** How far the clock moves each time that it is read. */
   volatile Duration tick = Duration.ZERO;
 
+  final Ticker ticker =
+      new Ticker() {
+        @Override
+        public long read() {
+          return nanos.addAndGet(tick.toNanos());
+        }
+      };
+
   private final List<RpcClient> clients = new ArrayList<>();
   private @Nullable RpcServer server;
   private RpcSecurity security = RpcSecurity.NONE;
@@ -40,16 +48,9 @@ abstract class RpcFixture {
 
   void start(RpcLimits limits, RpcSecurity offered) throws IOException {
     security = offered;
-    Ticker ticker =
-        new Ticker() {
-          @Override
-          public long read() {
-            return nanos.addAndGet(tick.toNanos());
-          }
-        };
     var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     server =
-        RpcServer.start(
+        new RpcServer(
             address,
             List.of(program, new ProbeProgram(4)),
             limits,

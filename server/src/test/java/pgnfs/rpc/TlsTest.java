@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
+import pgnfs.net.Limits;
 import pgnfs.testing.Eventually;
 import pgnfs.tls.Certificates;
 import pgnfs.wire.Authority;
@@ -50,12 +51,16 @@ class TlsTest extends RpcFixture {
   void serve() throws Exception {
     authority = new Authority(directory.resolve("ours")).issue("localhost");
     anonymous = authority.client(null);
+    serve(LIMITS);
+  }
+
+  private void serve(RpcLimits limits) throws IOException {
     var certificates =
         new Certificates(
             authority.certificate("localhost"),
             authority.key("localhost"),
             authority.certificate());
-    start(LIMITS, new RpcSecurity(null, certificates));
+    start(limits, new RpcSecurity(null, certificates));
   }
 
   @Test
@@ -253,7 +258,54 @@ class TlsTest extends RpcFixture {
     client.receive();
     tick = Duration.ofMinutes(1);
     assertThat(client.awaitClose()).isZero();
-    assertThat(Duration.ofNanos(nanos.get())).isLessThan(RpcLimits.IDLE);
+    assertThat(Duration.ofNanos(nanos.get())).isLessThan(Limits.IDLE);
+  }
+
+  @Test
+  void callsOfAClientThatDoesNotReadWaitUntilItDoes() throws Exception {
+    RpcClient client = connect();
+    upgrade(client, anonymous);
+    int count = 100;
+    for (int xid = 0; xid < count; xid++) {
+      client.send(message(client, xid, ProbeProgram.LARGE)); // Each is a TLS record of its own.
+    }
+    for (int xid = 0; xid < count; xid++) {
+      // The kernel's socket buffers hold some replies too.
+      assertThat(program.runs.get() - xid).isLessThan(50);
+      assertThat(client.results(xid).remaining()).isEqualTo(MIB);
+    }
+  }
+
+  /** The clock stands still, so the connection is not closed for its stall. */
+  @Test
+  void clientThatAsksForNewKeysAndDoesNotReadIsDisconnected() throws Exception {
+    stop();
+    serve(new RpcLimits(100, 64 * MIB, 32 * MIB, MIB));
+    RpcClient client = connect();
+    SSLSocket socket = upgrade(client, anonymous);
+    int large = 24; // More than the kernel's buffers take, and less than stops the reading.
+    for (int xid = 0; xid < large; xid++) {
+      client.send(message(client, xid, ProbeProgram.LARGE));
+    }
+    program.entered.acquire(large);
+    RpcConnection connection = requireNonNull(program.lastConnection);
+    try {
+      for (int i = 0; i < 100; i++) {
+        socket.startHandshake();
+      }
+    } catch (IOException e) {
+      // The server was quicker than this loop.
+    }
+    Eventually.await("the connection is closed", () -> !connection.isOpen());
+  }
+
+  @Test
+  void clientThatEndsTlsIsDisconnected() throws Exception {
+    RpcClient client = connect();
+    SSLSocket socket = upgrade(client, anonymous);
+    assertEchoes(client, 1);
+    socket.shutdownOutput();
+    assertThat(client.awaitClose()).isZero();
   }
 
   @Test

@@ -55,7 +55,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
     engine = chosen.start(parts);
     List<RpcProgram> programs = engine.programs();
     server =
-        RpcServer.start(
+        new RpcServer(
             settings.address(),
             programs,
             RpcLimits.ofThisProcess(settings.security()),

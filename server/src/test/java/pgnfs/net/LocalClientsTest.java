@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -78,7 +78,8 @@ class LocalClientsTest {
 
   @Test
   void resetConnectionGainsNothingFromTheNextUserOfItsPort() throws Exception {
-    Link first = connect(SocketChannel.open());
+    // A port that connect picks may be shared with other sockets, and then cannot be bound again.
+    Link first = connect(SocketChannel.open().bind(null));
     var port = first.client().getLocalAddress();
     first.client().setOption(StandardSocketOptions.SO_LINGER, 0).close();
     Link second = connect(SocketChannel.open().bind(port));

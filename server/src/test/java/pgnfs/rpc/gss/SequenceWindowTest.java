@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.rpc.gss;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import pgnfs.rpc.SequenceWindow.Verdict;
+import pgnfs.rpc.gss.SequenceWindow.Verdict;
 
 class SequenceWindowTest {
   @Test

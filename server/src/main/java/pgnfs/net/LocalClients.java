@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.net;
 
 import com.google.common.base.Ticker;
 import com.google.common.collect.ImmutableMap;
@@ -27,7 +27,7 @@ import java.util.function.IntPredicate;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Daemons;
 import pgnfs.base.Throttle;
-import pgnfs.rpc.SocketTable.Ends;
+import pgnfs.net.SocketTable.Ends;
 
 /**
  * Finds out whether a connection comes from a trusted user of this machine. In any doubt, it does

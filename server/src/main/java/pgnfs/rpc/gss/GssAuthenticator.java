@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.rpc.gss;
 
 import com.google.common.base.Ticker;
 import com.google.common.net.InetAddresses;
@@ -18,12 +18,17 @@ import pgnfs.base.Bytes;
 import pgnfs.base.Throttle;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.kerberos.SecurityContext;
+import pgnfs.rpc.Authenticator;
+import pgnfs.rpc.CallHeader;
+import pgnfs.rpc.ReplyProtection;
+import pgnfs.rpc.RpcError;
+import pgnfs.rpc.Task;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
 /** RPCSEC_GSS version 1 (RFC 2203): makes contexts, and checks and unwraps the calls they sign. */
-final class GssCalls {
+public final class GssAuthenticator implements Authenticator {
   private static final int VERSION = 1;
 
   // What a credential is for.
@@ -41,18 +46,15 @@ final class GssCalls {
   private final GssContexts contexts;
   private final Throttle log;
 
-  GssCalls(Kerberos kerberos, long maxBytes, Ticker ticker) {
+  /** Takes over the keys, and closes them in the end. */
+  public GssAuthenticator(Kerberos kerberos, Ticker ticker) {
     this.kerberos = kerberos;
-    contexts = new GssContexts(maxBytes, ticker);
-    log = new Throttle(LoggerFactory.getLogger(GssCalls.class), ticker);
+    contexts = new GssContexts(ticker);
+    log = new Throttle(LoggerFactory.getLogger(GssAuthenticator.class), ticker);
   }
 
-  /**
-   * Returns null for a call that was replayed, which gets no reply.
-   *
-   * @throws ProtocolException for one that may have been: if not, its client must send it anew
-   */
-  @Nullable Authenticated open(CallHeader header, XdrReader body, InetAddress client)
+  @Override
+  public @Nullable Authenticated check(CallHeader header, XdrReader body, InetAddress client)
       throws ProtocolException {
     Sent sent = Sent.read(header.credential());
     if (sent.purpose() != DATA && header.procedure() != 0) {
@@ -78,24 +80,29 @@ final class GssCalls {
     };
   }
 
+  @Override
+  public void close() {
+    kerberos.close();
+  }
+
   private Authenticated admit(Sent sent, Flavor flavor, SecurityContext context, XdrReader body) {
     var credential =
         new Credential.Gss(context.principal(), flavor, context.user(), context.names());
     Bytes sequence = word(sent.sequence());
-    ReplyProtection seal =
+    ReplyProtection protection =
         ReplyProtection.of(
             Credential.RPCSEC_GSS,
             () -> context.sign(sequence),
             (results, out) -> wrap(flavor, context, sequence, results, out));
     if (sent.purpose() == DESTROY) {
       contexts.remove(sent.handle());
-      return new Authenticated(credential, body, seal, Task.NOTHING);
+      return new Authenticated(credential, body, protection, Task.NOTHING);
     }
     try {
       XdrReader arguments = unwrap(flavor, context, sent.sequence(), body);
-      return new Authenticated(credential, arguments, seal, null);
+      return new Authenticated(credential, arguments, protection, null);
     } catch (XdrException e) {
-      return new Authenticated(credential, body, seal, Task.failing(e));
+      return new Authenticated(credential, body, protection, Task.failing(e));
     }
   }
 
@@ -150,12 +157,12 @@ final class GssCalls {
     }
   }
 
-  /** The making of one context (RFC 2203 5.2). Its seal is known only once it has run. */
+  /** The making of one context (RFC 2203 5.2). Its protection is known only once it has run. */
   private final class Creation {
     private final Bytes token;
     private final InetAddress client;
     private final boolean isFirst;
-    private ReplyProtection seal = ReplyProtection.NONE;
+    private ReplyProtection protection = ReplyProtection.NONE;
 
     Creation(Bytes token, InetAddress client, boolean isFirst) {
       this.token = token;
@@ -166,7 +173,10 @@ final class GssCalls {
     Authenticated plan() {
       var task = new Task(Task.Mode.BLOCKING, MAX_INIT_RESULT_BYTES, (out, mayBlock) -> run(out));
       return new Authenticated(
-          new Credential.None(), new XdrReader(Bytes.EMPTY), reply -> seal.apply(reply), task);
+          new Credential.None(),
+          new XdrReader(Bytes.EMPTY),
+          reply -> protection.apply(reply),
+          task);
     }
 
     private void run(XdrWriter out) {
@@ -178,7 +188,7 @@ final class GssCalls {
         // The handle, a major and a minor status of success, the window, and the token.
         out.writeOpaque(contexts.add(accepted.context(), token.length())).writeLong(0);
         out.writeInt(SequenceWindow.SIZE).writeOpaque(accepted.answer());
-        seal =
+        protection =
             ReplyProtection.of(
                 Credential.RPCSEC_GSS,
                 () -> accepted.context().sign(word(SequenceWindow.SIZE)),

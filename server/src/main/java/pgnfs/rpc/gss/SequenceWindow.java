@@ -1,11 +1,12 @@
-package pgnfs.rpc;
+package pgnfs.rpc.gss;
 
 import java.util.BitSet;
+import pgnfs.net.Limits;
 
 /** Tells a new call of one security context from one that was replayed (RFC 2203 5.3.3.1). */
 final class SequenceWindow {
   /** A context's calls overtake each other on a client's connections, which Linux has 16 of. */
-  static final int SIZE = 16 * RpcLimits.CONNECTION_CALLS;
+  static final int SIZE = 16 * Limits.CONNECTION_CALLS;
 
   /** What a sequence number is. */
   enum Verdict {

@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.rpc.gss;
 
 import com.google.common.base.Ticker;
 import com.google.common.cache.Cache;
@@ -8,6 +8,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.kerberos.SecurityContext;
+import pgnfs.rpc.RpcLimits;
 
 /** The security contexts that clients have made. A client whose context has gone makes another. */
 final class GssContexts {
@@ -15,7 +16,7 @@ final class GssContexts {
    * Java does not tell when an accepted ticket ends. A new context needs a ticket that is valid, so
    * this is how long access can outlast one.
    */
-  static final Duration LIFETIME = Duration.ofHours(1);
+  private static final Duration LIFETIME = Duration.ofHours(1);
 
   private static final int HANDLE_BYTES = 16;
 
@@ -28,11 +29,11 @@ final class GssContexts {
   private final SecureRandom random = new SecureRandom();
   private final Cache<Bytes, Entry> entries;
 
-  GssContexts(long maxBytes, Ticker ticker) {
+  GssContexts(Ticker ticker) {
     entries =
         CacheBuilder.newBuilder()
             .concurrencyLevel(1)
-            .maximumWeight(maxBytes)
+            .maximumWeight(RpcLimits.CACHE_BYTES)
             .weigher((Bytes handle, Entry entry) -> CONTEXT_BYTES + entry.ticketBytes())
             .expireAfterWrite(LIFETIME)
             .ticker(ticker)

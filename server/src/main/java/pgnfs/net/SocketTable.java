@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.net;
 
 import com.google.common.base.Splitter;
 import java.io.BufferedReader;

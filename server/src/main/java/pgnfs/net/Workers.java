@@ -1,12 +1,6 @@
-package pgnfs.rpc;
-
-import static java.util.Objects.requireNonNull;
+package pgnfs.net;
 
 import java.net.InetAddress;
-import java.util.ArrayDeque;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
@@ -18,22 +12,33 @@ import org.slf4j.LoggerFactory;
  * database connection are still warm; a plain pool would pass a lone client round all its threads.
  * When all are busy, the addresses that wait take turns.
  */
-final class Workers implements AutoCloseable {
+public final class Workers implements AutoCloseable {
+  /** It is no record, because the queue must tell two runs of one task apart. */
+  private static final class Job {
+    final InetAddress client;
+    final Runnable task;
+
+    Job(InetAddress client, Runnable task) {
+      this.client = client;
+      this.task = task;
+    }
+  }
+
   private final int limit;
 
   /** Its hand-over queue wakes threads last in, first out. */
   private final ExecutorService threads;
 
   // Guarded by this. The queue needs no limit of its own: each call in it holds a claim on memory.
-  private final Map<InetAddress, Queue<Runnable>> waiting = new LinkedHashMap<>();
+  private final FairQueue<Job> waiting = new FairQueue<>();
   private int running;
 
-  Workers(int limit, ThreadFactory factory) {
+  public Workers(int limit, ThreadFactory factory) {
     this.limit = limit;
     threads = Executors.newCachedThreadPool(factory);
   }
 
-  synchronized void execute(InetAddress client, Runnable task) {
+  public synchronized void execute(InetAddress client, Runnable task) {
     if (threads.isShutdown()) {
       return;
     }
@@ -41,7 +46,7 @@ final class Workers implements AutoCloseable {
       threads.execute(() -> drain(task));
       running++;
     } else {
-      waiting.computeIfAbsent(client, key -> new ArrayDeque<>()).add(task);
+      waiting.add(client, new Job(client, task));
     }
   }
 
@@ -63,16 +68,12 @@ final class Workers implements AutoCloseable {
   }
 
   private synchronized @Nullable Runnable next() {
-    if (waiting.isEmpty()) {
+    Job job = waiting.peek(any -> true);
+    if (job == null) {
       running--;
       return null;
     }
-    InetAddress client = waiting.keySet().iterator().next();
-    Queue<Runnable> tasks = requireNonNull(waiting.remove(client));
-    Runnable task = tasks.remove();
-    if (!tasks.isEmpty()) {
-      waiting.put(client, tasks);
-    }
-    return task;
+    waiting.remove(job.client, job);
+    return job.task;
   }
 }

@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import pgnfs.rpc.SocketTable.Ends;
+import pgnfs.net.SocketTable.Ends;
 
 class SocketTableTest {
   @TempDir private Path process;

@@ -1,9 +1,7 @@
-package pgnfs.rpc;
+package pgnfs.net;
 
 import java.net.InetAddress;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -17,18 +15,16 @@ import org.jspecify.annotations.Nullable;
  * another client. And no address gets the last quarter of the total, so a large one never waits for
  * just one other. The budget's monitor guards its shares too.
  */
-final class Budget {
-  private final RpcLimits limits;
+public final class Budget {
+  private final Limits limits;
 
   /** The addresses that hold some of the total. */
   private final Map<InetAddress, Long> usedBy = new HashMap<>();
 
-  /** Those who wait, with the address whose turn is next first. No line is empty. */
-  private final Map<InetAddress, Set<Share>> lines = new LinkedHashMap<>();
-
+  private final FairQueue<Share> queue = new FairQueue<>();
   private long used;
 
-  Budget(RpcLimits limits) {
+  Budget(Limits limits) {
     this.limits = limits;
   }
 
@@ -38,29 +34,23 @@ final class Budget {
   }
 
   private static long beyondAllowance(long bytes) {
-    return Math.max(0, bytes - RpcLimits.ALLOWANCE_BYTES);
+    return Math.max(0, bytes - Limits.ALLOWANCE_BYTES);
   }
 
   /** Returns who is next, passing over an address that has all that it may. */
   private @Nullable Share next() {
-    for (Set<Share> line : lines.values()) {
-      Share first = line.iterator().next();
-      if (first.fitsItsAddress(first.extraFor(first.wanted))) {
-        return first;
-      }
-    }
-    return null;
+    return queue.peek(share -> share.fitsItsAddress(share.extraFor(share.wanted)));
   }
 
   private void wakeNext() {
-    Share next = lines.isEmpty() ? null : next();
+    Share next = next();
     if (next != null) {
       next.wakeIfWaiting();
     }
   }
 
   /** One connection's part: a number of claims, and their bytes. */
-  final class Share {
+  public final class Share {
     private final InetAddress client;
     private final Runnable wake;
     private long held;
@@ -73,7 +63,8 @@ final class Budget {
       this.wake = wake;
     }
 
-    boolean tryClaim(int bytes) {
+    /** Claims the bytes if they can be had now. */
+    public boolean tryClaim(int bytes) {
       synchronized (Budget.this) {
         long extra = extraFor(bytes);
         if (!hasOwnRoom(bytes) || (extra > 0 && !hasSharedRoom(extra))) {
@@ -86,12 +77,12 @@ final class Budget {
     }
 
     /** Claims the bytes, or returns false and arranges to be woken. */
-    boolean claimOrWait(int bytes) {
+    public boolean claimOrWait(int bytes) {
       synchronized (Budget.this) {
         wanted = bytes;
         waiting = !tryClaim(bytes);
         if (waiting && hasOwnRoom(bytes)) {
-          lines.computeIfAbsent(client, key -> new LinkedHashSet<>()).add(this);
+          queue.add(client, this);
         } else {
           leaveLine();
         }
@@ -99,7 +90,7 @@ final class Budget {
       }
     }
 
-    void release(int bytes) {
+    public void release(int bytes) {
       synchronized (Budget.this) {
         add(-bytes);
         claims--;
@@ -110,12 +101,7 @@ final class Budget {
 
     void leaveLine() {
       synchronized (Budget.this) {
-        Set<Share> line = lines.isEmpty() ? null : lines.get(client);
-        if (line != null && line.remove(this)) {
-          lines.remove(client);
-          if (!line.isEmpty()) {
-            lines.put(client, line);
-          }
+        if (queue.remove(client, this)) {
           wakeNext();
         }
       }
@@ -130,7 +116,7 @@ final class Budget {
     /** Tells whether another connection waits for memory of which this one holds some. */
     boolean isInTheWay() {
       synchronized (Budget.this) {
-        Set<Share> line = lines.getOrDefault(client, Set.of());
+        Set<Share> line = queue.lineOf(client);
         Share next = next();
         return beyondAllowance(held) > 0
             && (line.size() > (line.contains(this) ? 1 : 0)
@@ -153,7 +139,7 @@ final class Budget {
 
     private boolean hasOwnRoom(int bytes) {
       return claims == 0
-          || (claims < RpcLimits.CONNECTION_CALLS && held + bytes <= limits.connectionBytes());
+          || (claims < Limits.CONNECTION_CALLS && held + bytes <= limits.connectionBytes());
     }
 
     private boolean fitsItsAddress(long extra) {
@@ -163,7 +149,7 @@ final class Budget {
 
     private boolean hasSharedRoom(long extra) {
       Share next = next();
-      return (next == null ? !lines.containsKey(client) : next.equals(this))
+      return (next == null ? queue.lineOf(client).isEmpty() : next.equals(this))
           && fitsItsAddress(extra)
           && (used == 0 || used + extra <= limits.totalBytes());
     }

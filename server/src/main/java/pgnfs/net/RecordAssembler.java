@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.net;
 
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -12,8 +12,9 @@ import pgnfs.base.Bytes;
  * <p>Memory for a whole record is claimed at its first mark, so that half-received records cannot
  * wait for each other. It is allocated only as the bytes arrive.
  */
-final class RecordAssembler {
-  static final int LAST_FRAGMENT = 1 << 31;
+public final class RecordAssembler {
+  /** The bit of a record mark that says that no fragment follows. */
+  public static final int LAST_FRAGMENT = 1 << 31;
 
   /**
    * Few steps mean few copies, and only the last step reaches a size that G1 treats as humongous.
@@ -26,6 +27,7 @@ final class RecordAssembler {
   record Received(Bytes bytes, int claim) {}
 
   private final Budget.Share share;
+  private final int maxRecordBytes;
   private int mark;
   private int markBytes;
   private int fragmentLeft;
@@ -34,7 +36,8 @@ final class RecordAssembler {
   private byte[] array = NO_BYTES;
   private int length;
 
-  RecordAssembler(Budget.Share share) {
+  RecordAssembler(Budget.Share share, int maxRecordBytes) {
+    this.maxRecordBytes = maxRecordBytes;
     this.share = share;
   }
 
@@ -91,18 +94,18 @@ final class RecordAssembler {
       mark = (mark << Byte.SIZE) | Byte.toUnsignedInt(input.get());
       if (++markBytes == Integer.BYTES) {
         fragmentLeft = mark & ~LAST_FRAGMENT;
-        if (fragmentLeft > RpcLimits.MAX_RECORD_BYTES - length) {
+        if (fragmentLeft > maxRecordBytes - length) {
           throw new ProtocolException("a record is too large");
         }
-        maxLength = isLastFragment() ? length + fragmentLeft : RpcLimits.MAX_RECORD_BYTES;
+        maxLength = isLastFragment() ? length + fragmentLeft : maxRecordBytes;
       }
     }
     return markBytes == Integer.BYTES;
   }
 
   private boolean claimMemory() {
-    if (claim == 0 && share.claimOrWait(maxLength + RpcLimits.OVERHEAD_BYTES)) {
-      claim = maxLength + RpcLimits.OVERHEAD_BYTES;
+    if (claim == 0 && share.claimOrWait(maxLength + Limits.OVERHEAD_BYTES)) {
+      claim = maxLength + Limits.OVERHEAD_BYTES;
     }
     return claim > 0;
   }

@@ -1,4 +1,4 @@
-package pgnfs.rpc;
+package pgnfs.net;
 
 import com.google.common.base.Ticker;
 import com.google.common.collect.HashMultiset;
@@ -36,18 +36,20 @@ final class Connections {
    * Admits a connection, at the limit in place of the quietest of the address that has the most.
    * False means that all are busy.
    */
-  synchronized boolean admit(ClientConnection connection) {
+  synchronized boolean admit(Connection connection) {
     if (watches.size() >= limit) {
       sweep();
     }
     if (watches.size() >= limit) {
       Multiset<InetAddress> counts =
-          HashMultiset.create(Lists.transform(watches, watch -> watch.connection.client()));
+          HashMultiset.create(
+              Lists.transform(watches, watch -> watch.connection.peer().getAddress()));
       Optional<Watch> quietest =
           watches.stream()
               .filter(watch -> !watch.connection.isBusy())
               .max(
-                  Comparator.<Watch>comparingInt(watch -> counts.count(watch.connection.client()))
+                  Comparator.<Watch>comparingInt(
+                          watch -> counts.count(watch.connection.peer().getAddress()))
                       .thenComparingLong(watch -> watch.unchangedNanos));
       if (quietest.isEmpty()) {
         return false;
@@ -61,14 +63,6 @@ final class Connections {
 
   synchronized void closeAll() {
     watches.forEach(watch -> watch.connection.close());
-  }
-
-  synchronized List<Peer> peers() {
-    return watches.stream()
-        .map(watch -> watch.connection)
-        .filter(ClientConnection::isOpen)
-        .flatMap(connection -> connection.traffic().toPeer(connection.peer()).stream())
-        .toList();
   }
 
   /** Forgets connections that have ended, and closes those that have stalled. */
@@ -88,19 +82,19 @@ final class Connections {
 
   /** Times a connection by looking at it now and then, so that calls need not read a clock. */
   private static final class Watch {
-    private final ClientConnection connection;
-    private int progress;
+    private final Connection connection;
+    private long progress;
     private boolean awaitsClient;
     private long changedAt;
     private long unchangedNanos;
 
-    Watch(ClientConnection connection, long now) {
+    Watch(Connection connection, long now) {
       this.connection = connection;
       this.changedAt = now;
     }
 
     void observe(long now) {
-      int newProgress = connection.progress();
+      long newProgress = connection.traffic().progress();
       boolean newAwaitsClient = connection.awaitsClient();
       if (newProgress != progress || newAwaitsClient != awaitsClient) {
         changedAt = now;
@@ -111,14 +105,14 @@ final class Connections {
     }
 
     boolean isAbandoned() {
-      return !connection.isBusy() && unchangedNanos > RpcLimits.IDLE.toNanos();
+      return !connection.isBusy() && unchangedNanos > Limits.IDLE.toNanos();
     }
 
     boolean hasStalled() {
       return awaitsClient
           && connection.isOpen()
           && unchangedNanos
-              > (connection.isInTheWay() ? RpcLimits.CONTENDED_STALL : RpcLimits.STALL).toNanos();
+              > (connection.isInTheWay() ? Limits.CONTENDED_STALL : Limits.STALL).toNanos();
     }
   }
 }
