@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
+import pgnfs.maintenance.Cleanup;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.Transfer;
 import pgnfs.transfer.TreePath;
@@ -50,10 +51,11 @@ final class ImportCommand implements Runnable {
     Session.with(
         options,
         session -> {
+          var cleanup = new Cleanup(session.database(), session.database().clock());
           var progress = new TransferProgress();
           try (progress) {
             new Transfer(session.database(), name, directory, progress.report())
-                .importFrom(from, userXattrsOnly);
+                .importFrom(from, userXattrsOnly, cleanup::makeRoomFor);
           }
           progress.requireComplete("Imported");
           session.report("Imported " + progress.totals() + " into the volume " + name.value());

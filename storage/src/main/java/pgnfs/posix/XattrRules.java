@@ -52,10 +52,15 @@ public final class XattrRules {
     if (mode == (exists ? XattrMode.CREATE : XattrMode.REPLACE)) {
       throw new FsException(exists ? FsError.EXISTS : FsError.NO_XATTR);
     }
-    Xattrs next = old.with(name, value == null ? null : value.compact());
-    if ((value != null && value.length() > FileSystem.MAX_XATTR_VALUE)
-        || next.values().size() > FileSystem.MAX_XATTRS
-        || next.bytes() > FileSystem.MAX_XATTR_TOTAL) {
+    if (value != null && value.length() > FileSystem.MAX_XATTR_VALUE) {
+      throw new FsException(FsError.XATTR_TOO_BIG);
+    }
+    return replace(draft, file, old, old.with(name, value == null ? null : value.compact()));
+  }
+
+  /** Gives a file other attributes, if they fit. */
+  static Changed replace(Draft draft, Inode file, Xattrs old, Xattrs next) {
+    if (next.values().size() > FileSystem.MAX_XATTRS || next.bytes() > FileSystem.MAX_XATTR_TOTAL) {
       throw new FsException(FsError.XATTR_TOO_BIG);
     }
     draft.replaceXattrs(file.number(), old, next);

@@ -24,6 +24,9 @@ import pgnfs.model.BlobPart;
 public final class BlobTable {
   private static final Logger LOG = LoggerFactory.getLogger(BlobTable.class);
 
+  /** Says that a file has an extent at an offset which is all of a blob with these bytes. */
+  public record Expected(long inode, long start, StoredBlob blob) {}
+
   private final Database database;
   private final Sql.Runner reader;
   private final long volume;
@@ -83,6 +86,43 @@ public final class BlobTable {
          WHERE volume_id = ? AND id = ANY (?)""",
         volume,
         ids);
+  }
+
+  /**
+   * Returns the files that are not as expected. The database hashes the stored bytes, so they need
+   * not travel, and a damaged blob equals nothing.
+   */
+  public List<Long> filesThatLack(List<Expected> all) {
+    if (all.isEmpty()) {
+      return List.of();
+    }
+    try {
+      return reader.run(
+          sql ->
+              sql.list(
+                  """
+                  SELECT w.number
+                    FROM unnest(?::bigint[], ?::bigint[], ?::integer[], ?::bytea[]) w (number, first, count, hash)
+                    LEFT JOIN LATERAL (SELECT * FROM extent WHERE volume_id = ? AND inode_id = w.number AND start = w.first LIMIT 1) x ON true
+                    LEFT JOIN LATERAL (SELECT * FROM blob WHERE volume_id = ? AND id = x.blob_id LIMIT 1) b ON true
+                   WHERE (x.length = w.count AND x.blob_offset = 0 AND b.checksum = w.hash
+                          AND sha256(coalesce(b.plain, b.packed)) = w.hash) IS NOT TRUE""",
+                  row -> row.getLong(1),
+                  all.stream().mapToLong(Expected::inode).toArray(),
+                  all.stream().mapToLong(Expected::start).toArray(),
+                  all.stream().mapToInt(each -> each.blob().length()).toArray(),
+                  all.stream().map(each -> each.blob().checksum().toArray()).toArray(byte[][]::new),
+                  volume,
+                  volume));
+    } catch (DatabaseException e) {
+      if (!e.isCorruption()) {
+        throw e;
+      }
+      // The error does not say which blob PostgreSQL cannot read.
+      return all.size() == 1
+          ? List.of(all.get(0).inode())
+          : all.stream().flatMap(each -> filesThatLack(List.of(each)).stream()).toList();
+    }
   }
 
   /**

@@ -1,5 +1,7 @@
 package pgnfs.store;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ImmutableSortedMap;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -104,6 +106,27 @@ public final class TreeTables {
   public Loaded<List<Named>> entry(long directory, Name name) {
     byte[] bytes = name.bytes().toArray();
     return load(entryQuery, row -> named(row, directory), volume, volume, volume, directory, bytes);
+  }
+
+  /** Returns those of some entries that exist at present. */
+  public List<Named> entries(List<Entry.Key> keys) {
+    String query =
+        """
+        SELECT i.*, e.*
+          FROM unnest(?::bigint[], ?::bytea[]) k (directory, key)
+          JOIN LATERAL (SELECT directory_id, cookie, name, inode_id FROM entry
+                         WHERE volume_id = ? AND directory_id = k.directory AND name = k.key LIMIT 1) e ON true
+          LEFT JOIN LATERAL (SELECT %s FROM inode WHERE volume_id = ? AND id = e.inode_id LIMIT 1) i ON true"""
+            .formatted(InodeRow.COLUMNS);
+    return database.run(
+        sql ->
+            sql.list(
+                query,
+                row -> requireNonNull(named(row, row.getLong("directory_id"))),
+                keys.stream().mapToLong(Entry.Key::directory).toArray(),
+                keys.stream().map(key -> key.name().bytes().toArray()).toArray(byte[][]::new),
+                volume,
+                volume));
   }
 
   /** Returns the first entries after a cookie, in cookie order. */

@@ -1,25 +1,35 @@
 package pgnfs.transfer;
 
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import pgnfs.fs.AclXdr;
-import pgnfs.transfer.ImportTables.Link;
-import pgnfs.transfer.ImportTables.Piece;
-import pgnfs.transfer.ImportTables.Whole;
+import pgnfs.model.Extent;
+import pgnfs.posix.Rows;
+import pgnfs.transfer.Importer.Piece;
 
 /**
  * Files that are stored together. The order within a batch is lost, so it takes no file whose fate
  * could depend on that, as that of a second member with the same name does.
  */
 final class Batch {
-  /** Bounds memory, and the time for which names stay locked. */
+  /** Bounds memory. */
   static final int MAX_BYTES = 8 << 20;
 
   /** Bounds the time for which NFS clients' commits wait for that of a batch. */
-  private static final int MAX_ROWS = 500;
+  static final int MAX_ROWS = 500;
+
+  /** A file with all its data. */
+  record Whole(Member member, List<Piece> pieces) {}
+
+  /** A further name for a file. */
+  record Link(TreePath path, TreePath existing) {}
 
   private final List<Whole> files = new ArrayList<>();
   private final List<Link> links = new ArrayList<>();
@@ -35,14 +45,6 @@ final class Batch {
   /** Counts a tiny piece as its share of a batch's rows. */
   static long weight(Piece piece) {
     return Math.max(piece.blob().length(), MAX_BYTES / MAX_ROWS / 2);
-  }
-
-  List<Whole> files() {
-    return files;
-  }
-
-  List<Link> links() {
-    return links;
   }
 
   boolean isFull() {
@@ -63,14 +65,70 @@ final class Batch {
     bytes += 4L * (member.target().length() + member.xattrs().bytes());
     bytes += member.acl() == null ? 0 : 4L * AclXdr.encode(member.acl()).length();
     bytes += file.pieces().stream().mapToLong(Batch::weight).sum();
-    // A directory is made row by row, and takes about as long as four files.
-    rows += member.xattrs().values().size() + (member.isDirectory() ? 3 : 0);
+    rows += member.xattrs().values().size();
   }
 
   void add(Link link) {
     links.add(link);
     note(link.path(), false);
     named.add(link.existing());
+  }
+
+  /** Stores the files and then the links, and makes the directories that their paths lack. */
+  void store(Importer importer, Report report) {
+    List<TreePath> paths = List.copyOf(named);
+    // Comparing contents is slow, so it is done before the log is taken.
+    List<Whole> wanted = changedFiles(importer, importer.read(paths));
+    // Directories come first and from the top down, so that each file inherits the right ACL.
+    wanted.sort(
+        Comparator.comparingInt(
+            file -> file.member.isDirectory() ? file.member.path().depth() : Integer.MAX_VALUE));
+    List<Piece> pieces = wanted.stream().flatMap(file -> file.pieces().stream()).toList();
+    importer.requireRoom(pieces);
+
+    Map<TreePath, Obstacle> obstacles = new HashMap<>();
+    importer.write(
+        paths,
+        pieces,
+        (draft, extents) -> {
+          obstacles.clear();
+          int first = 0;
+          for (Whole file : wanted) {
+            List<Extent> own = extents.subList(first, first + file.pieces().size());
+            first += own.size();
+            attempt(file.member.path(), obstacles, () -> Placement.put(draft, file.member, own));
+          }
+          for (Link link : links) {
+            attempt(link.path, obstacles, () -> Placement.link(draft, link.path, link.existing));
+          }
+        });
+    Stream.concat(files.stream().map(file -> file.member().path()), links.stream().map(Link::path))
+        .forEach(path -> report.count(path, obstacles.get(path)));
+  }
+
+  private List<Whole> changedFiles(Importer importer, Rows stored) {
+    List<Whole> changed = new ArrayList<>();
+    Map<Long, Whole> twins = new HashMap<>();
+    for (Whole file : files) {
+      long twin = Placement.twin(stored, file.member());
+      if (twin == 0
+          || stored.referenced(twin).attributes().used() != Importer.lengthOf(file.pieces())
+          // A rename meanwhile can show one file at two paths.
+          || twins.putIfAbsent(twin, file) != null) {
+        changed.add(file);
+      }
+    }
+    Set<Long> lacking = importer.lacking(Maps.transformValues(twins, Whole::pieces));
+    changed.addAll(Maps.filterKeys(twins, lacking::contains).values());
+    return changed;
+  }
+
+  private static void attempt(TreePath path, Map<TreePath, Obstacle> obstacles, Runnable step) {
+    try {
+      step.run();
+    } catch (Obstacle e) {
+      obstacles.put(path, e);
+    }
   }
 
   private void note(TreePath path, boolean isDirectory) {

@@ -2,9 +2,7 @@ package pgnfs.transfer;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.Optional;
-import pgnfs.base.Bytes;
 
 /**
  * Remembers where each file with several names was first copied to. A tree of backups can have
@@ -13,12 +11,9 @@ import pgnfs.base.Bytes;
 final class HardLinks implements Closeable {
   private static final int BUCKETS = 1 << 20;
 
-  /** A record has the place of the next, a device, an inode and the length of its path. */
-  private static final int HEADER = 3 * Long.BYTES + Integer.BYTES;
-
   private final Spool spool = new Spool();
 
-  /** The place of each chain's first record plus one, so that zero is the end. */
+  /** The place of each chain's first item plus one, so that zero is the end. */
   private final long[] heads = new long[BUCKETS];
 
   /** Which file a name refers to, and how many names that has. */
@@ -26,43 +21,31 @@ final class HardLinks implements Closeable {
 
   /** Gives the sink a link if the file was seen before, and otherwise has it copied. */
   void add(Sink sink, Member member, Identity file, Report.Step copy) throws IOException {
-    Optional<TreePath> first =
-        file.links() > 1 ? find(file.device(), file.inode()) : Optional.empty();
+    Optional<TreePath> first = file.links() > 1 ? find(file) : Optional.empty();
     if (first.isPresent()) {
       sink.link(member, first.get());
       return;
     }
     copy.run();
     if (file.links() > 1) {
-      remember(file.device(), file.inode(), member.path());
+      int bucket = bucket(file);
+      heads[bucket] = spool.append(member.path(), heads[bucket], file.device(), file.inode()) + 1;
     }
   }
 
-  private Optional<TreePath> find(long device, long inode) throws IOException {
-    for (long next = heads[bucket(device, inode)]; next != 0; ) {
-      long place = next - 1;
-      ByteBuffer header = spool.read(place, HEADER);
-      next = header.getLong();
-      if (header.getLong() == device && header.getLong() == inode) {
-        byte[] path = new byte[header.getInt()];
-        spool.read(place + HEADER, path.length).get(path);
-        return Optional.of(TreePath.parse(Bytes.wrap(path)));
+  private Optional<TreePath> find(Identity file) throws IOException {
+    for (long next = heads[bucket(file)]; next != 0; ) {
+      Spool.Item item = spool.read(next - 1);
+      next = item.numbers().get(0);
+      if (item.numbers().get(1) == file.device() && item.numbers().get(2) == file.inode()) {
+        return Optional.of(item.path());
       }
     }
     return Optional.empty();
   }
 
-  private void remember(long device, long inode, TreePath path) throws IOException {
-    Bytes bytes = path.bytes();
-    int bucket = bucket(device, inode);
-    ByteBuffer record = ByteBuffer.allocate(HEADER + bytes.length());
-    record.putLong(heads[bucket]).putLong(device).putLong(inode).putInt(bytes.length());
-    bytes.copyTo(record);
-    heads[bucket] = spool.append(record) + 1;
-  }
-
-  private static int bucket(long device, long inode) {
-    return Math.floorMod(Long.hashCode(device * 31 + inode), BUCKETS);
+  private static int bucket(Identity file) {
+    return Math.floorMod(Long.hashCode(file.device() * 31 + file.inode()), BUCKETS);
   }
 
   @Override

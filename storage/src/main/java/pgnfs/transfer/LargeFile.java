@@ -1,14 +1,14 @@
 package pgnfs.transfer;
 
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgnfs.model.Extent;
-import pgnfs.store.TreeTables;
-import pgnfs.transfer.ImportTables.Obstacle;
-import pgnfs.transfer.ImportTables.Outcome;
-import pgnfs.transfer.ImportTables.Piece;
-import pgnfs.transfer.ImportTables.Whole;
+import pgnfs.model.Inode;
+import pgnfs.posix.Draft;
+import pgnfs.posix.Restoration;
+import pgnfs.posix.Rows;
+import pgnfs.transfer.Importer.Piece;
 
 /**
  * A file that takes several transactions. It grows under a partial name, open to nobody, and is
@@ -20,16 +20,15 @@ import pgnfs.transfer.ImportTables.Whole;
 final class LargeFile {
   private static final int EXTENTS_AT_ONCE = 1000;
 
-  private final ImportTables tables;
-  private final TreeTables tree;
+  private final Importer importer;
   private final Member member;
   private final Member partial;
+  private final List<TreePath> paths;
 
   /** Inode numbers, or zero. */
   private long twin;
 
   private long growing;
-  private boolean started;
 
   /** All before this offset is in the twin, or in the growing file. */
   private long done;
@@ -37,49 +36,51 @@ final class LargeFile {
   /** How much of that is data. */
   private long bytes;
 
+  /** Once there is one, the rest of the data is dropped. */
   private @Nullable Obstacle obstacle;
 
-  LargeFile(ImportTables tables, TreeTables tree, Member member) {
-    this.tables = tables;
-    this.tree = tree;
+  LargeFile(Importer importer, Member member) {
+    this.importer = importer;
     this.member = member;
     TreePath path = member.path();
     partial = member.at(path.parent().child(PartialName.of(path.name()))).withMode(0);
+    paths = List.of(partial.path(), path);
   }
 
   /** Stores the next pieces, which are all that start before an offset. */
   void append(List<Piece> pieces, long end) {
-    if (!started) {
-      started = true;
-      growing = tables.twin(partial);
-      twin = growing != 0 ? growing : tables.twin(member);
+    importer.requireRoom(pieces);
+    if (done == 0) {
+      Rows rows = importer.read(paths);
+      growing = Placement.twin(rows, partial);
+      twin = growing != 0 ? growing : Placement.twin(rows, member);
     }
-    if (obstacle == null && (twin == 0 || !tables.holds(twin, done, end, pieces))) {
-      if (growing == 0) {
-        begin();
-      }
-      twin = 0;
-      if (obstacle == null && !tables.append(partial, growing, done, pieces)) {
-        obstacle = Obstacle.DISTURBED;
-      }
-    }
+    unlessObstructed(
+        () -> {
+          if (twin == 0 || !twinHolds(pieces, end)) {
+            if (growing == 0) {
+              begin();
+            }
+            twin = 0;
+            importer.write(paths, pieces, (draft, extents) -> replace(draft, done, extents));
+          }
+        });
     done = end;
-    bytes += pieces.stream().mapToLong(piece -> piece.blob().length()).sum();
+    bytes += Importer.lengthOf(pieces);
   }
 
-  Optional<Obstacle> finish(List<Piece> lastPieces) {
+  void finish(List<Piece> lastPieces, Report report) {
     append(lastPieces, Long.MAX_VALUE);
-    if (obstacle == null && growing != 0) {
-      obstacle = tables.publish(partial, growing, member, bytes).orElse(null);
-    } else if (obstacle == null) {
-      requireTwinUnchanged();
-    }
+    unlessObstructed(growing == 0 ? this::requireTwinUnchanged : this::publish);
     discard();
-    return Optional.ofNullable(obstacle);
+    report.count(member.path(), obstacle);
   }
 
+  /** Removes the partial file, if there is one. */
   void discard() {
-    tables.discard(partial.path());
+    if (Placement.find(importer.read(paths), partial.path()) != null) {
+      importer.write(paths, List.of(), (draft, none) -> Placement.discard(draft, partial.path()));
+    }
     growing = 0;
   }
 
@@ -92,32 +93,69 @@ final class LargeFile {
     }
   }
 
-  private void begin() {
-    discard();
-    Outcome made = tables.store(List.of(new Whole(partial, List.of()))).get(0);
-    growing = made.inode();
-    obstacle = made.obstacle();
-    if (obstacle == null && twin != 0) {
-      shareWhatAgreed();
-      requireTwinUnchanged();
-    }
+  private boolean twinHolds(List<Piece> pieces, long end) {
+    return importer.read(List.of()).bytesIn(twin, done, end) == Importer.lengthOf(pieces)
+        && importer.lacking(Map.of(twin, pieces)).isEmpty();
   }
 
-  /** A stream cannot be read again, so the start of the file comes from the twin. */
-  private void shareWhatAgreed() {
-    for (long from = 0; from < done && obstacle == null; ) {
-      List<Extent> extents = tree.extents(twin, from, done, EXTENTS_AT_ONCE).value();
-      if (extents.isEmpty()) {
-        return;
-      }
-      obstacle = tables.share(partial, growing, extents) ? null : Obstacle.DISTURBED;
-      from = extents.get(extents.size() - 1).end();
+  /** A stream cannot be read again, so what agreed with the twin is taken from there. */
+  private void begin() {
+    discard();
+    importer.write(paths, List.of(), (draft, none) -> Placement.put(draft, partial, none));
+    LoadedTree rows = importer.read(paths);
+    growing = Placement.twin(rows, partial);
+    if (twin == 0) {
+      return;
     }
+    for (long from = 0; from < done; ) {
+      List<Extent> shared = rows.extents(twin, from, done, EXTENTS_AT_ONCE);
+      if (shared.isEmpty()) {
+        break;
+      }
+      importer.write(
+          paths, List.of(), (draft, none) -> replace(draft, shared.get(0).start(), shared));
+      from = shared.get(shared.size() - 1).end();
+    }
+    requireTwinUnchanged();
+  }
+
+  private void replace(Draft draft, long from, List<Extent> extents) {
+    Restoration.replaceFrom(draft, growingIn(draft).number(), from, extents);
+  }
+
+  private void publish() {
+    importer.write(
+        paths,
+        List.of(),
+        (draft, none) -> {
+          Inode file = growingIn(draft);
+          requireUndisturbed(file.attributes().used() == bytes);
+          Placement.publish(draft, file, partial.path().name(), member);
+        });
+  }
+
+  private Inode growingIn(Draft draft) {
+    requireUndisturbed(growing != 0 && Placement.twin(draft, partial) == growing);
+    return draft.referenced(growing);
   }
 
   private void requireTwinUnchanged() {
-    if (tables.twin(member) != twin) {
-      obstacle = Obstacle.DISTURBED;
+    requireUndisturbed(Placement.twin(importer.read(paths), member) == twin);
+  }
+
+  private static void requireUndisturbed(boolean isAsExpected) {
+    if (!isAsExpected) {
+      throw new Obstacle("somebody changed it in the volume meanwhile");
+    }
+  }
+
+  private void unlessObstructed(Runnable step) {
+    try {
+      if (obstacle == null) {
+        step.run();
+      }
+    } catch (Obstacle e) {
+      obstacle = e;
     }
   }
 }

@@ -54,6 +54,15 @@ public final class Report {
     lost(path, "left out, since " + reason);
   }
 
+  /** Counts a file as copied, unless it met an obstacle. */
+  void count(TreePath path, @Nullable Obstacle obstacle) {
+    if (obstacle == null) {
+      copiedFile();
+    } else {
+      leftOut(path, obstacle.getMessage());
+    }
+  }
+
   /** Reports a step that is refused, and returns whether it was done. */
   boolean attempt(Object path, Step step) throws IOException {
     try {

@@ -4,16 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.LongBuffer;
 import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 
 /** A nameless temporary file, for what grows with a tree and so must not be kept in memory. */
 final class Spool implements Closeable {
+  /** A path, the numbers that were stored with it, and where the next item starts. */
+  record Item(TreePath path, LongBuffer numbers, long end) {}
+
   /** Opened at first need. */
-  private @Nullable FileChannel file;
+  private @Nullable RandomAccessFile file;
 
   private long size;
 
@@ -21,32 +26,31 @@ final class Spool implements Closeable {
     return size;
   }
 
-  /** Appends all that was put into a buffer, and returns where it starts. */
-  long append(ByteBuffer filled) throws IOException {
+  /** Appends an item, and returns where it starts. */
+  long append(TreePath path, long... numbers) throws IOException {
     if (file == null) {
-      file =
-          FileChannel.open(
-              Files.createTempFile("pgnfs-", ".spool"),
-              StandardOpenOption.READ,
-              StandardOpenOption.WRITE,
-              StandardOpenOption.DELETE_ON_CLOSE);
+      Path name = Files.createTempFile("pgnfs-", ".spool");
+      file = new RandomAccessFile(name.toFile(), "rw");
+      Files.delete(name);
     }
+    byte[] text = path.bytes().toArray();
+    int length = Integer.BYTES + text.length + numbers.length * Long.BYTES;
+    ByteBuffer item = ByteBuffer.allocate(Integer.BYTES + length);
+    item.putInt(length).putInt(text.length).put(text).asLongBuffer().put(numbers);
     long start = size;
-    filled.flip();
-    while (filled.hasRemaining()) {
-      size += file.write(filled, size);
-    }
+    file.seek(start);
+    file.write(item.array());
+    size += item.capacity();
     return start;
   }
 
-  ByteBuffer read(long start, int length) throws IOException {
-    ByteBuffer buffer = ByteBuffer.allocate(length);
-    while (buffer.hasRemaining()) {
-      if (requireNonNull(file).read(buffer, start + buffer.position()) < 0) {
-        throw new IOException("a temporary file has shrunk");
-      }
-    }
-    return buffer.flip();
+  Item read(long start) throws IOException {
+    requireNonNull(file).seek(start);
+    ByteBuffer item = ByteBuffer.allocate(file.readInt());
+    file.readFully(item.array());
+    byte[] text = new byte[item.getInt()];
+    item.get(text);
+    return new Item(TreePath.parse(Bytes.wrap(text)), item.asLongBuffer(), file.getFilePointer());
   }
 
   @Override

@@ -2,6 +2,7 @@ package pgnfs.transfer;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
@@ -18,10 +19,12 @@ public record Transfer(Database database, VolumeName volume, TreePath directory,
    * Adds the files of a directory or a tar archive, and replaces those with the same paths.
    *
    * @param userXattrsOnly whether to drop ACLs and the like without reporting them
+   * @param makeRoom tries to free so many bytes of the database's disk, and tells whether they are
+   *     free
    */
-  public void importFrom(Place source, boolean userXattrsOnly) {
+  public void importFrom(Place source, boolean userXattrsOnly, LongPredicate makeRoom) {
     var limits = new Limits(report, userXattrsOnly);
-    try (var sink = new VolumeSink(database, volume, directory, report)) {
+    try (var sink = new VolumeSink(database, volume, directory, report, makeRoom)) {
       if (source.isDirectory()) {
         DirectorySource.copy(source.bytes(), sink, report, limits);
       } else {

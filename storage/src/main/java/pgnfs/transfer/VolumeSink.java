@@ -3,66 +3,59 @@ package pgnfs.transfer;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.common.collect.Lists;
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.base.Daemons;
 import pgnfs.base.Nanos;
-import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.fs.VolumeName;
-import pgnfs.maintenance.Cleanup;
-import pgnfs.store.TreeTables;
-import pgnfs.transfer.ImportTables.Link;
-import pgnfs.transfer.ImportTables.Obstacle;
-import pgnfs.transfer.ImportTables.Outcome;
-import pgnfs.transfer.ImportTables.Piece;
-import pgnfs.transfer.ImportTables.Times;
-import pgnfs.transfer.ImportTables.Whole;
+import pgnfs.store.OutsideWriter;
+import pgnfs.transfer.Batch.Link;
+import pgnfs.transfer.Batch.Whole;
+import pgnfs.transfer.Importer.Piece;
 
 /**
  * Writes a tree, in any order, into a volume. The caller's thread reads and compresses one batch
  * while another stores the one before, so two are in memory at most.
  */
 final class VolumeSink implements Sink {
-  private static final int TIMES_BYTES = 3 * Long.BYTES;
-  private static final int TIMES_AT_ONCE = 500;
+  /** Bounds the memory for the paths of the directories whose times are set at once. */
+  private static final int MAX_PATH_BYTES = 128 << 10;
 
-  private final ImportTables tables;
+  private final Importer importer;
   private final ImportLock lock;
-  private final TreeTables tree;
-  private final Cleanup cleanup;
+  private final OutsideWriter volume;
   private final TreePath top;
   private final Report report;
-  private final ExecutorService writer =
-      Executors.newSingleThreadExecutor(
-          new ThreadFactoryBuilder().setNameFormat("import").setDaemon(true).build());
+  private final ExecutorService writer = Executors.newSingleThreadExecutor(Daemons.named("import"));
 
-  /** The times of directories, which are set when all their names are in. */
+  /**
+   * The times of directories, which are set when all their names are in. Until then each new name
+   * must move them, as some clients trust their listing for as long as the time stands.
+   */
   private final Spool times = new Spool();
 
-  private Future<?> writing = CompletableFuture.completedFuture(null);
+  private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
   private Batch batch = new Batch();
   private @Nullable LargeFile lastLarge;
 
-  VolumeSink(Database database, VolumeName volume, TreePath top, Report report) {
-    this.tables = new ImportTables(database, volume);
-    this.tree = new TreeTables(database, tables.volume(), OptionalLong.empty());
-    this.cleanup = new Cleanup(database, database.clock());
+  VolumeSink(
+      Database database, VolumeName name, TreePath top, Report report, LongPredicate makeRoom) {
+    this.volume = new OutsideWriter(database, name);
+    this.importer = new Importer(database, volume, makeRoom);
     this.top = top;
     this.report = report;
-    this.lock = ImportLock.take(database, tables.volume(), top);
+    this.lock = ImportLock.take(database, volume.volume(), top);
   }
 
   @Override
@@ -76,6 +69,9 @@ final class VolumeSink implements Sink {
       throw e;
     }
     upload.finish();
+    if (member.isDirectory()) {
+      times.append(member.path(), Nanos.of(member.atime()), Nanos.of(member.mtime()));
+    }
   }
 
   @Override
@@ -98,16 +94,10 @@ final class VolumeSink implements Sink {
   public void finish() throws IOException {
     flush();
     await();
-    for (long at = 0; at < times.size(); at += TIMES_AT_ONCE * TIMES_BYTES) {
-      ByteBuffer records =
-          times.read(at, (int) Math.min(TIMES_AT_ONCE * TIMES_BYTES, times.size() - at));
-      List<Times> some = new ArrayList<>();
-      while (records.hasRemaining()) {
-        some.add(new Times(records.getLong(), records.getLong(), records.getLong()));
-      }
-      tables.setTimes(some);
+    for (long at = 0; at < times.size(); ) {
+      at = setTimes(at);
     }
-    tables.sync();
+    volume.sync();
   }
 
   @Override
@@ -123,83 +113,49 @@ final class VolumeSink implements Sink {
     }
   }
 
-  private void flush() throws IOException {
+  /** Sets the times of a batch of directories, and returns where the next starts in the spool. */
+  private long setTimes(long start) throws IOException {
+    List<Spool.Item> items = new ArrayList<>();
+    long end = start;
+    while (end < times.size() && items.size() < Batch.MAX_ROWS && end - start < MAX_PATH_BYTES) {
+      items.add(times.read(end));
+      end = items.get(items.size() - 1).end();
+    }
+    importer.write(
+        Lists.transform(items, Spool.Item::path),
+        List.of(),
+        (draft, none) -> {
+          for (Spool.Item item : items) {
+            Instant atime = Nanos.toInstant(item.numbers().get(0));
+            Placement.setTimes(draft, item.path(), atime, Nanos.toInstant(item.numbers().get(1)));
+          }
+        });
+    return end;
+  }
+
+  private void flush() {
     Batch full = batch;
     batch = new Batch();
     submit(
         () -> {
-          requireRoom(full.files().stream().flatMap(file -> file.pieces().stream()).toList());
-          storeFiles(full.files());
-          storeLinks(full.links());
-          tables.deleteOrphans();
+          full.store(importer, report);
+          volume.deleteOrphans();
         });
   }
 
-  private void requireRoom(List<Piece> pieces) {
-    if (!cleanup.makeRoomFor(pieces.stream().mapToLong(Batch::weight).sum())) {
-      throw new UserError("The database's disk is full: make room, and import again.");
-    }
-  }
-
-  private void storeFiles(List<Whole> files) throws IOException {
-    List<Outcome> outcomes = files.isEmpty() ? List.of() : tables.store(files);
-    ByteBuffer records = ByteBuffer.allocate(files.size() * TIMES_BYTES);
-    for (int i = 0; i < files.size(); i++) {
-      Member member = files.get(i).member();
-      Outcome outcome = outcomes.get(i);
-      count(member.path(), Optional.ofNullable(outcome.obstacle()));
-      if (outcome.obstacle() == null && member.isDirectory()) {
-        records
-            .putLong(outcome.inode())
-            .putLong(Nanos.of(member.atime()))
-            .putLong(Nanos.of(member.mtime()));
-      }
-    }
-    times.append(records);
-  }
-
-  private void storeLinks(List<Link> links) {
-    List<Optional<Obstacle>> obstacles = links.isEmpty() ? List.of() : tables.link(links);
-    for (int i = 0; i < links.size(); i++) {
-      count(links.get(i).path(), obstacles.get(i));
-    }
-  }
-
-  private void count(TreePath path, Optional<Obstacle> obstacle) {
-    obstacle.ifPresentOrElse(found -> report.leftOut(path, explain(found)), report::copiedFile);
-  }
-
-  private static String explain(Obstacle obstacle) {
-    return switch (obstacle) {
-      case DIRECTORY -> "the volume has a directory of that name";
-      case SYMLINK -> "its path leads through a symbolic link, and so could leave the target";
-      case OTHER_FILE -> "the volume has a file where its path needs a directory";
-      case NOTHING_TO_LINK ->
-          "the file that it links to is missing, is a directory, or has too many names";
-      case DISTURBED -> "somebody changed it in the volume meanwhile";
-    };
-  }
-
-  private void submit(Report.Step step) throws IOException {
+  private void submit(Runnable step) {
     await();
-    writing =
-        writer.submit(
-            () -> {
-              step.run();
-              return null;
-            });
+    writing = CompletableFuture.runAsync(step, writer);
   }
 
   /** Throws the writer's failure, once. */
-  private void await() throws IOException {
+  private void await() {
     try {
-      Uninterruptibles.getUninterruptibly(writing);
-    } catch (ExecutionException e) {
+      writing.join();
+    } catch (CompletionException e) {
       writing = CompletableFuture.completedFuture(null);
-      Throwable cause = requireNonNull(e.getCause());
-      Throwables.throwIfInstanceOf(cause, IOException.class);
-      Throwables.throwIfUnchecked(cause);
-      throw new IllegalStateException(cause);
+      Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+      throw e;
     }
   }
 
@@ -215,47 +171,39 @@ final class VolumeSink implements Sink {
     }
 
     @Override
-    public void visit(long start, Bytes data) throws IOException {
+    public void visit(long start, Bytes data) {
       if (weight >= Batch.MAX_BYTES) {
         handOver(start);
       }
-      Piece piece = tables.encode(start, data);
+      Piece piece = importer.encode(start, data);
       pieces.add(piece);
       weight += Batch.weight(piece);
       report.copiedBytes(data.length());
     }
 
-    private void handOver(long end) throws IOException {
+    private void handOver(long end) {
       if (large == null) {
         flush();
-        large = new LargeFile(tables, tree, member);
+        large = new LargeFile(importer, member);
         lastLarge = large;
       }
       LargeFile file = large;
       List<Piece> some = pieces;
       pieces = new ArrayList<>();
       weight = 0;
-      submit(
-          () -> {
-            requireRoom(some);
-            file.append(some, end);
-          });
+      submit(() -> file.append(some, end));
     }
 
-    void finish() throws IOException {
+    void finish() {
       LargeFile file = large;
       if (file == null) {
         batch.add(new Whole(member, pieces));
       } else {
-        submit(
-            () -> {
-              requireRoom(pieces);
-              count(member.path(), file.finish(pieces));
-            });
+        submit(() -> file.finish(pieces, report));
       }
     }
 
-    void abandon() throws IOException {
+    void abandon() {
       if (large != null) {
         submit(large::discard);
       }

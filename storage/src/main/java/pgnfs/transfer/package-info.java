@@ -1,6 +1,6 @@
 /**
  * Copies trees between a volume and a directory or a tar archive. Each of the three is a source and
- * a sink. Uses fs, tree and postgres, and knows nothing of a running server.
+ * a sink. Uses posix and store, and knows nothing of a running server.
  */
 @NullMarked
 package pgnfs.transfer;

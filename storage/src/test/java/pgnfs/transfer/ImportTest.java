@@ -29,6 +29,8 @@ import pgnfs.testing.Tables;
 /** An import beside a server, snapshots, quotas and earlier imports. */
 class ImportTest extends TransferFixture {
   private static final String LARGE = "mkdir in; head -c 20M /dev/urandom >in/large; ";
+  private static final String WAITING =
+      "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'SELECT FROM unnest%FOR UPDATE%'";
 
   @Test
   void serverShowsWhatReplacedThatWhichItHadCached() throws IOException {
@@ -172,6 +174,51 @@ class ImportTest extends TransferFixture {
   }
 
   @Test
+  void importThatWaitsForOneFileLeavesTheOthersToAnApplicationAndToClients() throws Exception {
+    sh("mkdir in; for f in $(seq 6); do printf imported >in/$f; done");
+    tables.run("SELECT pgnfs.write_file('data', f::text, 'old') FROM generate_series(1, 6) f");
+    tables.run("SELECT pgnfs.sync('data')");
+    try (var application = new Tables(storage.database())) {
+      application.run("BEGIN; SELECT pgnfs.append_file('data', '3', 'theirs')");
+      var importing = CompletableFuture.runAsync(() -> importFrom("in"));
+      Eventually.await("the import waits for the name", () -> tables.number(WAITING) > 0);
+      for (String name : List.of("1", "2", "4", "5", "6")) {
+        new AsRoot(storage.data()).write(served(name), 0, Bytes.utf8("new"), Stability.STABLE);
+      }
+      application.run(
+          "SELECT pgnfs.append_file('data', f::text, 'theirs') FROM generate_series(1, 6) f");
+      application.run("COMMIT");
+      importing.get();
+    }
+    exportTo("out");
+    assertSameTree("out", "in");
+  }
+
+  @Test
+  void largeFileWhoseTimeIsMovedIsStoredOnce() throws IOException {
+    sh(LARGE + "tar --format=pax --pax-option=mtime:=20000000000 -cf in.tar -C in large");
+    importFrom("in.tar");
+    InodeId first = served("large");
+    importFrom("in.tar");
+    assertThat(served("large")).isEqualTo(first);
+    assertThat(problems).hasSize(2).allMatch(line -> line.contains("2262"));
+  }
+
+  @Test
+  void replacedFileLivesOnWhileItIsOpen() throws IOException {
+    var root = new AsRoot(storage.data());
+    InodeId old = root.create("file");
+    root.write(old, 0, Bytes.utf8("old"), Stability.STABLE);
+    sh("mkdir in; printf new >in/file");
+    try (var open = storage.data().hold(old)) {
+      importFrom("in");
+      assertThat(root.read(served("file"), 0)).hasToString("new");
+      assertThat(root.read(old, 0)).hasToString("old");
+    }
+    Eventually.await("it is gone", () -> tables.number("SELECT count(*) FROM extent") == 1);
+  }
+
+  @Test
   void exportShowsTheMomentAtWhichItBegan() throws Exception {
     sh(
         "mkdir in; head -c 2M /dev/urandom >in/a; echo 1 >in/z; tar --sort=name -cf in.tar -C in .; mkfifo pipe");
@@ -268,7 +315,7 @@ class ImportTest extends TransferFixture {
     importLargeWithAPause(
         () -> {
           assertThatThrownBy(() -> importFrom("in")).hasMessageContaining("Another import");
-          transfer("elsewhere").importFrom(place("other"), false);
+          transfer("elsewhere").importFrom(place("other"), false, this::makeRoom);
         });
     assertThat(problems).isEmpty();
     importFrom("in");

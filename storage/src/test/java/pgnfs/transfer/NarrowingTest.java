@@ -55,7 +55,7 @@ class NarrowingTest extends TransferFixture {
     for (String source : List.of("in", "text.tar", "attribute.tar")) {
       for (boolean isQuiet : List.of(false, true)) {
         problems.clear();
-        transfer(source + isQuiet).importFrom(place(source), isQuiet);
+        transfer(source + isQuiet).importFrom(place(source), isQuiet, this::makeRoom);
         assertThat(modesIn(source + isQuiet))
             .as(source)
             .isEqualTo(
@@ -108,11 +108,11 @@ class NarrowingTest extends TransferFixture {
         .isEqualTo("711\n711\n");
 
     sh("sed -i s/4294967294/alice@site/ out.tar");
-    transfer("whole").importFrom(place("out.tar"), false);
-    transfer("bare").importFrom(place("out.tar"), true);
+    transfer("whole").importFrom(place("out.tar"), false, this::makeRoom);
+    transfer("bare").importFrom(place("out.tar"), true, this::makeRoom);
     assertThat(modesIn("whole")).isEqualTo("f=755 named=744");
     assertThat(modesIn("bare")).isEqualTo("f=711 named=744");
-    transfer("/").importFrom(place("out.tar"), false);
+    transfer("/").importFrom(place("out.tar"), false, this::makeRoom);
     assertThat(attributesOf("f").acl()).isEqualTo(ALL_BUT_ONE);
   }
 

@@ -32,7 +32,7 @@ class RefusalTest extends TransferFixture {
         add f g --transform 's,^f$,../outside,R' --transform 's,^f$,../outside,Sh'
         add f --transform 's,f,good,'
         """);
-    transfer("inside").importFrom(place("in.tar"), false);
+    transfer("inside").importFrom(place("in.tar"), false, this::makeRoom);
     assertThat(problems).hasSize(6).allMatch(line -> line.endsWith("could leave the target."));
     assertThat(tables.text("SELECT string_agg(path, ' ' ORDER BY path) FROM pgnfs.tree('data')"))
         .isEqualTo("/ /inside /inside/good /inside/link");
@@ -78,7 +78,7 @@ class RefusalTest extends TransferFixture {
         .contains("reserved", "security.capability", "SCHILY.acl.access", "2262");
     assertThat(served()).containsExactly("f");
     problems.clear();
-    transfer("/").importFrom(place("in.tar"), true);
+    transfer("/").importFrom(place("in.tar"), true, this::makeRoom);
     assertThat(problems).hasSize(2);
   }
 

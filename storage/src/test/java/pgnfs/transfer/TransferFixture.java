@@ -20,6 +20,7 @@ import pgnfs.fs.Caller;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeName;
+import pgnfs.maintenance.Cleanup;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
@@ -107,12 +108,16 @@ abstract class TransferFixture {
         database, DATA, TreePath.parse(Bytes.utf8(directory)), new Report(problems::add));
   }
 
+  boolean makeRoom(long bytes) {
+    return new Cleanup(database, database.clock()).makeRoomFor(bytes);
+  }
+
   Place place(String name) {
     return new Place(Bytes.utf8(scratch.resolve(name).toString()));
   }
 
   void importFrom(String name) {
-    transfer("/").importFrom(place(name), false);
+    transfer("/").importFrom(place(name), false, this::makeRoom);
   }
 
   void exportTo(String name) {

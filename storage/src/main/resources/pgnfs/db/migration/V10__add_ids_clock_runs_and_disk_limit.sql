@@ -94,3 +94,10 @@ CREATE TYPE change_set AS (
   gone_entry_directories bigint[], gone_entry_names bytea[], new_entries entry[],
   gone_xattr_inodes bigint[], gone_xattr_names bytea[], new_xattrs xattr[],
   erased erased_range[], new_extents extent[], events change[], blobs new_blob[], ended_uploads bigint[]);
+
+-- Import stores a change_set, and has no functions of its own.
+DROP FUNCTION IF EXISTS split_path, import_acl, import_acl_of, import_checksum, import_clear, import_digest,
+  import_directory, import_discard, import_finish, import_hold, import_link, import_lock_partial,
+  import_merge_directory, import_prepare, import_publish, import_replace_extents, import_resembles,
+  import_save_directory, import_store, import_times, import_twin, import_xattr_digest;
+DROP TYPE import_file;
