@@ -5,7 +5,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.event.Level;
 import pgnfs.base.UserError;
-import pgnfs.export.ExportsException;
 import pgnfs.fs.VolumeName;
 import pgnfs.model.Compression;
 import pgnfs.observe.log.LogFormat;
@@ -99,7 +98,7 @@ public final class PgnfsCommand {
         .setParameterExceptionHandler(PgnfsCommand::misused)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
-              if (failure instanceof UserError || failure instanceof ExportsException) {
+              if (failure instanceof UserError) {
                 Logs.fail(String.valueOf(failure.getMessage()));
               } else {
                 Logs.crash(failure);

@@ -5,6 +5,7 @@ import com.google.common.primitives.Ints;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import pgnfs.base.Bytes;
+import pgnfs.watch.SettingsText.Mistake;
 
 /**
  * The clients that a rule is for: one address, a network, or everybody.
@@ -115,7 +116,7 @@ record Clients(Bytes network, int prefix) {
     } else {
       problem = "is a host name, which is not supported";
     }
-    throw new RuleSyntaxException(
+    throw new Mistake(
         "\"%s\" %s; give an IP address, a network such as 10.0.0.0/24, or *"
             .formatted(text, problem));
   }
@@ -132,7 +133,7 @@ record Clients(Bytes network, int prefix) {
         return Integer.bitCount(netmask);
       }
     }
-    throw new RuleSyntaxException(
+    throw new Mistake(
         "\"/%s\" is neither a prefix length from %d to %d nor a netmask"
             .formatted(text, skipped, skipped + bits));
   }

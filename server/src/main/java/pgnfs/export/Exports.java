@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
+import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
 
 /** A set of export rules. docs/exports.md gives their syntax and their order of precedence. */
@@ -42,7 +43,7 @@ public final class Exports {
   /**
    * Reads rules. Sources that hold none admit nobody.
    *
-   * @throws ExportsException at the first mistake
+   * @throws UserError at the first mistake
    */
   public static Exports parse(List<Source> sources) {
     List<Rule> rules = ExportsParser.parse(sources);
@@ -61,7 +62,7 @@ public final class Exports {
   /**
    * Returns these rules, unless one asks for what the server was not given the means for.
    *
-   * @throws ExportsException if one does
+   * @throws UserError if one does
    */
   public Exports servedBy(Predicate<Flavor> offersFlavor, Predicate<Origin.Channel> offersChannel) {
     for (Rule rule : rules) {
@@ -76,7 +77,7 @@ public final class Exports {
                 : "TLS, which needs --tls-cert";
       }
       if (missing != null) {
-        throw new ExportsException(
+        throw new UserError(
             "The export rule for %s on %s asks for %s."
                 .formatted(rule.clients(), rule.path(), missing));
       }

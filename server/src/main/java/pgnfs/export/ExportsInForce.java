@@ -34,20 +34,17 @@ public final class ExportsInForce implements Supplier<Exports> {
 
   /** Reads the rules again, and logs the outcome. */
   public synchronized Outcome reload() {
-    Outcome outcome;
     try {
       exports = source.get();
-      outcome =
-          new Outcome(true, "Reloaded the export rules.\n" + String.join("\n", exports.describe()));
-    } catch (ExportsException | UserError e) {
-      outcome = new Outcome(false, e.getMessage() + " The old export rules stay in force.");
+      reloadFailed = false;
+      String text = "Reloaded the export rules.\n" + String.join("\n", exports.describe());
+      Console.say(text);
+      return new Outcome(true, text);
+    } catch (UserError e) {
+      reloadFailed = true;
+      String text = e.getMessage() + " The old export rules stay in force.";
+      LOG.error(text);
+      return new Outcome(false, text);
     }
-    reloadFailed = !outcome.succeeded();
-    if (reloadFailed) {
-      LOG.error(outcome.text());
-    } else {
-      Console.say(outcome.text());
-    }
-    return outcome;
   }
 }

@@ -1,19 +1,19 @@
 package pgnfs.export;
 
+import static pgnfs.watch.SettingsText.require;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeName;
-import pgnfs.watch.ConfusableCharacters;
+import pgnfs.watch.SettingsText;
+import pgnfs.watch.SettingsText.Mistake;
 
 /** Reads the syntax of exports(5). */
 final class ExportsParser {
-  private static final String BYTE_ORDER_MARK = "\uFEFF";
-
   /** A comment, a backslash that continues the line, a word, or a quote without its partner. */
   private static final Pattern TOKEN =
       Pattern.compile(
@@ -43,18 +43,14 @@ final class ExportsParser {
   }
 
   private void read(Exports.Source source) {
-    List<String> lines = source.text().replace(BYTE_ORDER_MARK, "").lines().toList();
-    for (int number = 1; number <= lines.size(); number++) {
-      try {
-        boolean continued = readLine(lines.get(number - 1));
-        if (!continued || number == lines.size()) {
-          endEntry();
-        }
-      } catch (RuleSyntaxException mistake) {
-        throw new ExportsException(
-            "In %s, line %d: %s.".formatted(source.origin(), number, mistake.getMessage()));
-      }
-    }
+    SettingsText.readLines(
+        source.origin(),
+        source.text(),
+        (line, isLast) -> {
+          if (!readLine(line) || isLast) {
+            endEntry();
+          }
+        });
   }
 
   /** Returns whether the entry goes on in the next line. */
@@ -64,22 +60,15 @@ final class ExportsParser {
       if (token.group("continued") != null) {
         return true;
       }
-      if (token.group("word") == null) {
-        throw new RuleSyntaxException("a quote is not closed");
-      }
+      require(token.group("word") != null, "a quote is not closed");
       readWord(token.group("word").replace("\"", ""));
     }
     return false;
   }
 
   private void readWord(String word) {
-    Optional<String> oddity = ConfusableCharacters.describe(word);
-    if (oddity.isPresent()) {
-      throw new RuleSyntaxException(oddity.get());
-    }
-    if (word.startsWith("'")) {
-      throw new RuleSyntaxException("single quotes are for the shell; remove them");
-    }
+    SettingsText.refuseConfusables(word);
+    require(!word.startsWith("'"), "single quotes are for the shell; remove them");
     if (path == null) {
       volume = volumeAt(word);
       path = word;
@@ -91,26 +80,25 @@ final class ExportsParser {
   }
 
   private void readClient(String word) {
-    if (LIST.matcher(word).lookingAt()) {
-      throw new RuleSyntaxException(
-          "\"%s\" has a comma or a semicolon after a client; put spaces between clients, and give each its options, as in 10.0.0.1(rw) 10.0.0.2(rw)"
-              .formatted(word));
-    }
+    require(
+        !LIST.matcher(word).lookingAt(),
+        "\"%s\" has a comma or a semicolon after a client; put spaces between clients, and give each its options, as in 10.0.0.1(rw) 10.0.0.2(rw)",
+        word);
     Matcher parts = CLIENT.matcher(word);
-    if (!parts.matches()) {
-      throw new RuleSyntaxException(
-          "\"" + word + "\" is not of the form CLIENT(OPTION,OPTION), which has no spaces");
-    }
-    if (parts.group(1).isEmpty()) {
-      throw new RuleSyntaxException(
-          "\"%s\" has no client, so it would apply to everybody; remove the space before it, or write *%s"
-              .formatted(word, word));
-    }
+    require(
+        parts.matches(),
+        "\"%s\" is not of the form CLIENT(OPTION,OPTION), which has no spaces",
+        word);
+    require(
+        !parts.group(1).isEmpty(),
+        "\"%s\" has no client, so it would apply to everybody; remove the space before it, or write *%s",
+        word,
+        word);
     Options options = defaults.with(Objects.requireNonNullElse(parts.group(2), ""));
     var rule = new Rule(volume, Clients.parse(parts.group(1)), options);
     for (Rule earlier : rules) {
       if (earlier.hides(rule)) {
-        throw new RuleSyntaxException(
+        throw new Mistake(
             "the rule for %s would never apply, because one for %s comes before it"
                 .formatted(rule.clients(), earlier.clients()));
       }
@@ -120,9 +108,8 @@ final class ExportsParser {
   }
 
   private void endEntry() {
-    if (path != null && !hasClient) {
-      throw new RuleSyntaxException(path + " has no client; add an IP address, a network, or *");
-    }
+    require(
+        path == null || hasClient, "%s has no client; add an IP address, a network, or *", path);
     path = null;
     defaults = Options.DEFAULTS;
     hasClient = false;
@@ -133,10 +120,10 @@ final class ExportsParser {
       return null;
     }
     String name = path.replaceAll("^/|/$", "");
-    if (!path.startsWith("/") || !VolumeName.isValid(name)) {
-      throw new RuleSyntaxException(
-          "\"" + path + "\" is neither / nor /VOLUME, and a rule covers whole volumes only");
-    }
+    require(
+        path.startsWith("/") && VolumeName.isValid(name),
+        "\"%s\" is neither / nor /VOLUME, and a rule covers whole volumes only",
+        path);
     return new VolumeName(name);
   }
 }

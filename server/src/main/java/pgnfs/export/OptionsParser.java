@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
 import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
 import pgnfs.fs.Caller;
+import pgnfs.watch.SettingsText.Mistake;
 
 /** Reads one list of options, such as "sec=krb5p,rw,sec=sys,ro", on top of earlier ones. */
 final class OptionsParser {
@@ -72,7 +73,7 @@ final class OptionsParser {
     named = list;
     for (Flavor flavor : list) {
       if (flavors.put(flavor, common) != null) {
-        throw new RuleSyntaxException("the flavor " + flavor + " is named twice");
+        throw new Mistake("the flavor " + flavor + " is named twice");
       }
     }
   }
@@ -126,7 +127,7 @@ final class OptionsParser {
     return id.intValue();
   }
 
-  private static RuleSyntaxException wrong(String option, String clause) {
-    return new RuleSyntaxException("the option \"" + option + "\" " + clause);
+  private static Mistake wrong(String option, String clause) {
+    return new Mistake("the option \"" + option + "\" " + clause);
   }
 }

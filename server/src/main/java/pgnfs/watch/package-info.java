@@ -1,4 +1,4 @@
-/** Follows files of settings as they change, and names stray characters in them. Uses base. */
+/** Follows files of settings as they change, and reports mistakes in their text. Uses base. */
 @NullMarked
 package pgnfs.watch;
 

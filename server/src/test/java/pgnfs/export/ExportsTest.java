@@ -15,6 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
 import pgnfs.fs.VolumeName;
 
@@ -185,7 +186,7 @@ class ExportsTest {
           """)
   void mistakeIsNamedWithItsLine(String line, String explanation) {
     assertThatThrownBy(() -> parse("# first\n/fine \\\n *\n" + line))
-        .isInstanceOf(ExportsException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageStartingWith("In exports, line 4: ")
         .hasMessageContaining(explanation);
   }

@@ -15,6 +15,7 @@ import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
 import pgnfs.access.identity.Origin.Channel;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
 import pgnfs.fs.OwnerNames;
 import pgnfs.fs.VolumeName;
@@ -157,7 +158,7 @@ class SecurityOptionsTest {
   void ruleThatTheServerCannotKeepIsAMistake(String option, String flag) {
     Exports exports = parse("/data *(" + option + ")");
     assertThatThrownBy(() -> exports.servedBy(RpcSecurity.NONE::offers, RpcSecurity.NONE::offers))
-        .isInstanceOf(ExportsException.class)
+        .isInstanceOf(UserError.class)
         .hasMessageContainingAll("/data", flag);
   }
 

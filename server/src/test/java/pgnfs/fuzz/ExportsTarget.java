@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.export.Exports;
-import pgnfs.export.ExportsException;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.VolumeName;
 
@@ -31,7 +31,7 @@ public final class ExportsTarget {
       exports =
           Exports.parse(
               List.of(new Exports.Source("the input", new String(input, StandardCharsets.UTF_8))));
-    } catch (ExportsException e) {
+    } catch (UserError e) {
       assertThat(e.getMessage()).isNotBlank();
       return;
     }
