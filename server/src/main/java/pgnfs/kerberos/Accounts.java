@@ -35,7 +35,7 @@ final class Accounts {
   /** A line of group(5), up to its gid. */
   private static final Pattern GROUP_LINE = Pattern.compile("[^:]*:[^:]*:(\\d+):");
 
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final int PATIENCE_SECONDS = 10;
 
   private record Name(String text, boolean isGroup) {}
 
@@ -94,21 +94,13 @@ final class Accounts {
   private static String ask(String... command) throws IOException {
     Process program =
         new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
-    CompletableFuture<Boolean> inTime =
-        program
-            .onExit()
-            .thenApply(ended -> true)
-            .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-            .thenApply(
-                ended -> {
-                  if (!ended) {
-                    program.destroyForcibly();
-                  }
-                  return ended;
-                });
+    CompletableFuture<Process> ended =
+        program.onExit().orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS);
+    CompletableFuture<Process> stopped = ended.exceptionally(late -> program.destroyForcibly());
     try (InputStream output = program.getInputStream()) {
       byte[] printed = output.readAllBytes();
-      if (!inTime.join()) {
+      stopped.join();
+      if (ended.isCompletedExceptionally()) {
         throw new IOException("'" + String.join(" ", command) + "' gave no answer");
       }
       return new String(printed, StandardCharsets.US_ASCII);

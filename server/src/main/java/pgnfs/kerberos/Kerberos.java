@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.security.PrivilegedActionException;
 import java.security.PrivilegedExceptionAction;
 import java.util.List;
-import java.util.function.Supplier;
 import javax.security.auth.Subject;
 import javax.security.auth.kerberos.KeyTab;
 import org.ietf.jgss.GSSContext;
@@ -34,8 +33,7 @@ public final class Kerberos implements AutoCloseable {
   public record Accepted(SecurityContext context, Bytes answer) {}
 
   private final GSSCredential service;
-  private final Supplier<PrincipalTable> table;
-  private final Runnable stop;
+  private final Watched<PrincipalTable> table;
   private final Accounts accounts = new Accounts();
 
   /**
@@ -46,18 +44,14 @@ public final class Kerberos implements AutoCloseable {
    */
   public Kerberos(Path keytab, @Nullable Path principals) {
     service = serviceOf(keytab);
-    if (principals == null) {
-      table = () -> PrincipalTable.EMPTY;
-      stop = () -> {};
-    } else {
-      var watched =
-          new Watched<>(
-              "the table of principals",
-              List.of(principals),
-              contents -> PrincipalTable.parse(principals, contents.get(0)));
-      table = watched;
-      stop = watched::close;
-    }
+    table =
+        new Watched<>(
+            "the table of principals",
+            principals == null ? List.of() : List.of(principals),
+            contents ->
+                principals == null
+                    ? PrincipalTable.EMPTY
+                    : PrincipalTable.parse(principals, contents.get(0)));
   }
 
   /**
@@ -79,19 +73,16 @@ public final class Kerberos implements AutoCloseable {
     String principal = context.getSrcName().toString();
     String target = context.getTargName().toString();
     Caller account = table.get().find(principal) != null ? null : Accounts.of(principal, target);
+    var names = new RealmNames(target.substring(target.lastIndexOf('@') + 1), table, accounts);
     return new Accepted(
         new SecurityContext(
-            context,
-            principal,
-            table,
-            account,
-            new RealmNames(target.substring(target.lastIndexOf('@') + 1), table, accounts)),
+            context, principal, () -> table.get().users().getOrDefault(principal, account), names),
         answer == null ? Bytes.EMPTY : Bytes.wrap(answer));
   }
 
   @Override
   public void close() {
-    stop.run();
+    table.close();
   }
 
   private static GSSCredential serviceOf(Path keytab) {

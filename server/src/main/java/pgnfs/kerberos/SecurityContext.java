@@ -15,41 +15,11 @@ import pgnfs.fs.OwnerNames;
  *
  * <p>Many threads use it at once, with no lock, so that an I/O thread never waits for a worker to
  * encrypt. Once established, Java's Kerberos context changes only its counters, which it guards.
+ *
+ * @param user gives the principal's user by the table as it is now, or null if it is anonymous
  */
-public final class SecurityContext {
-  private final GSSContext context;
-  private final String principal;
-  private final Supplier<PrincipalTable> table;
-  private final @Nullable Caller account;
-  private final OwnerNames names;
-
-  SecurityContext(
-      GSSContext context,
-      String principal,
-      Supplier<PrincipalTable> table,
-      @Nullable Caller account,
-      OwnerNames names) {
-    this.context = context;
-    this.principal = principal;
-    this.table = table;
-    this.account = account;
-    this.names = names;
-  }
-
-  public String principal() {
-    return principal;
-  }
-
-  /** Returns the principal's user by the table as it is now, or null if it is anonymous. */
-  public @Nullable Caller user() {
-    Caller listed = table.get().find(principal);
-    return listed != null ? listed : account;
-  }
-
-  public OwnerNames names() {
-    return names;
-  }
-
+public record SecurityContext(
+    GSSContext context, String principal, Supplier<@Nullable Caller> user, OwnerNames names) {
   public Bytes sign(Bytes message) {
     try {
       return Bytes.wrap(context.getMIC(message.toArray(), 0, message.length(), options(false)));

@@ -1,5 +1,7 @@
 package pgnfs.rpc.gss;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Ticker;
 import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
@@ -9,6 +11,7 @@ import java.net.ProtocolException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.ietf.jgss.GSSException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -61,7 +64,7 @@ public final class GssAuthenticator implements Authenticator {
       throw RpcError.badCredential();
     }
     if (sent.purpose() != DATA && sent.purpose() != DESTROY) {
-      return new Creation(body.readOpaque(MAX_TOKEN_BYTES), client, sent.purpose() == INIT).plan();
+      return planCreation(sent, body.readOpaque(MAX_TOKEN_BYTES), client);
     }
     Flavor flavor = Flavor.ofService(sent.service()).orElseThrow(RpcError::badCredential);
     GssContexts.Entry entry = contexts.find(sent.handle());
@@ -85,9 +88,43 @@ public final class GssAuthenticator implements Authenticator {
     kerberos.close();
   }
 
+  /** The reply to the making of a context has a protection that is known only once that has run. */
+  private Authenticated planCreation(Sent sent, Bytes token, InetAddress client) {
+    var protection = new AtomicReference<>(ReplyProtection.NONE);
+    Task.Body body = (out, mayBlock) -> protection.set(create(sent, token, client, out));
+    return new Authenticated(
+        new Credential.None(),
+        new XdrReader(Bytes.EMPTY),
+        reply -> requireNonNull(protection.get()).apply(reply),
+        new Task(Task.Mode.BLOCKING, MAX_INIT_RESULT_BYTES, body));
+  }
+
+  /** Makes a context (RFC 2203 5.2), writes the results, and returns their protection. */
+  private ReplyProtection create(Sent sent, Bytes token, InetAddress client, XdrWriter out) {
+    try {
+      if (sent.purpose() != INIT) {
+        throw new GSSException(GSSException.NO_CONTEXT);
+      }
+      Kerberos.Accepted accepted = kerberos.accept(token);
+      // The handle, a major and a minor status of success, the window, and the token.
+      out.writeOpaque(contexts.add(accepted.context(), token.length())).writeLong(0);
+      out.writeInt(SequenceWindow.SIZE).writeOpaque(accepted.answer());
+      return ReplyProtection.of(
+          Credential.RPCSEC_GSS,
+          () -> accepted.context().sign(word(SequenceWindow.SIZE)),
+          (results, reply) -> reply.writeFixed(results));
+    } catch (GSSException | IOException e) {
+      out.writeOpaque(Bytes.EMPTY).writeInt(GSS_S_FAILURE).writeLong(0).writeOpaque(Bytes.EMPTY);
+      String address = InetAddresses.toAddrString(client);
+      String sentence = "Refused a Kerberos ticket from %s: %s.".formatted(address, e.getMessage());
+      log.warn(client, () -> new Throttle.Warning(sentence, Map.of("client", address)));
+      return ReplyProtection.NONE;
+    }
+  }
+
   private Authenticated admit(Sent sent, Flavor flavor, SecurityContext context, XdrReader body) {
     var credential =
-        new Credential.Gss(context.principal(), flavor, context.user(), context.names());
+        new Credential.Gss(context.principal(), flavor, context.user().get(), context.names());
     Bytes sequence = word(sent.sequence());
     ReplyProtection protection =
         ReplyProtection.of(
@@ -153,55 +190,6 @@ public final class GssAuthenticator implements Authenticator {
         return new Sent(in.readAtMost(DESTROY), in.readInt(), in.readInt(), in.readOpaque());
       } catch (XdrException e) {
         throw RpcError.badCredential();
-      }
-    }
-  }
-
-  /** The making of one context (RFC 2203 5.2). Its protection is known only once it has run. */
-  private final class Creation {
-    private final Bytes token;
-    private final InetAddress client;
-    private final boolean isFirst;
-    private ReplyProtection protection = ReplyProtection.NONE;
-
-    Creation(Bytes token, InetAddress client, boolean isFirst) {
-      this.token = token;
-      this.client = client;
-      this.isFirst = isFirst;
-    }
-
-    Authenticated plan() {
-      var task = new Task(Task.Mode.BLOCKING, MAX_INIT_RESULT_BYTES, (out, mayBlock) -> run(out));
-      return new Authenticated(
-          new Credential.None(),
-          new XdrReader(Bytes.EMPTY),
-          reply -> protection.apply(reply),
-          task);
-    }
-
-    private void run(XdrWriter out) {
-      try {
-        if (!isFirst) {
-          throw new GSSException(GSSException.NO_CONTEXT);
-        }
-        Kerberos.Accepted accepted = kerberos.accept(token);
-        // The handle, a major and a minor status of success, the window, and the token.
-        out.writeOpaque(contexts.add(accepted.context(), token.length())).writeLong(0);
-        out.writeInt(SequenceWindow.SIZE).writeOpaque(accepted.answer());
-        protection =
-            ReplyProtection.of(
-                Credential.RPCSEC_GSS,
-                () -> accepted.context().sign(word(SequenceWindow.SIZE)),
-                (results, reply) -> reply.writeFixed(results));
-      } catch (GSSException | IOException e) {
-        out.writeOpaque(Bytes.EMPTY).writeInt(GSS_S_FAILURE).writeLong(0).writeOpaque(Bytes.EMPTY);
-        String address = InetAddresses.toAddrString(client);
-        log.warn(
-            client,
-            () ->
-                new Throttle.Warning(
-                    "Refused a Kerberos ticket from %s: %s.".formatted(address, e.getMessage()),
-                    Map.of("client", address)));
       }
     }
   }
