@@ -5,7 +5,6 @@ import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
@@ -15,7 +14,7 @@ import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
 /** One version of the portmapper (RFC 1833), which tells of a fixed list and changes nothing. */
-record PortmapProgram(int version, Supplier<List<Endpoint>> endpoints) implements RpcProgram {
+record PortmapProgram(int version, List<Endpoint> endpoints) implements RpcProgram {
   static final int NUMBER = 100_000;
   static final int SET = 1;
   static final int UNSET = 2;
@@ -59,8 +58,8 @@ record PortmapProgram(int version, Supplier<List<Endpoint>> endpoints) implement
     int protocol = in.readInt();
     int port =
         find(program)
-            .filter(each -> each.transport.protocol() == protocol)
-            .mapToInt(each -> each.port)
+            .filter(each -> each.transport().protocol() == protocol)
+            .mapToInt(each -> each.port())
             .findFirst()
             .orElse(0);
     return answer(out -> out.writeInt(port));
@@ -69,8 +68,8 @@ record PortmapProgram(int version, Supplier<List<Endpoint>> endpoints) implement
   private Task findAddress(RpcCall call, Mapping wanted, boolean anyVersion) {
     String address =
         find(wanted.program())
-            .filter(each -> each.transport.hasNetid(wanted.netid()))
-            .filter(each -> anyVersion || each.version == wanted.version())
+            .filter(each -> each.transport().hasNetid(wanted.netid()))
+            .filter(each -> anyVersion || each.version() == wanted.version())
             .map(each -> each.at(host(call)).address())
             .findFirst()
             .orElse("");
@@ -78,13 +77,13 @@ record PortmapProgram(int version, Supplier<List<Endpoint>> endpoints) implement
   }
 
   private void dump(RpcCall call, XdrWriter out) {
-    for (Endpoint each : endpoints.get()) {
+    for (Endpoint each : endpoints) {
       out.writeBoolean(true);
       if (version == 2) {
-        out.writeInt(each.program)
-            .writeInt(each.version)
-            .writeInt(each.transport.protocol())
-            .writeInt(each.port);
+        out.writeInt(each.program())
+            .writeInt(each.version())
+            .writeInt(each.transport().protocol())
+            .writeInt(each.port());
       } else {
         each.at(host(call)).write(out);
       }
@@ -93,7 +92,7 @@ record PortmapProgram(int version, Supplier<List<Endpoint>> endpoints) implement
   }
 
   private Stream<Endpoint> find(int program) {
-    return endpoints.get().stream().filter(each -> each.program == program);
+    return endpoints.stream().filter(each -> each.program() == program);
   }
 
   /** A UDP socket on every address cannot tell which was called, but the family must be right. */

@@ -19,19 +19,23 @@ public final class Portmapper implements AutoCloseable {
   /** Look-ups are small and their connections short, so this port gets little memory. */
   private static final RpcLimits LIMITS = new RpcLimits(256, 4 << 20, 2 << 20, 0);
 
-  private final List<Endpoint> endpoints;
   private final RpcServer tcp;
   private final DatagramServer udp;
 
-  private Portmapper(InetSocketAddress address, List<Endpoint> served) throws IOException {
-    endpoints = new CopyOnWriteArrayList<>(served);
+  /**
+   * Starts to answer.
+   *
+   * @throws java.net.BindException if the port is taken
+   */
+  public Portmapper(InetSocketAddress address, List<Endpoint> served) throws IOException {
+    List<Endpoint> endpoints = new CopyOnWriteArrayList<>(served);
     List<RpcProgram> versions =
         IntStream.of(2, 3, 4)
-            .<RpcProgram>mapToObj(version -> new PortmapProgram(version, () -> endpoints))
+            .<RpcProgram>mapToObj(version -> new PortmapProgram(version, endpoints))
             .toList();
     tcp = new RpcServer(address, versions, LIMITS, Ticker.systemTicker());
     try {
-      udp = DatagramServer.start(tcp.address(), versions);
+      udp = new DatagramServer(tcp.address(), versions);
     } catch (IOException e) {
       tcp.close();
       throw e;
@@ -39,16 +43,6 @@ public final class Portmapper implements AutoCloseable {
     for (RpcProgram version : versions) {
       endpoints.addAll(List.of(Endpoint.tcp(version, port()), Endpoint.udp(version, port())));
     }
-  }
-
-  /**
-   * Starts to answer.
-   *
-   * @throws java.net.BindException if the port is taken
-   */
-  public static Portmapper start(InetSocketAddress address, List<Endpoint> served)
-      throws IOException {
-    return new Portmapper(address, served);
   }
 
   public int port() {

@@ -25,32 +25,26 @@ public final class Registration implements AutoCloseable {
   private final RpcClient rpcbind;
   private final List<Mapping> made = new ArrayList<>();
 
-  private Registration(Path socket) {
-    rpcbind = new RpcClient(UnixDomainSocketAddress.of(socket), null, PortmapProgram.NUMBER, 3);
-  }
-
   /**
    * Registers endpoints whose ports are already bound, in place of any that dead servers left.
    *
    * @param socket rpcbind's Unix socket, by which it knows who may remove an entry
    * @throws IOException whose message is a clause that says why nothing was registered
    */
-  public static Registration make(Path socket, InetAddress bound, List<Endpoint> endpoints)
-      throws IOException {
+  public Registration(Path socket, InetAddress bound, List<Endpoint> endpoints) throws IOException {
     List<InetAddress> hosts =
         bound.isAnyLocalAddress()
             ? List.of(InetAddresses.forString("0.0.0.0"), InetAddresses.forString("::"))
             : List.of(bound);
     List<Mapping> wanted =
         endpoints.stream().flatMap(each -> hosts.stream().map(each::at)).toList();
-    var registration = new Registration(socket);
+    rpcbind = new RpcClient(UnixDomainSocketAddress.of(socket), null, PortmapProgram.NUMBER, 3);
     try {
-      registration.replaceLeftovers(wanted);
+      replaceLeftovers(wanted);
     } catch (IOException e) {
-      registration.close();
+      close();
       throw e;
     }
-    return registration;
   }
 
   /** Removes those of the entries that no other server has replaced. */

@@ -1,24 +1,19 @@
 package pgnfs.portmap;
 
+import com.google.common.base.Ascii;
+
 /** A transport, as each version of the portmapper names it. */
-enum Transport {
-  TCP(6, "tcp"),
-  UDP(17, "udp");
+public enum Transport {
+  TCP,
+  UDP;
 
-  private final int protocol;
-  private final String netid;
-
-  Transport(int protocol, String netid) {
-    this.protocol = protocol;
-    this.netid = netid;
-  }
-
+  /** Returns its number in IP. */
   int protocol() {
-    return protocol;
+    return this == TCP ? 6 : 17;
   }
 
   String netid(boolean ipv6) {
-    return ipv6 ? netid + "6" : netid;
+    return Ascii.toLowerCase(name()) + (ipv6 ? "6" : "");
   }
 
   boolean hasNetid(String name) {

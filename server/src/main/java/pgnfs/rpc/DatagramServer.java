@@ -12,6 +12,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
+import pgnfs.base.Daemons;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
@@ -28,24 +29,17 @@ public final class DatagramServer implements AutoCloseable {
 
   private final DatagramSocket socket;
   private final List<RpcProgram> programs;
-  private final Thread thread = new Thread(this::serve, "rpc-udp");
-
-  private DatagramServer(InetSocketAddress address, List<RpcProgram> programs) throws IOException {
-    this.socket = new DatagramSocket(address);
-    this.programs = List.copyOf(programs);
-  }
+  private final Thread thread;
 
   /**
    * Starts to serve.
    *
    * @throws java.net.BindException if the port is taken
    */
-  public static DatagramServer start(InetSocketAddress address, List<RpcProgram> programs)
-      throws IOException {
-    var server = new DatagramServer(address, programs);
-    server.thread.setDaemon(true);
-    server.thread.start();
-    return server;
+  public DatagramServer(InetSocketAddress address, List<RpcProgram> programs) throws IOException {
+    this.socket = new DatagramSocket(address);
+    this.programs = List.copyOf(programs);
+    thread = Daemons.start("rpc-udp", this::serve);
   }
 
   @Override

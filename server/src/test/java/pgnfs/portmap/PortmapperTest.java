@@ -26,7 +26,7 @@ class PortmapperTest {
   @BeforeEach
   void start() throws IOException {
     portmapper =
-        Portmapper.start(
+        new Portmapper(
             new InetSocketAddress("127.0.0.1", 0),
             List.of(new Endpoint(NLM, 4, Transport.TCP, 2049)));
     address = new InetSocketAddress("127.0.0.1", portmapper.port());

@@ -85,18 +85,18 @@ class RegistrationTest {
 
   @Test
   void refusalOfOneEntryLeavesNone() {
-    refusedProgram = NLM.program;
+    refusedProgram = NLM.program();
 
     assertThatThrownBy(this::register).hasMessageContaining("refused");
     assertThat(entries).isEmpty();
   }
 
   private Registration register() throws IOException {
-    return Registration.make(socket, HOST, List.of(NFS, NLM));
+    return new Registration(socket, HOST, List.of(NFS, NLM));
   }
 
   private static Mapping lockManagerAt(int port) {
-    return new Endpoint(NLM.program, 4, Transport.TCP, port).at(HOST);
+    return new Endpoint(NLM.program(), 4, Transport.TCP, port).at(HOST);
   }
 
   private void answer(SocketChannel connection) throws IOException {

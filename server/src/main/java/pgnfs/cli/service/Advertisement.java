@@ -48,7 +48,7 @@ public final class Advertisement implements AutoCloseable {
     if (monitor != null) {
       endpoints.add(Endpoint.udp(monitor, address.getPort()));
       try {
-        notices = DatagramServer.start(address, List.of(monitor));
+        notices = new DatagramServer(address, List.of(monitor));
       } catch (IOException e) {
         throw new PortUnavailable("UDP port " + address.getPort(), "--port", e);
       }
@@ -87,7 +87,7 @@ public final class Advertisement implements AutoCloseable {
   private void answerLookups(InetSocketAddress address, List<Endpoint> endpoints)
       throws PortUnavailable {
     try {
-      portmapper = Portmapper.start(address, endpoints);
+      portmapper = new Portmapper(address, endpoints);
       sentences.add("Answering portmapper look-ups on port " + portmapper.port() + ".");
     } catch (IOException e) {
       close();
@@ -97,7 +97,7 @@ public final class Advertisement implements AutoCloseable {
 
   private void register(Path socket, InetAddress bound, List<Endpoint> endpoints) {
     try {
-      registration = Registration.make(socket, bound, endpoints);
+      registration = new Registration(socket, bound, endpoints);
       sentences.add("Registered with rpcbind.");
     } catch (IOException e) {
       sentences.add("Not registered with rpcbind at " + socket + ": " + e.getMessage() + ".");
