@@ -1,7 +1,6 @@
 package pgnfs.net;
 
 import com.google.common.base.Ticker;
-import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,9 +18,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.slf4j.LoggerFactory;
@@ -46,17 +44,8 @@ final class LocalClients implements AutoCloseable {
   private final IntPredicate isTrusted;
   private final Throttle throttle;
   private final BlockingQueue<Question> questions = new LinkedBlockingQueue<>();
-
-  /** One waiting run is enough, since it takes every question. */
   private final ExecutorService thread =
-      new ThreadPoolExecutor(
-          1,
-          1,
-          0,
-          TimeUnit.SECONDS,
-          new LinkedBlockingQueue<>(1),
-          Daemons.named("rpc-local-clients"),
-          new ThreadPoolExecutor.DiscardPolicy());
+      Executors.newSingleThreadExecutor(Daemons.named("rpc-local-clients"));
 
   LocalClients(SocketTable table, IntPredicate isTrusted, Ticker ticker) {
     this.throttle = new Throttle(LoggerFactory.getLogger(LocalClients.class), ticker);
@@ -86,17 +75,13 @@ final class LocalClients implements AutoCloseable {
     try {
       trusted = ofTrustedUsers(batch);
     } catch (IOException | RuntimeException e) {
-      throttle.warn(
-          "table",
-          () ->
-              new Throttle.Warning(
-                  "Cannot tell whose a local connection is, so only its port counts (" + e + ").",
-                  ImmutableMap.of()));
+      String sentence =
+          "Cannot tell whose a local connection is, so only its port counts (" + e + ").";
+      throttle.warn("table", () -> new Throttle.Warning(sentence, Map.of()));
     }
     for (Question question : batch) {
-      question
-          .answer()
-          .accept(trusted.contains(question.ends()) && isStillConnected(question.channel()));
+      boolean isOfTrustedUser = trusted.contains(question.ends());
+      question.answer().accept(isOfTrustedUser && isStillConnected(question.channel()));
     }
   }
 

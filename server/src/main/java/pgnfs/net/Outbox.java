@@ -18,7 +18,9 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Traffic closes the socket if a write fails.
 final class Outbox {
-  /** An I/O thread writes the largest reply at once, so that its client is woken once. */
+  /**
+   * An I/O thread writes a READ of 1 MiB and its header at once, so that its client is woken once.
+   */
   private static final ThreadLocal<ByteBuffer> IO_THREAD_BUFFER =
       ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect((1 << 20) + (16 << 10)));
 

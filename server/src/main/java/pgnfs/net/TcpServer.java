@@ -83,10 +83,9 @@ public final class TcpServer implements AutoCloseable {
                   protected void initChannel(NioSocketChannel channel) {
                     var connection = new Connection(channel, shared);
                     Receiver receiver = receivers.apply(connection);
-                    channel
-                        .pipeline()
-                        .addLast(
-                            new RecordReader(channel, connection, receiver, limits.recordBytes()));
+                    var reader =
+                        new RecordReader(channel, connection, receiver, limits.recordBytes());
+                    channel.pipeline().addLast(reader);
                     if (!connections.admit(connection)) {
                       connection.close();
                     }
@@ -122,12 +121,12 @@ public final class TcpServer implements AutoCloseable {
   @Override
   public void close() {
     sweeper.shutdownNow();
-    localClients.close();
     // A socket that is registered with a selector stays open until that selector's thread ends.
     if (!ioThreads
         .shutdownGracefully(0, STOP_SECONDS, TimeUnit.SECONDS)
         .awaitUninterruptibly(STOP_SECONDS, TimeUnit.SECONDS)) {
       LoggerFactory.getLogger(TcpServer.class).warn("The port may stay in use for a while.");
     }
+    localClients.close();
   }
 }
