@@ -69,15 +69,14 @@ public final class DatagramServer implements AutoCloseable {
     var in = new XdrReader(message);
     int xid = in.readInt();
     in.readAtMost(Messages.CALL); // To answer a reply could start an endless exchange.
-    XdrWriter out = new XdrWriter().writeInt(xid).writeInt(Messages.REPLY);
-    int status = out.position();
+    XdrWriter out = Messages.startReply(new XdrWriter(), xid);
     try {
       CallHeader header = CallHeader.read(message, xid, in);
       RpcCall call = header.toCall(sender, header.unsignedCredential());
       Task task = RpcProgram.find(programs, call).decode(call, in);
-      task.body().run(RpcError.writeAccepted(out).writeInt(Messages.SUCCESS), false);
+      task.body().run(out, false);
     } catch (RuntimeException e) {
-      out.rewind(status);
+      out.rewind(2 * Integer.BYTES); // The xid and the message type stay.
       RpcError.of(e).write(out);
     }
     return out.toBytes();

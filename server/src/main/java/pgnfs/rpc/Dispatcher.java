@@ -13,7 +13,7 @@ record Dispatcher(Workers workers, DuplicateRequestCache duplicates) {
   /** Starts a call that has memory for its reply. Runs on an I/O thread. */
   void start(Exchange exchange) {
     RequestKey key = exchange.key();
-    if (exchange.isQuick()) {
+    if (exchange.task().mode() == Task.Mode.QUICK) {
       run(exchange, false);
     } else if (key == null || duplicates.begin(key, exchange)) {
       runOnWorker(exchange);
@@ -21,31 +21,26 @@ record Dispatcher(Workers workers, DuplicateRequestCache duplicates) {
   }
 
   private void runOnWorker(Exchange exchange) {
-    workers.execute(exchange.client(), () -> run(exchange, true));
+    workers.execute(exchange.connection().peer().getAddress(), () -> run(exchange, true));
   }
 
   private void run(Exchange exchange, boolean mayBlock) {
+    boolean hasReply = false;
     try {
       exchange.run(mayBlock);
+      hasReply = true;
     } catch (WouldBlock e) {
       runOnWorker(exchange);
       return;
     } catch (Unavailable e) {
-      finish(exchange, false);
-      return;
+      // The client must send the call again, to a server that can answer it.
     } catch (Error e) {
       // Left open, the call would hold its memory and its retransmissions for ever.
       LOG.error("A call failed unexpectedly.", e);
-      finish(exchange, false);
-      return;
     }
-    finish(exchange, true);
-  }
-
-  private void finish(Exchange exchange, boolean hasReply) {
     RequestKey key = exchange.key();
     if (key != null) {
-      duplicates.finish(key, hasReply ? exchange.reply() : null);
+      duplicates.finish(key, hasReply ? exchange.out().toBytes() : null);
     }
     if (hasReply) {
       exchange.send();

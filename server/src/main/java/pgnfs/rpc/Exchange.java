@@ -2,7 +2,6 @@ package pgnfs.rpc;
 
 import static java.util.Objects.requireNonNull;
 
-import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Unavailable;
@@ -11,62 +10,30 @@ import pgnfs.net.Connection;
 import pgnfs.net.Limits;
 import pgnfs.xdr.XdrWriter;
 
-/** One call on its way to a reply. It holds memory for both until it is sent or dropped. */
-final class Exchange {
+/**
+ * One call on its way to a reply. It holds memory for both until it is sent or dropped.
+ *
+ * @param callClaim its claim on the connection's share for calls
+ * @param call null only if its header is malformed
+ * @param key null unless its task must run only once
+ * @param arrival by the observer's clock
+ * @param out a record that {@link Messages#startReply} has begun
+ */
+record Exchange(
+    Connection connection,
+    int callClaim,
+    @Nullable RpcCall call,
+    Task task,
+    ReplyProtection protection,
+    @Nullable RequestKey key,
+    CallObserver observer,
+    long arrival,
+    XdrWriter out) {
   /** Where a reply's status starts: after the record mark, the xid and the message type. */
   private static final int STATUS_POSITION = 3 * Integer.BYTES;
 
-  private final Connection connection;
-  private final int callClaim;
-  private final @Nullable RpcCall call;
-  private final Task task;
-  private final ReplyProtection protection;
-  private final @Nullable RequestKey key;
-  private final CallObserver observer;
-  private final long arrival;
-  private final int results;
-  private final XdrWriter out = Messages.newRecord();
-
-  /**
-   * Takes over a claim on the connection's share for calls. Only a ONCE task has a key, and only a
-   * call whose header is malformed is null.
-   */
-  Exchange(
-      Connection connection,
-      int callClaim,
-      int xid,
-      @Nullable RpcCall call,
-      Task task,
-      ReplyProtection protection,
-      @Nullable RequestKey key,
-      CallObserver observer) {
-    this.connection = connection;
-    this.callClaim = callClaim;
-    this.call = call;
-    this.task = task;
-    this.protection = protection;
-    this.key = key;
-    RpcError.writeAccepted(out.writeInt(xid).writeInt(Messages.REPLY)).writeInt(Messages.SUCCESS);
-    results = out.position();
-    this.observer = observer;
-    arrival = observer.now();
-  }
-
-  InetAddress client() {
-    return connection.peer().getAddress();
-  }
-
-  boolean isQuick() {
-    return task.mode() == Task.Mode.QUICK;
-  }
-
-  boolean startsTls() {
-    return protection.equals(ReplyProtection.STARTTLS);
-  }
-
-  @Nullable RequestKey key() {
-    return key;
-  }
+  /** Where its results start: after that status, an empty verifier, and SUCCESS. */
+  private static final int RESULTS_POSITION = STATUS_POSITION + 4 * Integer.BYTES;
 
   boolean claimReply() {
     return connection.replies().claimOrWait(replyClaim());
@@ -91,12 +58,7 @@ final class Exchange {
       observer.rejected(call, error);
       return;
     }
-    observer.answered(requireNonNull(call), out, results, arrival);
-  }
-
-  /** Returns a copy of the reply, for {@link #replay}. */
-  Bytes reply() {
-    return out.toBytes();
+    observer.answered(requireNonNull(call), out, RESULTS_POSITION, arrival);
   }
 
   void replay(Bytes reply) {

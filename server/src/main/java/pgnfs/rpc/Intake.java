@@ -9,6 +9,7 @@ import pgnfs.net.Connection;
 import pgnfs.net.Receiver;
 import pgnfs.rpc.Authenticator.Authenticated;
 import pgnfs.xdr.XdrReader;
+import pgnfs.xdr.XdrWriter;
 
 /**
  * Decodes the records of one connection, and starts each call once there is memory for its reply.
@@ -73,7 +74,7 @@ final class Intake implements Receiver {
       }
       next = null;
       shared.dispatcher().start(exchange);
-      if (exchange.startsTls()) {
+      if (exchange.protection().equals(ReplyProtection.STARTTLS)) {
         transport.startTls();
       }
     }
@@ -113,7 +114,10 @@ final class Intake implements Receiver {
       protection = protection.equals(ReplyProtection.STARTTLS) ? ReplyProtection.NONE : protection;
     }
     isTlsRuledOut |= call != null && (call.procedure() != 0 || task.mode() != Task.Mode.QUICK);
-    return new Exchange(transport, claim, xid, call, task, protection, key, shared.observer());
+    CallObserver observer = shared.observer();
+    XdrWriter out = Messages.startReply(Messages.newRecord(), xid);
+    return new Exchange(
+        transport, claim, call, task, protection, key, observer, observer.now(), out);
   }
 
   private @Nullable Authenticated authenticate(CallHeader header, XdrReader body)

@@ -1,5 +1,6 @@
 package pgnfs.rpc;
 
+import pgnfs.access.identity.Credential;
 import pgnfs.net.RecordAssembler;
 import pgnfs.xdr.XdrWriter;
 
@@ -17,6 +18,16 @@ final class Messages {
   /** Starts a message, with room for its record mark. */
   static XdrWriter newRecord() {
     return new XdrWriter().writeInt(0);
+  }
+
+  /** Writes the header of a reply that succeeds, which its results follow. */
+  static XdrWriter startReply(XdrWriter out, int xid) {
+    return writeAccepted(out.writeInt(xid).writeInt(REPLY)).writeInt(SUCCESS);
+  }
+
+  /** Writes that a call was accepted, and a verifier of no flavor and no bytes. */
+  static XdrWriter writeAccepted(XdrWriter out) {
+    return out.writeInt(MSG_ACCEPTED).writeInt(Credential.AUTH_NONE).writeInt(0);
   }
 
   /** Fills in the mark of a message that {@link #newRecord} started. */

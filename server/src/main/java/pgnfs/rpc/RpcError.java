@@ -1,7 +1,6 @@
 package pgnfs.rpc;
 
 import org.slf4j.LoggerFactory;
-import pgnfs.access.identity.Credential;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrWriter;
 
@@ -70,11 +69,6 @@ public final class RpcError extends RuntimeException {
     return new RpcError("SYSTEM_ERR", true, 5);
   }
 
-  /** Starts a reply that was accepted: its status, and a verifier of no flavor and no bytes. */
-  static XdrWriter writeAccepted(XdrWriter out) {
-    return out.writeInt(Messages.MSG_ACCEPTED).writeInt(Credential.AUTH_NONE).writeInt(0);
-  }
-
   /** Returns the name that the RFC gives it. */
   public String name() {
     return String.valueOf(getMessage());
@@ -82,7 +76,7 @@ public final class RpcError extends RuntimeException {
 
   void write(XdrWriter out) {
     if (accepted) {
-      writeAccepted(out);
+      Messages.writeAccepted(out);
     } else {
       out.writeInt(Messages.MSG_DENIED);
     }
