@@ -73,7 +73,7 @@ final class ExportsParser {
       volume = volumeAt(word);
       path = word;
     } else if (word.startsWith("-")) {
-      defaults = defaults.with(word.substring(1));
+      defaults = new OptionsParser(defaults).read(word.substring(1));
     } else {
       readClient(word);
     }
@@ -94,7 +94,8 @@ final class ExportsParser {
         "\"%s\" has no client, so it would apply to everybody; remove the space before it, or write *%s",
         word,
         word);
-    Options options = defaults.with(Objects.requireNonNullElse(parts.group(2), ""));
+    Options options =
+        new OptionsParser(defaults).read(Objects.requireNonNullElse(parts.group(2), ""));
     var rule = new Rule(volume, Clients.parse(parts.group(1)), options);
     for (Rule earlier : rules) {
       if (earlier.hides(rule)) {

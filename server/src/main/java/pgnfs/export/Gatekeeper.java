@@ -9,23 +9,15 @@ import pgnfs.access.identity.Origin;
 import pgnfs.fs.VolumeName;
 
 /** Applies the export rules in force to a call, and reports each refusal. */
-public final class Gatekeeper {
+public record Gatekeeper(Supplier<Exports> exports, Refusals refusals) {
   /** Hears of each refusal, perhaps on an I/O thread. */
   public interface Refusals {
     /** The volume is null if the client has named none. */
     void refused(InetAddress client, @Nullable VolumeName volume, DenialReason denial);
   }
 
-  private final Supplier<Exports> exports;
-  private final Refusals refusals;
-
   public Gatekeeper(Supplier<Exports> exports) {
     this(exports, (client, volume, denial) -> {});
-  }
-
-  public Gatekeeper(Supplier<Exports> exports, Refusals refusals) {
-    this.exports = exports;
-    this.refusals = refusals;
   }
 
   /** Returns the rules in force, which are another object after each reload. */

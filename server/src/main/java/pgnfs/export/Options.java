@@ -44,11 +44,6 @@ record Options(
           /* secure= */ true,
           /* insecureLocks= */ false);
 
-  /** Returns these options as changed by a list such as "rw,anonuid=7". */
-  Options with(String list) {
-    return new OptionsParser(this).read(list);
-  }
-
   /** Returns null if such a call is admitted. */
   @Nullable DenialReason denial(Origin origin, Flavor flavor) {
     // A client that needs Kerberos learns so by a call with another flavor, from whatever port.

@@ -1,10 +1,10 @@
 package pgnfs.export;
 
 import com.google.common.base.Joiner;
+import com.google.common.collect.LinkedListMultimap;
+import com.google.common.collect.ListMultimap;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
@@ -18,17 +18,12 @@ final class RuleText {
   private record Group(boolean isKerberos, Rights rights) {}
 
   static List<String> describe(Rule rule) {
-    Map<Group, List<Flavor>> groups = new LinkedHashMap<>();
+    ListMultimap<Group, Flavor> groups = LinkedListMultimap.create();
     rule.options()
         .flavors()
-        .forEach(
-            (flavor, rights) ->
-                groups
-                    .computeIfAbsent(
-                        new Group(flavor.isKerberos(), rights), key -> new ArrayList<>())
-                    .add(flavor));
+        .forEach((flavor, rights) -> groups.put(new Group(flavor.isKerberos(), rights), flavor));
     List<String> sentences = new ArrayList<>();
-    groups.forEach((group, flavors) -> sentences.add(sentence(rule, group, flavors)));
+    groups.keySet().forEach(group -> sentences.add(sentence(rule, group, groups.get(group))));
     if (rule.options().insecureLocks()) {
       sentences.add("They may take NFSv3 locks there with no Kerberos and no TLS, as any user.");
     }
