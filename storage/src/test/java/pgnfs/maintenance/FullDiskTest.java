@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.db.Database;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -119,6 +120,25 @@ class FullDiskTest extends SpaceFixture {
       assertThat(writer.failureOf(write.formatted(9))).isEqualTo("53100");
     }
     assertThat(disk.bytes()).isGreaterThan(-MIB);
+  }
+
+  @Test
+  void sqlWriterIsNotRefusedByAMeasurementThatNobodyRenews() {
+    String write = "SELECT pgnfs.write_file('data', 'file', repeat('x', 100000)::bytea)";
+    try (Database command = Database.open(storage.database().address(), 1)) {
+      command.reserve().measureBy(() -> 0);
+      assertThat(tables.failureOf(write)).isEqualTo("53100");
+    }
+
+    Eventually.await(
+        "its session has ended",
+        () ->
+            count(
+                    "pg_locks JOIN pg_database d ON d.oid = database"
+                        + " WHERE classid = 1885826662 AND datname = current_database()")
+                == 0);
+    tables.run(write);
+    assertThat(root.names()).containsExactly("file");
   }
 
   /** A transaction that is open at the wrong moment can keep one rescue from freeing anything. */

@@ -10,8 +10,8 @@
 --   7. equal bytes    (hash of v, hash of them)  an upload to a volume with dedup, which takes no other
 --   8. the log        v                          whoever adds a row, in the order of v; also the writer's turn
 --
--- A server's token and a pin's holder are locks too. They show that a session is alive, and nobody
--- waits for them.
+-- A server's token, a pin's holder and the measurer of the disk (set_disk_limit) are locks too. They
+-- show that a session is alive, and nobody waits for them.
 --
 -- The server holds a gate and the writer's turn on connections that do nothing else, so PostgreSQL
 -- cannot see a deadlock through them. Hence both end by a timeout, the commit under them waits 2 ms at

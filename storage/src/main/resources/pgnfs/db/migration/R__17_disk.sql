@@ -81,11 +81,14 @@ END
 $$;
 
 -- Tells SQL writers how much more the disk can take. A change of less than a mebibyte is not worth a row.
+-- The limit holds while a session that set it is open, which its advisory lock shows. With nobody left to
+-- measure the disk, it would refuse writers for ever, however much room they had made.
 CREATE OR REPLACE FUNCTION set_disk_limit(p_free bigint) RETURNS void
 LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
 DECLARE
   wanted bigint := pg_total_relation_size('blob') + p_free;
 BEGIN
+  PERFORM pg_advisory_lock_shared(1885826662, 1);
   DELETE FROM disk_limit WHERE started <> pg_postmaster_start_time() OR abs(max_bytes - wanted) >= 1048576;
   INSERT INTO disk_limit VALUES (pg_postmaster_start_time(), wanted) ON CONFLICT DO NOTHING;
 END
@@ -95,7 +98,10 @@ CREATE OR REPLACE FUNCTION require_disk(p_bytes bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   IF EXISTS (SELECT FROM disk_limit
-              WHERE started = pg_postmaster_start_time() AND max_bytes < pg_total_relation_size('blob') + p_bytes) THEN
+              WHERE started = pg_postmaster_start_time() AND max_bytes < pg_total_relation_size('blob') + p_bytes)
+     AND EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1885826662, 1, 2)
+                    AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+  THEN
     RAISE disk_full USING MESSAGE = 'the database''s disk is full';
   END IF;
 END
