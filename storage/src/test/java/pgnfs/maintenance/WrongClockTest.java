@@ -101,6 +101,23 @@ class WrongClockTest extends SpaceFixture {
   }
 
   @Test
+  void timePassesInOneRunWhileEveryCommitOfSqlIsAhead() {
+    admin.set(Changes.retention(DAY, HOUR));
+    long runs = count("clock_run");
+    tables.run(
+        "CREATE OR REPLACE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql RETURN "
+            + Nanos.of(clock.instant().plus(DAY)));
+
+    for (int i = 0; i < 6; i++) {
+      tables.run("SELECT pgnfs.append_file('data', 'file', '+')");
+      pass(Duration.ofMinutes(25));
+    }
+
+    assertThat(count("clock_run")).isEqualTo(runs);
+    assertThat(count("change")).isBetween(2L, 3L);
+  }
+
+  @Test
   void instantInAnOutageIsNotTakenForOneAfterALaterStepBack() {
     write("one");
     clock.reboot();

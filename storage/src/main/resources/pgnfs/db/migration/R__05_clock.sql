@@ -129,6 +129,7 @@ DECLARE
   is_steady boolean;
   is_ahead boolean;
   earlier bigint;
+  fed bigint;
 BEGIN
   PERFORM lock_clock(p_volume);
   SELECT * INTO r FROM clock_run WHERE volume_id = p_volume ORDER BY number DESC LIMIT 1;
@@ -151,18 +152,28 @@ BEGIN
   END IF;
 
   is_ahead := tip.time > least(p_now + clock_skew(), greatest(p_now, to_nanos(clock_timestamp())) + clock_tolerance());
-  IF is_steady AND NOT is_ahead THEN
-    PERFORM set_config('synchronous_commit', 'off', true);
-    UPDATE clock_run
-       SET until = greatest(until, p_now), uptime = p_uptime, last_position = tip.position, last_cursor = tip.cursor
-     WHERE volume_id = p_volume AND number = r.number;
-    RETURN false;
-  END IF;
   IF is_ahead THEN
     -- Each commit takes at least the time of the row before it, so one that has the present time frees them all.
     tip := append_log(p_volume, 's', p_now);
     UPDATE log SET time = p_now WHERE volume_id = p_volume AND position = tip.position;
-  ELSIF tip.time > p_now THEN
+  END IF;
+  IF is_steady AND is_ahead THEN
+    -- Our clock has kept pace, so another is wrong, and its rows get our time. With a new run for each
+    -- of its commits instead, nothing would age.
+    earlier := coalesce(position_at(p_volume, p_now, r.position, tip.position - 1), r.position - 1);
+    fed := coalesce((SELECT cursor FROM log WHERE volume_id = p_volume AND position = earlier), r.cursor);
+    UPDATE log SET time = p_now WHERE volume_id = p_volume AND position > earlier AND time > p_now;
+    UPDATE snapshot SET time = p_now WHERE volume_id = p_volume AND position > earlier AND time > p_now;
+    UPDATE change SET time = p_now WHERE volume_id = p_volume AND cursor > fed AND time > p_now;
+  ELSIF is_steady THEN
+    PERFORM set_config('synchronous_commit', 'off', true);
+  END IF;
+  IF is_steady THEN
+    UPDATE clock_run
+       SET until = greatest(until, p_now), uptime = p_uptime, last_position = tip.position, last_cursor = tip.cursor
+     WHERE volume_id = p_volume AND number = r.number;
+    RETURN is_ahead;
+  ELSIF NOT is_ahead AND tip.time > p_now THEN
     -- What has been committed since the reading belongs to the new run.
     earlier := coalesce(position_at(p_volume, p_now, r.last_position, NULL), tip.position);
     SELECT * INTO tip FROM log WHERE volume_id = p_volume AND position = earlier;
