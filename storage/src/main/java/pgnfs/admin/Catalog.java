@@ -4,9 +4,7 @@ import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -132,37 +130,6 @@ public final class Catalog {
     long now = Nanos.of(clock.instant());
     return database.administer(
         sql -> sql.one("SELECT delete_volume(?, ?)", row -> row.getBoolean(1), name.value(), now));
-  }
-
-  /** Returns the volumes that a server owns, ordered by name. Fails as a client's call does. */
-  public Map<VolumeId, VolumeName> ownedBy(String server) {
-    Map<VolumeId, VolumeName> owned = new LinkedHashMap<>();
-    database
-        .run(
-            sql ->
-                sql.list(
-                    "SELECT id, name FROM volume WHERE server = ? AND name IS NOT NULL ORDER BY name",
-                    row ->
-                        Map.entry(new VolumeId(row.getLong(1)), new VolumeName(row.getString(2))),
-                    server))
-        .forEach(volume -> owned.put(volume.getKey(), volume.getValue()));
-    return owned;
-  }
-
-  /** What a volume of some server may need that its writer does not know of. */
-  public record Due(VolumeId volume, long outside, boolean needsTending) {}
-
-  /** Returns each owned volume's last commit from outside, and whether anything on it ages. */
-  public List<Due> dueAt(String server) {
-    return database.run(
-        sql ->
-            sql.list(
-                """
-                SELECT id, outside, history IS NOT NULL OR feed IS NOT NULL OR has_schedule
-                  FROM all_volumes(), signs_of(id)
-                 WHERE server = ? AND name IS NOT NULL""",
-                row -> new Due(new VolumeId(row.getLong(1)), row.getLong(2), row.getBoolean(3)),
-                server));
   }
 
   /**

@@ -1,7 +1,11 @@
 package pgnfs.base;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /** Threads that do not keep the process alive. */
 public final class Daemons {
@@ -10,6 +14,19 @@ public final class Daemons {
   /** Returns a factory of threads with the given name, in which {@code %d} counts them. */
   public static ThreadFactory named(String nameFormat) {
     return new ThreadFactoryBuilder().setNameFormat(nameFormat).setDaemon(true).build();
+  }
+
+  /**
+   * Returns a pool whose threads start when they are needed, and end when they have been idle for a
+   * minute. It drops a task that finds the queue full or the pool shut down.
+   */
+  public static ExecutorService pool(String nameFormat, int threads, int queued) {
+    var queue = new LinkedBlockingQueue<Runnable>(queued);
+    var pool =
+        new ThreadPoolExecutor(threads, threads, 1, TimeUnit.MINUTES, queue, named(nameFormat));
+    pool.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
   }
 
   /** Starts one thread with the given name. */

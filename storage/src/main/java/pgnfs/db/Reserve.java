@@ -93,7 +93,6 @@ public final class Reserve {
    * be called every few seconds.
    */
   public void fill() {
-    limitSqlWriters();
     if (hasRoomFor(0) && size() == 0) {
       restoreInPart();
     }
@@ -157,7 +156,8 @@ public final class Reserve {
     return !isReleased;
   }
 
-  private void limitSqlWriters() {
+  /** Tells SQL writers how much the disk can take, if it can be measured. */
+  public void limitSqlWriters() {
     try {
       freeBytes()
           .ifPresent(free -> database.run(sql -> sql.execute("SELECT set_disk_limit(?)", free)));

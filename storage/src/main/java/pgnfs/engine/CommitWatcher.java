@@ -1,11 +1,13 @@
 package pgnfs.engine;
 
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.fs.Unavailable;
+import pgnfs.fs.VolumeId;
 import pgnfs.leader.Lease;
 import pgnfs.store.LogListener;
 
@@ -19,11 +21,14 @@ public final class CommitWatcher implements Runnable {
   private final Database database;
   private final Lease lease;
   private final OwnedVolumes volumes;
+  private final Consumer<VolumeId> onCommit;
 
-  public CommitWatcher(Database database, Lease lease, OwnedVolumes volumes) {
+  public CommitWatcher(
+      Database database, Lease lease, OwnedVolumes volumes, Consumer<VolumeId> onCommit) {
     this.database = database;
     this.lease = lease;
     this.volumes = volumes;
+    this.onCommit = onCommit;
   }
 
   @Override
@@ -43,10 +48,14 @@ public final class CommitWatcher implements Runnable {
   private void listen() {
     int connection = lease.connection();
     try (var listener = new LogListener(database)) {
-      volumes.all().forEach(Volume::catchUpSoon);
+      // Nobody has told of the commits before now.
+      volumes.list().forEach(volume -> onCommit.accept(volume.id()));
       while (lease.connection() == connection) {
         lease.awaitValid();
-        listener.await(PAUSE).forEach(volumes::catchUpSoon);
+        for (VolumeId id : listener.await(PAUSE)) {
+          volumes.catchUpSoon(id);
+          onCommit.accept(id);
+        }
       }
     } catch (DatabaseException e) {
       LOG.debug("Listening for commits will start again.", e);

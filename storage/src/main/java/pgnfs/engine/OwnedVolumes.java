@@ -1,14 +1,16 @@
 package pgnfs.engine;
 
-import java.util.ArrayList;
+import com.google.common.collect.Maps;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import pgnfs.admin.Catalog;
+import pgnfs.db.Database;
+import pgnfs.db.Sql;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Hold;
 import pgnfs.fs.VolumeId;
@@ -16,52 +18,54 @@ import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.leader.Lease;
+import pgnfs.maintenance.Signs;
 import pgnfs.write.GracePeriod;
 
-/** The volumes that this process's server owns, kept in step with the catalog. */
+/**
+ * The volumes that this process's server owns. Each is opened when a client or maintenance first
+ * comes upon it. An idle one has no thread and a few kilobytes of heap.
+ */
 public final class OwnedVolumes implements Volumes {
+  private final Database database;
   private final Lease lease;
   private final String server;
   private final GracePeriod grace;
   private final StorageMeters meters;
   private final BiFunction<VolumeId, VolumeName, Volume> newVolume;
-  private final Catalog catalog;
   private final Map<VolumeId, Volume> open = new ConcurrentHashMap<>();
   private final Volumes nonBlocking = new NonBlocking();
 
   public OwnedVolumes(
+      Database database,
       Lease lease,
       String server,
       GracePeriod grace,
       StorageMeters meters,
-      Catalog catalog,
       BiFunction<VolumeId, VolumeName, Volume> newVolume) {
+    this.database = database;
     this.lease = lease;
     this.server = server;
     this.grace = grace;
     this.meters = meters;
     this.newVolume = newVolume;
-    this.catalog = catalog;
   }
 
   @Override
   public Optional<FileSystem> find(VolumeId id) {
     Volume volume = known(id);
-    if (volume != null) {
-      return Optional.of(volume.blocking);
-    }
-    return list().stream().filter(each -> each.id().equals(id)).findFirst();
+    return volume != null
+        ? Optional.of(volume.blocking)
+        : owned("AND id = ?", server, id.value()).stream().findFirst();
   }
 
   @Override
   public Optional<FileSystem> find(VolumeName name) {
-    return list().stream().filter(each -> each.name().equals(name)).findFirst();
+    return owned("AND name = ?", server, name.value()).stream().findFirst();
   }
 
   @Override
   public List<FileSystem> list() {
-    lease.awaitValid();
-    return lease.patiently(this::refresh).stream().map(each -> each.blocking).toList();
+    return owned("ORDER BY name", server);
   }
 
   @Override
@@ -81,52 +85,58 @@ public final class OwnedVolumes implements Volumes {
     }
   }
 
-  /** Starts what the catalog shows to be due for the open volumes. */
-  public void attendToAll() {
-    for (Catalog.Due due : catalog.dueAt(server)) {
-      Volume volume = known(due.volume());
-      if (volume != null) {
-        volume.attendTo(due);
+  /** Brings a volume into step with what the database has just shown of it. */
+  public void attendTo(Signs signs) {
+    if (signs.name() == null) {
+      forget(signs.id());
+    } else {
+      open(signs.id(), signs.name()).attendTo(signs);
+    }
+  }
+
+  /** Has a volume find that it is gone, in its turn among the changes that are under way. */
+  public void forget(VolumeId id) {
+    Volume volume = known(id);
+    if (volume != null) {
+      volume.state.requestRecovery();
+      volume.catchUpSoon();
+    }
+  }
+
+  /** Does the volumes' chores, and names those whose log has moved since the last call. */
+  public void tidy(Consumer<VolumeId> onChanged) {
+    for (Volume volume : open.values()) {
+      if (volume.state.isGone()) {
+        open.remove(volume.id, volume);
+        meters.forget(volume);
+      } else if (volume.tidy()) {
+        onChanged.accept(volume.id);
       }
     }
   }
 
-  /** Returns a count of the bytes that were written to a volume or deleted from it. */
-  public long turnover(VolumeId id) {
-    Volume volume = known(id);
-    return volume == null
-        ? 0
-        : volume.state.traffic().written.sum() + volume.state.traffic().deleted.sum();
-  }
-
-  public long written() {
-    return open.values().stream().mapToLong(volume -> volume.state.traffic().written.sum()).sum();
+  /** Returns a live view of the bytes that clients have written to each volume or deleted. */
+  public Map<VolumeId, Long> turnover() {
+    return Maps.transformValues(open, Volume::turnover);
   }
 
   public Collection<Volume> all() {
     return open.values();
   }
 
-  /** Opens the volumes that are new, and forgets those that are gone. Returns them by name. */
-  public List<Volume> refresh() {
-    List<Volume> before = List.copyOf(open.values());
-    Map<VolumeId, VolumeName> owned = catalog.ownedBy(server);
-    for (Volume volume : before) {
-      if (!owned.containsKey(volume.id)) {
-        volume.state.requestRecovery();
-        volume.recover(); // Finds it gone, in its turn among the changes that are under way.
-      }
-      if (volume.state.isGone() && open.remove(volume.id, volume)) {
-        meters.forget(volume.id);
-      }
-    }
-    List<Volume> current = new ArrayList<>();
-    owned.forEach((id, name) -> current.add(open.computeIfAbsent(id, key -> open(id, name))));
-    return current;
+  private List<FileSystem> owned(String choice, Object... values) {
+    String query = "SELECT id, name FROM volume WHERE server = ? AND name IS NOT NULL " + choice;
+    Sql.RowReader<FileSystem> reader =
+        row -> open(new VolumeId(row.getLong(1)), new VolumeName(row.getString(2))).blocking;
+    lease.awaitValid();
+    return lease.patiently(() -> database.run(sql -> sql.list(query, reader, values)));
   }
 
+  /** A volume that has gone and come back is made anew. */
   private Volume open(VolumeId id, VolumeName name) {
-    Volume volume = newVolume.apply(id, name);
+    Volume volume =
+        open.compute(
+            id, (key, was) -> was == null || was.state.isGone() ? newVolume.apply(id, name) : was);
     meters.watch(volume);
     return volume;
   }

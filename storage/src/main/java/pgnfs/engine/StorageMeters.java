@@ -2,8 +2,6 @@ package pgnfs.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -14,10 +12,11 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
@@ -25,12 +24,10 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.cache.Caches;
 import pgnfs.db.Database;
-import pgnfs.fs.VolumeId;
-import pgnfs.maintenance.MaintenanceRecords;
+import pgnfs.fs.VolumeName;
 import pgnfs.maintenance.Observer;
 import pgnfs.maintenance.Task;
 import pgnfs.read.VolumeState;
-import pgnfs.store.Space;
 import pgnfs.write.GroupCommit;
 import pgnfs.write.WriteBuffer;
 
@@ -39,22 +36,24 @@ import pgnfs.write.WriteBuffer;
  * spell, or of one volume, leave the registry with it.
  */
 public final class StorageMeters implements Observer, GroupCommit.Observer {
-  private static final String BYTES = "bytes";
+  /** Each volume's meters take heap here, and eight series in whatever stores them. */
+  static final int METERED_IDLE_VOLUMES = 1_000;
+
+  private record TaskMeters(
+      Timer passes, Counter freed, Counter failures, AtomicLong lastFinished) {}
+
+  private record Metered(Volume volume, Group meters) {}
 
   private final MeterRegistry registry;
   private final InstantSource clock;
   private final Timer commits;
   private final DistributionSummary groups;
   private final Map<Task, TaskMeters> tasks = new EnumMap<>(Task.class);
-  private final Map<VolumeId, Space> spaces = new ConcurrentHashMap<>();
 
-  /** Guarded by this. The meters of the whole server are under no volume. */
-  private final ListMultimap<VolumeId, Meter> removable = ArrayListMultimap.create();
-
+  // Guarded by this.
+  private final List<Meter> ofServer = new ArrayList<>();
+  private final Map<VolumeName, Metered> ofVolumes = new HashMap<>();
   private boolean isClosed;
-
-  private record TaskMeters(
-      Timer passes, Counter freed, Counter failures, AtomicLong lastFinished) {}
 
   public StorageMeters(MeterRegistry registry, InstantSource clock) {
     this.registry = registry;
@@ -81,7 +80,7 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
                   .tags(tags)
                   .register(registry),
               Counter.builder("pgnfs.maintenance.freed")
-                  .baseUnit(BYTES)
+                  .baseUnit("bytes")
                   .description("Contents that were dropped")
                   .tags(tags)
                   .register(registry),
@@ -91,160 +90,85 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
                   .register(registry),
               new AtomicLong());
       tasks.put(task, meters);
-      gauge(
-          MaintenanceRecords.NO_VOLUME,
-          "pgnfs.maintenance.last.finished",
-          "seconds",
-          "When this process last finished a pass, since 1970, or 0",
-          tags,
-          meters.lastFinished()::get);
+      ofServer("task", task.label())
+          .gauge(
+              "maintenance.last.finished",
+              "seconds",
+              "When this process last finished a pass, since 1970, or 0",
+              meters.lastFinished()::get);
     }
   }
 
-  public void watch(Caches caches, WriteBuffer.Budget buffer, Database database) {
-    VolumeId server = MaintenanceRecords.NO_VOLUME;
+  public synchronized void watch(Caches caches, WriteBuffer.Budget buffer, Database database) {
     caches
         .gauges()
         .forEach(
             (name, cache) -> {
-              Tags tags = Tags.of("cache", name);
-              counter(
-                  server,
-                  "pgnfs.cache.requests",
-                  null,
-                  "Look-ups in a cache",
-                  tags.and("result", "hit"),
-                  cache.hits());
-              counter(
-                  server,
-                  "pgnfs.cache.requests",
-                  null,
-                  "Look-ups in a cache",
-                  tags.and("result", "miss"),
-                  cache.misses());
-              gauge(
-                  server,
-                  "pgnfs.cache.used",
-                  BYTES,
-                  "The heap that a cache takes",
-                  tags,
-                  cache.bytes());
+              ofServer("cache", name, "result", "hit")
+                  .counter("cache.requests", null, "Look-ups in a cache", cache.hits());
+              ofServer("cache", name, "result", "miss")
+                  .counter("cache.requests", null, "Look-ups in a cache", cache.misses());
+              ofServer("cache", name)
+                  .bytes("cache.used", "The heap that a cache takes", cache.bytes());
             });
-    gauge(
-        server,
-        "pgnfs.write.buffer.used",
-        BYTES,
-        "Unstable writes in memory",
-        Tags.empty(),
-        buffer::used);
-    gauge(
-        server,
-        "pgnfs.write.buffer.limit",
-        BYTES,
-        "The most that they may take",
-        Tags.empty(),
-        buffer::limit);
-    watch(database);
+    ofServer("state", "active")
+        .count("pool.connections", "Connections to the database", () -> database.load().active());
+    ofServer("state", "idle")
+        .count("pool.connections", "Connections to the database", () -> database.load().idle());
+    Group all = ofServer();
+    all.bytes("write.buffer.used", "Unstable writes in memory", buffer::used);
+    all.bytes("write.buffer.limit", "The most that they may take", buffer::limit);
+    all.count("pool.limit", "The most connections that the pool opens", database::poolSize);
+    all.count(
+        "pool.waiting", "Threads that wait for a connection", () -> database.load().waiting());
   }
 
-  private void watch(Database database) {
-    VolumeId server = MaintenanceRecords.NO_VOLUME;
-    gauge(
-        server,
-        "pgnfs.pool.connections",
-        null,
-        "Connections to the database",
-        Tags.of("state", "active"),
-        () -> database.load().active());
-    gauge(
-        server,
-        "pgnfs.pool.connections",
-        null,
-        "Connections to the database",
-        Tags.of("state", "idle"),
-        () -> database.load().idle());
-    gauge(
-        server,
-        "pgnfs.pool.limit",
-        null,
-        "The most connections that the pool opens",
-        Tags.empty(),
-        database::poolSize);
-    gauge(
-        server,
-        "pgnfs.pool.waiting",
-        null,
-        "Threads that wait for a connection",
-        Tags.empty(),
-        () -> database.load().waiting());
-  }
-
-  public void watch(Volume volume) {
-    VolumeId id = volume.id;
+  /**
+   * Gives a volume its meters. Beyond a limit, it gets them once clients have used its contents.
+   */
+  synchronized void watch(Volume volume) {
+    Metered namesake = ofVolumes.get(volume.name);
+    if (namesake != null && namesake.volume() != volume) {
+      forget(namesake.volume());
+    }
     VolumeState state = volume.state;
-    Tags tags = Tags.of("volume", volume.name.value());
-    counter(
-        id,
-        "pgnfs.volume.read",
-        BYTES,
-        "Contents that clients read",
-        tags,
-        state.traffic().read::sum);
-    counter(
-        id,
-        "pgnfs.volume.written",
-        BYTES,
-        "Contents that clients wrote",
-        tags,
-        state.traffic().written::sum);
-    gauge(
-        id,
-        "pgnfs.volume.used",
-        BYTES,
-        "The size of its files, without holes",
-        tags,
-        state::usedBytes);
-    gauge(
-        id, "pgnfs.volume.limit", BYTES, "Its --size, or 0", tags, () -> state.policy().maxBytes());
-    gauge(
-        id,
-        "pgnfs.volume.files",
-        null,
-        "Its files and directories",
-        tags,
-        () -> state.tip().usedFiles());
-    gauge(
-        id,
-        "pgnfs.volume.files.limit",
-        null,
-        "Its --files, or 0",
-        tags,
-        () -> state.policy().maxFiles());
-    spaces.put(id, new Space(0, 0));
-    gauge(
-        id,
-        "pgnfs.volume.stored",
-        BYTES,
+    boolean isIdle = volume.turnover() + state.traffic().read.sum() == 0;
+    if (isClosed
+        || ofVolumes.containsKey(volume.name)
+        || (isIdle && ofVolumes.size() >= METERED_IDLE_VOLUMES)) {
+      return;
+    }
+    var own = new Group(registry, Tags.of("volume", volume.name.value()), new ArrayList<>());
+    ofVolumes.put(volume.name, new Metered(volume, own));
+    own.counter("volume.read", "bytes", "Contents that clients read", state.traffic().read::sum);
+    own.counter(
+        "volume.written", "bytes", "Contents that clients wrote", state.traffic().written::sum);
+    own.bytes("volume.used", "The size of its files, without holes", state::usedBytes);
+    own.bytes("volume.limit", "Its --size, or 0", () -> state.policy().maxBytes());
+    own.count("volume.files", "Its files and directories", () -> state.tip().usedFiles());
+    own.count("volume.files.limit", "Its --files, or 0", () -> state.policy().maxFiles());
+    own.bytes(
+        "volume.stored",
         "What its contents took in the database at the last sweep",
-        tags,
-        () -> spaceOf(id).stored());
-    gauge(
-        id,
-        "pgnfs.volume.held",
-        BYTES,
+        () -> volume.space.stored());
+    own.bytes(
+        "volume.held",
         "The part of that which only snapshots and history need",
-        tags,
-        () -> spaceOf(id).held());
+        () -> volume.space.held());
   }
 
-  synchronized void forget(VolumeId volume) {
-    removable.removeAll(volume).forEach(registry::remove);
-    spaces.remove(volume);
+  synchronized void forget(Volume volume) {
+    Metered metered = ofVolumes.get(volume.name);
+    if (metered != null && metered.volume() == volume) {
+      ofVolumes.remove(volume.name);
+      metered.meters().members().forEach(registry::remove);
+    }
   }
 
   public synchronized void close() {
     isClosed = true;
-    List.copyOf(removable.keySet()).forEach(this::forget);
+    ofServer.forEach(registry::remove);
+    List.copyOf(ofVolumes.values()).forEach(metered -> forget(metered.volume()));
   }
 
   @Override
@@ -254,15 +178,11 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
   }
 
   @Override
-  public void finished(
-      Task task, VolumeId volume, Duration took, long freedBytes, @Nullable Space space) {
+  public void finished(Task task, Duration took, long freedBytes) {
     TaskMeters meters = requireNonNull(tasks.get(task));
     meters.passes().record(took);
     meters.freed().increment((double) freedBytes);
     meters.lastFinished().set(clock.instant().getEpochSecond());
-    if (space != null) {
-      spaces.replace(volume, space);
-    }
   }
 
   @Override
@@ -270,44 +190,30 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
     requireNonNull(tasks.get(task)).failures().increment();
   }
 
-  private Space spaceOf(VolumeId volume) {
-    return spaces.getOrDefault(volume, new Space(0, 0));
+  private Group ofServer(String... tags) {
+    return new Group(registry, Tags.of(tags), ofServer);
   }
 
-  private synchronized void gauge(
-      VolumeId owner,
-      String name,
-      @Nullable String unit,
-      String description,
-      Tags tags,
-      LongSupplier value) {
-    if (!isClosed) {
-      removable.put(
-          owner,
-          Gauge.builder(name, value::getAsLong)
-              .baseUnit(unit)
-              .description(description)
-              .tags(tags)
-              .register(registry));
+  /** Registers meters with the same tags, and keeps them in a list. Names start with "pgnfs.". */
+  private record Group(MeterRegistry registry, Tags tags, List<Meter> members) {
+    void bytes(String name, String description, LongSupplier value) {
+      gauge(name, "bytes", description, value);
     }
-  }
 
-  /** The function holds the value, as a counter's own reference to its object is weak. */
-  private synchronized void counter(
-      VolumeId owner,
-      String name,
-      @Nullable String unit,
-      String description,
-      Tags tags,
-      LongSupplier value) {
-    if (!isClosed) {
-      removable.put(
-          owner,
-          FunctionCounter.builder(name, this, self -> (double) value.getAsLong())
-              .baseUnit(unit)
-              .description(description)
-              .tags(tags)
-              .register(registry));
+    void count(String name, String description, LongSupplier value) {
+      gauge(name, null, description, value);
+    }
+
+    void gauge(String name, @Nullable String unit, String description, LongSupplier value) {
+      var gauge = Gauge.builder("pgnfs." + name, value::getAsLong);
+      members.add(gauge.baseUnit(unit).description(description).tags(tags).register(registry));
+    }
+
+    /** The function holds the value, as a counter's own reference to its object is weak. */
+    void counter(String name, @Nullable String unit, String description, LongSupplier value) {
+      var counter =
+          FunctionCounter.builder("pgnfs." + name, registry, any -> (double) value.getAsLong());
+      members.add(counter.baseUnit(unit).description(description).tags(tags).register(registry));
     }
   }
 }

@@ -4,18 +4,14 @@ import com.google.common.base.Ticker;
 import java.time.InstantSource;
 import java.util.OptionalLong;
 import java.util.concurrent.Executor;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import pgnfs.admin.Catalog;
-import pgnfs.base.Nanos;
 import pgnfs.cache.Caches;
 import pgnfs.db.Database;
 import pgnfs.db.Reserve;
 import pgnfs.fs.FileSystem;
-import pgnfs.fs.FsException;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.leader.Lease;
+import pgnfs.maintenance.Signs;
 import pgnfs.read.BlobLoader;
 import pgnfs.read.BlobReader;
 import pgnfs.read.Epoch;
@@ -24,9 +20,9 @@ import pgnfs.read.Views;
 import pgnfs.read.VolumeReader;
 import pgnfs.read.VolumeState;
 import pgnfs.store.BlobTable;
-import pgnfs.store.HistoryTables;
 import pgnfs.store.LogRow;
 import pgnfs.store.OutsideCommits;
+import pgnfs.store.Space;
 import pgnfs.store.TreeTables;
 import pgnfs.store.VolumeLog;
 import pgnfs.write.CoalescingTask;
@@ -44,10 +40,11 @@ import pgnfs.write.WritePath;
 
 /** One volume that this process serves: its parts, wired together. */
 public final class Volume {
-  private static final Logger LOG = LoggerFactory.getLogger(Volume.class);
-
   /** The log is cut back by this many rows once it has twice as many. */
   private static final long LOG_ROWS = 5_000;
+
+  /** After this many chores without a commit, a volume gives back what it grew for its writers. */
+  private static final int IDLE_CHORES = 10;
 
   public final VolumeId id;
   public final VolumeName name;
@@ -58,13 +55,19 @@ public final class Volume {
   final FileSystem blocking;
   final FileSystem nonBlocking;
 
-  private final InstantSource clock;
   private final VolumeWriter writer;
   private final VolumeLog log;
   private final LogFollower follower;
   private final Orphans orphans;
   private final CoalescingTask catchingUp;
-  private final CoalescingTask tending;
+  private final CoalescingTask recovering;
+
+  /** As the last sweep measured it. */
+  volatile Space space = new Space(0, 0);
+
+  // Used only by the thread that does the chores.
+  private long tidiedAt;
+  private int idleChores;
   private long pruneAfter;
   private long prunedUpTo;
 
@@ -84,10 +87,11 @@ public final class Volume {
       GroupCommit.Observer observer,
       Executor uploaders,
       Executor readers,
-      Executor followers) {
+      Executor followers,
+      Executor recoverers) {
     this.id = id;
     this.name = name;
-    clock = settings.clock();
+    InstantSource clock = settings.clock();
     Ticker ticker = Ticker.systemTicker();
     Reserve reserve = database.reserve();
     var tables = new TreeTables(database, id, OptionalLong.empty());
@@ -133,17 +137,7 @@ public final class Volume {
     nonBlocking =
         new VolumeFileSystem(id, name, state, cached, blobs, writes, orphans, reserve, false);
     catchingUp = new CoalescingTask(followers, this::catchUp);
-    tending =
-        new CoalescingTask(followers, new Tending(name, new HistoryTables(database, id, clock)));
-  }
-
-  /** Checks the volume against the database and fences it, unless that has been done. */
-  public void recover() {
-    try {
-      writer.await();
-    } catch (FsException e) {
-      LOG.debug("Volume {} did not recover.", name, e);
-    }
+    recovering = new CoalescingTask(recoverers, this::catchUp);
   }
 
   /** Has the volume show what others have committed to it, without waiting for that. */
@@ -151,15 +145,21 @@ public final class Volume {
     catchingUp.request();
   }
 
-  /** Does, without waiting, what the catalog shows to be due. */
-  void attendTo(Catalog.Due due) {
-    if (follower.lags(due.outside())) {
+  /**
+   * Catches up with what the volume has not heard of, without waiting. A volume that no client asks
+   * for recovers too, which fences the previous process out.
+   */
+  void attendTo(Signs signs) {
+    space = signs.space();
+    if (!state.isServing()) {
+      recovering.request();
+    } else if (follower.lags(signs.outside())) {
       catchUpSoon();
     }
-    boolean isLogAhead = state.tip().time() > Nanos.of(clock.instant());
-    if (due.needsTending() || isLogAhead) {
-      tending.request();
-    }
+  }
+
+  long turnover() {
+    return state.traffic().written.sum() + state.traffic().deleted.sum();
   }
 
   private void catchUp() {
@@ -168,11 +168,18 @@ public final class Volume {
     orphans.sweepSoon();
   }
 
-  /** Does the chores that no client asks for. For one thread. */
-  public void tidy() {
+  /** Starts the chores that are due, and tells whether the log has moved since the last call. */
+  boolean tidy() {
     CoalescingTask.attempt(flusher::tidy);
     CoalescingTask.attempt(orphans::sweepSoon);
     CoalescingTask.attempt(this::pruneLog);
+    long before = tidiedAt;
+    tidiedAt = state.tip().position();
+    idleChores = tidiedAt == before ? idleChores + 1 : 0;
+    if (idleChores == IDLE_CHORES) {
+      state.shrink();
+    }
+    return tidiedAt != before;
   }
 
   private void pruneLog() {

@@ -1,5 +1,7 @@
 package pgnfs.maintenance;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import pgnfs.store.Space;
 
 /**
@@ -7,19 +9,16 @@ import pgnfs.store.Space;
  * this finds the leftovers of a crash in the same way as any others.
  */
 final class BlobGc implements Pass {
-  private final SpaceTables tables;
+  private final Passes passes;
   private long after;
   private long blobs;
   private long stored;
   private long held;
   private long freed;
 
-  BlobGc(SpaceTables tables) {
-    this(tables, new long[] {Long.MIN_VALUE, 0, 0, 0, 0});
-  }
-
-  BlobGc(SpaceTables tables, long[] progress) {
-    this.tables = tables;
+  /** Starts from the given {@link #progress}, which is {@link #start} for a new pass. */
+  BlobGc(Passes passes, long[] progress) {
+    this.passes = passes;
     after = progress[0];
     blobs = progress[1];
     stored = progress[2];
@@ -27,18 +26,19 @@ final class BlobGc implements Pass {
     freed = progress[4];
   }
 
+  static long[] start() {
+    return new long[] {Long.MIN_VALUE, 0, 0, 0, 0};
+  }
+
   @Override
   public boolean step() {
     if (blobs == 0) {
-      tables.abandonUploads();
+      passes.run("abandon_uploads(?)");
     }
-    SpaceTables.Swept swept = tables.sweep(after);
-    after = swept.last();
-    blobs += swept.blobs();
-    stored += swept.space().stored();
-    held += swept.space().held();
-    freed += swept.freed();
-    return swept.hasMore();
+    long volume = passes.volume().id().value();
+    return passes
+        .database()
+        .runBulk(sql -> sql.one("SELECT * FROM sweep_blobs(?, ?)", this::add, volume, after));
   }
 
   @Override
@@ -49,5 +49,14 @@ final class BlobGc implements Pass {
   @Override
   public long[] progress() {
     return new long[] {after, blobs, stored, held, freed};
+  }
+
+  private boolean add(ResultSet batch) throws SQLException {
+    after = batch.getLong("last");
+    blobs += batch.getLong("seen");
+    stored += batch.getLong("stored");
+    held += batch.getLong("held");
+    freed += batch.getLong("freed");
+    return batch.getBoolean("has_more");
   }
 }

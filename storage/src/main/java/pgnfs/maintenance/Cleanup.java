@@ -2,14 +2,12 @@ package pgnfs.maintenance;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Stopwatch;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Sizes;
@@ -18,12 +16,14 @@ import pgnfs.db.DatabaseException;
 import pgnfs.db.Reserve;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
-import pgnfs.store.Space;
 
 /**
  * Runs all maintenance now, for the volumes of every server, and without resting. For one thread.
  */
 public final class Cleanup {
+  /** After this, a volume whose log is held is reported, and the others have their turn. */
+  private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(30);
+
   /** What was done for a volume. Its name is null if it had been deleted. */
   public record Volume(
       @Nullable VolumeName name, long expiredRows, long mergedChunks, long freedBytes) {}
@@ -66,25 +66,16 @@ public final class Cleanup {
     }
   }
 
-  private static final Observer NOBODY =
-      new Observer() {
-        @Override
-        public void finished(
-            Task task, VolumeId volume, Duration took, long freedBytes, @Nullable Space space) {}
-
-        @Override
-        public void failed(Task task) {}
-      };
-
   private final Database database;
   private final InstantSource clock;
   private final MaintenanceRecords records;
-  private final TaskRecorder recorder;
+  private final Scheduler scheduler;
+  private final Vacuum vacuum;
   private final BlobMover mover;
   private final Map<Task, DatabaseException> failures = new EnumMap<>(Task.class);
 
   public Cleanup(Database database, InstantSource clock) {
-    this(database, clock, NOBODY);
+    this(database, clock, new Observer() {});
   }
 
   public Cleanup(Database database, InstantSource clock, Observer observer) {
@@ -92,7 +83,8 @@ public final class Cleanup {
     this.clock = clock;
     mover = new BlobMover(database);
     records = new MaintenanceRecords(database);
-    recorder = new TaskRecorder(records, clock, observer);
+    scheduler = new Scheduler(records, clock, observer);
+    vacuum = new Vacuum(new TableUpkeep(database), database.reserve(), scheduler);
   }
 
   /**
@@ -102,15 +94,15 @@ public final class Cleanup {
    * @throws DatabaseException if the database cannot be used at all
    */
   public Report run() {
-    var upkeep = new TableUpkeep(database);
+    TableUpkeep upkeep = vacuum.upkeep();
     long before = sizeOf(upkeep.tables(true));
-    Set<String> holders = Vacuumer.keysOf(upkeep.holders());
+    Set<TableUpkeep.Holder> holders = vacuum.holders();
     List<Volume> volumes = reclaimAll();
-    attempt(Task.VACUUM_ALL, () -> vacuum().all(false));
+    attempt(Task.VACUUM_ALL, () -> vacuum.all(false));
     List<String> lasting =
-        upkeep.holders().stream()
-            .filter(holder -> holders.contains(holder.key()))
+        vacuum.stillHolding(holders).stream()
             .map(TableUpkeep.Holder::description)
+            .sorted()
             .toList();
     List<String> failed =
         failures.entrySet().stream()
@@ -142,7 +134,7 @@ public final class Cleanup {
    */
   public boolean makeRoomFor(long bytes) {
     Reserve reserve = database.reserve();
-    Runnable shrink = () -> attempt(Task.VACUUM, () -> mover.shrink(() -> vacuum().all(false)));
+    Runnable shrink = () -> attempt(Task.VACUUM, () -> mover.shrink(() -> vacuum.all(false)));
     if (!reserve.hasRoomFor(bytes)) {
       shrink.run();
     }
@@ -154,32 +146,29 @@ public final class Cleanup {
     return reserve.hasRoomFor(bytes);
   }
 
-  private Vacuum vacuum() {
-    return new Vacuum(new TableUpkeep(database), database.reserve(), recorder, () -> false);
-  }
-
   private List<Volume> reclaimAll() {
     failures.clear();
     return records.signs(null).stream().map(this::reclaim).toList();
   }
 
-  private Volume reclaim(MaintenanceRecords.Signs volume) {
-    var passes = new Passes(database, volume, clock);
+  private Volume reclaim(Signs volume) {
+    var passes = new Passes(database, volume, clock, LOCK_TIMEOUT);
     VolumeId id = volume.id();
     if (volume.name() == null) {
-      return new Volume(null, 0, 0, run(Task.PURGE, id, passes.purge()).freedBytes());
+      return new Volume(null, 0, 0, run(Task.PURGE, passes).freedBytes());
     }
-    run(Task.CLEAR, id, passes.deleteOrphans());
-    run(Task.CLEAR, id, passes.clear());
-    run(Task.EXPIRE, id, passes.pruneForServer());
-    long expired = run(Task.EXPIRE, id, passes.expire()).items();
+    run(Task.CLEAR, id, Drain.ofRows(() -> passes.count("delete_orphans(?, ?)", passes.now())));
+    run(Task.CLEAR, passes);
+    attempt(Task.EXPIRE, () -> Tending.followClock(passes, false, null));
+    run(Task.EXPIRE, id, Drain.ofRows(() -> passes.count("prune_for_server(?)")));
+    long expired = run(Task.EXPIRE, passes).items();
     // Sweeping first lets deduplication find the older blobs.
-    Pass.Outcome first = run(Task.SWEEP, id, passes.sweep(Optional.empty()));
-    long merged = run(Task.MERGE, id, passes.merge(Compaction.start(volume.position()))).items();
+    Pass.Outcome first = run(Task.SWEEP, passes);
+    long merged = run(Task.MERGE, passes).items();
     long freed = first.freedBytes();
     if (merged > 0) {
       // Merging writes too, so only the difference counts.
-      Pass.Outcome second = run(Task.SWEEP, id, passes.sweep(Optional.empty()));
+      Pass.Outcome second = run(Task.SWEEP, passes);
       freed +=
           Math.max(
               0, requireNonNull(first.space()).stored() - requireNonNull(second.space()).stored());
@@ -199,18 +188,12 @@ public final class Cleanup {
     }
   }
 
+  private Pass.Outcome run(Task task, Passes passes) {
+    return run(task, passes.volume().id(), passes.whole(task));
+  }
+
   private Pass.Outcome run(Task task, VolumeId volume, Pass pass) {
-    attempt(
-        task,
-        () -> {
-          Stopwatch spent = Stopwatch.createStarted();
-          boolean hasMore;
-          do {
-            hasMore = pass.step();
-          } while (hasMore);
-          Pass.Outcome outcome = pass.outcome();
-          recorder.finished(task, volume, spent.elapsed(), outcome.freedBytes(), outcome.space());
-        });
+    attempt(task, () -> scheduler.run(task, volume, pass, () -> true));
     return pass.outcome();
   }
 

@@ -20,11 +20,13 @@ import pgnfs.base.Bytes;
 import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.fs.VolumeId;
 import pgnfs.model.Chunk;
 import pgnfs.model.Compression;
 import pgnfs.model.Extent;
 import pgnfs.model.Ids;
 import pgnfs.store.BlobTable;
+import pgnfs.store.Sequences;
 import pgnfs.store.StoredBlob;
 
 /**
@@ -49,12 +51,12 @@ final class Compaction implements Pass {
   private long visited;
 
   /** Starts from the given {@link #progress}, which is {@link #start} for a new pass. */
-  Compaction(
-      ChunkTables chunks, BlobTable blobs, Ids ids, Compression compression, long[] progress) {
-    this.chunks = chunks;
-    this.blobs = blobs;
-    this.ids = ids;
-    this.compression = compression;
+  Compaction(Passes passes, long[] progress) {
+    VolumeId volume = passes.volume().id();
+    chunks = new ChunkTables(passes.database(), volume, passes.clock());
+    blobs = new BlobTable(passes.database(), volume);
+    ids = new Sequences(passes.database(), volume);
+    compression = passes.volume().compression();
     done = new Chunk.Key(progress[0], progress[1]);
     settled = progress[2];
     surveyed = settled == 0 ? null : done;

@@ -1,31 +1,31 @@
 package pgnfs.maintenance;
 
-import java.util.OptionalLong;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** A pass that repeats one statement until that finds nothing left. */
 final class Drain implements Pass {
-  private final Supplier<OptionalLong> statement;
+  private final Supplier<Optional<Long>> statement;
   private final boolean countsBytes;
   private long total;
 
-  private Drain(Supplier<OptionalLong> statement, boolean countsBytes) {
+  private Drain(Supplier<Optional<Long>> statement, boolean countsBytes) {
     this.statement = statement;
     this.countsBytes = countsBytes;
   }
 
-  static Drain ofRows(Supplier<OptionalLong> statement) {
+  static Drain ofRows(Supplier<Optional<Long>> statement) {
     return new Drain(statement, false);
   }
 
-  static Drain ofBytes(Supplier<OptionalLong> statement) {
+  static Drain ofBytes(Supplier<Optional<Long>> statement) {
     return new Drain(statement, true);
   }
 
   @Override
   public boolean step() {
-    OptionalLong count = statement.get();
-    total += count.orElse(0);
+    Optional<Long> count = statement.get();
+    total += count.orElse(0L);
     return count.isPresent();
   }
 

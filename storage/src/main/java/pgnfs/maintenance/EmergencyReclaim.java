@@ -1,10 +1,14 @@
 package pgnfs.maintenance;
 
+import static java.util.stream.Collectors.partitioningBy;
+
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Iterables;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Reserve;
@@ -14,6 +18,8 @@ import pgnfs.db.Reserve;
  * on. A client may be waiting for it.
  */
 final class EmergencyReclaim implements Runnable {
+  private static final List<Task> CLEAR_AND_SWEEP = List.of(Task.CLEAR, Task.SWEEP);
+
   /**
    * For the sweeps, and again for each table's VACUUM. What takes longer is left to the background.
    */
@@ -22,24 +28,24 @@ final class EmergencyReclaim implements Runnable {
   /** Others may make room too, so a rescue is repeated after this even if no client has. */
   private static final Duration RETRY_INTERVAL = Duration.ofSeconds(2);
 
+  private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(1);
+
   /** With this much free on the disk, moving contents is not worth a client's wait. */
   private static final long AMPLE_BYTES = 32 << 20;
 
   private final Database database;
   private final Maintenance.Host host;
   private final Vacuum vacuum;
-  private final TaskRecorder recorder;
   private final BlobMover mover;
   private final Stopwatch sinceLast;
   private long lastTurnover = -1;
   private long lastDeleted;
   private boolean hasFreePages;
 
-  EmergencyReclaim(Database database, Maintenance.Host host, Vacuum vacuum, TaskRecorder recorder) {
+  EmergencyReclaim(Database database, Maintenance.Host host, Vacuum vacuum) {
     this.database = database;
     this.host = host;
     this.vacuum = vacuum;
-    this.recorder = recorder;
     mover = new BlobMover(database);
     sinceLast = Stopwatch.createStarted(host.ticker());
   }
@@ -62,15 +68,12 @@ final class EmergencyReclaim implements Runnable {
   private synchronized void run(boolean repeats) {
     attempt(
         () -> {
-          List<MaintenanceRecords.Signs> volumes =
-              new MaintenanceRecords(database).signs(host.server());
-          long turnover =
-              volumes.stream().mapToLong(volume -> host.turnover().applyAsLong(volume.id())).sum();
+          long turnover = host.turnover().values().stream().mapToLong(Long::longValue).sum();
           boolean hasChanged = turnover != lastTurnover;
           if (hasChanged || (repeats && sinceLast.elapsed().compareTo(RETRY_INTERVAL) >= 0)) {
             lastTurnover = turnover;
             database.reserve().closeDeletedFiles();
-            sweep(volumes);
+            sweep();
             vacuum();
             restoreReserve(hasChanged);
             sinceLast.reset().start();
@@ -78,12 +81,20 @@ final class EmergencyReclaim implements Runnable {
         });
   }
 
-  private void sweep(List<MaintenanceRecords.Signs> volumes) {
+  /** The time may run out, so the volumes that clients have changed come first. */
+  private void sweep() {
     Stopwatch spent = Stopwatch.createStarted(host.ticker());
-    for (MaintenanceRecords.Signs volume : volumes) {
-      var passes = new Passes(database, volume, host.clock());
-      attempt(() -> finish(volume.name() == null ? passes.purge() : passes.clear(), spent));
-      attempt(() -> finish(passes.sweep(Optional.empty()), spent));
+    BooleanSupplier hasTime = () -> spent.elapsed().compareTo(PATIENCE) < 0;
+    Map<Boolean, List<Signs>> byUse =
+        new MaintenanceRecords(database)
+            .signs(host.server()).stream()
+                .collect(
+                    partitioningBy(each -> each.name() == null || host.turnoverOf(each.id()) > 0));
+    for (Signs volume : Iterables.concat(byUse.get(true), byUse.get(false))) {
+      var passes = new Passes(database, volume, host.clock(), LOCK_TIMEOUT);
+      for (Task task : volume.name() == null ? List.of(Task.PURGE) : CLEAR_AND_SWEEP) {
+        attempt(() -> vacuum.scheduler().run(task, volume.id(), passes.whole(task), hasTime));
+      }
     }
   }
 
@@ -115,18 +126,11 @@ final class EmergencyReclaim implements Runnable {
   }
 
   /** A step that fails does not stop the next, which may make the room that it lacked. */
-  private void attempt(Runnable step) {
+  private static void attempt(Runnable step) {
     try {
       step.run();
     } catch (DatabaseException e) {
-      recorder.failed(Task.VACUUM, MaintenanceRecords.NO_VOLUME, e);
-    }
-  }
-
-  private static void finish(Pass pass, Stopwatch spent) {
-    boolean hasMore = true;
-    while (hasMore && spent.elapsed().compareTo(PATIENCE) < 0) {
-      hasMore = pass.step();
+      Scheduler.log(Task.VACUUM.label(), e);
     }
   }
 }

@@ -5,9 +5,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Nanos;
 import pgnfs.db.Database;
@@ -24,22 +24,6 @@ public final class MaintenanceRecords {
   /** A task's last whole pass. The volume is null for a task on the whole database. */
   public record Run(
       String task, @Nullable VolumeName volume, Instant finished, Duration took, long freedBytes) {}
-
-  /**
-   * What shows whether a volume needs a task.
-   *
-   * @param name null once it is deleted
-   * @param position that of its log's last row
-   * @param isAging whether it has history or a pin, which can run out while nothing is committed
-   */
-  public record Signs(
-      VolumeId id,
-      @Nullable VolumeName name,
-      VolumePolicy policy,
-      long position,
-      boolean isAging,
-      boolean hasExpiry,
-      boolean hasRemnants) {}
 
   private final Database database;
 
@@ -67,40 +51,36 @@ public final class MaintenanceRecords {
   }
 
   /** Returns the volumes of a server, or for null of all, and any server's deleted ones. */
-  public List<Signs> signs(@Nullable String server) {
-    return database.runBulk(
-        sql ->
-            sql.list(
-                """
-        SELECT id, name, %s, last, history IS NOT NULL OR has_pin AS is_aging, has_expiry, has_remnants
-          FROM all_volumes(), signs_of(id)
-         WHERE server = coalesce(?, server) OR name IS NULL
+  List<Signs> signs(@Nullable String server) {
+    return signs(server, Set.of(), 0, 0);
+  }
+
+  /** Returns those of them that are deleted, or wanted, or have the given bits under a mask. */
+  List<Signs> signs(@Nullable String server, Set<VolumeId> wanted, long mask, long bits) {
+    String query =
+        """
+        SELECT id, name, %s, stored, held, s.*, history IS NOT NULL AS has_history, feed IS NOT NULL AS has_feed
+          FROM all_volumes() LEFT JOIN upkeep ON volume_id = id AND task = 'sweep', signs_of(id) s
+         WHERE name IS NULL OR (server = coalesce(?, server) AND (id & ? = ? OR id IN (SELECT unnest(?::bigint[]))))
          ORDER BY name"""
-                    .formatted(VolumePolicy.COLUMNS),
-                row ->
-                    new Signs(
-                        new VolumeId(row.getLong("id")),
-                        name(row),
-                        VolumePolicy.read(row),
-                        row.getLong("last"),
-                        row.getBoolean("is_aging"),
-                        row.getBoolean("has_expiry"),
-                        row.getBoolean("has_remnants")),
-                server));
+            .formatted(VolumePolicy.COLUMNS);
+    long[] ids = wanted.stream().mapToLong(VolumeId::value).toArray();
+    return database.run(
+        sql -> sql.list(query, MaintenanceRecords::readSigns, server, mask, bits & mask, ids));
   }
 
   /** Returns what {@link #saveProgress} was last given for a pass that did not finish. */
-  public Optional<long[]> progress(VolumeId volume, String task) {
-    return database.runBulk(
+  Optional<long[]> progress(VolumeId volume, Task task) {
+    return database.run(
         sql ->
             sql.first(
                 "SELECT progress FROM upkeep WHERE volume_id = ? AND task = ? AND progress IS NOT NULL",
-                row -> Longs.toArray(Arrays.asList((Long[]) row.getArray(1).getArray())),
+                row -> Longs.toArray(numbers(row, "progress")),
                 volume.value(),
-                task));
+                task.label()));
   }
 
-  public void saveProgress(VolumeId volume, String task, long[] progress) {
+  void saveProgress(VolumeId volume, Task task, long[] progress) {
     database.runBulk(
         sql ->
             sql.execute(
@@ -109,14 +89,14 @@ public final class MaintenanceRecords {
         SELECT id, ?, ? FROM the_volume(?), set_config('synchronous_commit', 'off', true)
          WHERE name IS NOT NULL
             ON CONFLICT (volume_id, task) DO UPDATE SET progress = excluded.progress""",
-                task,
+                task.label(),
                 progress,
                 volume.value()));
   }
 
   /** Records a whole pass, with the volume's space if it measured that. */
-  public void finish(
-      VolumeId volume, String task, Instant now, Duration took, long freed, @Nullable Space space) {
+  void finish(VolumeId volume, Task task, Instant now, Duration took, Pass.Outcome outcome) {
+    Space space = outcome.space();
     database.runBulk(
         sql ->
             sql.execute(
@@ -129,10 +109,10 @@ public final class MaintenanceRecords {
             ON CONFLICT (volume_id, task) DO UPDATE
            SET progress = NULL, finished = excluded.finished, took = excluded.took,
                freed = excluded.freed, stored = excluded.stored, held = excluded.held""",
-                task,
+                task.label(),
                 Nanos.of(now),
                 took.toNanos(),
-                freed,
+                outcome.freedBytes(),
                 space == null ? null : space.stored(),
                 space == null ? null : space.held(),
                 volume.value()));
@@ -142,7 +122,7 @@ public final class MaintenanceRecords {
    * Returns when a task for the whole database last finished, or else when the oldest volume was
    * made.
    */
-  public Optional<Instant> lastFinished(String task) {
+  Optional<Instant> lastFinished(String task) {
     return database.runBulk(
         sql ->
             sql.first(
@@ -152,6 +132,27 @@ public final class MaintenanceRecords {
          WHERE time IS NOT NULL""",
                 row -> Nanos.toInstant(row.getLong(1)),
                 task));
+  }
+
+  private static Signs readSigns(ResultSet row) throws SQLException {
+    return new Signs(
+        new VolumeId(row.getLong("id")),
+        name(row),
+        VolumePolicy.read(row).compression(),
+        new Space(row.getLong("stored"), row.getLong("held")),
+        row.getLong("last"),
+        row.getLong("last_time"),
+        row.getLong("outside"),
+        numbers(row, "periods"),
+        row.getBoolean("has_history"),
+        row.getBoolean("has_feed"),
+        row.getBoolean("has_pin"),
+        row.getBoolean("has_expiry"),
+        row.getBoolean("has_remnants"));
+  }
+
+  private static List<Long> numbers(ResultSet row, String column) throws SQLException {
+    return List.of((Long[]) row.getArray(column).getArray());
   }
 
   private static @Nullable VolumeName name(ResultSet row) throws SQLException {

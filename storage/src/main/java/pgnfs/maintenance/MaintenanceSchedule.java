@@ -3,7 +3,9 @@ package pgnfs.maintenance;
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -14,99 +16,101 @@ final class MaintenanceSchedule {
   private static final Duration REST_PER_ROW = Duration.ofNanos(250_000);
   private static final Duration SHORTEST_SWEEP_REST = Duration.ofSeconds(2);
 
-  /** Finds what no commit announces, such as an abandoned upload. */
-  private static final Duration LONGEST_SWEEP_REST = Duration.ofMinutes(15);
+  /** Sweeping an idle volume finds what no commit announces, such as an abandoned upload. */
+  private static final Duration IDLE_SWEEP_REST = Duration.ofMinutes(15);
 
-  /** So also the least time for which a chunk must have been left alone to be merged. */
+  /** This is also the least time for which a chunk must have been left alone to be merged. */
   private static final Duration SHORTEST_MERGE_REST = Duration.ofMinutes(1);
 
-  private static final Duration AGING_INTERVAL = Duration.ofSeconds(10);
+  private static final Duration EXPIRY_REST = Duration.ofSeconds(10);
+  private static final Duration REST_AFTER_FAILURE = Duration.ofSeconds(10);
 
-  /**
-   * A sweep does not wait out its rest once this much, and a tenth of the volume, may be garbage.
-   */
+  /** A sweep does not wait out its rest once this, and a tenth of the volume, may be garbage. */
   private static final long MUCH_GARBAGE = 64 << 20;
 
-  /** A task's last start, and what the pass found. */
-  private record Last(long time, long position, long turnover, long visited) {}
+  /** When a task last ended, what the volume was like at its start, and how many rows it saw. */
+  private record Last(long time, long position, long turnover, long visited, boolean hasFailed) {}
 
   private final Ticker ticker;
   private final BooleanSupplier isShortOfRoom;
-  private final Map<Task, Last> last = new EnumMap<>(Task.class);
+
+  // Guarded by this.
+  private final Map<Task, Last> passes = new EnumMap<>(Task.class);
+  private final Set<Task> running = EnumSet.noneOf(Task.class);
   private boolean mayHaveGarbage;
   private long mergedUpTo;
-  private long storedBytes;
 
   MaintenanceSchedule(Ticker ticker, BooleanSupplier isShortOfRoom) {
-    this.isShortOfRoom = isShortOfRoom;
     this.ticker = ticker;
+    this.isShortOfRoom = isShortOfRoom;
   }
 
   /**
    * Tells whether a task should start.
    *
-   * @param turnover grows by the bytes that are written to the volume or deleted from it
+   * @param turnover grows by the bytes that clients write to the volume or delete from it
+   * @param hasTurn without it, a volume whose turnover stands still is not searched for work
    */
-  boolean isDue(Task task, MaintenanceRecords.Signs volume, long turnover) {
-    if (volume.name() == null) {
-      return task == Task.PURGE;
+  synchronized boolean isDue(Task task, Signs volume, long turnover, boolean hasTurn) {
+    Last was = passes.get(task);
+    if (running.contains(task)
+        || (volume.name() == null) != (task == Task.PURGE)
+        || (was != null && was.hasFailed() && !hasRested(was, REST_AFTER_FAILURE))) {
+      return false;
     }
-    Last was = last.get(task);
+    boolean maySearch = hasTurn || turnover != (was == null ? 0 : was.turnover());
     return switch (task) {
+      case PURGE -> true;
       case CLEAR -> volume.hasRemnants();
       case EXPIRE ->
           volume.hasExpiry()
-              || (volume.isAging() && (was == null || since(was).compareTo(AGING_INTERVAL) >= 0));
-      case MERGE ->
-          was == null
-              || (hasRested(was, SHORTEST_MERGE_REST)
-                  && (volume.position() != mergedUpTo || since(was).toDays() > 0));
-      case SWEEP -> was == null || isSweepDue(was, volume.position(), turnover);
-      case PURGE, VACUUM, VACUUM_ALL -> false;
+              || (maySearch
+                  && (volume.hasHistory() || volume.hasPin())
+                  && (was == null || hasRested(was, EXPIRY_REST)));
+      case MERGE -> maySearch && (was == null || isMergeDue(was, volume));
+      case SWEEP ->
+          (maySearch || mayHaveGarbage) && (was == null || isSweepDue(was, volume, turnover));
+      case VACUUM, VACUUM_ALL -> false;
     };
   }
 
-  /** Notes a start, and returns the log's position at the task's last one, or zero. */
-  long started(Task task, long position, long turnover) {
-    Last was = last.put(task, new Last(ticker.read(), position, turnover, 0));
-    long earlier = was == null ? 0 : was.position();
+  /** Returns the log's position when the last merge started, or zero. */
+  synchronized long settled() {
+    Last was = passes.get(Task.MERGE);
+    return was == null ? 0 : was.position();
+  }
+
+  synchronized void started(Task task) {
+    running.add(task);
     if (task == Task.MERGE) {
-      mergedUpTo = earlier;
+      mergedUpTo = settled();
     } else if (task == Task.SWEEP) {
       mayHaveGarbage = false;
     }
-    return earlier;
   }
 
-  void finished(Task task, Pass.Outcome outcome) {
-    last.computeIfPresent(
-        task,
-        (key, was) -> new Last(ticker.read(), was.position(), was.turnover(), outcome.visited()));
-    mayHaveGarbage |= outcome.items() > 0;
-    if (outcome.space() != null) {
-      storedBytes = outcome.space().stored();
-    }
+  /** Notes the end of a pass, given the log's position and the turnover at its start. */
+  synchronized void ended(
+      Task task, long position, long turnover, Pass.Outcome outcome, boolean hasFailed) {
+    running.remove(task);
+    passes.put(task, new Last(ticker.read(), position, turnover, outcome.visited(), hasFailed));
+    mayHaveGarbage |= outcome.items() > 0 || (hasFailed && task == Task.SWEEP);
   }
 
-  /** Makes a sweep due again. The other tasks are so by their signs, or after their usual rest. */
-  void failed(Task task) {
-    mayHaveGarbage |= task == Task.SWEEP;
+  private boolean isMergeDue(Last was, Signs volume) {
+    return hasRested(was, SHORTEST_MERGE_REST)
+        && (volume.position() != mergedUpTo || hasRested(was, Duration.ofDays(1)));
   }
 
-  private boolean isSweepDue(Last was, long position, long turnover) {
-    long enough = isShortOfRoom.getAsBoolean() ? 0 : Math.max(MUCH_GARBAGE, storedBytes / 10);
-    if (turnover - was.turnover() > enough) {
-      return true;
-    }
-    boolean hasChanged = mayHaveGarbage || position != was.position();
-    return hasRested(was, hasChanged ? SHORTEST_SWEEP_REST : LONGEST_SWEEP_REST);
+  private boolean isSweepDue(Last was, Signs volume, long turnover) {
+    long much = Math.max(MUCH_GARBAGE, volume.space().stored() / 10);
+    boolean hasChanged = mayHaveGarbage || volume.position() != was.position();
+    return turnover - was.turnover() > (isShortOfRoom.getAsBoolean() ? 0 : much)
+        || hasRested(was, hasChanged ? SHORTEST_SWEEP_REST : IDLE_SWEEP_REST);
   }
 
   private boolean hasRested(Last was, Duration shortest) {
-    return since(was).compareTo(shortest.plus(REST_PER_ROW.multipliedBy(was.visited()))) >= 0;
-  }
-
-  private Duration since(Last was) {
-    return Duration.ofNanos(ticker.read() - was.time());
+    Duration rest = shortest.plus(REST_PER_ROW.multipliedBy(was.visited()));
+    return ticker.read() - was.time() >= rest.toNanos();
   }
 }

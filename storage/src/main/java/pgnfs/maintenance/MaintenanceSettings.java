@@ -12,4 +12,8 @@ public record MaintenanceSettings(boolean reclaims, Duration vacuumInterval) {
   public static final MaintenanceSettings DEFAULT =
       new MaintenanceSettings(true, Duration.ofDays(1));
   public static final MaintenanceSettings OFF = new MaintenanceSettings(false, Duration.ZERO);
+
+  boolean vacuums() {
+    return !vacuumInterval.isZero();
+  }
 }

@@ -1,13 +1,10 @@
 package pgnfs.maintenance;
 
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import pgnfs.fs.VolumeId;
-import pgnfs.store.Space;
 
 /** Is told how maintenance fares. */
 public interface Observer {
-  void finished(Task task, VolumeId volume, Duration took, long freedBytes, @Nullable Space space);
+  default void finished(Task task, Duration took, long freedBytes) {}
 
-  void failed(Task task);
+  default void failed(Task task) {}
 }

@@ -3,12 +3,22 @@ package pgnfs.maintenance;
 import org.jspecify.annotations.Nullable;
 import pgnfs.store.Space;
 
-/** One go of a task through a volume, in steps of some tens of milliseconds. */
+/** One run of a task, in steps that mostly take some tens of milliseconds. */
 interface Pass {
+  /** Returns a pass of one step, which counts nothing. */
+  static Pass of(Runnable step) {
+    return () -> {
+      step.run();
+      return false;
+    };
+  }
+
   /** Does the next step, and tells whether there are more. One that fails can be done again. */
   boolean step();
 
-  Outcome outcome();
+  default Outcome outcome() {
+    return new Outcome(0, 0, 0, null);
+  }
 
   /**
    * Returns the numbers from which another process could go on, or none if the tables show that.

@@ -1,26 +1,22 @@
 package pgnfs.maintenance;
 
-import com.google.common.base.Stopwatch;
+import com.google.common.collect.Sets;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.BooleanSupplier;
+import java.util.Set;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Reserve;
 
-/**
- * The one way to run VACUUM: with the reserve to fall back on, and recorded.
- *
- * @param wasFull tells whether the disk has been full lately, so that it needs the empty pages
- */
-record Vacuum(TableUpkeep upkeep, Reserve reserve, TaskRecorder recorder, BooleanSupplier wasFull) {
+/** The one way to run VACUUM: through the scheduler, and with the reserve to fall back on. */
+record Vacuum(TableUpkeep upkeep, Reserve reserve, Scheduler scheduler) {
   /** Vacuums and analyzes every table thoroughly. */
   void all(boolean paced) {
     run(Task.VACUUM_ALL, () -> upkeep.vacuum(upkeep.tables(false), true, true, paced));
     reserve.topUp();
   }
 
-  void of(List<TableUpkeep.Table> tables, boolean paced) {
-    run(Task.VACUUM, () -> upkeep.vacuum(tables, false, wasFull.getAsBoolean(), paced));
+  void of(List<TableUpkeep.Table> tables, boolean thorough, boolean paced) {
+    run(Task.VACUUM, () -> upkeep.vacuum(tables, false, thorough, paced));
   }
 
   /** Vacuums every table thoroughly, unless it takes longer than the limit. */
@@ -28,12 +24,23 @@ record Vacuum(TableUpkeep upkeep, Reserve reserve, TaskRecorder recorder, Boolea
     run(Task.VACUUM, () -> upkeep.vacuumWithin(upkeep.tables(false), limit));
   }
 
-  void fillReserve() {
-    reserve.fill();
+  /** Returns what needs old rows now, such as a transaction that is open. */
+  Set<TableUpkeep.Holder> holders() {
+    return Set.copyOf(upkeep.holders());
+  }
+
+  /** Returns those of the earlier holders that have not moved on since. */
+  Set<TableUpkeep.Holder> stillHolding(Set<TableUpkeep.Holder> earlier) {
+    List<String> keys = earlier.stream().map(TableUpkeep.Holder::key).toList();
+    return Sets.filter(holders(), holder -> keys.contains(holder.key()));
   }
 
   private void run(Task task, Runnable command) {
-    Stopwatch spent = Stopwatch.createStarted();
+    scheduler.run(
+        task, MaintenanceRecords.NO_VOLUME, Pass.of(() -> withReserve(command)), () -> true);
+  }
+
+  private void withReserve(Runnable command) {
     try {
       command.run();
     } catch (DatabaseException e) {
@@ -43,6 +50,5 @@ record Vacuum(TableUpkeep upkeep, Reserve reserve, TaskRecorder recorder, Boolea
       reserve.release();
       command.run();
     }
-    recorder.finished(task, MaintenanceRecords.NO_VOLUME, spent.elapsed(), 0, null);
   }
 }

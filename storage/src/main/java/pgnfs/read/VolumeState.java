@@ -193,6 +193,11 @@ public final class VolumeState {
     status.compareAndSet(Status.RECOVERING, Status.SERVING);
   }
 
+  /** Gives back the heap of the stamps. A reader that is under way may have to start again. */
+  public synchronized void shrink() {
+    stamps.setAll(sequence);
+  }
+
   public synchronized void markGone() {
     status.set(Status.GONE);
     stamps.setAll(sequence + 1); // A reader must not take the empty buffer for a flushed one.

@@ -2,31 +2,29 @@ package pgnfs.store;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import pgnfs.base.Nanos;
-import pgnfs.base.SteadyClock;
 import pgnfs.db.Database;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
 import pgnfs.model.Point;
 
-/** Finds the points of a volume's history that can be read, and keeps them to their schedules. */
+/** Finds the points of a volume's history that can be read. */
 public final class HistoryTables {
   /** A snapshot, and its place in a listing. */
   public record Snapshot(Name name, long cookie, Point point) {}
 
   private final Database database;
   private final long volume;
-  private final SteadyClock clock;
+  private final InstantSource clock;
 
   public HistoryTables(Database database, VolumeId volume, InstantSource clock) {
     this.database = database;
     this.volume = volume.value();
-    this.clock = SteadyClock.of(clock);
+    this.clock = clock;
   }
 
   /** Returns the snapshots in cookie order. */
@@ -66,54 +64,6 @@ public final class HistoryTables {
                 volume,
                 position,
                 volume));
-  }
-
-  /**
-   * Records how much time has passed, without which nothing ages, and frees the log from a time in
-   * the future.
-   *
-   * @param isServer whether this process serves the volume
-   * @return whether a clock has jumped
-   */
-  public boolean followClock(boolean isServer) {
-    return database.run(
-        sql -> {
-          SteadyClock.Uptime uptime = clock.uptime();
-          return sql.one(
-              "SELECT follow_clock(?, ?, ?, ?, ?)",
-              row -> row.getBoolean(1),
-              volume,
-              now(),
-              uptime.boot(),
-              uptime.nanos(),
-              isServer);
-        });
-  }
-
-  public void expireChanges() {
-    database.run(sql -> sql.execute("SELECT expire_changes(?)", volume));
-  }
-
-  /** Returns the period of each schedule. */
-  public List<Duration> periods() {
-    return database.run(
-        sql ->
-            sql.list(
-                "SELECT every FROM schedule WHERE volume_id = ?",
-                row -> Duration.ofNanos(row.getLong(1)),
-                volume));
-  }
-
-  /** Takes a schedule's snapshot, if that is due. */
-  public void takeScheduled(Duration period) {
-    database.run(
-        sql -> sql.execute("SELECT take_scheduled(?, ?, ?)", volume, period.toNanos(), now()));
-  }
-
-  /** Deletes a schedule's snapshots that have had their time. */
-  public void expireScheduled(Duration period) {
-    database.run(
-        sql -> sql.execute("SELECT expire_scheduled(?, ?, ?)", volume, period.toNanos(), now()));
   }
 
   private long now() {

@@ -1,23 +1,20 @@
 package pgnfs.volume;
 
 import com.google.common.base.Ticker;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.Catalog;
 import pgnfs.base.Bytes;
+import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
 import pgnfs.cache.Caches;
 import pgnfs.db.Database;
@@ -39,6 +36,7 @@ import pgnfs.leader.StoredClients;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.maintenance.Maintenance;
 import pgnfs.maintenance.WriteThrottle;
+import pgnfs.write.CoalescingTask;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Durability;
 import pgnfs.write.GracePeriod;
@@ -54,6 +52,7 @@ public final class ActiveStorage implements AutoCloseable {
   private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(20);
 
   private static final int MAX_UPLOADERS = 4;
+  private static final int FOLLOWERS = 16;
   private static final int QUEUED_READS = 64;
 
   private final Database database;
@@ -68,17 +67,12 @@ public final class ActiveStorage implements AutoCloseable {
   private final ClientRecords clients;
   private final ExecutorService background;
   private final ExecutorService readers;
+  // A volume has at most one task in each of these two queues.
   private final ExecutorService followers =
-      new ThreadPoolExecutor(
-          0,
-          Integer.MAX_VALUE,
-          1,
-          TimeUnit.MINUTES,
-          new SynchronousQueue<>(),
-          threads("pgnfs-follower-%d"),
-          new ThreadPoolExecutor.DiscardPolicy());
+      Daemons.pool("pgnfs-follower-%d", FOLLOWERS, Integer.MAX_VALUE);
+  private final ExecutorService recoverers = Daemons.pool("pgnfs-recover-%d", 2, Integer.MAX_VALUE);
   private final ScheduledExecutorService chores =
-      Executors.newSingleThreadScheduledExecutor(threads("pgnfs-chores"));
+      Executors.newScheduledThreadPool(2, Daemons.named("pgnfs-chores-%d"));
 
   private ActiveStorage(Database database, StorageSettings settings, Lease lease, Bytes handleKey) {
     this.database = database;
@@ -88,8 +82,8 @@ public final class ActiveStorage implements AutoCloseable {
     // Uploads leave most of the pool to the writers and to reads.
     int uploaders = Math.max(1, Math.min(database.poolSize() / 4, MAX_UPLOADERS));
     // The flushers bound this queue. What is handed in after the end is dropped with the buffer.
-    background = pool(uploaders, Integer.MAX_VALUE, "pgnfs-upload-%d");
-    readers = pool(uploaders, QUEUED_READS, "pgnfs-read-ahead-%d");
+    background = Daemons.pool("pgnfs-upload-%d", uploaders, Integer.MAX_VALUE);
+    readers = Daemons.pool("pgnfs-read-ahead-%d", uploaders, QUEUED_READS);
     caches = new Caches(settings.caches());
     buffer = new WriteBuffer.Budget(settings.writeBufferBytes());
     meters = new StorageMeters(settings.meters(), settings.clock());
@@ -102,11 +96,11 @@ public final class ActiveStorage implements AutoCloseable {
         new StoredClients(lease, new ClientTable(database, settings.serverName(), lease.token()));
     volumes =
         new OwnedVolumes(
+            database,
             lease,
             settings.serverName(),
             grace,
             meters,
-            new Catalog(database, settings.clock()),
             (id, name) ->
                 new Volume(
                     id,
@@ -123,19 +117,18 @@ public final class ActiveStorage implements AutoCloseable {
                     meters,
                     background,
                     readers,
-                    followers));
+                    followers,
+                    recoverers));
     var host =
         new Maintenance.Host(
             settings.serverName(),
             settings.clock(),
             Ticker.systemTicker(),
-            lease::isValid,
             diskFull::isRecent,
-            volumes::turnover,
-            volumes::written,
+            volumes.turnover(),
             throttle,
             meters);
-    maintenance = Maintenance.start(database, settings.maintenance(), host, followers);
+    maintenance = new Maintenance(database, settings.maintenance(), host);
     diskFull.setRescue(maintenance::makeRoom);
   }
 
@@ -164,8 +157,7 @@ public final class ActiveStorage implements AutoCloseable {
     }
     Lease lease = Lease.start(row, database, Ticker.systemTicker());
     var storage = new ActiveStorage(database, settings, lease, handleKey);
-    storage.startChores();
-    storage.followers.execute(new CommitWatcher(database, lease, storage.volumes));
+    storage.start();
     return storage;
   }
 
@@ -220,9 +212,7 @@ public final class ActiveStorage implements AutoCloseable {
   /** Flushes the buffered writes, and frees the name for a successor. */
   @Override
   public void close() {
-    var flush = new Thread(this::flushAll, "pgnfs-flush");
-    flush.setDaemon(true);
-    flush.start();
+    Thread flush = Daemons.start("pgnfs-flush", this::flushAll);
     long waitingSince = System.nanoTime();
     long buffered = buffer.used();
     // Goes on for as long as the buffer shrinks.
@@ -249,9 +239,7 @@ public final class ActiveStorage implements AutoCloseable {
     lease.end(release);
     meters.close();
     chores.shutdown();
-    background.shutdown();
-    readers.shutdown();
-    followers.shutdown();
+    List.of(background, readers, followers, recoverers).forEach(ExecutorService::shutdown);
   }
 
   private void flushAll() {
@@ -264,41 +252,24 @@ public final class ActiveStorage implements AutoCloseable {
     }
   }
 
+  private void start() {
+    repeat(() -> volumes.tidy(maintenance::changed));
+    repeat(() -> maintenance.tick(volumes::attendTo, volumes::forget));
+    Daemons.start(
+        "pgnfs-listener", new CommitWatcher(database, lease, volumes, maintenance::changed));
+  }
+
   @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
-  private void startChores() {
+  private void repeat(Runnable chore) {
+    Runnable whileServing =
+        () -> {
+          lease.awaitValid();
+          chore.run();
+        };
     chores.scheduleWithFixedDelay(
-        this::doChores, 0, CHORE_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
-  }
-
-  private void doChores() {
-    try {
-      lease.awaitValid();
-      for (Volume volume : volumes.refresh()) {
-        if (!volume.state.isServing()) {
-          volume.recover(); // Fences out the previous process even if no client comes.
-        }
-        volume.tidy();
-      }
-      volumes.attendToAll();
-    } catch (DatabaseException | Unavailable e) {
-      LOG.debug("The chores are put off.", e);
-    } catch (RuntimeException e) {
-      LOG.error("A chore failed.", e);
-    }
-  }
-
-  private static ExecutorService pool(int threads, int queued, String name) {
-    return new ThreadPoolExecutor(
-        threads,
-        threads,
+        () -> CoalescingTask.attempt(whileServing),
         0,
-        TimeUnit.SECONDS,
-        new LinkedBlockingQueue<>(queued),
-        threads(name),
-        new ThreadPoolExecutor.DiscardPolicy());
-  }
-
-  private static ThreadFactory threads(String name) {
-    return new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build();
+        CHORE_INTERVAL.toMillis(),
+        TimeUnit.MILLISECONDS);
   }
 }

@@ -63,6 +63,10 @@ public final class Holds implements Holders {
     beingRemoved.clear();
   }
 
+  boolean mayHaveOrphans() {
+    return !orphans.isEmpty() || (searchedUpTo.get() >= 0 && mayDeleteInherited());
+  }
+
   boolean mayDeleteInherited() {
     return grace.mayDeleteInherited();
   }

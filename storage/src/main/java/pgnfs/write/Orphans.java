@@ -64,7 +64,9 @@ public final class Orphans {
   }
 
   public void sweepSoon() {
-    sweeping.request();
+    if (holds.mayHaveOrphans()) {
+      sweeping.request();
+    }
   }
 
   private void sweep() {

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Ticker;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import pgnfs.db.Database;
 import pgnfs.fs.Caller;
@@ -18,14 +18,13 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
 import pgnfs.fs.VolumeId;
-import pgnfs.store.Space;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
 /** A client waits for the rescue of a full disk, so each part of that has a bound. */
 class EmergencyReclaimTest extends SpaceFixture {
-  private final AtomicLong turnover = new AtomicLong();
+  private final Map<VolumeId, Long> turnover = new HashMap<>();
 
   @Test
   void rescueFreesDeletedFilesAndVacuums() {
@@ -51,7 +50,7 @@ class EmergencyReclaimTest extends SpaceFixture {
     assertThat(count("blob")).isPositive();
     assertThat(vacuums("blob")).isOne();
 
-    turnover.incrementAndGet();
+    turnover.put(fs.id(), 1L);
     rescue.run();
     assertThat(count("blob")).isZero();
     assertThat(vacuums("blob")).isEqualTo(2);
@@ -110,30 +109,21 @@ class EmergencyReclaimTest extends SpaceFixture {
             return nanos.getAsLong();
           }
         };
-    var observer = new Unobserved();
     var host =
         new Maintenance.Host(
             "default",
             clock,
             ticker,
-            () -> true,
             () -> false,
-            volume -> turnover.get(),
-            () -> 0,
+            turnover,
             new WriteThrottle(ticker),
-            observer);
-    Database database = storage.pool();
-    var recorder = new TaskRecorder(new MaintenanceRecords(database), clock, observer);
-    var vacuum = new Vacuum(new TableUpkeep(database), database.reserve(), recorder, () -> false);
-    return new EmergencyReclaim(database, host, vacuum, recorder);
+            new Observer() {});
+    return new EmergencyReclaim(storage.pool(), host, vacuum());
   }
 
-  private static final class Unobserved implements Observer {
-    @Override
-    public void finished(
-        Task task, VolumeId volume, Duration took, long freedBytes, @Nullable Space space) {}
-
-    @Override
-    public void failed(Task task) {}
+  private Vacuum vacuum() {
+    Database database = storage.pool();
+    var scheduler = new Scheduler(new MaintenanceRecords(database), clock, new Observer() {});
+    return new Vacuum(new TableUpkeep(database), database.reserve(), scheduler);
   }
 }

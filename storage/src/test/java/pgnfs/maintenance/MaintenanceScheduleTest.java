@@ -3,35 +3,53 @@ package pgnfs.maintenance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
-import pgnfs.store.VolumePolicy;
+import pgnfs.model.Compression;
+import pgnfs.store.Space;
 import pgnfs.testing.ManualTicker;
 
 class MaintenanceScheduleTest {
   private final ManualTicker ticker = new ManualTicker();
-  private final MaintenanceSchedule agenda = new MaintenanceSchedule(ticker, () -> false);
+  private final MaintenanceSchedule schedule = new MaintenanceSchedule(ticker, () -> false);
+  private boolean hasTurn = true;
 
   private boolean isDueAfter(Duration time, Task task, long position, long turnover) {
     ticker.advance(time);
-    return agenda.isDue(
-        task,
-        new MaintenanceRecords.Signs(
+    var signs =
+        new Signs(
             new VolumeId(1),
             new VolumeName("data"),
-            VolumePolicy.DEFAULT,
+            Compression.AUTO,
+            new Space(0, 0),
             position,
+            0,
+            0,
+            List.of(),
             false,
             false,
-            false),
-        turnover);
+            false,
+            false,
+            false);
+    return schedule.isDue(task, signs, turnover, hasTurn);
   }
 
   private long run(Task task, long position, long visited) {
-    long earlier = agenda.started(task, position, 0);
-    agenda.finished(task, new Pass.Outcome(0, 0, visited, null));
+    long earlier = schedule.settled();
+    schedule.started(task);
+    schedule.ended(task, position, 0, new Pass.Outcome(0, 0, visited, null), false);
     return earlier;
+  }
+
+  @Test
+  void volumeWaitsForItsTurnUnlessClientsWriteToIt() {
+    hasTurn = false;
+
+    assertThat(isDueAfter(Duration.ofHours(1), Task.SWEEP, 5, 0)).isFalse();
+    assertThat(isDueAfter(Duration.ZERO, Task.MERGE, 5, 0)).isFalse();
+    assertThat(isDueAfter(Duration.ZERO, Task.SWEEP, 6, 1)).isTrue();
   }
 
   @Test

@@ -18,7 +18,6 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.View;
-import pgnfs.store.HistoryTables;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
@@ -29,13 +28,12 @@ class WrongClockTest extends SpaceFixture {
   private static final Duration HOUR = Duration.ofHours(1);
   private static final Duration DAY = Duration.ofDays(1);
 
-  private final HistoryTables history = new HistoryTables(storage.pool(), fs.id(), clock);
   private final InodeId file = root.create("file");
 
   @BeforeEach
   void keepADay() {
     admin.set(Changes.retention(DAY, DAY));
-    history.followClock(true);
+    Tending.followClock(passes(), true, null);
   }
 
   @ParameterizedTest
@@ -98,6 +96,24 @@ class WrongClockTest extends SpaceFixture {
     pass(HOUR.multipliedBy(5));
     assertThat(tables.text("SELECT string_agg(kind, ' ') FROM pgnfs.changes('data')"))
         .isEqualTo("write write");
+  }
+
+  @Test
+  void commitOfASlowClockIsNoOlderThanTheLastLookAtAnIdleVolume() {
+    admin.set(Changes.retention(DAY, HOUR));
+    pass(Duration.ZERO);
+    Instant slow = clock.advance(HOUR);
+    clock.advance(HOUR.multipliedBy(2));
+    long quiet = clock.uptime().nanos();
+    tables.run(
+        "CREATE OR REPLACE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql RETURN "
+            + Nanos.of(slow));
+    tables.run("SELECT pgnfs.append_file('data', 'file', '+')");
+    clock.advance(Duration.ofSeconds(1));
+
+    Tending.run(passes(), quiet);
+
+    assertThat(count("change")).isOne();
   }
 
   @Test
@@ -243,17 +259,17 @@ class WrongClockTest extends SpaceFixture {
   /** Lets time pass, and does what the server does each second. */
   private Instant pass(Duration time) {
     Instant now = clock.advance(time);
-    history.followClock(true);
-    history.expireChanges();
-    for (Duration period : history.periods()) {
-      history.takeScheduled(period);
-      history.expireScheduled(period);
-    }
+    Tending.run(passes(), null);
     tables.run("SELECT pgnfs.sync('data')");
     return now;
   }
 
   private String read(Instant instant) {
     return stored(inSnapshot("@" + instant, "file")).toString();
+  }
+
+  private Passes passes() {
+    Signs data = new MaintenanceRecords(storage.pool()).signs(null).get(0);
+    return new Passes(storage.pool(), data, clock, Duration.ZERO);
   }
 }

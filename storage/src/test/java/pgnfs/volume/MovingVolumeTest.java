@@ -82,6 +82,7 @@ class MovingVolumeTest {
                 rows -> {
                   moveTo("other");
                   assertThat(storage.volumes().list()).isEmpty();
+                  Eventually.await("it finds that it is gone", volume.state::isGone);
                   assertThat(volume.state.dirty(file.number())).isNull();
                   return Writes.withoutBufferedWrites(rows, file);
                 }));

@@ -77,7 +77,7 @@ public final class Server implements AutoCloseable {
   public Endpoint volume(String purpose) {
     var volume = new VolumeName(name + "-" + purpose);
     var catalog = new Catalog(database, InstantSource.system());
-    if (!catalog.ownedBy(name).containsValue(volume)) {
+    if (catalog.find(volume).isEmpty()) {
       catalog.create(volume, NewVolume.openToAll(name));
     }
     return new Endpoint("pgnfs", port, port, volume.value());

@@ -118,8 +118,9 @@ $$;
 
 -- Takes a reading of a wall clock and of a monotonic one, and lengthens the last run or starts another.
 -- A process other than the volume's server starts none while that is running. Tells whether a clock has jumped.
+-- The server stores few readings of an idle volume. Up to the uptime p_quiet it saw neither a commit nor a jump.
 CREATE OR REPLACE FUNCTION follow_clock(
-  p_volume bigint, p_now bigint, p_boot text, p_uptime bigint, p_is_server boolean)
+  p_volume bigint, p_now bigint, p_boot text, p_uptime bigint, p_is_server boolean, p_quiet bigint)
 RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -133,6 +134,10 @@ DECLARE
 BEGIN
   PERFORM lock_clock(p_volume);
   SELECT * INTO r FROM clock_run WHERE volume_id = p_volume ORDER BY number DESC LIMIT 1;
+  IF r.boot = p_boot AND r.uptime < p_quiet THEN
+    UPDATE clock_run SET until = until + (p_quiet - uptime), uptime = p_quiet
+     WHERE volume_id = p_volume AND number = r.number RETURNING * INTO r;
+  END IF;
   SELECT * INTO tip FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
   elapsed := CASE WHEN r.boot = p_boot THEN p_uptime - r.uptime END;
   is_steady := (abs(p_now - r.until - elapsed) <= clock_tolerance()) IS TRUE;

@@ -210,6 +210,7 @@ BEGIN
     SELECT count(*) FROM snapshot s
      WHERE volume_id = p_volume AND holder IS NULL
        AND NOT EXISTS (SELECT FROM schedule WHERE volume_id = p_volume AND every = s.schedule));
+  PERFORM pg_notify('pgnfs_log', p_volume::text); -- The server keeps the periods in memory.
   IF needed > max_snapshots() THEN
     RAISE program_limit_exceeded USING MESSAGE = format(
       'with this schedule the volume would come to have %s snapshots, and it can have at most 10,000:'

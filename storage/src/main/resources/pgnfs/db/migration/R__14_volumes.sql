@@ -10,6 +10,9 @@ BEGIN
   IF NOT FOUND THEN
     RETURN false;
   END IF;
+  IF (SELECT count(*) FROM volume WHERE name IS NOT NULL) > 12000 THEN
+    RAISE program_limit_exceeded USING MESSAGE = 'a database can have at most 12,000 volumes: delete some, or use another database';
+  END IF;
   -- On Citus the nodes commit one after another, and a claim must wait for the last.
   PERFORM pg_advisory_xact_lock(p_volume);
   INSERT INTO inode SELECT (p_root).*;

@@ -3,11 +3,13 @@
 
 -- What shows whether a volume needs attention. It is inlined, so a caller pays only for what it reads.
 CREATE OR REPLACE FUNCTION signs_of(p_volume bigint)
-RETURNS TABLE (last bigint, outside bigint, has_schedule boolean, has_pin boolean, has_expiry boolean, has_remnants boolean)
+RETURNS TABLE (last bigint, last_time bigint, outside bigint, periods bigint[], has_pin boolean, has_expiry boolean,
+               has_remnants boolean)
 LANGUAGE sql STABLE AS $$
   SELECT (SELECT max(position) FROM log WHERE volume_id = p_volume),
+         (SELECT time FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1),
          (SELECT outside FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1),
-         (SELECT true FROM schedule WHERE volume_id = p_volume LIMIT 1),
+         ARRAY(SELECT every FROM schedule WHERE volume_id = p_volume ORDER BY every),
          (SELECT true FROM snapshot WHERE volume_id = p_volume AND holder IS NOT NULL LIMIT 1),
          (SELECT true FROM expiry WHERE volume_id = p_volume LIMIT 1),
          (SELECT true FROM remnant WHERE volume_id = p_volume LIMIT 1)

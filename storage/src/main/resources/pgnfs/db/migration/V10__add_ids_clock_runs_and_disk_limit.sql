@@ -53,6 +53,7 @@ INSERT INTO clock_run
 SELECT volume_id, 1, 0, 0, 0, max(time), '', 0, max(position), max(cursor)
   FROM log WHERE time <= (extract(epoch FROM now()) * 1e9)::bigint GROUP BY volume_id;
 
+DROP FUNCTION IF EXISTS signs_of;
 DROP FUNCTION IF EXISTS follow_schedules(bigint, bigint);
 DROP FUNCTION IF EXISTS prune_for_server(bigint, bigint);
 DROP FUNCTION IF EXISTS prune_log(bigint, bigint, bigint, bigint, bigint, bigint);
