@@ -47,8 +47,16 @@ record Vacuum(TableUpkeep upkeep, Reserve reserve, Scheduler scheduler) {
       if (e.kind() != DatabaseException.Kind.DISK_FULL) {
         throw e;
       }
+      // Writes are refused for as long as the reserve is released, so it is only borrowed.
+      boolean tookWrites = reserve.hasRoomFor(0);
       reserve.release();
-      command.run();
+      try {
+        command.run();
+      } finally {
+        if (tookWrites) {
+          reserve.restore();
+        }
+      }
     }
   }
 }

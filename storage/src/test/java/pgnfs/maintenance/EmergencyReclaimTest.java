@@ -87,6 +87,24 @@ class EmergencyReclaimTest extends SpaceFixture {
     assertThat(names).filteredOn(name -> vacuums(name) == 0).containsExactly(slow);
   }
 
+  @Test
+  void vacuumThatNeededTheReserveDoesNotLeaveWritesRefused() {
+    // ANALYZE evaluates an index's expression, and this one finds the disk full once.
+    tables.run(
+        """
+        CREATE SEQUENCE calls;
+        CREATE FUNCTION full_once(n bigint) RETURNS bigint LANGUAGE plpgsql IMMUTABLE
+        AS 'BEGIN IF nextval(''pgnfs_store.calls'') = 2 THEN RAISE disk_full; END IF; RETURN n; END';
+        CREATE TABLE tight AS SELECT 1::bigint AS n;
+        CREATE INDEX ON tight (full_once(n))""");
+
+    vacuum().all(false);
+
+    assertThat(tables.number("SELECT last_value FROM calls")).isEqualTo(3);
+    assertThat(storage.pool().reserve().hasRoomFor(0)).isTrue();
+    root.create("fits");
+  }
+
   private static void leaveGarbage(FileSystem volume) {
     var top = new AsRoot(volume);
     top.write(top.create("garbage"), 0, AsRoot.noise(2, MIB), Stability.STABLE);
