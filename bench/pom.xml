@@ -28,11 +28,35 @@
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.assertj</groupId>
+      <artifactId>assertj-core</artifactId>
+      <version>${assertj.version}</version>
+    </dependency>
   </dependencies>
 
   <build>
     <finalName>pgnfs-bench</finalName>
     <plugins>
+      <!-- The tests' relay, wire client and launcher. A test jar would not exist in `mvn compile`. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>shared-kit</id>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>../storage/src/kit/java</source>
+                <source>../server/src/kit/java</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>
@@ -89,12 +113,13 @@
             </goals>
             <configuration>
               <createDependencyReducedPom>false</createDependencyReducedPom>
-              <!-- JMH, and what it needs. All else is in the server's jar. -->
+              <!-- JMH with what it needs, and AssertJ for the kit. All else is in the server's jar. -->
               <artifactSet>
                 <includes>
                   <include>org.openjdk.jmh:*</include>
                   <include>net.sf.jopt-simple:*</include>
                   <include>org.apache.commons:commons-math3</include>
+                  <include>org.assertj:assertj-core</include>
                 </includes>
               </artifactSet>
             </configuration>

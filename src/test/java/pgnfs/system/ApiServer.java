@@ -10,6 +10,8 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
 
 /**
  * A real kube-apiserver with its etcd. They run on a {@link PrivateMachine}, as does every kubectl,

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
+import pgnfs.launch.Server;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.TestDatabase;

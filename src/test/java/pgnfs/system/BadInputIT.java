@@ -14,6 +14,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgnfs.launch.Child;
+import pgnfs.launch.Server;
 import pgnfs.testing.TestDatabase;
 
 /** Each mistake gets one sentence and a failing status, with no stack trace and no password. */

@@ -11,6 +11,7 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Server;
 
 /** A jar needs nothing that Git or Docker leaves out, and nothing beside it once it is built. */
 @Tag("deployment")

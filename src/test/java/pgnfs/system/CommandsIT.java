@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 import pgnfs.testing.TestDatabase;
 
 /** What the commands print when all is well. */

@@ -11,6 +11,8 @@ import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
 
 /** The Compose file as Compose itself reads it, and the jar as its services would run it. */
 @Tag("deployment")

@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
 
 /**
  * Runs an {@link Image} as an engine would, on a {@link PrivateMachine}'s network: as process 1,

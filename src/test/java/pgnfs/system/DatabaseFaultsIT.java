@@ -22,6 +22,8 @@ import pgnfs.base.Bytes;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
+import pgnfs.launch.Child;
+import pgnfs.launch.Server;
 import pgnfs.model.Inode;
 import pgnfs.store.Pin;
 import pgnfs.testing.Relay;
@@ -83,7 +85,7 @@ class DatabaseFaultsIT {
   @Test
   void serverThatIsCutOffSendsItsClientsAway() throws Exception {
     TestDatabase database = sandbox.database();
-    Relay link = sandbox.add(new Relay(database));
+    Relay link = sandbox.add(new Relay(database::port));
     Server server =
         Pgnfs.on(sandbox, database.url().replaceFirst(":\\d+/", ":" + link.port() + "/")).serve();
     Nfs3Client client =

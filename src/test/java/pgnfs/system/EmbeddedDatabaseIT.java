@@ -12,6 +12,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 
 /** The default database: who can run it, what it survives, and who can reach it. */
 class EmbeddedDatabaseIT {

@@ -11,6 +11,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgnfs.launch.Child;
+import pgnfs.launch.Server;
 
 /** The image's entry point, with the user, variables and command that the Dockerfile gives it. */
 @Tag("deployment")

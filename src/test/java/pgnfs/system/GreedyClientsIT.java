@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
+import pgnfs.launch.Server;
 import pgnfs.testing.AsRoot;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.RpcClient;

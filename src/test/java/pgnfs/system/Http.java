@@ -7,6 +7,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import pgnfs.launch.Child;
 import pgnfs.testing.Eventually;
 
 /** The HTTP port of a {@code pgnfs serve}. */

@@ -6,6 +6,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 
 /**
  * The Linux kernel's NFS client, in User-Mode Linux. Each script that it starts runs on a machine

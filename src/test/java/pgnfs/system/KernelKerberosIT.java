@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Server;
 import pgnfs.testing.Relay;
 import pgnfs.wire.Kdc;
 

@@ -10,6 +10,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import pgnfs.launch.Child;
+import pgnfs.launch.Server;
 
 /** The Linux client on NFSv3 mounts with locks, on a network where the server can call it back. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)

@@ -6,6 +6,9 @@ import java.util.Base64;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.regex.MatchResult;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 
 /**
  * A {@link KernelClient} that boots once and then runs one script after another, in any number of

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.launch.Outcome;
 import pgnfs.system.KernelShell.Place;
 import pgnfs.testing.TestDatabase;
 

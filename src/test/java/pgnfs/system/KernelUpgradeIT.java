@@ -6,6 +6,7 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import pgnfs.db.url.DatabaseAddress;
+import pgnfs.launch.Server;
 import pgnfs.system.KernelShell.Place;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import pgnfs.launch.Server;
 
 /** The Linux client on an NFSv3 mount of one server, with its embedded database. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import pgnfs.launch.Server;
 import pgnfs.system.KernelClient.Guest;
 
 /** The cases on each minor version of NFSv4. The three clients boot once, and run side by side. */

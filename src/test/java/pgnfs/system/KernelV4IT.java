@@ -6,6 +6,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 import pgnfs.system.KernelClient.Guest;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestDatabase;

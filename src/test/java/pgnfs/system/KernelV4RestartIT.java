@@ -6,6 +6,7 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Server;
 import pgnfs.system.KernelClient.Guest;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;

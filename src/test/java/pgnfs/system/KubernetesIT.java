@@ -13,6 +13,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
 
 /** The manifests on a real API server, and the jar as the Pods that it admits would run it. */
 @Tag("deployment")

@@ -2,6 +2,7 @@ package pgnfs.system;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import pgnfs.launch.Outcome;
 
 /** The user-space NFSv3 client of libnfs-utils. Paths start with the volume's name. */
 record Libnfs(Sandbox sandbox, int port) {

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Server;
 
 /** The jar as libnfs sees it, on a database of an ordinary role. */
 class LibnfsIT {

@@ -24,6 +24,9 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import pgnfs.launch.Jmx;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 import pgnfs.testing.Eventually;
 import pgnfs.xdr.XdrWriter;
 

@@ -11,6 +11,9 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Relay;
 import pgnfs.testing.TestDatabase;
@@ -23,14 +26,14 @@ class OperatingIT {
 
   @Test
   void withoutItsDatabaseAServerIsLiveButNotReady() throws Exception {
-    Relay relay = sandbox.add(new Relay(database));
+    Relay relay = sandbox.add(new Relay(database::port));
     relay.goDown();
     Child server =
         pgnfs.start(
             "serve",
             "--port=0",
             "--wait-for-database",
-            "--database=" + relay.address(database).urlWithPassword());
+            "--database=" + database.addressThrough(relay).urlWithPassword());
     Http http = Http.of(server);
     assertThat(http.readiness()).isEqualTo("503 waiting for database");
     assertThat(http.get("/livez")).isEqualTo("live\n");

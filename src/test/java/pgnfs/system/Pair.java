@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import pgnfs.launch.Child;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Relay;
 

@@ -9,10 +9,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import pgnfs.launch.Child;
+import pgnfs.launch.Launcher;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 import pgnfs.testing.TestDatabase;
 
 /** Runs the built jar: on which Java, as which user and with which variables. */
-final class Pgnfs {
+final class Pgnfs implements Launcher {
   static final Path JAR = Path.of(System.getProperty("pgnfs.jar"));
   static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
   static final String HEAP = "-Xmx512m";
@@ -85,8 +89,13 @@ final class Pgnfs {
   }
 
   Child start(String... arguments) throws IOException {
+    return start(List.of(arguments));
+  }
+
+  @Override
+  public Child start(List<String> arguments) throws IOException {
     List<String> command = command();
-    command.addAll(List.of(arguments));
+    command.addAll(arguments);
     return sandbox.start(command, variables);
   }
 

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import pgnfs.launch.Child;
 
 /**
  * A network and a {@code /run} of a test's own, so that it can use port 111 and run rpcbind without

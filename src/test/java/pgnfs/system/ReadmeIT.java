@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Outcome;
 
 /** The README's commands, on the ports that they use, and with a client that has stock settings. */
 class ReadmeIT {

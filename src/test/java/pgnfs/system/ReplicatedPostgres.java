@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import pgnfs.db.url.DatabaseAddress;
+import pgnfs.launch.Child;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 

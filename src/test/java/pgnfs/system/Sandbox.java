@@ -11,6 +11,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
 import pgnfs.testing.TestDatabase;
 
 /**
@@ -54,13 +56,7 @@ final class Sandbox implements AutoCloseable {
 
   Child start(List<String> command, Map<String, String> variables) throws IOException {
     var builder = new ProcessBuilder(command).directory(directory.toFile());
-    // The developer's own settings must not steer a test to their own data.
-    builder
-        .environment()
-        .keySet()
-        .removeIf(name -> name.matches("PG.*|XDG_DATA_HOME|.*JAVA.*_OPTIONS"));
-    builder.environment().putAll(variables);
-    return add(new Child(builder, directory));
+    return add(new Child(builder, variables, directory));
   }
 
   Outcome run(String... command) throws Exception {

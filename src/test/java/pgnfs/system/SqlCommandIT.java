@@ -6,6 +6,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
 import pgnfs.testing.TestDatabase;
 
 /** What {@code pgnfs sql} prints, and what it commits. */

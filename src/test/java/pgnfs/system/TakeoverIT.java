@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.launch.Child;
+import pgnfs.launch.Server;
 
 /** Two processes with one server name. */
 class TakeoverIT {

@@ -10,6 +10,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import pgnfs.launch.Outcome;
+import pgnfs.launch.Server;
 import pgnfs.wire.Authority;
 
 /** RPC with TLS, against a client on Python's ssl, which shares no code with the server. */

@@ -1,6 +1,7 @@
 package pgnfs.system;
 
 import java.io.IOException;
+import pgnfs.launch.Server;
 
 /** What gets SIGKILL in a crash test. */
 enum Victim {

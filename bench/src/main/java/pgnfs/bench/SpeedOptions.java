@@ -1,7 +1,9 @@
 package pgnfs.bench;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import pgnfs.bench.rig.Choices;
 import picocli.CommandLine.Option;
 
@@ -33,7 +35,14 @@ final class SpeedOptions {
       description = "For the Java of each such server, as in --java-option=-Xmx2g.")
   private List<String> javaOptions = new ArrayList<>();
 
+  @Option(
+      names = "--beside",
+      paramLabel = "JAR",
+      description = "Another build, such as the last release, to run the rows of nfs-bench on too.")
+  private @Nullable Path otherJar;
+
   Choices choices() {
-    return new Choices(engines.stream().distinct().toList(), rows, serveFlags, javaOptions);
+    return new Choices(
+        engines.stream().distinct().toList(), rows, serveFlags, javaOptions, otherJar);
   }
 }

@@ -76,8 +76,8 @@ abstract class Nfs4Fixture {
   @BeforeAll
   static void startStorage() throws IOException {
     TestDatabase database = TestDatabase.create();
-    relay = new Relay(database);
-    storage = TestStorage.start(database, relay.address(database), settings -> settings);
+    relay = new Relay(database::port);
+    storage = TestStorage.start(database, database.addressThrough(relay), settings -> settings);
   }
 
   @AfterAll

@@ -11,10 +11,10 @@ class DatabaseTest {
   @Test
   void poolWorksThoughItsFirstConnectionBrokeWhileItWasExamined() throws IOException {
     try (TestDatabase database = TestDatabase.create();
-        var relay = new Relay(database)) {
+        var relay = new Relay(database::port)) {
       relay.loseRequest("SHOW TRANSACTION ISOLATION LEVEL");
 
-      try (Database pool = Database.open(relay.address(database), 1)) {
+      try (Database pool = Database.open(database.addressThrough(relay), 1)) {
         String isolation =
             pool.administer(sql -> sql.one("SHOW transaction_isolation", row -> row.getString(1)));
 

@@ -1,5 +1,6 @@
 package pgnfs.testing;
 
+import java.net.URI;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
@@ -64,6 +65,18 @@ public final class TestDatabase implements AutoCloseable {
 
   public DatabaseAddress address() {
     return address;
+  }
+
+  public int port() {
+    return URI.create(url()).getPort();
+  }
+
+  /** Returns an address without TLS, under which every statement's text is sent each time. */
+  public DatabaseAddress addressThrough(Relay relay) {
+    URI direct = URI.create(url());
+    return DatabaseAddress.parse(
+        "postgres://%s@127.0.0.1:%d%s?sslmode=disable&prepareThreshold=0"
+            .formatted(direct.getRawUserInfo(), relay.port(), direct.getRawPath()));
   }
 
   public String url() {

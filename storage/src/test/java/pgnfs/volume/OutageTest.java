@@ -38,8 +38,8 @@ class OutageTest {
   @BeforeEach
   void start() throws IOException {
     TestDatabase database = TestDatabase.create();
-    relay = new Relay(database);
-    storage = TestStorage.start(database, relay.address(database), settings -> settings);
+    relay = new Relay(database::port);
+    storage = TestStorage.start(database, database.addressThrough(relay), settings -> settings);
     root = new AsRoot(storage.data());
   }
 

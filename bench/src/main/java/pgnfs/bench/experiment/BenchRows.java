@@ -1,5 +1,6 @@
 package pgnfs.bench.experiment;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -62,6 +63,10 @@ record BenchRows(
       if (!engine.equals(Choices.OWN_ENGINE)) {
         sides.add(lab.server(variant.on(engine)).volume("rows").named(engine));
       }
+    }
+    Path otherJar = lab.choices().otherJar();
+    if (otherJar != null) {
+      sides.add(lab.server(variant.from(otherJar)).volume("rows").named("other build"));
     }
     sides.add(Ganesha.endpoint());
     List<String> wanted = lab.choices().rows().isEmpty() ? rows : lab.choices().rows();

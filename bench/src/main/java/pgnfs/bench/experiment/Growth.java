@@ -52,7 +52,7 @@ final class Growth implements Experiment {
   private static final Target TARGET = Target.floor(1 / 1.3);
 
   private record Side(String name, Server server, List<Handle> directories, int width) {
-    Endpoint volume() {
+    Endpoint volume() throws IOException {
       return server.volume("growth");
     }
 

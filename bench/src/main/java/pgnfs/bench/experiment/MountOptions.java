@@ -22,8 +22,8 @@ import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Endpoint;
 import pgnfs.bench.rig.Ganesha;
 import pgnfs.bench.rig.Guest;
-import pgnfs.bench.rig.Relay;
 import pgnfs.bench.rig.Rig;
+import pgnfs.testing.Relay;
 
 /**
  * A full factorial design. In each of its 24 settings a file is written, flushed and read back. The

@@ -13,10 +13,10 @@ import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Endpoint;
 import pgnfs.bench.rig.Handle;
 import pgnfs.bench.rig.Mount;
-import pgnfs.bench.rig.Relay;
 import pgnfs.bench.rig.Rig;
 import pgnfs.bench.rig.Server;
 import pgnfs.bench.rig.Variant;
+import pgnfs.testing.Relay;
 
 /**
  * Counts what passes the relay to the database during single calls. The server's heartbeat and

@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import pgnfs.testing.Relay;
 
 /** A volume of some NFS server on this machine, under the name that tables give it. */
 public record Endpoint(String name, int port, int mountPort, String volume) {

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import pgnfs.testing.Relay;
 
 /**
  * The real Linux client, in the User-Mode Linux of src/test/tools/kernel-client. It boots once, and
@@ -61,7 +62,7 @@ public final class Guest implements AutoCloseable {
     this.servers = servers;
     Set<Integer> ports = new HashSet<>();
     for (Endpoint server : servers) {
-      var relay = new Relay(server.port(), Duration.ZERO);
+      var relay = new Relay(server::port);
       relays.put(server, relay);
       ports.addAll(List.of(server.port(), server.mountPort(), relay.port()));
     }

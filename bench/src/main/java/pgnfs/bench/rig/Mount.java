@@ -4,14 +4,15 @@ import static com.google.common.base.Verify.verify;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import pgnfs.base.Bytes;
-import pgnfs.xdr.XdrReader;
-import pgnfs.xdr.XdrWriter;
+import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.Nfs3Client.Procedure;
+import pgnfs.wire.RpcClient;
 
 /**
  * An NFSv3 client of one volume, for one thread (RFC 1813). It caches nothing and has one call in
@@ -21,46 +22,27 @@ public final class Mount implements AutoCloseable {
   /** The most that one READ or WRITE carries. */
   public static final int TRANSFER = 1 << 20;
 
-  private static final int NFS = 100_003;
-  private static final int MOUNT = 100_005;
-  private static final int MNT = 1;
-  private static final int LOOKUP = 3;
-  private static final int READ = 6;
-  private static final int WRITE = 7;
-  private static final int CREATE = 8;
-  private static final int MKDIR = 9;
-  private static final int REMOVE = 12;
-  private static final int RMDIR = 13;
-  private static final int RENAME = 14;
-  private static final int LINK = 15;
-  private static final int READDIRPLUS = 17;
-  private static final int COMMIT = 21;
   private static final int NOENT = 2;
-  private static final int UNCHECKED = 0;
   private static final int UNSTABLE = 0;
   private static final int FILE_SYNC = 2;
-  private static final int ATTRIBUTE_BYTES = 84;
 
   /** The size of a page of a listing, which is what Linux asks for at first. */
   private static final int PAGE_BYTES = 32 << 10;
 
-  /** A sattr3 that sets nothing. */
-  private static final Bytes UNSET = Bytes.wrap(new byte[24]);
+  /** How to CREATE: unchecked, with a sattr3 that sets the size to zero. */
+  private static final Bytes TRUNCATING = RpcClient.words(0, 0, 0, 0, 1, 0, 0, 0, 0);
 
-  /** A sattr3 that sets the size to zero. */
-  private static final Bytes TRUNCATE =
-      new XdrWriter().writeLong(0).writeInt(0).writeInt(1).writeLong(0).writeLong(0).toBytes();
+  /** Only ends a run that hangs. */
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
-  private final RpcClient rpc;
+  private final Nfs3Client nfs;
   private final Handle root;
 
   Mount(InetSocketAddress server, InetSocketAddress mountServer, String volume) throws IOException {
-    try (var mounter = new RpcClient(mountServer)) {
-      XdrReader reply = mounter.call(MOUNT, 3, MNT, out -> out.writeString("/" + volume));
-      verify(reply.readInt() == 0, "cannot mount %s", volume);
-      root = handle(reply);
+    try (Nfs3Client mounter = new Nfs3Client(mountServer).lenient()) {
+      root = handle(mounter.mount("/" + volume));
     }
-    rpc = new RpcClient(server);
+    nfs = new Nfs3Client(new RpcClient(server).within(TIMEOUT)).lenient();
   }
 
   public Handle root() {
@@ -68,39 +50,37 @@ public final class Mount implements AutoCloseable {
   }
 
   public Optional<Handle> lookup(Handle directory, String name) throws IOException {
-    XdrReader reply = send(LOOKUP, directory, out -> out.writeString(name));
-    int status = reply.readInt();
-    verify(status == 0 || status == NOENT, "LOOKUP failed with %s", status);
-    return status == 0 ? Optional.of(handle(reply)) : Optional.empty();
+    try {
+      return Optional.of(handle(nfs.lookup(directory.bytes(), name)));
+    } catch (Nfs3Client.Failure e) {
+      verify(e.status() == NOENT, "LOOKUP failed with %s", e.status());
+      return Optional.empty();
+    }
   }
 
   /** Creates a file, or empties the one that has the name. */
   public Handle create(Handle directory, String name) throws IOException {
-    return made(
-        call(
-            CREATE,
-            directory,
-            out -> out.writeString(name).writeInt(UNCHECKED).writeFixed(TRUNCATE)));
+    return handle(nfs.make(Procedure.CREATE, directory.bytes(), name, TRUNCATING));
   }
 
   public Handle makeDirectory(Handle directory, String name) throws IOException {
-    return made(call(MKDIR, directory, out -> out.writeString(name).writeFixed(UNSET)));
+    return handle(nfs.make(Procedure.MKDIR, directory.bytes(), name, Nfs3Client.UNSET));
   }
 
   public void remove(Handle directory, String name) throws IOException {
-    call(REMOVE, directory, out -> out.writeString(name));
+    nfs.remove(directory.bytes(), name);
   }
 
   public void removeDirectory(Handle directory, String name) throws IOException {
-    call(RMDIR, directory, out -> out.writeString(name));
+    nfs.rmdir(directory.bytes(), name);
   }
 
   public void rename(Handle from, String name, Handle to, String newName) throws IOException {
-    call(RENAME, from, out -> out.writeString(name).writeOpaque(to.bytes()).writeString(newName));
+    nfs.rename(from.bytes(), name, to.bytes(), newName);
   }
 
   public void link(Handle file, Handle directory, String name) throws IOException {
-    call(LINK, file, out -> out.writeOpaque(directory.bytes()).writeString(name));
+    nfs.link(file.bytes(), directory.bytes(), name);
   }
 
   /** Lists a directory with attributes, and counts the names that do not start with a dot. */
@@ -116,36 +96,22 @@ public final class Mount implements AutoCloseable {
   public List<String> list(Handle directory, Runnable afterEachPage) throws IOException {
     List<String> names = new ArrayList<>();
     long cookie = 0;
-    long verifier = 0;
-    XdrReader page;
+    Nfs3Client.Entries page;
     do {
-      long after = cookie;
-      long known = verifier;
-      page =
-          call(
-              READDIRPLUS,
-              directory,
-              out ->
-                  out.writeLong(after).writeLong(known).writeInt(PAGE_BYTES).writeInt(PAGE_BYTES));
-      skipAttributes(page);
-      verifier = page.readLong();
-      while (page.readBoolean()) {
-        page.readLong(); // The file id.
-        Bytes name = page.readOpaque();
-        if (name.get(0) != '.') {
-          names.add(name.toString());
+      page = nfs.readdirplus(directory.bytes(), cookie, PAGE_BYTES, PAGE_BYTES);
+      for (Nfs3Client.Entry entry : page.entries()) {
+        if (!entry.name().startsWith(".")) {
+          names.add(entry.name());
         }
-        cookie = page.readLong();
-        skipAttributes(page);
-        page.readOptional(XdrReader::readOpaque);
+        cookie = entry.cookie();
       }
       afterEachPage.run();
-    } while (!page.readBoolean());
+    } while (!page.eof());
     return names;
   }
 
   public void writeStable(Handle file, long offset, Bytes data) throws IOException {
-    write(file, offset, data, FILE_SYNC);
+    nfs.write(file.bytes(), offset, data, FILE_SYNC);
   }
 
   /** Writes a whole file durably, with the calls that Linux makes for one. */
@@ -153,10 +119,10 @@ public final class Mount implements AutoCloseable {
     Handle file = create(directory, name);
     boolean isOneCall = contents.size() <= TRANSFER;
     for (long offset = 0; offset < contents.size(); offset += TRANSFER) {
-      write(file, offset, contents.piece(offset), isOneCall ? FILE_SYNC : UNSTABLE);
+      nfs.write(file.bytes(), offset, contents.piece(offset), isOneCall ? FILE_SYNC : UNSTABLE);
     }
     if (!isOneCall) {
-      call(COMMIT, file, out -> out.writeLong(0).writeInt(0));
+      nfs.commit(file.bytes());
     }
     return file;
   }
@@ -165,54 +131,23 @@ public final class Mount implements AutoCloseable {
   public long read(Handle file) throws IOException {
     var checksum = new CRC32C();
     long offset = 0;
-    boolean ended;
+    Nfs3Client.Read read;
     do {
-      long start = offset;
-      XdrReader reply = call(READ, file, out -> out.writeLong(start).writeInt(TRANSFER));
-      skipAttributes(reply);
-      offset += reply.readInt();
-      ended = reply.readBoolean();
-      verify(ended || offset > start, "READ gave nothing");
-      checksum.update(reply.readOpaque().toArray());
-    } while (!ended);
+      read = nfs.read(file.bytes(), offset, TRANSFER);
+      verify(read.eof() || read.count() > 0, "READ gave nothing");
+      offset += read.count();
+      checksum.update(read.data().toArray());
+    } while (!read.eof());
     return checksum.getValue();
   }
 
   @Override
   public void close() throws IOException {
-    rpc.close();
+    nfs.close();
   }
 
-  private void write(Handle file, long offset, Bytes data, int stability) throws IOException {
-    call(
-        WRITE,
-        file,
-        out -> out.writeLong(offset).writeInt(data.length()).writeInt(stability).writeOpaque(data));
-  }
-
-  private XdrReader call(int procedure, Handle file, Consumer<XdrWriter> rest) throws IOException {
-    XdrReader reply = send(procedure, file, rest);
-    int status = reply.readInt();
-    verify(status == 0, "procedure %s failed with %s", procedure, status);
-    return reply;
-  }
-
-  private XdrReader send(int procedure, Handle file, Consumer<XdrWriter> rest) throws IOException {
-    return rpc.call(NFS, 3, procedure, out -> rest.accept(out.writeOpaque(file.bytes())));
-  }
-
-  private static void skipAttributes(XdrReader reply) {
-    if (reply.readBoolean()) {
-      reply.readFixed(ATTRIBUTE_BYTES);
-    }
-  }
-
-  private static Handle made(XdrReader reply) {
-    verify(reply.readBoolean(), "no handle for a new file");
-    return handle(reply);
-  }
-
-  private static Handle handle(XdrReader reply) {
-    return new Handle(reply.readOpaque().compact());
+  /** Copies the handle, so that it does not keep its whole reply in memory. */
+  private static Handle handle(Bytes bytes) {
+    return new Handle(bytes.compact());
   }
 }

@@ -1,7 +1,6 @@
 package pgnfs.bench.rig;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.InstantSource;
@@ -19,38 +18,37 @@ public final class Rig implements AutoCloseable {
   private final Pgnfs pgnfs;
   private final Lab lab;
   private List<String> flags = List.of();
-  private InetSocketAddress server;
+  private int port;
 
   private Rig(EmbeddedDatabase embedded, Pgnfs pgnfs, Choices choices) throws IOException {
     this.embedded = embedded;
     this.pgnfs = pgnfs;
     lab = new Lab(embedded.address(), choices);
-    server = pgnfs.serve(List.of(), flags);
+    port = pgnfs.serve(List.of(), flags).port();
   }
 
   public static Rig start(Path directory, Binaries binaries, Choices choices) throws IOException {
     EmbeddedDatabase embedded = EmbeddedDatabase.open(directory, binaries);
     // Ctrl-C does not reach PostgreSQL.
     Runtime.getRuntime().addShutdownHook(new Thread(embedded::close));
-    return new Rig(embedded, new Pgnfs(embedded.url()), choices);
+    return new Rig(embedded, new Pgnfs(embedded.url(), null), choices);
   }
 
   /** Restarts the server with these flags, unless it has them. Earlier clients are then useless. */
   public void serveWith(String... wanted) throws IOException {
     if (!flags.equals(List.of(wanted))) {
       flags = List.of(wanted);
-      server = pgnfs.serve(List.of(), flags);
+      port = pgnfs.serve(List.of(), flags).port();
     }
   }
 
   /** Runs a command such as {@code pgnfs vacuum}, which must succeed. */
-  public void command(String... arguments) throws IOException, InterruptedException {
+  public void command(String... arguments) throws IOException {
     pgnfs.run(List.of(arguments));
   }
 
   /** Creates a volume, with the flags of {@code pgnfs volume create}. */
-  public void createVolume(String name, String... options)
-      throws IOException, InterruptedException {
+  public void createVolume(String name, String... options) throws IOException {
     List<String> arguments = new ArrayList<>(List.of("volume", "create", name));
     arguments.addAll(List.of(options));
     pgnfs.run(arguments);
@@ -107,6 +105,6 @@ public final class Rig implements AutoCloseable {
   }
 
   private Endpoint endpoint(String volume) {
-    return new Endpoint("pgnfs", server.getPort(), server.getPort(), volume);
+    return new Endpoint("pgnfs", port, port, volume);
   }
 }

@@ -5,10 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableMap;
 import com.sun.management.UnixOperatingSystemMXBean;
-import com.sun.tools.attach.AttachNotSupportedException;
-import com.sun.tools.attach.VirtualMachine;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
 import java.lang.management.ThreadMXBean;
 import java.net.URI;
@@ -17,14 +14,10 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import javax.management.JMException;
-import javax.management.MBeanServerConnection;
-import javax.management.ObjectName;
-import javax.management.remote.JMXConnector;
-import javax.management.remote.JMXConnectorFactory;
-import javax.management.remote.JMXServiceURL;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.NewVolume;
@@ -33,23 +26,31 @@ import pgnfs.admin.VolumeChange;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
+import pgnfs.launch.Jmx;
 import pgnfs.model.Compression;
 import pgnfs.store.VolumePolicy;
+import pgnfs.testing.Relay;
 
 /** One {@link Variant} of pgnfs, running. */
 public final class Server implements AutoCloseable {
   /** Makes JMX name the loopback address, and not whatever this machine's name leads to. */
   private static final String LOCAL_JMX = "-Djava.rmi.server.hostname=127.0.0.1";
 
+  private static final String BEAN = "pgnfs:type=Server";
+
   private final String name;
   private final DatabaseAddress address;
   private final @Nullable Relay relay;
   private final Pgnfs pgnfs;
-  private final Database database;
+
+  /** Null for another build, whose schema this one would migrate on opening it. */
+  private final @Nullable Database database;
+
   private final List<String> flags = new ArrayList<>();
   private final List<String> javaOptions = new ArrayList<>(List.of(LOCAL_JMX));
-  private int port;
-  private @Nullable JMXConnector management;
+  private final Set<VolumeName> created = new HashSet<>();
+  private pgnfs.launch.Server running;
+  private @Nullable Jmx management;
 
   Server(Variant variant, DatabaseAddress address, Choices choices) throws IOException {
     name = variant.name();
@@ -59,7 +60,8 @@ public final class Server implements AutoCloseable {
       relay = null;
     } else {
       int direct = URI.create(url).getPort();
-      relay = new Relay(direct, variant.distance());
+      relay = new Relay(() -> direct);
+      relay.delay(variant.distance());
       url = url.replace(":" + direct + "/", ":" + relay.port() + "/");
     }
     flags.add("--name=" + name);
@@ -68,23 +70,27 @@ public final class Server implements AutoCloseable {
     javaOptions.addAll(choices.javaOptions());
     javaOptions.addAll(variant.javaOptions());
     // Here a new database gets its schema sooner than in a process that has just started.
-    database = Database.open(address, 2);
-    pgnfs = new Pgnfs(url);
-    port = pgnfs.serve(javaOptions, flags).getPort();
+    database = variant.jar() == null ? Database.open(address, 2) : null;
+    pgnfs = new Pgnfs(url, variant.jar());
+    running = pgnfs.serve(javaOptions, flags);
   }
 
   /** Returns a volume of this server, which is created unless it is there. */
-  public Endpoint volume(String purpose) {
+  public Endpoint volume(String purpose) throws IOException {
     var volume = new VolumeName(name + "-" + purpose);
-    var catalog = new Catalog(database, InstantSource.system());
-    if (catalog.find(volume).isEmpty()) {
-      catalog.create(volume, NewVolume.openToAll(name));
+    if (database != null) {
+      var catalog = new Catalog(database, InstantSource.system());
+      if (catalog.find(volume).isEmpty()) {
+        catalog.create(volume, NewVolume.openToAll(name));
+      }
+    } else if (created.add(volume)) {
+      pgnfs.run(List.of("volume", "create", volume.value(), "--server=" + name, "--mode=777"));
     }
-    return new Endpoint("pgnfs", port, port, volume.value());
+    return new Endpoint("pgnfs", running.port(), running.port(), volume.value());
   }
 
   boolean serves(Endpoint endpoint) {
-    return endpoint.port() == port;
+    return endpoint.port() == running.port();
   }
 
   public void compress(Endpoint volume, Compression compression) {
@@ -95,7 +101,8 @@ public final class Server implements AutoCloseable {
   }
 
   public VolumeAdmin admin(Endpoint volume) {
-    return new VolumeAdmin(database, new VolumeName(volume.volume()), InstantSource.system());
+    return new VolumeAdmin(
+        requireNonNull(database), new VolumeName(volume.volume()), InstantSource.system());
   }
 
   /** The address of its database, without a relay. */
@@ -113,18 +120,19 @@ public final class Server implements AutoCloseable {
   }
 
   public void dropCaches() throws IOException {
-    invoke("dropCaches");
+    jmx().invoke(BEAN, "dropCaches");
   }
 
   /** Does what {@code pgnfs vacuum} does. */
   public void vacuum() throws IOException {
-    invoke("vacuum");
+    jmx().invoke(BEAN, "vacuum");
   }
 
   /** The most memory that the process has had resident, as Linux reports it. */
   public long peakBytes() throws IOException {
     String line =
-        Files.readAllLines(Path.of("/proc", Long.toString(pgnfs.pid()), "status")).stream()
+        Files.readAllLines(Path.of("/proc", Long.toString(running.process().pid()), "status"))
+            .stream()
             .filter(each -> each.startsWith("VmHWM:"))
             .findFirst()
             .orElseThrow();
@@ -133,22 +141,19 @@ public final class Server implements AutoCloseable {
 
   /** Returns what the process holds, once it has collected its garbage. */
   public Map<String, Double> resources() throws IOException {
-    MBeanServerConnection beans = beans();
-    MemoryMXBean memory = ManagementFactory.getPlatformMXBean(beans, MemoryMXBean.class);
+    MemoryMXBean memory = jmx().platformBean(MemoryMXBean.class);
     memory.gc();
     return ImmutableMap.of(
         "Heap in use, MiB",
         memory.getHeapMemoryUsage().getUsed() / (double) (1 << 20),
         "Threads",
-        (double) ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class).getThreadCount(),
+        (double) jmx().platformBean(ThreadMXBean.class).getThreadCount(),
         "Descriptors",
-        (double)
-            ManagementFactory.getPlatformMXBean(beans, UnixOperatingSystemMXBean.class)
-                .getOpenFileDescriptorCount());
+        (double) jmx().platformBean(UnixOperatingSystemMXBean.class).getOpenFileDescriptorCount());
   }
 
   public void stop() throws IOException {
-    try (JMXConnector closing = management) {
+    try (Jmx closing = management) {
       management = null;
     } finally {
       pgnfs.stop();
@@ -157,7 +162,7 @@ public final class Server implements AutoCloseable {
 
   /** Starts a new process after {@link #stop}. Earlier endpoints are useless. */
   public void start() throws IOException {
-    port = pgnfs.serve(javaOptions, flags).getPort();
+    running = pgnfs.serve(javaOptions, flags);
   }
 
   @Override
@@ -169,29 +174,10 @@ public final class Server implements AutoCloseable {
     }
   }
 
-  private void invoke(String operation) throws IOException {
-    try {
-      beans().invoke(new ObjectName("pgnfs:type=Server"), operation, new Object[0], new String[0]);
-    } catch (JMException e) {
-      throw new IOException("pgnfs did not perform " + operation, e);
-    }
-  }
-
-  @SuppressWarnings("BanJNDI") // The address is that of our own child, which gave it.
-  private MBeanServerConnection beans() throws IOException {
+  private Jmx jmx() throws IOException {
     if (management == null) {
-      try {
-        VirtualMachine process = VirtualMachine.attach(Long.toString(pgnfs.pid()));
-        try {
-          management =
-              JMXConnectorFactory.connect(new JMXServiceURL(process.startLocalManagementAgent()));
-        } finally {
-          process.detach();
-        }
-      } catch (AttachNotSupportedException e) {
-        throw new IOException("pgnfs cannot be managed", e);
-      }
+      management = new Jmx(running.process());
     }
-    return management.getMBeanServerConnection();
+    return management;
   }
 }

@@ -34,6 +34,9 @@ public final class RpcClient implements AutoCloseable {
   /** Shared, so that no two clients' calls look like retransmissions by accident. */
   private static final AtomicInteger XIDS = new AtomicInteger(1 << 20);
 
+  /** What follows the xid: a reply, accepted, with an empty verifier, and successful. */
+  private static final Bytes SUCCESS = words(1, 0, 0, 0, 0);
+
   private static final Duration RESEND_LIMIT = Duration.ofMinutes(3);
 
   private final InetSocketAddress server;
@@ -90,7 +93,13 @@ public final class RpcClient implements AutoCloseable {
       int program, int version, SSLContext context, Consumer<SSLParameters> setUp)
       throws IOException {
     send(tlsProbe(program, version));
-    assertThat(receive()).isEqualTo(Op.xdr(1, 1, 0, 0, "STARTTLS", 0));
+    assertThat(receive())
+        .isEqualTo(
+            new XdrWriter()
+                .writeFixed(words(1, 1, 0, 0))
+                .writeString("STARTTLS")
+                .writeInt(0)
+                .toBytes());
     var tls =
         (SSLSocket)
             context.getSocketFactory().createSocket(socket, "localhost", server.getPort(), true);
@@ -119,14 +128,19 @@ public final class RpcClient implements AutoCloseable {
   public XdrReader call(int program, int version, int procedure, Consumer<XdrWriter> arguments)
       throws IOException {
     int xid = XIDS.incrementAndGet();
-    Bytes message = message(xid, program, version, procedure, arguments);
+    // The mark is written in place, so that the benchmarks pay for no further copy.
+    var out = new XdrWriter();
+    int mark = out.reserveInt();
+    arguments.accept(writeHeader(out, xid, program, version, procedure));
+    out.patch(mark, LAST_FRAGMENT | (out.position() - Integer.BYTES));
+    Bytes record = out.toBytes();
     Stopwatch spent = Stopwatch.createStarted();
     for (wasResent = false; ; wasResent = true) {
       try {
         if (wasResent) {
           connect();
         }
-        send(message);
+        record.writeTo(socket.getOutputStream());
         return results(xid);
       } catch (IOException e) {
         if (!resends || spent.elapsed().compareTo(RESEND_LIMIT) > 0) {
@@ -141,7 +155,13 @@ public final class RpcClient implements AutoCloseable {
   /** Encodes a call. */
   public Bytes message(
       int xid, int program, int version, int procedure, Consumer<XdrWriter> arguments) {
-    var out = new XdrWriter().writeInt(xid).writeInt(0).writeInt(2);
+    XdrWriter out = writeHeader(new XdrWriter(), xid, program, version, procedure);
+    arguments.accept(out);
+    return out.toBytes();
+  }
+
+  private XdrWriter writeHeader(XdrWriter out, int xid, int program, int version, int procedure) {
+    out.writeInt(xid).writeInt(0).writeInt(2);
     out.writeInt(program).writeInt(version).writeInt(procedure);
     if (user == null) {
       out.writeInt(0).writeInt(0);
@@ -151,8 +171,7 @@ public final class RpcClient implements AutoCloseable {
       user.groups().forEach(body::writeInt);
       out.writeInt(1).writeOpaque(body.toBytes());
     }
-    arguments.accept(out.writeInt(0).writeInt(0));
-    return out.toBytes();
+    return out.writeInt(0).writeInt(0);
   }
 
   public static Bytes words(int... values) {
@@ -186,8 +205,9 @@ public final class RpcClient implements AutoCloseable {
   /** Returns the results in the next message, which must be a successful reply to the xid. */
   public XdrReader results(int xid) throws IOException {
     var reply = new XdrReader(receive());
-    Bytes success = words(xid, 1, 0, 0, 0, 0);
-    assertThat(reply.readFixed(success.length()).toHex()).isEqualTo(success.toHex());
+    assertThat(reply.readInt()).as("the xid").isEqualTo(xid);
+    Bytes header = reply.readFixed(SUCCESS.length());
+    assertThat(header).as(() -> "the header " + header.toHex()).isEqualTo(SUCCESS);
     return reply;
   }
 

@@ -1,4 +1,4 @@
-package pgnfs.bench.rig;
+package pgnfs.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +7,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -18,11 +19,13 @@ class RelayTest {
   @Timeout(60)
   void repliesArriveWholeNeverEarlyAndAreCountedByRoundTrip() throws IOException {
     InetAddress here = InetAddress.getLoopbackAddress();
-    byte[] reply = Contents.random(Mount.TRANSFER).piece(0).toArray();
+    byte[] reply = new byte[1 << 20];
+    new Random(1).nextBytes(reply);
     try (var listener = new ServerSocket(0, 1, here);
-        var relay = new Relay(listener.getLocalPort(), DELAY);
+        var relay = new Relay(listener::getLocalPort);
         var client = new Socket(here, relay.port());
         Socket server = listener.accept()) {
+      relay.delay(DELAY);
       for (int trip = 1; trip <= 3; trip++) {
         // A request in two parts is still one round trip.
         for (int part = 0; part < 2; part++) {

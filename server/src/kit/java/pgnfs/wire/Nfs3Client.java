@@ -61,8 +61,15 @@ public final class Nfs3Client implements AutoCloseable {
 
   /** A status other than OK. The message is its number. */
   public static final class Failure extends RuntimeException {
+    private final int status;
+
     Failure(int status) {
       super(Integer.toString(status));
+      this.status = status;
+    }
+
+    public int status() {
+      return status;
     }
   }
 
@@ -81,6 +88,7 @@ public final class Nfs3Client implements AutoCloseable {
       long atime,
       long mtime,
       long ctime) {
+    private static final Stat ABSENT = new Stat(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
     static Stat read(XdrReader in) {
       return new Stat(
@@ -127,6 +135,7 @@ public final class Nfs3Client implements AutoCloseable {
   public record Entries(List<Entry> entries, boolean eof, int bytes) {}
 
   private final RpcClient rpc;
+  private boolean isLenient;
 
   public Nfs3Client(InetSocketAddress server) throws IOException {
     this(new RpcClient(server));
@@ -134,6 +143,12 @@ public final class Nfs3Client implements AutoCloseable {
 
   public Nfs3Client(RpcClient rpc) {
     this.rpc = rpc;
+  }
+
+  /** Accepts replies without attributes, which other servers send, and gives zeros for those. */
+  public Nfs3Client lenient() {
+    isLenient = true;
+    return this;
   }
 
   public RpcClient rpc() {
@@ -169,7 +184,9 @@ public final class Nfs3Client implements AutoCloseable {
       throw new Failure(status);
     }
     Bytes handle = in.readOpaque(64);
-    assertThat(in.readList(2, XdrReader::readInt)).as("the flavors").startsWith(1);
+    if (!isLenient) {
+      assertThat(in.readList(2, XdrReader::readInt)).as("the flavors").startsWith(1);
+    }
     return handle;
   }
 
@@ -185,7 +202,7 @@ public final class Nfs3Client implements AutoCloseable {
           out.writeOpaque(file).writeFixed(sattr).writeInt(guard.length);
           Arrays.stream(guard).forEach(out::writeLong);
         },
-        Change::read);
+        this::change);
   }
 
   /** Returns a sattr3 that sets the mode. */
@@ -199,8 +216,7 @@ public final class Nfs3Client implements AutoCloseable {
         out -> out.writeOpaque(directory).writeString(name),
         in -> {
           Bytes handle = in.readOpaque(64);
-          assertThat(Stat.readPostOp(in)).isNotNull();
-          assertThat(Stat.readPostOp(in)).isNotNull();
+          skipPostOp(skipPostOp(in));
           return handle;
         });
   }
@@ -221,12 +237,7 @@ public final class Nfs3Client implements AutoCloseable {
     return call(
         Procedure.READ,
         out -> out.writeOpaque(file).writeLong(offset).writeInt(count),
-        in ->
-            new Read(
-                requireNonNull(Stat.readPostOp(in)),
-                in.readInt(),
-                in.readBoolean(),
-                in.readOpaque()));
+        in -> new Read(postOp(in), in.readInt(), in.readBoolean(), in.readOpaque()));
   }
 
   public Wrote write(Bytes file, long offset, Bytes data, int stable) throws IOException {
@@ -238,7 +249,7 @@ public final class Nfs3Client implements AutoCloseable {
                 .writeInt(data.length())
                 .writeInt(stable)
                 .writeOpaque(data),
-        in -> new Wrote(Change.read(in), in.readInt(), in.readInt(), in.readLong()));
+        in -> new Wrote(change(in), in.readInt(), in.readInt(), in.readLong()));
   }
 
   /** Returns the verifier. */
@@ -247,7 +258,7 @@ public final class Nfs3Client implements AutoCloseable {
         Procedure.COMMIT,
         out -> out.writeOpaque(file).writeLong(0).writeInt(0),
         in -> {
-          Change.read(in);
+          change(in);
           return in.readLong();
         });
   }
@@ -260,7 +271,7 @@ public final class Nfs3Client implements AutoCloseable {
         out -> Arrays.stream(how).forEach(out.writeOpaque(directory).writeString(name)::writeFixed),
         in -> {
           Bytes handle = requireNonNull(in.readOptional(XdrReader::readOpaque));
-          Change.read(skipPostOp(in));
+          change(skipPostOp(in));
           return handle;
         });
   }
@@ -281,11 +292,11 @@ public final class Nfs3Client implements AutoCloseable {
 
   public Change remove(Bytes directory, String name) throws IOException {
     return call(
-        Procedure.REMOVE, out -> out.writeOpaque(directory).writeString(name), Change::read);
+        Procedure.REMOVE, out -> out.writeOpaque(directory).writeString(name), this::change);
   }
 
   public Change rmdir(Bytes directory, String name) throws IOException {
-    return call(Procedure.RMDIR, out -> out.writeOpaque(directory).writeString(name), Change::read);
+    return call(Procedure.RMDIR, out -> out.writeOpaque(directory).writeString(name), this::change);
   }
 
   public List<Change> rename(Bytes from, String oldName, Bytes to, String newName)
@@ -293,7 +304,7 @@ public final class Nfs3Client implements AutoCloseable {
     return call(
         Procedure.RENAME,
         out -> out.writeOpaque(from).writeString(oldName).writeOpaque(to).writeString(newName),
-        in -> List.of(Change.read(in), Change.read(in)));
+        in -> List.of(change(in), change(in)));
   }
 
   /** Returns the file as it is afterwards. */
@@ -302,8 +313,8 @@ public final class Nfs3Client implements AutoCloseable {
         Procedure.LINK,
         out -> out.writeOpaque(file).writeOpaque(directory).writeString(name),
         in -> {
-          Stat stat = requireNonNull(Stat.readPostOp(in));
-          Change.read(in);
+          Stat stat = postOp(in);
+          change(in);
           return stat;
         });
   }
@@ -339,12 +350,26 @@ public final class Nfs3Client implements AutoCloseable {
     rpc.close();
   }
 
-  private static XdrReader skipPostOp(XdrReader in) {
-    assertThat(Stat.readPostOp(in)).isNotNull();
+  private Stat postOp(XdrReader in) {
+    Stat stat = Stat.readPostOp(in);
+    return isLenient && stat == null ? Stat.ABSENT : requireNonNull(stat, "attributes after");
+  }
+
+  private Change change(XdrReader in) {
+    if (!isLenient) {
+      return Change.read(in);
+    }
+    return in.readBoolean()
+        ? new Change(in.readLong(), in.readLong(), in.readLong(), postOp(in))
+        : new Change(0, 0, 0, postOp(in));
+  }
+
+  private XdrReader skipPostOp(XdrReader in) {
+    postOp(in);
     return in;
   }
 
-  private static Entries readEntries(XdrReader in, boolean plus) {
+  private Entries readEntries(XdrReader in, boolean plus) {
     int bytes = in.remaining();
     skipPostOp(in).readLong();
     var entries = new ArrayList<Entry>();
