@@ -98,8 +98,8 @@ public record Status(
         volume.server(),
         volume.usedBytes(),
         limit(volume.policy().maxBytes()),
-        volume.storedBytes(),
-        volume.heldBytes(),
+        volume.space().stored(),
+        volume.space().held(),
         volume.usedFiles(),
         limit(volume.policy().maxFiles()));
   }

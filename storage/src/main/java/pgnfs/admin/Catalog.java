@@ -25,20 +25,12 @@ import pgnfs.store.VolumePolicy;
  * Creates, lists and deletes volumes, whether or not a server is running. Each change is one
  * transaction that is safe to repeat, and tells whether it changed anything.
  */
-public final class Catalog {
+public record Catalog(Database database, InstantSource clock) {
   private static final VolumeName FIRST_VOLUME = new VolumeName("data");
   private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
   private static final int HANDLE_KEY_BYTES = 32;
   private static final int MEASURED_BLOBS = 200_000;
-
-  private final Database database;
-  private final InstantSource clock;
-  private final SecureRandom random = new SecureRandom();
-
-  public Catalog(Database database, InstantSource clock) {
-    this.database = database;
-    this.clock = clock;
-  }
+  private static final SecureRandom RANDOM = new SecureRandom();
 
   public boolean create(VolumeName name, NewVolume volume) {
     return create(name, volume, VolumeChange.NONE);
@@ -147,7 +139,7 @@ public final class Catalog {
    */
   public Bytes start(String server) {
     byte[] newKey = new byte[HANDLE_KEY_BYTES];
-    random.nextBytes(newKey);
+    RANDOM.nextBytes(newKey);
     Bytes handleKey =
         database.administerAtomically(
             sql -> {
@@ -184,7 +176,7 @@ public final class Catalog {
   }
 
   private boolean insert(Sql sql, VolumeName name, NewVolume volume) throws SQLException {
-    var id = new VolumeId(random.nextLong());
+    var id = new VolumeId(RANDOM.nextLong());
     Instant now = clock.instant();
     var root = new RowList();
     InodeRow.write(root, id, Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now), 1);

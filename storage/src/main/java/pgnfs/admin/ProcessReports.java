@@ -10,7 +10,7 @@ import pgnfs.db.ReadOnly;
  * What {@code serve} processes say of themselves, so that it can be read wherever the database can.
  * A report is text that storage does not look into. Every method fails as a person's command does.
  */
-public final class ProcessReports {
+public record ProcessReports(Database database) {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   /**
@@ -23,12 +23,6 @@ public final class ProcessReports {
    */
   public record Server(
       String name, @Nullable String holder, int incarnation, List<String> reports) {}
-
-  private final Database database;
-
-  public ProcessReports(Database database) {
-    this.database = database;
-  }
 
   /** Replaces the report of a process. */
   public void write(long process, String server, String report) {

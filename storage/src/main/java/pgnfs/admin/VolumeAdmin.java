@@ -20,7 +20,7 @@ import pgnfs.fs.VolumeName;
  * running. Each change is one transaction that is safe to repeat. It returns once NFS shows it, and
  * tells whether it changed anything. Every call fails with NOT_FOUND if there is no such volume.
  */
-public final class VolumeAdmin {
+public record VolumeAdmin(Database database, VolumeName volume, InstantSource clock) {
   private static final DateTimeFormatter BACKUP_TIME =
       DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'").withZone(ZoneOffset.UTC);
   private static final Duration RESTORE_PAUSE = Duration.ofSeconds(1);
@@ -37,16 +37,6 @@ public final class VolumeAdmin {
             "A schedule needs a period, and must keep its snapshots at least that long.");
       }
     }
-  }
-
-  private final Database database;
-  private final VolumeName volume;
-  private final InstantSource clock;
-
-  public VolumeAdmin(Database database, VolumeName volume, InstantSource clock) {
-    this.database = database;
-    this.volume = volume;
-    this.clock = clock;
   }
 
   /** Takes a snapshot, unless one has that name. */
@@ -80,10 +70,6 @@ public final class VolumeAdmin {
                 id,
                 name,
                 now()));
-  }
-
-  public String restore(String name) {
-    return restore(name, () -> {});
   }
 
   /**

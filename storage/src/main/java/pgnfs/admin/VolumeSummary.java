@@ -17,12 +17,4 @@ public record VolumeSummary(
     long usedFiles,
     Instant created,
     VolumePolicy policy,
-    Space space) {
-  public long storedBytes() {
-    return space.stored();
-  }
-
-  public long heldBytes() {
-    return space.held();
-  }
-}
+    Space space) {}

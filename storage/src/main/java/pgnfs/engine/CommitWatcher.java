@@ -14,22 +14,11 @@ import pgnfs.store.LogListener;
 /**
  * Has a volume catch up as soon as somebody else commits to it. The chores cover what it misses.
  */
-public final class CommitWatcher implements Runnable {
+public record CommitWatcher(
+    Database database, Lease lease, OwnedVolumes volumes, Consumer<VolumeId> onCommit)
+    implements Runnable {
   private static final Logger LOG = LoggerFactory.getLogger(CommitWatcher.class);
   private static final Duration PAUSE = Duration.ofMillis(250);
-
-  private final Database database;
-  private final Lease lease;
-  private final OwnedVolumes volumes;
-  private final Consumer<VolumeId> onCommit;
-
-  public CommitWatcher(
-      Database database, Lease lease, OwnedVolumes volumes, Consumer<VolumeId> onCommit) {
-    this.database = database;
-    this.lease = lease;
-    this.volumes = volumes;
-    this.onCommit = onCommit;
-  }
 
   @Override
   public void run() {

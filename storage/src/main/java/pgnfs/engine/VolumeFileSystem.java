@@ -58,52 +58,21 @@ import pgnfs.write.Orphans;
 import pgnfs.write.WritePath;
 
 /** Pairs each call of the API with its rule, and sends it to {@link Views} or {@link WritePath}. */
-final class VolumeFileSystem implements FileSystem {
+record VolumeFileSystem(
+    VolumeId id,
+    VolumeName name,
+    VolumeState state,
+    Views views,
+    BlobReader blobs,
+    WritePath writePath,
+    Orphans orphans,
+    Reserve reserve,
+    boolean mayWait)
+    implements FileSystem {
   /** An external database does not tell how much disk it has left, so this much is reported. */
   private static final long NOMINAL_FREE_BYTES = 1L << 40;
 
   private static final long NOMINAL_FREE_FILES = 1L << 30;
-
-  private final VolumeId id;
-  private final VolumeName name;
-  private final VolumeState state;
-  private final Views views;
-  private final BlobReader blobs;
-  private final WritePath writes;
-  private final Orphans orphans;
-  private final Reserve reserve;
-  private final boolean mayWait;
-
-  VolumeFileSystem(
-      VolumeId id,
-      VolumeName name,
-      VolumeState state,
-      Views views,
-      BlobReader blobs,
-      WritePath writes,
-      Orphans orphans,
-      Reserve reserve,
-      boolean mayWait) {
-    this.id = id;
-    this.name = name;
-    this.state = state;
-    this.views = views;
-    this.blobs = blobs;
-    this.writes = writes;
-    this.orphans = orphans;
-    this.reserve = reserve;
-    this.mayWait = mayWait;
-  }
-
-  @Override
-  public VolumeId id() {
-    return id;
-  }
-
-  @Override
-  public VolumeName name() {
-    return name;
-  }
 
   @Override
   public InodeId root() {
@@ -290,6 +259,6 @@ final class VolumeFileSystem implements FileSystem {
     if (!mayWait) {
       throw new WouldBlock();
     }
-    return writes;
+    return writePath;
   }
 }

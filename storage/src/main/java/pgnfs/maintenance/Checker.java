@@ -20,17 +20,9 @@ import pgnfs.store.StoredBlob;
  * Verifies one state of a volume while it is in use. It reads a pin in batches, and in memory keeps
  * only a number for each further name of a file that has several.
  */
-public final class Checker {
+public record Checker(Database database, InstantSource clock) {
   /** How much was looked at, and how many problems were found. */
   public record Summary(long files, long blobs, long problems) {}
-
-  private final Database database;
-  private final InstantSource clock;
-
-  public Checker(Database database, InstantSource clock) {
-    this.database = database;
-    this.clock = clock;
-  }
 
   /**
    * Hands each problem to the sink as it is found.

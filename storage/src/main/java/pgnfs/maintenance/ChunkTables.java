@@ -9,38 +9,27 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Nanos;
 import pgnfs.db.Database;
-import pgnfs.fs.VolumeId;
 import pgnfs.model.Chunk;
 import pgnfs.model.Extent;
 import pgnfs.store.RowList;
 
 /** The statements that find a volume's fragmented chunks, and put merged ones in their place. */
-public final class ChunkTables {
+record ChunkTables(Database database, long volume, InstantSource clock) {
   /** About how many extents a step of a search looks at. */
-  public static final int SURVEYED_EXTENTS = 2000;
+  static final int SURVEYED_EXTENTS = 2000;
 
   /**
    * A step of a search.
    *
    * @param last the chunk to go on after, or null at the end
    */
-  public record Survey(List<Chunk.Key> untidy, Chunk.@Nullable Key last) {}
+  record Survey(List<Chunk.Key> untidy, Chunk.@Nullable Key last) {}
 
   /** A chunk's extents, and the position of the last commit that wrote any. */
-  public record Found(List<Extent> extents, long newest) {}
-
-  private final Database database;
-  private final long volume;
-  private final InstantSource clock;
-
-  public ChunkTables(Database database, VolumeId volume, InstantSource clock) {
-    this.database = database;
-    this.volume = volume.value();
-    this.clock = clock;
-  }
+  record Found(List<Extent> extents, long newest) {}
 
   /** Looks through some chunks after one, for those that are untidy and settled by a position. */
-  public Survey survey(Chunk.Key after, long settled) {
+  Survey survey(Chunk.Key after, long settled) {
     return database.runBulk(
         sql -> {
           Optional<Chunk.Key> last =
@@ -72,7 +61,7 @@ public final class ChunkTables {
   }
 
   /** Finds no extents if the file has been deleted. */
-  public Found read(Chunk.Key chunk) {
+  Found read(Chunk.Key chunk) {
     List<Map.Entry<Extent, Long>> rows =
         database.runBulk(
             sql ->
@@ -100,7 +89,7 @@ public final class ChunkTables {
   }
 
   /** Maps a chunk onto uploaded blobs, unless it has changed since it was found. */
-  public boolean replace(long inode, Found old, List<Extent> extents) {
+  boolean replace(long inode, Found old, List<Extent> extents) {
     var rows = new RowList();
     extents.forEach(extent -> rows.addExtent(volume, inode, extent, 0));
     return database.runBulk(

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Sizes;
 import pgnfs.db.Database;
@@ -96,14 +95,10 @@ public final class Cleanup {
   public Report run() {
     TableUpkeep upkeep = vacuum.upkeep();
     long before = sizeOf(upkeep.tables(true));
-    Set<TableUpkeep.Holder> holders = vacuum.holders();
+    Map<String, String> holders = upkeep.holders();
     List<Volume> volumes = reclaimAll();
     attempt(Task.VACUUM_ALL, () -> vacuum.all(false));
-    List<String> lasting =
-        vacuum.stillHolding(holders).stream()
-            .map(TableUpkeep.Holder::description)
-            .sorted()
-            .toList();
+    List<String> lasting = List.copyOf(upkeep.stillHolding(holders).values());
     List<String> failed =
         failures.entrySet().stream()
             .map(

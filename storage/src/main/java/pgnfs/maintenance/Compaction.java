@@ -53,7 +53,7 @@ final class Compaction implements Pass {
   /** Starts from the given {@link #progress}, which is {@link #start} for a new pass. */
   Compaction(Passes passes, long[] progress) {
     VolumeId volume = passes.volume().id();
-    chunks = new ChunkTables(passes.database(), volume, passes.clock());
+    chunks = new ChunkTables(passes.database(), volume.value(), passes.clock());
     blobs = new BlobTable(passes.database(), volume);
     ids = new Sequences(passes.database(), volume);
     compression = passes.volume().compression();

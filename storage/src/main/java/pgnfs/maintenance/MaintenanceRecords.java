@@ -17,19 +17,13 @@ import pgnfs.store.Space;
 import pgnfs.store.VolumePolicy;
 
 /** What maintenance has to do, how far it has got, and when it last finished. */
-public final class MaintenanceRecords {
+public record MaintenanceRecords(Database database) {
   /** Stands in for a volume in the records of a task for the whole database. */
   public static final VolumeId NO_VOLUME = new VolumeId(0);
 
   /** A task's last whole pass. The volume is null for a task on the whole database. */
   public record Run(
       String task, @Nullable VolumeName volume, Instant finished, Duration took, long freedBytes) {}
-
-  private final Database database;
-
-  public MaintenanceRecords(Database database) {
-    this.database = database;
-  }
 
   /** Returns each task's last pass, by volume and task. Fails as a person's command does. */
   public List<Run> lastRuns() {

@@ -1,11 +1,14 @@
 package pgnfs.maintenance;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import com.google.common.primitives.Longs;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -35,13 +38,6 @@ public final class TableUpkeep implements AutoCloseable {
    * @param bytes on disk, with its indexes and its TOAST table
    */
   public record Table(String name, Counts rows, Counts toast, long changed, long bytes) {}
-
-  /**
-   * Something that needs old rows, or old parts of the write-ahead log.
-   *
-   * @param key stays equal for as long as it does not move on
-   */
-  public record Holder(String key, String description) {}
 
   private final Database database;
   private final Set<Connection> running = ConcurrentHashMap.newKeySet();
@@ -115,12 +111,17 @@ public final class TableUpkeep implements AutoCloseable {
     run(true, NO_LIMIT, "ANALYZE (SKIP_LOCKED)", tables);
   }
 
-  /** A role without pg_read_all_stats is not told since when another role's transaction runs. */
-  public List<Holder> holders() {
-    return database.runBulk(
-        sql ->
-            sql.list(
-                """
+  /**
+   * Describes what needs old rows or old parts of the write-ahead log, each under a key that stays
+   * equal for as long as it does not move on. A role without pg_read_all_stats is not told since
+   * when another role's transaction runs.
+   */
+  public Map<String, String> holders() {
+    List<Map.Entry<String, String>> holders =
+        database.runBulk(
+            sql ->
+                sql.list(
+                    """
         SELECT concat_ws(' ', pid, backend_xid, backend_xmin),
                format('%s of process %s (%s)',
                       CASE WHEN datid IS NULL THEN 'a standby''s query, by way' ELSE 'the transaction' END, pid,
@@ -144,7 +145,13 @@ public final class TableUpkeep implements AutoCloseable {
           FROM pg_replication_slots
          WHERE xmin IS NOT NULL OR (restart_lsn IS NOT NULL AND NOT active)
             OR pg_current_wal_lsn() - restart_lsn > 1073741824""",
-                row -> new Holder(row.getString(1), row.getString(2))));
+                    row -> Map.entry(row.getString(1), row.getString(2))));
+    return ImmutableMap.<String, String>builder().putAll(holders).buildKeepingLast();
+  }
+
+  /** Returns those of the earlier holders that have not moved on since. */
+  public Map<String, String> stillHolding(Map<String, String> earlier) {
+    return Maps.filterKeys(holders(), earlier::containsKey);
   }
 
   /** Cancels the commands that are running. */

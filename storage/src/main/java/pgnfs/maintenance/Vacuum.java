@@ -1,9 +1,7 @@
 package pgnfs.maintenance;
 
-import com.google.common.collect.Sets;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Reserve;
 
@@ -22,17 +20,6 @@ record Vacuum(TableUpkeep upkeep, Reserve reserve, Scheduler scheduler) {
   /** Vacuums every table thoroughly, unless it takes longer than the limit. */
   void within(Duration limit) {
     run(Task.VACUUM, () -> upkeep.vacuumWithin(upkeep.tables(false), limit));
-  }
-
-  /** Returns what needs old rows now, such as a transaction that is open. */
-  Set<TableUpkeep.Holder> holders() {
-    return Set.copyOf(upkeep.holders());
-  }
-
-  /** Returns those of the earlier holders that have not moved on since. */
-  Set<TableUpkeep.Holder> stillHolding(Set<TableUpkeep.Holder> earlier) {
-    List<String> keys = earlier.stream().map(TableUpkeep.Holder::key).toList();
-    return Sets.filter(holders(), holder -> keys.contains(holder.key()));
   }
 
   private void run(Task task, Runnable command) {

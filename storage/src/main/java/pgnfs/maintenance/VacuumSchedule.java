@@ -2,11 +2,12 @@ package pgnfs.maintenance;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
 import com.google.common.primitives.Longs;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,8 +56,8 @@ final class VacuumSchedule {
   private long nextTryOfChanged;
   private long nextTryOfAll;
   private long nextLookAtHolders;
-  private Set<TableUpkeep.Holder> holders = Set.of();
-  private List<String> named = List.of();
+  private Map<String, String> holders = Map.of();
+  private Map<String, String> named = Map.of();
 
   // Used by the thread that sweeps.
   private long batch;
@@ -135,10 +136,10 @@ final class VacuumSchedule {
     List<TableUpkeep.Table> tables = upkeep.tables(false);
     List<TableUpkeep.Table> bloated = tables.stream().filter(this::isBloated).toList();
     if (!bloated.isEmpty()) {
-      Set<TableUpkeep.Holder> before = vacuum.holders();
+      Map<String, String> before = upkeep.holders();
       boolean wasFull = host.isShortOfRoom().getAsBoolean();
       vacuum.of(bloated, wasFull, !wasFull);
-      if (!vacuum.stillHolding(before).isEmpty()
+      if (!upkeep.stillHolding(before).isEmpty()
           && upkeep.tables(false).stream().anyMatch(this::isBloated)) {
         nextTryOfChanged = after(RETRY_INTERVAL);
       }
@@ -160,12 +161,12 @@ final class VacuumSchedule {
   }
 
   private void nameHolders() {
-    Set<TableUpkeep.Holder> old = vacuum.stillHolding(holders);
-    old.stream()
-        .filter(holder -> !named.contains(holder.key()))
-        .forEach(holder -> LOG.warn("Space cannot be reused because of {}.", holder.description()));
-    named = old.stream().map(TableUpkeep.Holder::key).toList();
-    holders = vacuum.holders();
+    Map<String, String> old = upkeep.stillHolding(holders);
+    for (String holder : Maps.difference(old, named).entriesOnlyOnLeft().values()) {
+      LOG.warn("Space cannot be reused because of {}.", holder);
+    }
+    named = old;
+    holders = upkeep.holders();
   }
 
   private long after(Duration time) {

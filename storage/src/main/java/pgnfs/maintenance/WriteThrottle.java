@@ -1,9 +1,8 @@
 package pgnfs.maintenance;
 
 import com.google.common.base.Ticker;
-import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
-import java.util.concurrent.locks.Condition;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -30,10 +29,7 @@ public final class WriteThrottle {
   /** Held by the one writer who waits for credit, so that the others keep their order. */
   private final Lock queue = new ReentrantLock(true);
 
-  private final Lock lock = new ReentrantLock();
-  private final Condition changed = lock.newCondition();
-
-  // Written under lock.
+  // Written under this.
   private volatile long until;
   private long nextTrickle;
   private long credit;
@@ -52,49 +48,35 @@ public final class WriteThrottle {
     queue.lock();
     try {
       pay(bytes);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     } finally {
       queue.unlock();
     }
   }
 
-  /** Brakes, and gives writers three quarters of what a step freed, so that the backlog shrinks. */
-  void freed(long bytes) {
-    lock.lock();
-    try {
-      long now = ticker.read();
-      credit = Math.min((isOn(now) ? credit : 0) + bytes / 4 * 3, MAX_CREDIT);
-      until = now + PATIENCE.toNanos();
-      changed.signal();
-    } finally {
-      lock.unlock();
-    }
+  /** Gives writers three quarters of what a step freed, so that the backlog shrinks. */
+  synchronized void freed(long bytes) {
+    long now = ticker.read();
+    credit = Math.min((isOn(now) ? credit : 0) + bytes / 4 * 3, MAX_CREDIT);
+    until = now + PATIENCE.toNanos();
+    notifyAll();
   }
 
-  void release() {
-    lock.lock();
-    try {
-      until = ticker.read();
-      changed.signal();
-    } finally {
-      lock.unlock();
-    }
+  synchronized void release() {
+    until = ticker.read();
+    notifyAll();
   }
 
-  @SuppressWarnings("CheckReturnValue") // The loop looks again, whatever ended the wait.
-  private void pay(int bytes) {
-    lock.lock();
-    try {
-      for (long now = ticker.read(); credit <= 0 && isOn(now); now = ticker.read()) {
-        if (now - nextTrickle >= 0) {
-          nextTrickle = now + Duration.ofSeconds(bytes).toNanos() / TRICKLE_BYTES_PER_SECOND;
-          return;
-        }
-        Uninterruptibles.awaitUninterruptibly(changed, Duration.ofNanos(nextTrickle - now));
+  private synchronized void pay(int bytes) throws InterruptedException {
+    for (long now = ticker.read(); credit <= 0 && isOn(now); now = ticker.read()) {
+      if (now - nextTrickle >= 0) {
+        nextTrickle = now + Duration.ofSeconds(bytes).toNanos() / TRICKLE_BYTES_PER_SECOND;
+        return;
       }
-      credit -= bytes;
-    } finally {
-      lock.unlock();
+      TimeUnit.NANOSECONDS.timedWait(this, nextTrickle - now);
     }
+    credit -= bytes;
   }
 
   private boolean isOn(long now) {

@@ -25,7 +25,6 @@ import pgnfs.engine.StorageMeters;
 import pgnfs.engine.StorageSettings;
 import pgnfs.engine.Volume;
 import pgnfs.fs.ClientRecords;
-import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.Volumes;
 import pgnfs.leader.ClientTable;
@@ -243,13 +242,7 @@ public final class ActiveStorage implements AutoCloseable {
   }
 
   private void flushAll() {
-    for (Volume volume : volumes.all()) {
-      try {
-        volume.flusher.flushAll();
-      } catch (FsException | Unavailable e) {
-        LOG.debug("Volume {} was not flushed.", volume.name, e);
-      }
-    }
+    volumes.all().forEach(volume -> CoalescingTask.attempt(volume.flusher::flushAll));
   }
 
   private void start() {

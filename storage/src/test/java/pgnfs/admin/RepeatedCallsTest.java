@@ -104,7 +104,7 @@ class RepeatedCallsTest extends SqlFixture {
 
   @Test
   void refusalsHaveCodes() {
-    assertCode(Code.NOT_FOUND, () -> admin.restore("none"));
+    assertCode(Code.NOT_FOUND, () -> admin.restore("none", () -> {}));
     assertCode(Code.NOT_FOUND, () -> admin.grant("no such role", true));
     assertCode(Code.NOT_FOUND, () -> admin.set(new VolumeChange(QUOTA, null, null, "nobody")));
     assertCode(Code.INVALID, () -> admin.create("a/b"));

@@ -110,7 +110,7 @@ class BackgroundTest {
     data.remove(Caller.ROOT, data.root(), Name.of("file"), Removal.ANY);
     Eventually.await(
         "the snapshot's share shows",
-        () -> storage.catalog().list().get(0).heldBytes() == 30 * MIB);
+        () -> storage.catalog().list().get(0).space().held() == 30 * MIB);
     storage.admin("data").delete("kept");
     storage.catalog().delete(new VolumeName("other"));
 
@@ -159,8 +159,8 @@ class BackgroundTest {
         INSERT INTO upkeep (volume_id, task, progress) SELECT volume_id, 'sweep', ARRAY[min(id), 1, 7, 0, 0] FROM blob GROUP BY 1""");
     storage.restart();
 
-    Eventually.await("it has finished", () -> storage.catalog().list().get(0).storedBytes() > 0);
-    assertThat(storage.catalog().list().get(0).storedBytes()).isEqualTo(7 + MIB);
+    Eventually.await("it has finished", () -> storage.catalog().list().get(0).space().stored() > 0);
+    assertThat(storage.catalog().list().get(0).space().stored()).isEqualTo(7 + MIB);
   }
 
   @Test

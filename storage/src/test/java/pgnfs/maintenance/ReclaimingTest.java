@@ -122,12 +122,12 @@ class ReclaimingTest extends SpaceFixture {
     assertThat(count("extent")).isEqualTo(17);
     assertThat(storage.problems("data")).isEmpty();
 
-    admin.restore("with");
+    admin.restore("with", () -> {});
     reclaim();
     assertThat(stored(file)).isEqualTo(large);
 
     clock.tick();
-    admin.restore("without");
+    admin.restore("without", () -> {});
     admin.list().forEach(snapshot -> admin.delete(snapshot.name()));
     assertThat(reclaim().freedBytes()).isEqualTo(large.length());
   }

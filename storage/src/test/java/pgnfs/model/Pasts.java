@@ -73,7 +73,7 @@ final class Pasts {
     }
     String name = dice.oneOf(List.copyOf(snapshots.keySet()));
     Tree wanted = snapshots.get(name).copy();
-    add(admin.restore(name));
+    add(admin.restore(name, () -> {}));
     for (Node node : wanted.nodes()) {
       node.holds = 0;
       if (judge.tree().find(node.id).filter(now -> now.ctime.equals(node.ctime)).isEmpty()) {

@@ -57,7 +57,7 @@ class StoredAclTest extends SqlFixture {
         FsError.ACCESS_DENIED, () -> fs.list(Caller.of(8, 8), at("d/.snapshots").id(), 0, 9));
     AsRoot.assertRefused(FsError.ACCESS_DENIED, () -> fs.read(GUEST, at("d/file").id(), 0, 4));
 
-    admin.restore("before");
+    admin.restore("before", () -> {});
     sql.run("SELECT pgnfs.sync('data')");
     assertThat(at("d/file").acl()).isEqualTo(then);
   }

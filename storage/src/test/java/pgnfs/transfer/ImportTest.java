@@ -65,7 +65,7 @@ class ImportTest extends TransferFixture {
     assertSameTree("then", "a");
     assertSameTree("now", "b");
     assertSound();
-    storage.admin("data").restore("first");
+    storage.admin("data").restore("first", () -> {});
     exportTo("restored");
     assertSameTree("restored", "a");
   }
@@ -323,7 +323,7 @@ class ImportTest extends TransferFixture {
 
   @Test
   void partialFileThatWasRolledBackIsNotPublished() throws Exception {
-    importLargeWithAPause(() -> storage.admin("data").restore("early"));
+    importLargeWithAPause(() -> storage.admin("data").restore("early", () -> {}));
     assertThat(problems).singleElement().asString().contains("./large", "changed it");
     assertThat(served()).isEmpty();
   }
