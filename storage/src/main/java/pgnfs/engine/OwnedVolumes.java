@@ -126,10 +126,12 @@ public final class OwnedVolumes implements Volumes {
 
   private List<FileSystem> owned(String choice, Object... values) {
     String query = "SELECT id, name FROM volume WHERE server = ? AND name IS NOT NULL " + choice;
-    Sql.RowReader<FileSystem> reader =
-        row -> open(new VolumeId(row.getLong(1)), new VolumeName(row.getString(2))).blocking;
+    Sql.RowReader<Map.Entry<VolumeId, VolumeName>> reader =
+        row -> Map.entry(new VolumeId(row.getLong(1)), new VolumeName(row.getString(2)));
     lease.awaitValid();
-    return lease.patiently(() -> database.run(sql -> sql.list(query, reader, values)));
+    return lease.patiently(() -> database.run(sql -> sql.list(query, reader, values))).stream()
+        .map(each -> open(each.getKey(), each.getValue()).blocking)
+        .toList();
   }
 
   /** A volume that has gone and come back is made anew. */
