@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
@@ -41,6 +42,14 @@ public final class Database implements AutoCloseable {
 
   /** Keeps transfers of contents from taking the connections that commits and look-ups need. */
   private final Semaphore bulk;
+
+  /**
+   * Counts the calls under way, and one more until this is closed. The last to leave closes the
+   * pool, because HikariCP is not safe to close while a connection is borrowed or handed back.
+   */
+  private final Phaser users = new Phaser(1);
+
+  private final AtomicBoolean isClosed = new AtomicBoolean();
 
   private Database(DatabaseAddress address, int poolSize, boolean isDistributed, boolean hasLz4) {
     this.hasLz4 = hasLz4;
@@ -163,9 +172,13 @@ public final class Database implements AutoCloseable {
     pool.getHikariPoolMXBean().softEvictConnections();
   }
 
+  /** Breaks off the calls under way and does not wait for them, as the database may be silent. */
   @Override
   public void close() {
-    pool.close();
+    if (!isClosed.getAndSet(true)) {
+      borrowed.keySet().forEach(Database::breakOff);
+      leave();
+    }
   }
 
   /** Opens a connection outside the pool. */
@@ -276,9 +289,15 @@ public final class Database implements AutoCloseable {
 
   /** Runs work whose failure must not release the reserve. */
   <T> T onConnection(Sql.Work<T> work) throws SQLException {
+    if (isClosed.get() || users.register() < 0) {
+      throw closed();
+    }
     try (Connection connection = borrow()) {
       borrowed.put(connection, Stopwatch.createStarted());
       try {
+        if (isClosed.get()) {
+          throw closed();
+        }
         return work.run(new Sql(connection));
       } catch (SQLException e) {
         if (SqlState.of(e) == SqlState.READ_ONLY) {
@@ -291,14 +310,20 @@ public final class Database implements AutoCloseable {
       } finally {
         borrowed.remove(connection);
       }
-    } catch (NullPointerException e) {
-      // HikariCP fails so if it closes while a connection is borrowed or handed back. A shutdown
-      // cannot wait for all work to end first, because a call may be stuck on a silent database.
-      if (pool.isClosed()) {
-        throw new SQLException("the pool has closed", "08003", e);
-      }
-      throw e;
+    } finally {
+      leave();
     }
+  }
+
+  private void leave() {
+    users.arriveAndDeregister();
+    if (users.isTerminated()) {
+      pool.close();
+    }
+  }
+
+  private static SQLException closed() {
+    return new SQLException("the pool has closed", "08003");
   }
 
   private Connection borrow() throws SQLException {
