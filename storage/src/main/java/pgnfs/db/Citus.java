@@ -77,8 +77,7 @@ public final class Citus {
 
   /** Refuses a worker, which has neither the servers' rows nor their locks. */
   static void requireNoWorker(DatabaseAddress address, Sql sql) throws SQLException {
-    if (version(sql).isPresent()
-        && sql.one("SELECT groupid <> 0 FROM pg_dist_local_group", row -> row.getBoolean(1))) {
+    if (version(sql).isPresent() && sql.isTrue("SELECT groupid <> 0 FROM pg_dist_local_group")) {
       throw new UserError(
           "The database %s is a worker of Citus: connect to the coordinator.".formatted(address));
     }

@@ -113,10 +113,7 @@ public final class Database implements AutoCloseable {
   public InstantSource clock() {
     long micros =
         administer(
-            sql ->
-                sql.one(
-                    "SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint",
-                    row -> row.getLong(1)));
+            sql -> sql.number("SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint"));
     Duration ahead = Duration.between(Instant.now(), Nanos.toInstant(1000 * micros));
     // A smaller difference is the time that the answer took.
     return InstantSource.offset(

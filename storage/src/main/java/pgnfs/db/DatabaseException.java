@@ -34,26 +34,20 @@ public final class DatabaseException extends RuntimeException {
           SqlState.DISK_FULL);
 
   private final Kind kind;
-  private final boolean isRelayed;
+  private final SqlState state;
+  private boolean isRelayed;
 
   public DatabaseException(Kind kind, String message) {
     super(message);
     this.kind = kind;
-    isRelayed = false;
+    state = SqlState.OTHER;
   }
 
   public DatabaseException(SQLException cause) {
-    this(cause, false);
-  }
-
-  private DatabaseException(SQLException cause, boolean isRelayed) {
     super(cause.getMessage(), cause);
-    this.isRelayed = isRelayed;
+    state = SqlState.of(cause);
     // The pool reports its timeout by this type, and the driver never does.
-    kind =
-        cause instanceof SQLTransientConnectionException
-            ? Kind.NOT_SENT
-            : kindOf(SqlState.of(cause));
+    kind = cause instanceof SQLTransientConnectionException ? Kind.NOT_SENT : kindOf(state);
   }
 
   public Kind kind() {
@@ -63,29 +57,26 @@ public final class DatabaseException extends RuntimeException {
   /** Tells whether the statement may have committed all the same. */
   public boolean mayHaveTakenEffect() {
     return kind == Kind.DISCONNECTED
-        || (isRelayed
-            && kind != Kind.NOT_SENT
-            && getCause() instanceof SQLException cause
-            && !REFUSALS.contains(SqlState.of(cause)));
+        || (isRelayed && kind != Kind.NOT_SENT && !REFUSALS.contains(state));
   }
 
   /**
-   * Returns this as the failure of a call that a coordinator of Citus had handed to a worker. The
+   * Marks this as the failure of a call that a coordinator of Citus had handed to a worker. The
    * first may be cancelled, or fail, when the second has committed.
    */
   public DatabaseException relayed() {
-    return getCause() instanceof SQLException cause ? new DatabaseException(cause, true) : this;
+    isRelayed = getCause() != null;
+    return this;
   }
 
   /** Tells whether the database refused a change because it takes none. */
   public boolean isReadOnly() {
-    return getCause() instanceof SQLException cause && SqlState.of(cause) == SqlState.READ_ONLY;
+    return state == SqlState.READ_ONLY;
   }
 
   /** Tells whether the database found its own data damaged. */
   public boolean isCorruption() {
-    return getCause() instanceof SQLException cause
-        && SqlState.of(cause) == SqlState.DATA_CORRUPTED;
+    return state == SqlState.DATA_CORRUPTED;
   }
 
   private static Kind kindOf(SqlState state) {

@@ -139,13 +139,7 @@ public final class Reserve {
       isReleased =
           most < least + SLACK
               || !database.run(
-                  sql ->
-                      sql.one(
-                          "SELECT fill_reserve(?, ?, ?)",
-                          row -> row.getBoolean(1),
-                          least + SLACK,
-                          most,
-                          SLACK));
+                  sql -> sql.isTrue("SELECT fill_reserve(?, ?, ?)", least + SLACK, most, SLACK));
     } catch (DatabaseException e) {
       // A dump keeps the table locked. That must not end writes, or keep them from resuming.
       LOG.debug("The reserve was not filled.", e);
@@ -172,7 +166,6 @@ public final class Reserve {
   }
 
   private long size() {
-    return database.run(
-        sql -> sql.one("SELECT pg_relation_size('reserve')", row -> row.getLong(1)));
+    return database.run(sql -> sql.number("SELECT pg_relation_size('reserve')"));
   }
 }

@@ -40,25 +40,6 @@ public final class Schema {
   static final String AS_OWNER =
       "SELECT set_config('role', pg_get_userbyid(relowner), false) FROM pg_class WHERE oid = to_regclass('volume')";
 
-  /** Gives Flyway sessions that are set up as the pool's are, and that act as the tables' owner. */
-  private static final class Sessions extends PGSimpleDataSource {
-    private final DatabaseAddress address;
-    private final boolean isDistributed;
-
-    Sessions(DatabaseAddress address, boolean isDistributed) {
-      this.address = address;
-      this.isDistributed = isDistributed;
-    }
-
-    @Override
-    public Connection getConnection() throws SQLException {
-      return SessionSettings.connect(
-          address,
-          isDistributed,
-          AS_OWNER + ";" + (isDistributed ? Citus.ONE_CONNECTION : ON_THIS_NODE));
-    }
-  }
-
   private Schema() {}
 
   /** The connection must be closed afterwards, which releases the lock. */
@@ -130,8 +111,7 @@ public final class Schema {
 
   /** Tells whether {@link Citus#distribute} has been run. */
   static boolean isDistributed(Sql sql) throws SQLException {
-    return sql.one(
-        "SELECT to_regproc('commit_changes_on_worker') IS NOT NULL", row -> row.getBoolean(1));
+    return sql.isTrue("SELECT to_regproc('commit_changes_on_worker') IS NOT NULL");
   }
 
   /** Fails with a sentence that starts with the problem, if some process serves. */
@@ -175,7 +155,7 @@ public final class Schema {
           "A privilege is missing in %s: pgnfs's tables belong to the role %s, so connect as that role or a member of it."
               .formatted(address, otherOwner.get()));
     }
-    if (sql.one("SELECT to_regclass('schema_history') IS NULL", row -> row.getBoolean(1))) {
+    if (sql.isTrue("SELECT to_regclass('schema_history') IS NULL")) {
       return 0;
     }
     return lastMigration(sql);
@@ -188,10 +168,19 @@ public final class Schema {
   }
 
   private static void migrate(DatabaseAddress address, boolean isDistributed) throws SQLException {
+    // Flyway's sessions are set up as the pool's are, and act as the tables' owner.
+    String setUp = AS_OWNER + ";" + (isDistributed ? Citus.ONE_CONNECTION : ON_THIS_NODE);
+    var sessions =
+        new PGSimpleDataSource() {
+          @Override
+          public Connection getConnection() throws SQLException {
+            return SessionSettings.connect(address, isDistributed, setUp);
+          }
+        };
     try {
       FluentConfiguration flyway =
           Flyway.configure()
-              .dataSource(new Sessions(address, isDistributed))
+              .dataSource(sessions)
               .schemas(NAME)
               .table("schema_history")
               .locations(

@@ -77,14 +77,23 @@ public record Sql(Connection connection) {
 
   public <T> Optional<T> first(String query, RowReader<T> reader, @Nullable Object... values)
       throws SQLException {
-    List<T> rows = list(query, reader, values);
-    return rows.isEmpty() ? Optional.empty() : Optional.of(rows.get(0));
+    return list(query, reader, values).stream().findFirst();
   }
 
   /** Runs a query that always gives a row. */
   public <T> T one(String query, RowReader<T> reader, @Nullable Object... values)
       throws SQLException {
     return list(query, reader, values).get(0);
+  }
+
+  /** Runs a query that always gives one boolean. */
+  public boolean isTrue(String query, @Nullable Object... values) throws SQLException {
+    return one(query, row -> row.getBoolean(1), values);
+  }
+
+  /** Runs a query that always gives one number. */
+  public long number(String query, @Nullable Object... values) throws SQLException {
+    return one(query, row -> row.getLong(1), values);
   }
 
   /** Runs any statement, and returns the number of rows that it changed. */

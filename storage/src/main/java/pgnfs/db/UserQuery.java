@@ -77,8 +77,7 @@ public final class UserQuery {
     connection.setAutoCommit(false);
     execute(connection, statements, sink, notices);
     boolean wrote =
-        new Sql(connection)
-            .one("SELECT pg_current_xact_id_if_assigned() IS NOT NULL", row -> row.getBoolean(1));
+        new Sql(connection).isTrue("SELECT pg_current_xact_id_if_assigned() IS NOT NULL");
     connection.commit();
     return wrote;
   }

@@ -85,12 +85,7 @@ public final class Watchdog {
           ended);
     }
     if (age.compareTo(patience) > 0
-        && sql.one(
-            IS_SILENT,
-            row -> row.getBoolean(1),
-            backend,
-            patience.toSeconds(),
-            database.isDistributed())) {
+        && sql.isTrue(IS_SILENT, backend, patience.toSeconds(), database.isDistributed())) {
       LOG.warn(
           "A connection to the database has been silent for {} s, and is replaced.",
           age.toSeconds());

@@ -13,6 +13,7 @@ import java.util.Optional;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.tukaani.xz.XZInputStream;
+import pgnfs.base.Disk;
 
 /** The PostgreSQL that the build packed into the jar for its own platform. */
 final class Bundle {

@@ -18,6 +18,7 @@ import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Disk;
 import pgnfs.base.UserError;
 
 /** Creates, starts and stops PostgreSQL's own directory. The caller keeps other processes out. */

@@ -28,6 +28,7 @@ import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Daemons;
+import pgnfs.base.Disk;
 import pgnfs.base.FreeSpace;
 import pgnfs.base.UserError;
 import pgnfs.db.url.ConnectionFailures;

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Optional;
+import pgnfs.base.Disk;
 
 /**
  * Finds the processes of one cluster.

@@ -82,6 +82,9 @@ public final class AclXdr {
   }
 
   private static Ace entry(int type, int allFlags, int rights, Bytes name, OwnerNames names) {
+    if (name.length() > MAX_NAME_BYTES) {
+      throw new UnknownName(name.slice(0, MAX_NAME_BYTES));
+    }
     if (type != ALLOW && type != DENY) {
       throw new FsException(FsError.NOT_SUPPORTED);
     }
@@ -95,16 +98,14 @@ public final class AclXdr {
     return new Ace(type == ALLOW, named, id, flags, rights);
   }
 
-  private static Bytes readName(ByteBuffer in) {
+  /** Reads an entry's name, whatever it says. */
+  public static Bytes readName(ByteBuffer in) {
     int length = in.getInt();
     if (length < 0 || length > in.remaining()) {
       throw new BufferUnderflowException();
     }
     byte[] padded = new byte[length + padding(length)];
     in.get(padded);
-    if (length > MAX_NAME_BYTES) {
-      throw new UnknownName(Bytes.wrap(padded).slice(0, MAX_NAME_BYTES));
-    }
     return Bytes.wrap(padded).slice(0, length);
   }
 

@@ -49,7 +49,9 @@ public final class OutsideWriter {
   public OutsideWriter(Database database, VolumeName name) {
     this.database = database;
     this.name = name;
-    volume = new VolumeId(database.administer(sql -> idBy(sql, "SELECT volume_for(?, true)")));
+    volume =
+        new VolumeId(
+            database.administer(sql -> sql.number("SELECT volume_for(?, true)", name.value())));
     log = new VolumeLog(database, volume, database.clock());
     policy = log.policy();
   }
@@ -67,7 +69,7 @@ public final class OutsideWriter {
   public void write(List<StoredBlob> blobs, Plan plan) {
     database.administerAtomically(
         sql -> {
-          if (idBy(sql, "SELECT begin_writing(?)") != volume.value()) {
+          if (sql.number("SELECT begin_writing(?)", name.value()) != volume.value()) {
             throw new UserError(
                 UserError.Code.NOT_FOUND, "The volume " + name.value() + " was deleted meanwhile.");
           }
@@ -169,9 +171,5 @@ public final class OutsideWriter {
         blobs.stream().map(blob -> blob.checksum().toArray()).toArray(byte[][]::new),
         blobs.stream().map(blob -> blob.stored().toArray()).toArray(byte[][]::new),
         blobs.stream().map(blob -> blob.sums().toArray()).toArray(byte[][]::new));
-  }
-
-  private long idBy(Sql sql, String query) throws SQLException {
-    return sql.one(query, row -> row.getLong(1), name.value());
   }
 }

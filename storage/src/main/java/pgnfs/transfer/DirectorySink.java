@@ -166,7 +166,7 @@ final class DirectorySink implements Sink {
 
   private void place(TreePath path, Maker maker) throws IOException {
     Descriptor directory = parentOf(path);
-    Name partial = PartialName.of(path.name());
+    Name partial = path.partialName();
     directory.removeIfPresent(partial);
     try {
       maker.make(directory, partial);

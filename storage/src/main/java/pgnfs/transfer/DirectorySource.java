@@ -6,19 +6,7 @@ import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
 
 /** Walks a local directory, depth first. */
-final class DirectorySource {
-  private final Sink sink;
-  private final Report report;
-  private final Limits limits;
-  private final HardLinks links;
-
-  private DirectorySource(Sink sink, Report report, Limits limits, HardLinks links) {
-    this.sink = sink;
-    this.report = report;
-    this.limits = limits;
-    this.links = links;
-  }
-
+record DirectorySource(Sink sink, Report report, Limits limits, HardLinks links) {
   static void copy(Bytes directory, Sink sink, Report report, Limits limits) throws IOException {
     try (Descriptor top = Descriptor.top(directory, false);
         var links = new HardLinks()) {

@@ -12,19 +12,13 @@ import pgnfs.fs.VolumeId;
  * Keeps a second import out of a directory, where the two would take each other's partial files for
  * their own. It ends with this object's connection at the latest.
  */
-public final class ImportLock implements AutoCloseable {
-  private final Sql sql;
-
-  private ImportLock(Sql sql) {
-    this.sql = sql;
-  }
-
+record ImportLock(Sql sql) implements AutoCloseable {
   /**
    * Does not wait.
    *
    * @throws UserError if another import has the directory
    */
-  public static ImportLock take(Database database, VolumeId volume, TreePath directory) {
+  static ImportLock take(Database database, VolumeId volume, TreePath directory) {
     try {
       var lock = new ImportLock(new Sql(database.connect()));
       try {
@@ -40,12 +34,8 @@ public final class ImportLock implements AutoCloseable {
   }
 
   private void acquire(VolumeId volume, TreePath directory) throws SQLException {
-    // The lock of a host that has vanished would otherwise stay for hours.
-    sql.execute(
-        "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3");
-    if (!sql.one(
+    if (!sql.isTrue(
         "SELECT pg_try_advisory_lock(hashtextextended('import ' || encode(?, 'hex'), ?))",
-        row -> row.getBoolean(1),
         directory.bytes(),
         volume.value())) {
       throw new UserError(

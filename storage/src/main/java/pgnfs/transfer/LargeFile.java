@@ -43,7 +43,7 @@ final class LargeFile {
     this.importer = importer;
     this.member = member;
     TreePath path = member.path();
-    partial = member.at(path.parent().child(PartialName.of(path.name()))).withMode(0);
+    partial = member.at(path.parent().child(path.partialName())).withMode(0);
     paths = List.of(partial.path(), path);
   }
 
@@ -130,7 +130,7 @@ final class LargeFile {
         (draft, none) -> {
           Inode file = growingIn(draft);
           requireUndisturbed(file.attributes().used() == bytes);
-          Placement.publish(draft, file, partial.path().name(), member);
+          Placement.publish(draft, file, member);
         });
   }
 

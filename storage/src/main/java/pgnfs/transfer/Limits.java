@@ -15,12 +15,16 @@ import pgnfs.fs.AclXdr;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsException;
-import pgnfs.fs.Name;
+import pgnfs.fs.View;
 import pgnfs.fs.XattrName;
 import pgnfs.model.Xattrs;
 
-/** Decides what a volume can hold of a file from outside, and reports the rest. */
-final class Limits {
+/**
+ * Decides what a volume can hold of a file from outside, and reports the rest.
+ *
+ * @param userXattrsOnly whether attributes of other namespaces are dropped without a word
+ */
+record Limits(Report report, boolean userXattrsOnly) {
   /** Each level of a walk keeps a descriptor or a page of names. */
   static final int MAX_DEPTH = 512;
 
@@ -36,17 +40,6 @@ final class Limits {
 
   private static final Set<Bytes> ACLS = Set.of(ACL, ACL_TEXT, PosixAcl.ATTRIBUTE, POSIX_ACL_TEXT);
 
-  private static final Name RESERVED = Name.of(".snapshots");
-
-  private final Report report;
-  private final boolean userXattrsOnly;
-
-  /** With {@code userXattrsOnly}, attributes of other namespaces are dropped without a word. */
-  Limits(Report report, boolean userXattrsOnly) {
-    this.report = report;
-    this.userXattrsOnly = userXattrsOnly;
-  }
-
   static void checkDepth(TreePath path) throws Refusal {
     if (path.depth() > MAX_DEPTH) {
       throw new Refusal("it lies more than " + MAX_DEPTH + " directories deep");
@@ -55,7 +48,7 @@ final class Limits {
 
   static void checkPath(TreePath path) throws Refusal {
     checkDepth(path);
-    if (path.names().contains(RESERVED)) {
+    if (path.names().contains(View.SNAPSHOTS_NAME)) {
       throw new Refusal("the name .snapshots is reserved in a volume");
     }
   }
@@ -169,18 +162,15 @@ final class Limits {
     }
 
     private void addAcl(Bytes name, Bytes value) {
-      if (name.equals(ACL) && userXattrsOnly) {
-        lostAcl |= addsToMode(value);
-      } else if (name.equals(ACL)) {
-        acl = decode(value.asBuffer());
-        lostAcl |= acl == null;
-      } else {
-        dropForeign(name);
-        lostAcl = true;
-      }
       if (name.equals(ACL)) {
+        acl = userXattrsOnly ? null : decode(value.asBuffer());
+        lostAcl |= userXattrsOnly ? addsToMode(value) : acl == null;
         limit &= SafeMode.limitOfXdr(value, type);
-      } else if (name.equals(ACL_TEXT)) {
+        return;
+      }
+      dropForeign(name);
+      lostAcl = true;
+      if (name.equals(ACL_TEXT)) {
         limit &= SafeMode.limitOfText(Pax.text(value), type);
       } else if (name.equals(POSIX_ACL_TEXT)) {
         limit &= PosixAcl.limitOfText(Pax.text(value));

@@ -11,15 +11,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URI;
-import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.HexFormat;
 import pgnfs.base.Bytes;
+import pgnfs.base.Disk;
 import pgnfs.base.UserError;
 
 /** A local path as the bytes that were typed, or "-" for standard input or output. */
@@ -88,15 +87,12 @@ public record Place(Bytes bytes) {
   }
 
   private void replace(Path file, Writer writer) throws IOException {
-    Path directory = requireNonNull(file.getParent());
-    Path partial = Files.createTempFile(directory, ".pgnfs-partial-", "");
+    Path partial = Files.createTempFile(requireNonNull(file.getParent()), ".pgnfs-partial-", "");
     // For Ctrl-C. The name is ASCII, and a directory's that Java would mangle only misses the file.
     partial.toFile().deleteOnExit();
     try {
       pack(Files.newOutputStream(partial), writer);
-      flush(partial);
-      Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
-      flush(directory);
+      Disk.rename(partial, file);
     } finally {
       Files.deleteIfExists(partial);
     }
@@ -106,12 +102,6 @@ public record Place(Bytes bytes) {
     try (raw;
         OutputStream out = Compressors.packing(toString(), raw)) {
       writer.writeTo(out);
-    }
-  }
-
-  private static void flush(Path path) throws IOException {
-    try (FileChannel channel = FileChannel.open(path)) {
-      channel.force(true);
     }
   }
 

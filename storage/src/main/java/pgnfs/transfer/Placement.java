@@ -116,11 +116,12 @@ final class Placement {
   }
 
   /** Gives a partial file, which is in the member's directory, the member's mode, ACL and name. */
-  static void publish(Draft draft, Inode file, Name partialName, Member member) {
+  static void publish(Draft draft, Inode file, Member member) {
     requireNoDirectory(find(draft, member.path()));
     InodeId directory = directory(draft, member.path().parent());
     Restoration.protectAsNew(draft, draft.file(directory), file, initial(member));
-    Names.rename(draft, ROOT, directory, partialName, directory, member.path().name());
+    Names.rename(
+        draft, ROOT, directory, member.path().partialName(), directory, member.path().name());
     Restoration.announce(draft, file.number());
   }
 

@@ -1,7 +1,5 @@
 package pgnfs.transfer;
 
-import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.regex.Matcher;
@@ -26,9 +24,6 @@ final class PosixAcl {
   private static final int NAMED_GROUP = 0x08;
   private static final int MASK = 0x10;
   private static final int OTHERS = 0x20;
-
-  private static final Splitter ENTRIES =
-      Splitter.on(CharMatcher.anyOf(",\n")).trimResults().omitEmptyStrings();
 
   /** star and bsdtar add the id after the rights, and some leave out the empty name. */
   private static final Pattern ENTRY =
@@ -59,7 +54,7 @@ final class PosixAcl {
   /** Does the same for the text in an archive, whose entries are like {@code user:ann:rw-}. */
   static int limitOfText(String text) {
     var acl = new PosixAcl();
-    for (String line : ENTRIES.split(text)) {
+    for (String line : SafeMode.ENTRIES.split(text)) {
       Matcher entry = ENTRY.matcher(line);
       if (!entry.matches()) {
         return SafeMode.PRIVATE;

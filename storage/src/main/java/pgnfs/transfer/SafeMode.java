@@ -9,6 +9,7 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.Ace;
 import pgnfs.fs.Ace.Who;
 import pgnfs.fs.Acl;
+import pgnfs.fs.AclXdr;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Rights;
 
@@ -24,7 +25,8 @@ final class SafeMode {
   /** In the text form, each letter is at the place of its bit in {@link Rights}. */
   private static final String LETTERS = "rwpRWxD";
 
-  private static final Splitter ENTRIES =
+  /** Parts the entries in the text of an ACL of either kind. */
+  static final Splitter ENTRIES =
       Splitter.on(CharMatcher.anyOf(",\n")).trimResults().omitEmptyStrings();
 
   private final FileType type;
@@ -66,7 +68,7 @@ final class SafeMode {
         int kind = in.getInt();
         int flags = in.getInt();
         int rights = in.getInt();
-        String name = readName(in);
+        String name = AclXdr.readName(in).toString();
         // The kinds after ALLOW and DENY only record accesses.
         if (kind >>> 1 == 0 && (flags & Ace.INHERIT_ONLY) == 0) {
           safe.add(kind == 0, who(name, "OWNER@", "GROUP@", "EVERYONE@"), rights);
@@ -76,17 +78,6 @@ final class SafeMode {
       return PRIVATE;
     }
     return in.hasRemaining() ? PRIVATE : safe.limit();
-  }
-
-  private static String readName(ByteBuffer in) {
-    long length = Integer.toUnsignedLong(in.getInt());
-    long padded = (length + 3) & ~3;
-    if (padded > in.remaining()) {
-      throw new BufferUnderflowException();
-    }
-    byte[] name = new byte[(int) padded];
-    in.get(name);
-    return Pax.text(Bytes.wrap(name).slice(0, (int) length));
   }
 
   /** Reads the form of star and bsdtar, whose entries are like {@code user:ann:rw::deny:1001}. */

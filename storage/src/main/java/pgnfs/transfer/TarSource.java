@@ -15,21 +15,11 @@ import pgnfs.fs.FsException;
 import pgnfs.model.Xattrs;
 
 /** Turns the members of a tar archive into files. Owners are taken by number. */
-final class TarSource {
+record TarSource(TarInput tar, Sink sink, Limits limits) {
   private static final String LIBARCHIVE_XATTR_PREFIX = "LIBARCHIVE.xattr.";
 
   /** Records of ACLs as text, security labels and file flags, which are not kept. */
   private static final Pattern FOREIGN = Pattern.compile("SCHILY\\.(acl\\..*|fflags)|RHT\\..*");
-
-  private final TarInput tar;
-  private final Sink sink;
-  private final Limits limits;
-
-  private TarSource(TarInput tar, Sink sink, Limits limits) {
-    this.tar = tar;
-    this.sink = sink;
-    this.limits = limits;
-  }
 
   static void copy(InputStream archive, Sink sink, Report report, Limits limits)
       throws IOException {

@@ -48,6 +48,11 @@ public record TreePath(ImmutableList<Name> names) {
     return resolve(new TreePath(ImmutableList.of(name)));
   }
 
+  /** Names the file while it is being written. A second run finds it there, and so leaves none. */
+  Name partialName() {
+    return Name.of(".pgnfs-partial-" + name().bytes().sha256().slice(0, 12).toHex());
+  }
+
   public TreePath resolve(TreePath below) {
     return new TreePath(ImmutableList.<Name>builder().addAll(names).addAll(below.names).build());
   }

@@ -17,6 +17,7 @@ import javax.net.ssl.SSLException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import pgnfs.base.Disk;
 import pgnfs.db.url.DatabaseAddress;
 
 /** An embedded database to which its owner has added settings. */

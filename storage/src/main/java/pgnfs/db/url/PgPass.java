@@ -1,7 +1,7 @@
 package pgnfs.db.url;
 
 import com.google.common.net.HostAndPort;
-import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -21,13 +21,9 @@ record PgPass(List<String> lines) {
 
   /** Reads the named file, which must exist, or else the one at home if there is one. */
   static Optional<PgPass> locate(@Nullable String named, Map<String, String> environment) {
-    return Optional.ofNullable(named)
-        .map(Path::of)
-        .or(
-            () ->
-                Optional.ofNullable(environment.get("HOME"))
-                    .filter(home -> new File(home, ".pgpass").canRead())
-                    .map(home -> Path.of(home, ".pgpass")))
+    Optional<Path> atHome =
+        Optional.ofNullable(environment.get("HOME")).map(home -> Path.of(home, ".pgpass"));
+    return (named == null ? atHome.filter(Files::isReadable) : Optional.of(Path.of(named)))
         .map(file -> new PgPass(PasswordFile.read(file, "password file").lines().toList()));
   }
 

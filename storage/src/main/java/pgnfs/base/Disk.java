@@ -1,4 +1,4 @@
-package pgnfs.embedded;
+package pgnfs.base;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,24 +17,25 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** File operations that a crash cannot leave half done. */
-final class Disk {
+public final class Disk {
   private Disk() {}
 
-  static void replace(Path file, String text, String mode) throws IOException {
+  public static void replace(Path file, String text, String mode) throws IOException {
     Path temporary = Files.createTempFile(requireNonNull(file.getParent()), "writing-", "");
     Files.writeString(temporary, text);
     setMode(temporary, mode);
-    sync(temporary);
     rename(temporary, file);
   }
 
-  static void rename(Path from, Path to) throws IOException {
+  /** Flushes a file and then gives it its name, durably. */
+  public static void rename(Path from, Path to) throws IOException {
+    sync(from);
     Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
     sync(requireNonNull(to.getParent()));
   }
 
   /** The text of a file, or nothing if it does not exist. */
-  static Optional<String> read(Path file) throws IOException {
+  public static Optional<String> read(Path file) throws IOException {
     try {
       return Optional.of(new String(Files.readAllBytes(file), StandardCharsets.UTF_8).strip());
     } catch (NoSuchFileException e) {
@@ -42,11 +43,11 @@ final class Disk {
     }
   }
 
-  static void setMode(Path path, String mode) throws IOException {
+  public static void setMode(Path path, String mode) throws IOException {
     Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(mode));
   }
 
-  static void syncTree(Path top) throws IOException {
+  public static void syncTree(Path top) throws IOException {
     try (Stream<Path> paths = Files.walk(top)) {
       for (Path path : paths.filter(path -> !Files.isSymbolicLink(path)).toList()) {
         sync(path);
@@ -54,7 +55,7 @@ final class Disk {
     }
   }
 
-  static void deleteTree(Path top) throws IOException {
+  public static void deleteTree(Path top) throws IOException {
     if (Files.exists(top, LinkOption.NOFOLLOW_LINKS)) {
       MoreFiles.deleteRecursively(top, RecursiveDeleteOption.ALLOW_INSECURE);
     }
