@@ -3,7 +3,6 @@ package pgnfs.base;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.time.InstantSource;
 import java.util.UUID;
 
@@ -25,21 +24,10 @@ public interface SteadyClock extends InstantSource {
 
   Uptime uptime();
 
-  /** Puts this machine's monotonic clock beside a wall clock, unless that has its own. */
-  static SteadyClock of(InstantSource wall) {
-    if (wall instanceof SteadyClock steady) {
-      return steady;
-    }
-    return new SteadyClock() {
-      @Override
-      public Instant instant() {
-        return wall.instant();
-      }
-
-      @Override
-      public Uptime uptime() {
-        return new Uptime(Uptime.BOOT, System.nanoTime());
-      }
-    };
+  /** Reads the monotonic clock beside a wall clock: its own, or else this machine's. */
+  static Uptime uptimeBeside(InstantSource wall) {
+    return wall instanceof SteadyClock steady
+        ? steady.uptime()
+        : new Uptime(Uptime.BOOT, System.nanoTime());
   }
 }

@@ -26,7 +26,7 @@ final class Tending {
   /** The wall clock and the monotonic one, read together. */
   record Reading(long wall, SteadyClock.Uptime uptime) {
     static Reading of(InstantSource clock) {
-      return new Reading(Nanos.of(clock.instant()), SteadyClock.of(clock).uptime());
+      return new Reading(Nanos.of(clock.instant()), SteadyClock.uptimeBeside(clock));
     }
 
     boolean keepsPaceWith(Reading earlier) {
