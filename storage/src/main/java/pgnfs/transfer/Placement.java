@@ -63,9 +63,7 @@ final class Placement {
             && Nanos.of(file.mtime()) == Nanos.of(member.mtime())
             && file.device().equals(member.device())
             && found.target().equals(member.target())
-            && (file.links() == 1
-                || (found.parent() == directory.number()
-                    && found.name().equals(member.path().name().bytes())))
+            && (file.links() == 1 || records(found, directory, member.path().name()))
             && Restoration.isProtectedAsNew(directory, found, initial(member))
             && rows.xattrs(found).equals(member.xattrs());
     return isAlike ? found.number() : 0;
@@ -157,6 +155,10 @@ final class Placement {
       files.add(rows.referenced(entry.inode()));
     }
     return files;
+  }
+
+  private static boolean records(Inode file, Inode directory, Name name) {
+    return file.parent() == directory.number() && file.name().equals(name.bytes());
   }
 
   private static void requireNoDirectory(@Nullable Inode replaced) {
