@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -13,6 +16,7 @@ import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.fs.Stability;
+import pgnfs.fs.VolumeName;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.ManualClock;
@@ -83,6 +87,33 @@ class ManyVolumesTest {
     Eventually.await(
         "the others follow",
         () -> tables.number("SELECT count(DISTINCT volume_id) FROM snapshot") == 21);
+  }
+
+  @Test
+  void volumeWhoseLogIsHeldAtAStartIsReadAndKeepsFewCallersWaiting() {
+    TestCluster.skipOnCitus("the server's commits take no lock on the coordinator");
+    createVolumes(1);
+    new AsRoot(storage.data()).create("old");
+    List<CompletableFuture<?>> calls = new ArrayList<>();
+    try (var holder = new Tables(storage.database())) {
+      holder.run(
+          "BEGIN; SELECT pgnfs.write_file('data', 'new', 'x'); SET CONSTRAINTS ALL IMMEDIATE");
+      storage.restart();
+      var names = Eventually.inThread(() -> new AsRoot(storage.data()).names());
+      Eventually.await("it is read", names::isDone);
+      assertThat(names.join()).containsExactly("old");
+
+      var root = new AsRoot(storage.data());
+      for (int i = 0; i < 30; i++) {
+        String name = "file" + i;
+        calls.add(Eventually.inThread(() -> root.create(name)));
+      }
+      Eventually.await(
+          "all but eight are told to come back",
+          () -> calls.stream().filter(CompletableFuture::isCompletedExceptionally).count() == 22);
+      new AsRoot(storage.volumes().find(new VolumeName("v1")).orElseThrow()).create("file");
+    }
+    Eventually.await("those eight are done", () -> count("entry") == 10);
   }
 
   @Test

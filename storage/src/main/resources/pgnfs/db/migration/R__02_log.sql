@@ -55,11 +55,11 @@ END
 $$;
 
 -- Fences a volume for the active process of the server that owns it. Returns no row if that server
--- has no such volume.
+-- has no such volume. It gives up on a log that is held, and the server then reads without a fence.
 CREATE OR REPLACE FUNCTION claim_volume(
   p_volume bigint, p_server text, p_token bigint, p_time bigint)
 RETURNS SETOF log
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
 BEGIN
   PERFORM active_server(p_server, p_token);
   -- A move or a deletion takes this lock too. So it has ended, or its row in the log will follow ours.
