@@ -96,7 +96,7 @@ public final class Queries {
       Inode stored = requireNonNull(rows.storedInode(file.number()));
       var scan = new ExtentScan(rows, stored, from, to);
       Iterators.addAll(extents, Iterators.limit(scan, MAX_READ_EXTENTS));
-      to = scan.hasNext() ? scan.next().start() : to;
+      to = scan.hasNext() ? requireNonNull(scan.next()).start() : to;
       DirtyFile dirty = rows.dirty(file.number());
       for (long index = Chunk.indexOf(from); index <= Chunk.indexOf(to - 1); index++) {
         DirtyChunk writes = dirty == null ? null : dirty.chunks().get(index);

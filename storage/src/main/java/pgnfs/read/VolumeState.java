@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
@@ -43,7 +42,7 @@ public final class VolumeState {
   private final IntFunction<Epoch> newEpoch;
   private final Stamps stamps = new Stamps();
   private final Traffic traffic = new Traffic();
-  private final AtomicReference<Status> status = new AtomicReference<>(Status.RECOVERING);
+  private volatile Status status = Status.RECOVERING;
   private volatile long sequence;
   private volatile LogRow tip = LogRow.NONE;
   private volatile VolumePolicy policy = VolumePolicy.DEFAULT;
@@ -113,7 +112,7 @@ public final class VolumeState {
 
   /** A break in the lease ends the epoch, as the database may have lost commits meanwhile. */
   public Status status() {
-    Status known = status.get();
+    Status known = status;
     return known == Status.SERVING && !lease.isUnbroken(volume, epoch.breaks())
         ? Status.RECOVERING
         : known;
@@ -128,8 +127,8 @@ public final class VolumeState {
   }
 
   /** Goes from serving to recovering. Any thread may call this. */
-  public void requestRecovery() {
-    status.compareAndSet(Status.SERVING, Status.RECOVERING);
+  public synchronized void requestRecovery() {
+    become(Status.RECOVERING);
   }
 
   /** Fills the caches while nothing is being published. */
@@ -190,7 +189,7 @@ public final class VolumeState {
     epoch = newEpoch.apply(breaks);
     buffer.files().forEach(number -> buffer.rebase(number, stored.get(number)));
     advance(last, next);
-    status.compareAndSet(Status.RECOVERING, Status.SERVING);
+    become(Status.SERVING);
   }
 
   /** Gives back the heap of the stamps. A reader that is under way may have to start again. */
@@ -199,9 +198,15 @@ public final class VolumeState {
   }
 
   public synchronized void markGone() {
-    status.set(Status.GONE);
+    become(Status.GONE);
     stamps.setAll(sequence + 1); // A reader must not take the empty buffer for a flushed one.
     buffer.files().forEach(number -> buffer.put(number, null));
+  }
+
+  private void become(Status next) {
+    if (status != Status.GONE) {
+      status = next;
+    }
   }
 
   private void advance(LogRow last, long next) {

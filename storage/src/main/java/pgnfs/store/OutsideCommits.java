@@ -9,7 +9,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import pgnfs.base.Bytes;
 import pgnfs.db.Database;
 import pgnfs.fs.Name;
@@ -153,21 +154,26 @@ public final class OutsideCommits {
   /**
    * Runs an action while no SQL transaction may start on these files, unless their gates are taken.
    */
-  public void withGatesClosed(List<Inode> files, Runnable action) {
+  public <T> Optional<T> withGatesClosed(List<Inode> files, Supplier<T> action) {
     List<String> gates = new ArrayList<>();
     for (Inode file : files) {
       String name = HexFormat.of().formatHex(file.name().toArray());
       gates.add("gate_lock(%d, %d, '')".formatted(volume, file.number()));
       gates.add("gate_lock(%d, %d, decode('%s', 'hex'))".formatted(volume, file.parent(), name));
     }
-    tryLocking(String.join(", ", gates), LONGEST_CLOSURE.plusSeconds(1), action);
+    return tryLocking(String.join(", ", gates), LONGEST_CLOSURE.plusSeconds(1), action);
   }
 
   private boolean tryInTurn(Runnable action) {
     if (heldUntil - System.nanoTime() > 0) {
       return false;
     }
-    boolean ran = tryLocking(Long.toString(volume), Duration.ofSeconds(1), action);
+    Supplier<Boolean> turn =
+        () -> {
+          action.run();
+          return true;
+        };
+    boolean ran = tryLocking(Long.toString(volume), Duration.ofSeconds(1), turn).isPresent();
     if (!ran) {
       heldUntil = System.nanoTime() + HELD_FOR.toNanos();
     }
@@ -177,19 +183,17 @@ public final class OutsideCommits {
   /**
    * Runs an action under advisory locks, if they come soon. They end by themselves at the limit.
    */
-  private boolean tryLocking(String keys, Duration limit, Runnable action) {
-    var ran = new AtomicBoolean();
+  private <T> Optional<T> tryLocking(String keys, Duration limit, Supplier<T> action) {
+    // The result is kept even if the transaction then fails to end, since the action has happened.
+    var result = new AtomicReference<T>();
     database.tryHolding(
         """
         SELECT set_config('lock_timeout', '100ms', true),
                set_config('idle_in_transaction_session_timeout', '%dms', true);
         SELECT pg_advisory_xact_lock(key) FROM unnest(ARRAY[%s]::bigint[]) key"""
             .formatted(limit.toMillis(), keys),
-        () -> {
-          ran.set(true);
-          action.run();
-        });
-    return ran.get();
+        () -> result.set(action.get()));
+    return Optional.ofNullable(result.get());
   }
 
   private static boolean collect(

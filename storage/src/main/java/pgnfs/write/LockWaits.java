@@ -7,7 +7,7 @@ import com.google.common.collect.Multiset;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -119,23 +119,23 @@ public final class LockWaits {
     if (!limits.closedGates.tryAcquire()) {
       return parked;
     }
-    var last = new AtomicReference<>(parked);
     long end = ticker.read() + OutsideCommits.LONGEST_CLOSURE.toNanos();
+    Supplier<Pending<T>> retries =
+        () -> {
+          Pending<T> last = parked;
+          for (Duration pause = FIRST_PAUSE;
+              last.isParked() && end - ticker.read() > 0;
+              pause = doubled(pause)) {
+            lease.pause(pause);
+            last = attempt.apply(last.again());
+          }
+          return last;
+        };
     try {
-      outside.withGatesClosed(
-          filesOf(parked),
-          () -> {
-            for (Duration pause = FIRST_PAUSE;
-                last.get().isParked() && end - ticker.read() > 0;
-                pause = doubled(pause)) {
-              lease.pause(pause);
-              last.set(attempt.apply(last.get().again()));
-            }
-          });
+      return outside.withGatesClosed(filesOf(parked), retries).orElse(parked);
     } finally {
       limits.closedGates.release();
     }
-    return last.get();
   }
 
   /** SQL writers lock a directory's row only while they commit, which the writer's turn covers. */

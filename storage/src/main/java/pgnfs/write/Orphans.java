@@ -19,7 +19,6 @@ public final class Orphans {
   private final CoalescingTask sweeping;
 
   public Orphans(Holds holds, TreeTables tables, VolumeWriter writer, Executor background) {
-
     this.holds = holds;
     this.tables = tables;
     this.writer = writer;

@@ -1,15 +1,20 @@
 package pgnfs.volume;
 
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;
+import pgnfs.write.LockWaits;
 import pgnfs.write.Pending;
 
 /** Stalls a commit inside the database, so that a test decides what the next group holds. */
 final class CommitGate {
+  private static final Set<String> WAITS =
+      Set.of(Pending.class.getName() + ".await", LockWaits.class.getName() + ".retry");
+
   private final Tables tables;
 
   CommitGate(Tables tables) {
@@ -32,7 +37,10 @@ final class CommitGate {
     return result;
   }
 
-  /** Starts a call, and returns once it waits for the writer, behind those queued before it. */
+  /**
+   * Starts a call, and returns once it waits: for the writer, behind those queued before it, or for
+   * a lock that the stalled transaction has.
+   */
   <T> CompletableFuture<T> queue(Callable<T> call) {
     var thread = new CompletableFuture<Thread>();
     CompletableFuture<T> result =
@@ -51,9 +59,7 @@ final class CommitGate {
 
   private static boolean isQueued(Thread thread) {
     return Stream.of(thread.getStackTrace())
-        .anyMatch(
-            frame ->
-                frame.getClassName().equals(Pending.class.getName())
-                    && frame.getMethodName().equals("await"));
+        .map(frame -> frame.getClassName() + "." + frame.getMethodName())
+        .anyMatch(WAITS::contains);
   }
 }

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
+import pgnfs.db.DatabaseException;
 import pgnfs.engine.OwnedVolumes;
 import pgnfs.engine.Volume;
 import pgnfs.fs.FsError;
@@ -89,30 +90,32 @@ class MovingVolumeTest {
   }
 
   @Test
-  void claimThatComesDuringAMoveFindsTheVolumeGone() {
+  void fenceThatComesDuringAMoveGivesUpAndThenFindsTheVolumeGone() {
     long token = tables.number("SELECT token FROM server WHERE name = 'default'");
     var gate = new CommitGate(tables);
     CompletableFuture<?> move = gate.stall(() -> moveTo("other"));
-    var claim = Eventually.inThread(() -> log.fence("default", token));
-    Eventually.await("the claim waits", () -> isWaiting("claim_volume"));
+    assertThatThrownBy(() -> log.fence("default", token))
+        .isInstanceOfSatisfying(
+            DatabaseException.class,
+            e -> assertThat(e.kind()).isEqualTo(DatabaseException.Kind.LOCKED));
     gate.open();
     move.join();
 
-    assertThat(claim.join()).isEmpty();
+    assertThat(log.fence("default", token)).isEmpty();
     assertThat(log.arrival()).contains(tables.number("SELECT max(position) FROM log"));
   }
 
   @Test
-  void moveThatComesDuringAClaimFollowsItInTheLog() {
+  void moveThatComesDuringAFenceFollowsItInTheLog() {
     long token = tables.number("SELECT token FROM server WHERE name = 'default'");
     var gate = new CommitGate(tables);
-    var claim = gate.stall(() -> log.fence("default", token));
+    var fence = gate.stall(() -> log.fence("default", token));
     CompletableFuture<?> move = Eventually.inThread(() -> moveTo("other"));
     Eventually.await("the move waits", () -> isWaiting("move_volume"));
     gate.open();
     move.join();
 
-    assertThat(log.arrival().orElseThrow()).isGreaterThan(claim.join().orElseThrow().position());
+    assertThat(log.arrival().orElseThrow()).isGreaterThan(fence.join().orElseThrow().position());
   }
 
   /** Each move has a former server whose caches must be waited out. */

@@ -69,6 +69,11 @@ class OutageTest {
     root.create("file");
 
     assertThat(relay.losses()).isEqualTo(1);
+    try (var tables = new Tables(storage.database())) {
+      assertThat(tables.number("SELECT count(*) FROM log WHERE origin = 'r'"))
+          .as("the creation, the start and one recovery")
+          .isEqualTo(3);
+    }
     storage.restart();
     assertThat(new AsRoot(storage.data()).names()).containsExactly("file");
   }

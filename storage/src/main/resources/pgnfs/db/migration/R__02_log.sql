@@ -59,7 +59,7 @@ $$;
 CREATE OR REPLACE FUNCTION claim_volume(
   p_volume bigint, p_server text, p_token bigint, p_time bigint)
 RETURNS SETOF log
-LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
+LANGUAGE plpgsql SET lock_timeout = '500ms' AS $$
 BEGIN
   PERFORM active_server(p_server, p_token);
   -- A move or a deletion takes this lock too. So it has ended, or its row in the log will follow ours.

@@ -129,10 +129,11 @@ DECLARE
   e entry;
 BEGIN
   -- A rename over the name deletes the row that was waited for, and adds one that a new look finds.
-  WHILE EXISTS (SELECT FROM entry WHERE volume_id = p_directory.volume_id
-                   AND directory_id = p_directory.id AND name = p_name) LOOP
-    SELECT * INTO e FROM entry
-     WHERE volume_id = p_directory.volume_id AND directory_id = p_directory.id AND name = p_name
+  LOOP
+    SELECT * INTO e FROM entry WHERE volume_id = p_directory.volume_id AND directory_id = p_directory.id AND name = p_name;
+    EXIT WHEN NOT FOUND;
+    PERFORM await_gates(e);
+    SELECT * INTO e FROM entry WHERE volume_id = p_directory.volume_id AND directory_id = p_directory.id AND name = p_name
        FOR UPDATE;
     EXIT WHEN FOUND;
   END LOOP;
