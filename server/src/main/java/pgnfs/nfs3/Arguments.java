@@ -6,6 +6,7 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewTime;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
 /** Decodes the types that several procedures take (RFC 1813 2.6). */
@@ -19,9 +20,7 @@ final class Arguments {
   record Place(Bytes directory, Bytes rawName) {
     /** Returns the name. For "." and "..", each procedure has the error that Linux's server has. */
     Name name(Status ifDots) {
-      if (rawName.equals(Name.DOT) || rawName.equals(Name.DOT_DOT)) {
-        throw new Refusal(ifDots);
-      }
+      Refusal.check(!rawName.equals(Name.DOT) && !rawName.equals(Name.DOT_DOT), ifDots);
       return new Name(rawName);
     }
   }
@@ -34,11 +33,6 @@ final class Arguments {
 
   static Place readPlace(XdrReader in) {
     return new Place(readHandle(in), in.readOpaque());
-  }
-
-  /** Reads a count3, and lowers it to what the server will send. */
-  static int readCount(XdrReader in, int max) {
-    return (int) Math.min(Integer.toUnsignedLong(in.readInt()), max);
   }
 
   /** Reads a sattr3. */

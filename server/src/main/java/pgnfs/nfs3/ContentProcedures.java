@@ -1,5 +1,6 @@
 package pgnfs.nfs3;
 
+import com.google.common.primitives.UnsignedInts;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Data;
@@ -31,7 +32,7 @@ final class ContentProcedures {
   static Action read(XdrReader in) {
     Bytes handle = Arguments.readHandle(in);
     long offset = in.readLong();
-    int count = Arguments.readCount(in, FileSystem.MAX_TRANSFER);
+    int count = UnsignedInts.min(in.readInt(), FileSystem.MAX_TRANSFER);
     return Action.returning(
         count,
         (request, out) -> {

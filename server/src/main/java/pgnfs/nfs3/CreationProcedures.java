@@ -9,6 +9,7 @@ import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
 import pgnfs.nfs3.Arguments.Place;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.FileTypes;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;

@@ -1,5 +1,6 @@
 package pgnfs.nfs3;
 
+import com.google.common.primitives.UnsignedInts;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
@@ -7,6 +8,7 @@ import pgnfs.fs.Attributes;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.handle.Handles;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -58,8 +60,8 @@ final class Listing {
     Bytes handle = Arguments.readHandle(in);
     long cookie = in.readLong();
     in.readLong(); // The cookie verifier.
-    int dirCount = Arguments.readCount(in, MAX_BYTES);
-    int maxCount = plus ? Arguments.readCount(in, MAX_BYTES) : dirCount;
+    int dirCount = UnsignedInts.min(in.readInt(), MAX_BYTES);
+    int maxCount = plus ? UnsignedInts.min(in.readInt(), MAX_BYTES) : dirCount;
     return Action.returning(
         maxCount,
         (request, out) ->
@@ -68,17 +70,13 @@ final class Listing {
   }
 
   private void write(long cookie) {
-    if (cookie < 0) {
-      throw new Refusal(Status.BAD_COOKIE);
-    }
+    Refusal.check(cookie >= 0, Status.BAD_COOKIE);
     long after = cookie < Page.FIRST_COOKIE ? 0 : cookie;
     Page page = directory.volume().list(directory.caller(), directory.inode(), after, estimate());
     Results.writePostOp(out, directory, page.directory());
     out.writeLong(0);
     boolean allFit = addAll(page, cookie);
-    if (out.position() > end || (isEmpty && !allFit)) {
-      throw new Refusal(Status.TOOSMALL);
-    }
+    Refusal.check(out.position() <= end && (allFit || !isEmpty), Status.TOOSMALL);
     out.writeBoolean(false).writeBoolean(allFit && page.last());
   }
 

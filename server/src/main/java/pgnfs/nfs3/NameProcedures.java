@@ -9,6 +9,7 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
 import pgnfs.nfs3.Arguments.Place;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
 /** The procedures that find, add, move and remove the names of files. */

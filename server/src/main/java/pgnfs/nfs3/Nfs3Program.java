@@ -5,12 +5,9 @@ import static pgnfs.rpc.Task.Mode.QUICK;
 
 import java.util.List;
 import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import pgnfs.access.ExportDenied;
 import pgnfs.access.Resolver;
 import pgnfs.export.DenialReason;
-import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Removal;
 import pgnfs.fs.WouldBlock;
@@ -20,18 +17,16 @@ import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.Task;
 import pgnfs.state.FileStates;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
 /** NFS version 3 (RFC 1813): the table of procedures, and what is common to their replies. */
-public final class Nfs3Program implements RpcProgram {
-  private static final Logger LOG = LoggerFactory.getLogger(Nfs3Program.class);
+public record Nfs3Program(Resolver resolver, FileStates states) implements RpcProgram {
 
-  /** What a failure's reply tells of a file that the call named. */
+  /** What a failure's reply tells of a file that the call named: a post_op_attr or a wcc_data. */
   private enum Detail {
-    /** A post_op_attr. */
     ATTRIBUTES,
-    /** A wcc_data. */
     CHANGE
   }
 
@@ -68,14 +63,6 @@ public final class Nfs3Program implements RpcProgram {
           row(QUICK, VolumeProcedures::fsinfo, Detail.ATTRIBUTES),
           row(QUICK, VolumeProcedures::pathconf, Detail.ATTRIBUTES),
           row(QUICK, ContentProcedures::commit, Detail.CHANGE));
-
-  private final Resolver resolver;
-  private final FileStates states;
-
-  public Nfs3Program(Resolver resolver, FileStates states) {
-    this.resolver = resolver;
-    this.states = states;
-  }
 
   @Override
   public int number() {
@@ -119,7 +106,7 @@ public final class Nfs3Program implements RpcProgram {
 
   private static void answer(Procedure procedure, Action action, Request request, XdrWriter out) {
     int start = out.position();
-    Status status = attempt(action, request, out.writeInt(Status.OK.code()));
+    Refusal.Code status = attempt(action, request, out.writeInt(Status.OK.code()));
     if (status == Status.OK) {
       return;
     }
@@ -133,7 +120,7 @@ public final class Nfs3Program implements RpcProgram {
     }
   }
 
-  private static Status attempt(Action action, Request request, XdrWriter out) {
+  private static Refusal.Code attempt(Action action, Request request, XdrWriter out) {
     try {
       action.run(request, out);
       return Status.OK;
@@ -147,10 +134,7 @@ public final class Nfs3Program implements RpcProgram {
       }
       return Status.ACCES;
     } catch (FsException e) {
-      if (e.error() == FsError.IO) {
-        LOG.error("A call failed in storage.", e);
-      }
-      return Status.of(e.error());
+      return Status.of(Refusal.errorOf(e));
     }
   }
 }

@@ -7,15 +7,13 @@ import pgnfs.access.Resolver.Purpose;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
-import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
-import pgnfs.handle.FileHandle;
 import pgnfs.rpc.RpcCall;
 import pgnfs.state.FileStates;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 import pgnfs.xdr.XdrWriter;
 
@@ -56,11 +54,6 @@ final class Request {
     return target;
   }
 
-  /** Refuses a read or a write that somebody's deny mode forbids. */
-  void requireUndenied(Target file, int access) {
-    requireUndenied(file.volume(), file.inode(), access);
-  }
-
   /** Refuses to truncate the file of that name, if there is one and a deny mode forbids it. */
   void requireMayTruncate(Target directory, Name name) {
     if (!states.mayDenyAnything()) {
@@ -68,7 +61,8 @@ final class Request {
     }
     try {
       Found found = directory.volume().lookup(directory.caller(), directory.inode(), name);
-      requireUndenied(directory.volume(), found.file().id(), Share.WRITE);
+      requireUndenied(
+          new Target(directory.volume(), found.file().id(), directory.verdict()), Share.WRITE);
     } catch (FsException e) {
       if (e.error() != FsError.NOT_FOUND) {
         throw e;
@@ -76,15 +70,16 @@ final class Request {
     }
   }
 
-  private void requireUndenied(FileSystem volume, InodeId file, int access) {
-    if (states.mayDenyAnything()) {
-      // NFSv3 has no open that could have been refused, and an error now would lose what a
-      // program has already written. So the client is told to try again later.
-      Refusal.check(
-          states.allowsWithoutOpen(
-              new FileHandle(volume.id(), file), access, call.client(), mayBlock),
-          Status.JUKEBOX);
-    }
+  /**
+   * Refuses a read or a write that somebody's deny mode forbids. NFSv3 has no open that could have
+   * been refused, and an error now would lose what a program has already written. So the client is
+   * told to try again later.
+   */
+  void requireUndenied(Target file, int access) {
+    Refusal.check(
+        !states.mayDenyAnything()
+            || states.allowsWithoutOpen(file.handle(), access, call.client(), mayBlock),
+        Status.JUKEBOX);
   }
 
   /** Returns the handle of a file in the same volume as {@code neighbor}. */

@@ -1,9 +1,10 @@
 package pgnfs.nfs3;
 
 import pgnfs.fs.FsError;
+import pgnfs.state.Refusal;
 
 /** The values of nfsstat3 that this server sends (RFC 1813 2.6). */
-public enum Status {
+public enum Status implements Refusal.Code {
   OK(0),
   PERM(1),
   NOENT(2),
@@ -34,11 +35,12 @@ public enum Status {
     this.code = code;
   }
 
+  @Override
   public int code() {
     return code;
   }
 
-  static Status of(FsError error) {
+  public static Status of(FsError error) {
     return switch (error) {
       case NOT_PERMITTED -> PERM;
       case ACCESS_DENIED, BAD_NAME -> ACCES; // RFC 1813 3.2

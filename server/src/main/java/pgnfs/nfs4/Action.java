@@ -1,7 +1,6 @@
 package pgnfs.nfs4;
 
-import pgnfs.nfs4.state.Refusal;
-import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrWriter;
 
 /**
@@ -35,7 +34,7 @@ interface Action {
     };
   }
 
-  static Action refusing(Status status) {
+  static Action refusing(Refusal.Code status) {
     return (context, out) -> {
       throw new Refusal(status);
     };

@@ -6,9 +6,9 @@ import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
 import pgnfs.handle.FileHandle;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
@@ -80,7 +80,7 @@ final class AttributeOperations {
   private static Attributes current(Context context) {
     Node node = context.current();
     return node.isPseudoRoot()
-        ? context.server().pseudoRoot().attributes(context)
+        ? context.pseudoRoot.attributes(context)
         : context.target(node).attributes();
   }
 }

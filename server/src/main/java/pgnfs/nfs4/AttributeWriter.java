@@ -12,8 +12,8 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.Usage;
 import pgnfs.handle.Handles;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.FileTypes;
 import pgnfs.xdr.XdrWriter;
 
@@ -96,9 +96,9 @@ final class AttributeWriter {
       case FILES_TOTAL -> out.writeLong(usage().totalFiles());
       case SPACE_AVAIL, SPACE_FREE -> out.writeLong(usage().totalBytes() - usage().usedBytes());
       case SPACE_TOTAL -> out.writeLong(usage().totalBytes());
-      case SUPPORTED_ATTRS -> writeBitmap(supported(), out);
-      case SUPPATTR_EXCLCREAT -> writeBitmap(supported().and(Attribute.WRITABLE), out);
-      case LEASE_TIME -> out.writeInt((int) context.state().lease().toSeconds());
+      case SUPPORTED_ATTRS -> supported().write(out);
+      case SUPPATTR_EXCLCREAT -> supported().and(Attribute.WRITABLE).write(out);
+      case LEASE_TIME -> out.writeInt((int) context.state.clients().lease.toSeconds());
       case MAXFILESIZE -> out.writeLong(FileSystem.MAX_SIZE);
       case MAXLINK -> out.writeInt(FileSystem.MAX_LINKS);
       case MAXNAME -> out.writeInt(Name.MAX_BYTES);
@@ -123,9 +123,7 @@ final class AttributeWriter {
   }
 
   private Bytes handleOf(Attributes file) {
-    return volume == null
-        ? Handles.PSEUDO_ROOT
-        : context.server().resolver().encode(volume, file.id());
+    return volume == null ? Handles.PSEUDO_ROOT : context.resolver().encode(volume, file.id());
   }
 
   private long mountedOn(Attributes file) {
@@ -139,11 +137,6 @@ final class AttributeWriter {
       usage = volume == null ? NO_USAGE : volume.usage();
     }
     return usage;
-  }
-
-  private static XdrWriter writeBitmap(Bitmap bitmap, XdrWriter out) {
-    bitmap.write(out);
-    return out;
   }
 
   private static XdrWriter writeTime(Instant time, XdrWriter out) {

@@ -1,5 +1,6 @@
 package pgnfs.nfs4;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.stream.Stream;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
@@ -38,7 +39,8 @@ record Bitmap(long low, long high) {
     return new Bitmap(low, high);
   }
 
-  void write(XdrWriter out) {
+  @CanIgnoreReturnValue
+  XdrWriter write(XdrWriter out) {
     int bits =
         high != 0
             ? 2 * Long.SIZE - Long.numberOfLeadingZeros(high)
@@ -48,6 +50,7 @@ record Bitmap(long low, long high) {
     for (int i = 0; i < words; i++) {
       out.writeInt((int) ((i < 2 ? low : high) >>> (Integer.SIZE * (i % 2))));
     }
+    return out;
   }
 
   boolean has(Attribute attribute) {
@@ -56,7 +59,7 @@ record Bitmap(long low, long high) {
   }
 
   boolean isEmpty() {
-    return low == 0 && high == 0;
+    return equals(NONE);
   }
 
   Bitmap with(Attribute attribute) {

@@ -5,9 +5,9 @@ import pgnfs.base.Bytes;
 import pgnfs.nfs4.state.ClientIds;
 import pgnfs.nfs4.state.Identity;
 import pgnfs.nfs4.state.Principal;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Sessions;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
 /** The operations by which a client makes itself known, stays so, and leaves. */
@@ -39,7 +39,7 @@ final class ClientOperations {
     in.readInt();
     return (context, out) -> {
       ClientIds.Offer offer =
-          context.state().clientIds().offer(identity(context, name, verifier), context.requester());
+          context.state.clientIds().offer(identity(context, name, verifier), context.requester());
       out.writeLong(offer.clientId()).writeLong(offer.verifier());
     };
   }
@@ -48,13 +48,13 @@ final class ClientOperations {
     var offer = new ClientIds.Offer(in.readLong(), in.readLong());
     return (context, out) -> {
       context.requireMayBlock();
-      context.state().clientIds().confirm(offer, context.requester());
+      context.state.clientIds().confirm(offer, context.requester());
     };
   }
 
   static Action renew(XdrReader in) {
     long clientId = in.readLong();
-    return (context, out) -> context.state().clientIds().renew(clientId, context.requester());
+    return (context, out) -> context.state.clientIds().renew(clientId, context.requester());
   }
 
   static Action exchangeId(XdrReader in) {
@@ -75,16 +75,11 @@ final class ClientOperations {
     }
     return (context, out) -> {
       Refusal.check((flags & ~KNOWN_FLAGS) == 0, Status.INVAL);
-      Refusal.check(!protects || context.call().credential().flavor().hasIntegrity(), Status.INVAL);
+      Refusal.check(!protects || context.call.credential().flavor().hasIntegrity(), Status.INVAL);
+      Identity identity = identity(context, name, verifier);
+      boolean isUpdate = (flags & UPDATE_CONFIRMED) != 0;
       Sessions.Exchanged client =
-          context
-              .state()
-              .sessions()
-              .exchange(
-                  identity(context, name, verifier),
-                  context.requester(),
-                  (flags & UPDATE_CONFIRMED) != 0,
-                  protects);
+          context.state.sessions().exchange(identity, context.requester(), isUpdate, protects);
       out.writeLong(client.clientId()).writeInt(client.sequence());
       out.writeInt(USE_NON_PNFS | (client.confirmed() ? CONFIRMED : 0));
       if (protects && client.isProtected()) {
@@ -94,7 +89,7 @@ final class ClientOperations {
         out.writeInt(PROTECT_NONE);
       }
       // The server's owner and scope, and no word on its implementation.
-      Bytes server = context.server().identity();
+      Bytes server = context.serverIdentity;
       out.writeLong(0).writeOpaque(server).writeOpaque(server).writeInt(0);
     };
   }
@@ -103,7 +98,7 @@ final class ClientOperations {
     long clientId = in.readLong();
     return (context, out) -> {
       context.requireMayBlock();
-      context.state().sessions().destroyClient(clientId, context.requester());
+      context.state.sessions().destroyClient(clientId, context.requester());
     };
   }
 
@@ -114,7 +109,7 @@ final class ClientOperations {
         context.current(); // It concerns a migration, and ends nothing here (RFC 8881 18.51.3).
       } else {
         context.requireMayBlock();
-        context.state().sessions().completeReclaim(context.session().client());
+        context.state.sessions().completeReclaim(context.session().client());
       }
     };
   }
@@ -122,6 +117,6 @@ final class ClientOperations {
   private static Identity identity(Context context, Bytes name, long verifier) {
     context.requireKnownMachine();
     context.requireMayBlock();
-    return new Identity(name, verifier, Principal.of(context.call().credential()));
+    return new Identity(name, verifier, Principal.of(context.call.credential()));
   }
 }

@@ -1,20 +1,15 @@
 package pgnfs.nfs4;
 
 import com.google.common.base.Utf8;
-import java.net.InetAddress;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import pgnfs.access.ExportDenied;
 import pgnfs.base.Bytes;
-import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.BadHandle;
 import pgnfs.nfs4.Operation.Trait;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.CallObserver;
-import pgnfs.rpc.RpcCall;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrWriter;
 
@@ -23,7 +18,6 @@ import pgnfs.xdr.XdrWriter;
  * to wait, it goes on from that operation on a worker.
  */
 final class Compound {
-  private static final Logger LOG = LoggerFactory.getLogger(Compound.class);
 
   /** The record mark, which a session's limits on size leave out. */
   private static final int RECORD_MARK_BYTES = Integer.BYTES;
@@ -37,20 +31,17 @@ final class Compound {
   private final Request request;
   private final Context context;
   private final CallObserver observer;
-  private final InetAddress client;
 
   /** When the present operation was first tried. */
   private long stepStart;
 
   private int start = -1;
   private int countAt;
-  private int done;
 
-  Compound(Server server, RpcCall call, Request request) {
-    this.request = request;
-    context = new Context(server, call, request);
-    observer = server.observer();
-    client = call.client();
+  Compound(Context context, CallObserver observer) {
+    this.context = context;
+    this.observer = observer;
+    request = context.request;
   }
 
   void run(XdrWriter out, boolean mayBlock) {
@@ -59,9 +50,9 @@ final class Compound {
       start = out.reserveInt();
       countAt = out.writeOpaque(request.tag()).reserveInt();
     }
-    context.setMayBlock(mayBlock);
+    context.mayBlock = mayBlock;
     try {
-      Status status = runSteps(out);
+      Refusal.Code status = runSteps(out);
       Bytes replay = context.replay();
       if (replay != null) {
         out.rewind(start);
@@ -69,7 +60,7 @@ final class Compound {
         return;
       }
       out.patch(start, status.code());
-      out.patch(countAt, done);
+      out.patch(countAt, context.stepIndex);
       context.finishSlot(out.position() - start, () -> copyResults(out));
     } catch (RuntimeException | Error e) {
       if (mayBlock || !(e instanceof WouldBlock)) {
@@ -83,33 +74,38 @@ final class Compound {
     return out.toBytes().slice(start, out.position() - start).compact();
   }
 
-  private Status runSteps(XdrWriter out) {
+  private Refusal.Code runSteps(XdrWriter out) {
     if (!Request.isKnown(request.minorVersion())) {
       return Status.MINOR_VERS_MISMATCH;
     }
     if (!request.tag().isEmpty() && !Utf8.isWellFormed(request.tag().toArray())) {
       return Status.INVAL;
     }
-    Status status = Status.OK;
-    while (status == Status.OK && done < request.steps().size() && context.replay() == null) {
-      Request.Step step = request.steps().get(done);
+    Refusal.Code status = Status.OK;
+    while (status == Status.OK
+        && context.stepIndex < request.steps().size()
+        && context.replay() == null) {
+      Request.Step step = context.step();
       status = runStep(step, out);
-      stepStart = observer.performed(client, step.operation().code(), status.code(), stepStart);
-      done++;
+      stepStart =
+          observer.performed(
+              context.call.client(), step.operation().code(), status.code(), stepStart);
+      context.stepIndex++;
     }
     return status;
   }
 
-  private Status runStep(Request.Step step, XdrWriter out) {
+  private Refusal.Code runStep(Request.Step step, XdrWriter out) {
     int mark = out.position();
     Refusal refusal;
     try {
       out.writeInt(step.operation().code()).writeInt(Status.OK.code());
       checkPlace(step.operation());
       checkNeeds(step.operation(), out);
-      context.setStep(step, done);
+
       step.action().run(context, out);
-      checkRoom(out.position() + (done + 1 < request.steps().size() ? FAILURE_BYTES : 0));
+      boolean hasNext = context.stepIndex + 1 < request.steps().size();
+      checkRoom(out.position() + (hasNext ? FAILURE_BYTES : 0));
       return Status.OK;
     } catch (WouldBlock e) {
       out.rewind(mark);
@@ -132,10 +128,7 @@ final class Compound {
       return refusal;
     }
     if (failure instanceof FsException e) {
-      if (e.error() == FsError.IO) {
-        LOG.error("An operation failed in storage.", e);
-      }
-      return new Refusal(Status.of(e.error()));
+      return new Refusal(Status.of(Refusal.errorOf(e)));
     }
     if (failure instanceof XdrException) {
       return new Refusal(Status.BADXDR);
@@ -156,8 +149,8 @@ final class Compound {
     if (request.minorVersion() == 0 || operation.equals(Operations.ILLEGAL)) {
       return;
     }
-    if (done > 0) {
-      Refusal.check(!context.isUncachedRetry(), Status.RETRY_UNCACHED_REP);
+    if (context.stepIndex > 0) {
+      Refusal.check(context.retry() == null, Status.RETRY_UNCACHED_REP);
       Refusal.check(operation.code() != Operations.SEQUENCE, Status.SEQUENCE_POS);
       Refusal.check(operation.code() != Operations.BIND_CONN_TO_SESSION, Status.NOT_ONLY_OP);
     } else if (operation.has(Trait.SESSIONLESS)) {

@@ -1,5 +1,6 @@
 package pgnfs.nfs4;
 
+import com.google.common.primitives.UnsignedInts;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Data;
@@ -7,9 +8,9 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
@@ -23,7 +24,7 @@ final class ContentOperations {
   static Action read(XdrReader in) {
     StateId stateId = StateId.read(in);
     long offset = in.readLong();
-    int count = Wire.readCount(in, FileSystem.MAX_TRANSFER);
+    int count = UnsignedInts.min(in.readInt(), FileSystem.MAX_TRANSFER);
     return Action.returning(
         count,
         (context, out) -> {

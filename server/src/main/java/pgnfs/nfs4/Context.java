@@ -1,6 +1,5 @@
 package pgnfs.nfs4;
 
-import static java.util.Objects.requireNonNull;
 
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,6 @@ import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
 import pgnfs.nfs4.state.Channel;
 import pgnfs.nfs4.state.Client;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Requester;
 import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.Session;
@@ -26,6 +24,7 @@ import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcLimits;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrWriter;
 
 /** What the operations of one COMPOUND share: its current and saved files, and its slot. */
@@ -36,39 +35,44 @@ final class Context {
   /** A current or saved file, with the stateid that goes with it (RFC 8881 16.2.3.1). */
   private record Position(Node node, StateId stateId) {}
 
-  /** The slot that a request holds, or that it retries. */
-  private record Slot(Session session, int index, boolean cacheThis, Session.Admission admission) {}
+  /**
+   * The slot that a request holds, or that it retries.
+   *
+   * @param retry null if the request is new
+   */
+  private record Slot(
+      Session session, int index, boolean cacheThis, Session.@Nullable Retry retry) {}
 
-  private final Server server;
-  private final RpcCall call;
-  private final Request request;
-  private boolean mayBlock;
-  private Request.@Nullable Step step;
-  private int stepIndex;
+  final ServerState state;
+  final PseudoRoot pseudoRoot;
+  final Bytes serverIdentity;
+  final RpcCall call;
+  final Request request;
+
+  /** Whether the COMPOUND is on a worker. */
+  boolean mayBlock;
+
+  /** The index of the operation that is running, which is also how many are done. */
+  int stepIndex;
+
+  private final Resolver resolver;
   private @Nullable Position current;
   private @Nullable Position saved;
   private @Nullable Slot slot;
 
-  Context(Server server, RpcCall call, Request request) {
-    this.server = server;
+  Context(
+      Resolver resolver,
+      ServerState state,
+      PseudoRoot pseudoRoot,
+      Bytes serverIdentity,
+      RpcCall call,
+      Request request) {
+    this.resolver = resolver;
+    this.state = state;
+    this.pseudoRoot = pseudoRoot;
+    this.serverIdentity = serverIdentity;
     this.call = call;
     this.request = request;
-  }
-
-  Server server() {
-    return server;
-  }
-
-  ServerState state() {
-    return server.state();
-  }
-
-  RpcCall call() {
-    return call;
-  }
-
-  Request request() {
-    return request;
   }
 
   int minorVersion() {
@@ -76,28 +80,15 @@ final class Context {
   }
 
   Requester requester() {
-    return new Requester(call.origin(), call.credential(), server.resolver().gatekeeper().rules());
-  }
-
-  void setStep(Request.Step next, int index) {
-    step = next;
-    stepIndex = index;
+    return new Requester(call.origin(), call.credential(), resolver.gatekeeper().rules());
   }
 
   Request.Step step() {
-    return requireNonNull(step);
+    return request.steps().get(stepIndex);
   }
 
   boolean isLastStep() {
     return stepIndex == request.count() - 1;
-  }
-
-  void setMayBlock(boolean value) {
-    mayBlock = value;
-  }
-
-  boolean mayBlock() {
-    return mayBlock;
   }
 
   /** Moves the operation to a worker, unless it is on one. */
@@ -119,7 +110,7 @@ final class Context {
   }
 
   Resolver resolver() {
-    return server.resolver().blocking(mayBlock);
+    return resolver.blocking(mayBlock);
   }
 
   /**
@@ -147,7 +138,7 @@ final class Context {
 
   /** Keeps a machine that no rule admits from making state, or from replacing another's. */
   void requireKnownMachine() {
-    Refusal.check(server.resolver().gatekeeper().admitsAnywhere(call.client()), Status.ACCESS);
+    Refusal.check(resolver.gatekeeper().admitsAnywhere(call.client()), Status.ACCESS);
   }
 
   FileSystem volume(VolumeId id) {
@@ -215,15 +206,13 @@ final class Context {
 
   Target regularFile(Node node, StateId id, int access) {
     Target file = target(node.requireRegular(minorVersion()));
-    state().opens().checkAccess(ref(id, node), access, mayBlock);
+    state.opens().checkAccess(ref(id, node), access, mayBlock);
     return file;
   }
 
   /** Returns the session's client, or in version 4.0 the one that the arguments name. */
   Client client(long clientId) {
-    return slot != null
-        ? slot.session().client()
-        : state().clientIds().renew(clientId, requester());
+    return slot != null ? slot.session().client() : state.clientIds().renew(clientId, requester());
   }
 
   Session session() {
@@ -234,21 +223,19 @@ final class Context {
     return slot != null && slot.session().id().equals(session);
   }
 
-  void enterSlot(Session session, int index, boolean cacheThis, Session.Admission admission) {
-    slot = new Slot(session, index, cacheThis, admission);
+  void enterSlot(Session session, int index, boolean cacheThis, Session.@Nullable Retry retry) {
+    slot = new Slot(session, index, cacheThis, retry);
   }
 
-  /**
-   * Returns the reply that this request had when it first ran, if it is a retry and that is kept.
-   */
+  /** Returns null unless this request has run before. */
+  Session.@Nullable Retry retry() {
+    return slot == null ? null : slot.retry();
+  }
+
+  /** Returns the reply that this request had when it first ran, if that is kept. */
   @Nullable Bytes replay() {
-    return slot != null && slot.admission() instanceof Session.Admission.Replay retry
-        ? retry.reply()
-        : null;
-  }
-
-  boolean isUncachedRetry() {
-    return slot != null && slot.admission() instanceof Session.Admission.Replay;
+    Session.Retry retry = retry();
+    return retry == null ? null : retry.reply();
   }
 
   void checkReplySize(int bytes) {
@@ -266,17 +253,17 @@ final class Context {
 
   /** Frees the slot, leaving the results there if they are to be kept. */
   void finishSlot(int length, Supplier<Bytes> results) {
-    if (slot != null && slot.admission() instanceof Session.Admission.Run) {
+    if (slot != null && slot.retry() == null) {
       boolean keeps = slot.cacheThis() || length <= ALWAYS_CACHED_BYTES;
       slot.session().finish(slot.index(), keeps ? results.get() : null);
-      state().sessions().renew(slot.session());
+      state.sessions().renew(slot.session());
     }
     slot = null;
   }
 
   /** Frees the slot of a request that will have no results. */
   void abandonSlot() {
-    if (slot != null && slot.admission() instanceof Session.Admission.Run) {
+    if (slot != null && slot.retry() == null) {
       slot.session().finish(slot.index(), null);
     }
     slot = null;

@@ -6,8 +6,8 @@ import pgnfs.fs.Found;
 import pgnfs.fs.Name;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
 /** The operations that set, move or tell the current file. */

@@ -1,14 +1,16 @@
 package pgnfs.nfs4;
 
+import com.google.common.primitives.UnsignedInts;
+import java.util.Optional;
 import pgnfs.access.Target;
 import pgnfs.export.DenialReason;
+import pgnfs.export.Gatekeeper;
 import pgnfs.export.Verdict;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
-import pgnfs.rpc.RpcCall;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -49,7 +51,7 @@ final class Listing {
     long cookie = in.readLong();
     in.readLong(); // The cookie verifier.
     in.readInt(); // The count for names.
-    int maxCount = Wire.readCount(in, MAX_BYTES);
+    int maxCount = UnsignedInts.min(in.readInt(), MAX_BYTES);
     Bitmap wanted = Bitmap.read(in);
     return Action.returning(
         maxCount, (context, out) -> new Listing(context, wanted, maxCount, out).write(cookie));
@@ -83,14 +85,11 @@ final class Listing {
 
   /** A volume that this call may not use is still named, so that its client can try another way. */
   private Status errorFor(FileSystem volume) {
-    RpcCall call = context.call();
-    Verdict verdict =
-        context
-            .resolver()
-            .gatekeeper()
-            .judge(call.origin(), call.credential(), volume.name())
-            .orElse(null);
-    DenialReason denial = verdict == null ? DenialReason.RULE : verdict.denial();
+
+    Gatekeeper gatekeeper = context.resolver().gatekeeper();
+    Optional<Verdict> verdict =
+        gatekeeper.judge(context.call.origin(), context.call.credential(), volume.name());
+    DenialReason denial = verdict.isEmpty() ? DenialReason.RULE : verdict.get().denial();
     if (denial == null) {
       return Status.OK;
     }

@@ -2,14 +2,15 @@ package pgnfs.nfs4;
 
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
+import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Locks;
 import pgnfs.nfs4.state.Owner;
 import pgnfs.nfs4.state.Owners;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.ByteRange;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
 /** The operations on byte-range locks. */
@@ -53,8 +54,8 @@ final class LockOperations {
         DENIAL_BYTES,
         (context, out) -> {
           Target file = context.regularFile();
-          Owner owner = context.state().owners().lockOwnerForTest(context.client(clientId), name);
-          context.state().locks().test(owner, file.handle(), lock.request(), context.mayBlock());
+          Owner owner = context.state.owners().lockOwnerForTest(context.client(clientId), name);
+          context.state.locks().test(owner, file.handle(), lock.request(), context.mayBlock);
         });
   }
 
@@ -63,19 +64,17 @@ final class LockOperations {
     int seqid = in.readInt();
     StateId id = StateId.read(in);
     var lock = new SentLock(type, false, in.readLong(), in.readLong());
-    Action action =
-        (context, out) ->
-            context.returnStateId(
-                context.state().locks().unlock(context.ref(id, context.current()), lock.range()),
-                out);
-    return (context, out) -> SeqidRunner.byStateId(context, id, seqid, out, action);
+    return SeqidRunner.changing(
+        id,
+        seqid,
+        context -> context.state.locks().unlock(context.ref(id, context.current()), lock.range()));
   }
 
   static Action releaseOwner(XdrReader in) {
     long clientId = in.readLong();
     Bytes name = in.readOpaque(Wire.MAX_OPAQUE);
     return (context, out) ->
-        context.state().locks().releaseOwner(context.client(clientId), name, context.requester());
+        context.state.locks().releaseOwner(context.client(clientId), name, context.requester());
   }
 
   /** In version 4.0 it counts in the sequences of both the open's owner and the lock's. */
@@ -88,39 +87,34 @@ final class LockOperations {
     Action action =
         (context, out) -> {
           StateRef open = refForLock(context, openId, lock);
-          Owners owners = context.state().owners();
-          Owner owner =
-              owners.lockOwner(
-                  context.client(clientId), name, context.requester(), context.mayBlock());
+          Owners owners = context.state.owners();
+          Locks locks = context.state.locks();
+          Client client = context.client(clientId);
+          Owner owner = owners.lockOwner(client, name, context.requester(), context.mayBlock);
           Action grant =
               (same, results) ->
                   context.returnStateId(
-                      context
-                          .state()
-                          .locks()
-                          .lockFirst(open, owner, lock.request(), context.mayBlock()),
-                      results);
-          SeqidRunner.byOwner(
-              context, owner, lockSeqid, () -> owners.isNewTo(owner, open.file()), out, grant);
+                      locks.lockFirst(open, owner, lock.request(), context.mayBlock), results);
+          SeqidRunner.byOwner(owner, lockSeqid, () -> owners.isNewTo(owner, open.file()), grant)
+              .run(context, out);
         };
     return (context, out) -> {
       if (context.minorVersion() == 0) {
-        context.state().owners().requireOpen(openId, context.requester());
+        context.state.owners().requireOpen(openId, context.requester());
       }
-      SeqidRunner.byStateId(context, openId, openSeqid, out, action);
+      SeqidRunner.byStateId(openId, openSeqid, action).run(context, out);
     };
   }
 
   private static Action byKnownOwner(XdrReader in, SentLock lock) {
     StateId id = StateId.read(in);
-    int seqid = in.readInt();
-    Action action =
-        (context, out) -> {
+    return SeqidRunner.changing(
+        id,
+        in.readInt(),
+        context -> {
           StateRef ref = refForLock(context, id, lock);
-          context.returnStateId(
-              context.state().locks().lockAgain(ref, lock.request(), context.mayBlock()), out);
-        };
-    return (context, out) -> SeqidRunner.byStateId(context, id, seqid, out, action);
+          return context.state.locks().lockAgain(ref, lock.request(), context.mayBlock);
+        });
   }
 
   private static StateRef refForLock(Context context, StateId id, SentLock lock) {

@@ -1,6 +1,5 @@
 package pgnfs.nfs4;
 
-import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Target;
@@ -17,8 +16,8 @@ import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.FileTypes;
 import pgnfs.xdr.XdrReader;
 
@@ -34,12 +33,10 @@ final class NameOperations {
       Node node = context.current().requireDirectory();
       Name name = Wire.name(component);
       AttributeUpdate initial = sent.toUpdate(context.minorVersion(), context.ownerNames());
-      Refusal.check(what != null, Status.BADTYPE);
+      NewFile file = Refusal.present(what, Status.BADTYPE);
       Target directory = context.target(node);
       Created created =
-          directory
-              .volume()
-              .create(directory.caller(), directory.inode(), name, requireNonNull(what), initial);
+          directory.volume().create(directory.caller(), directory.inode(), name, file, initial);
       context.setCurrent(node.neighbor(created.file()));
       Wire.writeChange(created.directory(), out);
       sent.mask().without(Bitmap.of(Attribute.SIZE)).write(out);

@@ -1,6 +1,5 @@
 package pgnfs.nfs4;
 
-import java.time.InstantSource;
 import pgnfs.access.Resolver;
 import pgnfs.base.Bytes;
 import pgnfs.nfs4.state.ServerState;
@@ -11,27 +10,19 @@ import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.Task;
 import pgnfs.xdr.XdrReader;
 
-/** NFS version 4, in all its minor versions (RFC 7530, RFC 8881, RFC 7862). */
-public final class Nfs4Program implements RpcProgram {
+/**
+ * NFS version 4, in all its minor versions (RFC 7530, RFC 8881, RFC 7862).
+ *
+ * @param identity tells this server from all others, and is the same after a restart or failover
+ */
+public record Nfs4Program(
+    Resolver resolver,
+    ServerState state,
+    PseudoRoot pseudoRoot,
+    Bytes identity,
+    CallObserver observer)
+    implements RpcProgram {
   private static final int COMPOUND = 1;
-
-  private final Server server;
-
-  /**
-   * Serves the volumes.
-   *
-   * @param identity tells this server from all others, and is the same after a restart or failover
-   */
-  public Nfs4Program(
-      Resolver resolver,
-      ServerState state,
-      Bytes identity,
-      InstantSource clock,
-      CallObserver observer) {
-    server =
-        new Server(
-            resolver, state, new PseudoRoot(clock, resolver.gatekeeper()), identity, observer);
-  }
 
   @Override
   public int number() {
@@ -52,7 +43,8 @@ public final class Nfs4Program implements RpcProgram {
       throw RpcError.procedureUnavailable();
     }
     Request request = Request.decode(arguments);
-    var compound = new Compound(server, call, request);
+    var compound =
+        new Compound(new Context(resolver, state, pseudoRoot, identity, call, request), observer);
     Task.Mode mode = request.needsDuplicateCache() ? Task.Mode.ONCE : Task.Mode.QUICK;
     return new Task(mode, request.maxResultBytes(), compound::run);
   }

@@ -9,8 +9,8 @@ import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileType;
 import pgnfs.handle.FileHandle;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 
 /**
  * A current or saved file, which the export rules have admitted this call to, if perhaps only to

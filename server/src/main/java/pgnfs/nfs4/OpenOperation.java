@@ -12,11 +12,12 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
+import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Opens;
 import pgnfs.nfs4.state.Owner;
 import pgnfs.nfs4.state.Owners;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
@@ -73,20 +74,13 @@ final class OpenOperation {
       if (arguments.creation() != null) {
         context.requireMayBlock();
       }
-      Owners owners = context.state().owners();
+      Owners owners = context.state.owners();
+      Client client = context.client(arguments.clientId());
       Owner owner =
-          owners.openOwner(
-              context.client(arguments.clientId()),
-              arguments.owner(),
-              context.requester(),
-              context.mayBlock());
-      SeqidRunner.byOwner(
-          context,
-          owner,
-          arguments.seqid(),
-          () -> owners.restartIfUnconfirmed(owner),
-          out,
-          (same, results) -> new OpenOperation(context, arguments, owner).run(results));
+          owners.openOwner(client, arguments.owner(), context.requester(), context.mayBlock);
+      Action open = (same, results) -> new OpenOperation(context, arguments, owner).run(results);
+      SeqidRunner.byOwner(owner, arguments.seqid(), () -> owners.restartIfUnconfirmed(owner), open)
+          .run(context, out);
     };
   }
 
@@ -95,7 +89,7 @@ final class OpenOperation {
     Share share = arguments.share();
     Refusal.check(share.isValid(), Status.INVAL);
     checkClaim();
-    context.state().opens().admit(owner, share, reclaims, context.mayBlock());
+    context.state.opens().admit(owner, share, reclaims, context.mayBlock);
     for (int races = 0; ; races++) {
       Subject subject =
           arguments.claim() == OpenArguments.Claim.NAME
@@ -152,7 +146,7 @@ final class OpenOperation {
       return create(directory, name, creation.file());
     } catch (FsException | Refusal e) {
       // The name may be there to open, or of a type that has an error of its own.
-      Status status = Compound.refusalOf(e).status();
+      Refusal.Code status = Compound.refusalOf(e).status();
       if (!acceptsExisting || (status != Status.EXIST && status != Status.ROFS)) {
         throw e;
       }
@@ -196,18 +190,9 @@ final class OpenOperation {
       checkPermission(node, file, truncates);
     }
     Hold hold = file.volume().hold(file.inode());
-    Opens.Opened opened =
-        context
-            .state()
-            .opens()
-            .open(
-                owner,
-                context.requester(),
-                file.handle(),
-                arguments.share(),
-                reclaims,
-                hold,
-                context.mayBlock());
+    Opens opens = context.state.opens();
+    var wanted = new Opens.Wanted(owner, file.handle(), arguments.share(), reclaims);
+    Opens.Opened opened = opens.open(wanted, context.requester(), hold, context.mayBlock);
     if (truncates) {
       try {
         file.volume().setAttributes(file.caller(), file.inode(), AttributeUpdate.NONE.withSize(0));

@@ -2,6 +2,7 @@ package pgnfs.nfs4;
 
 import java.util.List;
 import java.util.function.BiFunction;
+import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Opens;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
@@ -44,11 +45,10 @@ final class OpenStateOperations {
 
   static Action free(XdrReader in) {
     StateId id = StateId.read(in);
-    return (context, out) ->
-        context
-            .state()
-            .locks()
-            .free(context.session().client(), context.resolve(id), context.requester());
+    return (context, out) -> {
+      Client client = context.session().client();
+      context.state.locks().free(client, context.resolve(id), context.requester());
+    };
   }
 
   static Action test(XdrReader in) {
@@ -56,24 +56,19 @@ final class OpenStateOperations {
     return Action.returning(
         ids.size() * Integer.BYTES,
         (context, out) -> {
+          Client client = context.session().client();
           out.writeInt(ids.size());
           for (StateId id : ids) {
-            out.writeInt(
-                context
-                    .state()
-                    .opens()
-                    .test(context.session().client(), id, context.requester())
-                    .code());
+            out.writeInt(context.state.opens().test(client, id, context.requester()).code());
           }
         });
   }
 
   private static Action changing(
       StateId id, int seqid, BiFunction<Opens, StateRef, StateId> change) {
-    Action action =
-        (context, out) ->
-            context.returnStateId(
-                change.apply(context.state().opens(), context.ref(id, context.current())), out);
-    return (context, out) -> SeqidRunner.byStateId(context, id, seqid, out, action);
+    return SeqidRunner.changing(
+        id,
+        seqid,
+        context -> change.apply(context.state.opens(), context.ref(id, context.current())));
   }
 }

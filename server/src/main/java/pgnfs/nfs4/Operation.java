@@ -1,15 +1,14 @@
 package pgnfs.nfs4;
 
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import pgnfs.xdr.XdrReader;
 
 /**
  * A row of the table of operations.
  *
- * @param decoder reads the arguments, given the minor version; null if the operation is not offered
+ * @param decoder reads the arguments, given the minor version
  */
-record Operation(int code, Set<Trait> traits, @Nullable Decoder decoder) {
+record Operation(int code, Set<Trait> traits, Decoder decoder) {
   /** What the COMPOUND loop checks or does for an operation. */
   enum Trait {
     /** It needs a current file. */

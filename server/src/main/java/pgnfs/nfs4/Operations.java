@@ -11,10 +11,11 @@ import static pgnfs.nfs4.Operation.Trait.WRITES;
 import com.google.common.collect.Sets;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
 /**
@@ -27,7 +28,7 @@ final class Operations {
   static final int SETATTR = 34;
   static final int BIND_CONN_TO_SESSION = 41;
   static final int SEQUENCE = 53;
-  static final Operation ILLEGAL = new Operation(10_044, Set.of(), null);
+  static final Operation ILLEGAL = refused(10_044, Status.OP_ILLEGAL);
 
   private static final int FIRST = 3;
 
@@ -102,8 +103,17 @@ final class Operations {
       return ILLEGAL;
     }
     Operation operation = TABLE.get(code);
-    boolean offered = operation != null && (minorVersion == 0 || !operation.has(ONLY_40));
-    return operation != null && offered ? operation : new Operation(code, Set.of(), null);
+    return operation != null && (minorVersion == 0 || !operation.has(ONLY_40))
+        ? operation
+        : refused(code, Status.NOTSUPP);
+  }
+
+  private static Operation refused(int code, Status status) {
+    return row(
+        code,
+        (in, minorVersion) -> {
+          throw new Refusal(status);
+        });
   }
 
   private static Operation row(int code, Operation.Decoder decoder, Operation.Trait... traits) {

@@ -21,13 +21,13 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.fs.VolumeId;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 
 /**
  * The read-only directory above the volumes (RFC 8881 7.3). A client sees those that it may use.
  */
-final class PseudoRoot {
+public final class PseudoRoot {
   private static final InodeId ID = new InodeId(1, 0);
   private static final long SIZE = 4096;
 
@@ -39,7 +39,7 @@ final class PseudoRoot {
   private Exports lastRules;
   private Instant changed;
 
-  PseudoRoot(InstantSource clock, Gatekeeper gatekeeper) {
+  public PseudoRoot(InstantSource clock, Gatekeeper gatekeeper) {
     this.clock = clock;
     this.gatekeeper = gatekeeper;
     lastRules = gatekeeper.rules();
@@ -53,7 +53,7 @@ final class PseudoRoot {
 
   /** Returns the volumes that the call may use, in cookie order. */
   static List<FileSystem> visible(Context context) {
-    return context.resolver().visibleTo(context.call().client()).stream()
+    return context.resolver().visibleTo(context.call.client()).stream()
         .sorted(Comparator.comparingLong(volume -> numberOf(volume.id())))
         .toList();
   }
@@ -61,14 +61,14 @@ final class PseudoRoot {
   /** It takes every flavor. These are the ones that lead on to a volume, after the plain ones. */
   static List<Flavor> flavors(Context context) {
     Stream<Flavor> onward =
-        context.resolver().gatekeeper().rules().flavorsFor(context.call().client());
+        context.resolver().gatekeeper().rules().flavorsFor(context.call.client());
     return Stream.concat(Stream.of(Flavor.SYS, Flavor.NONE), onward).distinct().toList();
   }
 
   /** A volume that the client may not use is answered like one that does not exist. */
   static Node lookup(Context context, Name name) {
     try {
-      return Node.of(context.resolver().root(context.call(), name.toString(), Purpose.NEGOTIATE));
+      return Node.of(context.resolver().root(context.call, name.toString(), Purpose.NEGOTIATE));
     } catch (ExportDenied e) {
       throw e.denial() == DenialReason.RULE ? new Refusal(Status.NOENT) : e;
     }

@@ -2,11 +2,12 @@ package pgnfs.nfs4;
 
 import pgnfs.access.Target;
 import pgnfs.fs.Copied;
+import pgnfs.fs.FileOffset;
 import pgnfs.fs.Region;
 import pgnfs.fs.Sought;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
@@ -29,10 +30,8 @@ final class RangeOperations {
       long done = 0;
       Copied step;
       do {
-        step =
-            target
-                .volume()
-                .copy(target.caller(), source.at(from + done), target.at(to + done), length - done);
+        FileOffset start = source.at(from + done);
+        step = target.volume().copy(target.caller(), start, target.at(to + done), length - done);
         done += step.count();
       } while (mustFinish && done < length);
       return new Copied(done, step.target());

@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.List;
 import pgnfs.base.Bytes;
 import pgnfs.nfs4.state.Channel;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.RpcLimits;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 
@@ -25,11 +25,12 @@ record Request(Bytes tag, int minorVersion, int count, int length, List<Step> st
   private static final int MAX_CACHED_RESULT = 16 << 10;
 
   /**
-   * One operation, and its arguments as they were sent.
+   * One operation.
    *
+   * @param encoded its number and its arguments, as they were sent; empty if it is bound to fail
    * @param status OK, unless it is bound to fail
    */
-  record Step(Operation operation, Action action, Bytes arguments, Status status) {}
+  record Step(Operation operation, Action action, Bytes encoded, Refusal.Code status) {}
 
   static Request decode(XdrReader in) {
     int length = in.remaining();
@@ -39,7 +40,9 @@ record Request(Bytes tag, int minorVersion, int count, int length, List<Step> st
     List<Step> steps = new ArrayList<>();
     boolean goesOn = isKnown(minorVersion);
     while (goesOn && steps.size() < count) {
-      goesOn = decodeStep(in, minorVersion, steps);
+      Step step = decodeStep(in, minorVersion, steps.size());
+      steps.add(step);
+      goesOn = step.status() == Status.OK;
     }
     return new Request(tag, minorVersion, count, length, steps);
   }
@@ -48,28 +51,18 @@ record Request(Bytes tag, int minorVersion, int count, int length, List<Step> st
     return minorVersion >= 0 && minorVersion < Operations.MINOR_VERSIONS;
   }
 
-  private static boolean decodeStep(XdrReader in, int minorVersion, List<Step> steps) {
+  private static Step decodeStep(XdrReader in, int minorVersion, int index) {
+    Bytes rest = in.rest();
     Operation operation = Operations.find(in.readInt(), minorVersion);
-    Status failure;
-    if (steps.size() == Channel.MAX_OPERATIONS) {
-      failure = Status.RESOURCE; // A session has refused the whole request by then.
-    } else if (operation.decoder() == null) {
-      failure = operation.equals(Operations.ILLEGAL) ? Status.OP_ILLEGAL : Status.NOTSUPP;
-    } else {
-      try {
-        Bytes rest = in.rest();
-        Action action = operation.decoder().decode(in, minorVersion);
-        steps.add(
-            new Step(operation, action, rest.slice(0, rest.length() - in.remaining()), Status.OK));
-        return true;
-      } catch (XdrException e) {
-        failure = Status.BADXDR;
-      } catch (Refusal e) {
-        failure = e.status();
-      }
+    try {
+      // In a session, SEQUENCE has refused the whole request before this is reached.
+      Refusal.check(index < Channel.MAX_OPERATIONS, Status.RESOURCE);
+      Action action = operation.decoder().decode(in, minorVersion);
+      return new Step(operation, action, rest.slice(0, rest.length() - in.remaining()), Status.OK);
+    } catch (XdrException | Refusal e) {
+      Refusal.Code failure = e instanceof Refusal refusal ? refusal.status() : Status.BADXDR;
+      return new Step(operation, Action.refusing(failure), Bytes.EMPTY, failure);
     }
-    steps.add(new Step(operation, Action.refusing(failure), Bytes.EMPTY, failure));
-    return false;
   }
 
   int maxResultBytes() {

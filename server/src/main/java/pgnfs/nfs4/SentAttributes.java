@@ -13,8 +13,8 @@ import pgnfs.fs.AclXdr;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.NewTime;
 import pgnfs.fs.OwnerNames;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
 /**
@@ -43,14 +43,14 @@ record SentAttributes(Bitmap mask, Bytes values) {
     var in = new XdrReader(values);
     Long size = value(Attribute.SIZE, in, XdrReader::readLong);
     Acl acl = value(Attribute.ACL, in, reader -> readAcl(reader, names));
-    Integer mode = value(Attribute.MODE, in, SentAttributes::readMode);
+    Integer mode = value(Attribute.MODE, in, reader -> readBits(reader, ALL_MODE_BITS));
     Integer uid = value(Attribute.OWNER, in, reader -> readId(reader, names, false));
     Integer gid = value(Attribute.OWNER_GROUP, in, reader -> readId(reader, names, true));
     NewTime atime = value(Attribute.TIME_ACCESS_SET, in, SentAttributes::readTime);
     Instant birthTime = value(Attribute.TIME_CREATE, in, SentAttributes::readInstant);
     NewTime mtime = value(Attribute.TIME_MODIFY_SET, in, SentAttributes::readTime);
-    Integer unmasked = value(Attribute.MODE_UMASK, in, SentAttributes::readMode);
-    Integer umask = value(Attribute.MODE_UMASK, in, SentAttributes::readUmask);
+    Integer unmasked = value(Attribute.MODE_UMASK, in, reader -> readBits(reader, ALL_MODE_BITS));
+    Integer umask = value(Attribute.MODE_UMASK, in, reader -> readBits(reader, ALL_UMASK_BITS));
     Refusal.check(in.remaining() == 0, Status.BADXDR);
     return new AttributeUpdate(
         mode != null ? mode : unmasked, uid, gid, size, atime, mtime, null, acl, umask, birthTime);
@@ -60,16 +60,10 @@ record SentAttributes(Bitmap mask, Bytes values) {
     return mask.has(attribute) ? reader.apply(in) : null;
   }
 
-  private static int readMode(XdrReader in) {
-    int mode = in.readInt();
-    Refusal.check((mode & ~ALL_MODE_BITS) == 0, Status.INVAL);
-    return mode;
-  }
-
-  private static int readUmask(XdrReader in) {
-    int umask = in.readInt();
-    Refusal.check((umask & ~ALL_UMASK_BITS) == 0, Status.INVAL);
-    return umask;
+  private static int readBits(XdrReader in, int allowed) {
+    int bits = in.readInt();
+    Refusal.check((bits & ~allowed) == 0, Status.INVAL);
+    return bits;
   }
 
   private static Acl readAcl(XdrReader in, OwnerNames names) {

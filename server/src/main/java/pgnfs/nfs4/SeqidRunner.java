@@ -1,12 +1,13 @@
 package pgnfs.nfs4;
 
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import pgnfs.handle.FileHandle;
 import pgnfs.nfs4.state.Owner;
 import pgnfs.nfs4.state.OwnerSequence;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrWriter;
 
 /**
@@ -16,19 +17,22 @@ import pgnfs.xdr.XdrWriter;
 final class SeqidRunner {
   private SeqidRunner() {}
 
+  /** For an operation that changes what a stateid names, and returns the new stateid. */
+  static Action changing(StateId id, int seqid, Function<Context, StateId> change) {
+    return byStateId(
+        id, seqid, (context, out) -> context.returnStateId(change.apply(context), out));
+  }
+
   /** For an operation whose stateid tells the owner. */
-  static void byStateId(Context context, StateId id, int seqid, XdrWriter out, Action action) {
-    if (context.minorVersion() > 0) {
-      action.run(context, out);
-    } else {
-      byOwner(
-          context,
-          context.state().owners().ownerOf(id, context.requester()),
-          seqid,
-          () -> false,
-          out,
-          action);
-    }
+  static Action byStateId(StateId id, int seqid, Action action) {
+    return (context, out) -> {
+      if (context.minorVersion() > 0) {
+        action.run(context, out);
+      } else {
+        Owner owner = context.state.owners().ownerOf(id, context.requester());
+        byOwner(owner, seqid, () -> false, action).run(context, out);
+      }
+    };
   }
 
   /**
@@ -36,30 +40,25 @@ final class SeqidRunner {
    *
    * @param mayRestart tells whether the owner is new, so that any sequence number will do
    */
-  static void byOwner(
-      Context context,
-      Owner owner,
-      int seqid,
-      BooleanSupplier mayRestart,
-      XdrWriter out,
-      Action action) {
-    if (context.minorVersion() > 0) {
-      action.run(context, out);
-      return;
-    }
-    context.requireMayBlock();
-    Request.Step step = context.step();
-    int request = 31 * step.arguments().crc32c() + step.operation().code();
-    OwnerSequence.Reply reply =
-        owner.sequence().run(seqid, request, mayRestart, () -> capture(context, action));
-    if (reply.status() != Status.OK) {
-      throw new Refusal(reply.status(), reply.results());
-    }
-    FileHandle file = reply.file();
-    if (file != null && !file.equals(context.current().file())) { // A repeated OPEN.
-      context.setCurrent(context.admit(file).requireRightFlavor());
-    }
-    out.writeFixed(reply.results());
+  static Action byOwner(Owner owner, int seqid, BooleanSupplier mayRestart, Action action) {
+    return (context, out) -> {
+      if (context.minorVersion() > 0) {
+        action.run(context, out);
+        return;
+      }
+      context.requireMayBlock();
+      int request = context.step().encoded().crc32c();
+      OwnerSequence.Reply reply =
+          owner.sequence().run(seqid, request, mayRestart, () -> capture(context, action));
+      if (reply.status() != Status.OK) {
+        throw new Refusal(reply.status(), reply.results());
+      }
+      FileHandle file = reply.file();
+      if (file != null && !file.equals(context.current().file())) { // A repeated OPEN.
+        context.setCurrent(context.admit(file).requireRightFlavor());
+      }
+      out.writeFixed(reply.results());
+    };
   }
 
   private static OwnerSequence.Reply capture(Context context, Action action) {

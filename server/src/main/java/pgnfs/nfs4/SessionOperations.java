@@ -6,11 +6,11 @@ import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
 import pgnfs.nfs4.state.BackChannel;
 import pgnfs.nfs4.state.Channel;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Session;
 import pgnfs.nfs4.state.SessionId;
 import pgnfs.nfs4.state.Sessions;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -43,23 +43,15 @@ final class SessionOperations {
     int flags = in.readInt();
     Channel fore = readChannel(in);
     Channel back = readChannel(in);
-    var request =
-        new Sessions.Request(
-            clientId,
-            sequence,
-            fore,
-            back,
-            (flags & CONN_BACK_CHAN) != 0,
-            readCallback(in, minorVersion));
+    boolean wantsBack = (flags & CONN_BACK_CHAN) != 0;
+    BackChannel.Target callback = readCallback(in, minorVersion);
+    var request = new Sessions.Request(clientId, sequence, fore, back, wantsBack, callback);
     return (context, out) -> {
       Refusal.check((flags & ~KNOWN_CREATE_FLAGS) == 0, Status.INVAL);
       context.requireKnownMachine();
       context.requireMayBlock();
       Sessions.Grant grant =
-          context
-              .state()
-              .sessions()
-              .create(request, context.requester(), context.call().connection());
+          context.state.sessions().create(request, context.requester(), context.call.connection());
       grant.id().write(out);
       out.writeInt(grant.sequence()).writeInt(grant.hasBackChannel() ? CONN_BACK_CHAN : 0);
       writeChannel(grant.fore(), out);
@@ -71,7 +63,7 @@ final class SessionOperations {
     SessionId id = SessionId.read(in);
     return (context, out) -> {
       Refusal.check(!context.isIn(id) || context.isLastStep(), Status.NOT_ONLY_OP);
-      context.state().sessions().destroy(id, context.requester(), context.call().connection());
+      context.state.sessions().destroy(id, context.requester(), context.call.connection());
     };
   }
 
@@ -83,23 +75,21 @@ final class SessionOperations {
     boolean cacheThis = in.readBoolean();
     return (context, out) -> {
       Session session =
-          context.state().sessions().toUse(id, context.requester(), context.call().connection());
-      Refusal.check(context.state().sessions().renew(session), Status.BADSESSION);
+          context.state.sessions().toUse(id, context.requester(), context.call.connection());
+      Refusal.check(context.state.sessions().renew(session), Status.BADSESSION);
       Channel limits = session.fore();
-      Request request = context.request();
+      Request request = context.request;
       Refusal.check(request.count() <= limits.maxOperations(), Status.TOO_MANY_OPS);
       Refusal.check(
           request.length() + CALL_HEADER_BYTES <= limits.maxRequest(), Status.REQ_TOO_BIG);
       Context.checkReplySize(limits, cacheThis, out.position() + SEQUENCE_RESULT_BYTES);
       context.enterSlot(
           session, slot, cacheThis, session.begin(slot, sequence, fingerprint(context)));
-      session.bind(context.call().connection());
+      session.bind(context.call.connection());
 
       id.write(out);
-      out.writeInt(sequence)
-          .writeInt(slot)
-          .writeInt(limits.slots() - 1)
-          .writeInt(limits.slots() - 1);
+      int highest = limits.slots() - 1;
+      out.writeInt(sequence).writeInt(slot).writeInt(highest).writeInt(highest);
       out.writeInt(session.back().isDown() ? CB_PATH_DOWN_SESSION : 0);
     };
   }
@@ -109,12 +99,12 @@ final class SessionOperations {
     int asked = in.readInt();
     in.readBoolean(); // Whether to use RDMA.
     return (context, out) -> {
-      Session session = context.state().sessions().toManage(id, context.requester());
+      Session session = context.state.sessions().toManage(id, context.requester());
       Refusal.check(
           (asked >= FORE && asked <= (FORE | BACK)) || asked == BACK_OR_BOTH, Status.INVAL);
-      session.bind(context.call().connection());
+      session.bind(context.call.connection());
       if ((asked & BACK) != 0) {
-        session.back().bind(context.call().connection());
+        session.back().bind(context.call.connection());
       }
       id.write(out);
       out.writeInt(asked & (FORE | BACK)).writeBoolean(false);
@@ -123,23 +113,20 @@ final class SessionOperations {
 
   static Action controlBackChannel(XdrReader in, int minorVersion) {
     BackChannel.Target target = readCallback(in, minorVersion);
-    return (context, out) ->
-        context
-            .state()
-            .sessions()
-            .toManage(context.session().id(), context.requester())
-            .back()
-            .retarget(target);
+    return (context, out) -> {
+      SessionId id = context.session().id();
+      context.state.sessions().toManage(id, context.requester()).back().retarget(target);
+    };
   }
 
   private static Session.Fingerprint fingerprint(Context context) {
-    Credential credential = context.call().credential();
+    Credential credential = context.call.credential();
     int hash = credential instanceof Credential.Sys sys ? sys.user().uid() : -1;
-    for (Request.Step step : context.request().steps()) {
+    for (Request.Step step : context.request.steps()) {
       hash = 31 * hash + step.operation().code();
     }
     return new Session.Fingerprint(
-        hash, credential.principal(), credential.flavor(), context.call().origin().channel());
+        hash, credential.principal(), credential.flavor(), context.call.origin().channel());
   }
 
   private static Channel readChannel(XdrReader in) {

@@ -1,11 +1,11 @@
 package pgnfs.nfs4;
 
-import java.util.ArrayList;
+import com.google.common.collect.Lists;
 import java.util.List;
 import pgnfs.base.Bytes;
 import pgnfs.fs.OwnerNames;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 
@@ -20,20 +20,16 @@ public record ValidatedCompound(
    * One operation.
    *
    * @param status OK if it is well-formed and offered, or else what it fails with
-   * @param encoded its number, and with OK its arguments
+   * @param encoded with OK, its number and its arguments
    */
-  public record Part(int code, Status status, Bytes encoded) {}
+  public record Part(int code, Refusal.Code status, Bytes encoded) {}
 
   public static ValidatedCompound decode(XdrReader in) {
-    var again = new XdrReader(in.rest());
     Request request = Request.decode(in);
-    again.readOpaque(); // The tag.
-    again.readLong(); // The minor version and the count.
-    List<Part> parts = new ArrayList<>();
-    for (Request.Step step : request.steps()) {
-      Bytes encoded = again.readFixed(Integer.BYTES + step.arguments().length());
-      parts.add(new Part(step.operation().code(), step.status(), encoded));
-    }
+    List<Part> parts =
+        Lists.transform(
+            request.steps(),
+            step -> new Part(step.operation().code(), step.status(), step.encoded()));
     return new ValidatedCompound(
         request.tag(), request.minorVersion(), parts, request.needsDuplicateCache());
   }
@@ -42,7 +38,7 @@ public record ValidatedCompound(
    * Returns OK if a fattr4 is well-formed and can be set, or else what setting it fails with. Such
    * an engine cannot set an ACL.
    */
-  public Status checkSettable(Bytes attributes) {
+  public Refusal.Code checkSettable(Bytes attributes) {
     try {
       SentAttributes sent = SentAttributes.read(new XdrReader(attributes));
       Refusal.check(!sent.mask().has(Attribute.ACL), Status.ATTRNOTSUPP);

@@ -1,12 +1,10 @@
 package pgnfs.nfs4;
 
-import com.google.common.primitives.UnsignedInts;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Changed;
 import pgnfs.fs.Name;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
-import pgnfs.xdr.XdrReader;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrWriter;
 
 /** The small types that many operations have among their arguments or results. */
@@ -20,11 +18,6 @@ final class Wire {
   static Name name(Bytes component) {
     Refusal.check(!component.isEmpty(), Status.INVAL);
     return new Name(component);
-  }
-
-  /** Reads an unsigned count, and cuts it down to a limit. */
-  static int readCount(XdrReader in, int limit) {
-    return UnsignedInts.min(in.readInt(), limit);
   }
 
   /** Writes a change_info4, which is always atomic. */

@@ -1,5 +1,6 @@
 package pgnfs.nfs4;
 
+import com.google.common.primitives.UnsignedInts;
 import com.google.common.primitives.UnsignedLongs;
 import java.util.List;
 import pgnfs.access.Target;
@@ -7,8 +8,8 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
-import pgnfs.nfs4.state.Refusal;
 import pgnfs.nfs4.state.Status;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -59,7 +60,7 @@ final class XattrOperations {
   /** The cookie is the count of names that were listed before. */
   static Action list(XdrReader in) {
     long cookie = in.readLong();
-    int maxCount = Wire.readCount(in, MAX_LIST_BYTES);
+    int maxCount = UnsignedInts.min(in.readInt(), MAX_LIST_BYTES);
     return Action.returning(
         maxCount,
         (context, out) -> {

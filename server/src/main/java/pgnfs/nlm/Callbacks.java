@@ -3,11 +3,15 @@ package pgnfs.nlm;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
+import pgnfs.base.Daemons;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcClient;
@@ -21,30 +25,30 @@ import pgnfs.xdr.XdrWriter;
 final class Callbacks implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Callbacks.class);
 
-  /** The time in which a grant is on its way. */
-  interface Delivery {
+  /** A grant that is being sent. Its call lies between {@link #begin} and {@link #end}. */
+  interface Offer {
     /** Returns false if the offer has been withdrawn, so that it must not be sent. */
     boolean begin();
 
+    /** Hears whether the host took it, unless that is unknown or will come by GRANTED_RES. */
+    void answer(boolean accepted);
+
     void end();
   }
+
+  /** A dead host keeps a thread for seconds, and must not delay the living. Idle threads end. */
+  private static final int THREADS = 64;
 
   private final RemotePortmapper portmapper;
   private final ExecutorService couriers;
 
   Callbacks(RemotePortmapper portmapper, int queued) {
     this.portmapper = portmapper;
-    this.couriers = CallbackExecutor.pool("nlm-callback", queued);
+    this.couriers = pool("nlm-callback", queued);
   }
 
-  /**
-   * Tells a host that it has the lock it waits for.
-   *
-   * @param delivery brackets the call
-   * @param answer hears whether the host took it, unless that is unknown or will come by
-   *     GRANTED_RES
-   */
-  void offer(LockRequest request, Bytes cookie, Delivery delivery, Consumer<Boolean> answer) {
+  /** Tells a host that it has the lock it waits for. */
+  void offer(LockRequest request, Bytes cookie, Offer offer) {
     Consumer<XdrWriter> arguments =
         out -> request.lock().write(out.writeOpaque(cookie).writeBoolean(request.exclusive()));
     InetAddress host = request.host().address();
@@ -52,25 +56,25 @@ final class Callbacks implements AutoCloseable {
         () -> {
           try {
             RpcClient manager = find(host, request.local());
-            if (!delivery.begin()) {
+            if (!offer.begin()) {
               return;
             }
             if (request.style() == LockRequest.Style.MESSAGE) {
               manager.call(NlmProgram.GRANTED_MSG, arguments, XdrReader::remaining);
             } else {
-              answer.accept(manager.call(NlmProgram.GRANTED, arguments, Callbacks::isAccepted));
+              offer.answer(manager.call(NlmProgram.GRANTED, arguments, Callbacks::isAccepted));
             }
           } catch (RpcClient.Unanswered e) {
             LOG.debug("{} did not answer a grant.", host, e);
           } catch (IOException e) {
             LOG.debug("{} cannot be told of a grant.", host, e);
-            answer.accept(false);
+            offer.answer(false);
           } finally {
-            delivery.end();
+            offer.end();
           }
         };
     if (!submit(call)) {
-      answer.accept(false);
+      offer.answer(false);
     }
   }
 
@@ -91,6 +95,16 @@ final class Callbacks implements AutoCloseable {
   @Override
   public void close() {
     couriers.shutdownNow();
+  }
+
+  /** Returns a pool for calling hosts, which rejects work once its queue is full. */
+  static ExecutorService pool(String name, int queued) {
+    var queue = new LinkedBlockingQueue<Runnable>(queued);
+    var pool =
+        new ThreadPoolExecutor(
+            THREADS, THREADS, 10, TimeUnit.SECONDS, queue, Daemons.named(name + "-%d"));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
   }
 
   private static boolean isAccepted(XdrReader results) {

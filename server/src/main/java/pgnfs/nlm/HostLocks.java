@@ -18,6 +18,7 @@ import pgnfs.state.ByteRange;
 import pgnfs.state.LockOwner;
 import pgnfs.state.LockTable;
 import pgnfs.state.RangeLock;
+import pgnfs.state.Refusal;
 import pgnfs.state.TooManyLocks;
 import pgnfs.xdr.XdrWriter;
 
@@ -31,14 +32,14 @@ import pgnfs.xdr.XdrWriter;
  * will ask again, cancel or restart, and each of those settles the offer.
  */
 final class HostLocks {
-  private record Key(FileHandle file, Owner owner) {}
+  private record Key(FileHandle file, LockOwner owner) {}
 
   /**
    * What one process holds and waits for on one file. It lasts while there is a lock or a waiter.
    */
-  private record Holding(Key key, Hold hold, Map<RangeLock, Waiter> waiters) {}
+  private record Holding(FileHandle file, Owner owner, Hold hold, Map<RangeLock, Waiter> waiters) {}
 
-  private final class Waiter implements Callbacks.Delivery {
+  private final class Waiter implements Callbacks.Offer {
     final Holding holding;
     final RangeLock wanted;
     final LockRequest request;
@@ -56,10 +57,6 @@ final class HostLocks {
       this.cookie = cookie;
     }
 
-    FileHandle file() {
-      return holding.key().file();
-    }
-
     @Override
     public boolean begin() {
       synchronized (HostLocks.this) {
@@ -75,33 +72,45 @@ final class HostLocks {
         HostLocks.this.notifyAll();
       }
     }
+
+    @Override
+    public void answer(boolean accepted) {
+      answerOffer(request.host().address(), cookie, accepted);
+    }
   }
 
   private final LockTable table;
   private final Hosts hosts;
   private final Shares shares;
   private final Callbacks callbacks;
-  private final NlmLimits limits;
+  private final int maxHoldings;
+  private final int maxWaiters;
 
   // Guarded by this.
   private final Map<Key, Holding> holdings = new HashMap<>();
   private final Map<Bytes, Waiter> waiters = new HashMap<>();
   private long nextCookie = ThreadLocalRandom.current().nextLong();
 
-  HostLocks(LockTable table, Hosts hosts, Shares shares, Callbacks callbacks, NlmLimits limits) {
+  HostLocks(
+      LockTable table,
+      Hosts hosts,
+      Shares shares,
+      Callbacks callbacks,
+      int maxHoldings,
+      int maxWaiters) {
     this.table = table;
     this.hosts = hosts;
     this.shares = shares;
     this.callbacks = callbacks;
-    this.limits = limits;
+    this.maxHoldings = maxHoldings;
+    this.maxWaiters = maxWaiters;
   }
 
   /** Takes a lock or starts to wait for it. Takes over the hold on its file. */
   synchronized Status lock(FileHandle file, Hold hold, LockRequest request) {
-    Holding holding = open(new Key(file, request.lock().owner()), hold);
+    Holding holding = open(file, request.lock().owner(), hold);
     try {
-      var wanted =
-          new RangeLock(holding.key().owner(), request.lock().range(), request.exclusive());
+      RangeLock wanted = request.lock().wanted(request.exclusive());
       if (table.lock(file, wanted) == null) {
         Optional.ofNullable(holding.waiters().get(wanted)).ifPresent(this::forget);
         settleOffers(holding, wanted.range());
@@ -130,13 +139,13 @@ final class HostLocks {
   }
 
   /** Ends a wait. It is denied if the process has the lock by now, and Linux then unlocks. */
-  synchronized Status cancel(FileHandle file, Owner owner, ByteRange range, boolean exclusive) {
-    awaitDeliveries(new Key(file, owner), range);
-    var wanted = new RangeLock(owner, range, exclusive);
-    Holding holding = holdings.get(new Key(file, owner));
+  synchronized Status cancel(FileHandle file, RangeLock wanted) {
+    var key = new Key(file, wanted.owner());
+    awaitDeliveries(key, wanted.range());
+    Holding holding = holdings.get(key);
     Waiter waiter = holding == null ? null : holding.waiters().get(wanted);
     if (waiter == null) {
-      return table.held(file, owner, range).contains(wanted) ? Status.DENIED : Status.GRANTED;
+      return table.holds(file, wanted) ? Status.DENIED : Status.GRANTED;
     }
     end(waiter, /* keepsLock= */ false);
     return Status.GRANTED;
@@ -170,20 +179,19 @@ final class HostLocks {
 
   synchronized void freeAll(HostId host) {
     shares.freeAll(host);
-    for (Holding holding :
-        holdings.values().stream()
-            .filter(each -> each.key().owner().host().equals(host))
-            .toList()) {
-      List.copyOf(holding.waiters().values()).forEach(this::forget);
-      table.unlock(holding.key().file(), holding.key().owner(), ByteRange.ALL);
-      closeIfEmpty(holding);
+    for (Holding holding : List.copyOf(holdings.values())) {
+      if (holding.owner().host().equals(host)) {
+        List.copyOf(holding.waiters().values()).forEach(this::forget);
+        table.unlock(holding.file(), holding.owner(), ByteRange.ALL);
+        closeIfEmpty(holding);
+      }
     }
   }
 
   /** Returns an owner that stands in the way of each waiter. */
   synchronized Set<LockOwner> obstacles() {
     return waiters.values().stream()
-        .flatMap(waiter -> Stream.ofNullable(table.conflict(waiter.file(), waiter.wanted)))
+        .flatMap(waiter -> Stream.ofNullable(table.conflict(waiter.holding.file(), waiter.wanted)))
         .map(RangeLock::owner)
         .collect(Collectors.toSet());
   }
@@ -206,41 +214,41 @@ final class HostLocks {
     }
   }
 
-  private Holding open(Key key, Hold hold) {
+  private Holding open(FileHandle file, Owner owner, Hold hold) {
+    var key = new Key(file, owner);
     Holding holding = holdings.get(key);
     if (holding != null) {
       hold.close();
       return holding;
     }
-    if (holdings.size() >= limits.holdings()) {
+    if (holdings.size() >= maxHoldings) {
       hold.close();
       throw new Refusal(Status.DENIED_NOLOCKS);
     }
-    hosts.retain(key.owner().host());
-    holding = new Holding(key, hold, new HashMap<>());
+    hosts.retain(owner.host());
+    holding = new Holding(file, owner, hold, new HashMap<>());
     holdings.put(key, holding);
     return holding;
   }
 
   private void closeIfEmpty(Holding holding) {
-    Key key = holding.key();
-    if (holding.waiters().isEmpty() && !table.holdsAny(key.file(), key.owner())) {
-      holdings.remove(key);
+    if (holding.waiters().isEmpty() && !table.holdsAny(holding.file(), holding.owner())) {
+      holdings.remove(new Key(holding.file(), holding.owner()));
       holding.hold().close();
-      hosts.release(key.owner().host());
+      hosts.release(holding.owner().host());
     }
   }
 
   private void startWaiting(Holding holding, RangeLock wanted, LockRequest request) {
     var waiter =
         new Waiter(holding, wanted, request, new XdrWriter().writeLong(nextCookie++).toBytes());
-    Refusal.check(waiters.size() < limits.waiters() && await(waiter), Status.DENIED_NOLOCKS);
+    Refusal.check(waiters.size() < maxWaiters && await(waiter), Status.DENIED_NOLOCKS);
     waiters.put(waiter.cookie, waiter);
     holding.waiters().put(wanted, waiter);
   }
 
   private boolean await(Waiter waiter) {
-    return table.await(waiter.file(), waiter.wanted, () -> offer(waiter));
+    return table.await(waiter.holding.file(), waiter.wanted, () -> offer(waiter));
   }
 
   /** A waiter that there is no room for is dropped, and hears of it when it next asks. */
@@ -249,16 +257,11 @@ final class HostLocks {
       return;
     }
     List<RangeLock> before =
-        table.held(waiter.file(), waiter.wanted.owner(), waiter.wanted.range());
+        table.held(waiter.holding.file(), waiter.wanted.owner(), waiter.wanted.range());
     try {
-      if (table.lock(waiter.file(), waiter.wanted) == null) {
+      if (table.lock(waiter.holding.file(), waiter.wanted) == null) {
         waiter.before = before;
-        InetAddress host = waiter.request.host().address();
-        callbacks.offer(
-            waiter.request,
-            waiter.cookie,
-            waiter,
-            accepted -> answerOffer(host, waiter.cookie, accepted));
+        callbacks.offer(waiter.request, waiter.cookie, waiter);
       } else if (!await(waiter)) {
         end(waiter, /* keepsLock= */ false);
       }
@@ -282,7 +285,7 @@ final class HostLocks {
   private void end(Waiter waiter, boolean keepsLock) {
     forget(waiter);
     if (waiter.before != null && !keepsLock) {
-      table.revert(waiter.file(), waiter.wanted, waiter.before);
+      table.revert(waiter.holding.file(), waiter.wanted, waiter.before);
     }
     closeIfEmpty(waiter.holding);
   }
@@ -291,6 +294,6 @@ final class HostLocks {
     waiters.remove(waiter.cookie);
     notifyAll();
     waiter.holding.waiters().remove(waiter.wanted);
-    table.stopWaiting(waiter.file(), waiter.wanted);
+    table.stopWaiting(waiter.holding.file(), waiter.wanted);
   }
 }

@@ -14,14 +14,14 @@ import pgnfs.xdr.XdrWriter;
  * @param local the address that it called, and so knows this server by
  * @param state its NSM state, or zero if that is unknown
  */
-record HostRecord(HostId id, InetAddress local, int state) {
+record HostRecord(HostId id, InetAddress local, int state, boolean usesDenyModes) {
   static HostRecord of(ClientRecord stored) {
     var in = new XdrReader(stored.details());
-    return new HostRecord(
-        new HostId(readAddress(in), in.readOpaque()), readAddress(in), in.readInt());
+    var id = new HostId(readAddress(in), in.readOpaque());
+    return new HostRecord(id, readAddress(in), in.readInt(), stored.usesDenyModes());
   }
 
-  ClientRecord toStored(Duration lease, boolean usesDenyModes) {
+  ClientRecord toStored(Duration lease) {
     var out = new XdrWriter();
     out.writeString(InetAddresses.toAddrString(id.address())).writeOpaque(id.name());
     out.writeString(InetAddresses.toAddrString(local)).writeInt(state);

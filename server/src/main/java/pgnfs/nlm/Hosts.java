@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgnfs.state.Grace;
+import pgnfs.state.Refusal;
 
 /**
  * The hosts that use locks, and their records. A monitored host is recorded before it gets a lock,
@@ -48,7 +49,7 @@ final class Hosts {
     for (HostRecord record : earlier) {
       var host = new Host();
       host.state = record.state();
-      host.usesDenyModes = grace.earlier(record.id().key()).orElseThrow().usesDenyModes();
+      host.usesDenyModes = record.usesDenyModes();
       host.idleSince = ticker.read();
       hosts.put(record.id(), host);
     }
@@ -95,11 +96,11 @@ final class Hosts {
     synchronized (storing) {
       HostRecord record = dueRecord(id, local);
       if (record != null) {
-        boolean denies = usesDenyModes(id);
-        grace.record(record.toStored(lease, denies));
+        grace.record(record.toStored(lease));
         synchronized (this) {
           Host host = retained(id);
-          host.recorded = host.state == record.state() && host.usesDenyModes == denies;
+          host.recorded =
+              host.state == record.state() && host.usesDenyModes == record.usesDenyModes();
         }
       }
     }
@@ -121,11 +122,7 @@ final class Hosts {
 
   private synchronized @Nullable HostRecord dueRecord(HostId id, InetAddress local) {
     Host host = retained(id);
-    return host.recorded ? null : new HostRecord(id, local, host.state);
-  }
-
-  private synchronized boolean usesDenyModes(HostId id) {
-    return retained(id).usesDenyModes;
+    return host.recorded ? null : new HostRecord(id, local, host.state, host.usesDenyModes);
   }
 
   private synchronized List<HostId> idle() {

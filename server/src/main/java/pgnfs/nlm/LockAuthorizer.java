@@ -8,6 +8,7 @@ import pgnfs.fs.Access;
 import pgnfs.fs.FileType;
 import pgnfs.handle.FileHandle;
 import pgnfs.rpc.RpcCall;
+import pgnfs.state.Refusal;
 
 /** Decides who may take and release locks: the export rules, and then the file's permissions. */
 record LockAuthorizer(Resolver resolver) {

@@ -28,26 +28,30 @@ public final class LockManager implements AutoCloseable {
 
   private final Callbacks callbacks;
   private final RestartNotices notices;
-  private final LockRules locks;
+  private final LockRules rules;
   private final RpcProgram nlm;
   private final RpcProgram nsm;
 
   public LockManager(Resolver resolver, FileStates states, Settings settings) {
     Grace grace = states.grace();
-    NlmLimits limits = NlmLimits.forHeap(settings.heapBytes());
+    // Under these limits, all that hosts make takes about a sixth of the heap with the longest
+    // names.
+    int kibibytes = (int) (Math.min(settings.heapBytes() / 16, 1L << 30) >> 10);
+    int maxHosts = kibibytes / 16;
+    int maxWaiters = kibibytes / 8;
+    int maxFiles = kibibytes / 2; // Pairs of an owner and a file, for locks and again for shares.
     int state = 2 * settings.incarnation() + 1; // An odd state says that a host is up.
     List<HostRecord> earlier =
         grace.earlier(ClientRecord.Kind.NLM).stream().map(HostRecord::of).toList();
     var authorizer = new LockAuthorizer(resolver);
-    var hosts = new Hosts(earlier, grace, settings.lease(), settings.ticker(), limits.hosts());
-    callbacks = new Callbacks(settings.portmapper(), limits.waiters());
+    var hosts = new Hosts(earlier, grace, settings.lease(), settings.ticker(), maxHosts);
+    callbacks = new Callbacks(settings.portmapper(), maxWaiters);
     notices = new RestartNotices(earlier, state, settings.portmapper(), grace, settings.ticker());
-    var shares = new Shares(states.shares(), grace, hosts, limits.shares());
-    locks =
-        new LockRules(
-            states, hosts, new HostLocks(states.locks(), hosts, shares, callbacks, limits));
-    nlm = new NlmProgram(authorizer, locks, shares, callbacks);
-    nsm = new NsmProgram(state, authorizer, locks.hostLocks());
+    var shares = new Shares(states.shares(), grace, hosts, maxFiles);
+    var locks = new HostLocks(states.locks(), hosts, shares, callbacks, maxFiles, maxWaiters);
+    rules = new LockRules(states, hosts, locks);
+    nlm = new NlmProgram(authorizer, rules, locks, shares, callbacks);
+    nsm = new NsmProgram(state, authorizer, locks);
   }
 
   public RpcProgram nlm() {
@@ -62,7 +66,7 @@ public final class LockManager implements AutoCloseable {
   /** Sends the notices that are due, and ends what has had its time. Waits for the database. */
   public void sweep() {
     notices.sweep();
-    locks.sweep();
+    rules.sweep();
   }
 
   @Override

@@ -8,6 +8,7 @@ import pgnfs.state.FileStates;
 import pgnfs.state.Grace;
 import pgnfs.state.LockOwner;
 import pgnfs.state.RangeLock;
+import pgnfs.state.Refusal;
 
 /** The rules that come before the lock table: grace, records and lapsed leases. Calls may wait. */
 record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
@@ -17,7 +18,7 @@ record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
   }
 
   Status lock(Target target, LockRequest request) {
-    var wanted = new RangeLock(request.lock().owner(), request.lock().range(), request.exclusive());
+    RangeLock wanted = request.lock().wanted(request.exclusive());
     HostId host = request.host();
     Grace grace = states.grace();
     Claim claim = Claim.ofLock(target.handle(), wanted.range());
@@ -31,7 +32,7 @@ record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
       if (request.reclaims()) {
         // If our restart notice arrives late, the host reclaims locks that it took after the
         // restart, and still has.
-        if (states.locks().held(target.handle(), wanted.owner(), wanted.range()).contains(wanted)) {
+        if (states.locks().holds(target.handle(), wanted)) {
           return Status.GRANTED;
         }
 

@@ -1,9 +1,8 @@
 package pgnfs.nlm;
 
-import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Consumer;
 import pgnfs.access.ExportDenied;
+import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -13,17 +12,17 @@ import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.Task;
-import pgnfs.state.ByteRange;
 import pgnfs.state.RangeLock;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 import pgnfs.state.TooManyLocks;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
 /** NLM version 4 on the wire (RFC 1813 appendix II). */
-record NlmProgram(LockAuthorizer authorizer, LockRules locks, Shares shares, Callbacks callbacks)
+record NlmProgram(
+    LockAuthorizer authorizer, LockRules rules, HostLocks locks, Shares shares, Callbacks callbacks)
     implements RpcProgram {
-  private static final Logger LOG = LoggerFactory.getLogger(NlmProgram.class);
 
   static final int NUMBER = 100_021;
   static final int VERSION = 4;
@@ -50,9 +49,9 @@ record NlmProgram(LockAuthorizer authorizer, LockRules locks, Shares shares, Cal
   /** A cookie, an owner handle, and the numbers around them. */
   private static final int MAX_RESULT_BYTES = 2 * SentLock.MAX_OBJECT_BYTES + 64;
 
-  /** A decoded call, which writes its results when it runs. */
-  private interface Action {
-    void run(XdrWriter out);
+  /** A decoded call. It may write results, which follow the status that it returns. */
+  private interface Procedure {
+    Status run(XdrWriter out);
   }
 
   @Override
@@ -70,136 +69,108 @@ record NlmProgram(LockAuthorizer authorizer, LockRules locks, Shares shares, Cal
     if (call.procedure() == 0) {
       return Task.NOTHING;
     }
-    Action action =
+    Consumer<XdrWriter> action =
         switch (call.procedure()) {
-          case TEST -> test(call, in);
-          case LOCK -> lock(call, in, LockRequest.Style.CALL);
-          case CANCEL -> cancel(call, in);
-          case UNLOCK -> unlock(call, in);
-          case TEST_MSG -> message(call, test(call, in));
-          case LOCK_MSG -> message(call, lock(call, in, LockRequest.Style.MESSAGE));
-          case CANCEL_MSG -> message(call, cancel(call, in));
-          case UNLOCK_MSG -> message(call, unlock(call, in));
+          case TEST, LOCK, CANCEL, UNLOCK, NM_LOCK -> answering(call, in);
+          case TEST_MSG, LOCK_MSG, CANCEL_MSG, UNLOCK_MSG -> message(call, answering(call, in));
+          // A share's results end with a sequence number, which no client uses.
+          case SHARE, UNSHARE -> answering(call, in).andThen(out -> out.writeInt(0));
           case GRANTED_RES -> grantAnswered(call, in);
-          case SHARE, UNSHARE -> share(call, in);
-          case NM_LOCK -> lock(call, in, LockRequest.Style.UNMONITORED);
           case FREE_ALL -> freeAll(call, in);
           // The others are what a server sends to a client.
           default -> throw RpcError.procedureUnavailable();
         };
     // Run twice, a LOCK or an UNLOCK could undo a later one.
     Task.Mode mode = call.procedure() == TEST ? Task.Mode.BLOCKING : Task.Mode.ONCE;
-    return new Task(mode, MAX_RESULT_BYTES, (out, mayBlock) -> action.run(out));
+    return new Task(mode, MAX_RESULT_BYTES, (out, mayBlock) -> action.accept(out));
   }
 
-  private Action test(RpcCall call, XdrReader in) {
+  /** Decodes a procedure whose results start with its cookie and a status. */
+  private Consumer<XdrWriter> answering(RpcCall call, XdrReader in) {
     Bytes cookie = SentLock.readObject(in);
+    Procedure procedure =
+        switch (call.procedure()) {
+          case TEST, TEST_MSG -> test(call, in);
+          case LOCK -> lock(call, in, LockRequest.Style.CALL);
+          case LOCK_MSG -> lock(call, in, LockRequest.Style.MESSAGE);
+          case NM_LOCK -> lock(call, in, LockRequest.Style.UNMONITORED);
+          case CANCEL, CANCEL_MSG -> cancel(call, in);
+          case UNLOCK, UNLOCK_MSG -> unlock(call, SentLock.read(call, in));
+          default -> share(call, SentShare.read(call, in));
+        };
+    return out -> out.patch(out.writeOpaque(cookie).reserveInt(), attempt(procedure, out).code());
+  }
+
+  private Procedure test(RpcCall call, XdrReader in) {
     boolean exclusive = in.readBoolean();
     SentLock lock = SentLock.read(call, in);
-    return results(
-        cookie,
-        out -> {
-          FileHandle file = authorizer.toLock(call, lock.handle(), false).handle();
-          RangeLock conflict =
-              locks.test(file, new RangeLock(lock.owner(), lock.range(), exclusive));
-          if (conflict == null) {
-            return Status.GRANTED;
-          }
-          ByteRange range = conflict.range();
-          out.writeBoolean(conflict.exclusive()).writeInt(conflict.owner().processId());
-          out.writeOpaque(conflict.owner().name()).writeLong(range.first());
-          out.writeLong(range.last() == ByteRange.END ? 0 : range.last() - range.first() + 1);
-          return Status.DENIED;
-        });
-  }
-
-  private Action lock(RpcCall call, XdrReader in, LockRequest.Style style) {
-    Bytes cookie = SentLock.readObject(in);
-    LockRequest request = LockRequest.read(call, in, style);
-    return results(
-        cookie,
-        out ->
-            locks.lock(
-                authorizer.toLock(call, request.lock().handle(), request.exclusive()), request));
-  }
-
-  private Action cancel(RpcCall call, XdrReader in) {
-    Bytes cookie = SentLock.readObject(in);
-    in.readBoolean(); // Whether the request blocks, which any that waits does.
-    boolean exclusive = in.readBoolean();
-    SentLock lock = SentLock.read(call, in);
-    return results(
-        cookie,
-        out ->
-            locks
-                .hostLocks()
-                .cancel(
-                    authorizer.toRelease(call, lock.handle()),
-                    lock.owner(),
-                    lock.range(),
-                    exclusive));
-  }
-
-  private Action unlock(RpcCall call, XdrReader in) {
-    Bytes cookie = SentLock.readObject(in);
-    SentLock lock = SentLock.read(call, in);
-    return results(
-        cookie,
-        out -> {
-          locks
-              .hostLocks()
-              .unlock(authorizer.toRelease(call, lock.handle()), lock.owner(), lock.range());
-          return Status.GRANTED;
-        });
-  }
-
-  private Action grantAnswered(RpcCall call, XdrReader in) {
-    Bytes cookie = SentLock.readObject(in);
-    boolean accepted = in.readInt() == Status.GRANTED.code();
-    return ifKnown(call, () -> locks.hostLocks().answerOffer(call.client(), cookie, accepted));
-  }
-
-  private Action share(RpcCall call, XdrReader in) {
-    Bytes cookie = SentLock.readObject(in);
-    SentShare sent = SentShare.read(call, in);
-    Action results =
-        results(
-            cookie,
-            out -> {
-              if (call.procedure() == UNSHARE) {
-                shares.unshare(authorizer.toRelease(call, sent.handle()), sent);
-                return Status.GRANTED;
-              }
-              boolean writes = sent.share().allows(Share.WRITE);
-              return shares.share(
-                  authorizer.toLock(call, sent.handle(), writes).handle(),
-                  sent,
-                  call.connection().local());
-            });
     return out -> {
-      results.run(out);
-      out.writeInt(0); // The sequence number, which no client uses.
+      FileHandle file = authorizer.toLock(call, lock.handle(), false).handle();
+      RangeLock conflict = rules.test(file, lock.wanted(exclusive));
+      if (conflict == null) {
+        return Status.GRANTED;
+      }
+      out.writeBoolean(conflict.exclusive()).writeInt(conflict.owner().processId());
+      out.writeOpaque(conflict.owner().name());
+      out.writeLong(conflict.range().first()).writeLong(conflict.range().lengthOr(0));
+      return Status.DENIED;
     };
   }
 
-  private Action freeAll(RpcCall call, XdrReader in) {
+  private Procedure lock(RpcCall call, XdrReader in, LockRequest.Style style) {
+    LockRequest sent = LockRequest.read(call, in, style);
+    return out -> rules.lock(authorizer.toLock(call, sent.lock().handle(), sent.exclusive()), sent);
+  }
+
+  private Procedure cancel(RpcCall call, XdrReader in) {
+    in.readBoolean(); // Whether the request blocks, which any that waits does.
+    boolean exclusive = in.readBoolean();
+    SentLock lock = SentLock.read(call, in);
+    return out -> locks.cancel(authorizer.toRelease(call, lock.handle()), lock.wanted(exclusive));
+  }
+
+  private Procedure unlock(RpcCall call, SentLock lock) {
+    return out -> {
+      locks.unlock(authorizer.toRelease(call, lock.handle()), lock.owner(), lock.range());
+      return Status.GRANTED;
+    };
+  }
+
+  private Consumer<XdrWriter> grantAnswered(RpcCall call, XdrReader in) {
+    Bytes cookie = SentLock.readObject(in);
+    boolean accepted = in.readInt() == Status.GRANTED.code();
+    return ifKnown(call, () -> locks.answerOffer(call.client(), cookie, accepted));
+  }
+
+  private Procedure share(RpcCall call, SentShare sent) {
+    return out -> {
+      if (call.procedure() == UNSHARE) {
+        shares.unshare(authorizer.toRelease(call, sent.handle()), sent);
+        return Status.GRANTED;
+      }
+      Target file = authorizer.toLock(call, sent.handle(), sent.share().allows(Share.WRITE));
+      return shares.share(file.handle(), sent, call.connection().local());
+    };
+  }
+
+  private Consumer<XdrWriter> freeAll(RpcCall call, XdrReader in) {
     HostId host = HostId.read(call, in);
-    return ifKnown(call, () -> locks.hostLocks().freeAll(host));
+    return ifKnown(call, () -> locks.freeAll(host));
   }
 
   /** Sends a procedure's results as a call, and leaves the reply empty. */
-  private Action message(RpcCall call, Action procedure) {
+  private Consumer<XdrWriter> message(RpcCall call, Consumer<XdrWriter> procedure) {
     return ifKnown(
         call,
         () -> {
           var results = new XdrWriter();
-          procedure.run(results);
+          procedure.accept(results);
           callbacks.sendResults(call, call.procedure() + MSG_TO_RES, results.toBytes());
         });
   }
 
   /** A procedure with no results has no way to refuse, so a stranger's call is ignored. */
-  private Action ifKnown(RpcCall call, Runnable procedure) {
+  private Consumer<XdrWriter> ifKnown(RpcCall call, Runnable procedure) {
     return out -> {
       if (authorizer.knows(call)) {
         procedure.run();
@@ -207,17 +178,9 @@ record NlmProgram(LockAuthorizer authorizer, LockRules locks, Shares shares, Cal
     };
   }
 
-  /** Writes the cookie and the procedure's status, before whatever the procedure writes. */
-  private static Action results(Bytes cookie, Function<XdrWriter, Status> procedure) {
-    return out -> {
-      int status = out.writeOpaque(cookie).reserveInt();
-      out.patch(status, attempt(procedure, out).code());
-    };
-  }
-
-  private static Status attempt(Function<XdrWriter, Status> procedure, XdrWriter out) {
+  private static Refusal.Code attempt(Procedure procedure, XdrWriter out) {
     try {
-      return procedure.apply(out);
+      return procedure.run(out);
     } catch (Refusal e) {
       return e.status();
     } catch (TooManyLocks e) {
@@ -227,10 +190,7 @@ record NlmProgram(LockAuthorizer authorizer, LockRules locks, Shares shares, Cal
     } catch (ExportDenied e) {
       return Status.FAILED;
     } catch (FsException e) {
-      if (e.error() == FsError.IO) {
-        LOG.error("A call failed in storage.", e);
-      }
-      return e.error() == FsError.STALE ? Status.STALE_FH : Status.FAILED;
+      return Refusal.errorOf(e) == FsError.STALE ? Status.STALE_FH : Status.FAILED;
     }
   }
 }

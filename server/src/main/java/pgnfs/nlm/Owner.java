@@ -10,16 +10,6 @@ import pgnfs.state.LockOwner;
  * @param name the owner handle, which is only shown to others
  */
 record Owner(HostId host, int processId, Bytes name) implements LockOwner {
-  @Override
-  public long clientId() {
-    return 0;
-  }
-
-  /** NLM has no leases: only a host can give up its locks. */
-  @Override
-  public boolean yieldIfLapsed() {
-    return false;
-  }
 
   @Override
   public boolean equals(@Nullable Object other) {

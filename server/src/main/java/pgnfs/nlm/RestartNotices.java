@@ -41,7 +41,7 @@ final class RestartNotices implements AutoCloseable {
     this.ticker = ticker;
     this.state = state;
     start = ticker.read();
-    couriers = CallbackExecutor.pool("nsm-notice", hosts.size() + 1);
+    couriers = Callbacks.pool("nsm-notice", hosts.size() + 1);
     hosts.forEach(host -> due.put(host, start));
   }
 

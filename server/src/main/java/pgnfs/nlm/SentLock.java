@@ -3,6 +3,8 @@ package pgnfs.nlm;
 import pgnfs.base.Bytes;
 import pgnfs.rpc.RpcCall;
 import pgnfs.state.ByteRange;
+import pgnfs.state.RangeLock;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
@@ -31,5 +33,9 @@ record SentLock(Owner owner, Bytes handle, long offset, long length) {
     long last = length == 0 ? ByteRange.END : offset + length - 1;
     Refusal.check(Long.compareUnsigned(offset, last) <= 0, Status.FBIG);
     return new ByteRange(offset, last);
+  }
+
+  RangeLock wanted(boolean exclusive) {
+    return new RangeLock(owner, range(), exclusive);
   }
 }

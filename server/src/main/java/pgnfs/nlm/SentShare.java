@@ -13,20 +13,6 @@ import pgnfs.xdr.XdrReader;
 record SentShare(Sharer owner, Bytes handle, Share share, boolean reclaims) {
   /** A share has no process id, so its owner handle tells who has it. */
   record Sharer(HostId host, Bytes name) implements LockOwner {
-    @Override
-    public long clientId() {
-      return 0;
-    }
-
-    @Override
-    public int processId() {
-      return 0;
-    }
-
-    @Override
-    public boolean yieldIfLapsed() {
-      return false;
-    }
 
     @Override
     public boolean mayCallFrom(InetAddress address) {

@@ -11,6 +11,7 @@ import pgnfs.handle.FileHandle;
 import pgnfs.state.Claim;
 import pgnfs.state.Grace;
 import pgnfs.state.LockOwner;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 import pgnfs.state.ShareTable;
 

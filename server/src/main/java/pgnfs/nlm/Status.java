@@ -1,7 +1,9 @@
 package pgnfs.nlm;
 
+import pgnfs.state.Refusal;
+
 /** The values of nlm4_stats that this server gives. */
-public enum Status {
+public enum Status implements Refusal.Code {
   GRANTED(0),
   DENIED(1),
   DENIED_NOLOCKS(2),
@@ -18,6 +20,7 @@ public enum Status {
     this.code = code;
   }
 
+  @Override
   public int code() {
     return code;
   }

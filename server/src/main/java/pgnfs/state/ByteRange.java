@@ -21,6 +21,13 @@ public record ByteRange(long first, long last) {
         UnsignedLongs.max(first, other.first), UnsignedLongs.min(last, other.last));
   }
 
+  /**
+   * Returns the length, or what the protocol sends for a range that runs to the end of the file.
+   */
+  public long lengthOr(long toEnd) {
+    return last == END ? toEnd : last - first + 1;
+  }
+
   public boolean overlaps(ByteRange other) {
     return Long.compareUnsigned(first, other.last) <= 0
         && Long.compareUnsigned(other.first, last) <= 0;

@@ -33,12 +33,9 @@ public record FileStates(LockTable locks, ShareTable shares, Grace grace) {
   public boolean allowsWithoutOpen(
       FileHandle file, int access, InetAddress client, boolean mayBlock) {
     var wanted = new Share(access, 0);
-    return !grace.holdsBack(wanted)
-        && firstLive(
-                () -> shares.conflict(file, wanted, owner -> owner.mayCallFrom(client)),
-                owner -> owner,
-                mayBlock)
-            == null;
+    Supplier<@Nullable LockOwner> conflicts =
+        () -> shares.conflict(file, wanted, owner -> owner.mayCallFrom(client));
+    return !grace.holdsBack(wanted) && firstLive(conflicts, owner -> owner, mayBlock) == null;
   }
 
   private static <T> @Nullable T firstLive(

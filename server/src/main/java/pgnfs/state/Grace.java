@@ -1,5 +1,7 @@
 package pgnfs.state;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.HashMap;
@@ -167,14 +169,8 @@ public final class Grace {
     if (client != null && admit(client, claim)) {
       return true;
     }
-    refusals.warn(
-        key,
-        () ->
-            new Throttle.Warning(
-                "Client "
-                    + key.name()
-                    + " came too late to reclaim an open or a lock, and has lost it.",
-                Map.of()));
+    String text = "Client %s came too late to reclaim an open or a lock, and has lost it.";
+    refusals.warn(key, () -> new Throttle.Warning(text.formatted(key.name()), Map.of()));
     return false;
   }
 
@@ -212,8 +208,8 @@ public final class Grace {
       synchronized (this) {
         client.hasState = true;
         if (!isSame) {
-          unfinished.remove(
-              client); // Another principal has the name now, and its record must stay.
+          // Another principal has the name now, and its record must stay.
+          unfinished.remove(client);
         }
       }
     }
@@ -230,10 +226,9 @@ public final class Grace {
    * precede telling it of a new lock or deny mode. May wait for the database.
    */
   public void lift(ClientKey key) {
-    RecordedClient client = earlier.get(key);
-    if (client != null && client.restriction() != null) {
+    if (isRestricted(key)) {
       synchronized (storing) {
-        restrict(client, null);
+        restrict(requireNonNull(earlier.get(key)), null);
       }
     }
   }

@@ -8,19 +8,26 @@ import pgnfs.base.Bytes;
  */
 public interface LockOwner {
   /** Returns the owner's NFSv4 client id, or zero if it has none. */
-  long clientId();
+  default long clientId() {
+    return 0;
+  }
 
   /** Returns the owner's NLM process id, or zero if it has none. */
-  int processId();
+  default int processId() {
+    return 0;
+  }
 
   /** Returns the bytes that the client knows the owner by. */
   Bytes name();
 
   /**
    * Takes away all the state of the owner's client if its lease has run out, and tells whether it
-   * did. This waits for the database, so it is called on a worker, and with no lock held.
+   * did. This waits for the database, so it is called on a worker, and with no lock held. An owner
+   * that has no lease never yields.
    */
-  boolean yieldIfLapsed();
+  default boolean yieldIfLapsed() {
+    return false;
+  }
 
   /** Tells whether NFSv3 calls from an address may be this owner's. They name no owner. */
   default boolean mayCallFrom(InetAddress address) {

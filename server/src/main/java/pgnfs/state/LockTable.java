@@ -2,10 +2,10 @@ package pgnfs.state;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.HashMap;
-import java.util.LinkedHashMap;
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import pgnfs.handle.FileHandle;
@@ -16,17 +16,13 @@ import pgnfs.handle.FileHandle;
  * caller may hold a lock of its own.
  */
 public final class LockTable {
-  /** A wish to hear when a lock may be free. */
-  private record Waiter(RangeLock wanted, Runnable wake) {}
-
-  private static final class FileLocks {
-    final Map<LockOwner, OwnedRanges> held = new LinkedHashMap<>();
-    final Map<RangeLock, Waiter> waiters = new LinkedHashMap<>();
-  }
-
   private final int limit;
   private final Executor notifier;
-  private final Map<FileHandle, FileLocks> files = new HashMap<>();
+  private final Table<FileHandle, LockOwner, OwnedRanges> held = HashBasedTable.create();
+
+  /** What to run when a lock may be free. Each row keeps the order of arrival. */
+  private final Table<FileHandle, RangeLock, Runnable> waiting = HashBasedTable.create();
+
   private int locks;
   private int waiters;
 
@@ -51,12 +47,10 @@ public final class LockTable {
 
   /** Returns a lock that stands in the way, if any does. */
   public synchronized @Nullable RangeLock conflict(FileHandle file, RangeLock wanted) {
-    FileLocks entry = files.get(file);
-    if (entry != null) {
-      for (OwnedRanges ranges : entry.held.values()) {
-        RangeLock conflict = ranges.conflictWith(wanted);
-        if (conflict != null) {
-          return conflict;
+    for (OwnedRanges ranges : held.row(file).values()) {
+      for (RangeLock lock : ranges.overlapping(wanted.range())) {
+        if (lock.conflictsWith(wanted)) {
+          return lock;
         }
       }
     }
@@ -76,14 +70,13 @@ public final class LockTable {
     if (locks >= limit) {
       throw new TooManyLocks();
     }
-    FileLocks entry = files.computeIfAbsent(file, key -> new FileLocks());
-    OwnedRanges ranges = entry.held.computeIfAbsent(wanted.owner(), key -> new OwnedRanges());
+    OwnedRanges ranges = held.row(file).computeIfAbsent(wanted.owner(), key -> new OwnedRanges());
     locks -= ranges.size();
     ranges.set(wanted);
     locks += ranges.size();
     stopWaiting(file, wanted);
     if (!wanted.exclusive()) {
-      wake(file, entry, wanted.range()); // It may have replaced an exclusive lock.
+      wake(file, wanted.range()); // It may have replaced an exclusive lock.
     }
     return null;
   }
@@ -94,9 +87,8 @@ public final class LockTable {
    * @throws TooManyLocks if that would split a lock while the table is full
    */
   public synchronized void unlock(FileHandle file, LockOwner owner, ByteRange range) {
-    FileLocks entry = files.get(file);
-    OwnedRanges ranges = entry == null ? null : entry.held.get(owner);
-    if (entry == null || ranges == null) {
+    OwnedRanges ranges = held.get(file, owner);
+    if (ranges == null) {
       return;
     }
     if (locks >= limit && ranges.wouldSplit(range)) {
@@ -107,8 +99,7 @@ public final class LockTable {
 
   /** Returns the parts of the owner's locks that lie in a range. */
   public synchronized List<RangeLock> held(FileHandle file, LockOwner owner, ByteRange range) {
-    FileLocks entry = files.get(file);
-    OwnedRanges ranges = entry == null ? null : entry.held.get(owner);
+    OwnedRanges ranges = held.get(file, owner);
     return ranges == null
         ? List.of()
         : ranges.overlapping(range).stream()
@@ -124,23 +115,22 @@ public final class LockTable {
    */
   public synchronized void revert(FileHandle file, RangeLock taken, List<RangeLock> before) {
     if (holdsAny(file, taken.owner())) {
-      replace(
-          file,
-          taken.owner(),
-          taken.range(),
-          before.stream()
-              .map(
-                  lock ->
-                      conflict(file, lock) == null
-                          ? lock
-                          : new RangeLock(lock.owner(), lock.range(), false))
-              .toList());
+      List<RangeLock> parts = new ArrayList<>();
+      for (RangeLock lock : before) {
+        boolean isFree = conflict(file, lock) == null;
+        parts.add(isFree ? lock : new RangeLock(lock.owner(), lock.range(), false));
+      }
+      replace(file, taken.owner(), taken.range(), parts);
     }
   }
 
+  /** Tells whether the owner has all of this lock. */
+  public boolean holds(FileHandle file, RangeLock lock) {
+    return held(file, lock.owner(), lock.range()).contains(lock);
+  }
+
   public synchronized boolean holdsAny(FileHandle file, LockOwner owner) {
-    FileLocks entry = files.get(file);
-    return entry != null && entry.held.containsKey(owner);
+    return held.contains(file, owner);
   }
 
   /**
@@ -154,47 +144,40 @@ public final class LockTable {
       notifier.execute(wake);
       return true;
     }
-    Map<RangeLock, Waiter> waiting = requireNonNull(files.get(file)).waiters;
-    if (!waiting.containsKey(wanted)) {
+    if (!waiting.contains(file, wanted)) {
       if (waiters >= limit) {
         return false;
       }
       waiters++;
     }
-    waiting.put(wanted, new Waiter(wanted, wake));
+    waiting.put(file, wanted, wake);
     return true;
   }
 
   public synchronized void stopWaiting(FileHandle file, RangeLock wanted) {
-    FileLocks entry = files.get(file);
-    if (entry != null && entry.waiters.remove(wanted) != null) {
+    if (waiting.remove(file, wanted) != null) {
       waiters--;
     }
   }
 
   private void replace(FileHandle file, LockOwner holder, ByteRange range, List<RangeLock> parts) {
-    FileLocks entry = requireNonNull(files.get(file));
-    OwnedRanges ranges = requireNonNull(entry.held.get(holder));
+    OwnedRanges ranges = requireNonNull(held.get(file, holder));
     locks -= ranges.size();
     ranges.clear(range);
     parts.forEach(ranges::set);
     locks += ranges.size();
     if (ranges.size() == 0) {
-      entry.held.remove(holder);
+      held.remove(file, holder);
     }
-    wake(file, entry, range);
+    wake(file, range);
   }
 
-  private void wake(FileHandle file, FileLocks entry, ByteRange freed) {
-    for (Waiter waiter : List.copyOf(entry.waiters.values())) {
-      if (waiter.wanted().range().overlaps(freed) && conflict(file, waiter.wanted()) == null) {
-        stopWaiting(file, waiter.wanted());
-        notifier.execute(waiter.wake());
+  private void wake(FileHandle file, ByteRange freed) {
+    for (RangeLock wanted : List.copyOf(waiting.row(file).keySet())) {
+      if (wanted.range().overlaps(freed) && conflict(file, wanted) == null) {
+        notifier.execute(requireNonNull(waiting.remove(file, wanted)));
+        waiters--;
       }
-    }
-    // Whoever still waits conflicts with some lock, so no lock means no waiter.
-    if (entry.held.isEmpty()) {
-      files.remove(file);
     }
   }
 }

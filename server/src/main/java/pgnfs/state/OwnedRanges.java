@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** One owner's locks on one file. They never overlap, and neighbours of one type are merged. */
 final class OwnedRanges {
@@ -13,15 +12,6 @@ final class OwnedRanges {
 
   int size() {
     return byFirst.size();
-  }
-
-  @Nullable RangeLock conflictWith(RangeLock wanted) {
-    for (RangeLock held : overlapping(wanted.range())) {
-      if (held.conflictsWith(wanted)) {
-        return held;
-      }
-    }
-    return null;
   }
 
   /** Sets a lock in place of whatever the owner had in its range, as fcntl(2) does. */

@@ -1,12 +1,10 @@
 package pgnfs.state;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.Collection;
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
+import com.google.common.collect.Tables;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -17,12 +15,14 @@ import pgnfs.handle.FileHandle;
  * protocol limits how many it makes. No method waits, so a caller may hold a lock of its own.
  */
 public final class ShareTable {
-  private final Map<FileHandle, Map<LockOwner, Share>> files = new HashMap<>();
+  private final Table<FileHandle, LockOwner, Share> held = HashBasedTable.create();
 
   /**
-   * The owners that deny something. They are rare, so most checks end here, without the monitor.
+   * The reservations that deny something. They are rare, so most checks end at this table's row
+   * keys, which can be read without the monitor.
    */
-  private final Map<FileHandle, Set<LockOwner>> denying = new ConcurrentHashMap<>();
+  private final Table<FileHandle, LockOwner, Share> denying =
+      Tables.newCustomTable(new ConcurrentHashMap<>(), HashMap::new);
 
   public boolean deniesAnything() {
     return !denying.isEmpty();
@@ -30,19 +30,17 @@ public final class ShareTable {
 
   /** Returns an owner that is not exempt and whose reservation stands in the way, if any does. */
   public @Nullable LockOwner conflict(FileHandle file, Share wanted, Predicate<LockOwner> exempt) {
-    if (wanted.deny() == 0 && !denying.containsKey(file)) {
+    if (wanted.deny() == 0 && !denying.containsRow(file)) {
       return null;
     }
     synchronized (this) {
-      Map<LockOwner, Share> held = files.getOrDefault(file, Map.of());
-      Collection<LockOwner> candidates =
-          wanted.deny() == 0 ? denying.getOrDefault(file, Set.of()) : held.keySet();
-      for (LockOwner owner : candidates) {
-        if (!exempt.test(owner) && requireNonNull(held.get(owner)).conflictsWith(wanted)) {
-          return owner;
-        }
-      }
-      return null;
+      return (wanted.deny() == 0 ? denying : held)
+          .row(file).entrySet().stream()
+              .filter(
+                  other -> other.getValue().conflictsWith(wanted) && !exempt.test(other.getKey()))
+              .map(Map.Entry::getKey)
+              .findFirst()
+              .orElse(null);
     }
   }
 
@@ -53,29 +51,27 @@ public final class ShareTable {
       FileHandle file, LockOwner owner, Share wanted, Predicate<LockOwner> exempt) {
     LockOwner conflict = conflict(file, wanted, exempt);
     if (conflict == null) {
-      files.computeIfAbsent(file, key -> new HashMap<>(2)).merge(owner, wanted, Share::union);
-      if (wanted.deny() != 0) {
-        denying.computeIfAbsent(file, key -> new HashSet<>(2)).add(owner);
-      }
+      set(file, owner, wanted.union(held.row(file).getOrDefault(owner, Share.NONE)));
     }
     return conflict;
   }
 
   /** Leaves an owner only a part of its reservation, which may be {@link Share#NONE}. */
   public synchronized void reduce(FileHandle file, LockOwner owner, Share rest) {
-    files.computeIfPresent(
-        file,
-        (key, held) -> {
-          held.computeIfPresent(owner, (same, old) -> rest.equals(Share.NONE) ? null : rest);
-          return held.isEmpty() ? null : held;
-        });
+    if (rest.equals(Share.NONE)) {
+      held.remove(file, owner);
+    } else if (held.contains(file, owner)) {
+      set(file, owner, rest);
+    }
     if (rest.deny() == 0) {
-      denying.computeIfPresent(
-          file,
-          (key, owners) -> {
-            owners.remove(owner);
-            return owners.isEmpty() ? null : owners;
-          });
+      denying.remove(file, owner);
+    }
+  }
+
+  private void set(FileHandle file, LockOwner owner, Share share) {
+    held.put(file, owner, share);
+    if (share.deny() != 0) {
+      denying.put(file, owner, share);
     }
   }
 }

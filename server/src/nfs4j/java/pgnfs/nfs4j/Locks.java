@@ -27,6 +27,7 @@ import pgnfs.state.RangeLock;
  * has made shared, and miscounts what is left when it merges or splits ranges.
  */
 final class Locks implements LockManager {
+  /** It never has to yield, since a client is removed as soon as its lease has run out. */
   private record Owner(long clientId, Bytes name) implements LockOwner {
     static Owner of(state_owner4 id) {
       return new Owner(id.clientid.value, Bytes.wrap(id.owner));
@@ -34,17 +35,6 @@ final class Locks implements LockManager {
 
     static Owner of(NlmLock lock) {
       return of(lock.getOwner().getRawStateOwner());
-    }
-
-    @Override
-    public int processId() {
-      return 0;
-    }
-
-    /** A client is removed as soon as its lease has run out. */
-    @Override
-    public boolean yieldIfLapsed() {
-      return false;
     }
   }
 
@@ -141,8 +131,6 @@ final class Locks implements LockManager {
             new StateOwner(holder, 0),
             conflict.exclusive() ? nfs_lock_type4.WRITE_LT : nfs_lock_type4.READ_LT,
             range.first(),
-            range.last() == ByteRange.END
-                ? nfs4_prot.NFS4_UINT64_MAX
-                : range.last() - range.first() + 1));
+            range.lengthOr(nfs4_prot.NFS4_UINT64_MAX)));
   }
 }

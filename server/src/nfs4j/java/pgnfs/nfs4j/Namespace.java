@@ -19,18 +19,12 @@ import pgnfs.fs.VolumeName;
 import pgnfs.handle.Handles;
 
 /** The volumes as the current call may see them, below one read-only root. */
-final class Namespace {
+record Namespace(Resolver resolver) {
   static final Inode ROOT = Inode.forFile(Handles.PSEUDO_ROOT.toArray());
 
   /** What to do with a file. */
   interface Use<T> {
     T apply(Target target) throws IOException;
-  }
-
-  private final Resolver resolver;
-
-  Namespace(Resolver resolver) {
-    this.resolver = resolver;
   }
 
   static boolean isRoot(Inode inode) {

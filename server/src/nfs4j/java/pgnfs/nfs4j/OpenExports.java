@@ -17,15 +17,9 @@ import org.jspecify.annotations.Nullable;
  * Shows nfs4j the volumes that the current call may use, each as an export that checks nothing.
  * nfs4j's own checks know no sticky bit and no owner's override, and storage makes them all anyway.
  */
-final class OpenExports implements ExportTable {
+record OpenExports(Namespace namespace) implements ExportTable {
   /** Lets AUTH_NONE through, which the export rules squash. It is never advertised. */
   private static final FsExport ANY = export("/", "*", FsExport.Sec.NONE);
-
-  private final Namespace namespace;
-
-  OpenExports(Namespace namespace) {
-    this.namespace = namespace;
-  }
 
   @Override
   public Stream<FsExport> exports() {

@@ -35,8 +35,8 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Unavailable;
 import pgnfs.nfs4.state.StateLimits;
-import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.CallObserver;
+import pgnfs.state.Refusal;
 import pgnfs.state.TooManyLocks;
 
 /** nfs4j's NFSv4 operations, with what storage and the export rules need before and after them. */
@@ -45,9 +45,9 @@ final class Operations extends MDSOperationExecutor {
 
   /** An operation that is bound to fail. nfs4j has not seen its arguments. */
   static final class Refused extends nfs_argop4 {
-    private final Status status;
+    private final Refusal.Code status;
 
-    Refused(int code, Status status) {
+    Refused(int code, Refusal.Code status) {
       argop = code;
       this.status = status;
     }

@@ -26,6 +26,7 @@ import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.Task;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
@@ -34,7 +35,7 @@ import pgnfs.xdr.XdrWriter;
  * Prepares a COMPOUND for nfs4j. Its generated decoders allocate an array of whatever length a
  * client names, so they see only operations that our own decoders have accepted.
  */
-final class Version4 implements Adapter.Planner {
+record Version4(NFSServerV41 server) implements Adapter.Planner {
   /** Holds any result of a fixed size. The longest names a lock's owner, of up to 1 KiB. */
   private static final int SMALL_RESULT = 1280;
 
@@ -42,12 +43,6 @@ final class Version4 implements Adapter.Planner {
 
   /** Larger results are not worth their room in the duplicate request cache. */
   private static final int MAX_CACHED_RESULT = 32 << 10;
-
-  private final NFSServerV41 server;
-
-  Version4(NFSServerV41 server) {
-    this.server = server;
-  }
 
   @Override
   public Adapter.Plan plan(int procedure, XdrReader in) {
@@ -95,7 +90,7 @@ final class Version4 implements Adapter.Planner {
         return operation;
       }
       toSet.xdrEncode(wire);
-      Status status = validated.checkSettable(attributes.toBytes());
+      Refusal.Code status = validated.checkSettable(attributes.toBytes());
       return status == Status.OK ? operation : new Operations.Refused(part.code(), status);
     } catch (IOException | XdrException e) {
       return new Operations.Refused(part.code(), Status.BADXDR);

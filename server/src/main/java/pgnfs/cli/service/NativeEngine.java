@@ -11,6 +11,8 @@ import pgnfs.base.Daemons;
 import pgnfs.mount.MountProgram;
 import pgnfs.nfs3.Nfs3Program;
 import pgnfs.nfs4.Nfs4Program;
+import pgnfs.nfs4.PseudoRoot;
+import pgnfs.nfs4.state.Clients;
 import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.nlm.LockManager;
@@ -31,7 +33,7 @@ final class NativeEngine implements Engine {
     var locks = new LockTable(limits.states(), notifier);
     var states = new FileStates(locks, new ShareTable(), parts.grace());
     var state =
-        new ServerState(states, parts.handles(), limits, settings.lease(), parts.leaseClock());
+        ServerState.empty(states, parts.handles(), limits, settings.lease(), parts.leaseClock());
     var lockSettings =
         new LockManager.Settings(
             parts.storage().clients().incarnation(),
@@ -40,18 +42,19 @@ final class NativeEngine implements Engine {
             new RemotePortmapper(settings.portmap().clientPort()),
             parts.leaseClock());
     var lockManager = new LockManager(resolver, states, lockSettings);
+    var root = new PseudoRoot(InstantSource.system(), resolver.gatekeeper());
+    Clients clients = state.clients();
     return new Running(
         List.of(
             new Nfs3Program(resolver, states),
-            new Nfs4Program(
-                resolver, state, parts.identity(), InstantSource.system(), settings.meters()),
+            new Nfs4Program(resolver, state, root, parts.identity(), settings.meters()),
             new MountProgram(resolver),
             lockManager.nlm(),
             lockManager.nsm()),
         lockManager.nsm(),
         () ->
             new StateCounts(
-                state.clientCount(), state.openCount(), locks.lockCount(), locks.waiterCount()),
+                clients.count(), clients.openCount(), locks.lockCount(), locks.waiterCount()),
         () -> {
           state.sweep();
           lockManager.sweep();

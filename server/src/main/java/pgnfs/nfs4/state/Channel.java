@@ -2,6 +2,7 @@ package pgnfs.nfs4.state;
 
 import com.google.common.primitives.UnsignedInts;
 import pgnfs.rpc.RpcLimits;
+import pgnfs.state.Refusal;
 
 /** The limits of one direction of a session (RFC 8881 18.36). Sizes include the RPC headers. */
 public record Channel(

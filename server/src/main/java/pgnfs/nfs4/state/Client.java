@@ -62,17 +62,11 @@ public final class Client {
 
   Sessions.@Nullable Grant lastGrant;
 
-  Client(
-      long id,
-      ClientRecord.Kind kind,
-      Identity identity,
-      Origin origin,
-      boolean isProtected,
-      long now) {
+  Client(long id, ClientKey key, Identity identity, Origin origin, boolean isProtected, long now) {
     this.origin = origin;
     this.isProtected = isProtected;
     this.id = id;
-    this.key = new ClientKey(kind, identity.name());
+    this.key = key;
     this.identity = identity;
     renewed = now;
     lastOpen = now;
@@ -88,5 +82,9 @@ public final class Client {
 
   boolean isOf(Principal principal) {
     return identity.principal().equals(principal);
+  }
+
+  boolean isIncarnation(Identity other) {
+    return !retired && identity.equals(other);
   }
 }

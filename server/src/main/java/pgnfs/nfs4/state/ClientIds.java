@@ -3,6 +3,7 @@ package pgnfs.nfs4.state;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.state.ClientKey;
+import pgnfs.state.Refusal;
 
 /** The client ids of version 4.0 (RFC 7530 9.1.1). */
 public final class ClientIds {
@@ -25,34 +26,29 @@ public final class ClientIds {
 
   /** SETCLIENTID (RFC 7530 16.33.5). Waits. */
   public Offer offer(Identity identity, Requester requester) {
-    return clients.runExpiringObstacles(
-        true,
-        () -> {
-          var key = new ClientKey(KIND, identity.name());
-          Client known = clients.confirmed(key);
-          if (known != null && !requester.mayReplace(known) && known.holdsState()) {
-            clients.displaceIfLapsed(known);
-            Status status = requester.inUse(known);
-            throw new Refusal(status, status == Status.CLID_INUSE ? NO_ADDRESS : Bytes.EMPTY);
-          }
-          if (clients.isReservedForAnother(KIND, identity)) {
-            throw new Refusal(Status.CLID_INUSE, NO_ADDRESS);
-          }
-          clients.checkMayReturnAs(KIND, identity, requester);
-          clients.dropUnconfirmed(key);
-          // The same incarnation only wants to change its callback, and keeps its id and state.
-          boolean isSame =
-              known != null
-                  && !known.retired
-                  && known.identity.equals(identity)
-                  && requester.mayActFor(known);
-          Client client =
-              known != null && isSame
-                  ? known
-                  : clients.addUnconfirmed(KIND, identity, requester.origin(), false);
-          client.pendingConfirmation = clients.randomLong();
-          return new Offer(client.id, client.pendingConfirmation);
-        });
+    return clients.runExpiringObstacles(true, () -> tryOffer(identity, requester));
+  }
+
+  private Offer tryOffer(Identity identity, Requester requester) {
+    var key = new ClientKey(KIND, identity.name());
+    Client known = clients.confirmed(key);
+    if (known != null && !requester.mayReplace(known) && known.holdsState()) {
+      clients.displaceIfLapsed(known);
+      Status status = requester.inUse(known);
+      throw new Refusal(status, status == Status.CLID_INUSE ? NO_ADDRESS : Bytes.EMPTY);
+    }
+    if (clients.isReservedForAnother(KIND, identity)) {
+      throw new Refusal(Status.CLID_INUSE, NO_ADDRESS);
+    }
+    clients.checkMayReturnAs(KIND, identity, requester);
+    clients.dropUnconfirmed(key);
+    // The same incarnation only wants to change its callback, and keeps its id and state.
+    Client client = known;
+    if (client == null || !client.isIncarnation(identity) || !requester.mayActFor(client)) {
+      client = clients.addUnconfirmed(KIND, identity, requester.origin(), false);
+    }
+    client.pendingConfirmation = clients.randomLong();
+    return new Offer(client.id, client.pendingConfirmation);
   }
 
   /** SETCLIENTID_CONFIRM (RFC 7530 16.34.5). Waits. */
@@ -71,7 +67,7 @@ public final class ClientIds {
             clients.displaceIfLapsed(earlier);
             throw new Refusal(Status.CLID_INUSE);
           }
-          clients.confirm(client, true);
+          clients.confirm(client);
           client.lastConfirmation = offer.verifier();
           return client;
         });

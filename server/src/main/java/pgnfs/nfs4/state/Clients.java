@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,6 +23,7 @@ import pgnfs.state.Claim;
 import pgnfs.state.ClientKey;
 import pgnfs.state.FileStates;
 import pgnfs.state.Grace;
+import pgnfs.state.Refusal;
 
 /**
  * The clients, their leases and their records. This object's monitor guards the package's state.
@@ -33,7 +33,7 @@ import pgnfs.state.Grace;
  * is made unknown, its record is deleted, and only then is its state freed. So nobody is granted
  * what a later restart would let it reclaim.
  */
-final class Clients {
+public final class Clients {
   private static final Logger LOG = LoggerFactory.getLogger(Clients.class);
 
   /** How long a silent client may keep a removed file. That outlasts most faults of a network. */
@@ -55,7 +55,7 @@ final class Clients {
   final SessionTable sessions;
   final StateLimits limits;
   final Grace grace;
-  private final Duration lease;
+  public final Duration lease;
   private final Ticker ticker;
   private final SecureRandom random = new SecureRandom();
 
@@ -85,11 +85,11 @@ final class Clients {
     return ticker.read();
   }
 
-  synchronized int count() {
+  public synchronized int count() {
     return confirmed.size();
   }
 
-  synchronized int openCount() {
+  public synchronized int openCount() {
     return table.openCount();
   }
 
@@ -170,35 +170,31 @@ final class Clients {
   /** Adds a client in place of any unconfirmed one of that name. */
   Client addUnconfirmed(
       ClientRecord.Kind kind, Identity identity, Origin origin, boolean isProtected) {
-    dropUnconfirmed(new ClientKey(kind, identity.name()));
+    var key = new ClientKey(kind, identity.name());
+    dropUnconfirmed(key);
     requireRoom(byId.size() < limits.clients(), shortage(kind));
     long id;
     do {
       id = ((long) boot << 32) | Integer.toUnsignedLong(random.nextInt());
     } while (byId.containsKey(id));
-    var client = new Client(id, kind, identity, origin, isProtected, now());
+    var client = new Client(id, key, identity, origin, isProtected, now());
     byId.put(id, client);
     unconfirmed.put(client.key, client);
     return client;
   }
 
   void dropUnconfirmed(ClientKey key) {
-    Client old = unconfirmed.get(key);
-    if (old != null) {
-      forget(old);
-    }
+    Optional.ofNullable(unconfirmed.get(key)).ifPresent(this::forget);
   }
 
   /**
    * Within {@link #runExpiringObstacles}, confirms a client once its earlier incarnation is
    * retired.
    */
-  void confirm(Client client, boolean mayBlock) {
+  void confirm(Client client) {
     Client earlier = confirmed.get(client.key);
     if (earlier != null && !earlier.equals(client)) {
-      if (mayBlock) {
-        forget(earlier);
-      }
+      forget(earlier);
       throw new Obstacle(earlier);
     }
     unconfirmed.remove(client.key, client);
@@ -220,33 +216,35 @@ final class Clients {
 
   /** Retires a client that has lapsed or was forgotten, and tells whether it is gone. Waits. */
   boolean retireIfLapsed(Client client) {
-    return withRecordLock(
-        client,
-        () -> {
-          boolean hasRecord;
-          synchronized (this) {
-            if (!isLapsed(client)) {
-              return false;
-            }
-            if (!client.retired && client.holdsState()) {
-              LOG.warn(
-                  "Client {} let its lease run out, and has lost its opens and locks.",
-                  client.key.name());
-            }
-            forget(client);
-            hasRecord =
-                client.equals(confirmed.get(client.key))
-                    && (client.recorded != Client.Recorded.NO || earlierRecord(client).isPresent());
-          }
-          if (hasRecord) {
-            grace.finish(client.key, false);
-          }
-          synchronized (this) {
-            table.removeOwners(client, owner -> true);
-            confirmed.remove(client.key, client);
-          }
-          return true;
-        });
+    Lock lock = recordLocks.get(client.key);
+    lock.lock();
+    try {
+      boolean hasRecord;
+      synchronized (this) {
+        if (!isLapsed(client)) {
+          return false;
+        }
+        if (!client.retired && client.holdsState()) {
+          LOG.warn(
+              "Client {} let its lease run out, and has lost its opens and locks.",
+              client.key.name());
+        }
+        forget(client);
+        hasRecord =
+            client.equals(confirmed.get(client.key))
+                && (client.recorded != Client.Recorded.NO || earlierRecord(client).isPresent());
+      }
+      if (hasRecord) {
+        grace.finish(client.key, false);
+      }
+      synchronized (this) {
+        table.removeOwners(client, owner -> true);
+        confirmed.remove(client.key, client);
+      }
+      return true;
+    } finally {
+      lock.unlock();
+    }
   }
 
   /** Refuses a reclaim by a client that has no right to one, or has none any more. */
@@ -286,9 +284,8 @@ final class Clients {
     awaited(kind, identity)
         .map(ClientRecord::origin)
         .map(StoredOrigin::decode)
-        .ifPresent(
-            origin ->
-                Refusal.check(requester.rules().covers(requester.origin(), origin), Status.DELAY));
+        .map(origin -> requester.rules().covers(requester.origin(), origin))
+        .ifPresent(isTrusted -> Refusal.check(isTrusted, Status.DELAY));
   }
 
   private Optional<ClientRecord> awaited(ClientRecord.Kind kind, Identity identity) {
@@ -304,25 +301,26 @@ final class Clients {
 
   /** Brings the client's record in line with what {@code wanted} says under the monitor. Waits. */
   void updateRecord(Client client, boolean force, Supplier<Client.Recorded> wanted) {
-    withRecordLock(
-        client,
-        () -> {
-          Client.Recorded next;
-          synchronized (this) {
-            next = wanted.get();
-            if (client.retired || (next == client.recorded && !force)) {
-              return false;
-            }
-            // Until the new record is stored, the client may rely only on what both records
-            // promise.
-            client.recorded = Comparators.min(client.recorded, next);
-          }
-          store(client, next);
-          synchronized (this) {
-            client.recorded = next;
-          }
-          return true;
-        });
+    Lock lock = recordLocks.get(client.key);
+    lock.lock();
+    try {
+      Client.Recorded next;
+      synchronized (this) {
+        next = wanted.get();
+        if (client.retired || (next == client.recorded && !force)) {
+          return;
+        }
+        // Until the new record is stored, the client may rely only on what both records
+        // promise.
+        client.recorded = Comparators.min(client.recorded, next);
+      }
+      store(client, next);
+      synchronized (this) {
+        client.recorded = next;
+      }
+    } finally {
+      lock.unlock();
+    }
   }
 
   /**
@@ -377,25 +375,10 @@ final class Clients {
     } else {
       boolean denies = record == Client.Recorded.WITH_DENY_MODES;
       Bytes principal = client.identity.principal().identity();
+      String origin = StoredOrigin.encode(client.origin);
+      ClientKey key = client.key;
       grace.record(
-          new ClientRecord(
-              client.key.kind(),
-              client.key.name(),
-              denies,
-              lease,
-              principal,
-              StoredOrigin.encode(client.origin),
-              null));
-    }
-  }
-
-  private boolean withRecordLock(Client client, BooleanSupplier action) {
-    Lock lock = recordLocks.get(client.key);
-    lock.lock();
-    try {
-      return action.getAsBoolean();
-    } finally {
-      lock.unlock();
+          new ClientRecord(key.kind(), key.name(), denies, lease, principal, origin, null));
     }
   }
 }

@@ -13,6 +13,7 @@ import pgnfs.state.Claim;
 import pgnfs.state.FileStates;
 import pgnfs.state.LockTable;
 import pgnfs.state.RangeLock;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 import pgnfs.state.TooManyLocks;
 import pgnfs.xdr.XdrWriter;
@@ -33,7 +34,7 @@ public final class Locks {
   private final StateIds ids;
   private final FileStates states;
   private final LockTable table;
-  private final LockNotices notices;
+  final LockNotices notices;
 
   Locks(Clients clients, StateIds ids, FileStates states, LockNotices notices) {
     this.clients = clients;
@@ -45,32 +46,26 @@ public final class Locks {
 
   /** LOCK by an owner that presents an open's stateid (RFC 8881 18.10). */
   public StateId lockFirst(StateRef openRef, Owner owner, Request request, boolean mayBlock) {
-    return lock(
-        mayBlock,
-        request,
-        () -> {
-          Open open = ids.usable(openRef, Open.class);
-          Refusal.check(open.owner.client.equals(owner.client), Status.BAD_STATEID);
-          Refusal.check(owner.equals(owner.client.lockOwners.get(owner.name())), Status.DELAY);
-          State known =
-              owner.states.stream()
-                  .filter(state -> state.file.equals(open.file))
-                  .findAny()
-                  .orElse(null);
-          if (known != null) {
-            if (holdsLocks(known)
-                || Objects.equals(known.open().owner.principal, open.owner.principal)) {
-              openRef.requester().checkUses(known.open().owner);
-              return new Wanted((LockState) known, open);
-            }
-            // This empty state is left from another user who had the owner's name. Removing it may
-            // remove the owner too, so the client must send the request again.
-            clients.table.remove(known);
-            throw new Refusal(Status.DELAY);
-          }
-          clients.requireRoomForState(owner.client);
-          return new Wanted(new LockState(owner, open), open);
-        });
+    return lock(mayBlock, request, () -> firstState(openRef, owner));
+  }
+
+  private Wanted firstState(StateRef openRef, Owner owner) {
+    Open open = ids.usable(openRef, Open.class);
+    Refusal.check(open.owner.client.equals(owner.client), Status.BAD_STATEID);
+    Refusal.check(owner.equals(owner.client.lockOwners.get(owner.name())), Status.DELAY);
+    State known = owner.stateOn(open.file);
+    if (known == null) {
+      clients.requireRoomForState(owner.client);
+      return new Wanted(new LockState(owner, open), open);
+    }
+    if (holdsLocks(known) || Objects.equals(known.open().owner.principal, open.owner.principal)) {
+      openRef.requester().checkUses(known.open().owner);
+      return new Wanted((LockState) known, open);
+    }
+    // This empty state is left from another user who had the owner's name. Removing it may
+    // remove the owner too, so the client must send the request again.
+    clients.table.remove(known);
+    throw new Refusal(Status.DELAY);
   }
 
   /** LOCK by an owner that presents its own stateid. */
@@ -141,21 +136,23 @@ public final class Locks {
     while (true) {
       Outcome outcome =
           clients.runExpiringObstacles(mayBlock, () -> attempt(finder.get(), request, mayBlock));
+      Owner owner = (Owner) outcome.wanted().owner();
       if (outcome.conflict() == null) {
         if (!request.reclaims()) {
-          clients.liftRestriction(((Owner) outcome.wanted().owner()).client, mayBlock);
+          clients.liftRestriction(owner.client, mayBlock);
         }
         return requireNonNull(outcome.id());
       }
-      if (!yields(outcome.conflict(), mayBlock)) {
-        if (request.reclaims()) {
-          throw new Refusal(Status.RECLAIM_CONFLICT);
-        }
+      if (!mayBlock) {
+        throw new WouldBlock();
+      }
+      if (!outcome.conflict().owner().yieldIfLapsed()) {
+        Refusal.check(!request.reclaims(), Status.RECLAIM_CONFLICT);
         if (request.waits()) {
           notices.await(outcome.file(), outcome.wanted());
         } else {
           synchronized (clients) {
-            clients.table.dropIfUnused((Owner) outcome.wanted().owner());
+            clients.table.dropIfUnused(owner);
           }
         }
         throw denial(outcome.conflict());
@@ -200,18 +197,9 @@ public final class Locks {
     return table.holdsAny(state.file, state.owner);
   }
 
-  private static boolean yields(RangeLock conflict, boolean mayBlock) {
-    if (!mayBlock) {
-      throw new WouldBlock();
-    }
-    return conflict.owner().yieldIfLapsed();
-  }
-
   private static Refusal denial(RangeLock conflict) {
-    ByteRange range = conflict.range();
     var out = new XdrWriter();
-    out.writeLong(range.first());
-    out.writeLong(range.last() == ByteRange.END ? -1 : range.last() - range.first() + 1);
+    out.writeLong(conflict.range().first()).writeLong(conflict.range().lengthOr(-1));
     out.writeInt(conflict.exclusive() ? WRITE_LT : READ_LT);
     out.writeLong(conflict.owner().clientId()).writeOpaque(conflict.owner().name());
     return new Refusal(Status.DENIED, out.toBytes());

@@ -8,6 +8,7 @@ import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
 import pgnfs.state.Claim;
 import pgnfs.state.LockOwner;
+import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 
 /** Opens and their share reservations. */
@@ -19,6 +20,9 @@ public final class Opens {
    * @param undo takes the open back, should the rest of the operation fail
    */
   public record Opened(StateId id, boolean needsConfirmation, Runnable undo) {}
+
+  /** What an OPEN asks for. */
+  public record Wanted(Owner owner, FileHandle file, Share share, boolean reclaims) {}
 
   private final Clients clients;
   private final StateIds ids;
@@ -44,9 +48,8 @@ public final class Opens {
               clients.requireRoomForState(client);
               client.lastOpen = clients.now();
               client.hasUsedDenyModes |= share.deny() != 0;
-              return client.recorded.compareTo(recordFor(client)) < 0
-                  ? recordFor(client)
-                  : Client.Recorded.NO;
+              Client.Recorded due = recordFor(client);
+              return client.recorded.compareTo(due) < 0 ? due : Client.Recorded.NO;
             });
     if (needed != Client.Recorded.NO) {
       if (!mayBlock) {
@@ -60,24 +63,9 @@ public final class Opens {
   }
 
   /** Opens a file, or adds to the owner's open of it. Takes over the hold, also if it fails. */
-  public Opened open(
-      Owner owner,
-      Requester requester,
-      FileHandle file,
-      Share share,
-      boolean reclaims,
-      Hold hold,
-      boolean mayBlock) {
+  public Opened open(Wanted wanted, Requester requester, Hold hold, boolean mayBlock) {
     try {
-      return clients.runExpiringObstacles(
-          mayBlock,
-          () -> {
-            if (owner.states.isEmpty()) {
-              owner.principal = requester.credential().principal();
-            }
-            requester.checkUses(owner);
-            return grant(owner, file, share, reclaims, hold);
-          });
+      return clients.runExpiringObstacles(mayBlock, () -> grant(wanted, requester, hold));
     } catch (RuntimeException e) {
       hold.close();
       throw e;
@@ -138,7 +126,7 @@ public final class Opens {
   }
 
   /** TEST_STATEID (RFC 8881 18.48). */
-  public Status test(Client client, StateId id, Requester requester) {
+  public Refusal.Code test(Client client, StateId id, Requester requester) {
     synchronized (clients) {
       try {
         ids.current(id, client, requester);
@@ -190,31 +178,37 @@ public final class Opens {
         : Client.Recorded.PLAIN;
   }
 
-  private Opened grant(Owner owner, FileHandle file, Share share, boolean reclaims, Hold hold) {
+  private Opened grant(Wanted wanted, Requester requester, Hold hold) {
+    Owner owner = wanted.owner();
+    Share share = wanted.share();
     Client client = owner.client;
+    if (owner.states.isEmpty()) {
+      owner.principal = requester.credential().principal();
+    }
+    requester.checkUses(owner);
     Refusal.check(!client.retired, Status.EXPIRED);
     // If this operation has run for longer than a lease, the sweep may have dropped the client's
     // record or the owner meanwhile.
     Refusal.check(
         client.recorded != Client.Recorded.NO && owner.equals(client.openOwners.get(owner.name())),
         Status.DELAY);
-    Claim claim = reclaims && share.deny() != 0 ? Claim.ofDenyMode(file) : null;
-    checkGrace(client, share, reclaims, claim);
+    Claim claim = wanted.reclaims() && share.deny() != 0 ? Claim.ofDenyMode(wanted.file()) : null;
+    checkGrace(client, share, wanted.reclaims(), claim);
     refuseConflict(
-        table.shares.reserve(file, owner, share, any -> false),
-        reclaims ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
+        table.shares.reserve(wanted.file(), owner, share, any -> false),
+        wanted.reclaims() ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
     if (claim != null) {
       clients.grace.noteReclaimed(client.key, claim);
     }
-    Open existing = table.find(owner, file);
-    Open open = existing != null ? existing : new Open(owner, file, hold);
+    Open existing = table.find(owner, wanted.file());
+    Open open = existing != null ? existing : new Open(owner, wanted.file(), hold);
     if (existing == null) {
       table.add(open);
     } else {
       hold.close();
     }
     boolean added = open.requests.add(share);
-    owner.confirmed |= reclaims;
+    owner.confirmed |= wanted.reclaims();
     return new Opened(
         open.advance(), !owner.confirmed, () -> undo(open, added ? share : Share.NONE));
   }
@@ -234,8 +228,6 @@ public final class Opens {
     if (other instanceof Owner owner) {
       clients.displaceIfLapsed(owner.client);
     }
-    if (other != null) {
-      throw new Refusal(status);
-    }
+    Refusal.check(other == null, status);
   }
 }

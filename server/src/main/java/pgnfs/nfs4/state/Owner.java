@@ -4,6 +4,7 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.handle.FileHandle;
 import pgnfs.state.LockOwner;
 
 /** An open owner or a lock owner. Each is one object, so owners are compared by identity. */
@@ -41,11 +42,6 @@ public final class Owner implements LockOwner {
   }
 
   @Override
-  public int processId() {
-    return 0;
-  }
-
-  @Override
   public Bytes name() {
     return name;
   }
@@ -53,5 +49,9 @@ public final class Owner implements LockOwner {
   @Override
   public boolean yieldIfLapsed() {
     return clients.retireIfLapsed(client);
+  }
+
+  @Nullable State stateOn(FileHandle file) {
+    return states.stream().filter(state -> state.file.equals(file)).findAny().orElse(null);
   }
 }

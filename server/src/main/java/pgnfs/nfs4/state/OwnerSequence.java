@@ -1,12 +1,12 @@
 package pgnfs.nfs4.state;
 
-import java.util.EnumSet;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
+import pgnfs.state.Refusal;
 
 /**
  * The order of one owner's requests in version 4.0, and the reply to its last (RFC 7530 9.1.7). A
@@ -15,8 +15,8 @@ import pgnfs.handle.FileHandle;
  */
 public final class OwnerSequence {
   /** After these errors the client does not advance its sequence number. */
-  private static final Set<Status> UNCOUNTED =
-      EnumSet.of(
+  private static final Set<Refusal.Code> UNCOUNTED =
+      Set.of(
           Status.STALE_CLIENTID,
           Status.STALE_STATEID,
           Status.BAD_STATEID,
@@ -30,7 +30,7 @@ public final class OwnerSequence {
    *
    * @param file the current file afterwards
    */
-  public record Reply(Status status, Bytes results, @Nullable FileHandle file) {}
+  public record Reply(Refusal.Code status, Bytes results, @Nullable FileHandle file) {}
 
   private int lastSeqid;
   private int lastRequest;

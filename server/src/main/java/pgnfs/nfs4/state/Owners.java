@@ -5,6 +5,7 @@ import java.util.Map;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
 import pgnfs.state.LockTable;
+import pgnfs.state.Refusal;
 
 /** Finds open owners and lock owners, and makes those that are new. */
 public final class Owners {
@@ -90,7 +91,7 @@ public final class Owners {
    */
   public boolean isNewTo(Owner owner, FileHandle file) {
     synchronized (clients) {
-      return owner.states.stream().noneMatch(state -> state.file.equals(file));
+      return owner.stateOn(file) == null;
     }
   }
 

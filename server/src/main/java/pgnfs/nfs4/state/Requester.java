@@ -3,6 +3,7 @@ package pgnfs.nfs4.state;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
 import pgnfs.export.Exports;
+import pgnfs.state.Refusal;
 
 /**
  * Who makes a call, as far as that decides whose state it may touch.

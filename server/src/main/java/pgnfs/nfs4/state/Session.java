@@ -9,17 +9,12 @@ import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.rpc.RpcConnection;
+import pgnfs.state.Refusal;
 
 /** A session's slots, which make each request run once (RFC 8881 2.10.6), and its connections. */
 public final class Session {
-  /** What to do with a request. */
-  public sealed interface Admission {
-    /** It is new, and holds its slot until {@link #finish}. */
-    record Run() implements Admission {}
-
-    /** It has run before. Its reply is null if that was not kept. */
-    record Replay(@Nullable Bytes reply) implements Admission {}
-  }
+  /** A request that has run before. Its reply is null if that was not kept. */
+  public record Retry(@Nullable Bytes reply) {}
 
   /**
    * Tells a retry from another request that reuses its slot and number. So no reply goes to another
@@ -32,7 +27,7 @@ public final class Session {
 
   private static final class Slot {
     int sequence;
-    boolean used;
+
     boolean busy;
     @Nullable Fingerprint fingerprint;
     @Nullable Bytes reply;
@@ -72,23 +67,23 @@ public final class Session {
     return back;
   }
 
-  /** Takes a slot for a request. */
-  public synchronized Admission begin(int index, int sequence, Fingerprint fingerprint) {
+  /** Takes a slot for a new request until {@link #finish} and returns null, or finds a retry. */
+  public synchronized @Nullable Retry begin(int index, int sequence, Fingerprint fingerprint) {
     Refusal.check(index >= 0 && index < slots.length, Status.BADSLOT);
     Slot slot = slots[index];
-    if (slot.used && sequence == slot.sequence) {
+    if (slot.fingerprint != null && sequence == slot.sequence) {
       Refusal.check(!slot.busy, Status.DELAY);
       Refusal.check(fingerprint.equals(slot.fingerprint), Status.SEQ_FALSE_RETRY);
-      return new Admission.Replay(slot.reply);
+      return new Retry(slot.reply);
     }
     Refusal.check(sequence == slot.sequence + 1, Status.SEQ_MISORDERED);
     Refusal.check(!slot.busy, Status.DELAY);
     slot.sequence = sequence;
     slot.fingerprint = fingerprint;
-    slot.used = true;
+
     slot.busy = true;
     slot.reply = null;
-    return new Admission.Run();
+    return null;
   }
 
   public synchronized void finish(int index, @Nullable Bytes reply) {

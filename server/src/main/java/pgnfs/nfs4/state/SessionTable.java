@@ -1,8 +1,9 @@
 package pgnfs.nfs4.state;
 
+import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import pgnfs.state.Refusal;
 
 /** The sessions, and the memory that their slots may take. Changed under {@link Clients}. */
 final class SessionTable {
@@ -19,8 +20,8 @@ final class SessionTable {
     freeBytes = limits.slotBytes();
   }
 
-  int size() {
-    return sessions.size();
+  Collection<Session> all() {
+    return sessions.values();
   }
 
   /** Needs no lock. */
@@ -46,10 +47,6 @@ final class SessionTable {
       session.back().close();
       freeBytes += cost(session);
     }
-  }
-
-  void forEach(Consumer<Session> action) {
-    sessions.values().forEach(action);
   }
 
   private static long cost(Session session) {

@@ -3,6 +3,7 @@ package pgnfs.nfs4.state;
 import pgnfs.fs.ClientRecord;
 import pgnfs.rpc.RpcConnection;
 import pgnfs.state.ClientKey;
+import pgnfs.state.Refusal;
 
 /** The client ids and sessions of versions 4.1 and 4.2 (RFC 8881 2.4 and 2.10). */
 public final class Sessions {
@@ -73,8 +74,9 @@ public final class Sessions {
           Refusal.check(fore.slots() > 0 && fore.maxOperations() > 0, Status.TOOSMALL);
           Refusal.check(client.sessions.size() < MAX_PER_CLIENT, Status.NOSPC);
           clients.renew(client);
-          clients.requireRoom(clients.sessions.size() < clients.limits.sessions(), Status.NOSPC);
-          clients.confirm(client, true);
+          clients.requireRoom(
+              clients.sessions.all().size() < clients.limits.sessions(), Status.NOSPC);
+          clients.confirm(client);
           client.lastCreation = request.sequence();
           client.lastGrant = open(client, request, fore, back, connection);
           return client.lastGrant;
@@ -164,7 +166,7 @@ public final class Sessions {
       clients.displaceIfLapsed(known);
       throw new Refusal(requester.inUse(known));
     }
-    if (known != null && !known.retired && known.identity.equals(identity)) {
+    if (known != null && known.isIncarnation(identity)) {
       return known;
     }
     Refusal.check(!clients.isReservedForAnother(KIND, identity), Status.CLID_INUSE);

@@ -2,14 +2,10 @@ package pgnfs.nfs4.state;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.ClientRecord;
+import pgnfs.state.Refusal;
 
 /** Checks stateids (RFC 7530 9.1.4, RFC 8881 8.2.4). Guarded by the monitor of {@link Clients}. */
-final class StateIds {
-  private final Clients clients;
-
-  StateIds(Clients clients) {
-    this.clients = clients;
-  }
+record StateIds(Clients clients) {
 
   /** Finds what a stateid names, even if that is closed or has changed since. Renews the lease. */
   State locate(StateId id, @Nullable Client sessionClient, Requester requester) {

@@ -1,9 +1,10 @@
 package pgnfs.nfs4.state;
 
 import pgnfs.fs.FsError;
+import pgnfs.state.Refusal;
 
 /** The values of nfsstat4 that this server sends (RFC 8881 15.1, RFC 7862 11.1, RFC 8276 8.3). */
-public enum Status {
+public enum Status implements Refusal.Code {
   OK(0),
   PERM(1),
   NOENT(2),
@@ -84,6 +85,7 @@ public enum Status {
     this.code = code;
   }
 
+  @Override
   public int code() {
     return code;
   }

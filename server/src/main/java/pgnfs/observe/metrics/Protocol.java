@@ -5,8 +5,8 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
+import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrWriter;
 
 /** The RPC programs, with the names that their RFCs give to operations and statuses. */
@@ -91,18 +91,16 @@ public enum Protocol {
 
   /** A status that only the nfs4j engine sends goes by its number. */
   String statusName(int status) {
-    return switch (this) {
-      case NFS3, MOUNT -> find(pgnfs.nfs3.Status.values(), pgnfs.nfs3.Status::code, status);
-      case NFS4 -> find(pgnfs.nfs4.state.Status.values(), pgnfs.nfs4.state.Status::code, status);
-      case NLM, NSM, OTHER -> find(pgnfs.nlm.Status.values(), pgnfs.nlm.Status::code, status);
-    };
-  }
-
-  private static <E extends Enum<E>> String find(E[] statuses, ToIntFunction<E> code, int wanted) {
-    return Stream.of(statuses)
-        .filter(status -> code.applyAsInt(status) == wanted)
-        .map(Enum::name)
+    Refusal.Code[] known =
+        switch (this) {
+          case NFS3, MOUNT -> pgnfs.nfs3.Status.values();
+          case NFS4 -> pgnfs.nfs4.state.Status.values();
+          case NLM, NSM, OTHER -> pgnfs.nlm.Status.values();
+        };
+    return Stream.of(known)
+        .filter(each -> each.code() == status)
+        .map(Refusal.Code::name)
         .findFirst()
-        .orElse(String.valueOf(wanted));
+        .orElse(String.valueOf(status));
   }
 }
