@@ -25,25 +25,21 @@ final class CheckCommand implements Runnable {
       description = "Also read all contents, those of snapshots too, and verify their checksums.")
   private boolean data;
 
-  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+  @Mixin private final Session session = new Session.Existing();
 
   @Override
   public void run() {
-    Session.withExisting(
-        options,
-        session -> {
-          List<VolumeName> chosen =
-              volumes.isEmpty()
-                  ? session.catalog().list().stream().map(VolumeSummary::name).toList()
-                  : volumes;
-          var checker = new Checker(session.database(), session.database().clock());
-          long problems = chosen.stream().mapToLong(volume -> check(checker, volume)).sum();
-          if (problems > 0) {
-            throw new UserError(
-                "Found " + count(problems, "problem") + " in " + session.description() + ".");
-          }
-          session.report("Found no damage");
-        });
+    List<VolumeName> chosen =
+        volumes.isEmpty()
+            ? session.catalog().list().stream().map(VolumeSummary::name).toList()
+            : volumes;
+    var checker = new Checker(session.database(), session.database().clock());
+    long problems = chosen.stream().mapToLong(volume -> check(checker, volume)).sum();
+    if (problems > 0) {
+      throw new UserError(
+          "Found " + StatusText.count(problems, "problem") + " in " + session.description() + ".");
+    }
+    session.report("Found no damage");
   }
 
   private long check(Checker checker, VolumeName volume) {
@@ -61,13 +57,9 @@ final class CheckCommand implements Runnable {
     System.out.printf(
         "%s: checked %s%s, and found %s.%n",
         volume,
-        count(summary.files(), "file"),
-        data ? " and " + count(summary.blobs(), "blob") : "",
-        count(summary.problems(), "problem"));
+        StatusText.count(summary.files(), "file"),
+        data ? " and " + StatusText.count(summary.blobs(), "blob") : "",
+        StatusText.count(summary.problems(), "problem"));
     return summary.problems();
-  }
-
-  private static String count(long number, String thing) {
-    return number + " " + thing + (number == 1 ? "" : "s");
   }
 }

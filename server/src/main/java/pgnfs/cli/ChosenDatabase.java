@@ -1,11 +1,9 @@
 package pgnfs.cli;
 
-import java.nio.file.Path;
 import java.util.Optional;
 import pgnfs.base.FreeSpace;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
-import pgnfs.embedded.Binaries;
 import pgnfs.embedded.EmbeddedDatabase;
 
 /**
@@ -16,17 +14,6 @@ import pgnfs.embedded.EmbeddedDatabase;
 record ChosenDatabase(
     DatabaseAddress address, String description, Optional<EmbeddedDatabase> embedded)
     implements AutoCloseable {
-  static ChosenDatabase external(DatabaseAddress address) {
-    return new ChosenDatabase(address, "the database " + address, Optional.empty());
-  }
-
-  static ChosenDatabase embedded(Path directory, Binaries binaries) {
-    var server = EmbeddedDatabase.open(directory, binaries);
-    return new ChosenDatabase(
-        server.address(),
-        "the embedded database in " + directory.toAbsolutePath(),
-        Optional.of(server));
-  }
 
   /** Opens a pool, which keeps room on the disk for an embedded database. */
   Database connect(int poolSize) {

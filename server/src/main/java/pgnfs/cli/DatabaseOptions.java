@@ -3,6 +3,7 @@ package pgnfs.cli;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
@@ -14,7 +15,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
-/** The flags by which every command is told its database. Subclasses add parameters. */
+/** The flags by which every command is told its database. */
 class DatabaseOptions {
   @Spec(Spec.Target.MIXEE)
   private @Nullable CommandSpec command;
@@ -58,15 +59,17 @@ class DatabaseOptions {
   ChosenDatabase openOrCreate() {
     if (isExternal()) {
       var address = DatabaseAddress.parse(requireNonNull(url), System.getenv());
-      return ChosenDatabase.external(
-          passwordFile == null ? address : address.withPasswordIn(passwordFile));
+      address = passwordFile == null ? address : address.withPasswordIn(passwordFile);
+      return new ChosenDatabase(address, "the database " + address, Optional.empty());
     }
     // These may be meant for psql alone, so they do not decide where somebody's files go.
     if (directory == null && (System.getenv("PGHOST") != null || passwordFile != null)) {
       System.err.println(
           "pgnfs: Using the embedded database, since PGHOST and --password-file count only with --database postgres://");
     }
-    return ChosenDatabase.embedded(dataDirectory(), binaries());
+    var server = EmbeddedDatabase.open(dataDirectory(), binaries());
+    String description = "the embedded database in " + dataDirectory().toAbsolutePath();
+    return new ChosenDatabase(server.address(), description, Optional.of(server));
   }
 
   /** Makes no embedded database, since a check or a backup of a mistyped directory must fail. */

@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
     description =
         "Spread the tables by volume over the workers of a Citus cluster, for good. Run again, it shows where each volume is.")
 final class DistributeCommand implements Runnable {
-  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+  @Mixin private final Session session = new Session.Existing();
 
   @Option(
       names = "--shards",
@@ -24,24 +24,16 @@ final class DistributeCommand implements Runnable {
 
   @Override
   public void run() {
-    Session.withExisting(
-        options,
-        session -> {
-          Citus.Layout layout = Citus.distribute(session.database(), shards);
-          session.report(
-              "%s (shards: %d, workers: %d)"
-                  .formatted(
-                      layout.isNew()
-                          ? "Distributed the tables"
-                          : "The tables are distributed already",
-                      layout.shards(),
-                      layout.workers()));
-          if (!layout.placements().isEmpty()) {
-            var table = new Table("VOLUME", "WORKER");
-            layout.placements().forEach(place -> table.add(place.volume(), place.worker()));
-            System.out.print(table);
-          }
-        });
+    Citus.Layout layout = Citus.distribute(session.database(), shards);
+    String outcome =
+        layout.isNew() ? "Distributed the tables" : "The tables are distributed already";
+    session.report(
+        "%s (shards: %d, workers: %d)".formatted(outcome, layout.shards(), layout.workers()));
+    if (!layout.placements().isEmpty()) {
+      var table = new Table("VOLUME", "WORKER");
+      layout.placements().forEach(place -> table.add(place.volume(), place.worker()));
+      System.out.print(table);
+    }
   }
 
   /** A number of shards that Citus allows. */

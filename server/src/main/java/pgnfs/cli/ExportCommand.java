@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
+import pgnfs.db.Database;
 import pgnfs.fs.VolumeName;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.Transfer;
 import pgnfs.transfer.TreePath;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -24,7 +24,6 @@ final class ExportCommand implements Runnable {
   @Parameters(
       index = "0",
       paramLabel = "VOLUME[@SNAPSHOT]",
-      converter = VersionName.class,
       description = "A volume as it is now, or one of its snapshots.")
   private @Nullable Version version;
 
@@ -48,17 +47,12 @@ final class ExportCommand implements Runnable {
           "In a directory, let the files belong to you. Only root can keep their owners. What only a file's group could do is not given to yours.")
   private boolean ownedByCaller;
 
-  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+  @Mixin private final Session session = new Session.Existing();
 
-  record Version(VolumeName volume, @Nullable String snapshot) {}
-
-  static final class VersionName implements ITypeConverter<Version> {
-    @Override
-    public Version convert(String text) {
-      int at = text.indexOf('@');
-      return at < 0
-          ? new Version(Values.volumeName(text), null)
-          : new Version(Values.volumeName(text.substring(0, at)), text.substring(at + 1));
+  record Version(VolumeName volume, @Nullable String snapshot) {
+    static Version parse(String text) {
+      String[] parts = text.split("@", 2);
+      return new Version(Values.volumeName(parts[0]), parts.length == 1 ? null : parts[1]);
     }
   }
 
@@ -74,18 +68,15 @@ final class ExportCommand implements Runnable {
     Version from = requireNonNull(version);
     Place to = requireNonNull(target);
     checkTarget(to);
-    Session.withExisting(
-        options,
-        session -> {
-          var progress = new TransferProgress();
-          try (progress) {
-            new Transfer(session.database(), from.volume(), directory, progress.report())
-                .exportTo(to, from.snapshot(), !ownedByCaller);
-          }
-          progress.requireComplete("Exported");
-          if (!to.isStream()) {
-            System.err.println("Exported " + progress.totals() + " to " + to + ".");
-          }
-        });
+    Database database = session.database();
+    var progress = new TransferProgress();
+    try (progress) {
+      new Transfer(database, from.volume(), directory, progress.report())
+          .exportTo(to, from.snapshot(), !ownedByCaller);
+    }
+    progress.requireComplete("Exported");
+    if (!to.isStream()) {
+      System.err.println("Exported " + progress.totals() + " to " + to + ".");
+    }
   }
 }

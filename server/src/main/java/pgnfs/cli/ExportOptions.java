@@ -39,12 +39,8 @@ final class ExportOptions {
     }
     List<Exports.Source> sources = new ArrayList<>();
     if (file != null) {
-      sources.add(
-          new Exports.Source(
-              file.toString(),
-              StandardCharsets.UTF_8
-                  .decode(Watched.read("exports file", file).asBuffer())
-                  .toString()));
+      byte[] text = Watched.read("exports file", file).toArray();
+      sources.add(new Exports.Source(file.toString(), new String(text, StandardCharsets.UTF_8)));
     }
     lines.forEach(line -> sources.add(source(line)));
     return Exports.parse(sources);

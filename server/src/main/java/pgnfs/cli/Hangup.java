@@ -21,14 +21,11 @@ final class Hangup {
           MethodHandles.lookup()
               .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
               .bindTo(action);
-      Object previous =
-          signal
-              .getMethod("handle", signal, handler)
-              .invoke(
-                  null,
-                  signal.getConstructor(String.class).newInstance("HUP"),
-                  MethodHandleProxies.asInterfaceInstance(
-                      handler, MethodHandles.dropArguments(run, 0, signal)));
+      Object hangup = signal.getConstructor(String.class).newInstance("HUP");
+      Object adapter =
+          MethodHandleProxies.asInterfaceInstance(
+              handler, MethodHandles.dropArguments(run, 0, signal));
+      Object previous = signal.getMethod("handle", signal, handler).invoke(null, hangup, adapter);
       // The JVM leaves alone a signal that the process was started to ignore.
       return !handler.getField("SIG_IGN").get(null).equals(previous);
     } catch (ReflectiveOperationException e) {

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Console;
 import pgnfs.base.Daemons;
-import pgnfs.base.UserError;
 import pgnfs.observe.http.Response;
 import pgnfs.observe.http.WebServer;
 import pgnfs.observe.log.Addresses;
@@ -41,7 +40,8 @@ final class HttpPort implements AutoCloseable {
     try {
       start(address);
     } catch (IOException e) {
-      throw new UserError(problem(address, e) + ": choose another --http-port or --bind.");
+      throw Addresses.unavailable(
+          "for HTTP on " + Addresses.format(address), e, "--http-port or --bind");
     }
   }
 
@@ -51,8 +51,8 @@ final class HttpPort implements AutoCloseable {
       start(address);
     } catch (IOException e) {
       news =
-          problem(address, e)
-              + ", so there is no status page until it is free. --http-port chooses another.";
+          "Cannot listen for HTTP on %s (%s), so there is no status page until it is free. --http-port chooses another."
+              .formatted(Addresses.format(address), Throwables.getRootCause(e).getMessage());
       long interval = RETRY_INTERVAL.toMillis();
       retries.scheduleWithFixedDelay(
           () -> retry(address), interval, interval, TimeUnit.MILLISECONDS);
@@ -89,12 +89,7 @@ final class HttpPort implements AutoCloseable {
   }
 
   private void start(InetSocketAddress address) throws IOException {
-    server = WebServer.start(address, routes);
+    server = new WebServer(address, routes);
     news = "Status and metrics are at http://" + Addresses.format(server.address()) + "/.";
-  }
-
-  private static String problem(InetSocketAddress address, IOException failure) {
-    return "Cannot listen for HTTP on %s (%s)"
-        .formatted(Addresses.format(address), Throwables.getRootCause(failure).getMessage());
   }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.fs.VolumeName;
-import pgnfs.maintenance.Cleanup;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.Transfer;
 import pgnfs.transfer.TreePath;
@@ -39,7 +38,7 @@ final class ImportCommand implements Runnable {
           "Keep only user.* attributes. ACLs, NFSv4's too, security labels and capabilities are dropped without a report. Modes are still narrowed so that nobody gains by that.")
   private boolean userXattrsOnly;
 
-  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+  @Mixin private final Session session = new Session();
 
   @Override
   public void run() {
@@ -48,17 +47,13 @@ final class ImportCommand implements Runnable {
     if (from.isStream() && TransferProgress.isTerminal(0)) {
       throw new UserError("Standard input is a terminal: pipe a tar archive into it.");
     }
-    Session.with(
-        options,
-        session -> {
-          var cleanup = new Cleanup(session.database(), session.database().clock());
-          var progress = new TransferProgress();
-          try (progress) {
-            new Transfer(session.database(), name, directory, progress.report())
-                .importFrom(from, userXattrsOnly, cleanup::makeRoomFor);
-          }
-          progress.requireComplete("Imported");
-          session.report("Imported " + progress.totals() + " into the volume " + name.value());
-        });
+    var cleanup = session.cleanup();
+    var progress = new TransferProgress();
+    try (progress) {
+      new Transfer(session.database(), name, directory, progress.report())
+          .importFrom(from, userXattrsOnly, cleanup::makeRoomFor);
+    }
+    progress.requireComplete("Imported");
+    session.report("Imported " + progress.totals() + " into the volume " + name.value());
   }
 }

@@ -45,14 +45,9 @@ final class LogOptions {
     @Override
     public Duration convert(String text) {
       Matcher millis = MILLISECONDS.matcher(text.strip());
-      if (millis.matches()) {
-        return Duration.ofMillis(Long.parseLong(millis.group(1)));
-      }
-      if (text.strip().matches("(?i)off|0")) {
-        return Duration.ZERO;
-      }
-      return Periods.parse(text)
-          .orElseThrow(() -> Values.expected("a time such as 200ms or 2s, or off", text));
+      return millis.matches()
+          ? Duration.ofMillis(Long.parseLong(millis.group(1)))
+          : Periods.orOff(text, "200ms or 2s");
     }
   }
 }

@@ -13,7 +13,6 @@ final class MemoryOptions {
   @Option(
       names = "--cache-size",
       paramLabel = "SIZE",
-      converter = Values.Size.class,
       description =
           "Memory for the three caches together, or off (default: a quarter of the heap).")
   private @Nullable Long total;
@@ -21,28 +20,24 @@ final class MemoryOptions {
   @Option(
       names = "--attribute-cache-size",
       paramLabel = "SIZE",
-      converter = Values.Size.class,
       description = "Memory for attributes, or off (default: a share of --cache-size).")
   private @Nullable Long attributes;
 
   @Option(
       names = "--name-cache-size",
       paramLabel = "SIZE",
-      converter = Values.Size.class,
       description = "Memory for names, or off (default: a share of --cache-size).")
   private @Nullable Long names;
 
   @Option(
       names = "--data-cache-size",
       paramLabel = "SIZE",
-      converter = Values.Size.class,
       description = "Memory for file contents, or off (default: a share of --cache-size).")
   private @Nullable Long data;
 
   @Option(
       names = "--write-buffer-size",
       paramLabel = "SIZE",
-      converter = Values.Size.class,
       description =
           "Memory for writes that clients have not yet committed (default: a sixteenth of the heap, at most 256M).")
   private @Nullable Long writeBuffer;

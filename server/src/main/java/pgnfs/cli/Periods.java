@@ -7,7 +7,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import pgnfs.admin.VolumeChange;
-import picocli.CommandLine.ITypeConverter;
 
 /** Reads and writes lengths of time, such as 15m or 7d. */
 final class Periods {
@@ -37,15 +36,12 @@ final class Periods {
     return period.toSeconds() / SECONDS.get(unit) + UNITS.substring(unit, unit + 1);
   }
 
-  /** A period, or zero for "off". */
-  static final class OrOff implements ITypeConverter<Duration> {
-    @Override
-    public Duration convert(String text) {
-      if (text.strip().matches("(?i)off|0")) {
-        return Duration.ZERO;
-      }
-      return parse(text)
-          .orElseThrow(() -> Values.expected("a time such as 15m, 24h or 7d, or off", text));
+  /** Reads a period, or zero for "off". A refusal offers the examples. */
+  static Duration orOff(String text, String examples) {
+    if (text.strip().matches("(?i)off|0")) {
+      return Duration.ZERO;
     }
+    return parse(text)
+        .orElseThrow(() -> Values.expected("a time such as " + examples + ", or off", text));
   }
 }

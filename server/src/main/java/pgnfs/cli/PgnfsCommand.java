@@ -1,22 +1,20 @@
 package pgnfs.cli;
 
+import com.google.common.collect.Iterables;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.slf4j.event.Level;
 import pgnfs.base.UserError;
-import pgnfs.fs.VolumeName;
-import pgnfs.model.Compression;
-import pgnfs.observe.log.LogFormat;
 import pgnfs.observe.log.Logs;
-import pgnfs.transfer.Place;
-import pgnfs.transfer.TreePath;
-import pgnfs.write.Durability;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExecutionException;
 import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.RunLast;
 import picocli.CommandLine.ScopeType;
 
 /** The top command. It turns each failure into one sentence and an exit status. */
@@ -66,35 +64,30 @@ public final class PgnfsCommand {
   }
 
   private static CommandLine parser(Shutdown shutdown) {
-    return new CommandLine(new PgnfsCommand())
-        .addSubcommand(new ServeCommand(shutdown))
-        .addSubcommand(new StatusCommand())
-        .addSubcommand(new VolumeCommand())
-        .addSubcommand(new SnapshotCommand())
-        .addSubcommand(new ImportCommand())
-        .addSubcommand(new ExportCommand())
-        .addSubcommand(new BackupCommand())
-        // A query may start with a comment.
-        .addSubcommand(
-            new CommandLine(new SqlCommand()).setUnmatchedOptionsArePositionalParams(true))
-        .addSubcommand(new VacuumCommand())
-        .addSubcommand(new CheckCommand())
-        .addSubcommand(new DistributeCommand())
-        .addSubcommand(new UrlCommand())
+    CommandLine parser =
+        new CommandLine(new PgnfsCommand())
+            .addSubcommand(new ServeCommand(shutdown))
+            .addSubcommand(new StatusCommand())
+            .addSubcommand(new VolumeCommand())
+            .addSubcommand(new SnapshotCommand())
+            .addSubcommand(new ImportCommand())
+            .addSubcommand(new ExportCommand())
+            .addSubcommand(new BackupCommand())
+            // A query may start with a comment.
+            .addSubcommand(
+                new CommandLine(new SqlCommand()).setUnmatchedOptionsArePositionalParams(true))
+            .addSubcommand(new VacuumCommand())
+            .addSubcommand(new CheckCommand())
+            .addSubcommand(new DistributeCommand())
+            .addSubcommand(new UrlCommand());
+    return Values.register(parser)
         // Values are taken as typed: a password may hold a $, and an export may start with an @.
         .setInterpolateVariables(false)
         .setExpandAtFiles(false)
         .setDefaultValueProvider(new Variables(System.getenv()))
-        .registerConverter(VolumeName.class, Values::volumeName)
-        .registerConverter(Compression.class, Values.choice(Compression.values()))
-        .registerConverter(Durability.class, Values.choice(Durability.values()))
         .registerConverter(UrlCommand.Part.class, Values.choice(UrlCommand.Part.values()))
-        .registerConverter(LogFormat.class, Values.choice(LogFormat.values()))
-        .registerConverter(
-            Level.class,
-            Values.choice(new Level[] {Level.ERROR, Level.WARN, Level.INFO, Level.DEBUG}))
-        .registerConverter(Place.class, RawArguments::place)
-        .registerConverter(TreePath.class, RawArguments::treePath)
+        .registerConverter(ExportCommand.Version.class, ExportCommand.Version::parse)
+        .setExecutionStrategy(PgnfsCommand::execute)
         .setParameterExceptionHandler(PgnfsCommand::misused)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
@@ -105,6 +98,25 @@ public final class PgnfsCommand {
               }
               return FAILED;
             });
+  }
+
+  private static int execute(ParseResult parsed) {
+    CommandLine command = Iterables.getLast(parsed.asCommandLineList());
+    Session session =
+        command.getCommandSpec().mixins().values().stream()
+            .map(CommandSpec::userObject)
+            .filter(Session.class::isInstance)
+            .map(Session.class::cast)
+            .findAny()
+            .orElseGet(Session::new);
+    try {
+      return new RunLast().execute(parsed);
+    } catch (ExecutionException e) {
+      Throwable failure = Objects.requireNonNullElse(e.getCause(), e);
+      throw new ExecutionException(command, e.getMessage(), session.explain(failure));
+    } finally {
+      session.close();
+    }
   }
 
   private static int misused(ParameterException mistake, String[] arguments) {

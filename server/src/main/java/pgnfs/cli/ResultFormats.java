@@ -1,6 +1,7 @@
 package pgnfs.cli;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Lists;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.StringJoiner;
@@ -47,10 +48,7 @@ final class ResultFormats {
     return new UserQuery.Sink() {
       @Override
       public void begin(List<UserQuery.Column> columns) {
-        out.println(
-            columns.stream()
-                .map(column -> csvField(column.name()))
-                .collect(Collectors.joining(",")));
+        row(Lists.transform(columns, UserQuery.Column::name));
       }
 
       @Override
@@ -81,10 +79,8 @@ final class ResultFormats {
       public void row(List<@Nullable String> values) {
         var object = new StringJoiner(", ", isFirst ? "\n  {" : ",\n  {", "}");
         for (int i = 0; i < columns.size(); i++) {
-          object.add(
-              jsonString(columns.get(i).name())
-                  + ": "
-                  + jsonValue(columns.get(i).kind(), values.get(i)));
+          UserQuery.Column column = columns.get(i);
+          object.add(jsonString(column.name()) + ": " + jsonValue(column.kind(), values.get(i)));
         }
         out.print(object);
         isFirst = false;

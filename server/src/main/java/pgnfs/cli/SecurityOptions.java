@@ -4,6 +4,7 @@ import com.google.common.base.Ticker;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
+import pgnfs.cli.service.Engine;
 import pgnfs.kerberos.Kerberos;
 import pgnfs.rpc.RpcSecurity;
 import pgnfs.rpc.gss.GssAuthenticator;
@@ -42,14 +43,14 @@ final class SecurityOptions {
       description = "The authorities whose certificates count for xprtsec=mtls, in PEM.")
   private @Nullable Path authorities;
 
-  RpcSecurity load(EngineOptions engine) {
+  RpcSecurity load(Engine.Name engine) {
     if (keytab == null && principals != null) {
       throw new UserError("--principals needs --keytab.");
     }
     if (certificate == null && (key != null || authorities != null)) {
       throw new UserError((key != null ? "--tls-key" : "--tls-client-ca") + " needs --tls-cert.");
     }
-    if (keytab != null && !engine.isNative()) {
+    if (keytab != null && engine != Engine.Name.NATIVE) {
       throw new UserError("The nfs4j engine has no Kerberos: leave out --engine or --keytab.");
     }
     return new RpcSecurity(

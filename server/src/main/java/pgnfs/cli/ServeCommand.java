@@ -1,8 +1,6 @@
 package pgnfs.cli;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.base.Throwables;
+import com.google.common.base.Ascii;
 import com.google.common.net.InetAddresses;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -11,15 +9,16 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.VolumeSummary;
 import pgnfs.base.Console;
-import pgnfs.base.UserError;
-import pgnfs.cli.service.Advertisement;
+import pgnfs.cli.service.Engine;
 import pgnfs.cli.service.NfsService;
+import pgnfs.cli.service.PortmapSettings;
 import pgnfs.cli.service.ServiceSettings;
 import pgnfs.db.Database;
 import pgnfs.embedded.EmbeddedDatabase;
@@ -55,7 +54,6 @@ final class ServeCommand implements Runnable {
   @Option(
       names = "--bind",
       paramLabel = "ADDRESS",
-      converter = Values.Address.class,
       description = "The address to listen on; 0.0.0.0 or :: for all (default: 127.0.0.1).")
   private InetAddress bind = InetAddresses.forString("127.0.0.1");
 
@@ -97,7 +95,11 @@ final class ServeCommand implements Runnable {
           "How long a silent NFSv4 client is sure to keep its locks, and a third of the longest wait for clients after a restart (default: 30s).")
   private Duration lease = Duration.ofSeconds(30);
 
-  @Mixin private final EngineOptions engineOptions = new EngineOptions();
+  @Option(
+      names = "--engine",
+      paramLabel = "ENGINE",
+      description = "native, or nfs4j in a jar that was built with it (default: native).")
+  private Engine.Name engine = Engine.Name.NATIVE;
 
   @Mixin private final MemoryOptions memoryOptions = new MemoryOptions();
 
@@ -111,7 +113,6 @@ final class ServeCommand implements Runnable {
   @Option(
       names = "--vacuum-interval",
       paramLabel = "TIME",
-      converter = Periods.OrOff.class,
       description = "How often to vacuum all tables, or off to run no VACUUM at all (default: 1d).")
   private Duration vacuumInterval = MaintenanceSettings.DEFAULT.vacuumInterval();
 
@@ -132,12 +133,11 @@ final class ServeCommand implements Runnable {
   @Override
   public void run() {
     logOptions.apply();
-    engineOptions.load(); // A jar without the engine says so before it opens a database.
-    try (RpcSecurity security = securityOptions.load(engineOptions)) {
-      serve(
-          new ExportsInForce(
-              () -> exportOptions.load().servedBy(security::offers, security::offers)),
-          security);
+    Engine.named(engine); // A jar without the engine says so before it opens a database.
+    try (RpcSecurity security = securityOptions.load(engine)) {
+      Supplier<Exports> loader =
+          () -> exportOptions.load().servedBy(security::offers, security::offers);
+      serve(new ExportsInForce(loader), security);
     }
   }
 
@@ -148,14 +148,25 @@ final class ServeCommand implements Runnable {
                 name, durability, memory.caches(), memory.writeBuffer(), InstantSource.system())
             .withMaintenance(new MaintenanceSettings(true, vacuumInterval));
     shutdown.listen();
-    reloadOnHangup(exports);
+    if (!Hangup.handle(exports::reload) && exportOptions.hasFile()) {
+      LoggerFactory.getLogger(ServeCommand.class)
+          .warn("SIGHUP cannot reload the exports, as this process ignores it; nohup does that.");
+    }
     var identity =
-        Identity.ofThisProcess(name, PgnfsCommand.Version.number(), engineOptions.name());
+        Identity.ofThisProcess(
+            name, PgnfsCommand.Version.number(), Ascii.toLowerCase(engine.name()));
     try (var monitor = new Monitor(identity, exports, logOptions.slowOperation());
         HttpPort http = httpOptions.open(bind, monitor.routes());
         ChosenDatabase chosen = databaseOptions.openOrCreate()) {
       chosen.embedded().ifPresent(EmbeddedDatabase::supervise);
-      var loop = new ServeLoop(shutdown, monitor, http);
+      var loop =
+          new ServeLoop(
+              shutdown,
+              monitor,
+              http,
+              storage -> listen(storage, exports, security, monitor.calls()),
+              (service, volumes) ->
+                  describe(service, chosen.description(), volumes, exports.get()));
       // A database that has answered once is always waited for after that.
       try (Database database = loop.await(waitForDatabase, () -> chosen.connect(poolSize))) {
         loop.await(
@@ -164,11 +175,7 @@ final class ServeCommand implements Runnable {
               new Catalog(database, settings.clock()).requireWritable();
               return true;
             });
-        loop.run(
-            database,
-            settings.withMeters(monitor.registry()),
-            storage -> listen(storage, exports, security, monitor.calls()),
-            (service, volumes) -> describe(service, chosen.description(), volumes, exports.get()));
+        loop.run(database, settings.withMeters(monitor.registry()));
       }
     } catch (InterruptedException e) {
       Console.say("Stopped while waiting.");
@@ -177,37 +184,18 @@ final class ServeCommand implements Runnable {
     Console.say("Stopped.");
   }
 
-  private void reloadOnHangup(ExportsInForce exports) {
-    if (!Hangup.handle(exports::reload) && exportOptions.hasFile()) {
-      LoggerFactory.getLogger(ServeCommand.class)
-          .warn("SIGHUP cannot reload the exports, as this process ignores it; nohup does that.");
-    }
-  }
-
   private NfsService listen(
       ActiveStorage storage, Supplier<Exports> exports, RpcSecurity security, CallMeters meters) {
     var address = new InetSocketAddress(bind, port);
     try {
+      PortmapSettings portmap = portmapOptions.settings(address, exportOptions.hasRules());
       long heap = Runtime.getRuntime().maxMemory();
-      return NfsService.start(
-          storage,
-          new ServiceSettings(
-              address,
-              name,
-              exports,
-              lease,
-              heap,
-              portmapOptions.settings(address, exportOptions.hasRules()),
-              meters,
-              security),
-          storage.servingTime(),
-          engineOptions.load());
-    } catch (Advertisement.PortUnavailable e) {
-      throw new UserError(requireNonNull(e.getMessage()));
+      var settings =
+          new ServiceSettings(address, name, exports, lease, heap, portmap, meters, security);
+      return new NfsService(storage, settings, storage.servingTime(), Engine.named(engine));
+
     } catch (IOException e) {
-      throw new UserError(
-          "Cannot listen on %s (%s): choose another --port or --bind."
-              .formatted(Addresses.format(address), Throwables.getRootCause(e).getMessage()));
+      throw Addresses.unavailable("on " + Addresses.format(address), e, "--port or --bind");
     }
   }
 
@@ -218,19 +206,19 @@ final class ServeCommand implements Runnable {
     text.add("Serving NFS on " + Addresses.format(address) + " from " + database + ".");
     exports.describe().forEach(text::add);
     service.advertisement().describe().forEach(text::add);
-    volumes.stream()
-        .filter(volume -> volume.server().equals(name))
-        .min(Comparator.comparing(VolumeSummary::created))
-        .map(volume -> new MountCommandLine(address, volume.name(), exportOptions.hasRules()))
-        .ifPresentOrElse(
-            mount ->
-                text.add("Mount it with:")
-                    .add("  " + mount.plain())
-                    .add("or, for NFSv3:")
-                    .add("  " + mount.version3(service.advertisement().hasPortmapper())),
-            () ->
-                text.add("It has no volume yet. Make one with:")
-                    .add("  pgnfs volume create NAME --server " + name));
+    Optional<VolumeSummary> oldest =
+        volumes.stream()
+            .filter(volume -> volume.server().equals(name))
+            .min(Comparator.comparing(VolumeSummary::created));
+    if (oldest.isEmpty()) {
+      text.add("It has no volume yet. Make one with:");
+      text.add("  pgnfs volume create NAME --server " + name);
+    } else {
+      var mount = new MountCommandLine(address, oldest.get().name(), exportOptions.hasRules());
+      text.add("Mount it with:").add("  " + mount.plain());
+      text.add("or, for NFSv3:")
+          .add("  " + mount.version3(service.advertisement().hasPortmapper()));
+    }
     return text.toString();
   }
 }

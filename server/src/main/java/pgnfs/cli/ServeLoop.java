@@ -6,7 +6,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.VolumeSummary;
 import pgnfs.base.Console;
@@ -19,29 +21,28 @@ import pgnfs.observe.Reporter;
 import pgnfs.observe.State;
 import pgnfs.volume.ActiveStorage;
 
-/** Takes the server name, serves until it is lost, and stands by again, until told to stop. */
-record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {
+/**
+ * Takes the server name, serves until it is lost, and stands by again, until told to stop.
+ *
+ * @param listener opens the NFS port
+ * @param banner words what is said once clients can connect
+ */
+record ServeLoop(
+    Shutdown shutdown,
+    Monitor monitor,
+    HttpPort http,
+    Function<ActiveStorage, NfsService> listener,
+    BiFunction<NfsService, List<VolumeSummary>, String> banner) {
   private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
 
   /** By then a standby that can reach the database has taken over. */
   private static final Duration LONG_OUTAGE = Duration.ofSeconds(15);
 
-  /** Opens the NFS port. */
-  interface Listener {
-    NfsService listen(ActiveStorage storage);
-  }
-
-  /** Words what is said once clients can connect. */
-  interface Banner {
-    String of(NfsService service, List<VolumeSummary> volumes);
-  }
-
-  void run(Database database, StorageSettings settings, Listener listener, Banner banner)
-      throws InterruptedException {
+  void run(Database database, StorageSettings settings) throws InterruptedException {
     monitor.enter(State.STARTING);
     try (Reporter reporter = monitor.reportTo(database)) {
       while (!shutdown.requested().isDone()) {
-        serveUntilReplaced(database, settings, listener, banner);
+        serveUntilReplaced(database, settings);
       }
     }
   }
@@ -67,8 +68,7 @@ record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {
         });
   }
 
-  private void serveUntilReplaced(
-      Database database, StorageSettings settings, Listener listener, Banner banner)
+  private void serveUntilReplaced(Database database, StorageSettings settings)
       throws InterruptedException {
     String name = settings.serverName();
     Consumer<String> onWaiting =
@@ -79,8 +79,8 @@ record ServeLoop(Shutdown shutdown, Monitor monitor, HttpPort http) {
     var catalog = new Catalog(database, settings.clock());
     try (ActiveStorage storage =
             await(true, () -> ActiveStorage.await(database, settings, onWaiting));
-        NfsService service = listener.listen(storage)) {
-      String description = banner.of(service, await(true, catalog::list));
+        NfsService service = listener.apply(storage)) {
+      String description = banner.apply(service, await(true, catalog::list));
       monitor.serve(storage, service);
       say(description);
       awaitEnd(storage, service);

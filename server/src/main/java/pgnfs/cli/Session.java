@@ -1,54 +1,79 @@
 package pgnfs.cli;
 
-import java.util.function.Consumer;
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
-import pgnfs.admin.VolumeAdmin;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.url.DatabaseAddress;
-import pgnfs.fs.VolumeName;
+import pgnfs.maintenance.Cleanup;
 
 /**
- * A short command's use of the database.
- *
- * @param description names the database to a person
+ * A short command's use of the database that its flags name. It connects when it is first used, and
+ * {@link PgnfsCommand} closes it after the command. Subclasses add parameters.
  */
-record Session(Database database, DatabaseAddress address, String description) {
+class Session extends DatabaseOptions implements AutoCloseable {
   private static final int POOL_SIZE = 2;
 
-  static void with(DatabaseOptions options, Consumer<Session> action) {
-    use(options.open(), action);
-  }
-
   /** For a command that has nothing to do in a new database, and so makes no embedded one. */
-  static void withExisting(DatabaseOptions options, Consumer<Session> action) {
-    use(options.openExisting(), action);
-  }
-
-  private static void use(ChosenDatabase chosen, Consumer<Session> action) {
-    try (chosen) {
-      // Ctrl-C, at a question for instance, should not leave the embedded database running.
-      Runtime.getRuntime().addShutdownHook(new Thread(chosen::close));
-      try (Database database = chosen.connect(POOL_SIZE)) {
-        try {
-          action.accept(new Session(database, chosen.address(), chosen.description()));
-        } catch (DatabaseException e) {
-          throw database.explain(e);
-        }
-      }
+  static final class Existing extends Session {
+    @Override
+    ChosenDatabase open() {
+      return openExisting();
     }
   }
 
-  Catalog catalog() {
-    return new Catalog(database, database.clock());
+  private @Nullable ChosenDatabase chosen;
+  private @Nullable Database database;
+
+  Database database() {
+    if (database == null) {
+      chosen = open();
+      // Ctrl-C, at a question for instance, should not leave the embedded database running.
+      Runtime.getRuntime().addShutdownHook(new Thread(chosen::close));
+      database = chosen.connect(POOL_SIZE);
+    }
+    return database;
   }
 
-  VolumeAdmin admin(VolumeName volume) {
-    return new VolumeAdmin(database, volume, database.clock());
+  /** Names the database to a person. */
+  String description() {
+    database();
+    return requireNonNull(chosen).description();
+  }
+
+  DatabaseAddress address() {
+    database();
+    return requireNonNull(chosen).address();
+  }
+
+  Catalog catalog() {
+    return new Catalog(database(), database().clock());
+  }
+
+  Cleanup cleanup() {
+    return new Cleanup(database(), database().clock());
   }
 
   /** Says what was done, and to which database. */
   void report(String done) {
-    System.out.println(done + " in " + description + ".");
+    System.out.println(done + " in " + description() + ".");
+  }
+
+  /** Turns a statement's failure into a sentence, and returns any other failure as it is. */
+  Throwable explain(Throwable failure) {
+    return database != null && failure instanceof DatabaseException e
+        ? database.explain(e)
+        : failure;
+  }
+
+  @Override
+  public void close() {
+    try (ChosenDatabase last = chosen) {
+      if (database != null) {
+        database.close();
+      }
+    }
   }
 }

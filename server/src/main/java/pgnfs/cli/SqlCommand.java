@@ -24,7 +24,7 @@ final class SqlCommand implements Runnable {
   @Option(names = "--json", fallbackValue = "true", description = "Print a JSON array of objects.")
   private boolean json;
 
-  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+  @Mixin private final Session session = new Session();
 
   @Override
   public void run() {
@@ -35,17 +35,13 @@ final class SqlCommand implements Runnable {
     var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
     UserQuery.Sink sink =
         csv ? ResultFormats.csv(out) : json ? ResultFormats.json(out) : ResultFormats.table(out);
-    Session.with(
-        options,
-        session -> {
-          try {
-            if (UserQuery.run(session.address(), statements, sink, System.err::println)) {
-              System.err.println("Committed in " + session.description() + ".");
-            }
-          } finally {
-            out.flush();
-          }
-        });
+    try {
+      if (UserQuery.run(session.address(), statements, sink, System.err::println)) {
+        System.err.println("Committed in " + session.description() + ".");
+      }
+    } finally {
+      out.flush();
+    }
   }
 
   private String statements() {

@@ -11,22 +11,16 @@ import picocli.CommandLine.Option;
     name = "status",
     description = "Show who is active, its clients and their rates, the volumes, and maintenance.")
 final class StatusCommand implements Runnable {
-  @Mixin private final DatabaseOptions databaseOptions = new DatabaseOptions();
+  @Mixin private final Session session = new Session.Existing();
 
   @Option(names = "--json", fallbackValue = "true", description = "Print one JSON object.")
   private boolean json;
 
   @Override
   public void run() {
-    Session.withExisting(
-        databaseOptions,
-        session -> {
-          InstantSource clock = InstantSource.system();
-          Status status = Status.read(session.database(), clock);
-          System.out.println(
-              json
-                  ? status.toJson()
-                  : new StatusText(clock.instant()).of(session.description(), status));
-        });
+    InstantSource clock = InstantSource.system();
+    Status status = Status.read(session.database(), clock);
+    System.out.println(
+        json ? status.toJson() : new StatusText(clock.instant()).of(session.description(), status));
   }
 }

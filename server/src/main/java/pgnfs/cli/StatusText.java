@@ -20,7 +20,9 @@ record StatusText(Instant now) {
   String of(String database, Status status) {
     List<String> sections = new ArrayList<>();
     sections.add("Status of " + database + ".");
-    status.readOnlyCause().ifPresent(cause -> sections.add(readOnly(cause)));
+    if (status.readOnly() != null) {
+      sections.add(readOnly(status.readOnly()));
+    }
     status.servers().forEach(server -> sections.add(server(server, status)));
     if (status.servers().isEmpty()) {
       sections.add("No server has run on this database yet. Start one with: pgnfs serve");
@@ -31,12 +33,11 @@ record StatusText(Instant now) {
   }
 
   private static String readOnly(ReadOnly cause) {
-    return "The database %s. %s"
-        .formatted(
-            cause.words(),
-            cause == ReadOnly.REPLICA
-                ? "Only the primary has the servers' reports."
-                : "Clients wait until it takes changes.");
+    String effect =
+        cause == ReadOnly.REPLICA
+            ? "Only the primary has the servers' reports."
+            : "Clients wait until it takes changes.";
+    return "The database " + cause.words() + ". " + effect;
   }
 
   private String server(Status.Server server, Status status) {
@@ -45,15 +46,13 @@ record StatusText(Instant now) {
     Report report = server.report();
     if (server.active() == null) {
       lines.add(heading + "no process is active.");
-    } else if (report == null && status.readOnlyCause().orElse(null) == ReadOnly.REPLICA) {
+    } else if (report == null && status.readOnly() == ReadOnly.REPLICA) {
       lines.add(heading + server.active() + " was the last to take the name.");
     } else if (report == null) {
       lines.add(heading + server.active() + " is active, but is not reporting.");
     } else {
-      lines.add(
-          heading
-              + "%s is %s on %s."
-                  .formatted(server.active(), report.state().words(), report.nfsAddress()));
+      String state = report.state().words();
+      lines.add(heading + "%s is %s on %s.".formatted(server.active(), state, report.nfsAddress()));
       lines.addAll(details(report));
     }
     for (Identity standby : server.standbys()) {
@@ -148,7 +147,7 @@ record StatusText(Instant now) {
     return Sizes.format(Math.round(bytes)) + "/s";
   }
 
-  private static String count(int number, String noun) {
+  static String count(long number, String noun) {
     return number + " " + noun + (number == 1 ? "" : "s");
   }
 }

@@ -44,13 +44,9 @@ final class TransferProgress implements AutoCloseable {
   }
 
   String totals() {
-    long files = report.files();
+    String unit = report.files() == 1 ? "file" : "files";
     return String.format(
-        Locale.ROOT,
-        "%,d %s (%s)",
-        files,
-        files == 1 ? "file" : "files",
-        Sizes.format(report.bytes()));
+        Locale.ROOT, "%,d %s (%s)", report.files(), unit, Sizes.format(report.bytes()));
   }
 
   /** Fails if anything was not carried over. */

@@ -36,14 +36,12 @@ final class UrlCommand implements Runnable {
         // A user and a password have their own colons and at signs escaped.
         System.out.println(only == null ? url : url.replaceFirst("(?<=://)([^:@]*):[^@]*@", "$1@"));
       }
+      String notice =
+          "The embedded database now runs until the next pgnfs serve ends, or until: kill -INT ";
       chosen
           .embedded()
           .flatMap(EmbeddedDatabase::leaveRunning)
-          .ifPresent(
-              pid ->
-                  System.err.println(
-                      "The embedded database now runs until the next pgnfs serve ends, or until: kill -INT "
-                          + pid));
+          .ifPresent(pid -> System.err.println(notice + pid));
     }
   }
 }

@@ -12,19 +12,15 @@ import picocli.CommandLine.Mixin;
     description =
         "Free unused space, merge fragmented files and run VACUUM now. A server does this by itself.")
 final class VacuumCommand implements Runnable {
-  @Mixin private final DatabaseOptions options = new DatabaseOptions();
+  @Mixin private final Session session = new Session.Existing();
 
   @Override
   public void run() {
-    Session.withExisting(
-        options,
-        session -> {
-          session.catalog().requireWritable();
-          Cleanup.Report report = new Cleanup(session.database(), session.database().clock()).run();
-          report.describe().forEach(line -> System.out.println(Printable.text(line)));
-          if (!report.failures().isEmpty()) {
-            throw new UserError("Not all maintenance was done.");
-          }
-        });
+    session.catalog().requireWritable();
+    Cleanup.Report report = session.cleanup().run();
+    report.describe().forEach(line -> System.out.println(Printable.text(line)));
+    if (!report.failures().isEmpty()) {
+      throw new UserError("Not all maintenance was done.");
+    }
   }
 }

@@ -1,25 +1,55 @@
 package pgnfs.cli;
 
+import com.google.common.base.Ascii;
 import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
 import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.event.Level;
 import pgnfs.base.Sizes;
+import pgnfs.cli.service.Engine;
 import pgnfs.fs.VolumeName;
+import pgnfs.model.Compression;
+import pgnfs.observe.log.LogFormat;
+import pgnfs.transfer.Place;
+import pgnfs.transfer.TreePath;
+import pgnfs.write.Durability;
+import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads the values of flags as people type them. Each refusal says what would be accepted. */
 final class Values {
 
+  private static final Pattern SIZE =
+      Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([" + Sizes.UNITS + "])I?)?B?");
+
   private Values() {}
+
+  /** Gives a parser a reader for each type. A flag that reads its type otherwise names its own. */
+  static CommandLine register(CommandLine parser) {
+    return parser
+        .registerConverter(Long.class, Values::size)
+        .registerConverter(Duration.class, text -> Periods.orOff(text, "15m, 24h or 7d"))
+        .registerConverter(InetAddress.class, Values::address)
+        .registerConverter(Owner.class, Values::owner)
+        .registerConverter(VolumeName.class, Values::volumeName)
+        .registerConverter(Place.class, RawArguments::place)
+        .registerConverter(TreePath.class, RawArguments::treePath)
+        .registerConverter(Compression.class, choice(Compression.values()))
+        .registerConverter(Durability.class, choice(Durability.values()))
+        .registerConverter(Engine.Name.class, choice(Engine.Name.values()))
+        .registerConverter(LogFormat.class, choice(LogFormat.values()))
+        .registerConverter(
+            Level.class, choice(new Level[] {Level.ERROR, Level.WARN, Level.INFO, Level.DEBUG}));
+  }
 
   static VolumeName volumeName(String text) {
     if (!VolumeName.isValid(text)) {
@@ -43,30 +73,24 @@ final class Values {
   }
 
   /** Bytes. Every unit is a power of 1024, as in df and du, however it is spelled. */
-  static final class Size implements ITypeConverter<Long> {
-    private static final Pattern SIZE =
-        Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([" + Sizes.UNITS + "])I?)?B?");
-
-    @Override
-    public Long convert(String text) {
-      String upper = text.strip().toUpperCase(Locale.ROOT);
-      if (upper.equals("OFF")) {
-        return 0L;
-      }
-      Matcher size = SIZE.matcher(upper);
-      if (size.matches()) {
-        int power = size.group(2) == null ? 0 : Sizes.UNITS.indexOf(size.group(2)) + 1;
-        var bytes =
-            new BigDecimal(size.group(1))
-                .multiply(BigDecimal.valueOf(1L << (10 * power)))
-                .toBigInteger();
-        // Leaves room to add a few sizes up.
-        if (bytes.bitLength() <= 60) {
-          return bytes.longValue();
-        }
-      }
-      throw expected("a size such as 512M, 10G or 10GiB, or off", text);
+  static long size(String text) {
+    String upper = text.strip().toUpperCase(Locale.ROOT);
+    if (upper.equals("OFF")) {
+      return 0L;
     }
+    Matcher size = SIZE.matcher(upper);
+    if (size.matches()) {
+      int power = size.group(2) == null ? 0 : Sizes.UNITS.indexOf(size.group(2)) + 1;
+      var bytes =
+          new BigDecimal(size.group(1))
+              .multiply(BigDecimal.valueOf(1L << (10 * power)))
+              .toBigInteger();
+      // Leaves room to add a few sizes up.
+      if (bytes.bitLength() <= 60) {
+        return bytes.longValue();
+      }
+    }
+    throw expected("a size such as 512M, 10G or 10GiB, or off", text);
   }
 
   /** Whole seconds, as NFSv4 tells them to clients. Linux takes none longer than an hour. */
@@ -97,43 +121,26 @@ final class Values {
     }
   }
 
-  static final class Address implements ITypeConverter<InetAddress> {
-    @Override
-    public InetAddress convert(String text) {
-      try {
-        return InetAddresses.isInetAddress(text)
-            ? InetAddresses.forString(text)
-            : InetAddress.getAllByName(text)[0];
-      } catch (UnknownHostException e) {
-        throw expected("an address or a name of this machine", text);
-      }
+  private static InetAddress address(String text) {
+    try {
+      return InetAddresses.isInetAddress(text)
+          ? InetAddresses.forString(text)
+          : InetAddress.getAllByName(text)[0];
+    } catch (UnknownHostException e) {
+      throw expected("an address or a name of this machine", text);
     }
   }
 
   /** Returns a reader of one of some constants, by its name in any case. */
   static <E extends Enum<E>> ITypeConverter<E> choice(E[] constants) {
-    Map<String, E> choices = new LinkedHashMap<>();
-    for (E constant : constants) {
-      choices.put(constant.name().toLowerCase(Locale.ROOT), constant);
-    }
+    List<String> names = Stream.of(constants).map(each -> Ascii.toLowerCase(each.name())).toList();
     return text -> {
-      E choice = choices.get(text.strip().toLowerCase(Locale.ROOT));
-      if (choice == null) {
-        throw expected(
-            String.join(", ", choices.keySet()).replaceFirst(", (\\w+)$", " or $1"), text);
+      int index = names.indexOf(Ascii.toLowerCase(text.strip()));
+      if (index < 0) {
+        throw expected(String.join(", ", names).replaceFirst(", (\\w+)$", " or $1"), text);
       }
-      return choice;
+      return constants[index];
     };
-  }
-
-  static final class EngineName implements ITypeConverter<String> {
-    @Override
-    public String convert(String text) {
-      if (!text.matches("native|nfs4j")) {
-        throw expected("native or nfs4j", text);
-      }
-      return text;
-    }
   }
 
   static final class ServerName implements ITypeConverter<String> {
@@ -156,17 +163,14 @@ final class Values {
   /** A user and a group. Both are unsigned, and keep all 32 bits. */
   record Owner(int uid, int gid) {}
 
-  static final class OwnerIds implements ITypeConverter<Owner> {
-    @Override
-    public Owner convert(String text) {
-      int colon = text.indexOf(':');
-      try {
-        return new Owner(
-            Integer.parseUnsignedInt(text.substring(0, Math.max(colon, 0))),
-            Integer.parseUnsignedInt(text.substring(colon + 1)));
-      } catch (NumberFormatException e) {
-        throw expected("two numbers such as 1000:1000", text);
-      }
+  static Owner owner(String text) {
+    int colon = text.indexOf(':');
+    try {
+      return new Owner(
+          Integer.parseUnsignedInt(text.substring(0, Math.max(colon, 0))),
+          Integer.parseUnsignedInt(text.substring(colon + 1)));
+    } catch (NumberFormatException e) {
+      throw expected("two numbers such as 1000:1000", text);
     }
   }
 }

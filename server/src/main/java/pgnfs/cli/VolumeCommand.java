@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.NewVolume;
 import pgnfs.admin.ProcessReports;
+import pgnfs.admin.VolumeAdmin;
 import pgnfs.admin.VolumeChange;
 import pgnfs.admin.VolumeSummary;
 import pgnfs.base.Sizes;
@@ -31,10 +32,14 @@ import picocli.CommandLine.Parameters;
 final class VolumeCommand {
   private static final String RIGHT = "read|write";
 
-  static class OneVolume extends DatabaseOptions {
+  static class OneVolume extends Session {
     @Parameters(index = "0", paramLabel = "NAME", description = "The volume's name.")
     @SuppressWarnings("NullAway.Init") // The parser requires it.
     VolumeName name;
+
+    VolumeAdmin admin() {
+      return new VolumeAdmin(database(), name, database().clock());
+    }
   }
 
   static final class OneGrant extends OneVolume {
@@ -58,7 +63,6 @@ final class VolumeCommand {
               names = "--owner",
               paramLabel = "UID:GID",
               defaultValue = "0:0",
-              converter = Values.OwnerIds.class,
               description = "The owner of its root directory (default: 0:0).")
           Values.Owner owner,
       @Option(
@@ -79,77 +83,60 @@ final class VolumeCommand {
       @Mixin OneVolume target) {
     var volume =
         new NewVolume(server != null ? server : ownServer(), owner.uid(), owner.gid(), mode);
-    Session.with(
-        target,
-        session -> {
-          if (!session.catalog().create(target.name, volume, settings.change(null))) {
-            throw Catalog.taken(target.name);
-          }
-          session.report("Created the volume " + target.name);
-          warnIfUnused(session, server);
-        });
+    if (!target.catalog().create(target.name, volume, settings.change(null))) {
+      throw Catalog.taken(target.name);
+    }
+    target.report("Created the volume " + target.name);
+    warnIfUnused(target, server);
   }
 
   @Command(description = "List the volumes, with the space and the files that each holds.")
-  void list(@Mixin DatabaseOptions options) {
-    Session.with(
-        options,
-        session -> {
-          var table =
-              new Table(
-                  "NAME",
-                  "SERVER",
-                  "USED",
-                  "SIZE",
-                  "FILES",
-                  "STORED",
-                  "SNAPSHOTS",
-                  "COMPRESSION",
-                  "CREATED");
-          for (VolumeSummary volume : session.catalog().list()) {
-            VolumePolicy policy = volume.policy();
-            Space space = session.catalog().measure(volume.name()).orElse(volume.space());
-            table.add(
-                volume.name(),
-                volume.server(),
-                Sizes.format(volume.usedBytes()),
-                policy.maxBytes() == 0 ? "-" : Sizes.format(policy.maxBytes()),
-                volume.usedFiles() + (policy.maxFiles() == 0 ? "" : "/" + policy.maxFiles()),
-                Sizes.format(space.stored()),
-                Sizes.format(space.held()),
-                policy.compression() + (policy.dedup() ? "+dedup" : ""),
-                volume.created().truncatedTo(ChronoUnit.SECONDS));
-          }
-          System.out.print(table);
-        });
+  void list(@Mixin Session session) {
+    var table =
+        new Table(
+            "NAME",
+            "SERVER",
+            "USED",
+            "SIZE",
+            "FILES",
+            "STORED",
+            "SNAPSHOTS",
+            "COMPRESSION",
+            "CREATED");
+    for (VolumeSummary volume : session.catalog().list()) {
+      VolumePolicy policy = volume.policy();
+      Space space = session.catalog().measure(volume.name()).orElse(volume.space());
+      table.add(
+          volume.name(),
+          volume.server(),
+          Sizes.format(volume.usedBytes()),
+          policy.maxBytes() == 0 ? "-" : Sizes.format(policy.maxBytes()),
+          volume.usedFiles() + (policy.maxFiles() == 0 ? "" : "/" + policy.maxFiles()),
+          Sizes.format(space.stored()),
+          Sizes.format(space.held()),
+          policy.compression() + (policy.dedup() ? "+dedup" : ""),
+          volume.created().truncatedTo(ChronoUnit.SECONDS));
+    }
+    System.out.print(table);
   }
 
   @Command(description = "Delete a volume and every file in it, after asking.")
   void delete(
       @Option(names = "--yes", fallbackValue = "true", description = "Do not ask.") boolean yes,
       @Mixin OneVolume target) {
-    Session.with(
-        target,
-        session -> {
-          String database = session.description();
-          VolumeSummary volume =
-              session
-                  .catalog()
-                  .find(target.name)
-                  .orElseThrow(
-                      () ->
-                          new UserError(
-                              "There is no volume " + target.name + " in " + database + "."));
-          if (!yes && !confirms(volume, database)) {
-            throw new UserError("Nothing was deleted: answer yes, or give --yes.");
-          }
-          if (!session.catalog().delete(target.name)) {
-            throw new UserError("There is no volume named " + target.name + ".");
-          }
-          System.out.println("Deleted the volume " + target.name + " from " + database + ".");
-          System.out.println(
-              "A running server frees its space in the background; pgnfs vacuum does so now.");
-        });
+    String database = target.description();
+    String missing = "There is no volume " + target.name + " in " + database + ".";
+    VolumeSummary volume =
+        target.catalog().find(target.name).orElseThrow(() -> new UserError(missing));
+    if (!yes && !confirms(volume, database)) {
+      throw new UserError("Nothing was deleted: answer yes, or give --yes.");
+    }
+    if (!target.catalog().delete(target.name)) {
+      throw new UserError(missing);
+    }
+    System.out.println("Deleted the volume " + target.name + " from " + database + ".");
+    System.out.println(
+        "A running server frees its space in the background; pgnfs vacuum does so now.");
   }
 
   @Command(description = "Change a volume's settings, also while it is mounted.")
@@ -168,40 +155,25 @@ final class VolumeCommand {
       throw new UserError(
           "Nothing to change: give --size, --files, --compression, --dedup, --history, --feed or --server.");
     }
-    Session.with(
-        target,
-        session -> {
-          session.admin(target.name).set(change);
-          session.report("Changed the volume " + target.name);
-        });
+    target.admin().set(change);
+    target.report("Changed the volume " + target.name);
   }
 
   @Command(description = "Let a database role read a volume through SQL, or also write to it.")
   void grant(@Mixin OneGrant target) {
     boolean writes = target.isWrite();
-    Session.with(
-        target,
-        session -> {
-          session.admin(target.name).grant(target.role, writes);
-          session.report(
-              "Granted %s on %s to %s".formatted(target.right, target.name, target.role));
-        });
+    target.admin().grant(target.role, writes);
+    target.report("Granted %s on %s to %s".formatted(target.right, target.name, target.role));
   }
 
   @Command(description = "Take away a role's right to write, or with 'read' both its rights.")
   void revoke(@Mixin OneGrant target) {
     boolean writes = target.isWrite();
-    Session.with(
-        target,
-        session -> {
-          if (!session.admin(target.name).revoke(target.role, writes)) {
-            throw new UserError(
-                "The role %s has no grant to %s %s."
-                    .formatted(target.role, target.right, target.name));
-          }
-          session.report(
-              "Revoked %s on %s from %s".formatted(target.right, target.name, target.role));
-        });
+    if (!target.admin().revoke(target.role, writes)) {
+      throw new UserError(
+          "The role %s has no grant to %s %s.".formatted(target.role, target.right, target.name));
+    }
+    target.report("Revoked %s on %s from %s".formatted(target.right, target.name, target.role));
   }
 
   private static boolean confirms(VolumeSummary volume, String database) {

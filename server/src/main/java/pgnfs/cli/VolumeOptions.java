@@ -13,7 +13,6 @@ final class VolumeOptions {
   @Option(
       names = "--size",
       paramLabel = "SIZE",
-      converter = Values.Size.class,
       description = "The most that its files may hold, such as 10G, or off (at first: off).")
   private @Nullable Long size;
 
@@ -43,7 +42,6 @@ final class VolumeOptions {
   @Option(
       names = "--history",
       paramLabel = "TIME",
-      converter = Periods.OrOff.class,
       description =
           "Keep every commit readable for this long, such as 24h, or off (at first: off).")
   private @Nullable Duration history;
@@ -51,7 +49,6 @@ final class VolumeOptions {
   @Option(
       names = "--feed",
       paramLabel = "TIME",
-      converter = Periods.OrOff.class,
       description =
           "Record changes for pgnfs.changes and keep them this long, such as 7d, or off (at first: off).")
   private @Nullable Duration feed;

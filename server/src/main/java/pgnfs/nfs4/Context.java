@@ -1,6 +1,5 @@
 package pgnfs.nfs4;
 
-
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Resolver;

@@ -1,6 +1,5 @@
 package pgnfs.nfs4;
 
-
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;

@@ -1,5 +1,6 @@
 package pgnfs.observe;
 
+import com.google.common.base.Ascii;
 import com.google.gson.FieldNamingPolicy;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
@@ -19,12 +20,10 @@ final class Json {
       new GsonBuilder()
           .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
           .serializeNulls()
-          .registerTypeAdapter(
-              Instant.class,
-              writing(
-                  (Instant time) ->
-                      new JsonPrimitive(time.truncatedTo(ChronoUnit.MILLIS).toString())))
+          .registerTypeAdapter(Instant.class, writing(Json::time))
           .registerTypeAdapter(Instant.class, reading(Instant::parse))
+          .registerTypeHierarchyAdapter(Enum.class, writing(Json::constant))
+          .registerTypeAdapter(State.class, reading(text -> State.valueOf(Ascii.toUpperCase(text))))
           .registerTypeAdapter(double.class, writing(Json::number))
           .registerTypeAdapter(Double.class, writing(Json::number))
           .create();
@@ -41,6 +40,14 @@ final class Json {
 
   static Report readReport(String json) {
     return GSON.fromJson(json, Report.class);
+  }
+
+  private static JsonPrimitive time(Instant time) {
+    return new JsonPrimitive(time.truncatedTo(ChronoUnit.MILLIS).toString());
+  }
+
+  private static JsonPrimitive constant(Enum<?> value) {
+    return new JsonPrimitive(Ascii.toLowerCase(value.name()));
   }
 
   /** Leaves out the digits that a division made up. */

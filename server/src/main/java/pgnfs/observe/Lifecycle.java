@@ -4,9 +4,13 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgnfs.rpc.Peer;
+import pgnfs.volume.ActiveStorage;
 
 /** What a process is doing. It outlives each spell of serving. */
 final class Lifecycle {
+  /** What a process has while it holds the server name, for the given incarnation of that name. */
+  record Serving(ActiveStorage storage, ObservedService service, int incarnation) {}
+
   private record Phase(State state, @Nullable Serving serving) {}
 
   private volatile Phase phase = new Phase(State.STARTING, null);

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Daemons;
 import pgnfs.db.Database;
 import pgnfs.export.ExportsInForce;
+import pgnfs.observe.Lifecycle.Serving;
 import pgnfs.observe.http.Response;
 import pgnfs.observe.log.Addresses;
 import pgnfs.observe.metrics.CallMeters;
@@ -53,14 +54,11 @@ public final class Monitor implements AutoCloseable {
     MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
     metrics = new Metrics(beans);
     calls = new CallMeters(metrics.registry(), slowOperation, ticker);
-    new ServerGauges(identity, lifecycle, exports).bindTo(metrics.registry());
+    new ServerGauges(metrics.registry()).register(identity, lifecycle, exports);
     new ServerBean(identity, lifecycle, exports).register(beans);
     long interval = Sampler.INTERVAL.toMillis();
-    sampling.scheduleWithFixedDelay(
-        () -> sampler.sample(calls.totals(), lifecycle.peers()),
-        interval,
-        interval,
-        TimeUnit.MILLISECONDS);
+    Runnable sample = () -> sampler.sample(calls.totals(), lifecycle.peers());
+    sampling.scheduleWithFixedDelay(sample, interval, interval, TimeUnit.MILLISECONDS);
   }
 
   public MeterRegistry registry() {

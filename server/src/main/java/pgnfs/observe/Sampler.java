@@ -52,15 +52,10 @@ final class Sampler {
     long now = ticker.read();
     double seconds = Math.max(now - sampledAt, 1) / 1e9;
     long calls = newTotals.calls() - totals.calls();
-    var load =
-        new Report.Sample(
-            clock.instant(),
-            Rates.of(
-                calls,
-                newTotals.receivedBytes() - totals.receivedBytes(),
-                newTotals.sentBytes() - totals.sentBytes(),
-                seconds),
-            calls == 0 ? null : (newTotals.seconds() - totals.seconds()) / calls);
+    long received = newTotals.receivedBytes() - totals.receivedBytes();
+    long sent = newTotals.sentBytes() - totals.sentBytes();
+    Double mean = calls == 0 ? null : (newTotals.seconds() - totals.seconds()) / calls;
+    var load = new Report.Sample(clock.instant(), Rates.of(calls, received, sent, seconds), mean);
     Collection<List<Peer>> byAddress =
         newPeers.stream()
             .collect(Collectors.groupingBy(peer -> peer.address().getAddress()))
@@ -105,18 +100,14 @@ final class Sampler {
   }
 
   private Rates rates(Peer peer, double seconds) {
-    Peer before = peers.get(peer.address());
+    Peer before = peers.getOrDefault(peer.address(), peer);
+    long calls = peer.calls() - before.calls();
+    long received = peer.receivedBytes() - before.receivedBytes();
+    long sent = peer.sentBytes() - before.sentBytes();
     // A client reconnects from the port that it had, and its counts then start again.
-    if (before == null
-        || before.calls() > peer.calls()
-        || before.receivedBytes() > peer.receivedBytes()
-        || before.sentBytes() > peer.sentBytes()) {
-      return Rates.of(peer.calls(), peer.receivedBytes(), peer.sentBytes(), seconds);
-    }
-    return Rates.of(
-        peer.calls() - before.calls(),
-        peer.receivedBytes() - before.receivedBytes(),
-        peer.sentBytes() - before.sentBytes(),
-        seconds);
+    boolean isNew = !peers.containsKey(peer.address()) || calls < 0 || received < 0 || sent < 0;
+    return isNew
+        ? Rates.of(peer.calls(), peer.receivedBytes(), peer.sentBytes(), seconds)
+        : Rates.of(calls, received, sent, seconds);
   }
 }

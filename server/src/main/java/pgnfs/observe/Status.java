@@ -1,6 +1,5 @@
 package pgnfs.observe;
 
-import com.google.common.base.Ascii;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -9,7 +8,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
@@ -27,7 +25,10 @@ import pgnfs.maintenance.MaintenanceRecords;
  * @param readOnly why the database takes no changes, or null if it does
  */
 public record Status(
-    List<Server> servers, List<Volume> volumes, List<Pass> maintenance, @Nullable String readOnly) {
+    List<Server> servers,
+    List<Volume> volumes,
+    List<Pass> maintenance,
+    @Nullable ReadOnly readOnly) {
   /** Three reports in a row have to be missed. */
   private static final Duration MAX_REPORT_AGE = Reporter.INTERVAL.multipliedBy(4);
 
@@ -65,12 +66,7 @@ public record Status(
         new ProcessReports(database).read(MAX_REPORT_AGE).stream().map(Status::server).toList(),
         new Catalog(database, clock).list().stream().map(Status::volume).toList(),
         List.copyOf(latest.values()),
-        ReadOnly.of(database).map(cause -> Ascii.toLowerCase(cause.name())).orElse(null));
-  }
-
-  /** Returns the cause that {@link #readOnly} names. */
-  public Optional<ReadOnly> readOnlyCause() {
-    return Optional.ofNullable(readOnly).map(Ascii::toUpperCase).map(ReadOnly::valueOf);
+        ReadOnly.of(database).orElse(null));
   }
 
   public String toJson() {

@@ -66,7 +66,7 @@ abstract class EngineFixture extends ServiceFixture {
             return nanos.get();
           }
         };
-    return NfsService.start(storage.active(), settings, ticker, engine);
+    return new NfsService(storage.active(), settings, ticker, engine);
   }
 
   @Override

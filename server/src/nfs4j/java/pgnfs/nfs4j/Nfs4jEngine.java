@@ -8,20 +8,22 @@ import org.dcache.nfs.v3.xdr.nfs3_prot;
 import org.dcache.nfs.v4.NFSServerV41;
 import org.dcache.nfs.v4.NFSv4StateHandler;
 import org.dcache.nfs.v4.xdr.nfs4_prot;
+import pgnfs.access.Resolver;
 import pgnfs.cli.service.Engine;
 import pgnfs.cli.service.ServiceSettings;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.observe.StateCounts;
 
-/** nfs4j's MOUNT, NFSv3 and NFSv4. {@link Engine#nfs4j} finds it by this name. */
+/** nfs4j's MOUNT, NFSv3 and NFSv4. {@link Engine#named} finds it by this name. */
 public final class Nfs4jEngine implements Engine {
   @Override
   public Running start(Parts parts) {
     ServiceSettings settings = parts.settings();
+    Resolver resolver = parts.resolver();
     var files =
-        new StorageFileSystem(parts.storage().volumes(), parts.handles(), parts.gatekeeper());
+        new StorageFileSystem(resolver.volumes(), resolver.handles(), resolver.gatekeeper());
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
-    var locks = new Locks(parts.handles(), limits.states());
+    var locks = new Locks(resolver.handles(), limits.states());
     var operations =
         new Operations(files.namespace(), locks, limits, parts.identity(), settings.meters());
     // It is a part of each client id, which must not repeat after a quick restart.

@@ -43,6 +43,7 @@ class MonitoringFlagsTest {
           """)
   void mistakeIsAnsweredWithWhatWouldDo(String flag, String hint) {
     Object options = flag.startsWith("--http") ? new HttpOptions() : new LogOptions();
-    assertThatThrownBy(() -> CommandLine.populateCommand(options, flag)).hasMessageContaining(hint);
+    assertThatThrownBy(() -> Values.register(new CommandLine(options)).parseArgs(flag))
+        .hasMessageContaining(hint);
   }
 }

@@ -25,14 +25,13 @@ class ValuesTest {
     "off,0"
   })
   void sizesAreReadAsPeopleTypeThem(String text, long bytes) {
-    assertThat(new Values.Size().convert(text)).isEqualTo(bytes);
+    assertThat(Values.size(text)).isEqualTo(bytes);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"", "-1", "G", "10X", "10iB", "99999999P"})
   void nonsenseIsNoSize(String text) {
-    assertThatThrownBy(() -> new Values.Size().convert(text))
-        .isInstanceOf(TypeConversionException.class);
+    assertThatThrownBy(() -> Values.size(text)).isInstanceOf(TypeConversionException.class);
   }
 
   @ParameterizedTest
@@ -43,7 +42,7 @@ class ValuesTest {
 
   @Test
   void ownersKeepAllTheirBits() {
-    assertThat(new Values.OwnerIds().convert("4294967294:0")).isEqualTo(new Values.Owner(-2, 0));
+    assertThat(Values.owner("4294967294:0")).isEqualTo(new Values.Owner(-2, 0));
   }
 
   @Test
@@ -55,9 +54,8 @@ class ValuesTest {
 
   @Test
   void oneCacheIsSwitchedOffWithoutTheOthers() {
-    MemoryOptions options =
-        CommandLine.populateCommand(
-            new MemoryOptions(), "--cache-size=1G", "--name-cache-size=off");
+    var options = new MemoryOptions();
+    Values.register(new CommandLine(options)).parseArgs("--cache-size=1G", "--name-cache-size=off");
     CacheSizes shares = CacheSizes.split(GIB);
 
     assertThat(options.budget(4 * GIB).caches())

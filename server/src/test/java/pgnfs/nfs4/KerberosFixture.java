@@ -80,8 +80,16 @@ abstract class KerberosFixture extends Nfs4Fixture {
 
   @Override
   ServiceSettings settings(Duration lease, long heapBytes) {
-    return super.settings(lease, heapBytes)
-        .with(new RpcSecurity(security.gss(), null, uid -> areNewConnectionsPrivileged));
+    ServiceSettings plain = super.settings(lease, heapBytes);
+    return new ServiceSettings(
+        plain.address(),
+        plain.serverName(),
+        plain.exports(),
+        lease,
+        heapBytes,
+        plain.portmap(),
+        plain.meters(),
+        new RpcSecurity(security.gss(), null, uid -> areNewConnectionsPrivileged));
   }
 
   Nfs4Connection connect(int minorVersion, Caller user) {

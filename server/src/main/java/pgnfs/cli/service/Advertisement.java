@@ -1,6 +1,5 @@
 package pgnfs.cli.service;
 
-import com.google.common.base.Throwables;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -8,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import pgnfs.observe.log.Addresses;
 import pgnfs.portmap.Endpoint;
 import pgnfs.portmap.Portmapper;
 import pgnfs.portmap.Registration;
@@ -21,16 +21,6 @@ public final class Advertisement implements AutoCloseable {
   private @Nullable Portmapper portmapper;
   private @Nullable Registration registration;
 
-  /** A port that only a portmapper's clients need cannot be used. The message is one sentence. */
-  public static final class PortUnavailable extends IOException {
-    private PortUnavailable(String port, String flag, IOException cause) {
-      super(
-          "Cannot listen on %s (%s): choose another %s."
-              .formatted(port, Throwables.getRootCause(cause).getMessage(), flag),
-          cause);
-    }
-  }
-
   /**
    * Advertises programs that are served at the address, and serves the monitor there by UDP too.
    */
@@ -38,8 +28,7 @@ public final class Advertisement implements AutoCloseable {
       InetSocketAddress address,
       List<RpcProgram> programs,
       @Nullable RpcProgram monitor,
-      PortmapSettings settings)
-      throws PortUnavailable {
+      PortmapSettings settings) {
     if (settings.port() == null && settings.rpcbind() == null) {
       return;
     }
@@ -50,7 +39,7 @@ public final class Advertisement implements AutoCloseable {
       try {
         notices = new DatagramServer(address, List.of(monitor));
       } catch (IOException e) {
-        throw new PortUnavailable("UDP port " + address.getPort(), "--port", e);
+        throw Addresses.unavailable("on UDP port " + address.getPort(), e, "--port");
       }
     }
     if (settings.port() != null) {
@@ -84,14 +73,13 @@ public final class Advertisement implements AutoCloseable {
     }
   }
 
-  private void answerLookups(InetSocketAddress address, List<Endpoint> endpoints)
-      throws PortUnavailable {
+  private void answerLookups(InetSocketAddress address, List<Endpoint> endpoints) {
     try {
       portmapper = new Portmapper(address, endpoints);
       sentences.add("Answering portmapper look-ups on port " + portmapper.port() + ".");
     } catch (IOException e) {
       close();
-      throw new PortUnavailable("port " + address.getPort(), "--portmap-port", e);
+      throw Addresses.unavailable("on port " + address.getPort(), e, "--portmap-port");
     }
   }
 

@@ -2,12 +2,11 @@ package pgnfs.cli.service;
 
 import com.google.common.base.Ticker;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.Resolver;
 import pgnfs.base.Bytes;
-import pgnfs.export.Gatekeeper;
-import pgnfs.handle.Handles;
+import pgnfs.base.UserError;
 import pgnfs.observe.StateCounts;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.state.Grace;
@@ -16,6 +15,12 @@ import pgnfs.volume.ActiveStorage;
 /** Who speaks the protocols. Every engine runs on the same RPC chain and the same storage. */
 public interface Engine {
   Engine NATIVE = new NativeEngine();
+
+  /** The choices of {@code --engine}. */
+  enum Name {
+    NATIVE,
+    NFS4J
+  }
 
   /**
    * What every engine shares.
@@ -26,8 +31,7 @@ public interface Engine {
   record Parts(
       ActiveStorage storage,
       ServiceSettings settings,
-      Handles handles,
-      Gatekeeper gatekeeper,
+      Resolver resolver,
       Grace grace,
       Ticker leaseClock,
       Bytes identity) {}
@@ -48,14 +52,19 @@ public interface Engine {
 
   Running start(Parts parts);
 
-  /** Returns the engine on dCache's nfs4j, which only a build with the profile nfs4j has. */
-  static Optional<Engine> nfs4j() {
+  /** Returns an engine. Only a build with the profile nfs4j has the one on dCache's nfs4j. */
+  static Engine named(Name name) {
     try {
-      Class<? extends Engine> type =
-          Class.forName("pgnfs.nfs4j.Nfs4jEngine").asSubclass(Engine.class);
-      return Optional.of(type.getConstructor().newInstance());
+      return name == Name.NATIVE
+          ? NATIVE
+          : Class.forName("pgnfs.nfs4j.Nfs4jEngine")
+              .asSubclass(Engine.class)
+              .getConstructor()
+              .newInstance();
     } catch (ClassNotFoundException e) {
-      return Optional.empty();
+      throw new UserError(
+          "This jar has no nfs4j engine: build one with"
+              + " 'mvn -Pnfs4j -Dnfs4j.version=VERSION package', as docs/nfs4j.md says.");
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("The nfs4j engine cannot be made.", e);
     }

@@ -2,7 +2,6 @@ package pgnfs.cli.service;
 
 import java.time.InstantSource;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -27,13 +26,21 @@ final class NativeEngine implements Engine {
   @Override
   public Running start(Parts parts) {
     ServiceSettings settings = parts.settings();
-    var resolver = new Resolver(parts.storage().volumes(), parts.handles(), parts.gatekeeper());
-    ExecutorService notifier = newNotifier();
+    Resolver resolver = parts.resolver();
+    // Waking waiters has its own thread, as a sweep may wait for long. It ends when it is idle.
+    var notifier =
+        new ThreadPoolExecutor(
+            0,
+            1,
+            10,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            Daemons.named("lock-notifier"));
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
     var locks = new LockTable(limits.states(), notifier);
     var states = new FileStates(locks, new ShareTable(), parts.grace());
     var state =
-        ServerState.empty(states, parts.handles(), limits, settings.lease(), parts.leaseClock());
+        ServerState.empty(states, resolver.handles(), limits, settings.lease(), parts.leaseClock());
     var lockSettings =
         new LockManager.Settings(
             parts.storage().clients().incarnation(),
@@ -59,21 +66,6 @@ final class NativeEngine implements Engine {
           state.sweep();
           lockManager.sweep();
         },
-        () -> {
-          lockManager.close();
-          notifier.shutdown();
-        });
-  }
-
-  /** Wakes those who wait for locks. It has a thread of its own, as a sweep may wait for long. */
-  private static ExecutorService newNotifier() {
-    return new ThreadPoolExecutor(
-        1,
-        1,
-        0,
-        TimeUnit.SECONDS,
-        new LinkedBlockingQueue<>(),
-        Daemons.named("lock-notifier"),
-        new ThreadPoolExecutor.DiscardPolicy());
+        lockManager::close);
   }
 }

@@ -1,6 +1,7 @@
 package pgnfs.cli.service;
 
 import com.google.common.base.Ticker;
+import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -12,8 +13,10 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.access.Resolver;
 import pgnfs.base.Bytes;
 import pgnfs.base.Daemons;
+import pgnfs.base.UserError;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Unavailable;
 import pgnfs.handle.Handles;
@@ -38,21 +41,22 @@ public final class NfsService implements ObservedService, AutoCloseable {
   private final RpcServer server;
   private final Advertisement advertisement;
 
+  /**
+   * Starts to serve the given engine's programs.
+   *
+   * @param leaseClock measures leases and the grace period
+   * @throws java.net.BindException if the port is taken
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
-  private NfsService(
+  public NfsService(
       ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine chosen)
       throws IOException {
     grace = new Grace(storage.clients(), storage.volumes().holdAll(), leaseClock);
-    var parts =
-        new Engine.Parts(
-            storage,
-            settings,
-            new Handles(storage.handleKey()),
-            new Gatekeeper(settings.exports(), settings.meters()::refused),
-            grace,
-            leaseClock,
-            identity(storage.handleKey(), settings.serverName()));
-    engine = chosen.start(parts);
+    var gatekeeper = new Gatekeeper(settings.exports(), settings.meters()::refused);
+    var resolver = new Resolver(storage.volumes(), new Handles(storage.handleKey()), gatekeeper);
+    Bytes identity = identity(storage.handleKey(), settings.serverName());
+    engine =
+        chosen.start(new Engine.Parts(storage, settings, resolver, grace, leaseClock, identity));
     List<RpcProgram> programs = engine.programs();
     server =
         new RpcServer(
@@ -65,24 +69,12 @@ public final class NfsService implements ObservedService, AutoCloseable {
     try {
       advertisement =
           new Advertisement(server.address(), programs, engine.monitor(), settings.portmap());
-    } catch (IOException e) {
+    } catch (UserError e) {
       server.close();
       throw e;
     }
     long interval = SWEEP_INTERVAL.toMillis();
     sweeper.scheduleWithFixedDelay(this::sweepQuietly, interval, interval, TimeUnit.MILLISECONDS);
-  }
-
-  /**
-   * Starts to serve the given engine's programs.
-   *
-   * @param leaseClock measures leases and the grace period
-   * @throws java.net.BindException if the port is taken
-   */
-  public static NfsService start(
-      ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine engine)
-      throws IOException {
-    return new NfsService(storage, settings, leaseClock, engine);
   }
 
   @Override
@@ -144,9 +136,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
    * them.
    */
   private static Bytes identity(Bytes handleKey, String serverName) {
-    return Bytes.utf8(
-        "pgnfs-"
-            + Hashing.hmacSha256(handleKey.toArray())
-                .hashString("server " + serverName, StandardCharsets.UTF_8));
+    HashFunction hmac = Hashing.hmacSha256(handleKey.toArray());
+    return Bytes.utf8("pgnfs-" + hmac.hashString("server " + serverName, StandardCharsets.UTF_8));
   }
 }

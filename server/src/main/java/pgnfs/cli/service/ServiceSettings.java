@@ -22,9 +22,4 @@ public record ServiceSettings(
     long heapBytes,
     PortmapSettings portmap,
     CallMeters meters,
-    RpcSecurity security) {
-  public ServiceSettings with(RpcSecurity other) {
-    return new ServiceSettings(
-        address, serverName, exports, lease, heapBytes, portmap, meters, other);
-  }
-}
+    RpcSecurity security) {}

@@ -65,17 +65,8 @@ public final class WebServer implements AutoCloseable {
           new SynchronousQueue<>(),
           Daemons.named("http-%d"));
 
-  /**
-   * Starts to serve.
-   *
-   * @throws java.net.BindException if the port is taken
-   */
-  public static WebServer start(InetSocketAddress address, Map<String, Supplier<Response>> routes)
-      throws IOException {
-    return new WebServer(address, routes);
-  }
-
-  private WebServer(InetSocketAddress requested, Map<String, Supplier<Response>> routes)
+  /** Starts to serve, or throws a {@link java.net.BindException} if the port is taken. */
+  public WebServer(InetSocketAddress requested, Map<String, Supplier<Response>> routes)
       throws IOException {
     this.routes = Map.copyOf(routes);
     // The JDK's server leaks its descriptors and timers when it fails to bind.

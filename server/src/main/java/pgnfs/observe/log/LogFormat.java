@@ -36,15 +36,9 @@ public enum LogFormat {
   }
 
   private static String text(ILoggingEvent event, String message) {
-    String logger = event.getLoggerName();
-    var text =
-        new StringBuilder(
-            "%s %s %s: %s\n"
-                .formatted(
-                    TIME.format(event.getInstant()),
-                    event.getLevel(),
-                    logger.substring(logger.lastIndexOf('.') + 1),
-                    Printable.text(message)));
+    String logger = event.getLoggerName().substring(event.getLoggerName().lastIndexOf('.') + 1);
+    String head = TIME.format(event.getInstant()) + " " + event.getLevel() + " " + logger;
+    var text = new StringBuilder(head + ": " + Printable.text(message) + "\n");
     ThrowableProxyUtil.asString(event.getThrowableProxy())
         .lines()
         .forEach(line -> text.append("  " + Printable.text(line.replace("\t", "  "))).append('\n'));

@@ -3,13 +3,13 @@ package pgnfs.observe.metrics;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ticker;
-import com.google.common.collect.ImmutableMap;
 import com.google.common.net.InetAddresses;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -137,20 +137,16 @@ public final class CallMeters implements CallObserver {
         () -> {
           String address = InetAddresses.toAddrString(client);
           String outcome = protocol.statusName(status);
+          Map<String, Object> fields = new LinkedHashMap<>();
+          fields.put("client", address);
+          fields.put("protocol", protocol.label());
+          fields.put("operation", operation);
+          fields.put("status", outcome);
+          fields.put("milliseconds", took.toMillis());
           return new Throttle.Warning(
               "Slow operation: %s %s from %s took %d ms, and ended in %s."
                   .formatted(protocol.label(), operation, address, took.toMillis(), outcome),
-              ImmutableMap.of(
-                  "client",
-                  address,
-                  "protocol",
-                  protocol.label(),
-                  "operation",
-                  operation,
-                  "status",
-                  outcome,
-                  "milliseconds",
-                  took.toMillis()));
+              fields);
         });
   }
 

@@ -5,9 +5,7 @@ import io.micrometer.core.instrument.Measurement;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Stream;
 import javax.management.Attribute;
@@ -29,34 +27,28 @@ import org.slf4j.LoggerFactory;
  * each call a second time, into a reservoir that locks and allocates; this reads the meter when
  * asked.
  */
-final class MeterBean implements DynamicMBean {
+record MeterBean(Meter meter) implements DynamicMBean {
   private static final Logger LOG = LoggerFactory.getLogger(MeterBean.class);
 
-  private final Meter meter;
-
-  private MeterBean(Meter meter) {
-    this.meter = meter;
+  static void publishAll(MeterRegistry registry, MBeanServer beans) {
+    registry.config().onMeterAdded(meter -> publish(meter, beans));
+    registry.config().onMeterRemoved(meter -> withdraw(meter, beans));
   }
 
-  static void publishAll(MeterRegistry registry, MBeanServer beans) {
-    registry
-        .config()
-        .onMeterAdded(
-            meter -> {
-              try {
-                beans.registerMBean(new MeterBean(meter), nameOf(meter.getId()));
-              } catch (JMException e) {
-                LOG.warn("The meter {} is missing from JMX.", meter.getId(), e);
-              }
-            })
-        .onMeterRemoved(
-            meter -> {
-              try {
-                beans.unregisterMBean(nameOf(meter.getId()));
-              } catch (JMException e) {
-                LOG.debug("The meter {} was not in JMX.", meter.getId(), e);
-              }
-            });
+  private static void publish(Meter meter, MBeanServer beans) {
+    try {
+      beans.registerMBean(new MeterBean(meter), nameOf(meter.getId()));
+    } catch (JMException e) {
+      LOG.warn("The meter {} is missing from JMX.", meter.getId(), e);
+    }
+  }
+
+  private static void withdraw(Meter meter, MBeanServer beans) {
+    try {
+      beans.unregisterMBean(nameOf(meter.getId()));
+    } catch (JMException e) {
+      LOG.debug("The meter {} was not in JMX.", meter.getId(), e);
+    }
   }
 
   @Override
@@ -95,22 +87,16 @@ final class MeterBean implements DynamicMBean {
 
   @Override
   public MBeanInfo getMBeanInfo() {
-    List<MBeanAttributeInfo> list = new ArrayList<>();
-    for (Measurement measurement : meter.measure()) {
-      String name = attributeOf(measurement);
-      list.add(new MBeanAttributeInfo(name, "double", name, true, false, false));
-    }
-    return new MBeanInfo(
-        MeterBean.class.getName(),
-        meter.getId().getDescription(),
-        list.toArray(MBeanAttributeInfo[]::new),
-        null,
-        null,
-        null);
+    MBeanAttributeInfo[] attributes =
+        read().keySet().stream()
+            .map(name -> new MBeanAttributeInfo(name, "double", name, true, false, false))
+            .toArray(MBeanAttributeInfo[]::new);
+    String description = meter.getId().getDescription();
+    return new MBeanInfo(MeterBean.class.getName(), description, attributes, null, null, null);
   }
 
   private Map<String, Double> read() {
-    Map<String, Double> values = new HashMap<>();
+    Map<String, Double> values = new LinkedHashMap<>();
     meter.measure().forEach(each -> values.put(attributeOf(each), each.getValue()));
     return values;
   }

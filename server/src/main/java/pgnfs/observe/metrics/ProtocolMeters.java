@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.stream.LongStream;
+import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.rpc.RpcError;
 
@@ -21,21 +21,8 @@ import pgnfs.rpc.RpcError;
 final class ProtocolMeters {
   /** From a cache hit to a wait for a database that is away. */
   private static final Duration[] BUCKETS =
-      LongStream.of(
-              25,
-              100,
-              250,
-              500,
-              1_000,
-              2_500,
-              5_000,
-              10_000,
-              25_000,
-              100_000,
-              250_000,
-              1_000_000,
-              10_000_000)
-          .mapToObj(micros -> Duration.ofNanos(micros * 1000))
+      DoubleStream.of(0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 100, 250, 1_000, 10_000)
+          .mapToObj(millis -> Duration.ofNanos(Math.round(millis * 1e6)))
           .toArray(Duration[]::new);
 
   /** One operation. */
@@ -54,8 +41,7 @@ final class ProtocolMeters {
     void record(int status, long nanos) {
       duration.record(nanos, TimeUnit.NANOSECONDS);
       if (status != Protocol.OK) {
-        Counter counter = errors.get(status);
-        (counter == null ? errors.computeIfAbsent(status, this::newErrors) : counter).increment();
+        errors.computeIfAbsent(status, this::newErrors).increment();
       }
     }
 
@@ -72,7 +58,6 @@ final class ProtocolMeters {
   private final MeterRegistry registry;
   private final Tags protocolTags;
   private final AtomicReferenceArray<@Nullable Operation> operations;
-  private final Map<String, Counter> rejections = new ConcurrentHashMap<>();
 
   ProtocolMeters(MeterRegistry registry, Protocol protocol) {
     this.registry = registry;
@@ -98,14 +83,11 @@ final class ProtocolMeters {
   }
 
   void reject(RpcError error) {
-    rejections.computeIfAbsent(error.name(), this::newRejections).increment();
-  }
-
-  private Counter newRejections(String error) {
-    return Counter.builder("pgnfs.call.errors")
+    Counter.builder("pgnfs.call.errors")
         .description("Calls that failed in the RPC layer")
-        .tags(protocolTags.and("error", error))
-        .register(registry);
+        .tags(protocolTags.and("error", error.name()))
+        .register(registry)
+        .increment();
   }
 
   private Timer timer(String name, String description, Tags tags) {

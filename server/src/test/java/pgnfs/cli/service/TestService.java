@@ -54,6 +54,6 @@ public final class TestService {
 
   public static NfsService start(ActiveStorage storage, ServiceSettings settings, Ticker leaseClock)
       throws IOException {
-    return NfsService.start(storage, settings, leaseClock, Engine.NATIVE);
+    return new NfsService(storage, settings, leaseClock, Engine.NATIVE);
   }
 }

@@ -28,7 +28,7 @@ class WebServerTest {
   @BeforeEach
   void start() throws IOException {
     server =
-        WebServer.start(
+        new WebServer(
             new InetSocketAddress("127.0.0.1", 0),
             Map.of(
                 "/count", () -> Response.line(200, "run " + runs.incrementAndGet()),
