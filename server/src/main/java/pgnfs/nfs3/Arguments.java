@@ -16,23 +16,19 @@ final class Arguments {
   private static final int SET_TO_SERVER_TIME = 1;
   private static final int SET_TO_CLIENT_TIME = 2;
 
-  /** A diropargs3. Its name is checked late, so that a bad one is an NFS error and no RPC error. */
-  record Place(Bytes directory, Bytes rawName) {
-    /** Returns the name. For "." and "..", each procedure has the error that Linux's server has. */
-    Name name(Status ifDots) {
-      Refusal.check(!rawName.equals(Name.DOT) && !rawName.equals(Name.DOT_DOT), ifDots);
-      return new Name(rawName);
-    }
-  }
-
   private Arguments() {}
 
   static Bytes readHandle(XdrReader in) {
     return in.readOpaque(MAX_HANDLE_BYTES);
   }
 
-  static Place readPlace(XdrReader in) {
-    return new Place(readHandle(in), in.readOpaque());
+  /**
+   * Checks a name. That is done when the call runs, so that a bad one is an NFS error and no RPC
+   * error. For "." and "..", each procedure has the error that Linux's server has.
+   */
+  static Name name(Bytes sent, Status ifDots) {
+    Refusal.check(!sent.equals(Name.DOT) && !sent.equals(Name.DOT_DOT), ifDots);
+    return new Name(sent);
   }
 
   /** Reads a sattr3. */

@@ -1,8 +1,6 @@
 package pgnfs.nfs3;
 
 import pgnfs.access.AccessBits;
-import pgnfs.access.Target;
-import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Changed;
 import pgnfs.state.Share;
@@ -13,19 +11,13 @@ final class AttributeProcedures {
   private AttributeProcedures() {}
 
   static Action getattr(XdrReader in) {
-    Bytes handle = Arguments.readHandle(in);
-    return (request, out) -> {
-      Target file = request.openToMount(handle);
-      Results.writeAttributes(out, file, file.attributes());
-    };
+    return (request, file, out) -> Results.writeAttributes(out, file, file.attributes());
   }
 
   static Action setattr(XdrReader in) {
-    Bytes handle = Arguments.readHandle(in);
     AttributeUpdate plain = Arguments.readUpdate(in);
     AttributeUpdate update = in.readBoolean() ? plain.withGuard(Arguments.readTime(in)) : plain;
-    return (request, out) -> {
-      Target file = request.openToChange(handle);
+    return (request, file, out) -> {
       if (update.size() != null) {
         request.requireUndenied(file, Share.WRITE);
       }
@@ -35,10 +27,8 @@ final class AttributeProcedures {
   }
 
   static Action access(XdrReader in) {
-    Bytes handle = Arguments.readHandle(in);
     int asked = in.readInt();
-    return (request, out) -> {
-      Target file = request.open(handle);
+    return (request, file, out) -> {
       AccessBits access = AccessBits.of(file, asked & ~AccessBits.XATTRS);
       Results.writePostOp(out, file, access.file());
       out.writeInt(access.granted());

@@ -1,7 +1,6 @@
 package pgnfs.nfs3;
 
 import com.google.common.primitives.UnsignedInts;
-import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Data;
 import pgnfs.fs.FileSystem;
@@ -19,24 +18,20 @@ final class ContentProcedures {
   private ContentProcedures() {}
 
   static Action readlink(XdrReader in) {
-    Bytes handle = Arguments.readHandle(in);
     return Action.returning(
         FileSystem.MAX_TARGET,
-        (request, out) -> {
-          Target link = request.open(handle);
+        (request, link, out) -> {
           Results.writePostOp(out, link, link.attributes());
           out.writeOpaque(link.volume().readLink(link.inode()));
         });
   }
 
   static Action read(XdrReader in) {
-    Bytes handle = Arguments.readHandle(in);
     long offset = in.readLong();
     int count = UnsignedInts.min(in.readInt(), FileSystem.MAX_TRANSFER);
     return Action.returning(
         count,
-        (request, out) -> {
-          Target file = request.open(handle);
+        (request, file, out) -> {
           request.requireUndenied(file, Share.READ);
           Data data = file.volume().read(file.caller(), file.inode(), offset, count);
           Results.writePostOp(out, file, data.file());
@@ -45,7 +40,6 @@ final class ContentProcedures {
   }
 
   static Action write(XdrReader in) {
-    Bytes handle = Arguments.readHandle(in);
     long offset = in.readLong();
     int count = in.readInt();
     Stability stability =
@@ -56,8 +50,7 @@ final class ContentProcedures {
     }
     // More than wtmax makes a short write (RFC 1813 3.3.7).
     Bytes data = sent.slice(0, Math.min(count, FileSystem.MAX_TRANSFER));
-    return (request, out) -> {
-      Target file = request.openToChange(handle);
+    return (request, file, out) -> {
       request.requireUndenied(file, Share.WRITE);
       Written written = file.volume().write(file.caller(), file.inode(), offset, data, stability);
       Results.writeChange(out, file, written.file());
@@ -68,13 +61,10 @@ final class ContentProcedures {
   }
 
   static Action commit(XdrReader in) {
-    Bytes handle = Arguments.readHandle(in);
     // The offset and the count go unused, since committing the whole file covers any range.
     in.readLong();
     in.readInt();
-    return (request, out) -> {
-      // Writes that were accepted before an export became read-only still deserve their commit.
-      Target file = request.open(handle);
+    return (request, file, out) -> {
       Written written = file.volume().commit(file.inode());
       Results.writeChange(out, file, written.file());
       out.writeLong(written.verifier());

@@ -1,14 +1,13 @@
 package pgnfs.nfs3;
 
 import java.util.Objects;
-import pgnfs.access.Target;
+import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Created;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
-import pgnfs.nfs3.Arguments.Place;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.FileTypes;
 import pgnfs.xdr.XdrException;
@@ -26,27 +25,25 @@ final class CreationProcedures {
   private CreationProcedures() {}
 
   static Action create(XdrReader in) {
-    Place place = Arguments.readPlace(in);
+    Bytes sent = in.readOpaque();
     return switch (in.readAtMost(EXCLUSIVE)) {
-      case UNCHECKED -> make(place, Arguments.readUpdate(in), NewFile.REGULAR_OR_EXISTING);
-      case GUARDED -> make(place, Arguments.readUpdate(in), NewFile.REGULAR);
-      default -> make(place, PRIVATE, new NewFile.Exclusive(in.readLong()));
+      case UNCHECKED -> make(sent, Arguments.readUpdate(in), NewFile.REGULAR_OR_EXISTING);
+      case GUARDED -> make(sent, Arguments.readUpdate(in), NewFile.REGULAR);
+      default -> make(sent, PRIVATE, new NewFile.Exclusive(in.readLong()));
     };
   }
 
   static Action mkdir(XdrReader in) {
-    return make(Arguments.readPlace(in), Arguments.readUpdate(in), NewFile.DIRECTORY);
+    return make(in.readOpaque(), Arguments.readUpdate(in), NewFile.DIRECTORY);
   }
 
   static Action symlink(XdrReader in) {
     return make(
-        Arguments.readPlace(in),
-        Arguments.readUpdate(in),
-        new NewFile.Symlink(in.readOpaque().compact()));
+        in.readOpaque(), Arguments.readUpdate(in), new NewFile.Symlink(in.readOpaque().compact()));
   }
 
   static Action mknod(XdrReader in) {
-    Place place = Arguments.readPlace(in);
+    Bytes sent = in.readOpaque();
     FileType type = FileTypes.withNumber(in.readInt());
     if (type == null) {
       throw new XdrException("no file type has that number");
@@ -54,23 +51,21 @@ final class CreationProcedures {
     return switch (type) {
       case BLOCK_DEVICE, CHARACTER_DEVICE ->
           make(
-              place,
+              sent,
               Arguments.readUpdate(in),
               new NewFile.Plain(type, new Device(in.readInt(), in.readInt())));
       case SOCKET, FIFO ->
-          make(place, Arguments.readUpdate(in), new NewFile.Plain(type, Device.NONE));
+          make(sent, Arguments.readUpdate(in), new NewFile.Plain(type, Device.NONE));
       case REGULAR, DIRECTORY, SYMLINK ->
-          (request, out) -> {
-            request.openToChange(place.directory());
+          (request, directory, out) -> {
             throw new Refusal(Status.BADTYPE);
           };
     };
   }
 
-  private static Action make(Place place, AttributeUpdate initial, NewFile file) {
-    return (request, out) -> {
-      Target directory = request.openToChange(place.directory());
-      Name name = place.name(Status.EXIST);
+  private static Action make(Bytes sent, AttributeUpdate initial, NewFile file) {
+    return (request, directory, out) -> {
+      Name name = Arguments.name(sent, Status.EXIST);
       if (file instanceof NewFile.RegularOrExisting && Objects.equals(initial.size(), 0L)) {
         request.requireMayTruncate(directory, name);
       }

@@ -57,16 +57,15 @@ final class Listing {
   }
 
   static Action decode(XdrReader in, boolean plus) {
-    Bytes handle = Arguments.readHandle(in);
+
     long cookie = in.readLong();
     in.readLong(); // The cookie verifier.
     int dirCount = UnsignedInts.min(in.readInt(), MAX_BYTES);
     int maxCount = plus ? UnsignedInts.min(in.readInt(), MAX_BYTES) : dirCount;
     return Action.returning(
         maxCount,
-        (request, out) ->
-            new Listing(request, request.open(handle), out, plus, dirCount, maxCount)
-                .write(cookie));
+        (request, directory, out) ->
+            new Listing(request, directory, out, plus, dirCount, maxCount).write(cookie));
   }
 
   private void write(long cookie) {

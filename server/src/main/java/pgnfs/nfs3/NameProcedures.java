@@ -8,7 +8,6 @@ import pgnfs.fs.Linked;
 import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
-import pgnfs.nfs3.Arguments.Place;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
@@ -17,10 +16,9 @@ final class NameProcedures {
   private NameProcedures() {}
 
   static Action lookup(XdrReader in) {
-    Place place = Arguments.readPlace(in);
-    return (request, out) -> {
-      Target directory = request.open(place.directory());
-      Found found = find(directory, place.rawName());
+    Bytes sent = in.readOpaque();
+    return (request, directory, out) -> {
+      Found found = find(directory, sent);
       out.writeOpaque(request.handle(directory, found.file()));
       Results.writePostOp(out, directory, found.file());
       Results.writePostOp(out, directory, found.directory());
@@ -28,10 +26,9 @@ final class NameProcedures {
   }
 
   static Action remove(XdrReader in, Removal removal) {
-    Place place = Arguments.readPlace(in);
-    return (request, out) -> {
-      Target directory = request.openToChange(place.directory());
-      Name name = place.name(Status.ACCES);
+    Bytes sent = in.readOpaque();
+    return (request, directory, out) -> {
+      Name name = Arguments.name(sent, Status.ACCES);
       Changed change =
           directory.volume().remove(directory.caller(), directory.inode(), name, removal);
       Results.writeChange(out, directory, change);
@@ -39,14 +36,14 @@ final class NameProcedures {
   }
 
   static Action rename(XdrReader in) {
-    Place oldPlace = Arguments.readPlace(in);
-    Place newPlace = Arguments.readPlace(in);
-    return (request, out) -> {
-      Target from = request.openToChange(oldPlace.directory());
-      Target to = request.openToChange(newPlace.directory());
+    Bytes sentOld = in.readOpaque();
+    Bytes handle = Arguments.readHandle(in);
+    Bytes sentNew = in.readOpaque();
+    return (request, from, out) -> {
+      Target to = request.open(handle, Request.Use.CHANGE);
       Refusal.check(from.isInVolumeOf(to), Status.XDEV);
-      Name oldName = oldPlace.name(Status.PERM);
-      Name newName = newPlace.name(Status.PERM);
+      Name oldName = Arguments.name(sentOld, Status.PERM);
+      Name newName = Arguments.name(sentNew, Status.PERM);
       Renamed renamed =
           from.volume().rename(from.caller(), from.inode(), oldName, to.inode(), newName);
       Results.writeChange(out, from, renamed.from());
@@ -56,12 +53,11 @@ final class NameProcedures {
 
   static Action link(XdrReader in) {
     Bytes handle = Arguments.readHandle(in);
-    Place place = Arguments.readPlace(in);
-    return (request, out) -> {
-      Target file = request.open(handle);
-      Target directory = request.openToChange(place.directory());
+    Bytes sent = in.readOpaque();
+    return (request, file, out) -> {
+      Target directory = request.open(handle, Request.Use.CHANGE);
       Refusal.check(file.isInVolumeOf(directory), Status.XDEV);
-      Name name = place.name(Status.EXIST);
+      Name name = Arguments.name(sent, Status.EXIST);
       Linked linked = file.volume().link(file.caller(), file.inode(), directory.inode(), name);
       Results.writePostOp(out, file, linked.file());
       Results.writeChange(out, directory, linked.directory());

@@ -1,5 +1,8 @@
 package pgnfs.nfs3;
 
+import static pgnfs.nfs3.Request.Use.CHANGE;
+import static pgnfs.nfs3.Request.Use.PROBE;
+import static pgnfs.nfs3.Request.Use.READ;
 import static pgnfs.rpc.Task.Mode.ONCE;
 import static pgnfs.rpc.Task.Mode.QUICK;
 
@@ -7,6 +10,7 @@ import java.util.List;
 import java.util.function.Function;
 import pgnfs.access.ExportDenied;
 import pgnfs.access.Resolver;
+import pgnfs.base.Bytes;
 import pgnfs.export.DenialReason;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Removal;
@@ -27,42 +31,48 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
   /** What a failure's reply tells of a file that the call named: a post_op_attr or a wcc_data. */
   private enum Detail {
     ATTRIBUTES,
-    CHANGE
+    WCC
   }
 
   /**
    * A row of the table.
    *
+   * @param use what it does with the file that its first argument names
+   * @param decoder reads the other arguments
    * @param onFailure one detail for each handle among the arguments, in their order
    */
   private record Procedure(
-      Task.Mode mode, Function<XdrReader, Action> decoder, List<Detail> onFailure) {}
+      Task.Mode mode,
+      Request.Use use,
+      Function<XdrReader, Action> decoder,
+      List<Detail> onFailure) {}
 
   /** Procedure N is in row N, counted from 1, and is defined in RFC 1813 3.3.N. */
   private static final List<Procedure> PROCEDURES =
       List.of(
-          row(QUICK, AttributeProcedures::getattr),
-          row(ONCE, AttributeProcedures::setattr, Detail.CHANGE),
-          row(QUICK, NameProcedures::lookup, Detail.ATTRIBUTES),
-          row(QUICK, AttributeProcedures::access, Detail.ATTRIBUTES),
-          row(QUICK, ContentProcedures::readlink, Detail.ATTRIBUTES),
-          row(QUICK, ContentProcedures::read, Detail.ATTRIBUTES),
+          row(QUICK, PROBE, AttributeProcedures::getattr),
+          row(ONCE, CHANGE, AttributeProcedures::setattr, Detail.WCC),
+          row(QUICK, READ, NameProcedures::lookup, Detail.ATTRIBUTES),
+          row(QUICK, READ, AttributeProcedures::access, Detail.ATTRIBUTES),
+          row(QUICK, READ, ContentProcedures::readlink, Detail.ATTRIBUTES),
+          row(QUICK, READ, ContentProcedures::read, Detail.ATTRIBUTES),
           // Run twice, a WRITE could land on top of a later one.
-          row(ONCE, ContentProcedures::write, Detail.CHANGE),
-          row(ONCE, CreationProcedures::create, Detail.CHANGE),
-          row(ONCE, CreationProcedures::mkdir, Detail.CHANGE),
-          row(ONCE, CreationProcedures::symlink, Detail.CHANGE),
-          row(ONCE, CreationProcedures::mknod, Detail.CHANGE),
-          row(ONCE, in -> NameProcedures.remove(in, Removal.FILE), Detail.CHANGE),
-          row(ONCE, in -> NameProcedures.remove(in, Removal.DIRECTORY), Detail.CHANGE),
-          row(ONCE, NameProcedures::rename, Detail.CHANGE, Detail.CHANGE),
-          row(ONCE, NameProcedures::link, Detail.ATTRIBUTES, Detail.CHANGE),
-          row(QUICK, in -> Listing.decode(in, /* plus= */ false), Detail.ATTRIBUTES),
-          row(QUICK, in -> Listing.decode(in, /* plus= */ true), Detail.ATTRIBUTES),
-          row(QUICK, VolumeProcedures::fsstat, Detail.ATTRIBUTES),
-          row(QUICK, VolumeProcedures::fsinfo, Detail.ATTRIBUTES),
-          row(QUICK, VolumeProcedures::pathconf, Detail.ATTRIBUTES),
-          row(QUICK, ContentProcedures::commit, Detail.CHANGE));
+          row(ONCE, CHANGE, ContentProcedures::write, Detail.WCC),
+          row(ONCE, CHANGE, CreationProcedures::create, Detail.WCC),
+          row(ONCE, CHANGE, CreationProcedures::mkdir, Detail.WCC),
+          row(ONCE, CHANGE, CreationProcedures::symlink, Detail.WCC),
+          row(ONCE, CHANGE, CreationProcedures::mknod, Detail.WCC),
+          row(ONCE, CHANGE, in -> NameProcedures.remove(in, Removal.FILE), Detail.WCC),
+          row(ONCE, CHANGE, in -> NameProcedures.remove(in, Removal.DIRECTORY), Detail.WCC),
+          row(ONCE, CHANGE, NameProcedures::rename, Detail.WCC, Detail.WCC),
+          row(ONCE, READ, NameProcedures::link, Detail.ATTRIBUTES, Detail.WCC),
+          row(QUICK, READ, in -> Listing.decode(in, /* plus= */ false), Detail.ATTRIBUTES),
+          row(QUICK, READ, in -> Listing.decode(in, /* plus= */ true), Detail.ATTRIBUTES),
+          row(QUICK, READ, in -> VolumeProcedures::fsstat, Detail.ATTRIBUTES),
+          row(QUICK, PROBE, in -> VolumeProcedures::fsinfo, Detail.ATTRIBUTES),
+          row(QUICK, PROBE, in -> VolumeProcedures::pathconf, Detail.ATTRIBUTES),
+          // Writes that were accepted before an export became read-only still deserve their commit.
+          row(QUICK, READ, ContentProcedures::commit, Detail.WCC));
 
   @Override
   public int number() {
@@ -83,6 +93,7 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
       throw RpcError.procedureUnavailable();
     }
     Procedure procedure = PROCEDURES.get(call.procedure() - 1);
+    Bytes handle = Arguments.readHandle(arguments);
     Action action = procedure.decoder().apply(arguments);
     return new Task(
         procedure.mode(),
@@ -91,7 +102,13 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
           var request = new Request(call, resolver, states, mayBlock);
           int start = out.position();
           try {
-            answer(procedure, action, request, out);
+            out.writeInt(Status.OK.code());
+            Refusal.Code status =
+                attempt(() -> action.run(request, request.open(handle, procedure.use()), out));
+            if (status != Status.OK) {
+              out.rewind(start);
+              writeFailure(procedure, request, out.writeInt(status.code()));
+            }
           } catch (WouldBlock e) {
             out.rewind(start);
             throw e;
@@ -100,29 +117,22 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
   }
 
   private static Procedure row(
-      Task.Mode mode, Function<XdrReader, Action> decoder, Detail... onFailure) {
-    return new Procedure(mode, decoder, List.of(onFailure));
+      Task.Mode mode, Request.Use use, Function<XdrReader, Action> decoder, Detail... onFailure) {
+    return new Procedure(mode, use, decoder, List.of(onFailure));
   }
 
-  private static void answer(Procedure procedure, Action action, Request request, XdrWriter out) {
-    int start = out.position();
-    Refusal.Code status = attempt(action, request, out.writeInt(Status.OK.code()));
-    if (status == Status.OK) {
-      return;
-    }
-    out.rewind(start);
-    out.writeInt(status.code());
+  private static void writeFailure(Procedure procedure, Request request, XdrWriter out) {
     for (int turn = 0; turn < procedure.onFailure().size(); turn++) {
-      if (procedure.onFailure().get(turn) == Detail.CHANGE) {
+      if (procedure.onFailure().get(turn) == Detail.WCC) {
         out.writeBoolean(false); // Nothing was read atomically with the refusal.
       }
       request.writeAttributesIfKnown(out, turn);
     }
   }
 
-  private static Refusal.Code attempt(Action action, Request request, XdrWriter out) {
+  private static Refusal.Code attempt(Runnable procedure) {
     try {
-      action.run(request, out);
+      procedure.run();
       return Status.OK;
     } catch (Refusal e) {
       return e.status();

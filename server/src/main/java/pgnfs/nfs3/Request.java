@@ -19,6 +19,14 @@ import pgnfs.xdr.XdrWriter;
 
 /** One run of a procedure, with the files that it has resolved so far. */
 final class Request {
+  /** What a procedure does with a file. */
+  enum Use {
+    READ,
+    CHANGE,
+    /** It asks what a client asks about a volume's root as it mounts. */
+    PROBE
+  }
+
   private final RpcCall call;
   private final Resolver resolver;
   private final FileStates states;
@@ -32,25 +40,11 @@ final class Request {
     this.mayBlock = mayBlock;
   }
 
-  Target open(Bytes handle) {
-    return open(handle, Purpose.USE);
-  }
-
-  /** For what a client asks about a volume's root as it mounts. */
-  Target openToMount(Bytes handle) {
-    return open(handle, Purpose.PROBE);
-  }
-
-  private Target open(Bytes handle, Purpose purpose) {
-    Target target = resolver.resolve(call, handle, purpose);
+  Target open(Bytes handle, Use use) {
+    Target target = resolver.resolve(call, handle, use == Use.PROBE ? Purpose.PROBE : Purpose.USE);
     opened.add(target);
-    return target;
-  }
-
-  Target openToChange(Bytes handle) {
-    Target target = open(handle);
     // Storage refuses a change to a snapshot, so that a rename across volumes gets XDEV first.
-    Refusal.check(!target.verdict().grant().readOnly(), Status.ROFS);
+    Refusal.check(use != Use.CHANGE || !target.verdict().grant().readOnly(), Status.ROFS);
     return target;
   }
 

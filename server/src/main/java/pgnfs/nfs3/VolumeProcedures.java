@@ -1,16 +1,12 @@
 package pgnfs.nfs3;
 
-import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
 import pgnfs.access.Target;
-import pgnfs.base.Bytes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.Usage;
-import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 
-/** The procedures that describe a volume. */
+/** The procedures that describe a volume. Their only argument is a handle. */
 final class VolumeProcedures {
   /** The multiple that transfers should have: a client's page. */
   private static final int TRANSFER_MULTIPLE = 4096;
@@ -20,54 +16,30 @@ final class VolumeProcedures {
 
   private VolumeProcedures() {}
 
-  static Action fsstat(XdrReader in) {
-    return describe(
-        in,
-        Request::open,
-        (volume, out) -> {
-          Usage usage = volume.usage();
-          writeAmounts(out, usage.totalBytes(), usage.usedBytes());
-          writeAmounts(out, usage.totalFiles(), usage.usedFiles());
-          out.writeInt(0); // invarsec: the figures may change at any time.
-        });
+  static void fsstat(Request request, Target file, XdrWriter out) {
+    Results.writePostOp(out, file, file.attributes());
+    Usage usage = file.volume().usage();
+    writeAmounts(out, usage.totalBytes(), usage.usedBytes());
+    writeAmounts(out, usage.totalFiles(), usage.usedFiles());
+    out.writeInt(0); // invarsec: the figures may change at any time.
   }
 
-  static Action fsinfo(XdrReader in) {
-    return describe(
-        in,
-        Request::openToMount,
-        (volume, out) -> {
-          writeTransferSizes(out); // READ
-          writeTransferSizes(out); // WRITE
-          out.writeInt(Listing.MAX_BYTES).writeLong(FileSystem.MAX_SIZE);
-          out.writeInt(0).writeInt(1); // time_delta: one nanosecond.
-          out.writeInt(PROPERTIES);
-        });
+  static void fsinfo(Request request, Target file, XdrWriter out) {
+    Results.writePostOp(out, file, file.attributes());
+    writeTransferSizes(out); // READ
+    writeTransferSizes(out); // WRITE
+    out.writeInt(Listing.MAX_BYTES).writeLong(FileSystem.MAX_SIZE);
+    out.writeInt(0).writeInt(1); // time_delta: one nanosecond.
+    out.writeInt(PROPERTIES);
   }
 
-  static Action pathconf(XdrReader in) {
-    return describe(
-        in,
-        Request::openToMount,
-        (volume, out) -> {
-          out.writeInt(FileSystem.MAX_LINKS).writeInt(Name.MAX_BYTES);
-          out.writeBoolean(true); // no_trunc
-          out.writeBoolean(true); // chown_restricted
-          out.writeBoolean(false); // case_insensitive
-          out.writeBoolean(true); // case_preserving
-        });
-  }
-
-  private static Action describe(
-      XdrReader in,
-      BiFunction<Request, Bytes, Target> opener,
-      BiConsumer<FileSystem, XdrWriter> description) {
-    Bytes handle = Arguments.readHandle(in);
-    return (request, out) -> {
-      Target file = opener.apply(request, handle);
-      Results.writePostOp(out, file, file.attributes());
-      description.accept(file.volume(), out);
-    };
+  static void pathconf(Request request, Target file, XdrWriter out) {
+    Results.writePostOp(out, file, file.attributes());
+    out.writeInt(FileSystem.MAX_LINKS).writeInt(Name.MAX_BYTES);
+    out.writeBoolean(true); // no_trunc
+    out.writeBoolean(true); // chown_restricted
+    out.writeBoolean(false); // case_insensitive
+    out.writeBoolean(true); // case_preserving
   }
 
   /** Writes the total, what is free, and what is free to the caller: nothing is kept for root. */

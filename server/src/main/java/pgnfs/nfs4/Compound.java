@@ -87,9 +87,7 @@ final class Compound {
         && context.replay() == null) {
       Request.Step step = context.step();
       status = runStep(step, out);
-      stepStart =
-          observer.performed(
-              context.call.client(), step.operation().code(), status.code(), stepStart);
+      stepStart = observer.performed(context.call.client(), step.code(), status.code(), stepStart);
       context.stepIndex++;
     }
     return status;
@@ -99,7 +97,7 @@ final class Compound {
     int mark = out.position();
     Refusal refusal;
     try {
-      out.writeInt(step.operation().code()).writeInt(Status.OK.code());
+      out.writeInt(step.code()).writeInt(Status.OK.code());
       checkPlace(step.operation());
       checkNeeds(step.operation(), out);
 
@@ -114,9 +112,9 @@ final class Compound {
       refusal = refusalOf(e);
     }
     out.rewind(mark);
-    out.writeInt(step.operation().code()).writeInt(refusal.status().code());
+    out.writeInt(step.code()).writeInt(refusal.status().code());
     out.writeFixed(refusal.results());
-    if (step.operation().code() == Operations.SETATTR) {
+    if (step.code() == Operations.SETATTR) {
       Bitmap.NONE.write(out);
     }
     return refusal.status();

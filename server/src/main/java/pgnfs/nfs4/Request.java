@@ -13,12 +13,13 @@ import pgnfs.xdr.XdrReader;
 
 /**
  * A decoded COMPOUND. Decoding ends at the first operation that is bound to fail, since the ones
- * before it must still run.
+ * before it must still run. The nfs4j engine uses this too, since its own decoders trust a client's
+ * lengths.
  *
  * @param count how many operations the client says that it sent
  * @param length the bytes of all its arguments
  */
-record Request(Bytes tag, int minorVersion, int count, int length, List<Step> steps) {
+public record Request(Bytes tag, int minorVersion, int count, int length, List<Step> steps) {
   private static final int MAX_TAG_BYTES = 1024;
 
   /** Results above this size are not worth their room in the duplicate request cache. */
@@ -30,9 +31,13 @@ record Request(Bytes tag, int minorVersion, int count, int length, List<Step> st
    * @param encoded its number and its arguments, as they were sent; empty if it is bound to fail
    * @param status OK, unless it is bound to fail
    */
-  record Step(Operation operation, Action action, Bytes encoded, Refusal.Code status) {}
+  public record Step(Operation operation, Action action, Bytes encoded, Refusal.Code status) {
+    public int code() {
+      return operation.code();
+    }
+  }
 
-  static Request decode(XdrReader in) {
+  public static Request decode(XdrReader in) {
     int length = in.remaining();
     Bytes tag = in.readOpaque(MAX_TAG_BYTES);
     int minorVersion = in.readInt();
@@ -73,7 +78,7 @@ record Request(Bytes tag, int minorVersion, int count, int length, List<Step> st
     return (int) Math.min(bytes, RpcLimits.MAX_RECORD_BYTES);
   }
 
-  boolean needsDuplicateCache() {
+  public boolean needsDuplicateCache() {
     return minorVersion == 0
         && steps.stream().anyMatch(step -> step.operation().has(Operation.Trait.ONCE))
         && maxResultBytes() <= MAX_CACHED_RESULT;

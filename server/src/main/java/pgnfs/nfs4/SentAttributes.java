@@ -15,12 +15,13 @@ import pgnfs.fs.NewTime;
 import pgnfs.fs.OwnerNames;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.Refusal;
+import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 
 /**
  * A fattr4 from a client. Its values are read only when its operation runs, which may refuse them.
  */
-record SentAttributes(Bitmap mask, Bytes values) {
+public record SentAttributes(Bitmap mask, Bytes values) {
   static final SentAttributes NONE = new SentAttributes(Bitmap.NONE, Bytes.EMPTY);
 
   private static final int MAX_OWNER_BYTES = 1024;
@@ -29,6 +30,18 @@ record SentAttributes(Bitmap mask, Bytes values) {
 
   static SentAttributes read(XdrReader in) {
     return new SentAttributes(Bitmap.read(in), in.readOpaque());
+  }
+
+  /** Returns OK if the nfs4j engine, which has no ACLs, can set a fattr4, or else the error. */
+  public static Refusal.Code checkSettable(Bytes encoded, int minorVersion) {
+    try {
+      SentAttributes sent = read(new XdrReader(encoded));
+      Refusal.check(!sent.mask().has(Attribute.ACL), Status.ATTRNOTSUPP);
+      sent.toUpdate(minorVersion, OwnerNames.NONE);
+      return Status.OK;
+    } catch (Refusal | XdrException e) {
+      return Compound.refusalOf(e).status();
+    }
   }
 
   void requireSupported(int minorVersion) {

@@ -123,7 +123,7 @@ final class SessionOperations {
     Credential credential = context.call.credential();
     int hash = credential instanceof Credential.Sys sys ? sys.user().uid() : -1;
     for (Request.Step step : context.request.steps()) {
-      hash = 31 * hash + step.operation().code();
+      hash = 31 * hash + step.code();
     }
     return new Session.Fingerprint(
         hash, credential.principal(), credential.flavor(), context.call.origin().channel());

@@ -1,13 +1,15 @@
 package pgnfs.nfs4j;
 
-import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.FluentIterable;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.dcache.nfs.status.AccessException;
 import org.dcache.nfs.vfs.DirectoryEntry;
 import org.dcache.nfs.vfs.DirectoryStream;
@@ -48,14 +50,17 @@ final class Listing extends DirectoryStream {
       Attributes parent = volume.parent(directory.caller(), directory.inode()).file();
       dots.add(entry(namespace, volume, Name.DOT_DOT, parent, 2));
     }
-    Iterable<Page.Item> items = () -> items(directory, first);
+    Iterable<Page> pages =
+        () -> Stream.iterate(first, Objects::nonNull, page -> next(directory, page)).iterator();
     return new Listing(
         Iterables.concat(
             dots,
-            Iterables.transform(
-                items,
-                item ->
-                    entry(namespace, volume, item.name().bytes(), item.file(), item.cookie()))));
+            FluentIterable.from(pages)
+                .transformAndConcat(Page::items)
+                .transform(
+                    item ->
+                        entry(
+                            namespace, volume, item.name().bytes(), item.file(), item.cookie()))));
   }
 
   @Override
@@ -73,25 +78,14 @@ final class Listing extends DirectoryStream {
     return new Listing(Iterables.transform(entries, function::apply));
   }
 
-  private static Iterator<Page.Item> items(Target directory, Page first) {
-    return new AbstractIterator<>() {
-      private Page page = first;
-      private int next;
-
-      @Override
-      protected Page.@Nullable Item computeNext() {
-        if (next == page.items().size() && !page.last()) {
-          long cookie = page.items().get(next - 1).cookie();
-          try {
-            page = Errors.translating(() -> load(directory, cookie));
-          } catch (IOException e) {
-            throw new UncheckedIOException(e);
-          }
-          next = 0;
-        }
-        return next < page.items().size() ? page.items().get(next++) : endOfData();
-      }
-    };
+  private static @Nullable Page next(Target directory, Page page) {
+    try {
+      return page.last()
+          ? null
+          : Errors.translating(() -> load(directory, Iterables.getLast(page.items()).cookie()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static Page load(Target directory, long cookie) {

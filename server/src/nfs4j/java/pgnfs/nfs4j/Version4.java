@@ -21,7 +21,8 @@ import org.dcache.nfs.v4.xdr.utf8str_cs;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.XattrName;
-import pgnfs.nfs4.ValidatedCompound;
+import pgnfs.nfs4.Request;
+import pgnfs.nfs4.SentAttributes;
 import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcLimits;
@@ -49,15 +50,15 @@ record Version4(NFSServerV41 server) implements Adapter.Planner {
     if (procedure != nfs4_prot.NFSPROC4_COMPOUND_4) {
       throw RpcError.procedureUnavailable();
     }
-    ValidatedCompound validated = ValidatedCompound.decode(in);
+    Request request = Request.decode(in);
     List<nfs_argop4> operations = new ArrayList<>();
     int resultBytes = SMALL_RESULT;
-    for (ValidatedCompound.Part part : validated.parts()) {
-      nfs_argop4 operation = decode(validated, part);
+    for (Request.Step step : request.steps()) {
+      nfs_argop4 operation = decode(request, step);
       int bytes = SMALL_RESULT + limit(operation);
       if (resultBytes + bytes > RpcLimits.MAX_RECORD_BYTES) {
-        Status status = validated.minorVersion() == 0 ? Status.RESOURCE : Status.REP_TOO_BIG;
-        operations.add(new Operations.Refused(part.code(), status));
+        Status status = request.minorVersion() == 0 ? Status.RESOURCE : Status.REP_TOO_BIG;
+        operations.add(new Operations.Refused(step.code(), status));
         break;
       }
       operations.add(operation);
@@ -65,35 +66,36 @@ record Version4(NFSServerV41 server) implements Adapter.Planner {
     }
     var compound = new COMPOUND4args();
     compound.tag = new utf8str_cs();
-    compound.tag.value = validated.tag().toArray();
+    compound.tag.value = request.tag().toArray();
     // nfs4j reads the number as signed, and would serve a negative one.
     compound.minorversion =
-        new uint32_t(UnsignedInts.min(validated.minorVersion(), Integer.MAX_VALUE));
+        new uint32_t(UnsignedInts.min(request.minorVersion(), Integer.MAX_VALUE));
     compound.argarray = operations.toArray(nfs_argop4[]::new);
-    boolean once = validated.needsDuplicateCache() && resultBytes <= MAX_CACHED_RESULT;
+    boolean once = request.needsDuplicateCache() && resultBytes <= MAX_CACHED_RESULT;
     return new Adapter.Plan(
         once ? Task.Mode.ONCE : Task.Mode.BLOCKING,
         resultBytes,
         call -> call.reply(server.NFSPROC4_COMPOUND_4(call, compound)));
   }
 
-  private static nfs_argop4 decode(ValidatedCompound validated, ValidatedCompound.Part part) {
-    if (part.status() != Status.OK) {
-      return new Operations.Refused(part.code(), part.status());
+  private static nfs_argop4 decode(Request request, Request.Step step) {
+    if (step.status() != Status.OK) {
+      return new Operations.Refused(step.code(), step.status());
     }
     try {
       var attributes = new XdrWriter();
-      var wire = new Wire(part.encoded(), attributes);
+      var wire = new Wire(step.encoded(), attributes);
       var operation = new nfs_argop4(wire);
       fattr4 toSet = attributesToSet(operation);
       if (toSet == null) {
         return operation;
       }
       toSet.xdrEncode(wire);
-      Refusal.Code status = validated.checkSettable(attributes.toBytes());
-      return status == Status.OK ? operation : new Operations.Refused(part.code(), status);
+      Refusal.Code status =
+          SentAttributes.checkSettable(attributes.toBytes(), request.minorVersion());
+      return status == Status.OK ? operation : new Operations.Refused(step.code(), status);
     } catch (IOException | XdrException e) {
-      return new Operations.Refused(part.code(), Status.BADXDR);
+      return new Operations.Refused(step.code(), Status.BADXDR);
     }
   }
 

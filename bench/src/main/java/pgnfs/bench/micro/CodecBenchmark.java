@@ -12,7 +12,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeId;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
-import pgnfs.nfs4.ValidatedCompound;
+import pgnfs.nfs4.Request;
 import pgnfs.nfs4.state.Status;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
@@ -50,8 +50,8 @@ public class CodecBenchmark {
   }
 
   @Benchmark
-  public ValidatedCompound decodeCompound() {
-    return ValidatedCompound.decode(new XdrReader(compound));
+  public Request decodeCompound() {
+    return Request.decode(new XdrReader(compound));
   }
 
   /** SEQUENCE, PUTFH, READ and GETATTR of NFSv4.2 (RFC 8881 18.46, 18.19, 18.22 and 18.7). */
