@@ -1,14 +1,17 @@
 package pgnfs.nfs4;
 
 import com.google.common.base.Utf8;
+import org.jspecify.annotations.Nullable;
 import pgnfs.access.ExportDenied;
 import pgnfs.base.Bytes;
 import pgnfs.fs.FsException;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.BadHandle;
 import pgnfs.nfs4.Operation.Trait;
+import pgnfs.nfs4.state.Session;
 import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.CallObserver;
+import pgnfs.rpc.RpcLimits;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrWriter;
@@ -27,6 +30,9 @@ final class Compound {
 
   /** The longest result of an operation that changes a file: that of COPY. */
   private static final int CHANGE_RESULT_BYTES = 40;
+
+  /** Short replies are kept even if the client does not ask, so that any retry of them succeeds. */
+  private static final int ALWAYS_CACHED_BYTES = 512;
 
   private final Request request;
   private final Context context;
@@ -53,7 +59,7 @@ final class Compound {
     context.mayBlock = mayBlock;
     try {
       Refusal.Code status = runSteps(out);
-      Bytes replay = context.replay();
+      Bytes replay = replay();
       if (replay != null) {
         out.rewind(start);
         out.writeFixed(replay);
@@ -61,17 +67,31 @@ final class Compound {
       }
       out.patch(start, status.code());
       out.patch(countAt, context.stepIndex);
-      context.finishSlot(out.position() - start, () -> copyResults(out));
+      finishTurn(out);
     } catch (RuntimeException | Error e) {
-      if (mayBlock || !(e instanceof WouldBlock)) {
-        context.abandonSlot();
+      Session.Turn turn = context.turn;
+      if (turn != null && !turn.isRetry() && (mayBlock || !(e instanceof WouldBlock))) {
+        turn.session().finish(turn.slot(), null);
       }
       throw e;
     }
   }
 
-  private Bytes copyResults(XdrWriter out) {
-    return out.toBytes().slice(start, out.position() - start).compact();
+  private @Nullable Bytes replay() {
+    return context.turn == null ? null : context.turn.replay();
+  }
+
+  /** Frees the slot, leaving the results there if they are to be kept. */
+  private void finishTurn(XdrWriter out) {
+    Session.Turn turn = context.turn;
+    if (turn != null && !turn.isRetry()) {
+      int length = out.position() - start;
+      boolean keeps = turn.cacheThis() || length <= ALWAYS_CACHED_BYTES;
+      turn.session()
+          .finish(turn.slot(), keeps ? out.toBytes().slice(start, length).compact() : null);
+      context.turn = null;
+      context.state.sessions().renew(turn.session());
+    }
   }
 
   private Refusal.Code runSteps(XdrWriter out) {
@@ -82,9 +102,7 @@ final class Compound {
       return Status.INVAL;
     }
     Refusal.Code status = Status.OK;
-    while (status == Status.OK
-        && context.stepIndex < request.steps().size()
-        && context.replay() == null) {
+    while (status == Status.OK && context.stepIndex < request.steps().size() && replay() == null) {
       Request.Step step = context.step();
       status = runStep(step, out);
       stepStart = observer.performed(context.call.client(), step.code(), status.code(), stepStart);
@@ -148,7 +166,7 @@ final class Compound {
       return;
     }
     if (context.stepIndex > 0) {
-      Refusal.check(context.retry() == null, Status.RETRY_UNCACHED_REP);
+      Refusal.check(context.turn == null || !context.turn.isRetry(), Status.RETRY_UNCACHED_REP);
       Refusal.check(operation.code() != Operations.SEQUENCE, Status.SEQUENCE_POS);
       Refusal.check(operation.code() != Operations.BIND_CONN_TO_SESSION, Status.NOT_ONLY_OP);
     } else if (operation.has(Trait.SESSIONLESS)) {
@@ -173,6 +191,11 @@ final class Compound {
   }
 
   private void checkRoom(int position) {
-    context.checkReplySize(position - RECORD_MARK_BYTES);
+    int bytes = position - RECORD_MARK_BYTES;
+    if (context.turn == null) {
+      Refusal.check(bytes <= RpcLimits.MAX_RECORD_BYTES, Status.RESOURCE);
+    } else {
+      context.turn.session().fore().checkReplySize(bytes, context.turn.cacheThis());
+    }
   }
 }

@@ -1,6 +1,5 @@
 package pgnfs.nfs4;
 
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Resolver;
 import pgnfs.access.Resolver.Purpose;
@@ -12,7 +11,6 @@ import pgnfs.fs.OwnerNames;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
-import pgnfs.nfs4.state.Channel;
 import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Requester;
 import pgnfs.nfs4.state.ServerState;
@@ -22,25 +20,14 @@ import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.RpcCall;
-import pgnfs.rpc.RpcLimits;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrWriter;
 
 /** What the operations of one COMPOUND share: its current and saved files, and its slot. */
 final class Context {
-  /** Short replies are kept even if the client does not ask, so that any retry of them succeeds. */
-  private static final int ALWAYS_CACHED_BYTES = 512;
 
   /** A current or saved file, with the stateid that goes with it (RFC 8881 16.2.3.1). */
   private record Position(Node node, StateId stateId) {}
-
-  /**
-   * The slot that a request holds, or that it retries.
-   *
-   * @param retry null if the request is new
-   */
-  private record Slot(
-      Session session, int index, boolean cacheThis, Session.@Nullable Retry retry) {}
 
   final ServerState state;
   final PseudoRoot pseudoRoot;
@@ -54,10 +41,12 @@ final class Context {
   /** The index of the operation that is running, which is also how many are done. */
   int stepIndex;
 
+  /** Null until a SEQUENCE has run, and so always in version 4.0. */
+  Session.@Nullable Turn turn;
+
   private final Resolver resolver;
   private @Nullable Position current;
   private @Nullable Position saved;
-  private @Nullable Slot slot;
 
   Context(
       Resolver resolver,
@@ -84,10 +73,6 @@ final class Context {
 
   Request.Step step() {
     return request.steps().get(stepIndex);
-  }
-
-  boolean isLastStep() {
-    return stepIndex == request.count() - 1;
   }
 
   /** Moves the operation to a worker, unless it is on one. */
@@ -195,7 +180,7 @@ final class Context {
   StateRef ref(StateId id, Node node) {
     FileHandle file = Refusal.present(node.file(), Status.BAD_STATEID);
     return new StateRef(
-        resolve(id), slot == null ? null : slot.session().client(), file, requester());
+        resolve(id), turn == null ? null : turn.session().client(), file, requester());
   }
 
   /** Returns the current file, once the stateid is found to allow the access. */
@@ -211,60 +196,14 @@ final class Context {
 
   /** Returns the session's client, or in version 4.0 the one that the arguments name. */
   Client client(long clientId) {
-    return slot != null ? slot.session().client() : state.clientIds().renew(clientId, requester());
+    return turn != null ? turn.session().client() : state.clientIds().renew(clientId, requester());
   }
 
   Session session() {
-    return Refusal.present(slot, Status.OP_NOT_IN_SESSION).session();
+    return Refusal.present(turn, Status.OP_NOT_IN_SESSION).session();
   }
 
   boolean isIn(SessionId session) {
-    return slot != null && slot.session().id().equals(session);
-  }
-
-  void enterSlot(Session session, int index, boolean cacheThis, Session.@Nullable Retry retry) {
-    slot = new Slot(session, index, cacheThis, retry);
-  }
-
-  /** Returns null unless this request has run before. */
-  Session.@Nullable Retry retry() {
-    return slot == null ? null : slot.retry();
-  }
-
-  /** Returns the reply that this request had when it first ran, if that is kept. */
-  @Nullable Bytes replay() {
-    Session.Retry retry = retry();
-    return retry == null ? null : retry.reply();
-  }
-
-  void checkReplySize(int bytes) {
-    if (slot == null) {
-      Refusal.check(bytes <= RpcLimits.MAX_RECORD_BYTES, Status.RESOURCE);
-    } else {
-      checkReplySize(slot.session().fore(), slot.cacheThis(), bytes);
-    }
-  }
-
-  static void checkReplySize(Channel limits, boolean cacheThis, int bytes) {
-    Refusal.check(bytes <= limits.maxResponse(), Status.REP_TOO_BIG);
-    Refusal.check(!cacheThis || bytes <= limits.maxCached(), Status.REP_TOO_BIG_TO_CACHE);
-  }
-
-  /** Frees the slot, leaving the results there if they are to be kept. */
-  void finishSlot(int length, Supplier<Bytes> results) {
-    if (slot != null && slot.retry() == null) {
-      boolean keeps = slot.cacheThis() || length <= ALWAYS_CACHED_BYTES;
-      slot.session().finish(slot.index(), keeps ? results.get() : null);
-      state.sessions().renew(slot.session());
-    }
-    slot = null;
-  }
-
-  /** Frees the slot of a request that will have no results. */
-  void abandonSlot() {
-    if (slot != null && slot.retry() == null) {
-      slot.session().finish(slot.index(), null);
-    }
-    slot = null;
+    return turn != null && turn.session().id().equals(session);
   }
 }

@@ -62,7 +62,8 @@ final class SessionOperations {
   static Action destroy(XdrReader in) {
     SessionId id = SessionId.read(in);
     return (context, out) -> {
-      Refusal.check(!context.isIn(id) || context.isLastStep(), Status.NOT_ONLY_OP);
+      boolean isLast = context.stepIndex == context.request.count() - 1;
+      Refusal.check(isLast || !context.isIn(id), Status.NOT_ONLY_OP);
       context.state.sessions().destroy(id, context.requester(), context.call.connection());
     };
   }
@@ -82,9 +83,8 @@ final class SessionOperations {
       Refusal.check(request.count() <= limits.maxOperations(), Status.TOO_MANY_OPS);
       Refusal.check(
           request.length() + CALL_HEADER_BYTES <= limits.maxRequest(), Status.REQ_TOO_BIG);
-      Context.checkReplySize(limits, cacheThis, out.position() + SEQUENCE_RESULT_BYTES);
-      context.enterSlot(
-          session, slot, cacheThis, session.begin(slot, sequence, fingerprint(context)));
+      limits.checkReplySize(out.position() + SEQUENCE_RESULT_BYTES, cacheThis);
+      context.turn = session.begin(slot, sequence, cacheThis, fingerprint(context));
       session.bind(context.call.connection());
 
       id.write(out);

@@ -34,8 +34,7 @@ public final class LockManager implements AutoCloseable {
 
   public LockManager(Resolver resolver, FileStates states, Settings settings) {
     Grace grace = states.grace();
-    // Under these limits, all that hosts make takes about a sixth of the heap with the longest
-    // names.
+    // With the longest names, all that hosts can make takes about a sixth of the heap.
     int kibibytes = (int) (Math.min(settings.heapBytes() / 16, 1L << 30) >> 10);
     int maxHosts = kibibytes / 16;
     int maxWaiters = kibibytes / 8;

@@ -108,8 +108,7 @@ public final class Reporter implements AutoCloseable {
       statement.run();
     } catch (UserError e) {
       if (e.code() == UserError.Code.READ_ONLY) {
-        // Only this writes all the time through the pool, in a standby too, and so is sure to
-        // notice.
+        // Only the report is written all the time, by a standby too, so it is sure to notice.
         LOG.warn("{} Clients wait until it takes changes.", e.getMessage());
       } else {
         LOG.debug("The report was not stored.", e); // Storage tells of a database that is away.

@@ -147,8 +147,7 @@ final class Operations extends MDSOperationExecutor {
         // nfs4j holds back only an open by name, and no lock (RFC 8881 8.4.2.1).
         if (operation.opopen.claim.claim == open_claim_type4.CLAIM_FH) {
           requireNoGrace(context);
-          // Linux opens a name that it has cached by its handle, and looks it up again on this
-          // error.
+          // Linux opens a cached name by its handle, and looks it up again on this error.
           if (!Namespace.isRoot(context.currentInode())
               && namespace.use(
                   context.currentInode(), it -> it.volume().wasRemovedOutside(it.inode()))) {

@@ -28,14 +28,9 @@ final class NativeEngine implements Engine {
     ServiceSettings settings = parts.settings();
     Resolver resolver = parts.resolver();
     // Waking waiters has its own thread, as a sweep may wait for long. It ends when it is idle.
+    var queue = new LinkedBlockingQueue<Runnable>();
     var notifier =
-        new ThreadPoolExecutor(
-            0,
-            1,
-            10,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Daemons.named("lock-notifier"));
+        new ThreadPoolExecutor(0, 1, 10, TimeUnit.SECONDS, queue, Daemons.named("lock-notifier"));
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
     var locks = new LockTable(limits.states(), notifier);
     var states = new FileStates(locks, new ShareTable(), parts.grace());

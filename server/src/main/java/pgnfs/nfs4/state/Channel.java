@@ -37,6 +37,12 @@ public record Channel(
     return limited;
   }
 
+  /** Refuses a reply that this channel cannot carry, or cannot keep though it is asked to. */
+  public void checkReplySize(int bytes, boolean cacheThis) {
+    Refusal.check(bytes <= maxResponse, Status.REP_TOO_BIG);
+    Refusal.check(!cacheThis || bytes <= maxCached, Status.REP_TOO_BIG_TO_CACHE);
+  }
+
   Channel withSlots(int count) {
     return new Channel(maxRequest, maxResponse, maxCached, maxOperations, count);
   }

@@ -6,7 +6,7 @@ import pgnfs.state.ClientKey;
 import pgnfs.state.Refusal;
 
 /** The client ids of version 4.0 (RFC 7530 9.1.1). */
-public final class ClientIds {
+public record ClientIds(Clients clients) {
   private static final ClientRecord.Kind KIND = ClientRecord.Kind.NFS40;
 
   /**
@@ -17,12 +17,6 @@ public final class ClientIds {
 
   /** A client id, and the verifier that confirms it. */
   public record Offer(long clientId, long verifier) {}
-
-  private final Clients clients;
-
-  ClientIds(Clients clients) {
-    this.clients = clients;
-  }
 
   /** SETCLIENTID (RFC 7530 16.33.5). Waits. */
   public Offer offer(Identity identity, Requester requester) {

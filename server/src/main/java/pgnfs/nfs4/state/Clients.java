@@ -310,8 +310,7 @@ public final class Clients {
         if (client.retired || (next == client.recorded && !force)) {
           return;
         }
-        // Until the new record is stored, the client may rely only on what both records
-        // promise.
+        // Until the new record is stored, the client may rely only on what both promise.
         client.recorded = Comparators.min(client.recorded, next);
       }
       store(client, next);

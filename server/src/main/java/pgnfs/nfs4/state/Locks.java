@@ -11,7 +11,6 @@ import pgnfs.handle.FileHandle;
 import pgnfs.state.ByteRange;
 import pgnfs.state.Claim;
 import pgnfs.state.FileStates;
-import pgnfs.state.LockTable;
 import pgnfs.state.RangeLock;
 import pgnfs.state.Refusal;
 import pgnfs.state.Share;
@@ -19,7 +18,7 @@ import pgnfs.state.TooManyLocks;
 import pgnfs.xdr.XdrWriter;
 
 /** Byte-range locks as NFSv4 knows them: by stateid, within an open, and subject to grace. */
-public final class Locks {
+public record Locks(Clients clients, StateIds ids, FileStates states, LockNotices notices) {
   private static final int READ_LT = 1;
   private static final int WRITE_LT = 2;
 
@@ -29,20 +28,6 @@ public final class Locks {
    * @param waits whether the client's process is blocked, and so would like to hear when to retry
    */
   public record Request(ByteRange range, boolean exclusive, boolean waits, boolean reclaims) {}
-
-  private final Clients clients;
-  private final StateIds ids;
-  private final FileStates states;
-  private final LockTable table;
-  final LockNotices notices;
-
-  Locks(Clients clients, StateIds ids, FileStates states, LockNotices notices) {
-    this.clients = clients;
-    this.ids = ids;
-    this.states = states;
-    this.table = states.locks();
-    this.notices = notices;
-  }
 
   /** LOCK by an owner that presents an open's stateid (RFC 8881 18.10). */
   public StateId lockFirst(StateRef openRef, Owner owner, Request request, boolean mayBlock) {
@@ -58,7 +43,8 @@ public final class Locks {
       clients.requireRoomForState(owner.client);
       return new Wanted(new LockState(owner, open), open);
     }
-    if (holdsLocks(known) || Objects.equals(known.open().owner.principal, open.owner.principal)) {
+    if (clients.table.holdsLocks(known)
+        || Objects.equals(known.open().owner.principal, open.owner.principal)) {
       openRef.requester().checkUses(known.open().owner);
       return new Wanted((LockState) known, open);
     }
@@ -94,7 +80,7 @@ public final class Locks {
     synchronized (clients) {
       LockState state = ids.usable(ref, LockState.class);
       try {
-        table.unlock(state.file, state.owner, range);
+        states.locks().unlock(state.file, state.owner, range);
       } catch (TooManyLocks e) {
         throw new Refusal(Clients.shortage(state.owner.client.key.kind()));
       }
@@ -108,7 +94,8 @@ public final class Locks {
       Owner owner = client.lockOwners.get(name);
       if (owner != null) {
         owner.states.forEach(state -> requester.checkUses(state.open().owner));
-        Refusal.check(owner.states.stream().noneMatch(this::holdsLocks), Status.LOCKS_HELD);
+        Refusal.check(
+            owner.states.stream().noneMatch(clients.table::holdsLocks), Status.LOCKS_HELD);
         clients.table.remove(client.lockOwners, owner);
       }
     }
@@ -118,7 +105,8 @@ public final class Locks {
   public void free(Client client, StateId id, Requester requester) {
     synchronized (clients) {
       State state = ids.current(id, client, requester);
-      Refusal.check(state instanceof LockState && !holdsLocks(state), Status.LOCKS_HELD);
+      Refusal.check(
+          state instanceof LockState && !clients.table.holdsLocks(state), Status.LOCKS_HELD);
       clients.table.remove(state);
     }
   }
@@ -176,7 +164,7 @@ public final class Locks {
     Refusal.check(target.open().share().allows(access), Status.OPENMODE);
     var wanted = new RangeLock(state.owner, request.range(), request.exclusive());
     try {
-      RangeLock conflict = table.lock(state.file, wanted);
+      RangeLock conflict = states.locks().lock(state.file, wanted);
       if (conflict != null) {
         return new Outcome(null, state.file, wanted, conflict);
       }
@@ -191,10 +179,6 @@ public final class Locks {
     }
     state.owner.confirmed = true;
     return new Outcome(state.advance(), state.file, wanted, null);
-  }
-
-  private boolean holdsLocks(State state) {
-    return table.holdsAny(state.file, state.owner);
   }
 
   private static Refusal denial(RangeLock conflict) {

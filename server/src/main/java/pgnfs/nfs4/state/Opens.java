@@ -12,7 +12,7 @@ import pgnfs.state.Refusal;
 import pgnfs.state.Share;
 
 /** Opens and their share reservations. */
-public final class Opens {
+public record Opens(Clients clients, StateIds ids) {
   /**
    * The result of an open.
    *
@@ -23,16 +23,6 @@ public final class Opens {
 
   /** What an OPEN asks for. */
   public record Wanted(Owner owner, FileHandle file, Share share, boolean reclaims) {}
-
-  private final Clients clients;
-  private final StateIds ids;
-  private final StateTable table;
-
-  Opens(Clients clients, StateIds ids) {
-    this.clients = clients;
-    this.ids = ids;
-    table = clients.table;
-  }
 
   /**
    * Checks that the owner's client may open a file now, and has it recorded. Call it before OPEN
@@ -90,7 +80,7 @@ public final class Opens {
           open.requests.stream().filter(share::covers).reduce(Share.NONE, Share::union);
       Refusal.check(share.access() != 0 && reachable.equals(share), Status.INVAL);
       open.requests.removeIf(request -> !share.covers(request));
-      table.reduce(open);
+      clients.table.reduce(open);
       return open.advance();
     }
   }
@@ -101,11 +91,11 @@ public final class Opens {
       Open open = ids.usable(ref, Open.class);
       open.owner.lastUsed = clients.now();
       if (ref.client() != null) {
-        table.remove(open);
+        clients.table.remove(open);
         return StateId.INVALID;
       }
-      table.close(open);
-      table.remove(open.owner.lastClosed);
+      clients.table.close(open);
+      clients.table.remove(open.owner.lastClosed);
       open.owner.lastClosed = open;
       return open.advance();
     }
@@ -143,7 +133,7 @@ public final class Opens {
       // so another may deny that (RFC 8881 9.1.2).
       Refusal.check(access == Share.READ, Status.OPENMODE);
       refuseConflict(
-          table.shares.conflict(open.file, new Share(access, 0), open.owner::equals),
+          clients.table.shares.conflict(open.file, new Share(access, 0), open.owner::equals),
           Status.LOCKED);
     }
   }
@@ -154,7 +144,8 @@ public final class Opens {
     }
     Refusal.check(!clients.grace.holdsBack(new Share(access, 0)), Status.GRACE);
     refuseConflict(
-        table.shares.conflict(ref.file(), new Share(access, 0), any -> false), Status.LOCKED);
+        clients.table.shares.conflict(ref.file(), new Share(access, 0), any -> false),
+        Status.LOCKED);
   }
 
   private void checkGrace(Client client, Share share, boolean reclaims, @Nullable Claim claim) {
@@ -195,15 +186,15 @@ public final class Opens {
     Claim claim = wanted.reclaims() && share.deny() != 0 ? Claim.ofDenyMode(wanted.file()) : null;
     checkGrace(client, share, wanted.reclaims(), claim);
     refuseConflict(
-        table.shares.reserve(wanted.file(), owner, share, any -> false),
+        clients.table.shares.reserve(wanted.file(), owner, share, any -> false),
         wanted.reclaims() ? Status.RECLAIM_CONFLICT : Status.SHARE_DENIED);
     if (claim != null) {
       clients.grace.noteReclaimed(client.key, claim);
     }
-    Open existing = table.find(owner, wanted.file());
+    Open existing = clients.table.find(owner, wanted.file());
     Open open = existing != null ? existing : new Open(owner, wanted.file(), hold);
     if (existing == null) {
-      table.add(open);
+      clients.table.add(open);
     } else {
       hold.close();
     }
@@ -217,9 +208,9 @@ public final class Opens {
     synchronized (clients) {
       open.requests.remove(added);
       open.seqid--;
-      table.reduce(open);
+      clients.table.reduce(open);
       if (open.requests.isEmpty()) {
-        table.remove(open);
+        clients.table.remove(open);
       }
     }
   }

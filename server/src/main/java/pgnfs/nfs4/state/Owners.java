@@ -4,20 +4,10 @@ import java.util.List;
 import java.util.Map;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
-import pgnfs.state.LockTable;
 import pgnfs.state.Refusal;
 
 /** Finds open owners and lock owners, and makes those that are new. */
-public final class Owners {
-  private final Clients clients;
-  private final StateIds ids;
-  private final LockTable locks;
-
-  Owners(Clients clients, StateIds ids, LockTable locks) {
-    this.locks = locks;
-    this.clients = clients;
-    this.ids = ids;
-  }
+public record Owners(Clients clients, StateIds ids) {
 
   public Owner openOwner(Client client, Bytes name, Requester requester, boolean mayBlock) {
     return clients.runExpiringObstacles(
@@ -37,11 +27,9 @@ public final class Owners {
         mayBlock,
         () -> {
           Owner owner = obtain(client, client.lockOwners, name);
-          for (State state : owner.states) {
-            if (locks.holdsAny(state.file, owner)) {
-              requester.checkUses(state.open().owner);
-            }
-          }
+          owner.states.stream()
+              .filter(clients.table::holdsLocks)
+              .forEach(state -> requester.checkUses(state.open().owner));
           return owner;
         });
   }

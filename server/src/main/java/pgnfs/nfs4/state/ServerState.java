@@ -26,14 +26,14 @@ public record ServerState(
         clients,
         new ClientIds(clients),
         new Sessions(clients),
-        new Owners(clients, ids, states.locks()),
+        new Owners(clients, ids),
         new Opens(clients, ids),
         new Locks(clients, ids, states, new LockNotices(clients, states.locks(), handles)));
   }
 
   /** Drops what is idle and holds nothing. To be called every second or so. Waits. */
   public void sweep() {
-    locks.notices.sweep();
+    locks.notices().sweep();
     clients.sessions.all().forEach(session -> session.back().sendNext());
     clients.sweep();
   }

@@ -13,8 +13,14 @@ import pgnfs.state.Refusal;
 
 /** A session's slots, which make each request run once (RFC 8881 2.10.6), and its connections. */
 public final class Session {
-  /** A request that has run before. Its reply is null if that was not kept. */
-  public record Retry(@Nullable Bytes reply) {}
+  /**
+   * A request's turn in a slot.
+   *
+   * @param isRetry whether the request has run before. If not, it holds the slot until it finishes
+   * @param replay the reply that a retry had when it first ran, if that is kept
+   */
+  public record Turn(
+      Session session, int slot, boolean cacheThis, boolean isRetry, @Nullable Bytes replay) {}
 
   /**
    * Tells a retry from another request that reuses its slot and number. So no reply goes to another
@@ -67,14 +73,15 @@ public final class Session {
     return back;
   }
 
-  /** Takes a slot for a new request until {@link #finish} and returns null, or finds a retry. */
-  public synchronized @Nullable Retry begin(int index, int sequence, Fingerprint fingerprint) {
+  /** Takes a slot for a new request until {@link #finish}, or finds that the request is a retry. */
+  public synchronized Turn begin(
+      int index, int sequence, boolean cacheThis, Fingerprint fingerprint) {
     Refusal.check(index >= 0 && index < slots.length, Status.BADSLOT);
     Slot slot = slots[index];
     if (slot.fingerprint != null && sequence == slot.sequence) {
       Refusal.check(!slot.busy, Status.DELAY);
       Refusal.check(fingerprint.equals(slot.fingerprint), Status.SEQ_FALSE_RETRY);
-      return new Retry(slot.reply);
+      return new Turn(this, index, cacheThis, true, slot.reply);
     }
     Refusal.check(sequence == slot.sequence + 1, Status.SEQ_MISORDERED);
     Refusal.check(!slot.busy, Status.DELAY);
@@ -83,7 +90,7 @@ public final class Session {
 
     slot.busy = true;
     slot.reply = null;
-    return null;
+    return new Turn(this, index, cacheThis, false, null);
   }
 
   public synchronized void finish(int index, @Nullable Bytes reply) {

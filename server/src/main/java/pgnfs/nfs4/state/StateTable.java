@@ -26,6 +26,10 @@ final class StateTable {
     this.locks = locks;
   }
 
+  boolean holdsLocks(State state) {
+    return locks.holdsAny(state.file, state.owner);
+  }
+
   int size() {
     return size;
   }
