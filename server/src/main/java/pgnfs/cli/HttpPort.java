@@ -30,7 +30,7 @@ final class HttpPort implements AutoCloseable {
 
   // Guarded by this.
   private @Nullable WebServer server;
-  private @Nullable String news;
+  private @Nullable String announcement;
 
   HttpPort(Map<String, Supplier<Response>> routes) {
     this.routes = routes;
@@ -50,7 +50,7 @@ final class HttpPort implements AutoCloseable {
     try {
       start(address);
     } catch (IOException e) {
-      news =
+      announcement =
           "Cannot listen for HTTP on %s (%s), so there is no status page until it is free. --http-port chooses another."
               .formatted(Addresses.format(address), Throwables.getRootCause(e).getMessage());
       long interval = RETRY_INTERVAL.toMillis();
@@ -61,9 +61,9 @@ final class HttpPort implements AutoCloseable {
 
   /** Says where the port is, or why it is not open, unless that has been said. */
   synchronized void announce() {
-    if (news != null) {
-      Console.say(news);
-      news = null;
+    if (announcement != null) {
+      Console.say(announcement);
+      announcement = null;
     }
   }
 
@@ -90,6 +90,6 @@ final class HttpPort implements AutoCloseable {
 
   private void start(InetSocketAddress address) throws IOException {
     server = new WebServer(address, routes);
-    news = "Status and metrics are at http://" + Addresses.format(server.address()) + "/.";
+    announcement = "Status and metrics are at http://" + Addresses.format(server.address()) + "/.";
   }
 }

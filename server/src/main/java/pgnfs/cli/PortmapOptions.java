@@ -34,11 +34,12 @@ final class PortmapOptions {
   PortmapSettings settings(InetSocketAddress server, boolean remoteClients) {
     Path socket = rpcbind;
     if (socket == null) {
-      boolean isTheOne =
+      boolean isMainServer =
           server.getPort() == ServeCommand.STANDARD_PORT
               && remoteClients
               && !server.getAddress().isLoopbackAddress();
-      socket = isTheOne && port == null && Files.exists(STANDARD_SOCKET) ? STANDARD_SOCKET : null;
+      socket =
+          isMainServer && port == null && Files.exists(STANDARD_SOCKET) ? STANDARD_SOCKET : null;
     } else if (socket.toString().equals("off")) {
       socket = null;
     }

@@ -54,7 +54,7 @@ final class LockOperations {
         DENIAL_BYTES,
         (context, out) -> {
           Target file = context.regularFile();
-          Owner owner = context.state.owners().lockOwnerForTest(context.client(clientId), name);
+          Owner owner = context.state.owners().lockOwnerOrTemporary(context.client(clientId), name);
           context.state.locks().test(owner, file.handle(), lock.request(), context.mayBlock);
         });
   }

@@ -40,11 +40,11 @@ final class Callbacks implements AutoCloseable {
   private static final int THREADS = 64;
 
   private final RemotePortmapper portmapper;
-  private final ExecutorService couriers;
+  private final ExecutorService executor;
 
   Callbacks(RemotePortmapper portmapper, int queued) {
     this.portmapper = portmapper;
-    this.couriers = pool("nlm-callback", queued);
+    this.executor = pool("nlm-callback", queued);
   }
 
   /** Tells a host that it has the lock it waits for. */
@@ -94,7 +94,7 @@ final class Callbacks implements AutoCloseable {
 
   @Override
   public void close() {
-    couriers.shutdownNow();
+    executor.shutdownNow();
   }
 
   /** Returns a pool for calling hosts, which rejects work once its queue is full. */
@@ -118,7 +118,7 @@ final class Callbacks implements AutoCloseable {
 
   private boolean submit(Runnable call) {
     try {
-      couriers.execute(call);
+      executor.execute(call);
       return true;
     } catch (RejectedExecutionException e) {
       return false;

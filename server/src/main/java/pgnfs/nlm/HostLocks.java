@@ -48,7 +48,7 @@ final class HostLocks {
     /** What the process had in the range before the offer, or null if there is none yet. */
     @Nullable List<RangeLock> before;
 
-    boolean isBeingTold;
+    boolean isCallbackInFlight;
 
     Waiter(Holding holding, RangeLock wanted, LockRequest request, Bytes cookie) {
       this.holding = holding;
@@ -60,15 +60,15 @@ final class HostLocks {
     @Override
     public boolean begin() {
       synchronized (HostLocks.this) {
-        isBeingTold = waiters.containsKey(cookie);
-        return isBeingTold;
+        isCallbackInFlight = waiters.containsKey(cookie);
+        return isCallbackInFlight;
       }
     }
 
     @Override
     public void end() {
       synchronized (HostLocks.this) {
-        isBeingTold = false;
+        isCallbackInFlight = false;
         HostLocks.this.notifyAll();
       }
     }
@@ -189,7 +189,7 @@ final class HostLocks {
   }
 
   /** Returns an owner that stands in the way of each waiter. */
-  synchronized Set<LockOwner> obstacles() {
+  synchronized Set<LockOwner> blockers() {
     return waiters.values().stream()
         .flatMap(waiter -> Stream.ofNullable(table.conflict(waiter.holding.file(), waiter.wanted)))
         .map(RangeLock::owner)
@@ -205,7 +205,7 @@ final class HostLocks {
     try {
       while (Stream.ofNullable(holdings.get(key))
           .flatMap(holding -> holding.waiters().values().stream())
-          .anyMatch(waiter -> waiter.isBeingTold && waiter.wanted.range().overlaps(range))) {
+          .anyMatch(waiter -> waiter.isCallbackInFlight && waiter.wanted.range().overlaps(range))) {
         wait();
       }
     } catch (InterruptedException e) {

@@ -58,7 +58,7 @@ record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
 
   /** Frees waiters from NFSv4 clients whose leases have run out since the wait began. */
   void sweep() {
-    hostLocks.obstacles().forEach(LockOwner::yieldIfLapsed);
+    hostLocks.blockers().forEach(LockOwner::yieldIfLapsed);
     hosts.sweep();
   }
 }

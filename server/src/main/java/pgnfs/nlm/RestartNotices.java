@@ -29,7 +29,7 @@ final class RestartNotices implements AutoCloseable {
   private final Ticker ticker;
   private final int state;
   private final long start;
-  private final ExecutorService couriers;
+  private final ExecutorService executor;
 
   /** When to try each host next. One that is being tried is not here. */
   private final Map<HostRecord, Long> due = new ConcurrentHashMap<>();
@@ -41,7 +41,7 @@ final class RestartNotices implements AutoCloseable {
     this.ticker = ticker;
     this.state = state;
     start = ticker.read();
-    couriers = Callbacks.pool("nsm-notice", hosts.size() + 1);
+    executor = Callbacks.pool("nsm-notice", hosts.size() + 1);
     hosts.forEach(host -> due.put(host, start));
   }
 
@@ -50,16 +50,16 @@ final class RestartNotices implements AutoCloseable {
     long now = ticker.read();
     due.forEach(
         (host, time) -> {
-          if (now - time >= 0 && !couriers.isShutdown()) {
+          if (now - time >= 0 && !executor.isShutdown()) {
             due.remove(host);
-            couriers.execute(() -> send(host));
+            executor.execute(() -> send(host));
           }
         });
   }
 
   @Override
   public synchronized void close() {
-    couriers.shutdownNow();
+    executor.shutdownNow();
   }
 
   private void send(HostRecord host) {

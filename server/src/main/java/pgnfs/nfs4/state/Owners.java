@@ -35,7 +35,7 @@ public record Owners(Clients clients, StateIds ids) {
   }
 
   /** Returns the lock owner of that name, or else a temporary one that is not stored. */
-  public Owner lockOwnerForTest(Client client, Bytes name) {
+  public Owner lockOwnerOrTemporary(Client client, Bytes name) {
     synchronized (clients) {
       Owner known = client.lockOwners.get(name);
       return known != null ? known : new Owner(clients, client, name);

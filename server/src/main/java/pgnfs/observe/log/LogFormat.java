@@ -28,7 +28,7 @@ public enum LogFormat {
     if (!event.getLoggerName().equals(Console.LOGGER)) {
       return this == TEXT ? text(event, message) : json(event, message);
     }
-    // News has lines of our own making. As text they stand bare, and as JSON each is an event.
+    // Console lines are our own. As text they have no prefix, and as JSON each is an event.
     return message
         .lines()
         .map(line -> this == TEXT ? Printable.text(line) + "\n" : json(event, line.strip()))
