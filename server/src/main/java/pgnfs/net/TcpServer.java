@@ -3,6 +3,7 @@ package pgnfs.net;
 import com.google.common.base.Throwables;
 import com.google.common.base.Ticker;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
@@ -43,6 +44,7 @@ public final class TcpServer implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(Daemons.named("rpc-sweeper"));
   private final Connections connections;
   private final LocalClients localClients;
+  private final Channel listener;
   private final InetSocketAddress address;
 
   /**
@@ -93,12 +95,13 @@ public final class TcpServer implements AutoCloseable {
                 })
             .bind(requested)
             .awaitUninterruptibly();
+    listener = bound.channel();
     if (!bound.isSuccess()) {
       close();
       Throwables.throwIfInstanceOf(bound.cause(), IOException.class);
       throw new IOException(bound.cause());
     }
-    int port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
+    int port = ((InetSocketAddress) listener.localAddress()).getPort();
     address = new InetSocketAddress(requested.getAddress(), port);
     sweeper.scheduleWithFixedDelay(
         connections::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
@@ -121,6 +124,9 @@ public final class TcpServer implements AutoCloseable {
   @Override
   public void close() {
     sweeper.shutdownNow();
+    // An event loop that is told to stop while it is busy may end without closing its channels.
+    listener.close().awaitUninterruptibly(STOP_SECONDS, TimeUnit.SECONDS);
+    connections.closeAll();
     // A socket that is registered with a selector stays open until that selector's thread ends.
     if (!ioThreads
         .shutdownGracefully(0, STOP_SECONDS, TimeUnit.SECONDS)
