@@ -35,7 +35,7 @@ public class CodecBenchmark {
   public void check() {
     verify(decodeHandle().equals(file), "the handle names another file");
     verify(
-        decodeCompound().parts().stream().filter(part -> part.status() == Status.OK).count() == 4,
+        decodeCompound().steps().stream().filter(part -> part.status() == Status.OK).count() == 4,
         "the COMPOUND is refused");
   }
 
