@@ -160,6 +160,7 @@ public final class Nfs3Client implements AutoCloseable {
     return this;
   }
 
+  @SuppressWarnings("EnumOrdinal") // The procedures are in the order of their numbers.
   public <T> T call(
       Procedure procedure, Consumer<XdrWriter> arguments, Function<XdrReader, T> results)
       throws IOException {

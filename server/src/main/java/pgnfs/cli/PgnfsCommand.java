@@ -101,7 +101,7 @@ public final class PgnfsCommand {
   }
 
   private static int execute(ParseResult parsed) {
-    CommandLine command = Iterables.getLast(parsed.asCommandLineList());
+    CommandLine command = Objects.requireNonNull(Iterables.getLast(parsed.asCommandLineList()));
     Session session =
         command.getCommandSpec().mixins().values().stream()
             .map(CommandSpec::userObject)
