@@ -3,7 +3,6 @@ package pgnfs.store;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Joiner;
 import com.google.common.collect.Range;
 import com.google.common.collect.Sets;
 import java.util.ArrayList;
@@ -19,6 +18,8 @@ import pgnfs.fs.VolumeId;
 import pgnfs.fs.XattrName;
 import pgnfs.model.Blob;
 import pgnfs.model.ChangeSet;
+import pgnfs.model.Chunk;
+import pgnfs.model.Compression;
 import pgnfs.model.Edit;
 import pgnfs.model.Entry;
 import pgnfs.model.Event;
@@ -26,35 +27,42 @@ import pgnfs.model.ExtentChanges;
 import pgnfs.model.Inode;
 import pgnfs.model.Xattrs;
 
-/** A {@link ChangeSet} as a value of the SQL type {@code change_set}. */
+/**
+ * A {@link ChangeSet} as the rows to insert, update and delete: the SQL type {@code change_set}.
+ */
 final class ChangeRows {
   /** The expression that takes {@link #fields} as its parameters. */
   static final String VALUE = "ROW(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::change_set";
 
-  private final RowList newInodes = new RowList();
-  private final RowList changedInodes = new RowList();
-  private final List<Long> changedNumbers = new ArrayList<>();
-  private final List<Long> goneInodes = new ArrayList<>();
-  private final List<Long> orphans = new ArrayList<>();
-  private final Keys goneEntries = new Keys();
-  private final RowList newEntries = new RowList();
-  private final Keys goneXattrs = new Keys();
+  final RowList newInodes = new RowList();
+  final RowList changedInodes = new RowList();
+  final List<Long> changedNumbers = new ArrayList<>();
+  final List<Inode> goneInodes = new ArrayList<>();
+  final RowList goneEntries = new RowList();
+  final RowList newEntries = new RowList();
+  final RowList erased = new RowList();
+  final RowList newExtents = new RowList();
+
+  /** Whether PostgreSQL should try to compress the blobs. */
+  final boolean compresses;
+
+  private final RowList orphans = new RowList();
+  private final RowList goneXattrs = new RowList();
   private final RowList newXattrs = new RowList();
-  private final RowList erased = new RowList();
-  private final RowList newExtents = new RowList();
   private final RowList events = new RowList();
   private final RowList blobs = new RowList();
   private final List<Bytes> blobData = new ArrayList<>();
-  private final List<Long> endedUploads;
+  private final RowList endedUploads = new RowList();
 
   private final VolumeId volume;
   private final LogRow row;
 
   /** Encodes changes that are to be stored as a row of the log. */
-  ChangeRows(VolumeId volume, ChangeSet changes, LogRow row, VolumePolicy policy) {
+  ChangeRows(VolumeId volume, ChangeSet changes, LogRow row, VolumePolicy policy, boolean hasLz4) {
     this.volume = volume;
     this.row = row;
-    endedUploads = changes.endedUploads();
+    compresses = hasLz4 && policy.compression() == Compression.AUTO;
+    changes.endedUploads().forEach(endedUploads::row);
     changes.inodes().forEach((number, edit) -> addInode(edit, changes.extents().get(number)));
     changes.entries().values().forEach(this::addEntry);
     changes.xattrs().forEach(this::addXattrs);
@@ -65,27 +73,56 @@ final class ChangeRows {
 
   /** Returns the fields in the type's order. Null stands for an empty array. */
   List<@Nullable Object> fields() {
+    var goneNumbers = new RowList();
+    goneInodes.forEach(file -> goneNumbers.row(file.number()));
     return Arrays.asList(
         newInodes.toText(),
         changedInodes.toText(),
-        toText(goneInodes),
-        toText(orphans),
-        toText(goneEntries.inodes),
-        toText(goneEntries.names),
+        goneNumbers.column(0),
+        orphans.column(0),
+        goneEntries.column(0),
+        goneEntries.column(1),
         newEntries.toText(),
-        toText(goneXattrs.inodes),
-        toText(goneXattrs.names),
+        goneXattrs.column(0),
+        goneXattrs.column(1),
         newXattrs.toText(),
         erased.toText(),
         newExtents.toText(),
         events.toText(),
         blobs.toText(),
-        toText(endedUploads));
+        endedUploads.column(0));
   }
 
-  /** Returns the numbers of the inodes that are updated, in the order of their rows. */
-  List<Long> changedNumbers() {
-    return changedNumbers;
+  /**
+   * Tells whether the rows are only blobs, inodes, entries and extents, with nothing for history.
+   */
+  boolean isPlain() {
+    return row.keep() == 0
+        && count(orphans, goneXattrs, newXattrs, events, endedUploads) == 0
+        && goneInodes.stream()
+            .allMatch(
+                file ->
+                    file.attributes().links() > 0
+                        && file.xattrs() == 0
+                        && file.attributes().used() <= Chunk.SIZE);
+  }
+
+  int size() {
+    return goneInodes.size()
+        + count(blobs, newInodes, changedInodes, goneEntries, newEntries, erased, newExtents);
+  }
+
+  /** Returns the blobs as rows of their table, with the bytes in place of their range. */
+  List<List<Object>> wholeBlobs() {
+    List<List<Object>> all = new ArrayList<>();
+    for (List<Object> blob : blobs.rows()) {
+      List<Object> whole = new ArrayList<>(List.of(volume.value()));
+      whole.addAll(blob.subList(0, blob.size() - 2));
+      Bytes data = blobData.get(all.size());
+      whole.addAll(compresses ? List.of(Sql.Null.BYTES, data) : List.of(data, Sql.Null.BYTES));
+      all.add(whole);
+    }
+    return all;
   }
 
   /** Returns the stored bytes of all blobs as one value, of which each blob's row names a range. */
@@ -98,12 +135,12 @@ final class ChangeRows {
     Inode after = edit.after();
     if (after == null) {
       if (edit.before() != null) {
-        goneInodes.add(edit.before().number());
+        goneInodes.add(edit.before());
       }
       return;
     }
     if (after.attributes().links() == 0) {
-      orphans.add(after.number());
+      orphans.row(after.number());
     }
     if (edit.before() == null) {
       InodeRow.write(newInodes, volume, after, row.position());
@@ -119,7 +156,7 @@ final class ChangeRows {
 
   private void addEntry(Edit<Entry> edit) {
     if (edit.before() != null) {
-      goneEntries.add(edit.before().directory(), edit.before().name().bytes());
+      goneEntries.row(edit.before().directory()).add(edit.before().name().bytes());
     }
     Entry entry = edit.after();
     if (entry != null) {
@@ -131,7 +168,8 @@ final class ChangeRows {
   private void addXattrs(long inode, Edit<Xattrs> edit) {
     Set<Map.Entry<XattrName, Bytes>> before = requireNonNull(edit.before()).values().entrySet();
     Set<Map.Entry<XattrName, Bytes>> after = requireNonNull(edit.after()).values().entrySet();
-    Sets.difference(before, after).forEach(gone -> goneXattrs.add(inode, gone.getKey().bytes()));
+    Sets.difference(before, after)
+        .forEach(gone -> goneXattrs.row(inode).add(gone.getKey().bytes()));
     for (var added : Sets.difference(after, before)) {
       newXattrs.row(volume.value()).add(inode).add(added.getKey().bytes());
       newXattrs.add(added.getValue()).add(row.position());
@@ -169,18 +207,11 @@ final class ChangeRows {
     }
   }
 
-  private static @Nullable String toText(List<?> values) {
-    return values.isEmpty() ? null : "{" + Joiner.on(',').join(values) + "}";
-  }
-
-  /** The keys of entries or extended attributes, as two arrays of equal length. */
-  private static final class Keys {
-    final List<Long> inodes = new ArrayList<>();
-    final List<String> names = new ArrayList<>();
-
-    void add(long inode, Bytes name) {
-      inodes.add(inode);
-      names.add("\\\\x" + name.toHex());
+  private static int count(RowList... lists) {
+    int count = 0;
+    for (RowList list : lists) {
+      count += list.rows().size();
     }
+    return count;
   }
 }

@@ -1,9 +1,9 @@
 package pgnfs.store;
 
-import com.google.common.base.Joiner;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import pgnfs.base.Nanos;
 import pgnfs.fs.VolumeId;
@@ -77,25 +77,23 @@ public record LogRow(
     return outside == position;
   }
 
-  /** Returns this row as a value of the type {@code log}. */
-  String toText(VolumeId volume) {
+  /** Returns this row's values in the order of the table's columns. */
+  List<Object> columns(VolumeId volume) {
     String origin = isOutside() ? "s" : "w";
-    Object[] columns = {
-      volume.value(),
-      position,
-      changeSet,
-      time,
-      usedBytes,
-      usedFiles,
-      keep,
-      outside,
-      cursor,
-      feed,
-      origin,
-      ids.inode(),
-      ids.cookie(),
-      ids.blob()
-    };
-    return "(" + Joiner.on(',').join(columns) + ")";
+    return List.of(
+        volume.value(),
+        position,
+        changeSet,
+        time,
+        usedBytes,
+        usedFiles,
+        keep,
+        outside,
+        cursor,
+        feed,
+        origin,
+        ids.inode(),
+        ids.cookie(),
+        ids.blob());
   }
 }

@@ -1,49 +1,93 @@
 package pgnfs.store;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.db.Sql;
 import pgnfs.model.Extent;
 
-/**
- * Builds the text of an array of one of the database's row types. Values are numbers, plain words
- * and hexadecimal bytes, so none can hold a delimiter.
- */
+/** Rows of one of the database's row types, each with its values in the order of the columns. */
 public final class RowList {
-  private final StringBuilder text = new StringBuilder();
+  private final List<List<Object>> rows = new ArrayList<>();
+  private List<Object> last = List.of();
 
-  /** Starts the next row with its first column. The others follow in their order. */
+  /** Starts the next row with its first column. */
   public RowList row(long first) {
-    text.append(text.isEmpty() ? "{\"(" : ")\",\"(").append(first);
-    return this;
+    last = new ArrayList<>();
+    rows.add(last);
+    return add(first);
   }
 
   public RowList add(long value) {
-    text.append(',').append(value);
-    return this;
+    return addOrNull(value);
   }
 
   public RowList addWord(String word) {
-    text.append(',').append(word);
+    last.add(word);
     return this;
   }
 
   public RowList addOrNull(@Nullable Long value) {
-    return value == null ? addWord("") : add(value);
+    last.add(value == null ? Sql.Null.NUMBER : value);
+    return this;
   }
 
-  /** Adds bytes, or null for none. The array and the row each take half of the backslashes. */
+  /** Adds bytes, or null for none. */
   public RowList add(Bytes bytes) {
-    return addWord(bytes.isEmpty() ? "" : "\\\\\\\\x" + bytes.toHex());
+    last.add(bytes.isEmpty() ? Sql.Null.BYTES : bytes);
+    return this;
   }
 
   /** Adds a whole row of the table {@code extent}. */
   public void addExtent(long volume, long inode, Extent extent, long since) {
-    row(volume).add(inode).add(extent.start()).add(extent.blob());
-    add(extent.length()).add(extent.blobOffset()).add(since);
+    row(volume)
+        .add(inode)
+        .add(extent.start())
+        .add(extent.blob())
+        .add(extent.length())
+        .add(extent.blobOffset())
+        .add(since);
   }
 
-  /** Returns the array, or null if it has no row. */
+  List<List<Object>> rows() {
+    return rows;
+  }
+
+  /** Returns the text of an array of one column's values, or null if there is no row. */
+  @Nullable String column(int index) {
+    var text = new StringJoiner(",", "{", "}");
+    for (List<Object> row : rows) {
+      Object value = row.get(index);
+      text.add(value instanceof Bytes bytes ? "\\\\x" + bytes.toHex() : value.toString());
+    }
+    return rows.isEmpty() ? null : text.toString();
+  }
+
+  /**
+   * Returns the text of an array of the rows, or null if there is none. Values are numbers, plain
+   * words and hexadecimal bytes, so none can hold a delimiter.
+   */
   public @Nullable String toText() {
-    return text.isEmpty() ? null : text + ")\"}";
+    var text = new StringBuilder();
+    for (List<Object> row : rows) {
+      text.append(text.isEmpty() ? "{\"" : ",\"");
+      char delimiter = '(';
+      for (Object value : row) {
+        text.append(delimiter);
+        delimiter = ',';
+        if (value instanceof Long number) {
+          text.append(number.longValue());
+        } else if (value instanceof Bytes bytes) {
+          // The array and the row each take half of the backslashes.
+          text.append("\\\\\\\\x").append(bytes.toHex());
+        } else if (value instanceof String word) {
+          text.append(word);
+        }
+      }
+      text.append(")\"");
+    }
+    return rows.isEmpty() ? null : text.append('}').toString();
   }
 }

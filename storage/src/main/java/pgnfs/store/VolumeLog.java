@@ -1,5 +1,6 @@
 package pgnfs.store;
 
+import com.google.common.base.Joiner;
 import com.google.common.base.Strings;
 import java.sql.SQLException;
 import java.time.InstantSource;
@@ -15,7 +16,6 @@ import pgnfs.db.DatabaseException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
 import pgnfs.model.ChangeSet;
-import pgnfs.model.Compression;
 
 /** Appends to a volume's log, which is the only way to change the volume. */
 public final class VolumeLog {
@@ -58,37 +58,21 @@ public final class VolumeLog {
 
   /** Returns the position of the move that brought the volume, until that is settled. */
   public Optional<Long> arrival() {
-    return database.run(
-        sql ->
-            sql.first(
-                "SELECT arrival FROM volume WHERE id = ? AND arrival IS NOT NULL",
-                row -> row.getLong(1),
-                volume.value()));
+    String query = "SELECT arrival FROM volume WHERE id = ? AND arrival IS NOT NULL";
+    return database.run(sql -> sql.first(query, row -> row.getLong(1), volume.value()));
   }
 
   /** Notes that the server which a move left can no longer answer for the volume. */
   public boolean settleArrival(String server, long position) {
-    return 1
-        == database.run(
-            sql ->
-                sql.execute(
-                    "UPDATE volume SET arrival = NULL WHERE id = ? AND server = ? AND arrival = ?",
-                    volume.value(),
-                    server,
-                    position));
+    String update = "UPDATE volume SET arrival = NULL WHERE id = ? AND server = ? AND arrival = ?";
+    return database.run(sql -> sql.execute(update, volume.value(), server, position)) == 1;
   }
 
   public boolean contains(LogRow row) {
-    return database.run(
-        sql ->
-            sql.one(
-                """
-                SELECT EXISTS (
-                       SELECT FROM log WHERE volume_id = ? AND position = ? AND change_set = ?)""",
-                found -> found.getBoolean(1),
-                volume.value(),
-                row.position(),
-                row.changeSet()));
+    String query =
+        "SELECT count(*) FROM log WHERE volume_id = ? AND position = ? AND change_set = ?";
+    return database.run(sql -> sql.number(query, volume.value(), row.position(), row.changeSet()))
+        > 0;
   }
 
   /**
@@ -98,18 +82,21 @@ public final class VolumeLog {
    */
   public void commit(
       LogRow last, LogRow next, ChangeSet changes, VolumePolicy policy, boolean durable) {
-    List<@Nullable Object> arguments = arguments(next, last.changeSet(), durable, changes, policy);
-    if (!database.isDistributed()) {
-      database.run(sql -> call(sql, COMMIT, arguments));
-      return;
-    }
-    arguments.add(0, volume.value());
+    var rows = new ChangeRows(volume, changes, next, policy, database.hasLz4());
+    boolean isShort =
+        !database.isDistributed()
+            && ShortCommit.fits(rows)
+            && !ctids.mayHaveMoved(rows.changedNumbers, last);
+    Sql.Work<String> statement =
+        isShort
+            ? new ShortCommit(volume, rows, ctids, last, next, durable)
+            : call(rows, next, last.changeSet(), durable, database.isDistributed());
     try {
-      database.run(sql -> call(sql, COMMIT_ON_WORKER, arguments));
+      ctids.remember(rows.changedNumbers, database.run(statement), next);
     } catch (DatabaseException e) {
-      throw e.relayed();
+      throw database.isDistributed() ? e.relayed() : e;
     }
-    if (!changes.events().isEmpty()) {
+    if (database.isDistributed() && !changes.events().isEmpty()) {
       announceChanges();
     }
   }
@@ -135,7 +122,8 @@ public final class VolumeLog {
   public void apply(Sql sql, LogRow begun, ChangeSet changes, VolumePolicy policy)
       throws SQLException {
     LogRow row = begun.with(changes, begun.position(), begun.changeSet(), begun.time());
-    call(sql, COMMIT, arguments(row, row.changeSet(), true, changes, policy));
+    var rows = new ChangeRows(volume, changes, row, policy, database.hasLz4());
+    call(rows, row, row.changeSet(), true, false).run(sql);
   }
 
   /**
@@ -146,9 +134,8 @@ public final class VolumeLog {
   public long prune(long from, long before, LogRow last) {
     return database.run(
         sql ->
-            sql.one(
+            sql.number(
                 "SELECT prune_log(?, ?, ?, ?, ?)",
-                row -> row.getLong(1),
                 volume.value(),
                 from,
                 before,
@@ -158,32 +145,24 @@ public final class VolumeLog {
 
   /** Returns the volume's settings. Each change to them adds a row to the log. */
   public VolumePolicy policy() {
+    String query = "SELECT " + VolumePolicy.COLUMNS + " FROM volume WHERE id = ?";
     return database
-        .run(
-            sql ->
-                sql.first(
-                    "SELECT " + VolumePolicy.COLUMNS + " FROM volume WHERE id = ?",
-                    VolumePolicy::read,
-                    volume.value()))
+        .run(sql -> sql.first(query, VolumePolicy::read, volume.value()))
         .orElse(VolumePolicy.DEFAULT);
   }
 
-  private List<@Nullable Object> arguments(
-      LogRow row, long previous, boolean durable, ChangeSet changes, VolumePolicy policy) {
-    var rows = new ChangeRows(volume, changes, row, policy);
-    List<@Nullable Object> all = new ArrayList<>(List.of(row.toText(volume), previous, durable));
+  /** Prepares a call of {@code commit_changes}, which gives the ctids of the updated inodes. */
+  private Sql.Work<String> call(
+      ChangeRows rows, LogRow row, long previous, boolean durable, boolean onWorker) {
+    List<@Nullable Object> all = new ArrayList<>(onWorker ? List.of(volume.value()) : List.of());
+    all.addAll(List.of("(" + Joiner.on(',').join(row.columns(volume)) + ")", previous, durable));
     all.addAll(rows.fields());
-    all.add(ctids.toText(rows.changedNumbers()));
-    all.add(rows.blobData());
-    all.add(policy.compression() == Compression.AUTO && database.hasLz4());
-    return all;
-  }
-
-  private boolean call(Sql sql, String function, List<@Nullable Object> arguments)
-      throws SQLException {
-    ctids.remember(
-        sql.one(function, row -> Strings.nullToEmpty(row.getString(1)), arguments.toArray()));
-    return true;
+    all.addAll(List.of(ctids.toText(rows.changedNumbers), rows.blobData(), rows.compresses));
+    return sql ->
+        sql.one(
+            onWorker ? COMMIT_ON_WORKER : COMMIT,
+            found -> Strings.nullToEmpty(found.getString(1)),
+            all.toArray());
   }
 
   /** A worker's NOTIFY does not reach those who listen on the coordinator. */

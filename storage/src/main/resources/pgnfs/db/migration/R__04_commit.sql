@@ -3,6 +3,14 @@
 -- A null array is an empty one. Rows are found by key, one look-up each, and then changed by their ctids,
 -- since the plan for a join on a key depends on statistics that a fast-growing table does not have yet.
 
+-- Fails a commit that the server has written as one statement. The argument only gives the type.
+CREATE OR REPLACE FUNCTION out_of_step(anyelement) RETURNS anyelement
+LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE serialization_failure USING MESSAGE = 'a row is not as the writer expected';
+END
+$$;
+
 -- The next four functions are the only ones that add to history, one for each table. Each copies those of
 -- its rows that were written at or before p_keep, as visible up to p_until.
 
@@ -112,8 +120,8 @@ $$;
 -- Applies changes to the tables, as of a row of the log that this transaction has added. Its blobs must be stored.
 --
 -- p_hints says where each of the changed inodes was last written, if that is known. Going straight there avoids
--- the chain of dead versions that a busy row grows while any old transaction is open. The result has the id and
--- the new ctid of each, as in "7(0,1)8(0,2)".
+-- the chain of dead versions that a busy row grows while any old transaction is open. The result has the new
+-- ctid of each in their order, as in "(0,1)(0,2)".
 CREATE OR REPLACE FUNCTION apply_changes(p_log log, c change_set, p_hints tid[]) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -132,12 +140,12 @@ BEGIN
              atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
              change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattrs = i.xattrs,
              verifier = i.verifier, name = i.name, acl = i.acl, since = i.since
-        FROM ROWS FROM (unnest(c.changed_inodes), unnest(p_hints)) i
+        FROM ROWS FROM (unnest(c.changed_inodes), unnest(p_hints)) WITH ORDINALITY i
        WHERE in_shard(t.volume_id, v) AND t.ctid = coalesce(
                (SELECT ctid FROM inode WHERE ctid = i.unnest AND (volume_id = v AND id = i.id) IS TRUE AND in_shard(volume_id, v)),
                (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-      RETURNING t.id::text || t.ctid::text AS place)
-    SELECT count(*), string_agg(place, '') INTO updated_count, places FROM updated;
+      RETURNING t.ctid::text AS place, i.ordinality)
+    SELECT count(*), string_agg(place, '' ORDER BY ordinality) INTO updated_count, places FROM updated;
     IF updated_count < cardinality(c.changed_inodes) THEN
       RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
     END IF;
