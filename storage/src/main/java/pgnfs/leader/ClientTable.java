@@ -5,22 +5,18 @@ import java.util.List;
 import java.util.Optional;
 import pgnfs.base.Bytes;
 import pgnfs.db.Database;
+import pgnfs.db.Sql;
 import pgnfs.fs.ClientRecord;
+import pgnfs.fs.ClientRecords;
 
-/** The clients of one server. Only its active process can change them. */
-public final class ClientTable {
-  private final Database database;
-  private final String server;
-  private final long token;
-
-  public ClientTable(Database database, String server, long token) {
-    this.database = database;
-    this.server = server;
-    this.token = token;
-  }
-
+/**
+ * The clients of one server. Only its active process can change them, and each call waits for as
+ * long as the database is away.
+ */
+public record ClientTable(Database database, String server, Lease lease) implements ClientRecords {
+  @Override
   public List<ClientRecord> list() {
-    return database.run(
+    return run(
         sql ->
             sql.list(
                 """
@@ -39,9 +35,9 @@ public final class ClientTable {
                 server));
   }
 
-  /** Returns the number of rows changed, as {@link #remove} does. */
-  public int put(ClientRecord record) {
-    return database.run(
+  @Override
+  public void put(ClientRecord record) {
+    run(
         sql ->
             sql.execute(
                 """
@@ -54,7 +50,7 @@ public final class ClientTable {
                        origin = excluded.origin,
                        reclaimable = excluded.reclaimable""",
                 server,
-                token,
+                lease.token(),
                 record.kind().name(),
                 record.key().toArray(),
                 record.usesDenyModes(),
@@ -64,20 +60,27 @@ public final class ClientTable {
                 record.reclaimable() == null ? null : record.reclaimable().toArray()));
   }
 
-  public int remove(ClientRecord.Kind kind, Bytes key) {
-    return database.run(
+  @Override
+  public void remove(ClientRecord.Kind kind, Bytes key) {
+    run(
         sql ->
             sql.execute(
                 "DELETE FROM client WHERE server = (SELECT active_server(?, ?)) AND kind = ? AND key = ?",
                 server,
-                token,
+                lease.token(),
                 kind.name(),
                 key.toArray()));
   }
 
+  @Override
   public int incarnation() {
-    return database.run(
+    return run(
         sql ->
             sql.one("SELECT incarnation FROM server WHERE name = ?", row -> row.getInt(1), server));
+  }
+
+  private <T> T run(Sql.Work<T> statement) {
+    lease.awaitValid();
+    return lease.patiently(() -> database.run(statement));
   }
 }

@@ -138,7 +138,7 @@ final class Compaction implements Pass {
       int length = (int) (run.upperEndpoint() - run.lowerEndpoint());
       Bytes data = Bytes.wrap(bytes).slice((int) (run.lowerEndpoint() - origin), length);
       // The disk is waited for here, and not while the volume's log is held.
-      long blob = blobs.upload(ids.nextBlob(), StoredBlob.encode(data, codec), true);
+      long blob = blobs.upload(ids.next(Ids.Kind.BLOB), StoredBlob.encode(data, codec), true);
       result.add(new Extent(run.lowerEndpoint(), length, blob, 0));
     }
     return result;

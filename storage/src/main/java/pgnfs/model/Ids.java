@@ -2,9 +2,12 @@ package pgnfs.model;
 
 /** A source of numbers that the volume has never used. */
 public interface Ids {
-  long nextInode();
+  /** Each kind of number has a sequence of its own. */
+  enum Kind {
+    INODE,
+    COOKIE,
+    BLOB
+  }
 
-  long nextCookie();
-
-  long nextBlob();
+  long next(Kind kind);
 }

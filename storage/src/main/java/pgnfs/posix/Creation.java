@@ -18,6 +18,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
 import pgnfs.model.Entry;
+import pgnfs.model.Ids;
 import pgnfs.model.Inode;
 import pgnfs.model.InodeEditor;
 import pgnfs.model.Mode;
@@ -50,7 +51,7 @@ public final class Creation {
     draft.quota().requireFile();
 
     Instant now = draft.now();
-    var id = new InodeId(draft.ids().nextInode(), ThreadLocalRandom.current().nextLong());
+    var id = new InodeId(draft.ids().next(Ids.Kind.INODE), ThreadLocalRandom.current().nextLong());
     Inode owned =
         blank(caller, id, what, now)
             .uid(caller.uid())
@@ -59,7 +60,7 @@ public final class Creation {
             .done();
     Inode file = initialize(caller, directory, owned, what, initial);
     draft.add(file);
-    Names.attach(draft, directory.number(), name, draft.ids().nextCookie(), file, now);
+    Names.attach(draft, directory.number(), name, draft.ids().next(Ids.Kind.COOKIE), file, now);
     draft.feed().created(file, new Entry.Key(directory.number(), name));
     return new Created(file.attributes(), Names.changed(draft, directory), true);
   }

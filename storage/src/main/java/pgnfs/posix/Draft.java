@@ -317,7 +317,7 @@ public final class Draft implements Rows {
       if (uploaded != null) {
         blob = uploaded.get(result.size());
       } else {
-        blob = new Blob(ids().nextBlob(), run.data());
+        blob = new Blob(ids().next(Ids.Kind.BLOB), run.data());
         blobs.add(blob);
         weight += run.data().length();
       }

@@ -17,6 +17,7 @@ import pgnfs.fs.Renamed;
 import pgnfs.fs.Rights;
 import pgnfs.fs.View;
 import pgnfs.model.Entry;
+import pgnfs.model.Ids;
 import pgnfs.model.Inode;
 import pgnfs.model.InodeEditor;
 
@@ -46,7 +47,7 @@ public final class Names {
     Inode linked =
         draft.put(
             file.edit().addLinks(1).place(directory.number(), name.bytes()).changed(now).done());
-    attach(draft, directory.number(), name, draft.ids().nextCookie(), linked, now);
+    attach(draft, directory.number(), name, draft.ids().next(Ids.Kind.COOKIE), linked, now);
     draft.feed().created(linked, new Entry.Key(directory.number(), name));
     return new Linked(linked.attributes(), changed(draft, directory));
   }
@@ -83,7 +84,7 @@ public final class Names {
         cookie = target.cookie();
         unlink(draft, target, replaced, now);
       } else {
-        cookie = from.number() == to.number() ? source.cookie() : draft.ids().nextCookie();
+        cookie = from.number() == to.number() ? source.cookie() : draft.ids().next(Ids.Kind.COOKIE);
       }
       detach(draft, source, file, now);
       attach(draft, to.number(), toName, cookie, file, now);

@@ -87,7 +87,7 @@ public final class ReadAttempt implements PublishedRows {
               from -> from.entry(directory, name),
               rows -> {
                 rows.forEach(row -> keep(row.inode()));
-                if (isUnchanged(slot)) {
+                if (source.isUnchanged(slot)) {
                   Entry value = rows.isEmpty() ? null : rows.get(0).entry();
                   caches.updateDirectory(directory, known -> known.put(name, value));
                 }
@@ -113,7 +113,7 @@ public final class ReadAttempt implements PublishedRows {
               from -> from.entries(directory, afterCookie, count + 1L),
               rows -> {
                 rows.forEach(row -> keep(row.inode()));
-                if (isUnchanged(slot)) {
+                if (source.isUnchanged(slot)) {
                   EntryPage whole = pageOf(rows, count);
                   caches.updateDirectory(directory, known -> known.addPage(afterCookie, whole));
                 }
@@ -137,7 +137,7 @@ public final class ReadAttempt implements PublishedRows {
           load(
               from -> from.chunk(stored.number(), index),
               found -> {
-                if (isUnchanged(slot) && isUnchanged(layout)) {
+                if (source.isUnchanged(slot) && source.isUnchanged(layout)) {
                   caches.putChunk(stored, index, found);
                 }
               });
@@ -159,7 +159,7 @@ public final class ReadAttempt implements PublishedRows {
           load(
               from -> from.xattrs(file.number()),
               found -> {
-                if (isUnchanged(slot)) {
+                if (source.isUnchanged(slot)) {
                   caches.putXattrs(file.number(), found);
                 }
               });
@@ -200,7 +200,7 @@ public final class ReadAttempt implements PublishedRows {
   private void keep(@Nullable Inode inode) {
     if (inode != null) {
       loaded.put(inode.number(), inode);
-      if (isUnchanged(Stamps.slotOfInode(inode.number()))) {
+      if (source.isUnchanged(Stamps.slotOfInode(inode.number()))) {
         caches.putInode(inode);
       }
     }
@@ -214,12 +214,8 @@ public final class ReadAttempt implements PublishedRows {
     return source.load(() -> query.apply(from), fill);
   }
 
-  private boolean isUnchanged(int slot) {
-    return source.isUnchanged(slot);
-  }
-
   private void check(int slot) {
-    if (!isUnchanged(slot)) {
+    if (!source.isUnchanged(slot)) {
       throw new Overtaken();
     }
   }

@@ -24,18 +24,8 @@ import pgnfs.posix.Queries;
 import pgnfs.posix.ViewedRows;
 
 /** Runs each query on the rows of its file's view, and leads from one view into the next. */
-public final class Views {
+public record Views(VolumeReader reader, History history, boolean mayWait) {
   private static final Logger LOG = LoggerFactory.getLogger(Views.class);
-
-  private final VolumeReader reader;
-  private final History history;
-  private final boolean mayWait;
-
-  public Views(VolumeReader reader, History history, boolean mayWait) {
-    this.reader = reader;
-    this.history = history;
-    this.mayWait = mayWait;
-  }
 
   public <T> T query(InodeId file, Function<PublishedRows, T> query) {
     return switch (file.view().kind()) {

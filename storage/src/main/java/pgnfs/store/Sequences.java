@@ -1,7 +1,7 @@
 package pgnfs.store;
 
-import java.util.ArrayDeque;
-import java.util.Queue;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
 import pgnfs.db.Database;
 import pgnfs.fs.VolumeId;
 import pgnfs.model.Ids;
@@ -14,11 +14,15 @@ public final class Sequences implements Ids {
   /** Small enough that restarts use up few inode numbers, which some programs keep in 32 bits. */
   private static final int BATCH = 512;
 
+  private static final String DRAW =
+      "SELECT nextval(?::regclass) FROM catch_up_sequences(?), generate_series(1, ?)";
+
   private final Database database;
   private final VolumeId volume;
-  private final Reserve inodes = new Reserve("inode_ids");
-  private final Reserve cookies = new Reserve("cookies");
-  private final Reserve blobs = new Reserve("blob_ids");
+
+  /** The ids that have been drawn and not yet handed out. */
+  private final ListMultimap<Kind, Long> drawn =
+      MultimapBuilder.enumKeys(Kind.class).linkedListValues().build();
 
   public Sequences(Database database, VolumeId volume) {
     this.database = database;
@@ -26,41 +30,19 @@ public final class Sequences implements Ids {
   }
 
   @Override
-  public long nextInode() {
-    return inodes.next();
-  }
-
-  @Override
-  public long nextCookie() {
-    return cookies.next();
-  }
-
-  @Override
-  public long nextBlob() {
-    return blobs.next();
-  }
-
-  private final class Reserve {
-    private final String sequence;
-    private final Queue<Long> ids = new ArrayDeque<>();
-
-    Reserve(String sequence) {
-      this.sequence = sequence;
+  public synchronized long next(Kind kind) {
+    if (!drawn.containsKey(kind)) {
+      String sequence =
+          switch (kind) {
+            case INODE -> "inode_ids";
+            case COOKIE -> "cookies";
+            case BLOB -> "blob_ids";
+          };
+      drawn.putAll(
+          kind,
+          database.run(
+              sql -> sql.list(DRAW, row -> row.getLong(1), sequence, volume.value(), BATCH)));
     }
-
-    synchronized long next() {
-      if (ids.isEmpty()) {
-        ids.addAll(
-            database.run(
-                sql ->
-                    sql.list(
-                        "SELECT nextval(?::regclass) FROM catch_up_sequences(?), generate_series(1, ?)",
-                        row -> row.getLong(1),
-                        sequence,
-                        volume.value(),
-                        BATCH)));
-      }
-      return ids.remove();
-    }
+    return drawn.get(kind).remove(0);
   }
 }

@@ -31,7 +31,6 @@ import pgnfs.leader.ClientTable;
 import pgnfs.leader.LeaderElection;
 import pgnfs.leader.Lease;
 import pgnfs.leader.ServerRow;
-import pgnfs.leader.StoredClients;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.maintenance.Maintenance;
 import pgnfs.maintenance.WriteThrottle;
@@ -91,8 +90,7 @@ public final class ActiveStorage implements AutoCloseable {
     var grace = new GracePeriod();
     var diskFull = new DiskFull(Ticker.systemTicker());
     var throttle = new WriteThrottle(Ticker.systemTicker());
-    clients =
-        new StoredClients(lease, new ClientTable(database, settings.serverName(), lease.token()));
+    clients = new ClientTable(database, settings.serverName(), lease);
     volumes =
         new OwnedVolumes(
             database,

@@ -20,6 +20,7 @@ import pgnfs.model.Chunk;
 import pgnfs.model.Compression;
 import pgnfs.model.DirtyChunk;
 import pgnfs.model.DirtyFile;
+import pgnfs.model.Ids;
 import pgnfs.model.Run;
 import pgnfs.posix.Draft;
 import pgnfs.read.Epoch;
@@ -198,7 +199,7 @@ public final class Flusher {
     List<Blob> blobs = new ArrayList<>();
     for (Run run : runs) {
       StoredBlob stored = StoredBlob.encode(run.data(), state.policy().compression());
-      var blob = new Blob(table.upload(epoch.ids().nextBlob(), stored, false), run.data());
+      var blob = new Blob(table.upload(epoch.ids().next(Ids.Kind.BLOB), stored, false), run.data());
       epoch.caches().putBlob(blob);
       blobs.add(blob);
     }

@@ -7,7 +7,6 @@ import pgnfs.fs.Caller;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
-import pgnfs.model.Ids;
 import pgnfs.model.Room;
 import pgnfs.posix.Draft;
 import pgnfs.posix.DraftContext;
@@ -19,45 +18,21 @@ import pgnfs.read.VolumeState;
  * What a change passes on the calling thread before {@link VolumeWriter} queues it: the throttle,
  * the choice between buffering and storing, uploads, the prefetch, and a second try on a full disk.
  */
-public final class WritePath {
+public record WritePath(
+    VolumeState state,
+    VolumeReader reader,
+    VolumeWriter writer,
+    LockWaits waits,
+    WriteBuffer buffer,
+    Flusher flusher,
+    Holds holds,
+    DiskFull diskFull,
+    Throttle throttle,
+    InstantSource clock) {
   /** Slows writers down while space is being freed. */
   public interface Throttle {
     /** Returns once a write of this size may go on. */
     void admit(int bytes);
-  }
-
-  private final VolumeState state;
-  private final VolumeReader reader;
-  private final VolumeWriter writer;
-  private final LockWaits waits;
-  private final WriteBuffer buffer;
-  private final Flusher flusher;
-  private final Holds holds;
-  private final DiskFull diskFull;
-  private final Throttle throttle;
-  private final InstantSource clock;
-
-  public WritePath(
-      VolumeState state,
-      VolumeReader reader,
-      VolumeWriter writer,
-      LockWaits waits,
-      WriteBuffer buffer,
-      Flusher flusher,
-      Holds holds,
-      DiskFull diskFull,
-      Throttle throttle,
-      InstantSource clock) {
-    this.state = state;
-    this.reader = reader;
-    this.writer = writer;
-    this.waits = waits;
-    this.buffer = buffer;
-    this.flusher = flusher;
-    this.holds = holds;
-    this.diskFull = diskFull;
-    this.throttle = throttle;
-    this.clock = clock;
   }
 
   /** Buffers a write, or stores it if it must be stable or the buffer has no room. */
@@ -112,7 +87,7 @@ public final class WritePath {
     if (writer.isBusy()) {
       var context =
           new DraftContext(
-              new NoIds(),
+              kind -> 0, // The draft is thrown away, so it needs no real ids.
               state.epoch().verifier(),
               clock,
               holds::isHeld,
@@ -121,23 +96,5 @@ public final class WritePath {
       reader.prefetch(rows -> change.apply(new Draft(rows, context)));
     }
     return writer.submit(change);
-  }
-
-  /** Ids for a trial run, whose draft is thrown away. */
-  private static final class NoIds implements Ids {
-    @Override
-    public long nextInode() {
-      return 0;
-    }
-
-    @Override
-    public long nextCookie() {
-      return 0;
-    }
-
-    @Override
-    public long nextBlob() {
-      return 0;
-    }
   }
 }
