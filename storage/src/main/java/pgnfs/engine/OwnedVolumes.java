@@ -105,7 +105,7 @@ public final class OwnedVolumes implements Volumes {
 
   /** Does the volumes' chores, and names those whose log has moved since the last call. */
   public void tidy(Consumer<VolumeId> onChanged) {
-    for (Volume volume : open.values()) {
+    for (Volume volume : all()) {
       if (volume.state.isGone()) {
         open.remove(volume.id, volume);
         meters.forget(volume);

@@ -1,17 +1,18 @@
 package pgnfs.maintenance;
 
-import static java.util.stream.Collectors.partitioningBy;
-
 import com.google.common.base.Stopwatch;
-import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Reserve;
+import pgnfs.fs.VolumeId;
 
 /**
  * Gives the room of deleted files back to a full disk, and restores the reserve so that writes go
@@ -85,12 +86,10 @@ final class EmergencyReclaim implements Runnable {
   private void sweep() {
     Stopwatch spent = Stopwatch.createStarted(host.ticker());
     BooleanSupplier hasTime = () -> spent.elapsed().compareTo(PATIENCE) < 0;
-    Map<Boolean, List<Signs>> byUse =
-        new MaintenanceRecords(database)
-            .signs(host.server()).stream()
-                .collect(
-                    partitioningBy(each -> each.name() == null || host.turnoverOf(each.id()) > 0));
-    for (Signs volume : Iterables.concat(byUse.get(true), byUse.get(false))) {
+    Set<VolumeId> used = Set.copyOf(Maps.filterValues(host.turnover(), n -> n > 0).keySet());
+    List<Signs> volumes = new ArrayList<>(new MaintenanceRecords(database).signs(host.server()));
+    volumes.sort(Comparator.comparing(each -> each.name() != null && !used.contains(each.id())));
+    for (Signs volume : volumes) {
       var passes = new Passes(database, volume, host.clock(), LOCK_TIMEOUT);
       for (Task task : volume.name() == null ? List.of(Task.PURGE) : CLEAR_AND_SWEEP) {
         attempt(() -> vacuum.scheduler().run(task, volume.id(), passes.whole(task), hasTime));

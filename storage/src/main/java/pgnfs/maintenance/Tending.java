@@ -65,10 +65,9 @@ final class Tending {
     if (isQuiet) {
       quietUntil = now.uptime().nanos();
     }
-    boolean ages = volume.hasHistory() || volume.hasFeed() || !volume.periods().isEmpty();
     if (isOverdue(now)
         || !volume.periods().equals(periods)
-        || (ages && (hasTurn || !isQuiet))
+        || (ages(volume) && (hasTurn || !isQuiet))
         || volume.time() > passes.now()) {
       started = now;
       position = volume.position();
@@ -78,6 +77,10 @@ final class Tending {
           scheduler.start(
               hasFailed ? Lane.RETRY : Lane.TIMED, "tend", Pass.of(() -> run(passes, quiet)));
     }
+  }
+
+  private static boolean ages(Signs volume) {
+    return volume.hasHistory() || volume.hasFeed() || !volume.periods().isEmpty();
   }
 
   /** Does all that is due. A part that fails does not stop the others, and is thrown at the end. */
