@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
+import pgnfs.testing.ClassCycles;
 
 /** Keeps the arrows between the packages of the server that docs/architecture.md describes. */
 class ServerArchitectureTest {
@@ -87,6 +88,12 @@ class ServerArchitectureTest {
   @Test
   void noCycleSpansTwoPackages() {
     slices().matching("pgnfs.(**)").should().beFreeOfCycles().check(MAIN);
+  }
+
+  /** The largest is the record of an NFSv4 client: its sessions, owners, opens and locks. */
+  @Test
+  void cyclesOfClassesStaySmall() {
+    assertThat(ClassCycles.largerThan(6, MAIN)).isEmpty();
   }
 
   @Test

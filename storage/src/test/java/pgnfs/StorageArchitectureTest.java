@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import pgnfs.fs.FileSystem;
+import pgnfs.testing.ClassCycles;
 
 /** Keeps the arrows between the packages of storage that docs/architecture.md describes. */
 class StorageArchitectureTest {
@@ -73,5 +74,11 @@ class StorageArchitectureTest {
   @Test
   void noCycleSpansTwoPackages() {
     slices().matching("pgnfs.(**)").should().beFreeOfCycles().check(MAIN);
+  }
+
+  /** The largest is the pool of connections, with the checks that it makes when it opens. */
+  @Test
+  void cyclesOfClassesStaySmall() {
+    assertThat(ClassCycles.largerThan(7, MAIN)).isEmpty();
   }
 }

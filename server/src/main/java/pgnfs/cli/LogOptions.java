@@ -47,7 +47,7 @@ final class LogOptions {
       Matcher millis = MILLISECONDS.matcher(text.strip());
       return millis.matches()
           ? Duration.ofMillis(Long.parseLong(millis.group(1)))
-          : Periods.orOff(text, "200ms or 2s");
+          : Values.period(text, "200ms or 2s");
     }
   }
 }

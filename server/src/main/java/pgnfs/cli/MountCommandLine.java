@@ -4,6 +4,7 @@ import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import pgnfs.cli.service.ServiceSettings;
 import pgnfs.fs.VolumeName;
 
 /**
@@ -15,7 +16,9 @@ record MountCommandLine(InetSocketAddress server, VolumeName volume, boolean rem
   /** The client picks the newest version that it has. */
   String plain() {
     return command(
-        server.getPort() == ServeCommand.STANDARD_PORT ? "" : "-o port=" + server.getPort() + " ");
+        server.getPort() == ServiceSettings.STANDARD_PORT
+            ? ""
+            : "-o port=" + server.getPort() + " ");
   }
 
   String version3(boolean locks) {

@@ -35,13 +35,4 @@ final class Periods {
     }
     return period.toSeconds() / SECONDS.get(unit) + UNITS.substring(unit, unit + 1);
   }
-
-  /** Reads a period, or zero for "off". A refusal offers the examples. */
-  static Duration orOff(String text, String examples) {
-    if (text.strip().matches("(?i)off|0")) {
-      return Duration.ZERO;
-    }
-    return parse(text)
-        .orElseThrow(() -> Values.expected("a time such as " + examples + ", or off", text));
-  }
 }

@@ -5,10 +5,12 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import pgnfs.base.UserError;
+import pgnfs.observe.Identity;
 import pgnfs.observe.log.Logs;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExecutionException;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -28,8 +30,6 @@ import picocli.CommandLine.ScopeType;
     abbreviateSynopsis = true,
     usageHelpWidth = 100)
 public final class PgnfsCommand {
-  static final int FAILED = 1;
-  private static final int MISUSED = 2;
   private static final Pattern PASSWORD_KEYWORD = Pattern.compile("(?i)password\\s*(=|$)");
 
   // The parser's standard pair of these needs interpolation, which is switched off below.
@@ -54,7 +54,7 @@ public final class PgnfsCommand {
   /** Runs a command line and returns its exit status. */
   public static int run(String... arguments) {
     var shutdown = new Shutdown();
-    int status = FAILED;
+    int status = ExitCode.SOFTWARE;
     try {
       status = parser(shutdown).execute(arguments);
       return status;
@@ -96,7 +96,7 @@ public final class PgnfsCommand {
               } else {
                 Logs.crash(failure);
               }
-              return FAILED;
+              return ExitCode.SOFTWARE;
             });
   }
 
@@ -123,13 +123,13 @@ public final class PgnfsCommand {
     CommandLine command = mistake.getCommandLine();
     if (arguments.length == 0) {
       command.usage(command.getErr());
-      return MISUSED;
+      return ExitCode.USAGE;
     }
     String message = withoutPasswords(String.valueOf(mistake.getMessage()), arguments);
     command
         .getErr()
         .printf("pgnfs: %s (see %s --help).%n", message, command.getCommandSpec().qualifiedName());
-    return MISUSED;
+    return ExitCode.USAGE;
   }
 
   /**
@@ -154,16 +154,10 @@ public final class PgnfsCommand {
     return message;
   }
 
-  /** Reads the version from the jar's manifest. */
   static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"pgnfs " + number()};
-    }
-
-    static String number() {
-      String version = PgnfsCommand.class.getPackage().getImplementationVersion();
-      return Objects.requireNonNullElse(version, "(not packaged)");
+      return new String[] {"pgnfs " + Identity.versionOfJar()};
     }
   }
 }

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import pgnfs.cli.service.PortmapSettings;
+import pgnfs.cli.service.ServiceSettings;
 import pgnfs.portmap.Portmapper;
 import picocli.CommandLine.Option;
 
@@ -35,7 +36,7 @@ final class PortmapOptions {
     Path socket = rpcbind;
     if (socket == null) {
       boolean isMainServer =
-          server.getPort() == ServeCommand.STANDARD_PORT
+          server.getPort() == ServiceSettings.STANDARD_PORT
               && remoteClients
               && !server.getAddress().isLoopbackAddress();
       socket =

@@ -46,9 +46,6 @@ import picocli.CommandLine.Option;
     description =
         "Serve this server's volumes over NFS. The first start creates the volume 'data'.")
 final class ServeCommand implements Runnable {
-  static final String DEFAULT_NAME = "default";
-  static final int STANDARD_PORT = 2049;
-
   @Mixin private final DatabaseOptions databaseOptions = new DatabaseOptions();
 
   @Option(
@@ -62,7 +59,7 @@ final class ServeCommand implements Runnable {
       paramLabel = "PORT",
       converter = Values.Port.class,
       description = "The TCP port for NFS, MOUNT and locks; 0 picks a free one (default: 2049).")
-  private int port = STANDARD_PORT;
+  private int port = ServiceSettings.STANDARD_PORT;
 
   @Mixin private final HttpOptions httpOptions = new HttpOptions();
 
@@ -78,7 +75,7 @@ final class ServeCommand implements Runnable {
       converter = Values.ServerName.class,
       description =
           "This server's name. One process is active for a name, and others wait (default: default).")
-  private String name = DEFAULT_NAME;
+  private String name = ServiceSettings.DEFAULT_NAME;
 
   @Option(
       names = "--durability",
@@ -152,9 +149,7 @@ final class ServeCommand implements Runnable {
       LoggerFactory.getLogger(ServeCommand.class)
           .warn("SIGHUP cannot reload the exports, as this process ignores it; nohup does that.");
     }
-    var identity =
-        Identity.ofThisProcess(
-            name, PgnfsCommand.Version.number(), Ascii.toLowerCase(engine.name()));
+    var identity = Identity.ofThisProcess(name, Ascii.toLowerCase(engine.name()));
     try (var monitor = new Monitor(identity, exports, logOptions.slowOperation());
         HttpPort http = httpOptions.open(bind, monitor.routes());
         ChosenDatabase chosen = databaseOptions.openOrCreate()) {

@@ -8,6 +8,7 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.observe.log.Logs;
+import picocli.CommandLine.ExitCode;
 
 /**
  * Turns SIGTERM and Ctrl-C into a request, which the main thread answers by closing what it opened.
@@ -69,7 +70,7 @@ final class Shutdown {
         waiting.interrupt();
       }
     }
-    int exitStatus = PgnfsCommand.FAILED;
+    int exitStatus = ExitCode.SOFTWARE;
     try {
       exitStatus = status.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
     } catch (ExecutionException | InterruptedException | TimeoutException e) {

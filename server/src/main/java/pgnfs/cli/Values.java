@@ -37,7 +37,7 @@ final class Values {
   static CommandLine register(CommandLine parser) {
     return parser
         .registerConverter(Long.class, Values::size)
-        .registerConverter(Duration.class, text -> Periods.orOff(text, "15m, 24h or 7d"))
+        .registerConverter(Duration.class, text -> period(text, "15m, 24h or 7d"))
         .registerConverter(InetAddress.class, Values::address)
         .registerConverter(Owner.class, Values::owner)
         .registerConverter(VolumeName.class, Values::volumeName)
@@ -91,6 +91,15 @@ final class Values {
       }
     }
     throw expected("a size such as 512M, 10G or 10GiB, or off", text);
+  }
+
+  /** Reads a period, or zero for "off". A refusal offers the examples. */
+  static Duration period(String text, String examples) {
+    if (text.strip().matches("(?i)off|0")) {
+      return Duration.ZERO;
+    }
+    return Periods.parse(text)
+        .orElseThrow(() -> expected("a time such as " + examples + ", or off", text));
   }
 
   /** Whole seconds, as NFSv4 tells them to clients. Linux takes none longer than an hour. */

@@ -17,6 +17,7 @@ import pgnfs.admin.VolumeChange;
 import pgnfs.admin.VolumeSummary;
 import pgnfs.base.Sizes;
 import pgnfs.base.UserError;
+import pgnfs.cli.service.ServiceSettings;
 import pgnfs.fs.VolumeName;
 import pgnfs.store.Space;
 import pgnfs.store.VolumePolicy;
@@ -208,6 +209,6 @@ final class VolumeCommand {
   /** In a server's container, a new volume is meant for that server. */
   private static String ownServer() {
     String name = Strings.nullToEmpty(System.getenv("PGNFS_NAME"));
-    return name.isEmpty() ? ServeCommand.DEFAULT_NAME : name;
+    return name.isEmpty() ? ServiceSettings.DEFAULT_NAME : name;
   }
 }

@@ -80,7 +80,7 @@ final class AttributeOperations {
   private static Attributes current(Context context) {
     Node node = context.current();
     return node.isPseudoRoot()
-        ? context.pseudoRoot.attributes(context)
+        ? context.pseudoRoot.attributes(context.resolver().volumes())
         : context.target(node).attributes();
   }
 }

@@ -1,19 +1,16 @@
 package pgnfs.nfs4;
 
 import com.google.common.base.Utf8;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
-import pgnfs.access.ExportDenied;
 import pgnfs.base.Bytes;
-import pgnfs.fs.FsException;
 import pgnfs.fs.WouldBlock;
-import pgnfs.handle.BadHandle;
 import pgnfs.nfs4.Operation.Trait;
 import pgnfs.nfs4.state.Session;
 import pgnfs.nfs4.state.Status;
 import pgnfs.rpc.CallObserver;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.state.Refusal;
-import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrWriter;
 
 /**
@@ -35,6 +32,7 @@ final class Compound {
   private static final int ALWAYS_CACHED_BYTES = 512;
 
   private final Request request;
+  private final List<Action> actions;
   private final Context context;
   private final CallObserver observer;
 
@@ -44,7 +42,8 @@ final class Compound {
   private int start = -1;
   private int countAt;
 
-  Compound(Context context, CallObserver observer) {
+  Compound(Context context, List<Action> actions, CallObserver observer) {
+    this.actions = actions;
     this.context = context;
     this.observer = observer;
     request = context.request;
@@ -95,7 +94,7 @@ final class Compound {
   }
 
   private Refusal.Code runSteps(XdrWriter out) {
-    if (!Request.isKnown(request.minorVersion())) {
+    if (!Operations.isKnown(request.minorVersion())) {
       return Status.MINOR_VERS_MISMATCH;
     }
     if (!request.tag().isEmpty() && !Utf8.isWellFormed(request.tag().toArray())) {
@@ -119,7 +118,7 @@ final class Compound {
       checkPlace(step.operation());
       checkNeeds(step.operation(), out);
 
-      step.action().run(context, out);
+      actions.get(context.stepIndex).run(context, out);
       boolean hasNext = context.stepIndex + 1 < request.steps().size();
       checkRoom(out.position() + (hasNext ? FAILURE_BYTES : 0));
       return Status.OK;
@@ -127,52 +126,32 @@ final class Compound {
       out.rewind(mark);
       throw e;
     } catch (RuntimeException e) {
-      refusal = refusalOf(e);
+      refusal = Status.refusalOf(e);
     }
     out.rewind(mark);
     out.writeInt(step.code()).writeInt(refusal.status().code());
     out.writeFixed(refusal.results());
-    if (step.code() == Operations.SETATTR) {
+    if (step.code() == Operation.SETATTR) {
       Bitmap.NONE.write(out);
     }
     return refusal.status();
-  }
-
-  /** Returns the error that an operation's failure stands for, or throws it on if there is none. */
-  static Refusal refusalOf(RuntimeException failure) {
-    if (failure instanceof Refusal refusal) {
-      return refusal;
-    }
-    if (failure instanceof FsException e) {
-      return new Refusal(Status.of(Refusal.errorOf(e)));
-    }
-    if (failure instanceof XdrException) {
-      return new Refusal(Status.BADXDR);
-    }
-    if (failure instanceof ExportDenied) {
-      return new Refusal(Status.ACCESS);
-    }
-    if (failure instanceof BadHandle) {
-      return new Refusal(Status.BADHANDLE);
-    }
-    throw failure;
   }
 
   /**
    * Applies the rules on where an operation may stand in a session's request (RFC 8881 18.46.3).
    */
   private void checkPlace(Operation operation) {
-    if (request.minorVersion() == 0 || operation.equals(Operations.ILLEGAL)) {
+    if (request.minorVersion() == 0 || operation.code() == Operation.ILLEGAL) {
       return;
     }
     if (context.stepIndex > 0) {
       Refusal.check(context.turn == null || !context.turn.isRetry(), Status.RETRY_UNCACHED_REP);
-      Refusal.check(operation.code() != Operations.SEQUENCE, Status.SEQUENCE_POS);
-      Refusal.check(operation.code() != Operations.BIND_CONN_TO_SESSION, Status.NOT_ONLY_OP);
+      Refusal.check(operation.code() != Operation.SEQUENCE, Status.SEQUENCE_POS);
+      Refusal.check(operation.code() != Operation.BIND_CONN_TO_SESSION, Status.NOT_ONLY_OP);
     } else if (operation.has(Trait.SESSIONLESS)) {
       Refusal.check(request.count() == 1, Status.NOT_ONLY_OP);
     } else {
-      Refusal.check(operation.code() == Operations.SEQUENCE, Status.OP_NOT_IN_SESSION);
+      Refusal.check(operation.code() == Operation.SEQUENCE, Status.OP_NOT_IN_SESSION);
     }
   }
 

@@ -1,12 +1,15 @@
 package pgnfs.nfs4;
 
 import org.jspecify.annotations.Nullable;
+import pgnfs.access.ExportDenied;
 import pgnfs.access.Resolver;
 import pgnfs.access.Resolver.Purpose;
 import pgnfs.access.Target;
 import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
+import pgnfs.export.DenialReason;
 import pgnfs.fs.FileSystem;
+import pgnfs.fs.Name;
 import pgnfs.fs.OwnerNames;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.WouldBlock;
@@ -113,11 +116,20 @@ final class Context {
       request.steps().stream()
           .skip(stepIndex + 1L)
           .map(Request.Step::operation)
-          .filter(next -> next.code() != Operations.SAVEFH)
+          .filter(next -> next.code() != Operation.SAVEFH)
           .findFirst()
           .ifPresent(next -> Refusal.check(next.has(Operation.Trait.NEGOTIATES), Status.WRONGSEC));
     }
     setCurrent(node);
+  }
+
+  /** A volume that the client may not use is answered like one that does not exist. */
+  Node volumeRoot(Name name) {
+    try {
+      return Node.of(resolver().root(call, name.toString(), Purpose.NEGOTIATE));
+    } catch (ExportDenied e) {
+      throw e.denial() == DenialReason.RULE ? new Refusal(Status.NOENT) : e;
+    }
   }
 
   /** Keeps a machine that no rule admits from making state, or from replacing another's. */

@@ -65,7 +65,7 @@ final class HandleOperations {
     Node directory = context.current().requireRightFlavor().requireSearchable();
     Name name = Wire.name(component);
     if (directory.isPseudoRoot()) {
-      return PseudoRoot.lookup(context, name);
+      return context.volumeRoot(name);
     }
     Target target = context.target(directory);
     return directory.neighbor(target.volume().lookup(target.caller(), target.inode(), name).file());

@@ -1,6 +1,8 @@
 package pgnfs.nfs4;
 
 import com.google.common.primitives.UnsignedInts;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import pgnfs.access.Target;
 import pgnfs.export.DenialReason;
@@ -68,7 +70,11 @@ final class Listing {
   }
 
   private boolean addVolumes(long afterCookie) {
-    for (FileSystem volume : PseudoRoot.visible(context)) {
+    List<FileSystem> volumes =
+        context.resolver().visibleTo(context.call.client()).stream()
+            .sorted(Comparator.comparingLong(volume -> PseudoRoot.numberOf(volume.id())))
+            .toList();
+    for (FileSystem volume : volumes) {
       long cookie = PseudoRoot.numberOf(volume.id());
       if (cookie > afterCookie) {
         var item =

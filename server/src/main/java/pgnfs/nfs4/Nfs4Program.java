@@ -42,10 +42,10 @@ public record Nfs4Program(
     if (call.procedure() != COMPOUND) {
       throw RpcError.procedureUnavailable();
     }
-    Request request = Request.decode(arguments);
-    var compound =
-        new Compound(new Context(resolver, state, pseudoRoot, identity, call, request), observer);
-    Task.Mode mode = request.needsDuplicateCache() ? Task.Mode.ONCE : Task.Mode.QUICK;
-    return new Task(mode, request.maxResultBytes(), compound::run);
+    DecodedRequest decoded = DecodedRequest.decode(arguments);
+    var context = new Context(resolver, state, pseudoRoot, identity, call, decoded.request());
+    var compound = new Compound(context, decoded.actions(), observer);
+    Task.Mode mode = decoded.needsDuplicateCache() ? Task.Mode.ONCE : Task.Mode.QUICK;
+    return new Task(mode, decoded.maxResultBytes(), compound::run);
   }
 }

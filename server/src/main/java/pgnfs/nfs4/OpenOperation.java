@@ -134,7 +134,7 @@ final class OpenOperation {
     OpenArguments.Creation creation = arguments.creation();
     if (node.isPseudoRoot()) {
       Refusal.check(creation == null, Status.ROFS);
-      return new Subject(PseudoRoot.lookup(context, name).requireRightFlavor(), 0, 0, false);
+      return new Subject(context.volumeRoot(name).requireRightFlavor(), 0, 0, false);
     }
     Target directory = context.target(node);
     if (creation == null) {
@@ -146,7 +146,7 @@ final class OpenOperation {
       return create(directory, name, creation.file());
     } catch (FsException | Refusal e) {
       // The name may be there to open, or of a type that has an error of its own.
-      Refusal.Code status = Compound.refusalOf(e).status();
+      Refusal.Code status = Status.refusalOf(e).status();
       if (!acceptsExisting || (status != Status.EXIST && status != Status.ROFS)) {
         throw e;
       }

@@ -1,14 +1,15 @@
 package pgnfs.nfs4;
 
 import java.util.Set;
-import pgnfs.xdr.XdrReader;
 
-/**
- * A row of the table of operations.
- *
- * @param decoder reads the arguments, given the minor version
- */
-record Operation(int code, Set<Trait> traits, Decoder decoder) {
+/** An operation's number, and what the COMPOUND loop must know of it. */
+record Operation(int code, Set<Trait> traits) {
+  static final int SAVEFH = 32;
+  static final int SETATTR = 34;
+  static final int BIND_CONN_TO_SESSION = 41;
+  static final int SEQUENCE = 53;
+  static final int ILLEGAL = 10_044;
+
   /** What the COMPOUND loop checks or does for an operation. */
   enum Trait {
     /** It needs a current file. */
@@ -26,11 +27,6 @@ record Operation(int code, Set<Trait> traits, Decoder decoder) {
 
     /** It may be sent alone, with no SEQUENCE before it. */
     SESSIONLESS
-  }
-
-  /** Reads an operation's arguments. */
-  interface Decoder {
-    Action decode(XdrReader in, int minorVersion);
   }
 
   boolean has(Trait trait) {

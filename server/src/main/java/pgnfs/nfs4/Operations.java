@@ -1,5 +1,9 @@
 package pgnfs.nfs4;
 
+import static pgnfs.nfs4.Operation.BIND_CONN_TO_SESSION;
+import static pgnfs.nfs4.Operation.SAVEFH;
+import static pgnfs.nfs4.Operation.SEQUENCE;
+import static pgnfs.nfs4.Operation.SETATTR;
 import static pgnfs.nfs4.Operation.Trait.CURRENT;
 import static pgnfs.nfs4.Operation.Trait.NEGOTIATES;
 import static pgnfs.nfs4.Operation.Trait.ONCE;
@@ -24,20 +28,21 @@ import pgnfs.xdr.XdrReader;
  * attributes or copying between servers, and is answered with NOTSUPP.
  */
 final class Operations {
-  static final int SAVEFH = 32;
-  static final int SETATTR = 34;
-  static final int BIND_CONN_TO_SESSION = 41;
-  static final int SEQUENCE = 53;
-  static final Operation ILLEGAL = refused(10_044, Status.OP_ILLEGAL);
+  /** Reads an operation's arguments. */
+  interface Decoder {
+    Action decode(XdrReader in, int minorVersion);
+  }
+
+  record Row(Operation operation, Decoder decoder) {}
+
+  private static final Row ILLEGAL = refused(Operation.ILLEGAL, Status.OP_ILLEGAL);
 
   private static final int FIRST = 3;
 
   /** The last operation of each minor version. */
   private static final List<Integer> LAST = List.of(39, 58, 75);
 
-  static final int MINOR_VERSIONS = LAST.size();
-
-  private static final Map<Integer, Operation> TABLE =
+  private static final Map<Integer, Row> TABLE =
       Stream.of(
               row(3, AttributeOperations::access, CURRENT),
               row(4, OpenStateOperations::close, CURRENT),
@@ -94,21 +99,25 @@ final class Operations {
               row(73, XattrOperations::set, CURRENT, WRITES), // 8.4.2
               row(74, XattrOperations::list, CURRENT), // 8.4.3
               row(75, XattrOperations::remove, CURRENT, WRITES)) // 8.4.4
-          .collect(Collectors.toUnmodifiableMap(Operation::code, operation -> operation));
+          .collect(Collectors.toUnmodifiableMap(row -> row.operation().code(), row -> row));
 
   private Operations() {}
 
-  static Operation find(int code, int minorVersion) {
+  static boolean isKnown(int minorVersion) {
+    return minorVersion >= 0 && minorVersion < LAST.size();
+  }
+
+  static Row find(int code, int minorVersion) {
     if (code < FIRST || code > LAST.get(minorVersion)) {
       return ILLEGAL;
     }
-    Operation operation = TABLE.get(code);
-    return operation != null && (minorVersion == 0 || !operation.has(ONLY_40))
-        ? operation
+    Row row = TABLE.get(code);
+    return row != null && (minorVersion == 0 || !row.operation().has(ONLY_40))
+        ? row
         : refused(code, Status.NOTSUPP);
   }
 
-  private static Operation refused(int code, Status status) {
+  private static Row refused(int code, Status status) {
     return row(
         code,
         (in, minorVersion) -> {
@@ -116,12 +125,11 @@ final class Operations {
         });
   }
 
-  private static Operation row(int code, Operation.Decoder decoder, Operation.Trait... traits) {
-    return new Operation(code, Sets.immutableEnumSet(List.of(traits)), decoder);
+  private static Row row(int code, Decoder decoder, Operation.Trait... traits) {
+    return new Row(new Operation(code, Sets.immutableEnumSet(List.of(traits))), decoder);
   }
 
-  private static Operation row(
-      int code, Function<XdrReader, Action> decoder, Operation.Trait... traits) {
+  private static Row row(int code, Function<XdrReader, Action> decoder, Operation.Trait... traits) {
     return row(code, (in, minorVersion) -> decoder.apply(in), traits);
   }
 }

@@ -3,14 +3,8 @@ package pgnfs.nfs4;
 import com.google.common.collect.Comparators;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
-import pgnfs.access.ExportDenied;
-import pgnfs.access.Resolver.Purpose;
-import pgnfs.access.identity.Flavor;
-import pgnfs.export.DenialReason;
 import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Attributes;
@@ -18,11 +12,9 @@ import pgnfs.fs.Device;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.InodeId;
-import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.fs.VolumeId;
-import pgnfs.nfs4.state.Status;
-import pgnfs.state.Refusal;
+import pgnfs.fs.Volumes;
 
 /**
  * The read-only directory above the volumes (RFC 8881 7.3). A client sees those that it may use.
@@ -51,32 +43,8 @@ public final class PseudoRoot {
     return Math.max(volume.value() >>> 1, Page.FIRST_COOKIE);
   }
 
-  /** Returns the volumes that the call may use, in cookie order. */
-  static List<FileSystem> visible(Context context) {
-    return context.resolver().visibleTo(context.call.client()).stream()
-        .sorted(Comparator.comparingLong(volume -> numberOf(volume.id())))
-        .toList();
-  }
-
-  /** It takes every flavor. These are the ones that lead on to a volume, after the plain ones. */
-  static List<Flavor> flavors(Context context) {
-    Stream<Flavor> onward =
-        context.resolver().gatekeeper().rules().flavorsFor(context.call.client());
-    return Stream.concat(Stream.of(Flavor.SYS, Flavor.NONE), onward).distinct().toList();
-  }
-
-  /** A volume that the client may not use is answered like one that does not exist. */
-  static Node lookup(Context context, Name name) {
-    try {
-      return Node.of(context.resolver().root(context.call, name.toString(), Purpose.NEGOTIATE));
-    } catch (ExportDenied e) {
-      throw e.denial() == DenialReason.RULE ? new Refusal(Status.NOENT) : e;
-    }
-  }
-
-  Attributes attributes(Context context) {
-    Instant time =
-        lastChange(context.resolver().volumes().list().stream().map(FileSystem::id).toList());
+  Attributes attributes(Volumes volumes) {
+    Instant time = lastChange(volumes.list().stream().map(FileSystem::id).toList());
     long change = TimeUnit.MILLISECONDS.toNanos(time.toEpochMilli());
     return new Attributes(
         ID,

@@ -2,6 +2,7 @@ package pgnfs.nfs4;
 
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Flavor;
 import pgnfs.base.Bytes;
@@ -39,8 +40,7 @@ final class SecurityOperations {
 
   /** From version 4.1 on, the answer uses up the current file (RFC 8881 2.6.3.1.1.8). */
   private static void write(Context context, Node node, XdrWriter out) {
-    List<Flavor> flavors =
-        node.isPseudoRoot() ? PseudoRoot.flavors(context) : node.verdict().flavors();
+    List<Flavor> flavors = node.isPseudoRoot() ? flavorsOfRoot(context) : node.verdict().flavors();
     out.writeInt(flavors.size());
     for (Flavor flavor : flavors) {
       if (flavor.isKerberos()) {
@@ -54,5 +54,14 @@ final class SecurityOperations {
     if (context.minorVersion() > 0) {
       context.setCurrent(null);
     }
+  }
+
+  /**
+   * The root takes every flavor. These are the ones that lead on to a volume, after the plain ones.
+   */
+  private static List<Flavor> flavorsOfRoot(Context context) {
+    Stream<Flavor> onward =
+        context.resolver().gatekeeper().rules().flavorsFor(context.call.client());
+    return Stream.concat(Stream.of(Flavor.SYS, Flavor.NONE), onward).distinct().toList();
   }
 }

@@ -40,7 +40,7 @@ public record SentAttributes(Bitmap mask, Bytes values) {
       sent.toUpdate(minorVersion, OwnerNames.NONE);
       return Status.OK;
     } catch (Refusal | XdrException e) {
-      return Compound.refusalOf(e).status();
+      return Status.refusalOf(e).status();
     }
   }
 

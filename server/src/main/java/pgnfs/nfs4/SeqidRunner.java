@@ -67,7 +67,7 @@ final class SeqidRunner {
       action.run(context, results);
       return new OwnerSequence.Reply(Status.OK, results.toBytes(), context.current().file());
     } catch (RuntimeException e) {
-      Refusal refusal = Compound.refusalOf(e);
+      Refusal refusal = Status.refusalOf(e);
       return new OwnerSequence.Reply(refusal.status(), refusal.results(), null);
     }
   }

@@ -50,7 +50,7 @@ final class SessionOperations {
       Refusal.check((flags & ~KNOWN_CREATE_FLAGS) == 0, Status.INVAL);
       context.requireKnownMachine();
       context.requireMayBlock();
-      Sessions.Grant grant =
+      Session.Grant grant =
           context.state.sessions().create(request, context.requester(), context.call.connection());
       grant.id().write(out);
       out.writeInt(grant.sequence()).writeInt(grant.hasBackChannel() ? CONN_BACK_CHAN : 0);

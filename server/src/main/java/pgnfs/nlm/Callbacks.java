@@ -25,6 +25,12 @@ import pgnfs.xdr.XdrWriter;
 final class Callbacks implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Callbacks.class);
 
+  // A host runs the same program as this server. These two procedures are called only on a host.
+  static final int PROGRAM = 100_021;
+  static final int VERSION = 4;
+  private static final int GRANTED = 5;
+  private static final int GRANTED_MSG = 10;
+
   /** A grant that is being sent. Its call lies between {@link #begin} and {@link #end}. */
   interface Offer {
     /** Returns false if the offer has been withdrawn, so that it must not be sent. */
@@ -60,9 +66,9 @@ final class Callbacks implements AutoCloseable {
               return;
             }
             if (request.style() == LockRequest.Style.MESSAGE) {
-              manager.call(NlmProgram.GRANTED_MSG, arguments, XdrReader::remaining);
+              manager.call(GRANTED_MSG, arguments, XdrReader::remaining);
             } else {
-              offer.answer(manager.call(NlmProgram.GRANTED, arguments, Callbacks::isAccepted));
+              offer.answer(manager.call(GRANTED, arguments, Callbacks::isAccepted));
             }
           } catch (RpcClient.Unanswered e) {
             LOG.debug("{} did not answer a grant.", host, e);
@@ -113,7 +119,7 @@ final class Callbacks implements AutoCloseable {
   }
 
   private RpcClient find(InetAddress host, InetAddress local) throws IOException {
-    return portmapper.find(host, local, NlmProgram.NUMBER, NlmProgram.VERSION);
+    return portmapper.find(host, local, PROGRAM, VERSION);
   }
 
   private boolean submit(Runnable call) {

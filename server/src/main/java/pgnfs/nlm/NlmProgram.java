@@ -24,19 +24,14 @@ record NlmProgram(
     LockAuthorizer authorizer, LockRules rules, HostLocks locks, Shares shares, Callbacks callbacks)
     implements RpcProgram {
 
-  static final int NUMBER = 100_021;
-  static final int VERSION = 4;
-
   private static final int TEST = 1;
   private static final int LOCK = 2;
   private static final int CANCEL = 3;
   private static final int UNLOCK = 4;
-  static final int GRANTED = 5;
   private static final int TEST_MSG = 6;
   private static final int LOCK_MSG = 7;
   private static final int CANCEL_MSG = 8;
   private static final int UNLOCK_MSG = 9;
-  static final int GRANTED_MSG = 10;
   private static final int GRANTED_RES = 15;
   private static final int SHARE = 20;
   private static final int UNSHARE = 21;
@@ -56,12 +51,12 @@ record NlmProgram(
 
   @Override
   public int number() {
-    return NUMBER;
+    return Callbacks.PROGRAM;
   }
 
   @Override
   public int version() {
-    return VERSION;
+    return Callbacks.VERSION;
   }
 
   @Override

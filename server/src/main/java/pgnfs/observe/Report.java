@@ -1,5 +1,6 @@
 package pgnfs.observe;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,9 @@ public record Report(
     int locks,
     int clientCount,
     List<Client> clients) {
+  /** How often each process writes its report. */
+  static final Duration INTERVAL = Duration.ofSeconds(2);
+
   /**
    * The load at one time.
    *

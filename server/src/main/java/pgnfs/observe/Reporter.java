@@ -26,8 +26,6 @@ import pgnfs.db.Database;
  * ever waits for the database, so an outage holds up neither a page nor a shutdown.
  */
 public final class Reporter implements AutoCloseable {
-  static final Duration INTERVAL = Duration.ofSeconds(2);
-
   private static final Logger LOG = LoggerFactory.getLogger(Reporter.class);
   private static final Duration PATIENCE = Duration.ofSeconds(1);
 
@@ -53,7 +51,8 @@ public final class Reporter implements AutoCloseable {
     reports = new ProcessReports(database);
     // A process that is always killed would otherwise never clear up after its predecessors.
     thread.execute(() -> attempt(() -> reports.remove(process)));
-    thread.scheduleWithFixedDelay(this::write, 0, INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+    thread.scheduleWithFixedDelay(
+        this::write, 0, Report.INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** Reports a new state without waiting for the next turn. */

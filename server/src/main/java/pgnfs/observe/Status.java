@@ -30,7 +30,7 @@ public record Status(
     List<Pass> maintenance,
     @Nullable ReadOnly readOnly) {
   /** Three reports in a row have to be missed. */
-  private static final Duration MAX_REPORT_AGE = Reporter.INTERVAL.multipliedBy(4);
+  private static final Duration MAX_REPORT_AGE = Report.INTERVAL.multipliedBy(4);
 
   /**
    * A server name.

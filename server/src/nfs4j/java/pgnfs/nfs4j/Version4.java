@@ -21,6 +21,7 @@ import org.dcache.nfs.v4.xdr.utf8str_cs;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.XattrName;
+import pgnfs.nfs4.DecodedRequest;
 import pgnfs.nfs4.Request;
 import pgnfs.nfs4.SentAttributes;
 import pgnfs.nfs4.state.Status;
@@ -50,7 +51,8 @@ record Version4(NFSServerV41 server) implements Adapter.Planner {
     if (procedure != nfs4_prot.NFSPROC4_COMPOUND_4) {
       throw RpcError.procedureUnavailable();
     }
-    Request request = Request.decode(in);
+    DecodedRequest decoded = DecodedRequest.decode(in);
+    Request request = decoded.request();
     List<nfs_argop4> operations = new ArrayList<>();
     int resultBytes = SMALL_RESULT;
     for (Request.Step step : request.steps()) {
@@ -71,7 +73,7 @@ record Version4(NFSServerV41 server) implements Adapter.Planner {
     compound.minorversion =
         new uint32_t(UnsignedInts.min(request.minorVersion(), Integer.MAX_VALUE));
     compound.argarray = operations.toArray(nfs_argop4[]::new);
-    boolean once = request.needsDuplicateCache() && resultBytes <= MAX_CACHED_RESULT;
+    boolean once = decoded.needsDuplicateCache() && resultBytes <= MAX_CACHED_RESULT;
     return new Adapter.Plan(
         once ? Task.Mode.ONCE : Task.Mode.BLOCKING,
         resultBytes,

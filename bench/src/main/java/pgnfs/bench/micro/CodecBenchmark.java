@@ -12,6 +12,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeId;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
+import pgnfs.nfs4.DecodedRequest;
 import pgnfs.nfs4.Request;
 import pgnfs.nfs4.state.Status;
 import pgnfs.xdr.XdrReader;
@@ -51,7 +52,7 @@ public class CodecBenchmark {
 
   @Benchmark
   public Request decodeCompound() {
-    return Request.decode(new XdrReader(compound));
+    return DecodedRequest.decode(new XdrReader(compound)).request();
   }
 
   /** SEQUENCE, PUTFH, READ and GETATTR of NFSv4.2 (RFC 8881 18.46, 18.19, 18.22 and 18.7). */

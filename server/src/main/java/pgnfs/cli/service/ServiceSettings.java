@@ -22,4 +22,7 @@ public record ServiceSettings(
     long heapBytes,
     PortmapSettings portmap,
     CallMeters meters,
-    RpcSecurity security) {}
+    RpcSecurity security) {
+  public static final String DEFAULT_NAME = "default";
+  public static final int STANDARD_PORT = 2049;
+}

@@ -7,6 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
+import pgnfs.export.Exports;
 import pgnfs.fs.ClientRecord;
 import pgnfs.state.ClientKey;
 
@@ -18,6 +19,9 @@ public final class Client {
     PLAIN,
     WITH_DENY_MODES
   }
+
+  /** Another origin than a client's own, and the rules under which it may act for the client. */
+  record Approval(Origin origin, Exports rules) {}
 
   final long id;
   final ClientKey key;
@@ -44,7 +48,7 @@ public final class Client {
    * The last other origin that was found to be trusted, so that its calls need not search the
    * rules. Needs no lock.
    */
-  volatile Requester.@Nullable Approval lastApproval;
+  volatile @Nullable Approval lastApproval;
 
   boolean confirmed;
   boolean reclaimComplete;
@@ -60,7 +64,7 @@ public final class Client {
   /** In later versions, the last CREATE_SESSION's sequence number and result. */
   int lastCreation;
 
-  Sessions.@Nullable Grant lastGrant;
+  Session.@Nullable Grant lastGrant;
 
   Client(long id, ClientKey key, Identity identity, Origin origin, boolean isProtected, long now) {
     this.origin = origin;

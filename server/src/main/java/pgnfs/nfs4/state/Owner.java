@@ -2,6 +2,7 @@ package pgnfs.nfs4.state;
 
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
@@ -11,7 +12,7 @@ import pgnfs.state.LockOwner;
 public final class Owner implements LockOwner {
   final Client client;
   final Set<State> states = new HashSet<>();
-  private final Clients clients;
+  private final Predicate<Client> retireIfLapsed;
   private final Bytes name;
   private final OwnerSequence sequence = new OwnerSequence();
 
@@ -25,8 +26,8 @@ public final class Owner implements LockOwner {
   /** The open that it closed last, kept so that version 4.0 can answer a repeated CLOSE. */
   @Nullable Open lastClosed;
 
-  Owner(Clients clients, Client client, Bytes name) {
-    this.clients = clients;
+  Owner(Client client, Bytes name, Predicate<Client> retireIfLapsed) {
+    this.retireIfLapsed = retireIfLapsed;
     this.client = client;
     this.name = name;
     confirmed = client.hasSessions();
@@ -48,7 +49,7 @@ public final class Owner implements LockOwner {
 
   @Override
   public boolean yieldIfLapsed() {
-    return clients.retireIfLapsed(client);
+    return retireIfLapsed.test(client);
   }
 
   @Nullable State stateOn(FileHandle file) {

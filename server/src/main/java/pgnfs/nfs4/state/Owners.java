@@ -38,7 +38,7 @@ public record Owners(Clients clients, StateIds ids) {
   public Owner lockOwnerOrTemporary(Client client, Bytes name) {
     synchronized (clients) {
       Owner known = client.lockOwners.get(name);
-      return known != null ? known : new Owner(clients, client, name);
+      return known != null ? known : new Owner(client, name, clients::retireIfLapsed);
     }
   }
 
@@ -88,7 +88,7 @@ public record Owners(Clients clients, StateIds ids) {
     Owner owner = owners.get(name);
     if (owner == null) {
       clients.requireRoomForState(client);
-      owner = new Owner(clients, client, name.compact());
+      owner = new Owner(client, name.compact(), clients::retireIfLapsed);
       clients.table.add(owners, owner);
     }
     owner.lastUsed = clients.now();

@@ -17,9 +17,6 @@ public record Requester(Origin origin, Credential credential, Exports rules) {
     return Principal.of(credential);
   }
 
-  /** Another origin than a client's own, and the rules under which it may act for the client. */
-  record Approval(Origin origin, Exports rules) {}
-
   /**
    * A client's address may change, as under NAT, but not to one that the rules trust less. A call
    * from such an address is told that the client is unknown, so a client that has really moved
@@ -29,7 +26,7 @@ public record Requester(Origin origin, Credential credential, Exports rules) {
     if (origin.equals(client.origin)) {
       return true;
     }
-    var wanted = new Approval(origin, rules);
+    var wanted = new Client.Approval(origin, rules);
     if (!wanted.equals(client.lastApproval)) {
       if (!rules.covers(origin, client.origin)) {
         return false;

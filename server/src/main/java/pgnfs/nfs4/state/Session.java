@@ -31,6 +31,10 @@ public final class Session {
   public record Fingerprint(
       int request, @Nullable String principal, Flavor flavor, Origin.Channel channel) {}
 
+  /** The result of CREATE_SESSION. */
+  public record Grant(
+      SessionId id, int sequence, Channel fore, Channel back, boolean hasBackChannel) {}
+
   private static final class Slot {
     int sequence;
 

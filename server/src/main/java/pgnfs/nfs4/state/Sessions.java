@@ -28,10 +28,6 @@ public final class Sessions {
       boolean wantsBackChannel,
       BackChannel.Target callback) {}
 
-  /** The result of CREATE_SESSION. */
-  public record Grant(
-      SessionId id, int sequence, Channel fore, Channel back, boolean hasBackChannel) {}
-
   private final Clients clients;
   private final Callbacks callbacks = new Callbacks();
 
@@ -57,7 +53,7 @@ public final class Sessions {
   }
 
   /** CREATE_SESSION (RFC 8881 18.36.4). Waits. */
-  public Grant create(Request request, Requester requester, RpcConnection connection) {
+  public Session.Grant create(Request request, Requester requester, RpcConnection connection) {
     return clients.runExpiringObstacles(
         true,
         () -> {
@@ -174,7 +170,7 @@ public final class Sessions {
     return clients.addUnconfirmed(KIND, identity, requester.origin(), protects);
   }
 
-  private Grant open(
+  private Session.Grant open(
       Client client, Request request, Channel wanted, Channel back, RpcConnection connection) {
     var id = new SessionId(client.id, clients.randomLong());
     Channel fore = clients.sessions.affordable(wanted);
@@ -186,6 +182,6 @@ public final class Sessions {
     if (hasBack) {
       channel.bind(connection);
     }
-    return new Grant(id, request.sequence(), fore, back, hasBack);
+    return new Session.Grant(id, request.sequence(), fore, back, hasBack);
   }
 }

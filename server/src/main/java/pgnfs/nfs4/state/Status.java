@@ -1,7 +1,11 @@
 package pgnfs.nfs4.state;
 
+import pgnfs.access.ExportDenied;
 import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.handle.BadHandle;
 import pgnfs.state.Refusal;
+import pgnfs.xdr.XdrException;
 
 /** The values of nfsstat4 that this server sends (RFC 8881 15.1, RFC 7862 11.1, RFC 8276 8.3). */
 public enum Status implements Refusal.Code {
@@ -114,5 +118,25 @@ public enum Status implements Refusal.Code {
       case GUARD_FAILED -> NOT_SAME;
       case IO -> IO;
     };
+  }
+
+  /** Returns the error that an operation's failure stands for, or throws it on if there is none. */
+  public static Refusal refusalOf(RuntimeException failure) {
+    if (failure instanceof Refusal refusal) {
+      return refusal;
+    }
+    if (failure instanceof FsException e) {
+      return new Refusal(of(Refusal.errorOf(e)));
+    }
+    if (failure instanceof XdrException) {
+      return new Refusal(BADXDR);
+    }
+    if (failure instanceof ExportDenied) {
+      return new Refusal(ACCESS);
+    }
+    if (failure instanceof BadHandle) {
+      return new Refusal(BADHANDLE);
+    }
+    throw failure;
   }
 }

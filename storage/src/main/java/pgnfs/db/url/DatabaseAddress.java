@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,8 +32,6 @@ import pgnfs.base.UserError;
  * mistyped URL can have its password anywhere, no complaint about one repeats any of it.
  */
 public final class DatabaseAddress {
-  private static final int DEFAULT_PORT = 5432;
-
   /** The variables by which libpq sets up a session, each with the server's name for it. */
   private static final Map<String, String> SESSION_VARIABLES =
       Map.of("PGTZ", "timezone", "PGDATESTYLE", "datestyle", "PGGEQO", "geqo");
@@ -118,7 +115,7 @@ public final class DatabaseAddress {
     String database = Objects.requireNonNullElse(parameters.remove("dbname"), user);
     String hostaddr = parameters.getOrDefault("hostaddr", "");
     List<HostAndPort> servers =
-        servers(
+        DatabaseSockets.servers(
             Objects.requireNonNullElse(parameters.remove("host"), hostaddr),
             Strings.nullToEmpty(parameters.remove("port")));
     if (!hostaddr.isEmpty()) {
@@ -128,7 +125,7 @@ public final class DatabaseAddress {
         (variable, setting) -> {
           String value = Strings.nullToEmpty(environment.get(variable));
           if (!value.isEmpty() && !value.equalsIgnoreCase("default")) {
-            parameters.put(LibpqSettings.OWN + setting, value);
+            parameters.put(OwnProperties.PREFIX + setting, value);
           }
         });
     String passFile = parameters.remove("passfile");
@@ -138,25 +135,6 @@ public final class DatabaseAddress {
           .ifPresent(password -> parameters.put("password", password));
     }
     return new DatabaseAddress(Joiner.on(',').join(servers), database, parameters);
-  }
-
-  /** There is one port for all hosts, or one for each. */
-  static List<HostAndPort> servers(String hostList, String portList) {
-    if (hostList.matches("(.*,)?[/@].*")) {
-      throw new UserError(
-          "The database URL or PGHOST names a Unix socket, but pgnfs connects over TCP: give a host name.");
-    }
-    List<String> hosts = Splitter.on(',').trimResults().splitToList(hostList);
-    List<String> ports = Splitter.on(',').trimResults().splitToList(portList);
-    checkArgument(ports.size() == 1 || ports.size() == hosts.size());
-    List<HostAndPort> servers = new ArrayList<>();
-    for (String host : hosts) {
-      String given = ports.get(servers.size() % ports.size());
-      int port = given.isEmpty() ? DEFAULT_PORT : Integer.parseInt(given);
-      String named = host.matches("(:\\d*)?") ? "localhost" + host : host;
-      servers.add(HostAndPort.fromString(named).withDefaultPort(port));
-    }
-    return servers;
   }
 
   /** A plus sign is a space to the JDBC driver, and itself to libpq. */
@@ -185,7 +163,7 @@ public final class DatabaseAddress {
     properties.setProperty("connectTimeout", "10");
     properties.setProperty("tcpKeepAlive", "true");
     LibpqSettings.translate(parameters, properties);
-    if (parameters.containsKey(PasswordFile.PROPERTY)) {
+    if (parameters.containsKey(OwnProperties.PASSWORD_FILE)) {
       properties.setProperty("authenticationPluginClassName", PasswordFile.class.getName());
     }
     return properties;
@@ -198,7 +176,7 @@ public final class DatabaseAddress {
   /** Gives a session for a person's own SQL the settings that psql would take from variables. */
   public void applyVariables(Connection connection) throws SQLException {
     for (String setting : SESSION_VARIABLES.values()) {
-      String value = parameters.get(LibpqSettings.OWN + setting);
+      String value = parameters.get(OwnProperties.PREFIX + setting);
       if (value != null) {
         // The driver reads only ISO dates. Going back to those keeps the order of day and month.
         try (PreparedStatement set =
@@ -215,7 +193,7 @@ public final class DatabaseAddress {
   /** The address of another database on the same server, for another role. */
   public DatabaseAddress with(String otherDatabase, String user, String password) {
     Map<String, String> changed = new TreeMap<>(parameters);
-    changed.remove(PasswordFile.PROPERTY);
+    changed.remove(OwnProperties.PASSWORD_FILE);
     changed.put("user", user);
     changed.put("password", password);
     return new DatabaseAddress(hosts, otherDatabase, changed);
@@ -225,7 +203,7 @@ public final class DatabaseAddress {
   public DatabaseAddress withPasswordIn(Path file) {
     Map<String, String> changed = new TreeMap<>(parameters);
     changed.put("password", PasswordFile.passwordIn(file));
-    changed.put(PasswordFile.PROPERTY, file.toString());
+    changed.put(OwnProperties.PASSWORD_FILE, file.toString());
     return new DatabaseAddress(hosts, database, changed);
   }
 
@@ -233,7 +211,7 @@ public final class DatabaseAddress {
   public String urlWithPassword() {
     Map<String, String> rest = new TreeMap<>(parameters);
     rest.remove("user");
-    rest.keySet().removeIf(name -> name.startsWith(LibpqSettings.OWN));
+    rest.keySet().removeIf(name -> name.startsWith(OwnProperties.PREFIX));
     String password = rest.remove("password");
     var query = new StringJoiner("&", "?", "").setEmptyValue("");
     rest.forEach((name, value) -> query.add(name + "=" + encode(value)));

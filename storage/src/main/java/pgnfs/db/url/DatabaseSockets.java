@@ -1,5 +1,7 @@
 package pgnfs.db.url;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.base.Splitter;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
@@ -9,6 +11,7 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketOption;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +31,8 @@ public final class DatabaseSockets extends SocketFactory {
           "keepalives_interval", ExtendedSocketOptions.TCP_KEEPINTERVAL,
           "keepalives_count", ExtendedSocketOptions.TCP_KEEPCOUNT);
 
+  private static final int DEFAULT_PORT = 5432;
+
   /** The greatest values that Linux takes. */
   private static final int MAX_SECONDS = Short.MAX_VALUE;
 
@@ -43,8 +48,7 @@ public final class DatabaseSockets extends SocketFactory {
         hostaddr == null
             ? Map.of()
             : addresses(
-                DatabaseAddress.servers(
-                    properties.getProperty("PGHOST"), properties.getProperty("PGPORT")),
+                servers(properties.getProperty("PGHOST"), properties.getProperty("PGPORT")),
                 hostaddr);
   }
 
@@ -55,6 +59,25 @@ public final class DatabaseSockets extends SocketFactory {
       throw new UserError(
           "The database's hostaddr and keepalives cannot be combined with a socketFactory.");
     }
+  }
+
+  /** There is one port for all hosts, or one for each. */
+  static List<HostAndPort> servers(String hostList, String portList) {
+    if (hostList.matches("(.*,)?[/@].*")) {
+      throw new UserError(
+          "The database URL or PGHOST names a Unix socket, but pgnfs connects over TCP: give a host name.");
+    }
+    List<String> hosts = Splitter.on(',').trimResults().splitToList(hostList);
+    List<String> ports = Splitter.on(',').trimResults().splitToList(portList);
+    checkArgument(ports.size() == 1 || ports.size() == hosts.size());
+    List<HostAndPort> servers = new ArrayList<>();
+    for (String host : hosts) {
+      String given = ports.get(servers.size() % ports.size());
+      int port = given.isEmpty() ? DEFAULT_PORT : Integer.parseInt(given);
+      String named = host.matches("(:\\d*)?") ? "localhost" + host : host;
+      servers.add(HostAndPort.fromString(named).withDefaultPort(port));
+    }
+    return servers;
   }
 
   /** Returns the address of each server that has one in the list. */

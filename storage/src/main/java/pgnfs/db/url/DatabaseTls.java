@@ -42,9 +42,6 @@ import pgnfs.base.pem.PemException;
 public final class DatabaseTls extends WrappedFactory {
   private static final Logger LOG = LoggerFactory.getLogger(DatabaseTls.class);
 
-  /** The property with the directory that holds {@code .postgresql}. */
-  static final String HOME = LibpqSettings.OWN + "Home";
-
   /** As sslrootcert, it stands for the authorities that come with Java. */
   static final String SYSTEM = "system";
 
@@ -130,7 +127,7 @@ public final class DatabaseTls extends WrappedFactory {
   }
 
   static Path standardFile(Map<String, String> parameters, String name) {
-    return Path.of(requireNonNull(parameters.get(HOME)), ".postgresql", name);
+    return Path.of(requireNonNull(parameters.get(OwnProperties.HOME)), ".postgresql", name);
   }
 
   @Override

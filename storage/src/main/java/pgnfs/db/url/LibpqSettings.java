@@ -22,9 +22,6 @@ import pgnfs.base.UserError;
 final class LibpqSettings {
   private static final Logger LOG = LoggerFactory.getLogger(LibpqSettings.class);
 
-  /** Starts the names of pgnfs's own properties, which are no part of a URL. */
-  static final String OWN = "pgnfs";
-
   /**
    * A parameter of libpq.
    *
@@ -161,7 +158,7 @@ final class LibpqSettings {
     boolean namesMode = parameters.containsKey("sslmode");
     String service = parameters.getOrDefault("service", environment.getOrDefault("PGSERVICE", ""));
     if (!service.isEmpty()) {
-      ServiceFile.read(service, environment).forEach(parameters::putIfAbsent);
+      ServiceFile.read(service, home(environment), environment).forEach(parameters::putIfAbsent);
     }
     requireKnown(parameters.keySet());
     if ("1".equals(parameters.get("requiressl"))) {
@@ -179,12 +176,12 @@ final class LibpqSettings {
       }
     }
     parameters.remove("service");
-    parameters.put(DatabaseTls.HOME, home(environment));
+    parameters.put(OwnProperties.HOME, home(environment));
     settleSslMode(parameters, namesMode, isJdbc);
     DatabaseTls.check(parameters);
   }
 
-  static String home(Map<String, String> environment) {
+  private static String home(Map<String, String> environment) {
     String home = Strings.nullToEmpty(environment.get("HOME"));
     return home.isEmpty() ? System.getProperty("user.home") : home;
   }

@@ -19,13 +19,10 @@ import pgnfs.base.UserError;
  * is public because the driver constructs it.
  */
 public final class PasswordFile implements AuthenticationPlugin {
-  /** The connection property that names the file. */
-  static final String PROPERTY = LibpqSettings.OWN + "PasswordFile";
-
   private final Path file;
 
   public PasswordFile(Properties properties) {
-    file = Path.of(properties.getProperty(PROPERTY));
+    file = Path.of(properties.getProperty(OwnProperties.PASSWORD_FILE));
   }
 
   @Override

@@ -17,8 +17,8 @@ final class ServiceFile {
 
   private ServiceFile() {}
 
-  static Map<String, String> read(String service, Map<String, String> environment) {
-    for (Path file : candidates(environment)) {
+  static Map<String, String> read(String service, String home, Map<String, String> environment) {
+    for (Path file : candidates(home, environment)) {
       List<String> lines =
           PasswordFile.read(file, "service file").lines().map(String::strip).toList();
       for (int i = 0; i < lines.size(); i++) {
@@ -32,10 +32,10 @@ final class ServiceFile {
             .formatted(service));
   }
 
-  private static List<Path> candidates(Map<String, String> environment) {
+  private static List<Path> candidates(String home, Map<String, String> environment) {
     List<Path> files = new ArrayList<>();
     String named = Strings.nullToEmpty(environment.get("PGSERVICEFILE"));
-    Path own = Path.of(LibpqSettings.home(environment), ".pg_service.conf");
+    Path own = Path.of(home, ".pg_service.conf");
     if (!named.isEmpty() || Files.exists(own)) {
       files.add(named.isEmpty() ? own : Path.of(named));
     }

@@ -1,0 +1,13 @@
+package pgnfs.db.url;
+
+/** The connection properties that pgnfs adds for itself, which are no part of a URL. */
+final class OwnProperties {
+  static final String PREFIX = "pgnfs";
+
+  /** The directory that holds {@code .postgresql}. */
+  static final String HOME = PREFIX + "Home";
+
+  static final String PASSWORD_FILE = PREFIX + "PasswordFile";
+
+  private OwnProperties() {}
+}
