@@ -38,7 +38,7 @@ public record Locks(Clients clients, StateIds ids, FileStates states, LockNotice
     Open open = ids.usable(openRef, Open.class);
     Refusal.check(open.owner.client.equals(owner.client), Status.BAD_STATEID);
     Refusal.check(owner.equals(owner.client.lockOwners.get(owner.name())), Status.DELAY);
-    State known = owner.stateOn(open.file);
+    State known = owner.states.get(open.file);
     if (known == null) {
       clients.requireRoomForState(owner.client);
       return new Wanted(new LockState(owner, open), open);
@@ -93,9 +93,9 @@ public record Locks(Clients clients, StateIds ids, FileStates states, LockNotice
     synchronized (clients) {
       Owner owner = client.lockOwners.get(name);
       if (owner != null) {
-        owner.states.forEach(state -> requester.checkUses(state.open().owner));
+        owner.states.values().forEach(state -> requester.checkUses(state.open().owner));
         Refusal.check(
-            owner.states.stream().noneMatch(clients.table::holdsLocks), Status.LOCKS_HELD);
+            owner.states.values().stream().noneMatch(clients.table::holdsLocks), Status.LOCKS_HELD);
         clients.table.remove(client.lockOwners, owner);
       }
     }

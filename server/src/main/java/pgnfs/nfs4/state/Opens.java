@@ -191,8 +191,8 @@ public record Opens(Clients clients, StateIds ids) {
     if (claim != null) {
       clients.grace.noteReclaimed(client.key, claim);
     }
-    Open existing = clients.table.find(owner, wanted.file());
-    Open open = existing != null ? existing : new Open(owner, wanted.file(), hold);
+    State existing = owner.states.get(wanted.file());
+    Open open = existing != null ? existing.open() : new Open(owner, wanted.file(), hold);
     if (existing == null) {
       clients.table.add(open);
     } else {

@@ -1,7 +1,7 @@
 package pgnfs.nfs4.state;
 
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
@@ -11,7 +11,7 @@ import pgnfs.state.LockOwner;
 /** An open owner or a lock owner. Each is one object, so owners are compared by identity. */
 public final class Owner implements LockOwner {
   final Client client;
-  final Set<State> states = new HashSet<>();
+  final Map<FileHandle, State> states = new HashMap<>();
   private final Predicate<Client> retireIfLapsed;
   private final Bytes name;
   private final OwnerSequence sequence = new OwnerSequence();
@@ -50,9 +50,5 @@ public final class Owner implements LockOwner {
   @Override
   public boolean yieldIfLapsed() {
     return retireIfLapsed.test(client);
-  }
-
-  @Nullable State stateOn(FileHandle file) {
-    return states.stream().filter(state -> state.file.equals(file)).findAny().orElse(null);
   }
 }

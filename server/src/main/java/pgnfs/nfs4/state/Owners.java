@@ -27,7 +27,7 @@ public record Owners(Clients clients, StateIds ids) {
         mayBlock,
         () -> {
           Owner owner = obtain(client, client.lockOwners, name);
-          owner.states.stream()
+          owner.states.values().stream()
               .filter(clients.table::holdsLocks)
               .forEach(state -> requester.checkUses(state.open().owner));
           return owner;
@@ -68,7 +68,7 @@ public record Owners(Clients clients, StateIds ids) {
   public boolean restartIfUnconfirmed(Owner owner) {
     synchronized (clients) {
       if (!owner.confirmed) {
-        List.copyOf(owner.states).forEach(clients.table::remove);
+        List.copyOf(owner.states.values()).forEach(clients.table::remove);
       }
       return !owner.confirmed;
     }
@@ -79,7 +79,7 @@ public record Owners(Clients clients, StateIds ids) {
    */
   public boolean isNewTo(Owner owner, FileHandle file) {
     synchronized (clients) {
-      return owner.stateOn(file) == null;
+      return !owner.states.containsKey(file);
     }
   }
 

@@ -1,12 +1,10 @@
 package pgnfs.nfs4.state;
 
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
-import pgnfs.handle.FileHandle;
 import pgnfs.state.ByteRange;
 import pgnfs.state.LockTable;
 import pgnfs.state.Share;
@@ -14,11 +12,9 @@ import pgnfs.state.ShareTable;
 
 /** Adds and removes opens, lock states and owners, and counts them. Guarded by {@link Clients}. */
 final class StateTable {
-  private record Key(Owner owner, FileHandle file) {}
-
   final ShareTable shares;
   private final LockTable locks;
-  private final Map<Key, Open> opens = new HashMap<>();
+  private int opens;
   private int size;
 
   StateTable(LockTable locks, ShareTable shares) {
@@ -35,11 +31,7 @@ final class StateTable {
   }
 
   int openCount() {
-    return opens.size();
-  }
-
-  @Nullable Open find(Owner owner, FileHandle file) {
-    return opens.get(new Key(owner, file));
+    return opens;
   }
 
   void add(Map<Bytes, Owner> owners, Owner owner) {
@@ -49,11 +41,11 @@ final class StateTable {
 
   void add(State state) {
     state.owner.client.states.put(state.serial, state);
-    state.owner.states.add(state);
+    state.owner.states.put(state.file, state);
     if (state instanceof LockState lock) {
       lock.open().locks.add(lock);
     } else {
-      opens.put(new Key(state.owner, state.file), state.open());
+      opens++;
     }
     size++;
   }
@@ -71,7 +63,7 @@ final class StateTable {
       return;
     }
     state.closed = true;
-    state.owner.states.remove(state);
+    state.owner.states.remove(state.file, state);
     if (state instanceof LockState lock) {
       lock.open().locks.remove(lock);
       locks.unlock(lock.file, lock.owner, ByteRange.ALL);
@@ -80,7 +72,7 @@ final class StateTable {
     }
     Open open = state.open();
     List.copyOf(open.locks).forEach(this::remove);
-    opens.remove(new Key(open.owner, open.file));
+    opens--;
     shares.reduce(open.file, open.owner, Share.NONE);
     open.hold.close();
   }
@@ -111,7 +103,7 @@ final class StateTable {
   }
 
   void remove(Map<Bytes, Owner> owners, Owner owner) {
-    List.copyOf(owner.states).forEach(this::remove);
+    List.copyOf(owner.states.values()).forEach(this::remove);
     remove(owner.lastClosed);
     if (owners.remove(owner.name(), owner)) {
       size--;
