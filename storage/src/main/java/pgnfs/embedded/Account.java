@@ -21,22 +21,17 @@ import pgnfs.base.UserError;
  * <p>Root's data directory may lie below one that only root can enter, such as /root. Rather than
  * loosen that, root opens the directory and hands the descriptor down. PostgreSQL then reaches it
  * through /proc, which asks for no permission on the directories above.
+ *
+ * @param other null when programs run as the caller
  */
-final class Account {
+record Account(@Nullable Ids other) {
   private static final String INHERITED_DIRECTORY = "/proc/self/fd/9";
   private static final List<String> STAND_INS = List.of("postgres", "nobody");
 
-  private record Ids(int uid, int gid) {}
+  record Ids(int uid, int gid) {}
 
   /** How a program ended, and its standard output and error together. */
   record Result(boolean succeeded, String output) {}
-
-  /** Null when programs run as the caller. */
-  private final @Nullable Ids other;
-
-  private Account(@Nullable Ids other) {
-    this.other = other;
-  }
 
   static boolean isRoot() {
     // UnixSystem reports uid 0 for a user that the password file lacks, so ask for the name too.

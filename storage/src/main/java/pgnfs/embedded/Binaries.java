@@ -14,8 +14,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import pgnfs.base.UserError;
 
-/** Says where to look for PostgreSQL's programs, and finds those of the right major version. */
-public final class Binaries {
+/**
+ * Says where to look for PostgreSQL's programs, and finds those of the right major version.
+ *
+ * @param orBundled whether those in the jar come after the places
+ */
+public record Binaries(List<Path> places, boolean orBundled) {
   private static final int OLDEST = 15;
   private static final int NEWEST = 18;
   private static final Pattern VERSION = Pattern.compile("\\(PostgreSQL\\) (\\d+)");
@@ -30,14 +34,6 @@ public final class Binaries {
           "/opt/homebrew/opt/postgresql@%d/bin",
           "/usr/local/opt/postgresql@%d/bin",
           "/Applications/Postgres.app/Contents/Versions/%d/bin");
-
-  private final List<Path> places;
-  private final boolean bundled;
-
-  private Binaries(List<Path> places, boolean bundled) {
-    this.places = places;
-    this.bundled = bundled;
-  }
 
   /** The newest installed PostgreSQL, or else the one in the jar. */
   public static Binaries installedOrBundled() {
@@ -70,13 +66,13 @@ public final class Binaries {
         return place;
       }
     }
-    if (bundled && wanted.orElse(Bundle.MAJOR) == Bundle.MAJOR) {
+    if (orBundled && wanted.orElse(Bundle.MAJOR) == Bundle.MAJOR) {
       Optional<Path> unpacked = Bundle.unpackFor(dataDirectory);
       if (unpacked.isPresent() && suits(unpacked.get(), wanted, account)) {
         return unpacked.get();
       }
     }
-    String where = bundled ? "on this machine" : "in " + places.get(0);
+    String where = orBundled ? "on this machine" : "in " + places.get(0);
     throw new UserError(
         wanted.isPresent()
             ? "The database in %s needs PostgreSQL %d, which is not %s: install it, or name its directory with --postgres-bin."
