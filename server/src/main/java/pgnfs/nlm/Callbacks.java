@@ -2,11 +2,8 @@ package pgnfs.nlm;
 
 import java.io.IOException;
 import java.net.InetAddress;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,14 +40,15 @@ final class Callbacks implements AutoCloseable {
   }
 
   /** A dead host keeps a thread for seconds, and must not delay the living. Idle threads end. */
-  private static final int THREADS = 64;
+  static final int THREADS = 64;
 
   private final RemotePortmapper portmapper;
-  private final ExecutorService executor;
+  private final ThreadPoolExecutor executor;
 
   Callbacks(RemotePortmapper portmapper, int queued) {
     this.portmapper = portmapper;
-    this.executor = pool("nlm-callback", queued);
+    this.executor = Daemons.pool("nlm-callback-%d", THREADS, queued);
+    executor.setRejectedExecutionHandler(new ThreadPoolExecutor.AbortPolicy());
   }
 
   /** Tells a host that it has the lock it waits for. */
@@ -101,16 +99,6 @@ final class Callbacks implements AutoCloseable {
   @Override
   public void close() {
     executor.shutdownNow();
-  }
-
-  /** Returns a pool for calling hosts, which rejects work once its queue is full. */
-  static ExecutorService pool(String name, int queued) {
-    var queue = new LinkedBlockingQueue<Runnable>(queued);
-    var pool =
-        new ThreadPoolExecutor(
-            THREADS, THREADS, 10, TimeUnit.SECONDS, queue, Daemons.named(name + "-%d"));
-    pool.allowCoreThreadTimeOut(true);
-    return pool;
   }
 
   private static boolean isAccepted(XdrReader results) {

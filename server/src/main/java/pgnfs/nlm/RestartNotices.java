@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.base.Daemons;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.state.Grace;
 import pgnfs.xdr.XdrReader;
@@ -41,7 +42,7 @@ final class RestartNotices implements AutoCloseable {
     this.ticker = ticker;
     this.state = state;
     start = ticker.read();
-    executor = Callbacks.pool("nsm-notice", hosts.size() + 1);
+    executor = Daemons.pool("nsm-notice-%d", Callbacks.THREADS, hosts.size() + 1);
     hosts.forEach(host -> due.put(host, start));
   }
 
@@ -50,7 +51,7 @@ final class RestartNotices implements AutoCloseable {
     long now = ticker.read();
     due.forEach(
         (host, time) -> {
-          if (now - time >= 0 && !executor.isShutdown()) {
+          if (now - time >= 0) {
             due.remove(host);
             executor.execute(() -> send(host));
           }
@@ -58,7 +59,7 @@ final class RestartNotices implements AutoCloseable {
   }
 
   @Override
-  public synchronized void close() {
+  public void close() {
     executor.shutdownNow();
   }
 

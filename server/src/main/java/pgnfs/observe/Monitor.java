@@ -8,9 +8,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
 import javax.management.MBeanServer;
 import org.jspecify.annotations.Nullable;
@@ -43,12 +41,10 @@ public final class Monitor implements AutoCloseable {
   private final Sampler sampler = new Sampler(ticker, clock);
   private final Metrics metrics;
   private final CallMeters calls;
-  private final ScheduledExecutorService sampling =
-      Executors.newSingleThreadScheduledExecutor(Daemons.named("status-sampler"));
+  private final ExecutorService sampling;
   private volatile @Nullable Reporter reporter;
 
   /** There can be one in a JVM, as its MBeans have fixed names. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Sampling ends with its executor.
   public Monitor(Identity identity, ExportsInForce exports, Duration slowOperation) {
     this.identity = identity;
     MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
@@ -56,9 +52,8 @@ public final class Monitor implements AutoCloseable {
     calls = new CallMeters(metrics.registry(), slowOperation, ticker);
     new ServerGauges(metrics.registry()).register(identity, lifecycle, exports);
     new ServerBean(identity, lifecycle, exports).register(beans);
-    long interval = Sampler.INTERVAL.toMillis();
     Runnable sample = () -> sampler.sample(calls.totals(), lifecycle.peers());
-    sampling.scheduleWithFixedDelay(sample, interval, interval, TimeUnit.MILLISECONDS);
+    sampling = Daemons.repeat("status-sampler", Sampler.INTERVAL, sample);
   }
 
   public MeterRegistry registry() {

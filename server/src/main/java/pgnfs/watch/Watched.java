@@ -5,10 +5,9 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +31,7 @@ public final class Watched<T> implements Supplier<T>, AutoCloseable {
   private final String subject;
   private final List<Path> files;
   private final Function<List<Bytes>, T> maker;
-  private final ScheduledExecutorService poller =
-      Executors.newSingleThreadScheduledExecutor(Daemons.named("file-watcher"));
+  private final ExecutorService poller;
   private volatile T value;
 
   // Guarded by this.
@@ -48,14 +46,13 @@ public final class Watched<T> implements Supplier<T>, AutoCloseable {
    * @param maker gets the contents in the order of the files
    * @throws UserError if a file cannot be read, or the maker throws one
    */
-  @SuppressWarnings("FutureReturnValueIgnored") // A poll reports its own failures.
   public Watched(String subject, List<Path> files, Function<List<Bytes>, T> maker) {
     this.subject = subject;
     this.files = List.copyOf(files);
     this.maker = maker;
     contents = readAll(files);
     value = maker.apply(contents);
-    poller.scheduleWithFixedDelay(this::poll, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
+    poller = Daemons.repeat("file-watcher", Duration.ofMillis(POLL_MILLIS), this::poll);
   }
 
   /**

@@ -1,7 +1,9 @@
 package pgnfs.base;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.time.Duration;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -20,13 +22,24 @@ public final class Daemons {
    * Returns a pool whose threads start when they are needed, and end when they have been idle for a
    * minute. It drops a task that finds the queue full or the pool shut down.
    */
-  public static ExecutorService pool(String nameFormat, int threads, int queued) {
+  public static ThreadPoolExecutor pool(String nameFormat, int threads, int queued) {
     var queue = new LinkedBlockingQueue<Runnable>(queued);
     var pool =
         new ThreadPoolExecutor(threads, threads, 1, TimeUnit.MINUTES, queue, named(nameFormat));
     pool.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     pool.allowCoreThreadTimeOut(true);
     return pool;
+  }
+
+  /**
+   * Runs a task after each pause, on a thread of its own, until the result is shut down or the task
+   * throws.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // A task reports its own failures.
+  public static ExecutorService repeat(String name, Duration pause, Runnable task) {
+    var executor = Executors.newSingleThreadScheduledExecutor(named(name));
+    executor.scheduleWithFixedDelay(task, pause.toNanos(), pause.toNanos(), TimeUnit.NANOSECONDS);
+    return executor;
   }
 
   /** Starts one thread with the given name. */

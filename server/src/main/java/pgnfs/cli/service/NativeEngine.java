@@ -2,9 +2,7 @@ package pgnfs.cli.service;
 
 import java.time.InstantSource;
 import java.util.List;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Executor;
 import pgnfs.access.Resolver;
 import pgnfs.base.Daemons;
 import pgnfs.mount.MountProgram;
@@ -28,9 +26,7 @@ final class NativeEngine implements Engine {
     ServiceSettings settings = parts.settings();
     Resolver resolver = parts.resolver();
     // Waking waiters has its own thread, as a sweep may wait for long. It ends when it is idle.
-    var queue = new LinkedBlockingQueue<Runnable>();
-    var notifier =
-        new ThreadPoolExecutor(0, 1, 10, TimeUnit.SECONDS, queue, Daemons.named("lock-notifier"));
+    Executor notifier = Daemons.pool("lock-notifier", 1, Integer.MAX_VALUE);
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
     var locks = new LockTable(limits.states(), notifier);
     var states = new FileStates(locks, new ShareTable(), parts.grace());

@@ -8,9 +8,7 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.access.Resolver;
@@ -34,8 +32,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NfsService.class);
   private static final Duration SWEEP_INTERVAL = Duration.ofMillis(500);
 
-  private final ScheduledExecutorService sweeper =
-      Executors.newSingleThreadScheduledExecutor(Daemons.named("state-sweeper"));
+  private final ExecutorService sweeper;
   private final Grace grace;
   private final Engine.Running engine;
   private final RpcServer server;
@@ -47,7 +44,6 @@ public final class NfsService implements ObservedService, AutoCloseable {
    * @param leaseClock measures leases and the grace period
    * @throws java.net.BindException if the port is taken
    */
-  @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
   public NfsService(
       ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine chosen)
       throws IOException {
@@ -73,8 +69,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
       server.close();
       throw e;
     }
-    long interval = SWEEP_INTERVAL.toMillis();
-    sweeper.scheduleWithFixedDelay(this::sweepQuietly, interval, interval, TimeUnit.MILLISECONDS);
+    sweeper = Daemons.repeat("state-sweeper", SWEEP_INTERVAL, this::sweepQuietly);
   }
 
   @Override
