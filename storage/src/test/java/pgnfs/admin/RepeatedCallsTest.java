@@ -16,6 +16,8 @@ import pgnfs.fs.VolumeName;
 import pgnfs.model.Compression;
 import pgnfs.store.SqlFixture;
 import pgnfs.store.VolumePolicy;
+import pgnfs.testing.Eventually;
+import pgnfs.testing.Tables;
 
 /** What a program that retries its calls relies on. */
 class RepeatedCallsTest extends SqlFixture {
@@ -65,6 +67,25 @@ class RepeatedCallsTest extends SqlFixture {
 
       assertThat(calls).map(CompletableFuture::join).containsExactlyInAnyOrder(true, false, false);
     }
+  }
+
+  @Test
+  void deletionThatWaitsForTheLogDoesNotDeadlockWithAChangeOfSettings() {
+    catalog.create(NEW, OWNED);
+    try (var other = new Tables(storage.database())) {
+      other.run("BEGIN; SELECT append_log(volume_for('new', true), 's', 1)");
+      var deletion = Eventually.inThread(() -> catalog.delete(NEW));
+      String waiting =
+          """
+          SELECT count(*) FROM pg_stat_activity
+           WHERE datname = current_database() AND wait_event = 'advisory' AND query ~ 'delete_volume'""";
+      Eventually.await("the deletion waits", () -> sql.number(waiting) == 1);
+
+      other.run("SELECT set_policy(volume_for('new', true), 1000, NULL, NULL, NULL, 1); COMMIT");
+
+      assertThat(deletion.join()).isTrue();
+    }
+    assertThat(catalog.find(NEW)).isEmpty();
   }
 
   @Test

@@ -63,9 +63,11 @@ $$;
 CREATE OR REPLACE FUNCTION delete_volume(p_name text, p_now bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-  v bigint;
+  v bigint := (SELECT id FROM volume WHERE name = p_name);
 BEGIN
-  UPDATE volume SET name = NULL WHERE name = p_name RETURNING id INTO v;
+  -- The log comes before the volume's row, as for a change of settings, or the two would deadlock.
+  PERFORM pg_advisory_xact_lock(v);
+  UPDATE volume SET name = NULL WHERE id = v AND name IS NOT NULL;
   IF NOT FOUND THEN
     RETURN false;
   END IF;
