@@ -18,6 +18,9 @@ record ChunkTables(Database database, long volume, InstantSource clock) {
   /** About how many extents a step of a search looks at. */
   static final int SURVEYED_EXTENTS = 2000;
 
+  /** A chunk can have a million extents, so only this many are loaded and merged at once. */
+  static final int MERGED_EXTENTS = 16_384;
+
   /**
    * A step of a search.
    *
@@ -25,8 +28,12 @@ record ChunkTables(Database database, long volume, InstantSource clock) {
    */
   record Survey(List<Chunk.Key> untidy, Chunk.@Nullable Key last) {}
 
-  /** A chunk's extents, and the position of the last commit that wrote any. */
-  record Found(List<Extent> extents, long newest) {}
+  /** A chunk's first extents, and the position of the last commit that wrote any. */
+  record Found(List<Extent> extents, long newest) {
+    boolean mayHaveMore() {
+      return extents.size() == MERGED_EXTENTS;
+    }
+  }
 
   /** Looks through some chunks after one, for those that are untidy and settled by a position. */
   Survey survey(Chunk.Key after, long settled) {
@@ -71,7 +78,7 @@ record ChunkTables(Database database, long volume, InstantSource clock) {
           FROM extent
          WHERE volume_id = ? AND inode_id = ? AND start BETWEEN ? AND ?
            AND EXISTS (SELECT FROM inode WHERE volume_id = ? AND id = ?)
-         ORDER BY start""",
+         ORDER BY start LIMIT ?""",
                     row ->
                         Map.entry(
                             new Extent(
@@ -82,13 +89,14 @@ record ChunkTables(Database database, long volume, InstantSource clock) {
                     Chunk.startOf(chunk.index()),
                     endOf(chunk),
                     volume,
-                    chunk.inode()));
+                    chunk.inode(),
+                    MERGED_EXTENTS));
     return new Found(
         rows.stream().map(Map.Entry::getKey).toList(),
         rows.stream().mapToLong(Map.Entry::getValue).max().orElse(0));
   }
 
-  /** Maps a chunk onto uploaded blobs, unless it has changed since it was found. */
+  /** Maps what was found of a chunk onto uploaded blobs, unless that has changed since. */
   boolean replace(long inode, Found old, List<Extent> extents) {
     var rows = new RowList();
     extents.forEach(extent -> rows.addExtent(volume, inode, extent, 0));

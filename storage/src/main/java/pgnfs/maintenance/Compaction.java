@@ -96,9 +96,13 @@ final class Compaction implements Pass {
   private void merge(Chunk.Key chunk) {
     try {
       ChunkTables.Found found = chunks.read(chunk);
-      List<Extent> extents = rewrite(Chunk.startOf(chunk.index()), found.extents());
+      List<Extent> extents = rewrite(Chunk.startOf(chunk.index()), found);
       if (!extents.isEmpty() && chunks.replace(chunk.inode(), found, extents)) {
-        merged++;
+        if (found.mayHaveMore()) {
+          untidy.addFirst(chunk);
+        } else {
+          merged++;
+        }
       }
     } catch (FsException e) {
       LOG.warn(
@@ -113,8 +117,18 @@ final class Compaction implements Pass {
     }
   }
 
-  /** Uploads the same bytes afresh. Returns no extents if the chunk has changed meanwhile. */
-  private List<Extent> rewrite(long origin, List<Extent> extents) {
+  /**
+   * Uploads the same bytes afresh. Returns no extents if the chunk has changed meanwhile, or starts
+   * with so many holes that merging would never get to its end.
+   */
+  private List<Extent> rewrite(long origin, ChunkTables.Found old) {
+    List<Extent> extents = old.extents();
+    RangeSet<Long> runs =
+        TreeRangeSet.create(
+            Lists.transform(extents, each -> Range.closedOpen(each.start(), each.end())));
+    if (old.mayHaveMore() && runs.asRanges().size() > extents.size() / 2) {
+      return List.of();
+    }
     byte[] bytes = new byte[Chunk.SIZE];
     Map<Long, List<Extent>> byBlob = extents.stream().collect(Collectors.groupingBy(Extent::blob));
     boolean hadZstd = false;
@@ -130,9 +144,6 @@ final class Compaction implements Pass {
     }
     // What was written before zstd was chosen, or by SQL, stays readable from SQL.
     Compression codec = hadZstd ? compression : Compression.AUTO;
-    RangeSet<Long> runs =
-        TreeRangeSet.create(
-            Lists.transform(extents, each -> Range.closedOpen(each.start(), each.end())));
     List<Extent> result = new ArrayList<>();
     for (Range<Long> run : runs.asRanges()) {
       int length = (int) (run.upperEndpoint() - run.lowerEndpoint());

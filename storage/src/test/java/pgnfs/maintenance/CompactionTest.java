@@ -50,6 +50,40 @@ class CompactionTest extends SpaceFixture {
   }
 
   @Test
+  void chunkOfVeryManyExtentsIsMergedInPartsWithinOnePass() {
+    cutFirstChunkInto32768("32");
+    long commits = count("log");
+
+    assertThat(storage.cleanup().reclaim().get(0).mergedChunks()).isOne();
+
+    assertThat(count("log")).isEqualTo(commits + 3);
+    assertThat(storage.problems("data")).isEmpty();
+    assertThat(count("extent")).isEqualTo(2);
+    assertThat(stored(file)).isEqualTo(Bytes.wrap(expected));
+  }
+
+  @Test
+  void chunkThatStartsWithVeryManyHolesIsNotRewrittenForEver() {
+    cutFirstChunkInto32768("CASE WHEN n < 20000 THEN 16 ELSE 32 END");
+    long commits = count("log");
+
+    assertThat(storage.cleanup().reclaim().get(0).mergedChunks()).isZero();
+
+    assertThat(count("log")).isEqualTo(commits);
+  }
+
+  /** Gives each 32 bytes an extent, whose length is an SQL expression of its number n. */
+  private void cutFirstChunkInto32768(String length) {
+    tables.run(
+        """
+        INSERT INTO extent
+        SELECT volume_id, inode_id, 32 * n, blob_id, %s, 32 * n, since
+          FROM extent, generate_series(1, 32767) n WHERE start = 0;
+        UPDATE extent SET length = 32 WHERE start = 0"""
+            .formatted(length));
+  }
+
+  @Test
   void holesStayHoles() {
     patch(100);
     fs.deallocate(Caller.ROOT, new FileOffset(file, 5000), 100_000);

@@ -47,8 +47,9 @@ LANGUAGE sql STABLE AS $$
               THEN NOT is_shared(p_volume, inode_id, index, array_agg(blob_id), min(oldest)) END
 $$;
 
--- Maps a chunk onto uploaded blobs that have the same bytes, unless it has changed from p_count
--- extents with p_newest as their last position, or is about to. Clients see no change to the file.
+-- Maps a chunk, as far as p_extents reach, onto uploaded blobs that have the same bytes, unless that has
+-- changed from p_count extents with p_newest as their last position, or is about to.
+-- Clients see no change to the file.
 CREATE OR REPLACE FUNCTION replace_chunk(p_extents extent[], p_count integer, p_newest bigint, p_now bigint)
 RETURNS boolean
 LANGUAGE plpgsql SET lock_timeout = 0 AS $$ -- So the timeout below does not cover NOTIFY's lock.
@@ -56,7 +57,7 @@ DECLARE
   v bigint := p_extents[1].volume_id;
   number bigint := p_extents[1].inode_id;
   first bigint := p_extents[1].start & ~1048575::bigint;
-  last bigint := first | 1048575;
+  last bigint := (SELECT max(start + length - 1) FROM unnest(p_extents));
   added log;
 BEGIN
   PERFORM end_uploads(v, ARRAY(SELECT blob_id FROM unnest(p_extents)));
