@@ -109,12 +109,13 @@ final class RecordReader extends SimpleChannelInboundHandler<ByteBuf> {
   private boolean drain(ByteBuffer input) throws ProtocolException {
     while (connection.isOpen()) {
       boolean wasPlain = connection.tls() == null;
-      if (!receiver.proceed()) {
-        return false;
-      }
+      boolean takesMore = receiver.proceed();
       if (wasPlain && connection.tls() != null && input.hasRemaining()) {
         // Whoever is on the way could have added these bytes, to pass as the client's under TLS.
         throw new ProtocolException("bytes follow the request for TLS");
+      }
+      if (!takesMore) {
+        return false;
       }
       RecordAssembler.Received record = records.next(input);
       if (record == null) {
