@@ -25,15 +25,16 @@ public final class Watchdog {
 
   /**
    * A statement takes its locks when it has arrived, and commits at the message after it. If the
-   * sender is cut off or paused between the two, no timeout of PostgreSQL's ends that transaction.
+   * sender is cut off or paused between the two, no timeout of PostgreSQL's ends that transaction,
+   * and it holds its volume's log for ever.
    */
-  private static final String END_HALF_SENT_BLOCKERS =
+  private static final String END_HALF_SENT_COMMITS =
       """
       SELECT pid, pg_terminate_backend(pid)
         FROM pg_stat_activity
-       WHERE pid = ANY (pg_blocking_pids(?)) AND usename = current_user
+       WHERE datname = current_database() AND usename = current_user AND backend_xid IS NOT NULL
          AND state = 'active' AND wait_event = 'ClientRead' AND query_start < now() - interval '2 seconds'
-         AND query ~ '^(SELECT|/\\*) (commit_changes|replace_chunk)[( ]'""";
+         AND query ~ ('^(SELECT|/\\*) (' || ?::text || ')[( ]')""";
 
   /** A coordinator of Citus shows its wait for a worker as one for its client. */
   private static final String IS_SILENT =
@@ -45,6 +46,7 @@ public final class Watchdog {
                      OR (? AND state = 'active' AND wait_event = 'ClientRead')))""";
 
   private final Database database;
+  private final Stopwatch sinceSearch = Stopwatch.createStarted();
   private final Stopwatch sinceSilence = Stopwatch.createStarted();
 
   private Duration patience = SILENCE;
@@ -54,8 +56,30 @@ public final class Watchdog {
     this.database = database;
   }
 
-  /** Asks on a connection that is not the pool's, and only if some use has lasted long. */
+  /** Asks on a connection that is not the pool's. */
   public void look(Sql sql) {
+    try {
+      if (sinceSearch.elapsed().compareTo(OVERDUE) > 0) {
+        sinceSearch.reset().start();
+        endHalfSentCommits(sql);
+      }
+      examineAnOverdueUse(sql);
+    } catch (SQLException e) {
+      LOG.debug("The connections could not be examined.", e);
+    }
+  }
+
+  /** On Citus a slow commit would look half sent, and a worker does not wait for the message. */
+  private void endHalfSentCommits(Sql sql) throws SQLException {
+    String commits = database.isDistributed() ? "replace_chunk" : "commit_changes|replace_chunk";
+    for (int ended : sql.list(END_HALF_SENT_COMMITS, row -> row.getInt(1), commits)) {
+      LOG.warn(
+          "Ended the database's process {}, whose pgnfs fell silent in the middle of a commit.",
+          ended);
+    }
+  }
+
+  private void examineAnOverdueUse(Sql sql) throws SQLException {
     if (sinceSilence.elapsed().compareTo(CALM) > 0) {
       patience = SILENCE;
     }
@@ -68,23 +92,11 @@ public final class Watchdog {
     }
     // One at a time, or with a distant database the questions would outlast the lease.
     Map.Entry<Connection, Stopwatch> chosen = overdue.get(Math.floorMod(turn++, overdue.size()));
-    try {
-      if (!Poolers.isProxied(sql.connection())) {
-        examine(sql, chosen.getKey(), chosen.getValue().elapsed());
-      }
-    } catch (SQLException e) {
-      LOG.debug("A connection could not be examined.", e);
-    }
-  }
-
-  private void examine(Sql sql, Connection connection, Duration age) throws SQLException {
+    Connection connection = chosen.getKey();
+    Duration age = chosen.getValue().elapsed();
     int backend = connection.unwrap(PGConnection.class).getBackendPID();
-    for (int ended : sql.list(END_HALF_SENT_BLOCKERS, row -> row.getInt(1), backend)) {
-      LOG.warn(
-          "Ended the database's process {}, whose pgnfs fell silent in the middle of a commit.",
-          ended);
-    }
     if (age.compareTo(patience) > 0
+        && !Poolers.isProxied(sql.connection())
         && sql.isTrue(IS_SILENT, backend, patience.toSeconds(), database.isDistributed())) {
       LOG.warn(
           "A connection to the database has been silent for {} s, and is replaced.",
