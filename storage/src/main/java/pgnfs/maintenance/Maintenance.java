@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -67,7 +68,9 @@ public final class Maintenance implements AutoCloseable {
 
   // Used only by the thread that ticks.
   private CompletableFuture<?> vacuuming = CompletableFuture.completedFuture(null);
-  private long ticks;
+
+  /** It starts anywhere, so that a server which restarts often still comes to every volume. */
+  private long ticks = ThreadLocalRandom.current().nextInt();
 
   public Maintenance(Database database, MaintenanceSettings settings, Host host) {
     this.database = database;
