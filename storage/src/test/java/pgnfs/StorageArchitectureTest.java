@@ -76,9 +76,9 @@ class StorageArchitectureTest {
     slices().matching("pgnfs.(**)").should().beFreeOfCycles().check(MAIN);
   }
 
-  /** The largest is the pool of connections, with the checks that it makes when it opens. */
+  /** The largest are a file's permissions, the caches, and a server's maintenance. */
   @Test
   void cyclesOfClassesStaySmall() {
-    assertThat(ClassCycles.largerThan(7, MAIN)).isEmpty();
+    assertThat(ClassCycles.largerThan(4, MAIN)).isEmpty();
   }
 }

@@ -66,7 +66,7 @@ public record Status(
         new ProcessReports(database).read(MAX_REPORT_AGE).stream().map(Status::server).toList(),
         new Catalog(database, clock).list().stream().map(Status::volume).toList(),
         List.copyOf(latest.values()),
-        ReadOnly.of(database).orElse(null));
+        database.administer(ReadOnly::of).orElse(null));
   }
 
   public String toJson() {

@@ -53,7 +53,7 @@ public record ProcessReports(Database database) {
 
   /** Ages are by the database's clock, as those of a writer and a reader may differ. */
   public List<Server> read(Duration maxAge) {
-    if (ReadOnly.of(database).orElse(null) == ReadOnly.REPLICA) {
+    if (database.administer(ReadOnly::of).orElse(null) == ReadOnly.REPLICA) {
       // A replica has neither the primary's locks nor the rows of an unlogged table.
       return database.administer(
           sql ->

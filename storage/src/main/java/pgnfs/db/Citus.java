@@ -9,9 +9,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import org.postgresql.util.PSQLException;
-import org.postgresql.util.ServerErrorMessage;
 import pgnfs.base.UserError;
 import pgnfs.db.url.DatabaseAddress;
 
@@ -24,13 +21,6 @@ public final class Citus {
 
   /** Before this, a function in SQL is planned without its arguments, so Citus finds no shard. */
   private static final int OLDEST_POSTGRES = 18;
-
-  /** The parts of Citus that report a broken connection to a worker as an internal error. */
-  private static final Set<String> CONNECTION_CODE =
-      Set.of("remote_commands.c", "remote_transaction.c", "multi_copy.c", "intermediate_results.c");
-
-  /** Tables and functions can reach a worker in one transaction only over one connection. */
-  static final String ONE_CONNECTION = "SET citus.multi_shard_modify_mode = sequential";
 
   private static final List<String> SCRIPTS =
       List.of(
@@ -75,32 +65,11 @@ public final class Citus {
     }
   }
 
-  /** Refuses a worker, which has neither the servers' rows nor their locks. */
-  static void requireNoWorker(DatabaseAddress address, Sql sql) throws SQLException {
-    if (version(sql).isPresent() && sql.isTrue("SELECT groupid <> 0 FROM pg_dist_local_group")) {
-      throw new UserError(
-          "The database %s is a worker of Citus: connect to the coordinator.".formatted(address));
-    }
-  }
-
-  /** Tells whether a coordinator says that it cannot reach a worker, or has lost it. */
-  static boolean isWorkerAway(SQLException failure) {
-    ServerErrorMessage report =
-        failure instanceof PSQLException e ? e.getServerErrorMessage() : null;
-    return report != null
-        && ("08006".equals(report.getSQLState())
-            || ("XX000".equals(report.getSQLState())
-                && CONNECTION_CODE.contains(String.valueOf(report.getFile()))));
-  }
-
-  private static Optional<Integer> version(Sql sql) throws SQLException {
-    return sql.first(
-        "SELECT split_part(extversion, '.', 1)::integer FROM pg_extension WHERE extname = 'citus'",
-        row -> row.getInt(1));
-  }
-
   private static void requireCluster(DatabaseAddress address, Sql sql) throws SQLException {
-    Optional<Integer> citus = version(sql);
+    Optional<Integer> citus =
+        sql.first(
+            "SELECT split_part(extversion, '.', 1)::integer FROM pg_extension WHERE extname = 'citus'",
+            row -> row.getInt(1));
     if (citus.isEmpty()) {
       throw new UserError(
           "The database %s has no Citus: give the coordinator of a cluster, after CREATE EXTENSION citus."
@@ -133,7 +102,11 @@ public final class Citus {
   private static void runScripts(Sql sql, int shards) throws SQLException {
     sql.connection().setAutoCommit(false);
     sql.script(
-        Schema.AS_OWNER + ";" + ONE_CONNECTION + "; SET LOCAL citus.shard_count = " + shards);
+        Schema.AS_OWNER
+            + ";"
+            + Schema.ONE_CONNECTION
+            + "; SET LOCAL citus.shard_count = "
+            + shards);
     // Every use of a volume starts here, so this waits for those under way and keeps out the next.
     sql.script("LOCK volume");
     try {

@@ -87,7 +87,6 @@ public final class Database implements AutoCloseable {
       Poolers.requireOwnSession(address, connection);
       var sql = new Sql(connection);
       sql.script(SessionSettings.of(false));
-      Citus.requireNoWorker(address, sql);
       Schema.prepare(address, sql);
       String compression = sql.one("SHOW default_toast_compression", row -> row.getString(1));
       return new Database(address, poolSize, Schema.isDistributed(sql), compression.equals("lz4"));
@@ -299,7 +298,7 @@ public final class Database implements AutoCloseable {
       } catch (SQLException e) {
         if (SqlState.of(e) == SqlState.READ_ONLY) {
           pool.evictConnection(connection); // The next may reach the primary.
-        } else if (isDistributed && Citus.isWorkerAway(e)) {
+        } else if (isDistributed && SqlState.isWorkerAway(e)) {
           // The coordinator still answers, so nothing else would say why clients wait.
           LOG.warn("{} What needs that worker waits.", explain(e).getMessage());
         }

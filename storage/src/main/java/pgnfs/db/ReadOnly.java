@@ -15,11 +15,7 @@ public enum ReadOnly {
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
   /** Returns nothing if the database takes changes. */
-  public static Optional<ReadOnly> of(Database database) {
-    return database.administer(ReadOnly::of);
-  }
-
-  static Optional<ReadOnly> of(Sql sql) throws SQLException {
+  public static Optional<ReadOnly> of(Sql sql) throws SQLException {
     return sql.first(
         "SELECT pg_is_in_recovery() WHERE current_setting('transaction_read_only')::boolean",
         row -> row.getBoolean(1) ? REPLICA : SETTING);

@@ -40,10 +40,16 @@ public final class Schema {
   static final String AS_OWNER =
       "SELECT set_config('role', pg_get_userbyid(relowner), false) FROM pg_class WHERE oid = to_regclass('volume')";
 
+  /**
+   * On Citus, tables and functions can reach a worker in one transaction only over one connection.
+   */
+  static final String ONE_CONNECTION = "SET citus.multi_shard_modify_mode = sequential";
+
   private Schema() {}
 
   /** The connection must be closed afterwards, which releases the lock. */
   static void prepare(DatabaseAddress address, Sql sql) throws SQLException {
+    requireNoWorker(address, sql);
     int postgres = sql.connection().getMetaData().getDatabaseMajorVersion();
     if (postgres < OLDEST_POSTGRES) {
       throw new UserError(
@@ -79,13 +85,15 @@ public final class Schema {
    * Runs work on a schema that is known, and that no other process is upgrading. After a failure
    * the connection must be closed.
    */
-  public static <T> T whileKnown(Database database, Sql sql, Sql.Work<T> work) throws SQLException {
+  public static <T> T whileKnown(
+      DatabaseAddress address, boolean isDistributed, Sql sql, Sql.Work<T> work)
+      throws SQLException {
     sql.execute("SELECT pg_advisory_lock_shared(?)", MIGRATION_LOCK);
-    requireKnown(database.address(), sql);
-    if (isDistributed(sql) != database.isDistributed()) {
+    requireKnown(address, sql);
+    if (isDistributed(sql) != isDistributed) {
       throw new UserError(
           "The tables in %s have been distributed since this process started: start it again."
-              .formatted(database.address()));
+              .formatted(address));
     }
     T result = work.run(sql);
     sql.execute("SELECT pg_advisory_unlock_shared(?)", MIGRATION_LOCK);
@@ -109,7 +117,7 @@ public final class Schema {
     sql.execute("SELECT pg_advisory_lock(?)", MIGRATION_LOCK);
   }
 
-  /** Tells whether {@link Citus#distribute} has been run. */
+  /** Tells whether {@code pgnfs distribute} has been run. */
   static boolean isDistributed(Sql sql) throws SQLException {
     return sql.isTrue("SELECT to_regproc('commit_changes_on_worker') IS NOT NULL");
   }
@@ -123,6 +131,15 @@ public final class Schema {
     if (!holders.isEmpty()) {
       throw new UserError(
           UserError.Code.UNAVAILABLE, problem + ": stop " + String.join(" and ", holders) + ".");
+    }
+  }
+
+  /** Refuses a worker of Citus, which has neither the servers' rows nor their locks. */
+  private static void requireNoWorker(DatabaseAddress address, Sql sql) throws SQLException {
+    if (sql.isTrue("SELECT to_regclass('pg_dist_local_group') IS NOT NULL")
+        && sql.isTrue("SELECT groupid <> 0 FROM pg_dist_local_group")) {
+      throw new UserError(
+          "The database %s is a worker of Citus: connect to the coordinator.".formatted(address));
     }
   }
 
@@ -169,7 +186,7 @@ public final class Schema {
 
   private static void migrate(DatabaseAddress address, boolean isDistributed) throws SQLException {
     // Flyway's sessions are set up as the pool's are, and act as the tables' owner.
-    String setUp = AS_OWNER + ";" + (isDistributed ? Citus.ONE_CONNECTION : ON_THIS_NODE);
+    String setUp = AS_OWNER + ";" + (isDistributed ? ONE_CONNECTION : ON_THIS_NODE);
     var sessions =
         new PGSimpleDataSource() {
           @Override

@@ -4,6 +4,9 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.Set;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 import pgnfs.base.UserError;
 import pgnfs.base.UserError.Code;
 import pgnfs.db.url.ConnectionFailures;
@@ -35,6 +38,10 @@ public enum SqlState {
   DISCONNECTED("08", "28", "57", "58", "53300", "3D000"),
   OTHER("");
 
+  /** The parts of Citus that report a broken connection to a worker as an internal error. */
+  private static final Set<String> CONNECTION_CODE =
+      Set.of("remote_commands.c", "remote_transaction.c", "multi_copy.c", "intermediate_results.c");
+
   /** Whole codes, or the classes that codes start with. The first constant that matches wins. */
   private final ImmutableList<String> prefixes;
 
@@ -44,13 +51,23 @@ public enum SqlState {
 
   public static SqlState of(SQLException failure) {
     String code = failure.getSQLState();
-    if (code == null || Citus.isWorkerAway(failure)) {
+    if (code == null || isWorkerAway(failure)) {
       return DISCONNECTED;
     }
     return Arrays.stream(values())
         .filter(state -> state.prefixes.stream().anyMatch(code::startsWith))
         .findFirst()
         .orElseThrow();
+  }
+
+  /** Tells whether a coordinator of Citus says that it cannot reach a worker, or has lost it. */
+  static boolean isWorkerAway(SQLException failure) {
+    ServerErrorMessage report =
+        failure instanceof PSQLException e ? e.getServerErrorMessage() : null;
+    return report != null
+        && ("08006".equals(report.getSQLState())
+            || ("XX000".equals(report.getSQLState())
+                && CONNECTION_CODE.contains(String.valueOf(report.getFile()))));
   }
 
   /** Words a failure for a person, and gives it a code. */
@@ -74,7 +91,7 @@ public enum SqlState {
                   .orElse("The database %s is read-only, or was a moment ago.".formatted(address)),
               failure);
       default ->
-          Citus.isWorkerAway(failure)
+          isWorkerAway(failure)
               ? ConnectionFailures.unreachable(address, failure)
               : ConnectionFailures.explain(address, failure);
     };

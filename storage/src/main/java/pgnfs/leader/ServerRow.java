@@ -96,7 +96,8 @@ public final class ServerRow implements AutoCloseable {
                 name,
                 seen.token(),
                 seen.beat());
-    return run(sql -> Schema.whileKnown(database, sql, update)) == 1;
+    return run(sql -> Schema.whileKnown(database.address(), database.isDistributed(), sql, update))
+        == 1;
   }
 
   /**
@@ -177,7 +178,8 @@ public final class ServerRow implements AutoCloseable {
             new Sql(connection)
                 .one("SELECT pg_try_advisory_lock(?)", row -> row.getBoolean(1), token);
         // While this process was away, nothing kept a newer one from upgrading the schema.
-        Schema.whileKnown(database, new Sql(connection), known -> true);
+        Schema.whileKnown(
+            database.address(), database.isDistributed(), new Sql(connection), known -> true);
       }
       return work.run(new Sql(connection));
     } catch (SQLException e) {

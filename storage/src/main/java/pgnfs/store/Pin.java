@@ -46,7 +46,7 @@ public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, T
    */
   public static Pin take(
       Database database, VolumeName volume, @Nullable String snapshot, InstantSource clock) {
-    if (ReadOnly.of(database).isEmpty()) {
+    if (database.administer(ReadOnly::of).isEmpty()) {
       try {
         return SnapshotPin.write(database, volume, snapshot, clock);
       } catch (SQLException e) {
