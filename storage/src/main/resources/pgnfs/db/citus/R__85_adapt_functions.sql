@@ -3,98 +3,38 @@
 CREATE OR REPLACE FUNCTION in_shard(volume_id bigint, p_volume bigint) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN volume_id = p_volume;
 
--- Each of the API's readers becomes a private function of the same name.
-DO $$
-DECLARE
-  definition text;
-BEGIN
-  FOR definition IN
-    SELECT format('CREATE OR REPLACE FUNCTION pgnfs_store.%I(%s) RETURNS %s LANGUAGE plpgsql STABLE AS %L',
-                  proname, pg_get_function_arguments(oid), pg_get_function_result(oid), prosrc)
-      FROM pg_proc
-     WHERE pronamespace = 'pgnfs'::regnamespace
-       AND proname IN ('stat', 'list', 'tree', 'read_file', 'read_lines', 'changes')
-  LOOP
-    EXECUTE definition;
-  END LOOP;
-END
-$$;
-
 -- Spells out an instant, since a worker does not have the caller's time zone.
 CREATE OR REPLACE FUNCTION with_zone(p_as_of text) RETURNS text LANGUAGE sql STABLE STRICT
 RETURN CASE WHEN left(p_as_of, 1) = '@' THEN '@' || (to_json(substr(p_as_of, 2)::timestamptz) #>> '{}') ELSE p_as_of END;
 
--- In their places come functions that check the caller's grant, and call the private one from a query
--- that the look at the log takes to the volume's worker. The name is found again by the id, since
--- meanwhile it may have gone to a volume for which the caller has no grant.
-
-CREATE OR REPLACE FUNCTION pgnfs.stat(volume text, path text, as_of text DEFAULT NULL) RETURNS SETOF pgnfs.file
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pgnfs_store, pg_temp ROWS 1 AS $$
+-- Each of the API's readers becomes a private function of the same name. In its place comes one that checks
+-- the caller's grant, and calls the private one from a query that the look at the log takes to the volume's
+-- worker. The name is found again by the id, since meanwhile it may have gone to a volume for which the
+-- caller has no grant.
+DO $$
 DECLARE
-  v bigint := volume_for(volume, false);
-  point text := with_zone(as_of);
+  f record;
+  query text;
 BEGIN
-  RETURN QUERY SELECT f.* FROM pgnfs_store.volume o, pgnfs_store.stat(o.name, $2, point) f
-                WHERE o.id = v AND EXISTS (SELECT FROM log WHERE volume_id = v);
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pgnfs.list(volume text, path text, as_of text DEFAULT NULL) RETURNS SETOF pgnfs.file
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pgnfs_store, pg_temp AS $$
-DECLARE
-  v bigint := volume_for(volume, false);
-  point text := with_zone(as_of);
-BEGIN
-  RETURN QUERY SELECT f.* FROM pgnfs_store.volume o, pgnfs_store.list(o.name, $2, point) f
-                WHERE o.id = v AND EXISTS (SELECT FROM log WHERE volume_id = v);
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pgnfs.tree(volume text, path text DEFAULT '/', as_of text DEFAULT NULL)
-RETURNS SETOF pgnfs.file
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pgnfs_store, pg_temp AS $$
-DECLARE
-  v bigint := volume_for(volume, false);
-  point text := with_zone(as_of);
-BEGIN
-  RETURN QUERY SELECT f.* FROM pgnfs_store.volume o, pgnfs_store.tree(o.name, $2, point) f
-                WHERE o.id = v AND EXISTS (SELECT FROM log WHERE volume_id = v);
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pgnfs.read_file(
-  volume text, path text, start bigint DEFAULT 0, length bigint DEFAULT NULL, as_of text DEFAULT NULL)
-RETURNS bytea
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pgnfs_store, pg_temp AS $$
-DECLARE
-  v bigint := volume_for(volume, false);
-  point text := with_zone(as_of);
-BEGIN
-  RETURN (SELECT pgnfs_store.read_file(o.name, path, start, length, point) FROM pgnfs_store.volume o
-           WHERE o.id = v AND EXISTS (SELECT FROM log WHERE volume_id = v));
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pgnfs.read_lines(volume text, path text, as_of text DEFAULT NULL)
-RETURNS TABLE (line text)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pgnfs_store, pg_temp AS $$
-DECLARE
-  v bigint := volume_for(volume, false);
-  point text := with_zone(as_of);
-BEGIN
-  RETURN QUERY SELECT f.* FROM pgnfs_store.volume o, pgnfs_store.read_lines(o.name, path, point) f
-                WHERE o.id = v AND EXISTS (SELECT FROM log WHERE volume_id = v);
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pgnfs.changes(volume text, cursor bigint DEFAULT NULL, max_rows integer DEFAULT 10000)
-RETURNS SETOF pgnfs.change
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pgnfs_store, pg_temp AS $$
-DECLARE
-  v bigint := volume_for(volume, false);
-BEGIN
-  RETURN QUERY SELECT f.* FROM pgnfs_store.volume o, pgnfs_store.changes(o.name, $2, max_rows) f
-                WHERE o.id = v AND EXISTS (SELECT FROM log WHERE volume_id = v);
+  FOR f IN
+    SELECT *, format('%I(%s) RETURNS %s LANGUAGE plpgsql STABLE', proname, pg_get_function_arguments(oid),
+                     pg_get_function_result(oid)) AS head
+      FROM pg_proc
+     WHERE pronamespace = 'pgnfs'::regnamespace
+       AND proname IN ('stat', 'list', 'tree', 'read_file', 'read_lines', 'changes')
+  LOOP
+    EXECUTE format('CREATE OR REPLACE FUNCTION pgnfs_store.%s AS %L', f.head, f.prosrc);
+    query := format(
+      'SELECT f.* FROM pgnfs_store.volume o, pgnfs_store.%I(o.name, %s) f'
+      ' WHERE o.id = v AND EXISTS (SELECT FROM log WHERE volume_id = v)',
+      f.proname, (SELECT string_agg('$' || n, ', ') FROM generate_series(2, f.pronargs) n));
+    EXECUTE format(
+      'CREATE OR REPLACE FUNCTION pgnfs.%s SECURITY DEFINER SET search_path = pg_catalog, pgnfs_store, pg_temp %s AS %L',
+      f.head, CASE WHEN f.proretset THEN 'ROWS ' || f.prorows END,
+      format('DECLARE v bigint := volume_for(volume, false); BEGIN %s RETURN %s; END',
+             CASE WHEN 'as_of' = ANY (f.proargnames) THEN 'as_of := with_zone(as_of);' END,
+             format(CASE WHEN f.proretset THEN 'QUERY %s' ELSE '(%s)' END, query)));
+  END LOOP;
 END
 $$;
 
