@@ -140,10 +140,6 @@ final class ServeCommand implements Runnable {
 
   private void serve(ExportsInForce exports, RpcSecurity security) {
     MemoryOptions.Budget memory = memoryOptions.budget(Runtime.getRuntime().maxMemory());
-    var settings =
-        new StorageSettings(
-                name, durability, memory.caches(), memory.writeBuffer(), InstantSource.system())
-            .withMaintenance(new MaintenanceSettings(true, vacuumInterval));
     shutdown.listen();
     if (!Hangup.handle(exports::reload) && exportOptions.hasFile()) {
       LoggerFactory.getLogger(ServeCommand.class)
@@ -154,6 +150,15 @@ final class ServeCommand implements Runnable {
         HttpPort http = httpOptions.open(bind, monitor.routes());
         ChosenDatabase chosen = databaseOptions.openOrCreate()) {
       chosen.embedded().ifPresent(EmbeddedDatabase::supervise);
+      var settings =
+          new StorageSettings(
+              name,
+              durability,
+              memory.caches(),
+              memory.writeBuffer(),
+              InstantSource.system(),
+              new MaintenanceSettings(true, vacuumInterval),
+              monitor.registry());
       var loop =
           new ServeLoop(
               shutdown,
@@ -170,7 +175,7 @@ final class ServeCommand implements Runnable {
               new Catalog(database, settings.clock()).requireWritable();
               return true;
             });
-        loop.run(database, settings.withMeters(monitor.registry()));
+        loop.run(database, settings);
       }
     } catch (InterruptedException e) {
       Console.say("Stopped while waiting.");

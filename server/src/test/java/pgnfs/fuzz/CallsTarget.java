@@ -26,10 +26,10 @@ import pgnfs.cli.service.NfsService;
 import pgnfs.cli.service.TestService;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
-import pgnfs.engine.StorageSettings;
 import pgnfs.export.Exports;
 import pgnfs.fs.VolumeName;
 import pgnfs.testing.Changes;
+import pgnfs.testing.TestSettings;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.wire.ClientOps;
 import pgnfs.wire.Fattr;
@@ -83,12 +83,11 @@ public final class CallsTarget {
     try {
       var database = Database.open(DatabaseAddress.parse(System.getenv(DATABASE)), 4);
       var settings =
-          new StorageSettings(
-              "default",
-              Durability.RELAXED,
-              CacheSizes.split(16 << 20),
-              8 << 20,
-              InstantSource.system());
+          new TestSettings()
+              .withDurability(Durability.RELAXED)
+              .withCaches(CacheSizes.split(16 << 20))
+              .withWriteBufferBytes(8 << 20)
+              .build();
       ActiveStorage storage = ActiveStorage.await(database, settings, holder -> {});
       new VolumeAdmin(database, new VolumeName("data"), InstantSource.system())
           .set(Changes.policy(64L << 20, 10_000L, null, null));

@@ -74,10 +74,6 @@ public record AttributeUpdate(
     return new AttributeUpdate(mode, uid, gid, size, atime, mtime, guard, value, umask, birthTime);
   }
 
-  public AttributeUpdate withUmask(int value) {
-    return new AttributeUpdate(mode, uid, gid, size, atime, mtime, guard, acl, value, birthTime);
-  }
-
   public AttributeUpdate withBirthTime(Instant value) {
     return new AttributeUpdate(mode, uid, gid, size, atime, mtime, guard, acl, umask, value);
   }

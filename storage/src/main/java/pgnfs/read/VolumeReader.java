@@ -11,7 +11,7 @@ import pgnfs.posix.PublishedRows;
 import pgnfs.store.TreeTables;
 
 /** Runs queries on one consistent state of a volume, beside its writer. */
-public final class VolumeReader {
+public record VolumeReader(Lease lease, VolumeState state, TreeTables tables, Exclusive writer) {
   private static final Logger LOG = LoggerFactory.getLogger(VolumeReader.class);
 
   /** Each attempt finds more in the caches, and so is shorter and less likely to be overtaken. */
@@ -20,18 +20,6 @@ public final class VolumeReader {
   /** Runs a query in the volume's writer, which recovers first if it must. */
   public interface Exclusive {
     <T> T read(Function<PublishedRows, T> query);
-  }
-
-  private final Lease lease;
-  private final VolumeState state;
-  private final TreeTables tables;
-  private final Exclusive writer;
-
-  public VolumeReader(Lease lease, VolumeState state, TreeTables tables, Exclusive writer) {
-    this.lease = lease;
-    this.state = state;
-    this.tables = tables;
-    this.writer = writer;
   }
 
   /** Waits for whatever the query needs. The last resort is the writer, which none can overtake. */

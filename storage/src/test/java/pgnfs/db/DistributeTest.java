@@ -14,6 +14,7 @@ import pgnfs.testing.AsRoot;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;
 import pgnfs.testing.TestDatabase;
+import pgnfs.testing.TestSettings;
 import pgnfs.testing.TestStorage;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.write.Durability;
@@ -142,7 +143,7 @@ class DistributeTest {
     distribute(2);
 
     try (Database pool = Database.open(database.address(), 1)) {
-      var relaxed = TestStorage.DEFAULTS.withDurability(Durability.RELAXED);
+      var relaxed = new TestSettings().withDurability(Durability.RELAXED).build();
       assertThatThrownBy(() -> ActiveStorage.await(pool, relaxed, holder -> {}))
           .isInstanceOf(UserError.class)
           .hasMessageEndingWith("only --durability strict is offered.");

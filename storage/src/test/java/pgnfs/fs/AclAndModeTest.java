@@ -103,7 +103,7 @@ class AclAndModeTest extends OnFreshVolume {
   @Test
   void newFileLosesOnlyTheRightToExecuteWhichChmodGivesBack() {
     InodeId parent = directoryWith("A:fd:OWNER@:rwax A:f:GROUP@:ra D:f:EVERYONE@:N A:f:2000:rx");
-    InodeId file = create(parent, A, NewFile.REGULAR, SET.withMode(0666).withUmask(022));
+    InodeId file = create(parent, A, NewFile.REGULAR, Acls.umask(022).withMode(0666));
     restart();
     assertThat(acl(file)).isEqualTo("A::OWNER@:rwa A::GROUP@:ra D::EVERYONE@:N A::2000:r");
     fs.setAttributes(ROOT, file, SET.withMode(0750));
@@ -114,7 +114,7 @@ class AclAndModeTest extends OnFreshVolume {
   @ValueSource(ints = {0777, 0755})
   void creatorIsNotShutOutByADenialOfEveryone(int mode) {
     InodeId parent = directoryWith("A:fdg:200:rwax D:fd:EVERYONE@:rwax");
-    AttributeUpdate initial = SET.withMode(mode).withUmask(022);
+    AttributeUpdate initial = Acls.umask(022).withMode(mode);
     InodeId made = fs.create(STRANGER, parent, A, NewFile.DIRECTORY, initial).file().id();
     assertThat(fs.access(STRANGER, made).extend()).isTrue();
     assertThat(fs.access(COLLEAGUE, made).rights()).isZero();
@@ -132,7 +132,7 @@ class AclAndModeTest extends OnFreshVolume {
   })
   void inheritedEntriesTakeThePlaceOfTheUmask(
       String acl, String wanted, String mode, boolean strangerWrites) {
-    AttributeUpdate initial = SET.withMode(Integer.parseInt(wanted, 8)).withUmask(027);
+    AttributeUpdate initial = Acls.umask(027).withMode(Integer.parseInt(wanted, 8));
     InodeId file = create(directoryWith(acl), A, NewFile.REGULAR, initial);
     assertThat(Integer.toOctalString(mode(file))).isEqualTo(mode);
     assertThat(fs.attributes(file).effectiveAcl().mode()).isEqualTo(mode(file));

@@ -92,7 +92,7 @@ class StoredAclTest extends SqlFixture {
                  pgnfs.write_file('data', '@/given', '', mode => '0751')"""
               .replace("@", name));
       sql.run("SELECT pgnfs.sync('data')");
-      AttributeUpdate program = NONE.withUmask(022);
+      AttributeUpdate program = Acls.umask(022);
       Map.of(
               "/parent", create(name, "a", NewFile.DIRECTORY, program.withMode(0777)),
               "/parent/deep",

@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 import pgnfs.fs.Ace;
 import pgnfs.fs.Ace.Who;
 import pgnfs.fs.Acl;
+import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Rights;
 
 /** ACLs in the text of nfs4_setfacl, with spaces between the entries, and random ones. */
@@ -82,5 +83,10 @@ public final class Acls {
         .filter(bit -> ((bits >> bit) & 1) != 0)
         .mapToObj(bit -> alphabet.substring(bit, bit + 1))
         .collect(Collectors.joining());
+  }
+
+  /** Returns an update that sets nothing but says what the caller's umask is. */
+  public static AttributeUpdate umask(int bits) {
+    return new AttributeUpdate(null, null, null, null, null, null, null, null, bits, null);
   }
 }

@@ -1,7 +1,6 @@
 package pgnfs.testing;
 
 import pgnfs.cache.CacheSizes;
-import pgnfs.engine.StorageSettings;
 import pgnfs.write.Durability;
 
 /** Settings that may change how fast storage answers, but never what it answers. */
@@ -17,7 +16,7 @@ public enum StorageVariant {
 
   private static final long AMPLE = 32 << 20;
 
-  public StorageSettings apply(StorageSettings settings) {
+  public TestSettings apply(TestSettings settings) {
     return settings
         .withCaches(caches())
         .withWriteBufferBytes(this == TINY_WRITE_BUFFER ? 16 << 10 : AMPLE)

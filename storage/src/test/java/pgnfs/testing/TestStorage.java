@@ -1,6 +1,5 @@
 package pgnfs.testing;
 
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -8,7 +7,6 @@ import pgnfs.admin.Catalog;
 import pgnfs.admin.NewVolume;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Bytes;
-import pgnfs.cache.CacheSizes;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.engine.StorageSettings;
@@ -18,17 +16,10 @@ import pgnfs.fs.Volumes;
 import pgnfs.maintenance.Checker;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.volume.ActiveStorage;
-import pgnfs.write.Durability;
 
 /** Storage that is being served, on a database of its own, with the volume {@code data}. */
 public final class TestStorage implements AutoCloseable {
-  public static final StorageSettings DEFAULTS =
-      new StorageSettings(
-          "default",
-          Durability.STRICT,
-          CacheSizes.split(64 << 20),
-          32 << 20,
-          InstantSource.system());
+  public static final StorageSettings DEFAULTS = new TestSettings().build();
 
   private final TestDatabase testDatabase;
   private final Database database;
@@ -47,15 +38,15 @@ public final class TestStorage implements AutoCloseable {
     return start(settings -> settings);
   }
 
-  public static TestStorage start(UnaryOperator<StorageSettings> settings) {
+  public static TestStorage start(UnaryOperator<TestSettings> settings) {
     TestDatabase database = TestDatabase.create();
     return start(database, database.address(), settings);
   }
 
   /** Takes over a database, and reaches it by the given address. */
   public static TestStorage start(
-      TestDatabase database, DatabaseAddress address, UnaryOperator<StorageSettings> settings) {
-    return new TestStorage(database, address, settings.apply(DEFAULTS));
+      TestDatabase database, DatabaseAddress address, UnaryOperator<TestSettings> settings) {
+    return new TestStorage(database, address, settings.apply(new TestSettings()).build());
   }
 
   /** Like {@link #volumes}, to be fetched again after a restart. */

@@ -11,7 +11,6 @@ import pgnfs.admin.NewVolume;
 import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.engine.StorageSettings;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
@@ -21,6 +20,7 @@ import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
+import pgnfs.testing.TestSettings;
 import pgnfs.testing.TestStorage;
 
 @Timeout(120)
@@ -68,9 +68,7 @@ class ServerNameTest {
   @Test
   void serversWithOtherNamesRunSideBySideOnTheirOwnVolumes() throws InterruptedException {
     storage.catalog().create(new VolumeName("theirs"), NewVolume.openToAll("other"));
-    StorageSettings usual = TestStorage.DEFAULTS;
-    var settings =
-        new StorageSettings("other", usual.durability(), usual.caches(), 0, usual.clock());
+    var settings = new TestSettings().withServerName("other").withWriteBufferBytes(0).build();
 
     try (var other = ActiveStorage.await(database, settings, holder -> {})) {
       assertThat(other.volumes().list())
@@ -88,9 +86,7 @@ class ServerNameTest {
     InodeId file = before.create("file");
     before.write(file, 0, Bytes.utf8("old"), Stability.STABLE);
     var kept = new AsRoot(storage.createVolume("kept"));
-    StorageSettings usual = TestStorage.DEFAULTS;
-    var settings =
-        new StorageSettings("other", usual.durability(), usual.caches(), 0, usual.clock());
+    var settings = new TestSettings().withServerName("other").withWriteBufferBytes(0).build();
     try (var other = ActiveStorage.await(database, settings, holder -> {});
         var tables = new Tables(storage.database())) {
       String blobs = tables.text("SELECT string_agg(concat(id, ctid), '') FROM blob");

@@ -1,6 +1,7 @@
 package pgnfs.bench.micro;
 
 import com.google.common.io.Closer;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.concurrent.ThreadLocalRandom;
@@ -46,8 +47,14 @@ public abstract class OnDatabase {
     opened.register(database::close);
     InstantSource clock = InstantSource.system();
     var settings =
-        new StorageSettings(SERVER, durability, caches, WRITE_BUFFER_BYTES, clock)
-            .withMaintenance(MaintenanceSettings.OFF);
+        new StorageSettings(
+            SERVER,
+            durability,
+            caches,
+            WRITE_BUFFER_BYTES,
+            clock,
+            MaintenanceSettings.OFF,
+            new CompositeMeterRegistry());
     ActiveStorage storage = ActiveStorage.await(database, settings, holder -> {});
     opened.register(storage::close);
     var name = new VolumeName(SERVER + Long.toHexString(ThreadLocalRandom.current().nextLong()));
