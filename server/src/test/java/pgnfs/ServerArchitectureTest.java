@@ -39,7 +39,8 @@ class ServerArchitectureTest {
       access          -> export handle
       rpc             -> net tls xdr access
       rpc.gss         -> rpc kerberos
-      state           -> access
+      lock            -> access
+      state           -> lock
       portmap         -> rpc
       mount           -> rpc
       nfs3            -> rpc state

@@ -3,7 +3,7 @@ package pgnfs.nfs3;
 import pgnfs.access.AccessBits;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Changed;
-import pgnfs.state.Share;
+import pgnfs.lock.Share;
 import pgnfs.xdr.XdrReader;
 
 /** The procedures that read and set a file's attributes. */

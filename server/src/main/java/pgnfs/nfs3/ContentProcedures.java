@@ -6,7 +6,7 @@ import pgnfs.fs.Data;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
-import pgnfs.state.Share;
+import pgnfs.lock.Share;
 import pgnfs.xdr.XdrException;
 import pgnfs.xdr.XdrReader;
 

@@ -11,10 +11,10 @@ import pgnfs.fs.Found;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
+import pgnfs.lock.Share;
 import pgnfs.rpc.RpcCall;
 import pgnfs.state.FileStates;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
 import pgnfs.xdr.XdrWriter;
 
 /** One run of a procedure, with the files that it has resolved so far. */

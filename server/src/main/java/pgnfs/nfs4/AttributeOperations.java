@@ -6,10 +6,10 @@ import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
 import pgnfs.handle.FileHandle;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

@@ -8,10 +8,10 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
 /** The operations that read and write what a file holds. */

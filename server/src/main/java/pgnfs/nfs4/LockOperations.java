@@ -2,6 +2,7 @@ package pgnfs.nfs4;
 
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
+import pgnfs.lock.ByteRange;
 import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Locks;
 import pgnfs.nfs4.state.Owner;
@@ -9,7 +10,6 @@ import pgnfs.nfs4.state.Owners;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;
-import pgnfs.state.ByteRange;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 

@@ -4,8 +4,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.fs.NewFile;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.StateId;
-import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
 /**

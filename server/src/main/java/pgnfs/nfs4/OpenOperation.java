@@ -12,13 +12,13 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Opens;
 import pgnfs.nfs4.state.Owner;
 import pgnfs.nfs4.state.Owners;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

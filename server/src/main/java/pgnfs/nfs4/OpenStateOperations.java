@@ -2,12 +2,12 @@ package pgnfs.nfs4;
 
 import java.util.List;
 import java.util.function.BiFunction;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Opens;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;
-import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
 /** The operations on a stateid that OPEN or LOCK has given. */

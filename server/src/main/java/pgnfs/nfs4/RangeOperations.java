@@ -5,10 +5,10 @@ import pgnfs.fs.Copied;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.Region;
 import pgnfs.fs.Sought;
+import pgnfs.lock.Share;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
 /** The operations of version 4.2 on a range of a file. All are stable when they are answered. */

@@ -5,8 +5,8 @@ import java.net.InetAddress;
 import java.util.List;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
+import pgnfs.lock.ClientKey;
 import pgnfs.rpc.RpcCall;
-import pgnfs.state.ClientKey;
 import pgnfs.xdr.XdrReader;
 
 /**

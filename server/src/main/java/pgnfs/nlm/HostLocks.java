@@ -14,12 +14,12 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Unavailable;
 import pgnfs.handle.FileHandle;
-import pgnfs.state.ByteRange;
-import pgnfs.state.LockOwner;
-import pgnfs.state.LockTable;
-import pgnfs.state.RangeLock;
+import pgnfs.lock.ByteRange;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.RangeLock;
+import pgnfs.lock.TooManyLocks;
 import pgnfs.state.Refusal;
-import pgnfs.state.TooManyLocks;
 import pgnfs.xdr.XdrWriter;
 
 /**

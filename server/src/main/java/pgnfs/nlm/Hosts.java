@@ -9,7 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import pgnfs.state.Grace;
+import pgnfs.lock.Grace;
 import pgnfs.state.Refusal;
 
 /**

@@ -5,10 +5,10 @@ import java.time.Duration;
 import java.util.List;
 import pgnfs.access.Resolver;
 import pgnfs.fs.ClientRecord;
+import pgnfs.lock.Grace;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.state.FileStates;
-import pgnfs.state.Grace;
 
 /** The lock manager and the status monitor, with the state and the threads behind them. */
 public final class LockManager implements AutoCloseable {

@@ -3,11 +3,11 @@ package pgnfs.nlm;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Target;
 import pgnfs.handle.FileHandle;
-import pgnfs.state.Claim;
+import pgnfs.lock.Claim;
+import pgnfs.lock.Grace;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.RangeLock;
 import pgnfs.state.FileStates;
-import pgnfs.state.Grace;
-import pgnfs.state.LockOwner;
-import pgnfs.state.RangeLock;
 import pgnfs.state.Refusal;
 
 /** The rules that come before the lock table: grace, records and lapsed leases. Calls may wait. */

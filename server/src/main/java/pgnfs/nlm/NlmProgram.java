@@ -8,14 +8,14 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.handle.BadHandle;
 import pgnfs.handle.FileHandle;
+import pgnfs.lock.RangeLock;
+import pgnfs.lock.Share;
+import pgnfs.lock.TooManyLocks;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.Task;
-import pgnfs.state.RangeLock;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
-import pgnfs.state.TooManyLocks;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;
 

@@ -2,7 +2,7 @@ package pgnfs.nlm;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
-import pgnfs.state.LockOwner;
+import pgnfs.lock.LockOwner;
 
 /**
  * A process on a host. As on Linux's server, its number alone identifies it there.

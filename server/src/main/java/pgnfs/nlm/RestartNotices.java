@@ -11,8 +11,8 @@ import java.util.concurrent.ExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Daemons;
+import pgnfs.lock.Grace;
 import pgnfs.portmap.RemotePortmapper;
-import pgnfs.state.Grace;
 import pgnfs.xdr.XdrReader;
 
 /**

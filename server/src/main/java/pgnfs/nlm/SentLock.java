@@ -1,9 +1,9 @@
 package pgnfs.nlm;
 
 import pgnfs.base.Bytes;
+import pgnfs.lock.ByteRange;
+import pgnfs.lock.RangeLock;
 import pgnfs.rpc.RpcCall;
-import pgnfs.state.ByteRange;
-import pgnfs.state.RangeLock;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 import pgnfs.xdr.XdrWriter;

@@ -2,9 +2,9 @@ package pgnfs.nlm;
 
 import java.net.InetAddress;
 import pgnfs.base.Bytes;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.Share;
 import pgnfs.rpc.RpcCall;
-import pgnfs.state.LockOwner;
-import pgnfs.state.Share;
 import pgnfs.xdr.XdrReader;
 
 /**

@@ -8,12 +8,12 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.handle.FileHandle;
-import pgnfs.state.Claim;
-import pgnfs.state.Grace;
-import pgnfs.state.LockOwner;
+import pgnfs.lock.Claim;
+import pgnfs.lock.Grace;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.Share;
+import pgnfs.lock.ShareTable;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
-import pgnfs.state.ShareTable;
 
 /**
  * The shares of NLM hosts, kept in step with the share table. Windows sends one for each open of a

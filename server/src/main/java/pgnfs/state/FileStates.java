@@ -6,6 +6,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
+import pgnfs.lock.Grace;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.RangeLock;
+import pgnfs.lock.Share;
+import pgnfs.lock.ShareTable;
 
 /**
  * What the clients of all protocols hold, by file, and the grace period in which they reclaim it.

@@ -1,7 +1,4 @@
-/**
- * The state that all protocols share, by file: byte-range locks, the share reservations and deny
- * modes of opens, and the grace period after a start. Uses fs and access, and knows no wire.
- */
+/** What the clients of all protocols hold, by file. Uses lock and access, and knows no wire. */
 @NullMarked
 package pgnfs.state;
 

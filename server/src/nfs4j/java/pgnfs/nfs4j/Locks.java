@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
-import pgnfs.state.ByteRange;
-import pgnfs.state.LockOwner;
-import pgnfs.state.LockTable;
-import pgnfs.state.RangeLock;
+import pgnfs.lock.ByteRange;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.RangeLock;
 
 /**
  * nfs4j's byte-range locks, in our table. Its own manager keeps an exclusive lock that its owner

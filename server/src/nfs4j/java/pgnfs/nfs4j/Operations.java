@@ -34,10 +34,10 @@ import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Hold;
 import pgnfs.fs.Unavailable;
+import pgnfs.lock.TooManyLocks;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.rpc.CallObserver;
 import pgnfs.state.Refusal;
-import pgnfs.state.TooManyLocks;
 
 /** nfs4j's NFSv4 operations, with what storage and the export rules need before and after them. */
 final class Operations extends MDSOperationExecutor {

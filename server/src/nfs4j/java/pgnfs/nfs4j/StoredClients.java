@@ -8,9 +8,9 @@ import org.dcache.nfs.status.NoGraceException;
 import org.dcache.nfs.v4.ClientRecoveryStore;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
+import pgnfs.lock.ClientKey;
+import pgnfs.lock.Grace;
 import pgnfs.nfs4.state.Principal;
-import pgnfs.state.ClientKey;
-import pgnfs.state.Grace;
 
 /**
  * nfs4j's memory of its clients, in the records that the native engine keeps. Either engine thus

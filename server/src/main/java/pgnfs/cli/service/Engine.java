@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.access.Resolver;
 import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
+import pgnfs.lock.Grace;
 import pgnfs.observe.StateCounts;
 import pgnfs.rpc.RpcProgram;
-import pgnfs.state.Grace;
 import pgnfs.volume.ActiveStorage;
 
 /** Who speaks the protocols. Every engine runs on the same RPC chain and the same storage. */

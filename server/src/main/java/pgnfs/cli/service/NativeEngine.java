@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import pgnfs.access.Resolver;
 import pgnfs.base.Daemons;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.ShareTable;
 import pgnfs.mount.MountProgram;
 import pgnfs.nfs3.Nfs3Program;
 import pgnfs.nfs4.Nfs4Program;
@@ -16,8 +18,6 @@ import pgnfs.nlm.LockManager;
 import pgnfs.observe.StateCounts;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.state.FileStates;
-import pgnfs.state.LockTable;
-import pgnfs.state.ShareTable;
 
 /** pgnfs's own MOUNT, NFSv3, NFSv4 and lock manager, on one table of locks. */
 final class NativeEngine implements Engine {

@@ -18,13 +18,13 @@ import pgnfs.base.UserError;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Unavailable;
 import pgnfs.handle.Handles;
+import pgnfs.lock.Grace;
 import pgnfs.observe.ObservedService;
 import pgnfs.observe.StateCounts;
 import pgnfs.rpc.Peer;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
-import pgnfs.state.Grace;
 import pgnfs.volume.ActiveStorage;
 
 /** Every protocol that pgnfs speaks, on one TCP port, with the state that they share. */

@@ -9,7 +9,7 @@ import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.export.Exports;
 import pgnfs.fs.ClientRecord;
-import pgnfs.state.ClientKey;
+import pgnfs.lock.ClientKey;
 
 /** One incarnation of a client. Its fields are guarded by the monitor of {@link Clients}. */
 public final class Client {

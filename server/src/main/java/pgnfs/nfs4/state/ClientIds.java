@@ -2,7 +2,7 @@ package pgnfs.nfs4.state;
 
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
-import pgnfs.state.ClientKey;
+import pgnfs.lock.ClientKey;
 import pgnfs.state.Refusal;
 
 /** The client ids of version 4.0 (RFC 7530 9.1.1). */

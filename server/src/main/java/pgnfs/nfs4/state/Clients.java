@@ -19,10 +19,10 @@ import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.WouldBlock;
-import pgnfs.state.Claim;
-import pgnfs.state.ClientKey;
+import pgnfs.lock.Claim;
+import pgnfs.lock.ClientKey;
+import pgnfs.lock.Grace;
 import pgnfs.state.FileStates;
-import pgnfs.state.Grace;
 import pgnfs.state.Refusal;
 
 /**

@@ -6,8 +6,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
-import pgnfs.state.LockTable;
-import pgnfs.state.RangeLock;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.RangeLock;
 import pgnfs.xdr.XdrWriter;
 
 /** Tells a client that waits for a lock when to try again (RFC 8881 20.11). */

@@ -8,13 +8,13 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
-import pgnfs.state.ByteRange;
-import pgnfs.state.Claim;
+import pgnfs.lock.ByteRange;
+import pgnfs.lock.Claim;
+import pgnfs.lock.RangeLock;
+import pgnfs.lock.Share;
+import pgnfs.lock.TooManyLocks;
 import pgnfs.state.FileStates;
-import pgnfs.state.RangeLock;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
-import pgnfs.state.TooManyLocks;
 import pgnfs.xdr.XdrWriter;
 
 /** Byte-range locks as NFSv4 knows them: by stateid, within an open, and subject to grace. */

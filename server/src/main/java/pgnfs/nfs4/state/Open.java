@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import pgnfs.fs.Hold;
 import pgnfs.handle.FileHandle;
-import pgnfs.state.Share;
+import pgnfs.lock.Share;
 
 /** All that one owner has open of one file. */
 final class Open extends State {

@@ -6,10 +6,10 @@ import pgnfs.fs.ClientRecord;
 import pgnfs.fs.Hold;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
-import pgnfs.state.Claim;
-import pgnfs.state.LockOwner;
+import pgnfs.lock.Claim;
+import pgnfs.lock.LockOwner;
+import pgnfs.lock.Share;
 import pgnfs.state.Refusal;
-import pgnfs.state.Share;
 
 /** Opens and their share reservations. */
 public record Opens(Clients clients, StateIds ids) {

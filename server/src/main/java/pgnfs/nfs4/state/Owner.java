@@ -6,7 +6,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
-import pgnfs.state.LockOwner;
+import pgnfs.lock.LockOwner;
 
 /** An open owner or a lock owner. Each is one object, so owners are compared by identity. */
 public final class Owner implements LockOwner {

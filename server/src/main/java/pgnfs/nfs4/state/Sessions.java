@@ -1,8 +1,8 @@
 package pgnfs.nfs4.state;
 
 import pgnfs.fs.ClientRecord;
+import pgnfs.lock.ClientKey;
 import pgnfs.rpc.RpcConnection;
-import pgnfs.state.ClientKey;
 import pgnfs.state.Refusal;
 
 /** The client ids and sessions of versions 4.1 and 4.2 (RFC 8881 2.4 and 2.10). */

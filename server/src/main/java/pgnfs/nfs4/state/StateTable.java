@@ -5,10 +5,10 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
-import pgnfs.state.ByteRange;
-import pgnfs.state.LockTable;
-import pgnfs.state.Share;
-import pgnfs.state.ShareTable;
+import pgnfs.lock.ByteRange;
+import pgnfs.lock.LockTable;
+import pgnfs.lock.Share;
+import pgnfs.lock.ShareTable;
 
 /** Adds and removes opens, lock states and owners, and counts them. Guarded by {@link Clients}. */
 final class StateTable {

@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import static com.google.common.base.Preconditions.checkArgument;
 

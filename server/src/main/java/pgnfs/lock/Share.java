@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 /**
  * A share reservation: what an open may do, and what it forbids to others (RFC 8881 9.7). NLM has

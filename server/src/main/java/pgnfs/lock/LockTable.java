@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import static java.util.Objects.requireNonNull;
 

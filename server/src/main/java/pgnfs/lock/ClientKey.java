@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;

@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 /** A lock that is held or wanted. */
 public record RangeLock(LockOwner owner, ByteRange range, boolean exclusive) {

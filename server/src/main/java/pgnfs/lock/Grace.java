@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import static java.util.Objects.requireNonNull;
 
@@ -140,7 +140,7 @@ public final class Grace {
   }
 
   /** Tells whether plain opens and I/O must wait too, as a deny mode may yet be reclaimed. */
-  boolean holdsBackOpens() {
+  public boolean holdsBackOpens() {
     return mayMeetDenyModes;
   }
 

@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Table;

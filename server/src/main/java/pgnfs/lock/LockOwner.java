@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import java.net.InetAddress;
 import pgnfs.base.Bytes;

@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 /** The table is full. Nothing was changed. */
 public final class TooManyLocks extends RuntimeException {

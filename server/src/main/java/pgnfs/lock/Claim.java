@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import com.google.common.hash.Hashing;
 import pgnfs.handle.FileHandle;

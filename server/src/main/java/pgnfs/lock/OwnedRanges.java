@@ -1,4 +1,4 @@
-package pgnfs.state;
+package pgnfs.lock;
 
 import java.util.Collection;
 import java.util.List;
