@@ -27,13 +27,8 @@ import pgnfs.model.ExtentChanges;
 import pgnfs.model.Inode;
 import pgnfs.model.Xattrs;
 
-/**
- * A {@link ChangeSet} as the rows to insert, update and delete: the SQL type {@code change_set}.
- */
+/** A {@link ChangeSet} as the rows to insert, update and delete. */
 final class ChangeRows {
-  /** The expression that takes {@link #fields} as its parameters. */
-  static final String VALUE = "ROW(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)::change_set";
-
   final RowList newInodes = new RowList();
   final RowList changedInodes = new RowList();
   final List<Long> changedNumbers = new ArrayList<>();
@@ -71,8 +66,8 @@ final class ChangeRows {
     addBlobs(changes.blobs(), policy);
   }
 
-  /** Returns the fields in the type's order. Null stands for an empty array. */
-  List<@Nullable Object> fields() {
+  /** Returns the arrays that {@code commit_changes} takes. Null stands for an empty one. */
+  List<@Nullable Object> arrays() {
     var goneNumbers = new RowList();
     goneInodes.forEach(file -> goneNumbers.row(file.number()));
     return Arrays.asList(

@@ -21,7 +21,7 @@ import pgnfs.model.ChangeSet;
 public final class VolumeLog {
   private static final Logger LOG = LoggerFactory.getLogger(VolumeLog.class);
 
-  private static final String ARGUMENTS = "?, ?, ?, " + ChangeRows.VALUE + ", ?, ?, ?)";
+  private static final String ARGUMENTS = "?, ".repeat(20) + "?)";
   private static final String COMMIT = "SELECT commit_changes(" + ARGUMENTS;
   private static final String COMMIT_ON_WORKER = "SELECT commit_changes_on_worker(?, " + ARGUMENTS;
 
@@ -156,7 +156,7 @@ public final class VolumeLog {
       ChangeRows rows, LogRow row, long previous, boolean durable, boolean onWorker) {
     List<@Nullable Object> all = new ArrayList<>(onWorker ? List.of(volume.value()) : List.of());
     all.addAll(List.of("(" + Joiner.on(',').join(row.columns(volume)) + ")", previous, durable));
-    all.addAll(rows.fields());
+    all.addAll(rows.arrays());
     all.addAll(List.of(ctids.toText(rows.changedNumbers), rows.blobData(), rows.compresses));
     return sql ->
         sql.one(

@@ -60,12 +60,13 @@ ALTER TABLE unfinished ENABLE ALWAYS TRIGGER end_durably;
 -- Citus hands over a call by an argument that is the volume. It runs in a session that has none of
 -- pgnfs's settings, and commits on that worker alone.
 CREATE OR REPLACE FUNCTION commit_changes_on_worker(
-  p_volume bigint, log, bigint, boolean, change_set, tid[], bytea, boolean)
+  p_volume bigint, log, bigint, boolean, inode[], inode[], bigint[], bigint[], bigint[], bytea[], entry[], bigint[], bytea[],
+  xattr[], erased_range[], extent[], change[], new_blob[], bigint[], tid[], bytea, boolean)
 RETURNS text
 LANGUAGE plpgsql SET enable_sort = off AS $$
 BEGIN
   PERFORM choose_lz4(), commit_durably();
-  RETURN commit_changes($2, $3, $4, $5, $6, $7, $8);
+  RETURN commit_changes($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22);
 END
 $$;
 

@@ -1,4 +1,4 @@
--- How a change_set is stored, and how rows move to history.
+-- How a ChangeSet is stored, and how rows move to history.
 --
 -- A null array is an empty one. Rows are found by key, one look-up each, and then changed by their ctids,
 -- since the plan for a join on a key depends on statistics that a fast-growing table does not have yet.
@@ -117,99 +117,44 @@ LANGUAGE sql STABLE AS $$
   SELECT path FROM up WHERE parent = 1
 $$;
 
--- Applies changes to the tables, as of a row of the log that this transaction has added. Its blobs must be stored.
+-- Stores a ChangeSet, as arrays of rows, with its row of the log. A deleted inode takes its extents and extended
+-- attributes with it. Rows that go are deleted before the new ones are inserted. The arrays are no composite type,
+-- since Citus cannot send one that is made of tables' rows in the transaction that distributes them.
+--
+-- The server's writer adds the row here, provided that the log still ends with the row of p_previous. So it still
+-- owns the volume, and nothing that it read has changed. Any other caller has taken its row by append_log.
 --
 -- p_hints says where each of the changed inodes was last written, if that is known. Going straight there avoids
 -- the chain of dead versions that a busy row grows while any old transaction is open. The result has the new
 -- ctid of each in their order, as in "(0,1)(0,2)".
-CREATE OR REPLACE FUNCTION apply_changes(p_log log, c change_set, p_hints tid[]) RETURNS text
-LANGUAGE plpgsql AS $$
-DECLARE
-  v bigint := p_log.volume_id;
-  updated_count bigint;
-  places text;
-BEGIN
-  IF c.changed_inodes IS NOT NULL THEN
-    IF p_log.keep > 0 THEN
-      PERFORM keep_inodes(v, ARRAY(SELECT id FROM unnest(c.changed_inodes)), p_log.position, p_log.keep, p_hints);
-    END IF;
-    -- At a hint, the key is compared in a form that no index serves.
-    WITH updated AS (
-      UPDATE inode t
-         SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
-             atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
-             change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattrs = i.xattrs,
-             verifier = i.verifier, name = i.name, acl = i.acl, since = i.since
-        FROM ROWS FROM (unnest(c.changed_inodes), unnest(p_hints)) WITH ORDINALITY i
-       WHERE in_shard(t.volume_id, v) AND t.ctid = coalesce(
-               (SELECT ctid FROM inode WHERE ctid = i.unnest AND (volume_id = v AND id = i.id) IS TRUE AND in_shard(volume_id, v)),
-               (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-      RETURNING t.ctid::text AS place, i.ordinality)
-    SELECT count(*), string_agg(place, '' ORDER BY ordinality) INTO updated_count, places FROM updated;
-    IF updated_count < cardinality(c.changed_inodes) THEN
-      RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
-    END IF;
-  END IF;
-  IF c.new_inodes IS NOT NULL THEN
-    INSERT INTO inode SELECT * FROM unnest(c.new_inodes);
-  END IF;
-  IF c.gone_inodes IS NOT NULL THEN
-    PERFORM delete_files(v, c.gone_inodes, p_log.position, p_log.keep);
-  END IF;
-  IF c.orphans IS NOT NULL THEN
-    INSERT INTO orphan SELECT v, unnest(c.orphans) ON CONFLICT DO NOTHING;
-  END IF;
-  IF c.gone_entry_names IS NOT NULL THEN
-    PERFORM delete_entries(v, c.gone_entry_directories, c.gone_entry_names, p_log.position, p_log.keep);
-  END IF;
-  IF c.new_entries IS NOT NULL THEN
-    INSERT INTO entry SELECT * FROM unnest(c.new_entries);
-  END IF;
-  IF c.gone_xattr_names IS NOT NULL THEN
-    PERFORM delete_xattrs(v, c.gone_xattr_inodes, c.gone_xattr_names, p_log.position, p_log.keep);
-  END IF;
-  IF c.new_xattrs IS NOT NULL THEN
-    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, ''), since FROM unnest(c.new_xattrs);
-  END IF;
-  IF c.erased IS NOT NULL THEN
-    PERFORM delete_extents(v, c.erased, p_log.position, p_log.keep);
-  END IF;
-  IF c.new_extents IS NOT NULL THEN
-    INSERT INTO extent SELECT * FROM unnest(c.new_extents);
-  END IF;
-  IF c.events IS NOT NULL THEN
-    INSERT INTO change
-    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path FROM unnest(c.events);
-    PERFORM announce_changes(v);
-  END IF;
-  RETURN places;
-END
-$$;
-
--- Stores changes with their blobs and their row of the log, and returns what apply_changes does.
---
--- The server's writer adds the row here, provided that the log still ends with the row of p_previous. So it still
--- owns the volume, and nothing that it read has changed. Any other caller has taken its row by append_log.
 CREATE OR REPLACE FUNCTION commit_changes(
-  p_log log, p_previous bigint, p_durable boolean, c change_set, p_hints tid[], p_blob_data bytea, p_compresses boolean)
+  p_log log, p_previous bigint, p_durable boolean,
+  p_new_inodes inode[], p_changed_inodes inode[], p_gone_inodes bigint[], p_orphans bigint[],
+  p_gone_entry_directories bigint[], p_gone_entry_names bytea[], p_new_entries entry[],
+  p_gone_xattr_inodes bigint[], p_gone_xattr_names bytea[], p_new_xattrs xattr[],
+  p_erased erased_range[], p_new_extents extent[], p_events change[], p_blobs new_blob[], p_ended_uploads bigint[],
+  p_hints tid[], p_blob_data bytea, p_compresses boolean)
 RETURNS text
 -- The clause ends the short timeout with the function. The commit must wait for NOTIFY's lock, which every
 -- program on the server shares, and which is held until the disk has flushed.
 LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
+  v bigint := p_log.volume_id;
+  updated_count bigint;
+  places text;
   ignored text;
   packs boolean;
 BEGIN
-  IF c.blobs IS NOT NULL THEN
+  IF p_blobs IS NOT NULL THEN
     packs := p_compresses AND current_setting('default_toast_compression') = 'lz4';
     INSERT INTO blob
-    SELECT p_log.volume_id, id, length, codec, indexed, checksum, sums,
+    SELECT v, id, length, codec, indexed, checksum, sums,
            CASE WHEN NOT packs THEN substr(p_blob_data, first, count) END,
            CASE WHEN packs THEN substr(p_blob_data, first, count) END
-      FROM unnest(c.blobs);
+      FROM unnest(p_blobs);
   END IF;
-  IF c.ended_uploads IS NOT NULL THEN
-    PERFORM end_uploads(p_log.volume_id, c.ended_uploads);
+  IF p_ended_uploads IS NOT NULL THEN
+    PERFORM end_uploads(v, p_ended_uploads);
   END IF;
 
   -- From here on a lock may belong to a transaction that stays open for long.
@@ -218,7 +163,7 @@ BEGIN
   IF p_log.origin = 'w' THEN
     INSERT INTO log SELECT (p_log).*;
     -- Checked after the insert, which also succeeds in a position that has been pruned.
-    PERFORM FROM log WHERE volume_id = p_log.volume_id AND position = p_log.position - 1 AND change_set = p_previous;
+    PERFORM FROM log WHERE volume_id = v AND position = p_log.position - 1 AND change_set = p_previous;
     IF NOT FOUND THEN
       RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
     END IF;
@@ -226,14 +171,68 @@ BEGIN
     UPDATE log
        SET used_bytes = p_log.used_bytes, used_files = p_log.used_files, cursor = p_log.cursor,
            last_inode = p_log.last_inode, last_cookie = p_log.last_cookie, last_blob = p_log.last_blob
-     WHERE volume_id = p_log.volume_id AND position = p_log.position;
+     WHERE volume_id = v AND position = p_log.position;
     INSERT INTO touch
-    SELECT p_log.volume_id, p_log.position, *
-      FROM (SELECT id, ''::bytea FROM unnest(c.changed_inodes)
-            UNION SELECT unnest(c.gone_inodes), ''
-            UNION SELECT directory_id, name FROM unnest(c.new_entries)
-            UNION SELECT * FROM unnest(c.gone_entry_directories, c.gone_entry_names)) keys;
+    SELECT v, p_log.position, *
+      FROM (SELECT id, ''::bytea FROM unnest(p_changed_inodes)
+            UNION SELECT unnest(p_gone_inodes), ''
+            UNION SELECT directory_id, name FROM unnest(p_new_entries)
+            UNION SELECT * FROM unnest(p_gone_entry_directories, p_gone_entry_names)) keys;
   END IF;
-  RETURN apply_changes(p_log, c, p_hints);
+
+  IF p_changed_inodes IS NOT NULL THEN
+    IF p_log.keep > 0 THEN
+      PERFORM keep_inodes(v, ARRAY(SELECT id FROM unnest(p_changed_inodes)), p_log.position, p_log.keep, p_hints);
+    END IF;
+    -- At a hint, the key is compared in a form that no index serves.
+    WITH updated AS (
+      UPDATE inode t
+         SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
+             atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
+             change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattrs = i.xattrs,
+             verifier = i.verifier, name = i.name, acl = i.acl, since = i.since
+        FROM ROWS FROM (unnest(p_changed_inodes), unnest(p_hints)) WITH ORDINALITY i
+       WHERE in_shard(t.volume_id, v) AND t.ctid = coalesce(
+               (SELECT ctid FROM inode WHERE ctid = i.unnest AND (volume_id = v AND id = i.id) IS TRUE AND in_shard(volume_id, v)),
+               (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
+      RETURNING t.ctid::text AS place, i.ordinality)
+    SELECT count(*), string_agg(place, '' ORDER BY ordinality) INTO updated_count, places FROM updated;
+    IF updated_count < cardinality(p_changed_inodes) THEN
+      RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
+    END IF;
+  END IF;
+  IF p_new_inodes IS NOT NULL THEN
+    INSERT INTO inode SELECT * FROM unnest(p_new_inodes);
+  END IF;
+  IF p_gone_inodes IS NOT NULL THEN
+    PERFORM delete_files(v, p_gone_inodes, p_log.position, p_log.keep);
+  END IF;
+  IF p_orphans IS NOT NULL THEN
+    INSERT INTO orphan SELECT v, unnest(p_orphans) ON CONFLICT DO NOTHING;
+  END IF;
+  IF p_gone_entry_names IS NOT NULL THEN
+    PERFORM delete_entries(v, p_gone_entry_directories, p_gone_entry_names, p_log.position, p_log.keep);
+  END IF;
+  IF p_new_entries IS NOT NULL THEN
+    INSERT INTO entry SELECT * FROM unnest(p_new_entries);
+  END IF;
+  IF p_gone_xattr_names IS NOT NULL THEN
+    PERFORM delete_xattrs(v, p_gone_xattr_inodes, p_gone_xattr_names, p_log.position, p_log.keep);
+  END IF;
+  IF p_new_xattrs IS NOT NULL THEN
+    INSERT INTO xattr SELECT v, inode_id, name, coalesce(value, ''), since FROM unnest(p_new_xattrs);
+  END IF;
+  IF p_erased IS NOT NULL THEN
+    PERFORM delete_extents(v, p_erased, p_log.position, p_log.keep);
+  END IF;
+  IF p_new_extents IS NOT NULL THEN
+    INSERT INTO extent SELECT * FROM unnest(p_new_extents);
+  END IF;
+  IF p_events IS NOT NULL THEN
+    INSERT INTO change
+    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path FROM unnest(p_events);
+    PERFORM announce_changes(v);
+  END IF;
+  RETURN places;
 END
 $$;

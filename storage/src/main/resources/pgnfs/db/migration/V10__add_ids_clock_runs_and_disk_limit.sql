@@ -88,15 +88,7 @@ ALTER TABLE volume_grant ADD role_oid oid, ADD cluster bigint;
 DROP FUNCTION IF EXISTS commit_changes_on_worker, commit_changes, commit_seldom_changes, update_inodes, keep_rows,
   erase_extents, clear_file, out_of_step;
 
--- All that one commit changes, as the class ChangeSet has it. A null array is an empty one. A deleted inode takes
--- its extents and extended attributes with it. Rows that go are deleted before the new ones are inserted.
-CREATE TYPE change_set AS (
-  new_inodes inode[], changed_inodes inode[], gone_inodes bigint[], orphans bigint[],
-  gone_entry_directories bigint[], gone_entry_names bytea[], new_entries entry[],
-  gone_xattr_inodes bigint[], gone_xattr_names bytea[], new_xattrs xattr[],
-  erased erased_range[], new_extents extent[], events change[], blobs new_blob[], ended_uploads bigint[]);
-
--- Import stores a change_set, and has no functions of its own.
+-- Import calls commit_changes, and has no functions of its own.
 DROP FUNCTION IF EXISTS split_path, import_acl, import_acl_of, import_checksum, import_clear, import_digest,
   import_directory, import_discard, import_finish, import_hold, import_link, import_lock_partial,
   import_merge_directory, import_prepare, import_publish, import_replace_extents, import_resembles,
