@@ -4,6 +4,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,19 +16,18 @@ final class CtidCache {
   /** Only the busiest rows gain from a remembered ctid. */
   private static final int MAX_SIZE = 1024;
 
+  private static final Pattern ID_AND_CTID = Pattern.compile("(\\d+)(\\(\\d+,\\d+\\))");
+
   /** A ctid, and the position of the last commit from outside when it was learnt. */
   private record Known(String ctid, long outside) {}
 
   /** In the order of their last use. */
   private final Map<Long, Known> known = new LinkedHashMap<>(16, 0.75f, true);
 
-  /** Takes a commit's result, such as "(0,1)(0,2)": a ctid for each inode that it updated. */
-  void remember(List<Long> inodes, String result, LogRow commit) {
-    int start = 0;
-    for (long inode : inodes) {
-      int end = result.indexOf(')', start) + 1;
-      known.put(inode, new Known(result.substring(start, end), commit.outside()));
-      start = end;
+  /** Takes a commit's result, such as "7(0,1)8(0,2)": each inode that it updated, and its ctid. */
+  void remember(String result, LogRow commit) {
+    for (Matcher found = ID_AND_CTID.matcher(result); found.find(); ) {
+      known.put(Long.parseLong(found.group(1)), new Known(found.group(2), commit.outside()));
       if (known.size() > MAX_SIZE) {
         known.remove(known.keySet().iterator().next());
       }

@@ -78,7 +78,10 @@ final class ShortCommit implements Sql.Work<String> {
     String ctid = ctids.of((Long) row.get(1));
     String key = "volume_id = ? AND id = ?";
     String where = ctid == null ? key : "(" + key + ") IS TRUE AND ctid = ?";
-    updates.add(part(UPDATE_INODE + marks(row) + " WHERE " + where + " RETURNING ctid", row));
+    updates.add(
+        part(
+            UPDATE_INODE + marks(row) + " WHERE " + where + " RETURNING id::text || ctid::text",
+            row));
     values.addAll(row.subList(0, 2));
     if (ctid != null) {
       values.add(ctid);
@@ -125,7 +128,7 @@ final class ShortCommit implements Sql.Work<String> {
     Collections.addAll(values, volume.value(), volume.value(), last.position(), last.changeSet());
     values.addAll(rest);
     for (String update : updates) {
-      text.append(" || coalesce((SELECT ctid FROM " + update + "), out_of_step(NULL::tid))");
+      text.append(" || coalesce((TABLE " + update + "), out_of_step(''::text))");
     }
   }
 

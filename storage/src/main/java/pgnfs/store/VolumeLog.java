@@ -92,7 +92,7 @@ public final class VolumeLog {
             ? new ShortCommit(volume, rows, ctids, last, next, durable)
             : call(rows, next, last.changeSet(), durable, database.isDistributed());
     try {
-      ctids.remember(rows.changedNumbers, database.run(statement), next);
+      ctids.remember(database.run(statement), next);
     } catch (DatabaseException e) {
       throw database.isDistributed() ? e.relayed() : e;
     }

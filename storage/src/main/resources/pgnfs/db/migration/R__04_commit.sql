@@ -32,12 +32,14 @@ CREATE OR REPLACE FUNCTION delete_entries(v bigint, p_directories bigint[], p_na
 RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  WITH gone AS (
-    DELETE FROM entry WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
-      SELECT (SELECT ctid FROM entry WHERE volume_id = v AND directory_id = k.directory AND name = k.key)
-        FROM unnest(p_directories, p_names) k (directory, key)))
-    RETURNING *)
-  INSERT INTO entry_history SELECT *, p_until FROM gone WHERE since <= p_keep;
+  IF p_keep > 0 THEN
+    INSERT INTO entry_history
+    SELECT e.*, p_until FROM unnest(p_directories, p_names) k (directory, key), LATERAL (
+      SELECT * FROM entry WHERE volume_id = v AND directory_id = k.directory AND name = k.key AND since <= p_keep LIMIT 1) e;
+  END IF;
+  DELETE FROM entry WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+    SELECT (SELECT ctid FROM entry WHERE volume_id = v AND directory_id = k.directory AND name = k.key)
+      FROM unnest(p_directories, p_names) k (directory, key)));
 END
 $$;
 
@@ -75,9 +77,17 @@ CREATE OR REPLACE FUNCTION delete_files(v bigint, p_ids bigint[], p_until bigint
 LANGUAGE plpgsql AS $$
 DECLARE
   gone record;
+  bare bigint;
 BEGIN
   IF p_keep > 0 THEN
     PERFORM keep_inodes(v, p_ids, p_until, p_keep);
+  END IF;
+  -- Files that own no other rows go by a statement that is much cheaper to start.
+  DELETE FROM inode WHERE in_shard(volume_id, v) AND used = 0 AND xattrs = 0 AND links > 0 AND ctid = ANY (ARRAY(
+    SELECT (SELECT ctid FROM inode WHERE volume_id = v AND id = number) FROM unnest(p_ids) number));
+  GET DIAGNOSTICS bare = ROW_COUNT;
+  IF bare = cardinality(p_ids) THEN
+    RETURN 0;
   END IF;
   WITH deleted AS (
     DELETE FROM inode WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
@@ -125,8 +135,8 @@ $$;
 -- owns the volume, and nothing that it read has changed. Any other caller has taken its row by append_log.
 --
 -- p_hints says where each of the changed inodes was last written, if that is known. Going straight there avoids
--- the chain of dead versions that a busy row grows while any old transaction is open. The result has the new
--- ctid of each in their order, as in "(0,1)(0,2)".
+-- the chain of dead versions that a busy row grows while any old transaction is open. The result has the id and
+-- the new ctid of each, as in "7(0,1)8(0,2)".
 CREATE OR REPLACE FUNCTION commit_changes(
   p_log log, p_previous bigint, p_durable boolean,
   p_new_inodes inode[], p_changed_inodes inode[], p_gone_inodes bigint[], p_orphans bigint[],
@@ -140,8 +150,7 @@ RETURNS text
 LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
   v bigint := p_log.volume_id;
-  updated_count bigint;
-  places text;
+  places text[];
   ignored text;
   packs boolean;
 BEGIN
@@ -191,13 +200,13 @@ BEGIN
              atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
              change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattrs = i.xattrs,
              verifier = i.verifier, name = i.name, acl = i.acl, since = i.since
-        FROM ROWS FROM (unnest(p_changed_inodes), unnest(p_hints)) WITH ORDINALITY i
+        FROM ROWS FROM (unnest(p_changed_inodes), unnest(p_hints)) i
        WHERE in_shard(t.volume_id, v) AND t.ctid = coalesce(
                (SELECT ctid FROM inode WHERE ctid = i.unnest AND (volume_id = v AND id = i.id) IS TRUE AND in_shard(volume_id, v)),
                (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-      RETURNING t.ctid::text AS place, i.ordinality)
-    SELECT count(*), string_agg(place, '' ORDER BY ordinality) INTO updated_count, places FROM updated;
-    IF updated_count < cardinality(p_changed_inodes) THEN
+      RETURNING t.id::text || t.ctid::text)
+    SELECT ARRAY(TABLE updated) INTO places;
+    IF cardinality(places) < cardinality(p_changed_inodes) THEN
       RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
     END IF;
   END IF;
@@ -233,6 +242,6 @@ BEGIN
     SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path FROM unnest(p_events);
     PERFORM announce_changes(v);
   END IF;
-  RETURN places;
+  RETURN array_to_string(places, '');
 END
 $$;
