@@ -1,10 +1,13 @@
 package pgnfs.embedded;
 
+import com.google.common.base.Suppliers;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.function.Supplier;
 import pgnfs.base.FreeSpace;
 
 /**
@@ -14,6 +17,9 @@ import pgnfs.base.FreeSpace;
 final class Headroom implements FreeSpace {
   private static final long LEAST_LAG = 80 << 20;
   private static final long LEAST_MARGIN = 32 << 20;
+
+  /** More than could be written while a reading is kept. */
+  private static final long PLENTY = 4L << 30;
 
   private final File tables;
   private final File log;
@@ -25,6 +31,8 @@ final class Headroom implements FreeSpace {
   /** For writes that are under way, the rows that removals add, and PostgreSQL's own files. */
   private final long margin;
 
+  private final Supplier<Long> recent;
+
   Headroom(Path cluster, long maxWalBytes) throws IOException {
     tables = cluster.toFile();
     log = logOf(cluster);
@@ -33,6 +41,7 @@ final class Headroom implements FreeSpace {
             .equals(Files.getAttribute(log.toPath(), "unix:dev"));
     logAllowance = maxWalBytes + Math.max(maxWalBytes / 2, LEAST_LAG);
     margin = Math.max(maxWalBytes / 2, LEAST_MARGIN);
+    recent = Suppliers.memoizeWithExpiration(() -> beside(logAllowance), Duration.ofMillis(100));
   }
 
   /** Returns the room that a cluster's tables and log could share. */
@@ -45,10 +54,10 @@ final class Headroom implements FreeSpace {
     return beside(Math.max(0, logAllowance - sizeOf(log)));
   }
 
-  /** Looks at the log's files only when the disk is nearly full. */
+  /** Every commit asks. So it looks at the disk anew, and at the log's files, only if it must. */
   @Override
   public boolean has(long wanted) {
-    return beside(logAllowance) >= wanted || bytes() >= wanted;
+    return recent.get() - PLENTY >= wanted || beside(logAllowance) >= wanted || bytes() >= wanted;
   }
 
   private long beside(long logGrowth) {
