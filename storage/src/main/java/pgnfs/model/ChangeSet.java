@@ -3,7 +3,6 @@ package pgnfs.model;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
-import com.google.common.collect.Maps;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -107,9 +106,14 @@ public record ChangeSet(
 
   private static <V> Map<Long, V> ofRemainingFiles(
       Map<Long, V> byFile, Map<Long, Edit<Inode>> inodes) {
-    return ImmutableMap.copyOf(
-        Maps.filterKeys(
-            byFile, number -> inodes.containsKey(number) && inodes.get(number).after() != null));
+    ImmutableMap.Builder<Long, V> kept = ImmutableMap.builder();
+    for (var file : byFile.entrySet()) {
+      Edit<Inode> edit = inodes.get(file.getKey());
+      if (edit != null && edit.after() != null) {
+        kept.put(file);
+      }
+    }
+    return kept.buildOrThrow();
   }
 
   private static List<Blob> referenced(List<Blob> blobs, Map<Long, ExtentChanges> extents) {

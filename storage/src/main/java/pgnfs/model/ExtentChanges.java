@@ -5,6 +5,7 @@ import com.google.common.collect.ImmutableSortedMap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Range;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -14,13 +15,18 @@ import java.util.TreeMap;
  * @param erased ranges of offsets. An extent lies wholly inside one or wholly outside, so cutting
  *     an extent erases it and adds what is left
  * @param added by their starts. None overlaps an extent that stays
+ * @param known some of the extents that were stored before, by their starts. An added extent with
+ *     the same start can take over the row, which costs less than a new one
  */
 public record ExtentChanges(
-    ImmutableRangeSet<Long> erased, ImmutableSortedMap<Long, Extent> added) {
+    ImmutableRangeSet<Long> erased,
+    ImmutableSortedMap<Long, Extent> added,
+    Map<Long, Extent> known) {
   ExtentChanges then(ExtentChanges later) {
     var all = new TreeMap<>(Maps.filterKeys(added, start -> !later.erased.contains(start)));
     all.putAll(later.added);
-    return new ExtentChanges(erased.union(later.erased), ImmutableSortedMap.copyOfSorted(all));
+    return new ExtentChanges(
+        erased.union(later.erased), ImmutableSortedMap.copyOfSorted(all), known);
   }
 
   /**

@@ -8,6 +8,7 @@ import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,7 @@ final class ExtentDraft {
 
   private final RangeSet<Long> erased = TreeRangeSet.create();
   private final NavigableMap<Long, Extent> added = new TreeMap<>();
+  private final Map<Long, Extent> known = new HashMap<>();
 
   ExtentDraft(PublishedRows base, @Nullable Inode stored) {
     this.base = base;
@@ -49,7 +51,9 @@ final class ExtentDraft {
 
   ExtentChanges changes() {
     return new ExtentChanges(
-        ImmutableRangeSet.copyOf(erased), ImmutableSortedMap.copyOfSorted(added));
+        ImmutableRangeSet.copyOf(erased),
+        ImmutableSortedMap.copyOfSorted(added),
+        Map.copyOf(known));
   }
 
   /** Returns the extents within a range in order, as the draft has them. */
@@ -81,8 +85,7 @@ final class ExtentDraft {
     long bytes = ExtentScan.bytesOf(covered.values().iterator());
     covered.clear();
     if (stored != null && from < stored.attributes().size()) {
-      RangeSet<Long> ranges = erased.complement().subRangeSet(Range.closedOpen(from, to));
-      for (Range<Long> range : List.copyOf(ranges.asRanges())) {
+      for (Range<Long> range : notYetErased(Range.closedOpen(from, to))) {
         bytes += eraseStored(stored, range);
       }
     }
@@ -95,6 +98,16 @@ final class ExtentDraft {
     if (stored != null) {
       erased.add(Range.closedOpen(0L, FileSystem.MAX_SIZE));
     }
+  }
+
+  /** The views of a range set are slow, and a write seldom needs them. */
+  private List<Range<Long>> notYetErased(Range<Long> range) {
+    if (!erased.intersects(range)) {
+      return List.of(range);
+    }
+    return erased.encloses(range)
+        ? List.of()
+        : List.copyOf(erased.complement().subRangeSet(range).asRanges());
   }
 
   private long eraseStored(Inode file, Range<Long> range) {
@@ -121,6 +134,9 @@ final class ExtentDraft {
     boolean isStored = extent == null;
     if (isStored && stored != null && !erased.contains(offset)) {
       extent = ExtentScan.at(base, stored, offset);
+    }
+    if (isStored && extent != null) {
+      known.put(extent.start(), extent);
     }
     if (extent != null && extent.start() < offset) {
       if (isStored) {

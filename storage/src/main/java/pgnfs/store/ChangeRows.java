@@ -4,7 +4,9 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
 import com.google.common.collect.Sets;
+import com.google.common.collect.TreeRangeSet;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +25,7 @@ import pgnfs.model.Compression;
 import pgnfs.model.Edit;
 import pgnfs.model.Entry;
 import pgnfs.model.Event;
+import pgnfs.model.Extent;
 import pgnfs.model.ExtentChanges;
 import pgnfs.model.Inode;
 import pgnfs.model.Xattrs;
@@ -36,6 +39,7 @@ final class ChangeRows {
   final RowList goneEntries = new RowList();
   final RowList newEntries = new RowList();
   final RowList erased = new RowList();
+  final RowList changedExtents = new RowList();
   final RowList newExtents = new RowList();
 
   /** Whether PostgreSQL should try to compress the blobs. */
@@ -82,6 +86,7 @@ final class ChangeRows {
         goneXattrs.column(1),
         newXattrs.toText(),
         erased.toText(),
+        changedExtents.toText(),
         newExtents.toText(),
         events.toText(),
         blobs.toText(),
@@ -104,7 +109,8 @@ final class ChangeRows {
 
   int size() {
     return goneInodes.size()
-        + count(blobs, newInodes, changedInodes, goneEntries, newEntries, erased, newExtents);
+        + count(blobs, newInodes, changedInodes, goneEntries, newEntries)
+        + count(erased, changedExtents, newExtents);
   }
 
   /** Returns the blobs as rows of their table, with the bytes in place of their range. */
@@ -172,11 +178,18 @@ final class ChangeRows {
   }
 
   private void addExtents(long inode, ExtentChanges changes) {
-    for (Range<Long> range : changes.erased().asRanges()) {
-      erased.row(inode).add(range.lowerEndpoint()).add(range.upperEndpoint() - 1);
+    RangeSet<Long> ranges = TreeRangeSet.create(changes.erased());
+    for (Extent extent : changes.added().values()) {
+      // A row that history may want is moved there whole.
+      Extent old = row.keep() == 0 ? changes.known().get(extent.start()) : null;
+      if (old != null) {
+        ranges.remove(Range.closedOpen(old.start(), old.end()));
+      }
+      (old == null ? newExtents : changedExtents)
+          .addExtent(volume.value(), inode, extent, row.position());
     }
-    for (var extent : changes.added().values()) {
-      newExtents.addExtent(volume.value(), inode, extent, row.position());
+    for (Range<Long> range : ranges.asRanges()) {
+      erased.row(inode).add(range.lowerEndpoint()).add(range.upperEndpoint() - 1);
     }
   }
 

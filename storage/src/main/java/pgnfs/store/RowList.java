@@ -42,13 +42,8 @@ public final class RowList {
 
   /** Adds a whole row of the table {@code extent}. */
   public void addExtent(long volume, long inode, Extent extent, long since) {
-    row(volume)
-        .add(inode)
-        .add(extent.start())
-        .add(extent.blob())
-        .add(extent.length())
-        .add(extent.blobOffset())
-        .add(since);
+    row(volume).add(inode).add(extent.start()).add(extent.blob());
+    add(extent.length()).add(extent.blobOffset()).add(since);
   }
 
   List<List<Object>> rows() {

@@ -22,9 +22,12 @@ final class ShortCommit implements Sql.Work<String> {
   private static final int MAX_ROWS = 12;
 
   private static final String UPDATE_INODE =
-      "UPDATE inode SET (volume_id, "
-          + InodeRow.COLUMNS.replace(" AS newest_name", "")
-          + ", since) = ";
+      """
+      UPDATE inode SET (mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time, change, parent,
+                        entries, layout, xattrs, verifier, target, name, acl, since) =\s""";
+
+  private static final String UPDATE_EXTENT =
+      "UPDATE extent SET blob_id = ?, length = ?, blob_offset = ?, since = ? WHERE volume_id = ? AND inode_id = ? AND start = ?";
 
   /** The comment names the statement for the watchdog, and in {@code pg_stat_activity}. */
   private final StringBuilder text = new StringBuilder(2048).append("/* commit_changes */ WITH ");
@@ -62,6 +65,10 @@ final class ShortCommit implements Sql.Work<String> {
         part("DELETE FROM extent WHERE volume_id = ? AND inode_id = ?", List.of(v, file.number()));
       }
     }
+    for (List<Object> extent : rows.changedExtents.rows()) {
+      part(UPDATE_EXTENT, extent.subList(3, extent.size()));
+      values.addAll(extent.subList(0, 3));
+    }
     replace("entry", v, "directory_id = ? AND name = ?", rows.goneEntries, rows.newEntries);
     replace("extent", v, "inode_id = ? AND start BETWEEN ? AND ?", rows.erased, rows.newExtents);
     appendToLog(volume, last, next, blobs, durable);
@@ -78,10 +85,9 @@ final class ShortCommit implements Sql.Work<String> {
     String ctid = ctids.of((Long) row.get(1));
     String key = "volume_id = ? AND id = ?";
     String where = ctid == null ? key : "(" + key + ") IS TRUE AND ctid = ?";
-    updates.add(
-        part(
-            UPDATE_INODE + marks(row) + " WHERE " + where + " RETURNING id::text || ctid::text",
-            row));
+    List<Object> changing = row.subList(4, row.size());
+    String update = UPDATE_INODE + marks(changing) + " WHERE " + where;
+    updates.add(part(update + " RETURNING id::text || ctid::text", changing));
     values.addAll(row.subList(0, 2));
     if (ctid != null) {
       values.add(ctid);

@@ -21,7 +21,7 @@ import pgnfs.model.ChangeSet;
 public final class VolumeLog {
   private static final Logger LOG = LoggerFactory.getLogger(VolumeLog.class);
 
-  private static final String ARGUMENTS = "?, ".repeat(20) + "?)";
+  private static final String ARGUMENTS = "?, ".repeat(21) + "?)";
   private static final String COMMIT = "SELECT commit_changes(" + ARGUMENTS;
   private static final String COMMIT_ON_WORKER = "SELECT commit_changes_on_worker(?, " + ARGUMENTS;
 

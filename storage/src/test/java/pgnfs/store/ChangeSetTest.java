@@ -51,6 +51,7 @@ import pgnfs.posix.Writes;
 import pgnfs.posix.XattrRules;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
+import pgnfs.testing.TestCluster;
 
 /** Change sets that are made and applied beside the server, in a transaction of the test's own. */
 class ChangeSetTest extends SqlFixture {
@@ -147,6 +148,23 @@ class ChangeSetTest extends SqlFixture {
     sql.run("SELECT pgnfs.sync('data')");
     assertThat(root.read(file, 10L * lines - 20))
         .isEqualTo(Bytes.utf8("12345abcdefgh456789\nlast\n"));
+  }
+
+  @Test
+  void overwriteTakesOverTheRowsOfTheExtentsThatItCutsOrReplaces() throws SQLException {
+    TestCluster.skipOnCitus("a worker has the counts");
+    InodeId file = root.create("file");
+    root.write(file, 0, Bytes.utf8("0123456789"), Stability.STABLE);
+
+    apply(draft -> write(draft, file, 4, Bytes.utf8("ab")));
+    apply(draft -> write(draft, file, 4, Bytes.utf8("cd")));
+
+    String counts =
+        "SELECT concat_ws(' ', n_tup_ins, n_tup_upd, n_tup_del) FROM pg_stat_xact_user_tables WHERE relname = 'extent'";
+    assertThat(own.<String>one(counts, row -> row.getString(1))).isEqualTo("2 2 0");
+    own.connection().commit();
+    sql.run("SELECT pgnfs.sync('data')");
+    assertThat(contents("file")).isEqualTo("0123cd6789");
   }
 
   @Test

@@ -142,8 +142,8 @@ CREATE OR REPLACE FUNCTION commit_changes(
   p_new_inodes inode[], p_changed_inodes inode[], p_gone_inodes bigint[], p_orphans bigint[],
   p_gone_entry_directories bigint[], p_gone_entry_names bytea[], p_new_entries entry[],
   p_gone_xattr_inodes bigint[], p_gone_xattr_names bytea[], p_new_xattrs xattr[],
-  p_erased erased_range[], p_new_extents extent[], p_events change[], p_blobs new_blob[], p_ended_uploads bigint[],
-  p_hints tid[], p_blob_data bytea, p_compresses boolean)
+  p_erased erased_range[], p_changed_extents extent[], p_new_extents extent[], p_events change[], p_blobs new_blob[],
+  p_ended_uploads bigint[], p_hints tid[], p_blob_data bytea, p_compresses boolean)
 RETURNS text
 -- The clause ends the short timeout with the function. The commit must wait for NOTIFY's lock, which every
 -- program on the server shares, and which is held until the disk has flushed.
@@ -233,6 +233,12 @@ BEGIN
   END IF;
   IF p_erased IS NOT NULL THEN
     PERFORM delete_extents(v, p_erased, p_log.position, p_log.keep);
+  END IF;
+  IF p_changed_extents IS NOT NULL THEN
+    UPDATE extent t SET blob_id = x.blob_id, length = x.length, blob_offset = x.blob_offset, since = x.since
+      FROM unnest(p_changed_extents) x
+     WHERE in_shard(t.volume_id, v)
+       AND t.ctid = (SELECT ctid FROM extent WHERE volume_id = v AND inode_id = x.inode_id AND start = x.start);
   END IF;
   IF p_new_extents IS NOT NULL THEN
     INSERT INTO extent SELECT * FROM unnest(p_new_extents);
