@@ -6,10 +6,6 @@ public record Extent(long start, int length, long blob, int blobOffset) {
     return start + length;
   }
 
-  boolean overlaps(long from, long to) {
-    return start < to && from < end();
-  }
-
   /** Returns the part that lies within a range which it overlaps. */
   public Extent clip(long from, long to) {
     long first = Math.max(start, from);

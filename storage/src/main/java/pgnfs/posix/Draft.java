@@ -186,7 +186,7 @@ public final class Draft implements Rows {
   }
 
   boolean isHeld(long number) {
-    return context.holders().needs(number);
+    return context.isHeld().test(number);
   }
 
   void add(Inode inode) {

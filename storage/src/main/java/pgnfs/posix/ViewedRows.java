@@ -19,17 +19,8 @@ import pgnfs.model.Mode;
 import pgnfs.model.Xattrs;
 
 /** Shows rows outside the live tree, by giving each inode the id that it has there. */
-public final class ViewedRows implements PublishedRows {
-  private final PublishedRows rows;
-  private final View view;
-  private final UnaryOperator<Inode> relabel;
-
-  private ViewedRows(PublishedRows rows, View view, UnaryOperator<Inode> relabel) {
-    this.rows = rows;
-    this.view = view;
-    this.relabel = relabel;
-  }
-
+public record ViewedRows(PublishedRows rows, View view, UnaryOperator<Inode> relabel)
+    implements PublishedRows {
   /**
    * Shows the rows of a point in history.
    *
@@ -73,11 +64,6 @@ public final class ViewedRows implements PublishedRows {
               .modified(listChanged)
               .done();
         });
-  }
-
-  @Override
-  public View view() {
-    return view;
   }
 
   @Override

@@ -102,16 +102,14 @@ public final class VolumeLog {
   }
 
   /**
-   * Takes the log's next position in the caller's open transaction, for a process that is not the
-   * volume's writer. Nobody else can commit to the volume until that transaction ends.
+   * Takes the log's next position in an open transaction that has called {@code begin_writing}.
+   * Nobody else can commit to the volume until that transaction ends.
    */
   public LogRow begin(Sql sql) throws SQLException {
-    long id = volume.value();
-    sql.execute("SELECT pg_advisory_xact_lock_shared(~?::bigint), catch_up_sequences(?)", id, id);
     return sql.one(
         "SELECT " + LogRow.COLUMNS + " FROM append_log(?, 's', ?)",
         LogRow::read,
-        id,
+        volume.value(),
         Nanos.of(clock.instant()));
   }
 

@@ -193,7 +193,7 @@ public final class GroupCommit {
     Epoch epoch = state.epoch();
     var context =
         new DraftContext(
-            epoch.ids(), epoch.verifier(), clock, holds, state.tip().feed(), state.room());
+            epoch.ids(), epoch.verifier(), clock, holds::needs, state.tip().feed(), state.room());
     var draft = new Draft(new ReadAttempt(LiveSource.forWriter(state), tables), context);
     int applied = 0;
 

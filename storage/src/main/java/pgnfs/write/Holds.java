@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import pgnfs.posix.Holders;
 
 /**
  * Counts the holds on one volume's files.
@@ -14,7 +13,7 @@ import pgnfs.posix.Holders;
  * <p>A hold can race the removal of its file. The writer notes a file before it looks for holds,
  * and a holder is counted before it looks at those notes, so at least one sees the other.
  */
-public final class Holds implements Holders {
+public final class Holds {
   private final GracePeriod grace;
   private final Map<Long, Integer> counts = new ConcurrentHashMap<>();
   private final Set<Long> beingRemoved = ConcurrentHashMap.newKeySet();
@@ -48,8 +47,8 @@ public final class Holds implements Holders {
     return grace.holdsAll() || counts.containsKey(inode);
   }
 
-  @Override
-  public boolean needs(long inode) {
+  /** Like {@link #isHeld}, for the writer as it removes the last name of a file. */
+  boolean needs(long inode) {
     beingRemoved.add(inode);
     boolean held = isHeld(inode);
     if (held) {
