@@ -45,13 +45,8 @@ public final class MountProgram implements RpcProgram {
   }
 
   @Override
-  public int number() {
-    return 100_005;
-  }
-
-  @Override
-  public int version() {
-    return 3;
+  public Id id() {
+    return new Id(100_005, 3);
   }
 
   @Override

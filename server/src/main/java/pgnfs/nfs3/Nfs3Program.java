@@ -75,13 +75,8 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
           row(QUICK, READ, ContentProcedures::commit, Detail.WCC));
 
   @Override
-  public int number() {
-    return 100_003;
-  }
-
-  @Override
-  public int version() {
-    return 3;
+  public Id id() {
+    return new Id(100_003, 3);
   }
 
   @Override

@@ -25,13 +25,8 @@ public record Nfs4Program(
   private static final int COMPOUND = 1;
 
   @Override
-  public int number() {
-    return 100_003;
-  }
-
-  @Override
-  public int version() {
-    return 4;
+  public Id id() {
+    return new Id(100_003, 4);
   }
 
   @Override

@@ -50,13 +50,8 @@ record NlmProgram(
   }
 
   @Override
-  public int number() {
-    return Callbacks.PROGRAM;
-  }
-
-  @Override
-  public int version() {
-    return Callbacks.VERSION;
+  public Id id() {
+    return new Id(Callbacks.PROGRAM, Callbacks.VERSION);
   }
 
   @Override

@@ -15,13 +15,8 @@ record NsmProgram(int state, LockAuthorizer authorizer, HostLocks hostLocks) imp
   private static final int STAT_SUCC = 0;
 
   @Override
-  public int number() {
-    return NUMBER;
-  }
-
-  @Override
-  public int version() {
-    return VERSION;
+  public Id id() {
+    return new Id(NUMBER, VERSION);
   }
 
   @Override

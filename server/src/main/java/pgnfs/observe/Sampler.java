@@ -90,7 +90,7 @@ final class Sampler {
             .findFirst()
             .orElse(""),
         connections.stream()
-            .map(peer -> Protocol.of(peer.program().number(), peer.program().version()))
+            .map(peer -> Protocol.of(peer.program().id().number(), peer.program().id().version()))
             .distinct()
             .sorted()
             .map(Protocol::label)

@@ -29,8 +29,8 @@ record PortmapProgram(int version, List<Endpoint> endpoints) implements RpcProgr
   private static final int MAX_RESULT_BYTES = 4 << 10;
 
   @Override
-  public int number() {
-    return NUMBER;
+  public Id id() {
+    return new Id(NUMBER, version);
   }
 
   @Override

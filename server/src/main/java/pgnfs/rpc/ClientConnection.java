@@ -50,11 +50,6 @@ final class ClientConnection implements RpcConnection {
   }
 
   @Override
-  public void onClose(Runnable listener) {
-    transport.onClose(listener);
-  }
-
-  @Override
   public boolean send(Bytes message) {
     int claim = message.length() + Limits.OVERHEAD_BYTES;
     if (!isOpen() || !transport.replies().tryClaim(claim)) {

@@ -90,11 +90,6 @@ public final class DatagramServer implements AutoCloseable {
     }
 
     @Override
-    public void onClose(Runnable listener) {
-      listener.run();
-    }
-
-    @Override
     public boolean send(Bytes message) {
       return false;
     }

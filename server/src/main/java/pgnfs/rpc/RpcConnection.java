@@ -15,9 +15,6 @@ public interface RpcConnection {
   /** Returns the address that the client called. */
   InetAddress local();
 
-  /** Runs the listener, which must not wait, once the connection has closed; at once if it has. */
-  void onClose(Runnable listener);
-
   /**
    * Sends a message that is no reply, such as a call on a back channel.
    *

@@ -7,9 +7,10 @@ import pgnfs.xdr.XdrReader;
 
 /** One version of an RPC program. */
 public interface RpcProgram {
-  int number();
+  /** What a call names a program by. */
+  record Id(int number, int version) {}
 
-  int version();
+  Id id();
 
   /**
    * Decodes a call into the work that answers it. This runs on an I/O thread before the call is
@@ -24,15 +25,16 @@ public interface RpcProgram {
    * Returns the program that a call is for, or throws the {@link RpcError} that says why none is.
    */
   static RpcProgram find(List<RpcProgram> programs, RpcCall call) {
+    var wanted = new Id(call.program(), call.version());
     for (RpcProgram program : programs) {
-      if (program.number() == call.program() && program.version() == call.version()) {
+      if (program.id().equals(wanted)) {
         return program;
       }
     }
     IntSummaryStatistics versions =
         programs.stream()
-            .filter(program -> program.number() == call.program())
-            .mapToInt(RpcProgram::version)
+            .filter(program -> program.id().number() == call.program())
+            .mapToInt(program -> program.id().version())
             .summaryStatistics();
     throw versions.getCount() == 0
         ? RpcError.programUnavailable()

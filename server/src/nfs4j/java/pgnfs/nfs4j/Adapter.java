@@ -23,7 +23,7 @@ import pgnfs.xdr.XdrReader;
  * One of nfs4j's programs on our RPC chain. Its calls run on workers, because nfs4j cannot stop at
  * a cache miss and go on later.
  */
-record Adapter(int number, int version, Planner planner) implements RpcProgram {
+record Adapter(Id id, Planner planner) implements RpcProgram {
 
   /** What the chain must know of a call before it runs, and what runs it. */
   record Plan(Task.Mode mode, int maxResultBytes, RpcDispatchable program) {}

@@ -53,7 +53,8 @@ final class LockHosts implements AutoCloseable {
     return new RpcServer(
         address,
         List.of(
-            new Program(PORTMAP, 2, message -> Op.xdr(port())), new Program(NLM, 4, this::keep)),
+            new Program(new RpcProgram.Id(PORTMAP, 2), message -> Op.xdr(port())),
+            new Program(new RpcProgram.Id(NLM, 4), this::keep)),
         RpcLimits.ofThisProcess(RpcSecurity.NONE),
         Ticker.systemTicker());
   }
@@ -63,8 +64,7 @@ final class LockHosts implements AutoCloseable {
     return Bytes.EMPTY;
   }
 
-  private record Program(int number, int version, Function<Message, Bytes> answer)
-      implements RpcProgram {
+  private record Program(Id id, Function<Message, Bytes> answer) implements RpcProgram {
     @Override
     public Task decode(RpcCall call, XdrReader in) {
       var message = new Message(call.procedure(), in.rest().compact());

@@ -47,9 +47,9 @@ final class FakeHost implements AutoCloseable {
         new RpcServer(
             new InetSocketAddress("127.0.0.1", 0),
             List.of(
-                new Program(100_000, 2, this::lookUp),
-                new Program(100_021, 4, this::receive),
-                new Program(100_024, 1, this::receive)),
+                new Program(new RpcProgram.Id(100_000, 2), this::lookUp),
+                new Program(new RpcProgram.Id(100_021, 4), this::receive),
+                new Program(new RpcProgram.Id(100_024, 1), this::receive)),
             RpcLimits.ofThisProcess(RpcSecurity.NONE),
             Ticker.systemTicker());
   }
@@ -91,7 +91,7 @@ final class FakeHost implements AutoCloseable {
         : Bytes.EMPTY;
   }
 
-  private record Program(int number, int version, BiFunction<RpcCall, XdrReader, Bytes> answer)
+  private record Program(Id id, BiFunction<RpcCall, XdrReader, Bytes> answer)
       implements RpcProgram {
     @Override
     public Task decode(RpcCall call, XdrReader in) {

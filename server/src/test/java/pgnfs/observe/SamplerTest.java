@@ -23,7 +23,7 @@ import pgnfs.xdr.XdrReader;
 class SamplerTest {
   private static final CallMeters.Totals IDLE = new CallMeters.Totals(0, 0, 0, 0);
 
-  private record Program(int number, int version) implements RpcProgram {
+  private record Program(Id id) implements RpcProgram {
     @Override
     public Task decode(RpcCall call, XdrReader arguments) {
       return Task.NOTHING;
@@ -81,7 +81,7 @@ class SamplerTest {
   private static Peer peer(int address, int port, int version, long calls) {
     return new Peer(
         new InetSocketAddress(InetAddresses.fromInteger(address), port),
-        new Program(100_003, version),
+        new Program(new RpcProgram.Id(100_003, version)),
         Bytes.utf8("host\033"),
         calls,
         10 * calls,

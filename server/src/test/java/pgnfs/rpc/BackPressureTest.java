@@ -140,12 +140,10 @@ class BackPressureTest extends RpcFixture {
     sendMany(stalled, ProbeProgram.LARGE, 100);
     program.entered.acquire();
     RpcConnection connection = requireNonNull(program.lastConnection);
-    var closed = new CountDownLatch(1);
-    connection.onClose(closed::countDown);
     tick = Duration.ofSeconds(2);
     RpcClient other = connect();
     // The two take turns until the socket buffers are full. Only the close lets this one go on.
-    for (int round = 0; round < 100 && closed.getCount() > 0; round++) {
+    for (int round = 0; round < 100 && connection.isOpen(); round++) {
       assertEchoes(other, MIB);
     }
     assertThat(stalled.awaitClose()).isLessThan(100L * MIB);

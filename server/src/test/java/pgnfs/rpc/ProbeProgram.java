@@ -55,13 +55,8 @@ final class ProbeProgram implements RpcProgram {
   }
 
   @Override
-  public int number() {
-    return NUMBER;
-  }
-
-  @Override
-  public int version() {
-    return version;
+  public Id id() {
+    return new Id(NUMBER, version);
   }
 
   @Override

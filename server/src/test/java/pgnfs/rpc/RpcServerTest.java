@@ -10,13 +10,13 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
+import pgnfs.testing.Eventually;
 import pgnfs.wire.RpcClient;
 
 class RpcServerTest extends RpcFixture {
@@ -126,9 +126,7 @@ class RpcServerTest extends RpcFixture {
     assertEchoes(client, 1);
     RpcConnection connection = requireNonNull(program.lastConnection);
     var reply = new CompletableFuture<Bytes>();
-    var closed = new CountDownLatch(1);
     connection.onReply(reply::complete);
-    connection.onClose(closed::countDown);
 
     assertThat(connection.send(words(9, 0, 2))).isTrue();
     assertThat(client.receive()).isEqualTo(words(9, 0, 2));
@@ -136,7 +134,7 @@ class RpcServerTest extends RpcFixture {
     assertThat(reply.get()).isEqualTo(words(9, 1, 0));
 
     client.close();
-    closed.await();
+    Eventually.await("the server sees the close", () -> !connection.isOpen());
     assertThat(connection.send(words(10, 0, 2))).isFalse();
   }
 }
