@@ -222,8 +222,12 @@ BEGIN
   IF p_gone_entry_names IS NOT NULL THEN
     PERFORM delete_entries(v, p_gone_entry_directories, p_gone_entry_names, p_log.position, p_log.keep);
   END IF;
-  IF p_new_entries IS NOT NULL THEN
+  IF p_new_entries IS NOT NULL AND p_log.origin = 'w' THEN
     INSERT INTO entry SELECT * FROM unnest(p_new_entries);
+  ELSIF p_new_entries IS NOT NULL THEN
+    -- Without RETURNING, a coordinator of Citus would use COPY, and report a name that is locked as a lost worker.
+    WITH added AS (INSERT INTO entry SELECT * FROM unnest(p_new_entries) RETURNING cookie)
+    SELECT count(*) INTO ignored FROM added;
   END IF;
   IF p_gone_xattr_names IS NOT NULL THEN
     PERFORM delete_xattrs(v, p_gone_xattr_inodes, p_gone_xattr_names, p_log.position, p_log.keep);
