@@ -82,7 +82,8 @@ final class Listing extends DirectoryStream {
     try {
       return page.last()
           ? null
-          : Errors.translating(() -> load(directory, Iterables.getLast(page.items()).cookie()));
+          : Errors.translating(
+              () -> load(directory, page.items().get(page.items().size() - 1).cookie()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -13,7 +13,7 @@ import pgnfs.cli.service.Engine;
 import pgnfs.cli.service.ServiceSettings;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.observe.StateCounts;
-import pgnfs.rpc.RpcProgram.Id;
+import pgnfs.rpc.RpcProgram;
 
 /** nfs4j's MOUNT, NFSv3 and NFSv4. {@link Engine#named} finds it by this name. */
 public final class Nfs4jEngine implements Engine {
@@ -42,9 +42,9 @@ public final class Nfs4jEngine implements Engine {
             .build();
     return new Running(
         List.of(
-            new Adapter(new Id(nfs3_prot.NFS_PROGRAM, 3), new Version3(files)),
-            new Adapter(new Id(nfs4_prot.NFS4_PROGRAM, 4), new Version4(version4)),
-            new Adapter(new Id(mount_prot.MOUNT_PROGRAM, 3), Mount.planner(files))),
+            new Adapter(new RpcProgram.Id(nfs3_prot.NFS_PROGRAM, 3), new Version3(files)),
+            new Adapter(new RpcProgram.Id(nfs4_prot.NFS4_PROGRAM, 4), new Version4(version4)),
+            new Adapter(new RpcProgram.Id(mount_prot.MOUNT_PROGRAM, 3), Mount.planner(files))),
         /* monitor= */ null,
         () -> new StateCounts(state.getClients().size(), operations.openCount(), locks.count(), 0),
         () -> operations.expireClients(state),
