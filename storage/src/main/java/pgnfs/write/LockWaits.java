@@ -18,9 +18,9 @@ import pgnfs.store.OutsideCommits;
 /**
  * Retries a volume's changes that need a row which an SQL transaction has locked.
  *
- * <p>A call that waits takes a worker, and one of the calls that its connection may have in flight.
- * So only a few calls of the whole process may wait for long. The others fail with BUSY, which
- * makes their clients wait instead.
+ * <p>A call that waits takes a worker, and a part of its connection's calls and memory. So only a
+ * few calls of the whole process may wait for long, and fewer if they are large. The others fail
+ * with BUSY, which makes their clients wait instead.
  *
  * <p>A retry stands in no queue of PostgreSQL's, so busy SQL writers could pass a file among
  * themselves for ever. A change that sees this happen closes the file's gate: transactions that
@@ -38,6 +38,9 @@ public final class LockWaits {
 
   /** For this long after such a wait, that transaction is taken to be open still. */
   private static final Duration MEMORY = Duration.ofSeconds(2);
+
+  /** A write counts as one more waiting call for each of these. */
+  private static final int BYTES_PER_WAIT = 256 << 10;
 
   /** The limits that all volumes share. */
   public static final class Limits {
@@ -66,15 +69,17 @@ public final class LockWaits {
   }
 
   /** Fails with BUSY if a write to the file would end so, before its bytes are sent in vain. */
-  void refuseIfHopeless(long file) {
-    if (limits.longWaits.availablePermits() == 0 && lockedFiles.contains(file)) {
+  void refuseIfHopeless(long file, int bytes) {
+    if (limits.longWaits.availablePermits() <= bytes / BYTES_PER_WAIT
+        && lockedFiles.contains(file)) {
       throw new FsException(FsError.BUSY);
     }
   }
 
   /** Attempts a parked change until it is finished, or may wait no longer. */
-  <T> T retry(Pending<T> parked, UnaryOperator<Pending<T>> attempt) {
+  <T> T retry(Pending<T> parked, int bytes, UnaryOperator<Pending<T>> attempt) {
     long start = ticker.read();
+    int permits = 1 + bytes / BYTES_PER_WAIT;
     boolean mayWaitLong = false;
     Long lockedFile = null;
     try {
@@ -88,7 +93,7 @@ public final class LockWaits {
             lockedFiles.add(lockedFile);
           }
         }
-        mayWaitLong = mayWaitLong || limits.longWaits.tryAcquire();
+        mayWaitLong = mayWaitLong || limits.longWaits.tryAcquire(permits);
         if (!mayWaitLong
             && now - lastLongWait < MEMORY.toNanos()
             && now - start > SHORT_PATIENCE.toNanos()) {
@@ -107,7 +112,7 @@ public final class LockWaits {
         lockedFiles.remove(lockedFile);
       }
       if (mayWaitLong) {
-        limits.longWaits.release();
+        limits.longWaits.release(permits);
       }
     }
   }

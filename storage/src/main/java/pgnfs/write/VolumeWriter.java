@@ -50,12 +50,12 @@ public final class VolumeWriter implements VolumeReader.Exclusive {
 
   @Override
   public <T> T read(Function<PublishedRows, T> query) {
-    return submit(draft -> query.apply(draft.base()));
+    return submit(draft -> query.apply(draft.base()), 0);
   }
 
   /** Returns once the changes that are under way are published, and the volume has recovered. */
   public void await() {
-    submit(draft -> true);
+    submit(draft -> true, 0);
   }
 
   /** Commits background work. It fails with BUSY rather than keep a thread waiting for a lock. */
@@ -67,10 +67,10 @@ public final class VolumeWriter implements VolumeReader.Exclusive {
     pending.result();
   }
 
-  /** Applies a change, and returns its result once it is committed and published. */
-  <T> T submit(Function<Draft, T> change) {
+  /** Applies a change that carries some bytes, and returns its result once it is published. */
+  <T> T submit(Function<Draft, T> change, int bytes) {
     Pending<T> pending = attempt(new Pending<>(change, false));
-    return pending.isParked() ? waits.retry(pending, this::attempt) : pending.result();
+    return pending.isParked() ? waits.retry(pending, bytes, this::attempt) : pending.result();
   }
 
   /** Returns the change once it is finished or parked. Meanwhile the caller may be the writer. */

@@ -48,11 +48,12 @@ public record WritePath(
     // No bytes are uploaded for a write that may well be refused.
     if (needed == Stability.STABLE && state.room().bytes() >= request.length()) {
       reader.read(rows -> Writes.writable(rows, caller, file, request.offset()));
-      waits.refuseIfHopeless(file.number());
+      waits.refuseIfHopeless(file.number(), request.length());
       request.chunks().values().forEach(flusher::upload);
       flusher.upload(file.number());
     }
-    Written written = submit(draft -> Writes.write(draft, caller, file, request, needed));
+    Written written =
+        submit(draft -> Writes.write(draft, caller, file, request, needed), request.length());
     state.traffic().written.add(request.length());
     flusher.written(file.number(), request.chunks().keySet());
     return written;
@@ -60,12 +61,12 @@ public record WritePath(
 
   /** Commits a change to names. */
   public <T> T change(Function<Draft, T> change) {
-    return diskFull.withRoom(() -> submit(change));
+    return diskFull.withRoom(() -> submit(change, 0));
   }
 
   /** Commits a change that frees room, and so may use the disk's reserve. */
   public <T> T removal(Function<Draft, T> change) {
-    return diskFull.withReserve(() -> submit(change));
+    return diskFull.withReserve(() -> submit(change, 0));
   }
 
   /** Commits a change that will flush the file's buffered writes. */
@@ -73,7 +74,7 @@ public record WritePath(
     return diskFull.withRoom(
         () -> {
           upload(file);
-          return submit(change);
+          return submit(change, 0);
         });
   }
 
@@ -83,7 +84,7 @@ public record WritePath(
   }
 
   /** While others need the writer, a trial run first loads what the change will read. */
-  private <T> T submit(Function<Draft, T> change) {
+  private <T> T submit(Function<Draft, T> change, int bytes) {
     if (writer.isBusy()) {
       var context =
           new DraftContext(
@@ -95,6 +96,6 @@ public record WritePath(
               Room.AMPLE);
       reader.prefetch(rows -> change.apply(new Draft(rows, context)));
     }
-    return writer.submit(change);
+    return writer.submit(change, bytes);
   }
 }

@@ -76,6 +76,21 @@ class IsolationTest {
     assertThat(calls).filteredOn(call -> !call.isCompletedExceptionally()).hasSize(8);
   }
 
+  /** Eight of them would take all the memory that their connection has for calls. */
+  @Test
+  void onlyOneWriteOfAMebibyteWaitsForLong() {
+    application.run("BEGIN; SELECT pgnfs.append_file('data', 'file', 'x')");
+    Callable<Written> write = () -> root.write(file, 0, AsRoot.noise(1, 1 << 20), Stability.STABLE);
+    var calls = Stream.generate(() -> Eventually.inThread(write)).limit(4).toList();
+    Eventually.await(
+        "three are refused", () -> calls.stream().filter(CompletableFuture::isDone).count() == 3);
+
+    application.run("COMMIT");
+
+    Eventually.await("all are answered", () -> calls.stream().allMatch(CompletableFuture::isDone));
+    assertThat(calls).filteredOn(call -> !call.isCompletedExceptionally()).hasSize(1);
+  }
+
   @Test
   void fileThatCannotBeFlushedLeavesRoomInTheBufferForOtherVolumes() {
     var other = new AsRoot(storage.createVolume("other"));
