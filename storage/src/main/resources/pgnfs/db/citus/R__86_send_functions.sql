@@ -22,8 +22,9 @@ BEGIN
   LOOP
     EXECUTE definition;
   END LOOP;
-  -- Each goes once: a second time in one transaction, Citus can wait for a lock of its own.
-  FOR f IN SELECT oid, proname FROM pg_proc WHERE pronamespace = 'pgnfs_store'::regnamespace ORDER BY proname LOOP
+  -- Each goes once: a second time in one transaction, Citus can wait for a lock of its own. They go in
+  -- the order in which they were made, since in an upgrade a worker checks that those which one calls exist.
+  FOR f IN SELECT oid, proname FROM pg_proc WHERE pronamespace = 'pgnfs_store'::regnamespace ORDER BY oid LOOP
     IF f.proname IN ('commit_changes_on_worker', 'upload_blob') THEN
       PERFORM create_distributed_function(f.oid, 'p_volume', colocate_with => 'pgnfs_store.blob');
     ELSIF NOT EXISTS (SELECT FROM pg_dist_object WHERE classid = 'pg_proc'::regclass AND objid = f.oid) THEN
