@@ -86,6 +86,13 @@ groups:
         annotations:
           summary: "PostgreSQL takes {{ $value | humanizeDuration }} for a commit of {{ $labels.instance }}."
 
+      - alert: PgnfsJournalStuck
+        expr: pgnfs_journal_tail_age_seconds > 60
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot apply a volume's journal, so changes to that volume wait or fail."
+
       - alert: PgnfsPoolExhausted
         expr: pgnfs_pool_waiting > 0
         for: 10m

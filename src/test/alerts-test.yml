@@ -61,3 +61,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, volume: tight}
             exp_annotations: {summary: The volume tight has used 95% of its --size.}
+
+  - name: a tail that is applied in time is no alert, and one that is stuck is
+    interval: 1m
+    input_series:
+      - {series: 'pgnfs_journal_tail_age_seconds{instance="busy"}', values: 0.05x5}
+      - {series: 'pgnfs_journal_tail_age_seconds{instance="stuck"}', values: 0+60x5}
+      - {series: pgnfs_build_info, values: 1x5}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 4m
+        exp_samples: [{labels: '{alertname="PgnfsJournalStuck", instance="stuck"}', value: 1}]

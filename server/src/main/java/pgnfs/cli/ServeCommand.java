@@ -33,6 +33,7 @@ import pgnfs.observe.metrics.CallMeters;
 import pgnfs.rpc.RpcSecurity;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.write.Durability;
+import pgnfs.write.Journal;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -156,6 +157,7 @@ final class ServeCommand implements Runnable {
               durability,
               memory.caches(),
               memory.writeBuffer(),
+              Journal.Limits.DEFAULT,
               InstantSource.system(),
               new MaintenanceSettings(true, vacuumInterval),
               monitor.registry());

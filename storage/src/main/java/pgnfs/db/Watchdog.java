@@ -71,7 +71,10 @@ public final class Watchdog {
 
   /** On Citus a slow commit would look half sent, and a worker does not wait for the message. */
   private void endHalfSentCommits(Sql sql) throws SQLException {
-    String commits = database.isDistributed() ? "replace_chunk" : "commit_changes|replace_chunk";
+    String commits =
+        database.isDistributed()
+            ? "replace_chunk"
+            : "commit_changes|append_journal|apply_batch|apply_journal|replace_chunk";
     for (int ended : sql.list(END_HALF_SENT_COMMITS, row -> row.getInt(1), commits)) {
       LOG.warn(
           "Ended the database's process {}, whose pgnfs fell silent in the middle of a commit.",

@@ -13,6 +13,7 @@ import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.cache.Caches;
@@ -47,6 +49,7 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
   private final MeterRegistry registry;
   private final InstantSource clock;
   private final Timer commits;
+  private final Timer batches;
   private final DistributionSummary groups;
   private final Map<Task, TaskMeters> tasks = new EnumMap<>(Task.class);
 
@@ -66,6 +69,10 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
                         250, 500, 1_000, 2_500, 5_000, 10_000, 25_000, 100_000, 500_000, 2_500_000)
                     .mapToObj(micros -> Duration.ofNanos(1000 * micros))
                     .toArray(Duration[]::new))
+            .register(registry);
+    batches =
+        Timer.builder("pgnfs.journal.batch.duration")
+            .description("The time that the database took to apply a journal's tail")
             .register(registry);
     groups =
         DistributionSummary.builder("pgnfs.commit.group.size")
@@ -123,6 +130,22 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
         "pool.waiting", "Threads that wait for a connection", () -> database.load().waiting());
   }
 
+  /** Measures the journals of a live view of the volumes. */
+  public synchronized void watchJournals(Collection<Volume> volumes) {
+    Group all = ofServer();
+    all.count(
+        "journal.tail.length",
+        "Commits that are not in their tables yet",
+        () -> volumes.stream().mapToLong(volume -> volume.journal.length()).sum());
+    all.gauge(
+        "journal.tail.age",
+        "seconds",
+        "How long the oldest of those has waited",
+        () ->
+            volumes.stream().mapToLong(volume -> volume.journal.age().toNanos()).max().orElse(0)
+                / 1e9);
+  }
+
   /**
    * Gives a volume its meters. Beyond a limit, it gets them once clients have used its contents.
    */
@@ -178,6 +201,11 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
   }
 
   @Override
+  public void applied(long nanos) {
+    batches.record(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
   public void finished(Task task, Duration took, long freedBytes) {
     TaskMeters meters = requireNonNull(tasks.get(task));
     meters.passes().record(took);
@@ -197,15 +225,15 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
   /** Registers meters with the same tags, and keeps them in a list. Names start with "pgnfs.". */
   private record Group(MeterRegistry registry, Tags tags, List<Meter> members) {
     void bytes(String name, String description, LongSupplier value) {
-      gauge(name, "bytes", description, value);
+      gauge(name, "bytes", description, value::getAsLong);
     }
 
     void count(String name, String description, LongSupplier value) {
-      gauge(name, null, description, value);
+      gauge(name, null, description, value::getAsLong);
     }
 
-    void gauge(String name, @Nullable String unit, String description, LongSupplier value) {
-      var gauge = Gauge.builder("pgnfs." + name, value::getAsLong);
+    void gauge(String name, @Nullable String unit, String description, Supplier<Number> value) {
+      var gauge = Gauge.builder("pgnfs." + name, value);
       members.add(gauge.baseUnit(unit).description(description).tags(tags).register(registry));
     }
 

@@ -5,6 +5,7 @@ import java.time.InstantSource;
 import pgnfs.cache.CacheSizes;
 import pgnfs.maintenance.MaintenanceSettings;
 import pgnfs.write.Durability;
+import pgnfs.write.Journal;
 
 /**
  * How one process serves its volumes.
@@ -17,6 +18,7 @@ public record StorageSettings(
     Durability durability,
     CacheSizes caches,
     long writeBufferBytes,
+    Journal.Limits journal,
     InstantSource clock,
     MaintenanceSettings maintenance,
     MeterRegistry meters) {}

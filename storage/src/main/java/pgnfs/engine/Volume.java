@@ -4,6 +4,7 @@ import com.google.common.base.Ticker;
 import java.time.InstantSource;
 import java.util.OptionalLong;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
 import pgnfs.cache.Caches;
 import pgnfs.db.Database;
 import pgnfs.db.Reserve;
@@ -20,17 +21,20 @@ import pgnfs.read.Views;
 import pgnfs.read.VolumeReader;
 import pgnfs.read.VolumeState;
 import pgnfs.store.BlobTable;
+import pgnfs.store.JournalTable;
 import pgnfs.store.LogRow;
 import pgnfs.store.OutsideCommits;
 import pgnfs.store.Space;
 import pgnfs.store.TreeTables;
 import pgnfs.store.VolumeLog;
+import pgnfs.write.AnsweredRequests;
 import pgnfs.write.CoalescingTask;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Flusher;
 import pgnfs.write.GracePeriod;
 import pgnfs.write.GroupCommit;
 import pgnfs.write.Holds;
+import pgnfs.write.Journal;
 import pgnfs.write.LockWaits;
 import pgnfs.write.LogFollower;
 import pgnfs.write.Orphans;
@@ -50,6 +54,7 @@ public final class Volume {
   public final VolumeName name;
   public final VolumeState state;
   public final Flusher flusher;
+  public final Journal journal;
   public final Views views;
   final WritePath writes;
   final FileSystem blocking;
@@ -59,6 +64,7 @@ public final class Volume {
   private final VolumeLog log;
   private final LogFollower follower;
   private final Orphans orphans;
+  private final AnsweredRequests answered;
   private final CoalescingTask catchingUp;
   private final CoalescingTask recovering;
 
@@ -81,10 +87,12 @@ public final class Volume {
       Caches caches,
       WriteBuffer.Budget budget,
       LockWaits.Limits waiters,
+      AnsweredRequests.Loaded answers,
       GracePeriod grace,
       DiskFull diskFull,
       WritePath.Throttle throttle,
       GroupCommit.Observer observer,
+      ScheduledExecutorService appliers,
       Executor uploaders,
       Executor readers,
       Executor followers,
@@ -99,17 +107,32 @@ public final class Volume {
     var blobTable = new BlobTable(database, id);
     log = new VolumeLog(database, id, clock);
 
+    answered = new AnsweredRequests(answers, lease, log);
     var holds = new Holds(grace);
     var buffer = new WriteBuffer(budget, diskFull, reserve, clock, ticker);
     state = new VolumeState(id, lease, buffer, since -> Epoch.begin(database, caches, id, since));
+    var journalTable = new JournalTable(database, id, log);
+    journal =
+        new Journal(
+            state, log, journalTable, settings.journal(), appliers, observer::applied, ticker);
     follower =
-        new LogFollower(lease, settings.serverName(), buffer, state, tables, log, outside, holds);
+        new LogFollower(
+            lease,
+            settings.serverName(),
+            buffer,
+            state,
+            tables,
+            log,
+            journal,
+            outside,
+            holds,
+            answered);
     var commit =
         new GroupCommit(
             lease,
             state,
             tables,
-            log,
+            journal,
             outside,
             follower,
             holds,
@@ -121,7 +144,7 @@ public final class Volume {
     var waits = new LockWaits(waiters, lease, outside, ticker);
     writer = new VolumeWriter(commit, waits, ticker);
     flusher = new Flusher(buffer, state, writer, blobTable, diskFull, uploaders, ticker);
-    orphans = new Orphans(holds, tables, writer, uploaders);
+    orphans = new Orphans(holds, tables, journal, writer, uploaders);
     var reader = new VolumeReader(lease, state, tables, writer);
     writes =
         new WritePath(
@@ -133,9 +156,12 @@ public final class Volume {
     var loader = new BlobLoader(lease, blobTable);
     var blobs =
         new BlobReader(state, views, loader, readers, settings.caches().data(), this::catchUp);
-    blocking = new VolumeFileSystem(id, name, state, views, blobs, writes, orphans, reserve, true);
+    blocking =
+        new VolumeFileSystem(
+            id, name, state, views, blobs, writes, orphans, answered, reserve, true, null);
     nonBlocking =
-        new VolumeFileSystem(id, name, state, cached, blobs, writes, orphans, reserve, false);
+        new VolumeFileSystem(
+            id, name, state, cached, blobs, writes, orphans, answered, reserve, false, null);
     catchingUp = new CoalescingTask(followers, this::catchUp);
     recovering = new CoalescingTask(recoverers, this::catchUp);
   }
@@ -190,6 +216,7 @@ public final class Volume {
       pruneAfter = 0;
       prunedUpTo = 0;
     } else if (before > pruneAfter) {
+      answered.preload();
       prunedUpTo = log.prune(prunedUpTo, before, tip);
       pruneAfter = before + LOG_ROWS;
     }

@@ -6,7 +6,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.db.Reserve;
 import pgnfs.fs.Access;
@@ -31,6 +33,7 @@ import pgnfs.fs.Page;
 import pgnfs.fs.Region;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
+import pgnfs.fs.RequestId;
 import pgnfs.fs.Sought;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Usage;
@@ -41,6 +44,7 @@ import pgnfs.fs.WouldBlock;
 import pgnfs.fs.Written;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
+import pgnfs.model.Answer;
 import pgnfs.model.Inode;
 import pgnfs.posix.AttributeChanges;
 import pgnfs.posix.Creation;
@@ -48,12 +52,14 @@ import pgnfs.posix.Draft;
 import pgnfs.posix.Names;
 import pgnfs.posix.Queries;
 import pgnfs.posix.Ranges;
+import pgnfs.posix.Replays;
 import pgnfs.posix.Seeking;
 import pgnfs.posix.Writes;
 import pgnfs.posix.XattrRules;
 import pgnfs.read.BlobReader;
 import pgnfs.read.Views;
 import pgnfs.read.VolumeState;
+import pgnfs.write.AnsweredRequests;
 import pgnfs.write.Orphans;
 import pgnfs.write.WritePath;
 
@@ -66,8 +72,10 @@ record VolumeFileSystem(
     BlobReader blobs,
     WritePath writePath,
     Orphans orphans,
+    AnsweredRequests answered,
     Reserve reserve,
-    boolean mayWait)
+    boolean mayWait,
+    @Nullable RequestId request)
     implements FileSystem {
   /** An external database does not tell how much disk it has left, so this much is reported. */
   private static final long NOMINAL_FREE_BYTES = 1L << 40;
@@ -177,24 +185,54 @@ record VolumeFileSystem(
   @Override
   public Created create(
       Caller caller, InodeId directory, Name name, NewFile file, AttributeUpdate initial) {
-    return writes().change(draft -> Creation.create(draft, caller, directory, name, file, initial));
+    return writes()
+        .change(
+            once(
+                draft -> Creation.create(draft, caller, directory, name, file, initial),
+                created -> created.file().id(),
+                (draft, made) -> Replays.create(draft, directory, made, file)));
   }
 
   @Override
   public Linked link(Caller caller, InodeId file, InodeId directory, Name name) {
-    return writes().change(draft -> Names.link(draft, caller, file, directory, name));
+    return writes()
+        .change(
+            once(
+                draft -> Names.link(draft, caller, file, directory, name),
+                linked -> directory,
+                (draft, any) -> Replays.link(draft, file, directory)));
   }
 
   @Override
   public Changed remove(Caller caller, InodeId directory, Name name, Removal removal) {
-    return writes().removal(draft -> Names.remove(draft, caller, directory, name, removal));
+    return writes()
+        .removal(
+            once(
+                draft -> Names.remove(draft, caller, directory, name, removal),
+                changed -> directory,
+                Replays::unchanged));
   }
 
   @Override
   public Renamed rename(
       Caller caller, InodeId fromDirectory, Name from, InodeId toDirectory, Name to) {
     return writes()
-        .change(draft -> Names.rename(draft, caller, fromDirectory, from, toDirectory, to));
+        .change(
+            once(
+                draft -> Names.rename(draft, caller, fromDirectory, from, toDirectory, to),
+                renamed -> toDirectory,
+                (draft, any) -> Replays.rename(draft, fromDirectory, toDirectory)));
+  }
+
+  @Override
+  public FileSystem forRequest(RequestId asked) {
+    return new VolumeFileSystem(
+        id, name, state, views, blobs, writePath, orphans, answered, reserve, mayWait, asked);
+  }
+
+  @Override
+  public boolean hasAnswered(RequestId asked) {
+    return writes().writer().read(rows -> answered.find(asked) != null);
   }
 
   @Override
@@ -248,6 +286,31 @@ record VolumeFileSystem(
     }
     return new Usage(
         bytes, total, files, total(files, state.policy().maxFiles(), NOMINAL_FREE_FILES));
+  }
+
+  /**
+   * Has a rule record its request, or else be replayed if that was carried out before.
+   *
+   * @param subject gives the file that the replay is told
+   */
+  private <T> Function<Draft, T> once(
+      Function<Draft, T> rule, Function<T, InodeId> subject, BiFunction<Draft, InodeId, T> replay) {
+    RequestId asked = request;
+    if (asked == null) {
+      return rule;
+    }
+    return draft -> {
+      InodeId earlier = answered.find(asked);
+      if (earlier != null) {
+        return replay.apply(draft, earlier);
+      }
+      int steps = draft.steps();
+      T result = rule.apply(draft);
+      if (draft.steps() != steps) {
+        draft.record(new Answer(asked, subject.apply(result)));
+      }
+      return result;
+    };
   }
 
   private static long total(long used, long limit, long nominalFree) {

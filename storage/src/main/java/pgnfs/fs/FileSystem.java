@@ -114,6 +114,16 @@ public interface FileSystem {
   /** Moves a name, replacing what the new name refers to as rename(2) does. */
   Renamed rename(Caller caller, InodeId fromDirectory, Name from, InodeId toDirectory, Name to);
 
+  /**
+   * Returns this volume as one request sees it. A create, link, remove or rename that changes
+   * something is stored together with the request's id. If the same request comes again soon after
+   * a crash or a takeover, it succeeds and changes nothing.
+   */
+  FileSystem forRequest(RequestId request);
+
+  /** Tells whether a request would now be answered in that way. */
+  boolean hasAnswered(RequestId request);
+
   /** Returns an extended attribute of a file that the caller may read. */
   Bytes xattr(Caller caller, InodeId file, XattrName name);
 

@@ -10,6 +10,8 @@ public sealed interface NewFile {
   NewFile DIRECTORY = new Plain(FileType.DIRECTORY, Device.NONE);
   NewFile REGULAR_OR_EXISTING = new RegularOrExisting();
 
+  FileType type();
+
   /** Any type but a symbolic link. Only root may create a device. */
   record Plain(FileType type, Device device) implements NewFile {
     public Plain {
@@ -18,17 +20,32 @@ public sealed interface NewFile {
   }
 
   /** A symbolic link. Its mode is always 0777. */
-  record Symlink(Bytes target) implements NewFile {}
+  record Symlink(Bytes target) implements NewFile {
+    @Override
+    public FileType type() {
+      return FileType.SYMLINK;
+    }
+  }
 
   /**
    * A regular file, as by O_CREAT without O_EXCL. If one has the name already it is the result, and
    * of the initial attributes only a size of zero applies to it.
    */
-  record RegularOrExisting() implements NewFile {}
+  record RegularOrExisting() implements NewFile {
+    @Override
+    public FileType type() {
+      return FileType.REGULAR;
+    }
+  }
 
   /**
    * A regular file, created exactly once. The same call made again finds the verifier, which is
-   * kept until the file first changes, and succeeds with that file.
+   * kept until the file's times are set, and succeeds with that file.
    */
-  record Exclusive(long verifier) implements NewFile {}
+  record Exclusive(long verifier) implements NewFile {
+    @Override
+    public FileType type() {
+      return FileType.REGULAR;
+    }
+  }
 }

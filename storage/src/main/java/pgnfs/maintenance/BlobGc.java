@@ -33,6 +33,7 @@ final class BlobGc implements Pass {
   @Override
   public boolean step() {
     if (blobs == 0) {
+      passes.applyJournal();
       passes.run("abandon_uploads(?)");
     }
     long volume = passes.volume().id().value();

@@ -87,6 +87,16 @@ public final class CheckQueries {
         otherNames);
   }
 
+  /** Checks the journal's records, which come after the pinned point. */
+  public List<Problem> problemsInTail() {
+    return ask(
+        "SELECT inode, path_at(?, ?, inode), problem FROM check_tail(?) ORDER BY inode, problem",
+        row -> new Problem(row.getLong(1), row.getString(2), row.getString(3)),
+        volume,
+        position,
+        volume);
+  }
+
   public Totals totals(long after, long last) {
     return ask(
             """

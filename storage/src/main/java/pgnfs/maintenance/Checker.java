@@ -31,7 +31,7 @@ public record Checker(Database database, InstantSource clock) {
    * @throws UserError if the check could not be finished
    */
   public Summary check(VolumeName volume, boolean readsData, Consumer<CheckQueries.Problem> sink) {
-    try (Pin pin = Pin.take(database, volume, null, clock)) {
+    try (Pin pin = Pin.takeApplied(database, volume, clock)) {
       var queries = new CheckQueries(pin);
       var problems = new AtomicLong();
       Consumer<CheckQueries.Problem> report =
@@ -41,6 +41,7 @@ public record Checker(Database database, InstantSource clock) {
             sink.accept(problem);
           };
       long files = checkTree(pin, queries, report);
+      queries.problemsInTail().forEach(report);
       long blobs = readsData ? checkData(pin.blobs(), queries, report) : 0;
       pin.requireHeld();
       return new Summary(files, blobs, problems.get());

@@ -152,6 +152,7 @@ public final class Cleanup {
     if (volume.name() == null) {
       return new Volume(null, 0, 0, run(Task.PURGE, passes).freedBytes());
     }
+    passes.applyJournal();
     run(Task.CLEAR, id, Drain.ofRows(() -> passes.count("delete_orphans(?, ?)", passes.now())));
     run(Task.CLEAR, passes);
     attempt(Task.EXPIRE, () -> Tending.followClock(passes, false, null));

@@ -91,6 +91,9 @@ final class EmergencyReclaim implements Runnable {
     volumes.sort(Comparator.comparing(each -> each.name() != null && !used.contains(each.id())));
     for (Signs volume : volumes) {
       var passes = new Passes(database, volume, host.clock(), LOCK_TIMEOUT);
+      if (used.contains(volume.id())) {
+        passes.applyJournal();
+      }
       for (Task task : volume.name() == null ? List.of(Task.PURGE) : CLEAR_AND_SWEEP) {
         attempt(() -> vacuum.scheduler().run(task, volume.id(), passes.whole(task), hasTime));
       }

@@ -9,6 +9,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Nanos;
 import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
 import pgnfs.db.Sql;
 
 /**
@@ -54,6 +55,15 @@ record Passes(Database database, Signs volume, InstantSource clock, Duration loc
   /** Returns how much a function has deleted, or empty if it found nothing left to do. */
   Optional<Long> count(String function, Object... others) {
     return call(function, row -> Optional.ofNullable(row.getObject(1, Long.class)), others);
+  }
+
+  /** Applies the journal's tail if it can, so that a pass finds all that has been deleted. */
+  void applyJournal() {
+    try {
+      run("apply_journal(?)");
+    } catch (DatabaseException e) {
+      Scheduler.log("journal", e); // The pass may make the room that this lacked.
+    }
   }
 
   long now() {

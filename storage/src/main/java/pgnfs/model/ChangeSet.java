@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param endedUploads the blobs that were stored ahead, and are now referred to or given up, once
  *     for each upload
  * @param events the rows for the change feed, in order
+ * @param answers the requests that this carries out, and that must not be carried out again
  */
 public record ChangeSet(
     Map<Long, Edit<Inode>> inodes,
@@ -35,7 +36,11 @@ public record ChangeSet(
     Map<Long, ExtentChanges> extents,
     List<Blob> blobs,
     List<Long> endedUploads,
-    List<Event> events) {
+    List<Event> events,
+    List<Answer> answers) {
+  /** A long value counts as one more row for each of these. */
+  private static final int ROW_BYTES = 256;
+
   /** Copies the parts, and drops what a later step has made needless. */
   public ChangeSet {
     inodes = ImmutableMap.copyOf(inodes);
@@ -45,11 +50,13 @@ public record ChangeSet(
     blobs = referenced(blobs, extents);
     endedUploads = List.copyOf(endedUploads);
     events = List.copyOf(events);
+    answers = List.copyOf(answers);
   }
 
   /** Returns a change of only inodes and entries. */
   public static ChangeSet of(Map<Long, Edit<Inode>> inodes, Map<Entry.Key, Edit<Entry>> entries) {
-    return new ChangeSet(inodes, entries, Map.of(), Map.of(), List.of(), List.of(), List.of());
+    return new ChangeSet(
+        inodes, entries, Map.of(), Map.of(), List.of(), List.of(), List.of(), List.of());
   }
 
   /** Returns the one change that has the effect of this and of another that was made on top. */
@@ -61,11 +68,42 @@ public record ChangeSet(
         merge(extents, later.extents, ExtentChanges::then),
         ImmutableList.copyOf(Iterables.concat(blobs, later.blobs)),
         ImmutableList.copyOf(Iterables.concat(endedUploads, later.endedUploads)),
-        ImmutableList.copyOf(Iterables.concat(events, later.events)));
+        ImmutableList.copyOf(Iterables.concat(events, later.events)),
+        ImmutableList.copyOf(Iterables.concat(answers, later.answers)));
   }
 
   public boolean isEmpty() {
     return inodes.isEmpty();
+  }
+
+  /** Returns about how many rows of metadata this writes or deletes. */
+  public int rows() {
+    int rows = inodes.size() + entries.size() + events.size();
+    for (ExtentChanges file : extents.values()) {
+      rows += file.added().size() + file.erased().asRanges().size();
+    }
+    for (Edit<Xattrs> edit : xattrs.values()) {
+      rows += 1 + (edit.after() == null ? 0 : edit.after().bytes() / ROW_BYTES);
+    }
+    for (Event event : events) {
+      rows += (event.path().length() + event.oldPath().length()) / ROW_BYTES;
+    }
+    return rows;
+  }
+
+  /** Returns the blobs that the added extents refer to. */
+  public Set<Long> referencedBlobs() {
+    return blobsOf(extents);
+  }
+
+  /** Returns those of them that are stored already, and that nothing is known to keep. */
+  public Set<Long> borrowedBlobs() {
+    Set<Long> ids = referencedBlobs();
+    blobs.forEach(blob -> ids.remove(blob.id()));
+    extents
+        .values()
+        .forEach(file -> file.known().values().forEach(each -> ids.remove(each.blob())));
+    return ids;
   }
 
   /** Returns by how much a sum over the volume's files grows. */
@@ -120,8 +158,13 @@ public record ChangeSet(
     if (blobs.isEmpty()) {
       return List.of();
     }
+    Set<Long> ids = blobsOf(extents);
+    return blobs.stream().filter(blob -> ids.contains(blob.id())).toList();
+  }
+
+  private static Set<Long> blobsOf(Map<Long, ExtentChanges> extents) {
     Set<Long> ids = new HashSet<>();
     extents.values().forEach(file -> file.added().values().forEach(each -> ids.add(each.blob())));
-    return blobs.stream().filter(blob -> ids.contains(blob.id())).toList();
+    return ids;
   }
 }

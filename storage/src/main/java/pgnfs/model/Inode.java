@@ -21,7 +21,7 @@ import pgnfs.fs.VolumeId;
  * @param entries for a directory, how many names it holds
  * @param layout changes when whole chunks are erased, which retires all that are cached at once
  * @param xattrs how many extended attributes it has
- * @param verifier that of the exclusive create which made the file, until the file changes
+ * @param verifier that of the exclusive create which made the file, until its times are set
  * @param target for a symbolic link, where it leads
  * @param acl what the ACL in its attributes is derived from
  */

@@ -62,7 +62,6 @@ public final class InodeEditor {
   public InodeEditor changed(Instant now) {
     ctime = now;
     change = Math.max(change + 1, Nanos.of(now));
-    verifier = null;
     return this;
   }
 
@@ -154,7 +153,7 @@ public final class InodeEditor {
     return this;
   }
 
-  public InodeEditor verifier(long value) {
+  public InodeEditor verifier(@Nullable Long value) {
     verifier = value;
     return this;
   }

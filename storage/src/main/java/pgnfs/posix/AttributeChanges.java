@@ -113,6 +113,9 @@ public final class AttributeChanges {
     if (update.mtime() != null) {
       next.mtime(resolve(update.mtime(), now));
     }
+    if (update.atime() != null || update.mtime() != null) {
+      next.verifier(null); // A client sets them once it has the reply to its exclusive create.
+    }
     if (update.birthTime() != null) {
       next.birthTime(storable(update.birthTime()));
     }

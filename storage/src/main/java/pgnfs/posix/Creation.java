@@ -44,10 +44,7 @@ public final class Creation {
       Attributes file = reuse(draft, caller, draft.referenced(taken.inode()), what, initial);
       return new Created(file, new Changed(directory.attributes(), directory.attributes()), false);
     }
-    Permissions.requireAddable(
-        caller,
-        directory,
-        what instanceof NewFile.Plain plain && plain.type() == FileType.DIRECTORY);
+    Permissions.requireAddable(caller, directory, what.type() == FileType.DIRECTORY);
     draft.quota().requireFile();
 
     Instant now = draft.now();

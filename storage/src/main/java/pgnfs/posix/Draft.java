@@ -17,6 +17,7 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Name;
+import pgnfs.model.Answer;
 import pgnfs.model.Blob;
 import pgnfs.model.ChangeSet;
 import pgnfs.model.DirtyChunk;
@@ -58,6 +59,7 @@ public final class Draft implements Rows {
   private final Map<Long, ExtentDraft> extents = new HashMap<>();
   private final List<Blob> blobs = new ArrayList<>();
   private final List<Long> endedUploads = new ArrayList<>();
+  private final List<Answer> answers = new ArrayList<>();
   private final Feed feed;
   private final Quota quota;
 
@@ -87,7 +89,8 @@ public final class Draft implements Rows {
         Maps.transformValues(extents, ExtentDraft::changes),
         blobs,
         endedUploads,
-        feed.events());
+        feed.events(),
+        answers);
   }
 
   /** Tells whether further changes should go in another commit. It counts both rows and bytes. */
@@ -149,6 +152,11 @@ public final class Draft implements Rows {
   /** Flushes all of a file's buffered writes. */
   public void flush(long number) {
     flush(number, chunk -> true);
+  }
+
+  /** Stores with the changes that they carry out a request. */
+  public void record(Answer answer) {
+    answers.add(answer);
   }
 
   /** Makes the answers wait until this draft and all earlier commits are on disk. */

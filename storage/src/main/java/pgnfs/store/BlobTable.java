@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Bytes;
@@ -82,10 +83,9 @@ public final class BlobTable {
     return query(
         """
         SELECT id, codec, length, checksum, coalesce(sums, ''), coalesce(plain, packed, '')
-          FROM blob
-         WHERE volume_id = ? AND id = ANY (?)""",
-        volume,
-        ids);
+          FROM unnest(?::bigint[]) number, LATERAL (SELECT * FROM blob WHERE volume_id = ? AND id = number LIMIT 1) found""",
+        LongStream.of(ids).distinct().toArray(),
+        volume);
   }
 
   /**

@@ -9,6 +9,7 @@ import com.google.common.collect.Sets;
 import com.google.common.collect.TreeRangeSet;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -32,36 +33,49 @@ import pgnfs.model.Xattrs;
 
 /** A {@link ChangeSet} as the rows to insert, update and delete. */
 final class ChangeRows {
-  final RowList newInodes = new RowList();
-  final RowList changedInodes = new RowList();
   final List<Long> changedNumbers = new ArrayList<>();
-  final List<Inode> goneInodes = new ArrayList<>();
-  final RowList goneEntries = new RowList();
-  final RowList newEntries = new RowList();
-  final RowList erased = new RowList();
-  final RowList changedExtents = new RowList();
-  final RowList newExtents = new RowList();
 
   /** Whether PostgreSQL should try to compress the blobs. */
   final boolean compresses;
 
-  private final RowList orphans = new RowList();
+  private final RowList newInodes = new RowList();
+  private final RowList changedInodes = new RowList();
+  private final List<Long> goneInodes = new ArrayList<>();
+  private final List<Long> orphans = new ArrayList<>();
+  private final RowList goneEntries = new RowList();
+  private final RowList newEntries = new RowList();
   private final RowList goneXattrs = new RowList();
   private final RowList newXattrs = new RowList();
+  private final RowList erased = new RowList();
+  private final RowList changedExtents = new RowList();
+  private final RowList newExtents = new RowList();
   private final RowList events = new RowList();
   private final RowList blobs = new RowList();
   private final List<Bytes> blobData = new ArrayList<>();
-  private final RowList endedUploads = new RowList();
 
   private final VolumeId volume;
+  private final ChangeSet changes;
   private final LogRow row;
+  private final boolean reusesExtents;
 
-  /** Encodes changes that are to be stored as a row of the log. */
-  ChangeRows(VolumeId volume, ChangeSet changes, LogRow row, VolumePolicy policy, boolean hasLz4) {
+  /**
+   * Encodes changes that are to be stored as a row of the log.
+   *
+   * @param isDirect whether they go straight into the tables, and not into the journal
+   */
+  ChangeRows(
+      VolumeId volume,
+      ChangeSet changes,
+      LogRow row,
+      VolumePolicy policy,
+      boolean hasLz4,
+      boolean isDirect) {
     this.volume = volume;
+    this.changes = changes;
     this.row = row;
     compresses = hasLz4 && policy.compression() == Compression.AUTO;
-    changes.endedUploads().forEach(endedUploads::row);
+    reusesExtents =
+        isDirect && row.keep() == 0; // A row that history may want is moved there whole.
     changes.inodes().forEach((number, edit) -> addInode(edit, changes.extents().get(number)));
     changes.entries().values().forEach(this::addEntry);
     changes.xattrs().forEach(this::addXattrs);
@@ -72,13 +86,11 @@ final class ChangeRows {
 
   /** Returns the arrays that {@code commit_changes} takes. Null stands for an empty one. */
   List<@Nullable Object> arrays() {
-    var goneNumbers = new RowList();
-    goneInodes.forEach(file -> goneNumbers.row(file.number()));
     return Arrays.asList(
         newInodes.toText(),
         changedInodes.toText(),
-        goneNumbers.column(0),
-        orphans.column(0),
+        RowList.arrayOf(goneInodes),
+        RowList.arrayOf(orphans),
         goneEntries.column(0),
         goneEntries.column(1),
         newEntries.toText(),
@@ -90,40 +102,31 @@ final class ChangeRows {
         newExtents.toText(),
         events.toText(),
         blobs.toText(),
-        endedUploads.column(0));
+        RowList.arrayOf(changes.endedUploads()));
   }
 
-  /**
-   * Tells whether the rows are only blobs, inodes, entries and extents, with nothing for history.
-   */
-  boolean isPlain() {
-    return row.keep() == 0
-        && count(orphans, goneXattrs, newXattrs, events, endedUploads) == 0
-        && goneInodes.stream()
-            .allMatch(
-                file ->
-                    file.attributes().links() > 0
-                        && file.xattrs() == 0
-                        && file.attributes().used() <= Chunk.SIZE);
+  /** Returns the columns of a record in the journal, from {@code inode_ids} on. */
+  List<@Nullable Object> journalColumns() {
+    return Arrays.asList(
+        RowList.arrayOf(changes.inodes().keySet()),
+        chunks(),
+        RowList.arrayOf(changes.referencedBlobs()),
+        newInodes.toText(),
+        changedInodes.toText(),
+        RowList.arrayOf(goneInodes),
+        goneEntries.column(0),
+        goneEntries.column(1),
+        newEntries.toText(),
+        goneXattrs.column(0),
+        goneXattrs.column(1),
+        newXattrs.toText(),
+        erased.toText(),
+        newExtents.toText(),
+        events.toText());
   }
 
-  int size() {
-    return goneInodes.size()
-        + count(blobs, newInodes, changedInodes, goneEntries, newEntries)
-        + count(erased, changedExtents, newExtents);
-  }
-
-  /** Returns the blobs as rows of their table, with the bytes in place of their range. */
-  List<List<Object>> wholeBlobs() {
-    List<List<Object>> all = new ArrayList<>();
-    for (List<Object> blob : blobs.rows()) {
-      List<Object> whole = new ArrayList<>(List.of(volume.value()));
-      whole.addAll(blob.subList(0, blob.size() - 2));
-      Bytes data = blobData.get(all.size());
-      whole.addAll(compresses ? List.of(Sql.Null.BYTES, data) : List.of(data, Sql.Null.BYTES));
-      all.add(whole);
-    }
-    return all;
+  @Nullable String blobs() {
+    return blobs.toText();
   }
 
   /** Returns the stored bytes of all blobs as one value, of which each blob's row names a range. */
@@ -131,17 +134,33 @@ final class ChangeRows {
     return blobData.isEmpty() ? Sql.Null.BYTES : new Sql.Joined(blobData);
   }
 
+  /** Returns the text of a multirange of the chunks that change, in any of the files. */
+  private @Nullable String chunks() {
+    Set<String> ranges = new HashSet<>();
+    for (ExtentChanges file : changes.extents().values()) {
+      for (Range<Long> range : file.erased().asRanges()) {
+        ranges.add(chunksOf(range.lowerEndpoint(), range.upperEndpoint() - 1));
+      }
+      file.added().keySet().forEach(start -> ranges.add(chunksOf(start, start)));
+    }
+    return ranges.isEmpty() ? null : "{" + String.join(",", ranges) + "}";
+  }
+
+  private static String chunksOf(long first, long last) {
+    return "[" + Chunk.indexOf(first) + "," + (Chunk.indexOf(last) + 1) + ")";
+  }
+
   private void addInode(Edit<Inode> edit, @Nullable ExtentChanges extents) {
     checkArgument(!edit.isExternal(), "an external change is stored already");
     Inode after = edit.after();
     if (after == null) {
       if (edit.before() != null) {
-        goneInodes.add(edit.before());
+        goneInodes.add(edit.before().number());
       }
       return;
     }
     if (after.attributes().links() == 0) {
-      orphans.row(after.number());
+      orphans.add(after.number());
     }
     if (edit.before() == null) {
       InodeRow.write(newInodes, volume, after, row.position());
@@ -177,11 +196,10 @@ final class ChangeRows {
     }
   }
 
-  private void addExtents(long inode, ExtentChanges changes) {
-    RangeSet<Long> ranges = TreeRangeSet.create(changes.erased());
-    for (Extent extent : changes.added().values()) {
-      // A row that history may want is moved there whole.
-      Extent old = row.keep() == 0 ? changes.known().get(extent.start()) : null;
+  private void addExtents(long inode, ExtentChanges file) {
+    RangeSet<Long> ranges = TreeRangeSet.create(file.erased());
+    for (Extent extent : file.added().values()) {
+      Extent old = reusesExtents ? file.known().get(extent.start()) : null;
       if (old != null) {
         ranges.remove(Range.closedOpen(old.start(), old.end()));
       }
@@ -213,13 +231,5 @@ final class ChangeRows {
       blobData.add(stored.stored());
       first += stored.stored().length();
     }
-  }
-
-  private static int count(RowList... lists) {
-    int count = 0;
-    for (RowList list : lists) {
-      count += list.rows().size();
-    }
-    return count;
   }
 }

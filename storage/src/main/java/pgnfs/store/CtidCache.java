@@ -1,5 +1,6 @@
 package pgnfs.store;
 
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,50 +10,41 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a volume's writer last put some inodes in their table. Going straight there avoids the
- * chain of dead versions that a busy row grows while any old transaction is open.
+ * Where this process last put some of a volume's inodes in their table. Going straight there avoids
+ * the chain of dead versions that a busy row grows while any old transaction is open. The database
+ * checks each such hint, so a wrong one does no harm.
  */
 final class CtidCache {
-  /** Only the busiest rows gain from a remembered ctid. */
-  private static final int MAX_SIZE = 1024;
+  /** Only the busiest rows gain from a remembered ctid, and a batch is sent all of them. */
+  private static final int MAX_SIZE = 256;
 
   private static final Pattern ID_AND_CTID = Pattern.compile("(\\d+)(\\(\\d+,\\d+\\))");
 
-  /** A ctid, and the position of the last commit from outside when it was learnt. */
-  private record Known(String ctid, long outside) {}
-
   /** In the order of their last use. */
-  private final Map<Long, Known> known = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<Long, String> known = new LinkedHashMap<>(16, 0.75f, true);
 
   /** Takes a commit's result, such as "7(0,1)8(0,2)": each inode that it updated, and its ctid. */
-  void remember(String result, LogRow commit) {
+  synchronized void remember(String result) {
     for (Matcher found = ID_AND_CTID.matcher(result); found.find(); ) {
-      known.put(Long.parseLong(found.group(1)), new Known(found.group(2), commit.outside()));
+      known.put(Long.parseLong(found.group(1)), found.group(2));
       if (known.size() > MAX_SIZE) {
         known.remove(known.keySet().iterator().next());
       }
     }
   }
 
-  @Nullable String of(long inode) {
-    Known row = known.get(inode);
-    return row == null ? null : row.ctid();
-  }
-
-  /** Tells whether somebody else has committed since one of these ctids was learnt. */
-  boolean mayHaveMoved(List<Long> inodes, LogRow last) {
-    return inodes.stream()
-        .map(known::get)
-        .anyMatch(row -> row != null && row.outside() != last.outside());
+  synchronized Map<Long, String> all() {
+    return Map.copyOf(known);
   }
 
   /** Returns the text of an array with the ctid of each inode, or null where none is known. */
-  String toText(List<Long> inodes) {
+  synchronized String of(List<Long> inodes) {
+    return toText(inodes.stream().map(known::get).toList());
+  }
+
+  static String toText(Collection<@Nullable String> ctids) {
     var array = new StringJoiner(",", "{", "}");
-    for (long inode : inodes) {
-      String ctid = of(inode);
-      array.add(ctid == null ? "NULL" : '"' + ctid + '"');
-    }
+    ctids.forEach(ctid -> array.add(ctid == null ? "NULL" : '"' + ctid + '"'));
     return array.toString();
   }
 }

@@ -6,7 +6,9 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import pgnfs.base.Nanos;
+import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
+import pgnfs.model.Answer;
 import pgnfs.model.ChangeSet;
 
 /**
@@ -78,7 +80,7 @@ public record LogRow(
   }
 
   /** Returns this row's values in the order of the table's columns. */
-  List<Object> columns(VolumeId volume) {
+  List<Object> columns(VolumeId volume, List<Answer> answers) {
     String origin = isOutside() ? "s" : "w";
     return List.of(
         volume.value(),
@@ -94,6 +96,7 @@ public record LogRow(
         origin,
         ids.inode(),
         ids.cookie(),
-        ids.blob());
+        ids.blob(),
+        answers.isEmpty() ? Sql.Null.BYTES : AnswerColumn.write(answers));
   }
 }

@@ -131,9 +131,11 @@ public final class OutsideWriter {
         names.stream().map(entry -> entry.name().bytes().toArray()).toArray(byte[][]::new),
         volume.value());
     sql.execute(
-        "SELECT FROM inode WHERE volume_id = ? AND id = ANY (?) AND type <> 'd' FOR NO KEY UPDATE",
-        volume.value(),
-        changes.inodes().keySet().stream().mapToLong(Long::longValue).toArray());
+        """
+        SELECT FROM unnest(?::bigint[]) number, LATERAL (
+               SELECT FROM inode WHERE volume_id = ? AND id = number AND type <> 'd' FOR NO KEY UPDATE) i""",
+        changes.inodes().keySet().stream().mapToLong(Long::longValue).sorted().toArray(),
+        volume.value());
     limitWaits(sql, Duration.ZERO);
   }
 

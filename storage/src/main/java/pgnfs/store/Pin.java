@@ -46,9 +46,30 @@ public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, T
    */
   public static Pin take(
       Database database, VolumeName volume, @Nullable String snapshot, InstantSource clock) {
+    return take(database, volume, snapshot, clock, false);
+  }
+
+  /**
+   * Pins the newest point that the tables show without the journal. That is the present, unless the
+   * tail cannot be applied, as on a replica.
+   */
+  public static Pin takeApplied(Database database, VolumeName volume, InstantSource clock) {
+    return take(database, volume, null, clock, true);
+  }
+
+  private static Pin take(
+      Database database,
+      VolumeName volume,
+      @Nullable String snapshot,
+      InstantSource clock,
+      boolean isApplied) {
     if (database.administer(ReadOnly::of).isEmpty()) {
       try {
-        return SnapshotPin.write(database, volume, snapshot, clock);
+        SnapshotPin pin = SnapshotPin.write(database, volume, snapshot, clock);
+        if (!isApplied || pin.tryApplyJournal()) {
+          return pin;
+        }
+        pin.close();
       } catch (SQLException e) {
         var failure = new DatabaseException(e);
         // The pool's connections may be older than the setting.
@@ -58,7 +79,7 @@ public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, T
       }
     }
     try {
-      return TransactionPin.begin(database, volume, snapshot);
+      return TransactionPin.begin(database, volume, snapshot, isApplied);
     } catch (SQLException e) {
       throw database.explain(e);
     }

@@ -1,6 +1,8 @@
 package pgnfs.store;
 
+import com.google.common.base.Joiner;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -46,8 +48,9 @@ public final class RowList {
     add(extent.length()).add(extent.blobOffset()).add(since);
   }
 
-  List<List<Object>> rows() {
-    return rows;
+  /** Returns the text of an array of numbers, or null if there are none. */
+  static @Nullable String arrayOf(Collection<Long> numbers) {
+    return numbers.isEmpty() ? null : "{" + Joiner.on(',').join(numbers) + "}";
   }
 
   /** Returns the text of an array of one column's values, or null if there is no row. */
@@ -67,22 +70,30 @@ public final class RowList {
   public @Nullable String toText() {
     var text = new StringBuilder();
     for (List<Object> row : rows) {
-      text.append(text.isEmpty() ? "{\"" : ",\"");
-      char delimiter = '(';
-      for (Object value : row) {
-        text.append(delimiter);
-        delimiter = ',';
-        if (value instanceof Long number) {
-          text.append(number.longValue());
-        } else if (value instanceof Bytes bytes) {
-          // The array and the row each take half of the backslashes.
-          text.append("\\\\\\\\x").append(bytes.toHex());
-        } else if (value instanceof String word) {
-          text.append(word);
-        }
-      }
-      text.append(")\"");
+      // The array and the row each take half of the backslashes.
+      append(text.append(text.isEmpty() ? "{\"" : ",\""), row, "\\\\\\\\x").append('"');
     }
     return rows.isEmpty() ? null : text.append('}').toString();
+  }
+
+  /** Returns the text of one row. */
+  static String textOf(List<Object> row) {
+    return append(new StringBuilder(), row, "\\\\x").toString();
+  }
+
+  private static StringBuilder append(StringBuilder text, List<Object> row, String hexPrefix) {
+    char delimiter = '(';
+    for (Object value : row) {
+      text.append(delimiter);
+      delimiter = ',';
+      if (value instanceof Long number) {
+        text.append(number.longValue());
+      } else if (value instanceof Bytes bytes) {
+        text.append(hexPrefix).append(bytes.toHex());
+      } else if (!(value instanceof Sql.Null)) {
+        text.append(value);
+      }
+    }
+    return text.append(')');
   }
 }

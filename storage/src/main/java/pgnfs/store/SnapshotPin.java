@@ -30,7 +30,7 @@ final class SnapshotPin extends Pin {
     this.holder = holder;
   }
 
-  static Pin write(
+  static SnapshotPin write(
       Database database, VolumeName volume, @Nullable String snapshot, InstantSource clock)
       throws SQLException {
     var sql = new Sql(database.connect());
@@ -44,6 +44,18 @@ final class SnapshotPin extends Pin {
     } catch (SQLException e) {
       sql.connection().close();
       throw e;
+    }
+  }
+
+  /** Applies the tail, unless it is locked or damaged or the disk is full. */
+  boolean tryApplyJournal() {
+    try {
+      sql.execute(
+          "SELECT apply_journal(?) FROM set_config('lock_timeout', '5s', true)", volume().value());
+      return true;
+    } catch (SQLException e) {
+      LOG.debug("The tail stays in the journal.", e);
+      return false;
     }
   }
 

@@ -16,7 +16,7 @@ import pgnfs.fs.VolumeName;
  *
  * <p>A replica ends such a transaction once it has held up replay for too long. The reads then go
  * on in another, but only if that can still see the point: because a snapshot or the window of
- * history keeps it, or because the volume has not changed.
+ * history keeps it, or because the volume's tables have not changed.
  */
 final class TransactionPin extends Pin {
   /** The savepoint lets the transaction outlive a query that meets a damaged blob. */
@@ -40,7 +40,8 @@ final class TransactionPin extends Pin {
     this.sql = sql;
   }
 
-  static Pin begin(Database database, VolumeName volume, @Nullable String snapshot)
+  static Pin begin(
+      Database database, VolumeName volume, @Nullable String snapshot, boolean isApplied)
       throws SQLException {
     Sql sql = connect(database);
     try {
@@ -50,6 +51,11 @@ final class TransactionPin extends Pin {
           snapshot == null
               ? sql.one(select + "log_end(?)", Row::read, id)
               : sql.one(select + "existing_snapshot(?, ?)", Row::read, id, snapshot);
+      if (isApplied) {
+        String beforeTail =
+            "log WHERE volume_id = ? AND position = (SELECT min(position) - 1 FROM tail(?))";
+        row = sql.first(select + beforeTail, Row::read, id, id).orElse(row);
+      }
       return new TransactionPin(database, row, sql);
     } catch (SQLException e) {
       sql.connection().close();
@@ -123,7 +129,8 @@ final class TransactionPin extends Pin {
             SELECT EXISTS (SELECT FROM volume WHERE id = %1$d AND name IS NOT NULL)
                AND (EXISTS (SELECT FROM snapshot WHERE %3$s)
                     OR EXISTS (SELECT FROM log WHERE %3$s)
-                       AND (is_kept(%1$d, %2$d) OR (SELECT max(position) FROM log WHERE volume_id = %1$d) = %2$d))"""
+                       AND (is_kept(%1$d, %2$d) OR (SELECT max(position) FROM log WHERE volume_id = %1$d) = %2$d
+                            OR coalesce((SELECT min(position) - 1 FROM tail(%1$d)) = %2$d, false)))"""
                 .formatted(volume, position, point),
             found -> found.getBoolean(1));
     if (!isVisible) {

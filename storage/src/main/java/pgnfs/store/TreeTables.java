@@ -3,6 +3,7 @@ package pgnfs.store;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.ObjectArrays;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -24,7 +25,8 @@ import pgnfs.model.Inode;
 import pgnfs.model.Xattrs;
 
 /**
- * Reads a volume's inodes, entries and extents. Each read is one statement, and so one snapshot.
+ * Reads a volume's inodes, entries and extents, with the journal's tail laid over them. Each read
+ * is one statement, and so one snapshot.
  */
 public final class TreeTables {
   /** An entry with its inode, which is missing only in a damaged volume. */
@@ -34,16 +36,39 @@ public final class TreeTables {
     @Nullable T read(ResultSet row) throws SQLException;
   }
 
+  /** The value of {@code latest()}, which stands for the present. */
+  private static final long PRESENT = Long.MAX_VALUE;
+
+  private static final String INODE = "SELECT " + InodeRow.COLUMNS + " FROM inode_at(?, ?, ?)";
+
+  private static final String ENTRY =
+      """
+      SELECT i.*, e.directory_id, e.cookie, e.name, e.inode_id
+        FROM %s e, LATERAL (SELECT %s FROM inode_at(e.volume_id, ?, e.inode_id)) i
+       WHERE e.cookie IS NOT NULL""";
+
+  private static final String ONE_ENTRY = ENTRY.formatted("entry_at(?, ?, ?, ?)", InodeRow.COLUMNS);
+
+  private static final String SOME_ENTRIES =
+      ENTRY.formatted(
+          "unnest(?::bigint[], ?::bytea[]) k (directory, key), entry_at(?, ?, k.directory, k.key)",
+          InodeRow.COLUMNS);
+
+  private static final String PAGE =
+      """
+      SELECT i.*, e.cookie, e.name, e.inode_id
+        FROM journaled_inodes(?, ?) journaled, entries_at(?, ?, ?, ?, ?, journaled) e,
+             LATERAL (SELECT %s FROM (SELECT (e.file).*) file) i"""
+          .formatted(InodeRow.COLUMNS);
+
+  private static final String EXTENTS = "SELECT * FROM extents_at(?, ?, ?, ?, ?, ?)";
+  private static final String BYTES =
+      "SELECT sum(length) FROM extents_at(?, ?, ?, ?, ?, NULL) WHERE start >= ?";
+  private static final String XATTRS = "SELECT * FROM xattrs_at(?, ?, ?)";
+
   private final Sql.Runner database;
   private final long volume;
-
-  private final String tip;
-  private final String inodeQuery;
-  private final String entryQuery;
-  private final String pageQuery;
-  private final String extentsQuery;
-  private final String bytesQuery;
-  private final String xattrsQuery;
+  private final long position;
 
   /**
    * Prepares to read a volume.
@@ -57,99 +82,43 @@ public final class TreeTables {
   TreeTables(Sql.Runner database, VolumeId volume, OptionalLong position) {
     this.database = database;
     this.volume = volume.value();
-    tip =
-        position.isEmpty()
-            ? "max(position)"
-            : "CASE WHEN is_kept(%d, %d) THEN max(position) END"
-                .formatted(this.volume, position.getAsLong());
-    String inodes = "SELECT " + InodeRow.COLUMNS + " FROM " + table("inode", position);
-    // The lateral join's limit keeps it a fetch by key, whatever the planner thinks of the table.
-    String entries =
-        """
-        SELECT i.*, entry.cookie, entry.name, entry.inode_id
-          FROM %s
-          LEFT JOIN LATERAL (%s WHERE volume_id = ? AND id = entry.inode_id LIMIT 1) i ON true
-         WHERE entry.volume_id = ? AND entry.directory_id = ?
-        """
-            .formatted(table("entry", position), inodes);
-    String extents = " FROM " + table("extent", position) + " WHERE volume_id = ? AND inode_id = ?";
-    inodeQuery = positioned(inodes + " WHERE volume_id = ? AND id = ? LIMIT 1");
-    entryQuery = positioned(entries + "AND entry.name = ? LIMIT 1");
-    pageQuery = positioned(entries + "AND entry.cookie > ? ORDER BY entry.cookie LIMIT ?");
-    extentsQuery =
-        positioned(
-            """
-            SELECT start, length, blob_id, blob_offset %1$s
-               AND start >= coalesce((SELECT start %1$s AND start >= ? AND start < ? ORDER BY start DESC LIMIT 1), ?)
-               AND start < ? AND start + length > ?
-             ORDER BY start LIMIT ?"""
-                .formatted(extents));
-    bytesQuery = positioned("SELECT sum(length)" + extents + " AND start >= ? AND start < ?");
-    xattrsQuery =
-        positioned(
-            "SELECT name, value FROM "
-                + table("xattr", position)
-                + " WHERE volume_id = ? AND inode_id = ?");
-  }
-
-  private static String table(String name, OptionalLong position) {
-    return position.isEmpty()
-        ? name
-        : "(SELECT * FROM %1$s_version WHERE is_at(%2$d, since, until, is_live)) %1$s"
-            .formatted(name, position.getAsLong());
+    this.position = position.orElse(PRESENT);
   }
 
   public Loaded<List<Inode>> inode(long number) {
-    return load(inodeQuery, InodeRow::read, volume, volume, number);
+    return load(INODE, InodeRow::read, number);
   }
 
   public Loaded<List<Named>> entry(long directory, Name name) {
-    byte[] bytes = name.bytes().toArray();
-    return load(entryQuery, row -> named(row, directory), volume, volume, volume, directory, bytes);
+    return load(
+        ONE_ENTRY, row -> named(row, directory), directory, name.bytes().toArray(), position);
   }
 
-  /** Returns those of some entries that exist at present. */
+  /** Returns those of some entries that exist. */
   public List<Named> entries(List<Entry.Key> keys) {
-    String query =
-        """
-        SELECT i.*, e.*
-          FROM unnest(?::bigint[], ?::bytea[]) k (directory, key)
-          JOIN LATERAL (SELECT directory_id, cookie, name, inode_id FROM entry
-                         WHERE volume_id = ? AND directory_id = k.directory AND name = k.key LIMIT 1) e ON true
-          LEFT JOIN LATERAL (SELECT %s FROM inode WHERE volume_id = ? AND id = e.inode_id LIMIT 1) i ON true"""
-            .formatted(InodeRow.COLUMNS);
     return database.run(
         sql ->
             sql.list(
-                query,
+                SOME_ENTRIES,
                 row -> requireNonNull(named(row, row.getLong("directory_id"))),
                 keys.stream().mapToLong(Entry.Key::directory).toArray(),
                 keys.stream().map(key -> key.name().bytes().toArray()).toArray(byte[][]::new),
                 volume,
-                volume));
+                position,
+                position));
   }
 
   /** Returns the first entries after a cookie, in cookie order. */
   public Loaded<List<Named>> entries(long directory, long afterCookie, long limit) {
     Loaded<List<Named>> page =
-        load(
-            pageQuery,
-            row -> named(row, directory),
-            volume,
-            volume,
-            volume,
-            directory,
-            afterCookie,
-            limit);
+        load(PAGE, row -> named(row, directory), volume, position, directory, afterCookie, limit);
     page.value().sort(Comparator.comparingLong(named -> named.entry().cookie()));
     return page;
   }
 
   /** Returns the first extents that overlap a range, in order. */
   public Loaded<List<Extent>> extents(long inode, long from, long to, long limit) {
-    long border = Chunk.startOf(Chunk.indexOf(from));
-    Object[] values = {volume, volume, inode, volume, inode, border, from, from, to, from, limit};
-    Loaded<List<Extent>> rows = load(extentsQuery, TreeTables::extent, values);
+    Loaded<List<Extent>> rows = load(EXTENTS, TreeTables::extent, inode, from, to, limit);
     rows.value().sort(Comparator.comparingLong(Extent::start));
     return rows;
   }
@@ -161,12 +130,14 @@ public final class TreeTables {
   }
 
   public Loaded<Xattrs> xattrs(long inode) {
-    Loaded<List<Map.Entry<XattrName, Bytes>>> rows =
-        load(xattrsQuery, TreeTables::xattr, volume, volume, inode);
+    Loaded<List<Map.Entry<XattrName, Bytes>>> rows = load(XATTRS, TreeTables::xattr, inode);
     return new Loaded<>(rows.position(), new Xattrs(ImmutableSortedMap.copyOf(rows.value())));
   }
 
-  /** Returns the first files after an inode number that have no name, in order. */
+  /**
+   * Returns the first files after an inode number that have no name, in order, leaving out the
+   * tail's.
+   */
   public List<Long> orphans(long after, long limit) {
     return database.run(
         sql ->
@@ -185,24 +156,25 @@ public final class TreeTables {
 
   /** Returns the total length of the extents that start within a range. */
   public Loaded<Long> bytesIn(long inode, long from, long to) {
-    Loaded<List<Long>> sum =
-        load(bytesQuery, row -> row.getLong(1), volume, volume, inode, from, to);
+    Loaded<List<Long>> sum = load(BYTES, row -> row.getLong(1), inode, from, to, from);
     return new Loaded<>(sum.position(), sum.value().get(0));
   }
 
   /**
-   * Adds the end of the log to a query, as a last column that is there even if no row is. It is
-   * null for a point in history that is no longer kept, of which any rows may have gone.
+   * Runs a query whose first values are the volume and the position, and adds the end of the log as
+   * a last column that is there even if no row is. That is null for a point in history that is no
+   * longer kept, of which any rows may have gone.
    */
-  private String positioned(String query) {
-    return """
+  private <T> Loaded<List<T>> load(String rows, OptionalReader<T> reader, Object... others) {
+    String query =
+        """
         SELECT found.*, tip.position
-          FROM (SELECT %s AS position FROM log WHERE volume_id = ?) tip
-          LEFT JOIN (%s OFFSET 0) found ON true"""
-        .formatted(tip, query);
-  }
-
-  private <T> Loaded<List<T>> load(String query, OptionalReader<T> reader, Object... values) {
+          FROM (SELECT CASE WHEN ? OR is_kept(?, ?) THEN max(position) END AS position FROM log WHERE volume_id = ?) tip
+          LEFT JOIN ("""
+            + rows
+            + " OFFSET 0) found ON true";
+    Object[] first = {position == PRESENT, volume, position, volume, volume, position};
+    Object[] values = ObjectArrays.concat(first, others, Object.class);
     List<T> found = new ArrayList<>();
     Sql.RowReader<Long> collect =
         row -> {

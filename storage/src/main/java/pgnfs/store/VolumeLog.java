@@ -1,10 +1,10 @@
 package pgnfs.store;
 
-import com.google.common.base.Joiner;
 import com.google.common.base.Strings;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +15,7 @@ import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
+import pgnfs.model.Answer;
 import pgnfs.model.ChangeSet;
 
 /** Appends to a volume's log, which is the only way to change the volume. */
@@ -29,8 +30,7 @@ public final class VolumeLog {
   private final VolumeId volume;
   private final InstantSource clock;
 
-  // Used by one committer at a time.
-  private final CtidCache ctids = new CtidCache();
+  final CtidCache ctids = new CtidCache();
 
   public VolumeLog(Database database, VolumeId volume, InstantSource clock) {
     this.database = database;
@@ -76,23 +76,17 @@ public final class VolumeLog {
   }
 
   /**
-   * Stores changes as {@code next}, in one round trip, if the log still ends with {@code last}.
+   * Stores changes as {@code next}, in one round trip, if the log still ends with {@code last} and
+   * the journal has no tail.
    *
    * @param durable whether to wait until the database has flushed this and all earlier commits
    */
   public void commit(
       LogRow last, LogRow next, ChangeSet changes, VolumePolicy policy, boolean durable) {
-    var rows = new ChangeRows(volume, changes, next, policy, database.hasLz4());
-    boolean isShort =
-        !database.isDistributed()
-            && ShortCommit.fits(rows)
-            && !ctids.mayHaveMoved(rows.changedNumbers, last);
-    Sql.Work<String> statement =
-        isShort
-            ? new ShortCommit(volume, rows, ctids, last, next, durable)
-            : call(rows, next, last.changeSet(), durable, database.isDistributed());
+    Sql.Work<String> call =
+        call(changes, next, policy, last.changeSet(), durable, database.isDistributed());
     try {
-      ctids.remember(database.run(statement), next);
+      ctids.remember(database.run(call));
     } catch (DatabaseException e) {
       throw database.isDistributed() ? e.relayed() : e;
     }
@@ -120,8 +114,7 @@ public final class VolumeLog {
   public void apply(Sql sql, LogRow begun, ChangeSet changes, VolumePolicy policy)
       throws SQLException {
     LogRow row = begun.with(changes, begun.position(), begun.changeSet(), begun.time());
-    var rows = new ChangeRows(volume, changes, row, policy, database.hasLz4());
-    call(rows, row, row.changeSet(), true, false).run(sql);
+    call(changes, row, policy, row.changeSet(), true, false).run(sql);
   }
 
   /**
@@ -141,6 +134,30 @@ public final class VolumeLog {
                 last.changeSet()));
   }
 
+  /** Returns the answers of the newest commits up to a position, the newest first. */
+  public List<Answer> answers(long last, int commits, int limit) {
+    String query =
+        """
+        SELECT answers
+          FROM (SELECT answers, sum(length(answers)) OVER (ORDER BY position DESC) AS bytes
+                  FROM log WHERE volume_id = ? AND position <= ? AND position > ? AND answers IS NOT NULL) newest
+         WHERE bytes <= ?""";
+    long bytes = (long) limit * AnswerColumn.BYTES;
+    return database
+        .run(
+            sql ->
+                sql.list(
+                    query,
+                    row -> AnswerColumn.read(row.getBytes(1)),
+                    volume.value(),
+                    last,
+                    last - commits,
+                    bytes))
+        .stream()
+        .flatMap(List::stream)
+        .toList();
+  }
+
   /** Returns the volume's settings. Each change to them adds a row to the log. */
   public VolumePolicy policy() {
     String query = "SELECT " + VolumePolicy.COLUMNS + " FROM volume WHERE id = ?";
@@ -151,11 +168,18 @@ public final class VolumeLog {
 
   /** Prepares a call of {@code commit_changes}, which gives the ctids of the updated inodes. */
   private Sql.Work<String> call(
-      ChangeRows rows, LogRow row, long previous, boolean durable, boolean onWorker) {
+      ChangeSet changes,
+      LogRow row,
+      VolumePolicy policy,
+      long previous,
+      boolean durable,
+      boolean onWorker) {
+    var rows = new ChangeRows(volume, changes, row, policy, database.hasLz4(), true);
     List<@Nullable Object> all = new ArrayList<>(onWorker ? List.of(volume.value()) : List.of());
-    all.addAll(List.of("(" + Joiner.on(',').join(row.columns(volume)) + ")", previous, durable));
+    Collections.addAll(
+        all, RowList.textOf(row.columns(volume, changes.answers())), previous, durable);
     all.addAll(rows.arrays());
-    all.addAll(List.of(ctids.toText(rows.changedNumbers), rows.blobData(), rows.compresses));
+    all.addAll(List.of(ctids.of(rows.changedNumbers), rows.blobData(), rows.compresses));
     return sql ->
         sql.one(
             onWorker ? COMMIT_ON_WORKER : COMMIT,

@@ -8,6 +8,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -34,6 +36,7 @@ import pgnfs.leader.ServerRow;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.maintenance.Maintenance;
 import pgnfs.maintenance.WriteThrottle;
+import pgnfs.write.AnsweredRequests;
 import pgnfs.write.CoalescingTask;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Durability;
@@ -65,6 +68,7 @@ public final class ActiveStorage implements AutoCloseable {
   private final ClientRecords clients;
   private final ExecutorService background;
   private final ExecutorService readers;
+  private final ScheduledExecutorService appliers;
   // A volume has at most one task in each of these two queues.
   private final ExecutorService followers =
       Daemons.pool("pgnfs-follower-%d", FOLLOWERS, Integer.MAX_VALUE);
@@ -82,11 +86,15 @@ public final class ActiveStorage implements AutoCloseable {
     // The flushers bound this queue. What is handed in after the end is dropped with the buffer.
     background = Daemons.pool("pgnfs-upload-%d", uploaders, Integer.MAX_VALUE);
     readers = Daemons.pool("pgnfs-read-ahead-%d", uploaders, QUEUED_READS);
+    appliers =
+        new ScheduledThreadPoolExecutor(
+            uploaders, Daemons.named("pgnfs-journal-%d"), new ThreadPoolExecutor.DiscardPolicy());
     caches = new Caches(settings.caches());
     buffer = new WriteBuffer.Budget(settings.writeBufferBytes());
     meters = new StorageMeters(settings.meters(), settings.clock());
     meters.watch(caches, buffer, database);
     var waiters = new LockWaits.Limits();
+    var answers = new AnsweredRequests.Loaded();
     var grace = new GracePeriod();
     var diskFull = new DiskFull(Ticker.systemTicker());
     var throttle = new WriteThrottle(Ticker.systemTicker());
@@ -108,14 +116,17 @@ public final class ActiveStorage implements AutoCloseable {
                     caches,
                     buffer,
                     waiters,
+                    answers,
                     grace,
                     diskFull,
                     throttle::admit,
                     meters,
+                    appliers,
                     background,
                     readers,
                     followers,
                     recoverers));
+    meters.watchJournals(volumes.all());
     var host =
         new Maintenance.Host(
             settings.serverName(),
@@ -206,7 +217,7 @@ public final class ActiveStorage implements AutoCloseable {
     }
   }
 
-  /** Flushes the buffered writes, and frees the name for a successor. */
+  /** Flushes the buffered writes, applies the journals, and frees the name for a successor. */
   @Override
   public void close() {
     Thread flush = Daemons.start("pgnfs-flush", this::flushAll);
@@ -236,11 +247,13 @@ public final class ActiveStorage implements AutoCloseable {
     lease.end(release);
     meters.close();
     chores.shutdown();
+    appliers.shutdownNow();
     List.of(background, readers, followers, recoverers).forEach(ExecutorService::shutdown);
   }
 
   private void flushAll() {
     volumes.all().forEach(volume -> CoalescingTask.attempt(volume.flusher::flushAll));
+    volumes.all().forEach(volume -> CoalescingTask.attempt(volume.journal::drain));
   }
 
   private void start() {

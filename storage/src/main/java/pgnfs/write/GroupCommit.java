@@ -22,7 +22,6 @@ import pgnfs.read.VolumeState;
 import pgnfs.store.LogRow;
 import pgnfs.store.OutsideCommits;
 import pgnfs.store.TreeTables;
-import pgnfs.store.VolumeLog;
 
 /**
  * Applies a group of changes to a draft, stores it in one transaction, publishes it, and answers.
@@ -32,15 +31,17 @@ import pgnfs.store.VolumeLog;
 public final class GroupCommit {
   private static final Logger LOG = LoggerFactory.getLogger(GroupCommit.class);
 
-  /** Is told of each commit. */
+  /** Is told of each commit, and of each batch of the journal. */
   public interface Observer {
     void committed(int changes, long nanos);
+
+    void applied(long nanos);
   }
 
   private final Lease lease;
   private final VolumeState state;
   private final TreeTables tables;
-  private final VolumeLog log;
+  private final Journal journal;
   private final OutsideCommits outside;
   private final LogFollower follower;
   private final Holds holds;
@@ -62,7 +63,7 @@ public final class GroupCommit {
       Lease lease,
       VolumeState state,
       TreeTables tables,
-      VolumeLog log,
+      Journal journal,
       OutsideCommits outside,
       LogFollower follower,
       Holds holds,
@@ -74,7 +75,7 @@ public final class GroupCommit {
     this.lease = lease;
     this.state = state;
     this.tables = tables;
-    this.log = log;
+    this.journal = journal;
     this.outside = outside;
     this.follower = follower;
     this.holds = holds;
@@ -208,20 +209,20 @@ public final class GroupCommit {
       reserve.requireRoom();
     }
     if (!changes.isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
-      store(draft, changes, group.subList(0, applied));
+      store(draft, changes, group.subList(0, applied), isFull);
     } else if (draft.steps() > 0) {
       state.publish(changes, draft.dirtyFiles(), state.tip());
     }
     group.subList(0, applied).forEach(Pending::finish);
   }
 
-  private void store(Draft draft, ChangeSet changes, List<Pending<?>> calls) {
+  private void store(Draft draft, ChangeSet changes, List<Pending<?>> calls, boolean isFull) {
     boolean durable = draft.mustBeDurable() || durability == Durability.STRICT;
     LogRow next = state.tip().next(changes, clock.instant());
     long start = System.nanoTime();
     try {
       follower.sending(draft, next, calls);
-      log.commit(state.tip(), next, changes, state.policy(), durable);
+      journal.commit(next, changes, durable, isFull);
     } catch (DatabaseException e) {
       if (!e.mayHaveTakenEffect()) {
         follower.settled();

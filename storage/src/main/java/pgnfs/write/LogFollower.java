@@ -41,8 +41,10 @@ public final class LogFollower {
   private final VolumeState state;
   private final TreeTables tables;
   private final VolumeLog log;
+  private final Journal journal;
   private final OutsideCommits outside;
   private final Holds holds;
+  private final AnsweredRequests answered;
   private final AtomicBoolean behind = new AtomicBoolean();
 
   /** A commit that was sent and is not yet published, nor known to have failed. */
@@ -58,16 +60,20 @@ public final class LogFollower {
       VolumeState state,
       TreeTables tables,
       VolumeLog log,
+      Journal journal,
       OutsideCommits outside,
-      Holds holds) {
+      Holds holds,
+      AnsweredRequests answered) {
     this.lease = lease;
     this.server = server;
     this.buffer = buffer;
     this.state = state;
     this.tables = tables;
     this.log = log;
+    this.journal = journal;
     this.outside = outside;
     this.holds = holds;
+    this.answered = answered;
   }
 
   /** Notes that the log may have moved on. */
@@ -146,6 +152,7 @@ public final class LogFollower {
     lease.awaitValid();
     int breaks = lease.breaks();
     LogRow last = fence();
+    journal.adopt(lease.patiently(journal::storedLength));
     state.setPolicy(lease.patiently(log::policy));
     Optional<Uncertain> committed =
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
@@ -155,6 +162,7 @@ public final class LogFollower {
     uncertain = null;
     state.setFlushed(isFenced); // The fence waits for the disk.
     state.restart(last, breaks, rowsUnderBuffer());
+    answered.beginEpoch(state.epoch().verifier(), last.position());
     holds.forgetSearch();
     acknowledge();
     committed.ifPresent(commit -> commit.changes().forEach(Pending::finish));

@@ -15,12 +15,15 @@ public final class Orphans {
 
   private final Holds holds;
   private final TreeTables tables;
+  private final Journal journal;
   private final VolumeWriter writer;
   private final CoalescingTask sweeping;
 
-  public Orphans(Holds holds, TreeTables tables, VolumeWriter writer, Executor background) {
+  public Orphans(
+      Holds holds, TreeTables tables, Journal journal, VolumeWriter writer, Executor background) {
     this.holds = holds;
     this.tables = tables;
+    this.journal = journal;
     this.writer = writer;
     sweeping = new CoalescingTask(background, this::sweep);
   }
@@ -97,6 +100,7 @@ public final class Orphans {
     if (after < 0 || !holds.mayDeleteInherited()) {
       return false;
     }
+    journal.drain();
     List<Long> found = tables.orphans(after, BATCH);
     holds.noteOrphans(found);
     holds.searchedUpTo().compareAndSet(after, found.isEmpty() ? -1 : found.get(found.size() - 1));

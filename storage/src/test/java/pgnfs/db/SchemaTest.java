@@ -61,6 +61,7 @@ class SchemaTest {
       root.write(root.create("file"), 0, AsRoot.noise(1, 1 << 20), Stability.STABLE);
 
       assertThat(tables.text("SELECT array_agg(setting) FROM public.commits")).isEqualTo("{on,on}");
+      storage.awaitNoTail();
       try (var application = new Tables(database)) {
         application.run("SELECT pgnfs.write_file('data', '/a/NULL', 'text')");
         assertThat(application.text("SELECT line FROM pgnfs.read_lines('data', '/a/NULL')"))
@@ -139,7 +140,7 @@ class SchemaTest {
         CREATE TABLE public.commits (setting text);
         CREATE FUNCTION note_commit() RETURNS trigger LANGUAGE plpgsql AS $$
         BEGIN
-          IF current_query() LIKE '%commit_changes%' THEN
+          IF current_query() ~ 'append_journal|commit_changes' THEN
             PERFORM pg_sleep(0.15);
             INSERT INTO public.commits VALUES (current_setting('synchronous_commit'));
           END IF;

@@ -181,9 +181,13 @@ class CreateTest extends OnFreshVolume {
   }
 
   @Test
-  void exclusiveCreationIsNotRepeatedOnceTheFileHasChanged() {
+  void exclusiveCreationIsRepeatedWhateverOthersDoUntilItsTimesAreSet() {
     InodeId file = create(OWNER, new NewFile.Exclusive(7), SET).file().id();
-    fs.setAttributes(OWNER, file, SET.withMode(0600));
+    fs.setAttributes(ROOT, file, SET.withMode(0600));
+    fs.link(ROOT, file, top, B);
+    assertThat(create(OWNER, new NewFile.Exclusive(7), SET).file().id()).isEqualTo(file);
+
+    fs.setAttributes(OWNER, file, SET.withMtime(NewTime.NOW));
     assertRefused(EXISTS, () -> create(OWNER, new NewFile.Exclusive(7), SET));
   }
 }

@@ -99,8 +99,9 @@ abstract class OnFreshVolume {
   /** Counts this volume's rows in one of the private tables. */
   long rows(String table) {
     try (var tables = new Tables(storage.database())) {
-      return tables.number(
-          "SELECT count(*) FROM " + table + " WHERE volume_id = " + fs.id().value());
+      return tables
+          .applied()
+          .number("SELECT count(*) FROM " + table + " WHERE volume_id = " + fs.id().value());
     }
   }
 

@@ -179,7 +179,12 @@ class BackgroundTest {
   void inodeUpdatesAreHot() {
     var root = new AsRoot(storage.data());
     InodeId file = root.create("file");
-    IntStream.range(0, 20).forEach(mode -> root.chmod(file, mode));
+    IntStream.range(0, 20)
+        .forEach(
+            mode -> {
+              tables.applied();
+              root.chmod(file, mode);
+            });
 
     Eventually.await(
         "the counts show it",

@@ -74,13 +74,15 @@ class CompactionTest extends SpaceFixture {
 
   /** Gives each 32 bytes an extent, whose length is an SQL expression of its number n. */
   private void cutFirstChunkInto32768(String length) {
-    tables.run(
-        """
+    tables
+        .applied()
+        .run(
+            """
         INSERT INTO extent
         SELECT volume_id, inode_id, 32 * n, blob_id, %s, 32 * n, since
           FROM extent, generate_series(1, 32767) n WHERE start = 0;
         UPDATE extent SET length = 32 WHERE start = 0"""
-            .formatted(length));
+                .formatted(length));
   }
 
   @Test

@@ -85,11 +85,12 @@ abstract class SpaceFixture {
   }
 
   Space space() {
+    tables.applied();
     return storage.catalog().measure(DATA).orElseThrow();
   }
 
   long count(String table) {
-    return tables.number("SELECT count(*) FROM " + table);
+    return tables.applied().number("SELECT count(*) FROM " + table);
   }
 
   long historyRows() {

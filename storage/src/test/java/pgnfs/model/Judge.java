@@ -107,7 +107,10 @@ final class Judge implements Choices, AutoCloseable {
     verifier = OptionalLong.empty();
   }
 
-  void crashAndRestart() {
+  /** Crashes, and runs something while no server does. */
+  void crashAndRestart(Runnable meanwhile) {
+    storage.active().abandon();
+    meanwhile.run();
     storage.crashAndRestart();
     reconnect();
     verifier.ifPresent(verifiersBeforeCrash::add);

@@ -35,7 +35,6 @@ import pgnfs.fs.FileOffset;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Found;
-import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Linked;
@@ -45,6 +44,7 @@ import pgnfs.fs.Page;
 import pgnfs.fs.Region;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
+import pgnfs.fs.RequestId;
 import pgnfs.fs.Rights;
 import pgnfs.fs.Sought;
 import pgnfs.fs.Stability;
@@ -86,6 +86,16 @@ final class Model implements FileSystem {
   }
 
   @Override
+  public FileSystem forRequest(RequestId request) {
+    throw new AssertionError("no step is sent twice");
+  }
+
+  @Override
+  public boolean hasAnswered(RequestId request) {
+    throw new AssertionError("no step is sent twice");
+  }
+
+  @Override
   public InodeId root() {
     return tree.root();
   }
@@ -98,7 +108,7 @@ final class Model implements FileSystem {
   @Override
   public Found lookup(Caller caller, InodeId directoryId, Name name) {
     Node directory = searchable(caller, directoryId);
-    return new Found(tree.stat(existing(directory, name)), tree.stat(directory));
+    return new Found(tree.stat(tree.existing(directory, name)), tree.stat(directory));
   }
 
   @Override
@@ -307,7 +317,7 @@ final class Model implements FileSystem {
   }
 
   private Node newNode(Caller caller, Node directory, NewFile kind, AttributeUpdate initial) {
-    FileType type = typeOf(kind);
+    FileType type = kind.type();
     boolean isDevice = type == FileType.BLOCK_DEVICE || type == FileType.CHARACTER_DEVICE;
     require(!isDevice || caller.isRoot(), NOT_PERMITTED);
     int inheritedGid = directory.has(Node.SETGID) ? directory.gid : caller.gid();
@@ -338,13 +348,6 @@ final class Model implements FileSystem {
     return file;
   }
 
-  static FileType typeOf(NewFile kind) {
-    if (kind instanceof NewFile.Plain plain) {
-      return plain.type();
-    }
-    return kind instanceof NewFile.Symlink ? FileType.SYMLINK : FileType.REGULAR;
-  }
-
   @Override
   public Linked link(Caller caller, InodeId fileId, InodeId directoryId, Name name) {
     Node file = tree.get(fileId);
@@ -362,7 +365,7 @@ final class Model implements FileSystem {
   @Override
   public Changed remove(Caller caller, InodeId directoryId, Name name, Removal removal) {
     Node directory = searchable(caller, directoryId);
-    Node file = existing(directory, name);
+    Node file = tree.existing(directory, name);
     Rules.mayDelete(caller, directory, file, removal);
     require(file.entries.isEmpty(), NOT_EMPTY);
     Attributes before = tree.stat(directory);
@@ -375,7 +378,7 @@ final class Model implements FileSystem {
   public Renamed rename(Caller caller, InodeId fromId, Name from, InodeId toId, Name to) {
     Node source = searchable(caller, fromId);
     Node target = searchable(caller, toId);
-    Node file = existing(source, from);
+    Node file = tree.existing(source, from);
     Node replaced = tree.child(target, to).orElse(null);
     require(!tree.isOrContains(file, target), INVALID);
     require(replaced == null || !tree.isOrContains(replaced, source), NOT_EMPTY);
@@ -477,17 +480,13 @@ final class Model implements FileSystem {
     return directory;
   }
 
-  private Node existing(Node directory, Name name) {
-    return tree.child(directory, name).orElseThrow(() -> new FsException(NOT_FOUND));
-  }
-
   private void addEntry(Node directory, Name name, Node file, OptionalLong cookie) {
     directory.entries.put(name, new Entry(file.id, cookie));
     directory.modified(clock.instant());
   }
 
   private Entry removeEntry(Node directory, Name name) {
-    existing(directory, name).changed(clock.instant());
+    tree.existing(directory, name).changed(clock.instant());
     directory.modified(clock.instant());
     return directory.entries.remove(name);
   }

@@ -1,14 +1,18 @@
 package pgnfs.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import pgnfs.testing.StorageVariant;
+import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;
+import pgnfs.write.Journal;
 
 /**
  * Storage answers random steps as the model does, however it is tuned.
@@ -26,6 +30,7 @@ class ModelTest {
   private static final int RESTART_EVERY = 700;
 
   private static final int INTERLUDE_EVERY = 50;
+  private static final int LONG_STRETCH = 2100;
 
   /** One restart in so many is a crash. They are few, because each waits out a lease. */
   private static final int CRASH_EVERY = 8;
@@ -46,38 +51,69 @@ class ModelTest {
     return tests;
   }
 
+  @Test
+  void sqlReaderThatIgnoresTheTailIsCaught() {
+    TestCluster.skipOnCitus("there is no tail");
+    String noOverlay =
+        """
+        CREATE OR REPLACE FUNCTION journaled_inodes(v bigint, p bigint) RETURNS int8multirange
+        LANGUAGE sql STABLE RETURN '{}'::int8multirange""";
+    try (var judge = new Judge(StorageVariant.LONG_TAIL);
+        var tables = new Tables(judge.storage().database())) {
+      tables.run(noOverlay);
+
+      assertThatThrownBy(() -> run(judge, StorageVariant.LONG_TAIL))
+          .hasMessageContaining("SQL's tree");
+    }
+  }
+
   private void run(StorageVariant variant) {
     if (variant == StorageVariant.RELAXED) {
       TestCluster.skipOnCitus("relaxed durability is not offered there");
     }
-    var random = new Random(SEED * StorageVariant.values().length + variant.ordinal());
     try (var judge = new Judge(variant)) {
-      var steps = new Steps(random, judge.tree(), judge.holds());
-      try (var interludes =
-          new Interludes(judge, steps, random, tally, variant.ordinal() % 2 == 1)) {
-        for (int i = 1; i <= STEPS; i++) {
-          String where = replay(variant, i);
-          Step step = steps.next();
-          Object result = check(judge, step, random.nextBoolean(), where);
-          steps.saw(result);
-          tally.count(step.kind(), result);
-          if (i % INTERLUDE_EVERY == 0) {
-            attempt(where, interludes::runOne);
-          }
-          if (i % RESTART_EVERY != 0) {
-            continue;
-          }
-          if ((i / RESTART_EVERY + variant.ordinal()) % CRASH_EVERY == 0) {
-            steps.commitAll().forEach(commit -> check(judge, commit, false, where));
-            judge.crashAndRestart();
-          } else {
-            judge.restart();
-          }
+      run(judge, variant);
+    }
+  }
+
+  private void run(Judge judge, StorageVariant variant) {
+    var random = new Random(SEED * StorageVariant.values().length + variant.ordinal());
+    var steps = new Steps(random, judge.tree(), judge.holds());
+    boolean isLong = variant == StorageVariant.LONG_TAIL;
+    boolean readsSql = isLong || variant == StorageVariant.SHORT_TAIL;
+    try (var interludes = new Interludes(judge, steps, random, tally, variant.ordinal() % 2 == 1);
+        var reads = new SqlReads(judge)) {
+      for (int i = 1; i <= STEPS; i++) {
+        String where = replay(variant, i);
+        Step step = steps.next();
+        Object result = check(judge, step, random.nextBoolean(), where);
+        steps.saw(result);
+        tally.count(step.kind(), result);
+        if (readsSql) {
+          attempt(where, reads::verify);
         }
-        judge.restart();
-        steps.survey().forEach(step -> check(judge, step, false, replay(variant, STEPS)));
-        attempt(replay(variant, STEPS), interludes::finish);
+        if (isLong && i % DEFAULT_STEPS < LONG_STRETCH) {
+          continue; // Interludes and restarts apply the tail.
+        }
+        if (i % INTERLUDE_EVERY == 0) {
+          attempt(where, interludes::runOne);
+        }
+        if (i % RESTART_EVERY != 0) {
+          continue;
+        }
+        if (isLong || (i / RESTART_EVERY + variant.ordinal()) % CRASH_EVERY == 0) {
+          steps.commitAll().forEach(commit -> check(judge, commit, false, where));
+          judge.crashAndRestart(() -> attempt(where, reads::verify));
+        } else {
+          judge.restart();
+        }
       }
+      if (isLong && STEPS >= DEFAULT_STEPS && !TestCluster.isUsed()) {
+        assertThat(reads.longestTail()).isGreaterThanOrEqualTo(Journal.Limits.DEFAULT.records());
+      }
+      judge.restart();
+      steps.survey().forEach(step -> check(judge, step, false, replay(variant, STEPS)));
+      attempt(replay(variant, STEPS), interludes::finish);
     }
   }
 

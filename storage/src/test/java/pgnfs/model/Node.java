@@ -113,7 +113,6 @@ final class Node {
 
   void changed(Instant now) {
     ctime = now;
-    verifier = OptionalLong.empty();
   }
 
   void modified(Instant now) {
@@ -129,6 +128,9 @@ final class Node {
   }
 
   void setTimes(AttributeUpdate update, Instant now) {
+    if (update.atime() != null || update.mtime() != null) {
+      verifier = OptionalLong.empty();
+    }
     if (update.atime() != null) {
       atime = update.atime() instanceof NewTime.At at ? at.instant() : now;
     }

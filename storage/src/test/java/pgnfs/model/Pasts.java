@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import pgnfs.admin.VolumeAdmin;
@@ -78,6 +79,7 @@ final class Pasts {
       node.holds = 0;
       if (judge.tree().find(node.id).filter(now -> now.ctime.equals(node.ctime)).isEmpty()) {
         node.changed(judge.clock().instant());
+        node.verifier = OptionalLong.empty();
       }
     }
     judge.tree().restoreTo(wanted);

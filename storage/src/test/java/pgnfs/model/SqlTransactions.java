@@ -67,7 +67,8 @@ final class SqlTransactions implements Choices {
   void run() {
     Tree before = tree.copy();
     sql.run("SET model.now = " + Nanos.of(clock.instant()));
-    sql.run("BEGIN");
+    // A server whose tail lasts keeps an SQL writer waiting for a second, so that is left to a few.
+    (dice.percent(90) ? sql.applied() : sql).run("BEGIN");
     for (int calls = 1 + dice.below(8); calls > 0; calls--) {
       check(next());
     }
@@ -187,7 +188,7 @@ final class SqlTransactions implements Choices {
             new AttributeUpdate(null, parent.uid, parent.gid, null, null, null, null));
       }
       Node file = tree.child(parent, name).orElseThrow();
-      Rules.require(file.type == Model.typeOf(kind), FsError.NOT_DIRECTORY);
+      Rules.require(file.type == kind.type(), FsError.NOT_DIRECTORY);
       at = file.id;
     }
     return at;
@@ -204,7 +205,7 @@ final class SqlTransactions implements Choices {
     model.remove(Caller.ROOT, directory, name, Removal.ANY);
   }
 
-  private static String quote(String path) {
+  static String quote(String path) {
     return "'" + path.replace("'", "''") + "'";
   }
 

@@ -200,7 +200,7 @@ final class Steps {
     if (kind instanceof NewFile.Exclusive) {
       replay = Optional.of(() -> create("create replay", directory, name, kind, initial));
     }
-    return create("create " + Model.typeOf(kind), directory, name, kind, initial);
+    return create("create " + kind.type(), directory, name, kind, initial);
   }
 
   private Step create(

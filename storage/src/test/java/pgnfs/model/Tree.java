@@ -122,6 +122,10 @@ final class Tree {
     return Optional.ofNullable(directory.entries.get(name)).map(entry -> get(entry.file()));
   }
 
+  Node existing(Node directory, Name name) {
+    return child(directory, name).orElseThrow(() -> new FsException(FsError.NOT_FOUND));
+  }
+
   Node parent(Node directory) {
     return holders(directory).findAny().orElse(directory);
   }

@@ -21,18 +21,17 @@ class BirthTimeTest {
       String stored = "SELECT birth_time FROM inode WHERE id = " + file.number();
 
       root.fs().setAttributes(Caller.ROOT, file, bornAt(1));
-      assertThat(tables.number(stored)).as("by a short commit").isEqualTo(1);
+      assertThat(tables.applied().number(stored)).as("by the journal").isEqualTo(1);
 
-      // Once SQL has moved the row, the next commit goes by the function.
-      tables.run("SELECT pgnfs.append_file('data', '/file', 'text')");
-      tables.run("SELECT pgnfs.sync('data')");
+      tables.run("BEGIN; SELECT pgnfs.write_file('data', '/other', 'text')");
       root.fs().setAttributes(Caller.ROOT, file, bornAt(2));
-      assertThat(tables.number(stored)).as("by the function").isEqualTo(2);
+      assertThat(tables.number(stored)).as("by a direct commit").isEqualTo(2);
+      tables.run("COMMIT");
 
       tables.run("SELECT pgnfs.create_snapshot('data', 'before')");
       tables.run("SELECT pgnfs.sync('data')");
       root.fs().setAttributes(Caller.ROOT, file, bornAt(3));
-      assertThat(tables.number(stored)).as("with history").isEqualTo(3);
+      assertThat(tables.applied().number(stored)).as("with history").isEqualTo(3);
     }
   }
 

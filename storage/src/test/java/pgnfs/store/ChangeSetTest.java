@@ -173,12 +173,14 @@ class ChangeSetTest extends SqlFixture {
     ChangeSet changes = apply(draft -> write(draft, file, 0, Bytes.utf8("text")));
     own.connection().rollback();
     root.fs().remove(Caller.ROOT, top, Name.of("file"), Removal.ANY);
+    storage.awaitNoTail();
 
     assertThatThrownBy(() -> log.apply(own, log.begin(own), changes, VolumePolicy.DEFAULT))
         .hasMessageContaining("has no row");
   }
 
   private ChangeSet apply(Consumer<Draft> change) throws SQLException {
+    own.execute("SELECT suspend_journal(?)", volume.value());
     LogRow row = log.begin(own);
     var context =
         new DraftContext(ids, 1, InstantSource.system(), inode -> false, row.feed(), Room.AMPLE);

@@ -93,8 +93,10 @@ class CommitFenceTest {
    * Does what many commits of a successor would, without a word, and returns the last's position.
    */
   private long overtakeAndPrune(InodeId file) {
-    tables.run(
-        """
+    tables
+        .applied()
+        .run(
+            """
         BEGIN;
         UPDATE inode SET uid = 7 WHERE id = %d;
         INSERT INTO log SELECT volume_id, position + 9, 1, time, used_bytes, used_files, 0, position + 9, 0, false, 'r',
@@ -102,11 +104,11 @@ class CommitFenceTest {
           FROM log ORDER BY position DESC LIMIT 1;
         DELETE FROM log WHERE change_set <> 1;
         COMMIT"""
-            .formatted(file.number()));
+                .formatted(file.number()));
     return tables.number("SELECT position FROM log WHERE change_set = 1");
   }
 
   private long sinceOf(InodeId file) {
-    return tables.number("SELECT since FROM inode WHERE id = " + file.number());
+    return tables.applied().number("SELECT since FROM inode WHERE id = " + file.number());
   }
 }

@@ -43,6 +43,7 @@ class OpenTransactionTest extends SqlFixture {
   @Test
   void repeatableReadCannotCommitIntoAPartOfTheLogThatWasPruned() {
     put("file", "old");
+    storage.awaitNoTail();
     sql.run(
         "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pgnfs.write_file('data', 'file', 'new')");
     root.create("first");

@@ -164,7 +164,8 @@ class SqlWritingTest extends SqlFixture {
     assertThat(root.fs().usage())
         .extracting(Usage::usedBytes, Usage::usedFiles)
         .containsExactly(300L, 301L);
-    assertThat(sql.number("SELECT entries FROM pgnfs_store.inode WHERE id = 1")).isEqualTo(300);
+    assertThat(sql.applied().number("SELECT entries FROM pgnfs_store.inode WHERE id = 1"))
+        .isEqualTo(300);
   }
 
   @Test

@@ -124,9 +124,10 @@ class StoredAclTest extends SqlFixture {
     Map<String, InodeId> files = Maps.toMap(damage.keySet(), name -> put(name, "text"));
     damage.forEach(
         (name, hex) ->
-            sql.run(
-                "UPDATE pgnfs_store.inode SET acl = decode('%s', 'hex') WHERE name = '%s'"
-                    .formatted(hex, name)));
+            sql.applied()
+                .run(
+                    "UPDATE pgnfs_store.inode SET acl = decode('%s', 'hex') WHERE name = '%s'"
+                        .formatted(hex, name)));
     storage.restart();
 
     assertThat(storage.problems("data"))

@@ -8,6 +8,7 @@ import pgnfs.db.url.DatabaseAddress;
 
 /** A connection of a test's own to the private tables. */
 public final class Tables implements AutoCloseable {
+  private final DatabaseAddress address;
   private final Connection connection;
 
   public Tables(TestDatabase database) {
@@ -15,12 +16,23 @@ public final class Tables implements AutoCloseable {
   }
 
   public Tables(DatabaseAddress address) {
+    this.address = address;
     try {
       connection = address.connect();
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
     run("SET search_path = pgnfs_store, public");
+  }
+
+  /**
+   * Returns this once the tables have all that was answered, so that a test can read or damage it.
+   */
+  public Tables applied() {
+    try (var own = new Tables(address)) {
+      own.run("SELECT apply_journal(id) FROM all_volumes()");
+    }
+    return this;
   }
 
   public void run(String statements) {

@@ -7,6 +7,7 @@ import pgnfs.cache.CacheSizes;
 import pgnfs.engine.StorageSettings;
 import pgnfs.maintenance.MaintenanceSettings;
 import pgnfs.write.Durability;
+import pgnfs.write.Journal;
 
 /** Builds the settings of a test's storage. */
 public final class TestSettings {
@@ -14,6 +15,7 @@ public final class TestSettings {
   private Durability durability = Durability.STRICT;
   private CacheSizes caches = CacheSizes.split(64 << 20);
   private long writeBufferBytes = 32 << 20;
+  private Journal.Limits journal = Journal.Limits.DEFAULT;
   private InstantSource clock = InstantSource.system();
   private MaintenanceSettings maintenance = MaintenanceSettings.DEFAULT;
   private MeterRegistry meters = new CompositeMeterRegistry();
@@ -38,6 +40,11 @@ public final class TestSettings {
     return this;
   }
 
+  public TestSettings withJournal(Journal.Limits value) {
+    journal = value;
+    return this;
+  }
+
   public TestSettings withClock(InstantSource value) {
     clock = value;
     return this;
@@ -55,6 +62,6 @@ public final class TestSettings {
 
   public StorageSettings build() {
     return new StorageSettings(
-        serverName, durability, caches, writeBufferBytes, clock, maintenance, meters);
+        serverName, durability, caches, writeBufferBytes, journal, clock, maintenance, meters);
   }
 }

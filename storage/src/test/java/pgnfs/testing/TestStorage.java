@@ -94,6 +94,13 @@ public final class TestStorage implements AutoCloseable {
     return found;
   }
 
+  /** Waits until the server itself has applied every tail. */
+  public void awaitNoTail() {
+    try (var tables = new Tables(testDatabase)) {
+      Eventually.await("no tail is left", () -> tables.number("SELECT count(*) FROM journal") == 0);
+    }
+  }
+
   public TestDatabase database() {
     return testDatabase;
   }

@@ -82,7 +82,7 @@ class BoundedCommitsTest {
             () -> fs.remove(Caller.ROOT, fs.root(), Name.of("file"), Removal.ANY)));
 
     assertThat(tables.number("SELECT count(*) FROM log WHERE origin = 'r'")).isEqualTo(fences);
-    assertThat(tables.number("SELECT count(*) FROM extent_history")).isOne();
+    assertThat(tables.applied().number("SELECT count(*) FROM extent_history")).isOne();
     assertThat(tables.number("SELECT count(*) FROM xattr_history")).isOne();
     assertThat(storage.problems("data")).isEmpty();
   }

@@ -91,7 +91,7 @@ class GroupedRangesTest {
     assertThat(flush).isNotDone();
     gate.open();
     CompletableFuture.allOf(stalled, flush).join();
-    assertThat(tables.number("SELECT count(*) FROM extent")).isEqualTo(2);
+    assertThat(tables.applied().number("SELECT count(*) FROM extent")).isEqualTo(2);
   }
 
   private InodeId filled(String name) {
@@ -141,8 +141,10 @@ class GroupedRangesTest {
     for (InodeId file : files) {
       Attributes attributes = now.fs().attributes(file);
       long mapped =
-          tables.number(
-              "SELECT coalesce(sum(length), 0) FROM extent WHERE inode_id = " + file.number());
+          tables
+              .applied()
+              .number(
+                  "SELECT coalesce(sum(length), 0) FROM extent WHERE inode_id = " + file.number());
       states.add(
           new State(attributes.size(), now.readAll(file).crc32c(), attributes.used(), mapped));
     }

@@ -68,7 +68,7 @@ class OrphansTest {
 
     awaitDeletion(file);
     for (String table : List.of("orphan", "extent", "xattr")) {
-      assertThat(tables.number("SELECT count(*) FROM " + table)).as(table).isZero();
+      assertThat(tables.applied().number("SELECT count(*) FROM " + table)).as(table).isZero();
     }
     assertThat(root.fs().usage().usedBytes()).isZero();
   }

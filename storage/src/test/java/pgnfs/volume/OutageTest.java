@@ -31,6 +31,9 @@ import pgnfs.testing.TestStorage;
 
 @Timeout(120)
 class OutageTest {
+  /** What the statement of a commit is known by. */
+  private static final String COMMIT = TestCluster.isUsed() ? "commit_changes" : "append_journal";
+
   private Relay relay;
   private TestStorage storage;
   private AsRoot root;
@@ -53,7 +56,7 @@ class OutageTest {
 
   @Test
   void commitWhoseReplyWasLostIsNotAppliedTwice() {
-    relay.loseReplyTo("commit_changes");
+    relay.loseReplyTo(COMMIT);
 
     InodeId file = root.create("file");
 
@@ -64,7 +67,7 @@ class OutageTest {
 
   @Test
   void commitThatNeverArrivedIsAppliedAgain() {
-    relay.loseRequest("commit_changes");
+    relay.loseRequest(COMMIT);
 
     root.create("file");
 
@@ -106,7 +109,7 @@ class OutageTest {
 
   @Test
   void oneSilentConnectionIsBrokenOffThoughTheOthersWork() {
-    relay.fallSilentAt("commit_changes");
+    relay.fallSilentAt(COMMIT);
     root.create("file");
     assertThat(relay.losses()).isOne();
     assertThat(root.names()).containsExactly("file");
@@ -114,7 +117,7 @@ class OutageTest {
 
   @Test
   void commitThatLacksItsLastMessageDoesNotHoldUpASuccessor() throws InterruptedException {
-    relay.loseEndOf("commit_changes");
+    relay.loseEndOf(COMMIT);
     var late = Eventually.inThread(() -> root.create("late"));
     // A worker of Citus does not wait for that message: it commits.
     boolean commits = TestCluster.isUsed();
@@ -195,8 +198,11 @@ class OutageTest {
     long verifier = root.write(file, 0, Bytes.utf8("text"), Stability.UNSTABLE).verifier();
     relay.goDown();
     try (var tables = new Tables(storage.database())) {
-      tables.run(
-          """
+      tables
+          .applied()
+          .run(
+              """
+          DELETE FROM journal_checkpoint;
           DELETE FROM log WHERE position = (SELECT max(position) FROM log);
           UPDATE inode SET mode = 420 WHERE type = 'f'""");
     }

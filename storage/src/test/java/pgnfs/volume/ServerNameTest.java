@@ -61,7 +61,7 @@ class ServerNameTest {
           "UPDATE server SET token = 1; SELECT claim_volume(id, server, 1, 1) FROM all_volumes()");
 
       assertThatThrownBy(() -> root.create("late")).isInstanceOf(Unavailable.class);
-      assertThat(tables.number("SELECT count(*) FROM entry")).isEqualTo(1);
+      assertThat(tables.applied().number("SELECT count(*) FROM entry")).isEqualTo(1);
     }
   }
 

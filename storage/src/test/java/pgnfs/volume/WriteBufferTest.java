@@ -58,7 +58,7 @@ class WriteBufferTest {
     }
 
     assertThat(achieved).startsWith(Stability.UNSTABLE).contains(Stability.STABLE);
-    assertThat(tables.number("SELECT sum(size) FROM inode WHERE type = 'f'"))
+    assertThat(tables.applied().number("SELECT sum(size) FROM inode WHERE type = 'f'"))
         .isGreaterThanOrEqualTo(200 * 100_000 - 16 * MIB);
   }
 
@@ -122,7 +122,7 @@ class WriteBufferTest {
     InodeId top = root.fs().root();
     root.fs().rename(Caller.ROOT, top, Name.of("file"), top, Name.of("final"));
 
-    assertThat(tables.number("SELECT count(*) FROM extent")).isEqualTo(1);
+    assertThat(tables.applied().number("SELECT count(*) FROM extent")).isEqualTo(1);
   }
 
   @Test

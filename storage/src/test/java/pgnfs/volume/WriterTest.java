@@ -38,7 +38,7 @@ class WriterTest {
   void changeToALockedRowIsParkedWhileOthersCommit() {
     InodeId locked = root.create("locked");
     tables.run(
-        "BEGIN; SELECT FROM inode WHERE volume_id = %d AND id = %d FOR UPDATE"
+        "BEGIN; SELECT begin_writing('data'); SELECT FROM inode WHERE volume_id = %d AND id = %d FOR UPDATE"
             .formatted(root.fs().id().value(), locked.number()));
 
     var parked = Eventually.inThread(() -> root.chmod(locked, 0600));
@@ -54,7 +54,8 @@ class WriterTest {
 
   @Test
   void nameThatAnOpenTransactionInsertedIsWaitedFor() {
-    tables.run("BEGIN; INSERT INTO entry SELECT id, 1, 999999, 1, 'wanted', 1 FROM volume");
+    tables.run(
+        "BEGIN; SELECT begin_writing('data'); INSERT INTO entry SELECT id, 1, 999999, 1, 'wanted', 1 FROM volume");
 
     var parked = Eventually.inThread(() -> root.create("wanted"));
     for (int i = 0; i < 50; i++) {
@@ -86,6 +87,7 @@ class WriterTest {
   void changeThatTheDatabaseRefusesFailsAlone() {
     root.create("first");
     slowDownCommits();
+    tables.run("ALTER TABLE journal ADD CHECK (new_entries !~ encode('file7', 'hex'))");
     tables.run("ALTER TABLE entry ADD CHECK (name <> 'file7')");
 
     var results =
@@ -123,11 +125,14 @@ class WriterTest {
   void rowIsFoundAfterTheTableWasRewritten() {
     InodeId first = root.create("first");
     InodeId second = root.create("second");
+    tables.applied();
     root.chmod(first, 0601);
     root.chmod(second, 0602);
+    storage.awaitNoTail();
     tables.run("VACUUM FULL inode");
 
     root.chmod(first, 0603);
+    storage.awaitNoTail();
 
     assertThat(
             tables.text(
@@ -139,8 +144,10 @@ class WriterTest {
   @Test
   void commitByAnotherWriterIsSeenAndNotOverwritten() {
     InodeId file = root.create("file");
-    tables.run(
-        "BEGIN; UPDATE inode SET uid = 7; SELECT append_log(id, 'r', 1) FROM all_volumes(); COMMIT");
+    tables
+        .applied()
+        .run(
+            "BEGIN; UPDATE inode SET uid = 7; SELECT append_log(id, 'r', 1) FROM all_volumes(); COMMIT");
 
     assertThat(root.chmod(file, 0600).after().uid()).isEqualTo(7);
   }

@@ -212,7 +212,8 @@ class IsolationTest {
 
   @Test
   void violatedConstraintCostsOneRecovery() {
-    tables.run("CREATE UNIQUE INDEX ON entry (volume_id, length(name))");
+    tables.applied().run("CREATE UNIQUE INDEX ON entry (volume_id, length(name))");
+    tables.run("BEGIN; SELECT begin_writing('data')"); // Commits are direct from here on.
     long fences = fences();
 
     assertRefused(FsError.IO, () -> root.create("same"));

@@ -20,6 +20,7 @@ import pgnfs.fs.VolumeName;
 import pgnfs.maintenance.MaintenanceSettings;
 import pgnfs.volume.ActiveStorage;
 import pgnfs.write.Durability;
+import pgnfs.write.Journal;
 
 /** The base of benchmarks that need storage at work, with a new volume. */
 @State(Scope.Benchmark)
@@ -52,6 +53,7 @@ public abstract class OnDatabase {
             durability,
             caches,
             WRITE_BUFFER_BYTES,
+            Journal.Limits.DEFAULT,
             clock,
             MaintenanceSettings.OFF,
             new CompositeMeterRegistry());

@@ -3,6 +3,12 @@
 CREATE OR REPLACE FUNCTION in_shard(volume_id bigint, p_volume bigint) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN volume_id = p_volume;
 
+-- Every commit is direct here, so these two have nothing to do, and cost no round trip.
+CREATE OR REPLACE FUNCTION tail(p_volume bigint) RETURNS SETOF journal LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC SELECT * FROM unnest(NULL::journal[]); END;
+
+CREATE OR REPLACE FUNCTION suspend_journal(v bigint) RETURNS void LANGUAGE plpgsql AS 'BEGIN END';
+
 -- Spells out an instant, since a worker does not have the caller's time zone.
 CREATE OR REPLACE FUNCTION with_zone(p_as_of text) RETURNS text LANGUAGE sql STABLE STRICT
 RETURN CASE WHEN left(p_as_of, 1) = '@' THEN '@' || (to_json(substr(p_as_of, 2)::timestamptz) #>> '{}') ELSE p_as_of END;

@@ -4,18 +4,24 @@
 --   2. an import      a hash of v and its path   only ever tried, and held by the session
 --   3. the clock      (hash of v, 0)             whoever follows the clock or takes a scheduled snapshot
 --   4. the writers    ~v                         shared by SQL writers and maintenance; exclusive to restore or purge
---   5. the sequences  (0, 0)                     whoever finds them behind a volume
---   6. a gate         gate_lock                  held by the server, and only looked at by SQL writers
+--   5. the journal    journal_lock               shared by SQL writers; an append only tries for it
+--   6. the sequences  (0, 0)                     whoever finds them behind a volume
+--   7. a gate         gate_lock                  held by the server, and only looked at by SQL writers
 --      then the rows of names and files
---   7. equal bytes    (hash of v, hash of them)  an upload to a volume with dedup, which takes no other
---   8. the log        v                          whoever adds a row, in the order of v; also the writer's turn
+--   8. equal bytes    (hash of v, hash of them)  an upload to a volume with dedup, which takes no other
+--   9. the log        v                          whoever adds a row, in the order of v; also the writer's turn
 --
 -- A server's token, a pin's holder and the measurer of the disk (set_disk_limit) are locks too. They
--- show that a session is alive, and nobody waits for them.
+-- show that a session is alive, and nobody waits for them. Nor does anybody for waiters_lock, which
+-- shows the server that an SQL writer is waiting for its tail.
 --
 -- The server holds a gate and the writer's turn on connections that do nothing else, so PostgreSQL
 -- cannot see a deadlock through them. Hence both end by a timeout, the commit under them waits 2 ms at
 -- most, and the writer ends its turn before it fences the volume, which needs the log's lock.
+
+CREATE OR REPLACE FUNCTION journal_lock(p_volume bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_volume # 1;
+
+CREATE OR REPLACE FUNCTION waiters_lock(p_volume bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_volume # 2;
 
 -- The key of a file's gate, or with a name, of the gate of that name in a directory. The server
 -- closes both when busy SQL writers keep one of its changes from the file.

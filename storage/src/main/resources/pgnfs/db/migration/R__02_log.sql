@@ -21,6 +21,7 @@ BEGIN
     added.change_set := random_bigint();
     added.time := greatest(added.time, p_time);
     added.origin := p_origin;
+    added.answers := NULL;
     added.last_inode := greatest(added.last_inode, drawn.inode);
     added.last_cookie := greatest(added.last_cookie, drawn.cookie);
     added.last_blob := greatest(added.last_blob, drawn.blob);
@@ -98,7 +99,7 @@ BEGIN
 END
 $$;
 
--- Deletes the log's rows before a position, except those that the window of history needs. It does
+-- Deletes the log's rows before a position, except those that the window of history or the tail needs. It does
 -- nothing if the database has lost the caller's last row, as it might then delete them all. Returns
 -- where to start next time: beside an old transaction, deleted rows still take time to pass.
 CREATE OR REPLACE FUNCTION prune_log(
@@ -106,7 +107,7 @@ CREATE OR REPLACE FUNCTION prune_log(
 RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-  first bigint := least(p_before, window_start(p_volume));
+  first bigint := least(p_before, window_start(p_volume), (SELECT min(position) - 1 FROM tail(p_volume)));
 BEGIN
   PERFORM FROM log WHERE volume_id = p_volume AND position = p_last AND change_set = p_change_set;
   IF NOT FOUND THEN

@@ -89,6 +89,20 @@ BEGIN
 END
 $$;
 
+-- Stores the blobs of a commit, each of which names a range of p_data.
+CREATE OR REPLACE FUNCTION insert_blobs(v bigint, p_blobs new_blob[], p_data bytea, p_compresses boolean) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  packs boolean := p_compresses AND current_setting('default_toast_compression') = 'lz4';
+BEGIN
+  INSERT INTO blob
+  SELECT v, id, length, codec, indexed, checksum, sums,
+         CASE WHEN NOT packs THEN substr(p_data, first, count) END, CASE WHEN packs THEN substr(p_data, first, count) END
+    FROM unnest(p_blobs);
+  RETURN true;
+END
+$$;
+
 -- Ends one upload of each of these blobs.
 CREATE OR REPLACE FUNCTION end_uploads(p_volume bigint, p_blobs bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$

@@ -1,17 +1,18 @@
 -- How a ChangeSet is stored, and how rows move to history.
 --
 -- A null array is an empty one. Rows are found by key, one look-up each, and then changed by their ctids,
--- since the plan for a join on a key depends on statistics that a fast-growing table does not have yet.
+-- since the plan for a join on a key depends on statistics that a fast-growing table does not have yet. So does
+-- that for "key = ANY (array)": one that was cached while the table was small goes through the whole volume.
 
--- Fails a commit that the server has written as one statement. The argument only gives the type.
+-- Fails an append to the journal, which is one plain statement. The argument only gives the type.
 CREATE OR REPLACE FUNCTION out_of_step(anyelement) RETURNS anyelement
 LANGUAGE plpgsql AS $$
 BEGIN
-  RAISE serialization_failure USING MESSAGE = 'a row is not as the writer expected';
+  RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
 END
 $$;
 
--- The next four functions are the only ones that add to history, one for each table. Each copies those of
+-- The next four functions are the only ones that move a stored row to history, one for each table. Each copies those of
 -- its rows that were written at or before p_keep, as visible up to p_until.
 
 -- The caller then updates or deletes the inodes. p_hints may say where each row probably is.
@@ -114,6 +115,34 @@ BEGIN
 END
 $$;
 
+-- p_hints says where each inode was last written, if that is known. Going straight there avoids the chain of dead
+-- versions that a busy row grows while any old transaction is open. The result has the id and the new ctid of
+-- each, as in "7(0,1)8(0,2)".
+CREATE OR REPLACE FUNCTION update_inodes(v bigint, p_inodes inode[], p_hints tid[]) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+  places text[];
+BEGIN
+  -- At a hint, the key is compared in a form that no index serves.
+  WITH updated AS (
+    UPDATE inode t
+       SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
+           atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
+           change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattrs = i.xattrs,
+           verifier = i.verifier, name = i.name, acl = i.acl, since = i.since
+      FROM ROWS FROM (unnest(p_inodes), unnest(p_hints)) i
+     WHERE in_shard(t.volume_id, v) AND t.ctid = coalesce(
+             (SELECT ctid FROM inode WHERE ctid = i.unnest AND (volume_id = v AND id = i.id) IS TRUE AND in_shard(volume_id, v)),
+             (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
+    RETURNING t.id::text || t.ctid::text)
+  SELECT ARRAY(TABLE updated) INTO places;
+  IF cardinality(places) < cardinality(p_inodes) THEN
+    RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
+  END IF;
+  RETURN array_to_string(places, '');
+END
+$$;
+
 -- Returns some path of a file, which takes a scan of the volume's names.
 CREATE OR REPLACE FUNCTION find_path(p_volume bigint, p_inode bigint) RETURNS bytea
 LANGUAGE sql STABLE AS $$
@@ -133,10 +162,7 @@ $$;
 --
 -- The server's writer adds the row here, provided that the log still ends with the row of p_previous. So it still
 -- owns the volume, and nothing that it read has changed. Any other caller has taken its row by append_log.
---
--- p_hints says where each of the changed inodes was last written, if that is known. Going straight there avoids
--- the chain of dead versions that a busy row grows while any old transaction is open. The result has the id and
--- the new ctid of each, as in "7(0,1)8(0,2)".
+-- The journal's tail must be empty. The hints and the result are those of update_inodes.
 CREATE OR REPLACE FUNCTION commit_changes(
   p_log log, p_previous bigint, p_durable boolean,
   p_new_inodes inode[], p_changed_inodes inode[], p_gone_inodes bigint[], p_orphans bigint[],
@@ -150,17 +176,11 @@ RETURNS text
 LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
   v bigint := p_log.volume_id;
-  places text[];
+  places text := '';
   ignored text;
-  packs boolean;
 BEGIN
   IF p_blobs IS NOT NULL THEN
-    packs := p_compresses AND current_setting('default_toast_compression') = 'lz4';
-    INSERT INTO blob
-    SELECT v, id, length, codec, indexed, checksum, sums,
-           CASE WHEN NOT packs THEN substr(p_blob_data, first, count) END,
-           CASE WHEN packs THEN substr(p_blob_data, first, count) END
-      FROM unnest(p_blobs);
+    ignored := insert_blobs(v, p_blobs, p_blob_data, p_compresses);
   END IF;
   IF p_ended_uploads IS NOT NULL THEN
     PERFORM end_uploads(v, p_ended_uploads);
@@ -173,7 +193,7 @@ BEGIN
     INSERT INTO log SELECT (p_log).*;
     -- Checked after the insert, which also succeeds in a position that has been pruned.
     PERFORM FROM log WHERE volume_id = v AND position = p_log.position - 1 AND change_set = p_previous;
-    IF NOT FOUND THEN
+    IF NOT FOUND OR EXISTS (SELECT FROM tail(v)) THEN
       RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
     END IF;
   ELSE
@@ -193,22 +213,7 @@ BEGIN
     IF p_log.keep > 0 THEN
       PERFORM keep_inodes(v, ARRAY(SELECT id FROM unnest(p_changed_inodes)), p_log.position, p_log.keep, p_hints);
     END IF;
-    -- At a hint, the key is compared in a form that no index serves.
-    WITH updated AS (
-      UPDATE inode t
-         SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
-             atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
-             change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattrs = i.xattrs,
-             verifier = i.verifier, name = i.name, acl = i.acl, since = i.since
-        FROM ROWS FROM (unnest(p_changed_inodes), unnest(p_hints)) i
-       WHERE in_shard(t.volume_id, v) AND t.ctid = coalesce(
-               (SELECT ctid FROM inode WHERE ctid = i.unnest AND (volume_id = v AND id = i.id) IS TRUE AND in_shard(volume_id, v)),
-               (SELECT ctid FROM inode WHERE volume_id = v AND id = i.id))
-      RETURNING t.id::text || t.ctid::text)
-    SELECT ARRAY(TABLE updated) INTO places;
-    IF cardinality(places) < cardinality(p_changed_inodes) THEN
-      RAISE no_data_found USING MESSAGE = 'an inode that the writer changed has no row';
-    END IF;
+    places := update_inodes(v, p_changed_inodes, p_hints);
   END IF;
   IF p_new_inodes IS NOT NULL THEN
     INSERT INTO inode SELECT * FROM unnest(p_new_inodes);
@@ -252,6 +257,6 @@ BEGIN
     SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path FROM unnest(p_events);
     PERFORM announce_changes(v);
   END IF;
-  RETURN array_to_string(places, '');
+  RETURN places;
 END
 $$;

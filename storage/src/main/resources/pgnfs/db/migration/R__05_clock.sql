@@ -151,6 +151,7 @@ BEGIN
   IF (is_steady OR elapsed BETWEEN 0 AND clock_skew()) AND r.until - clock_skew() >
      (SELECT time FROM log WHERE volume_id = p_volume AND position = r.last_position + 1)
   THEN
+    PERFORM apply_journal(p_volume); -- It has rows of the feed.
     UPDATE log SET time = r.until WHERE volume_id = p_volume AND position > r.last_position AND time < r.until;
     UPDATE change SET time = r.until WHERE volume_id = p_volume AND cursor > r.last_cursor AND time < r.until;
     SELECT * INTO tip FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
@@ -169,6 +170,7 @@ BEGIN
     fed := coalesce((SELECT cursor FROM log WHERE volume_id = p_volume AND position = earlier), r.cursor);
     UPDATE log SET time = p_now WHERE volume_id = p_volume AND position > earlier AND time > p_now;
     UPDATE snapshot SET time = p_now WHERE volume_id = p_volume AND position > earlier AND time > p_now;
+    PERFORM apply_journal(p_volume);
     UPDATE change SET time = p_now WHERE volume_id = p_volume AND cursor > fed AND time > p_now;
   ELSIF is_steady THEN
     PERFORM set_config('synchronous_commit', 'off', true);

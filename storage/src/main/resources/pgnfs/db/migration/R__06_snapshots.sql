@@ -60,7 +60,7 @@ BEGIN
 END
 $$;
 
--- What only this snapshot saw had ended by the next one. The caller appends to the log.
+-- What only this snapshot saw had ended by the next one. The caller has appended to the log.
 CREATE OR REPLACE FUNCTION forget_snapshot(p_volume bigint, p_name text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -70,7 +70,7 @@ BEGIN
   DELETE FROM snapshot WHERE volume_id = p_volume AND name = p_name RETURNING position INTO was;
   IF FOUND THEN
     SELECT min(position) INTO following FROM snapshot WHERE volume_id = p_volume AND position > was;
-    PERFORM queue_expiry(p_volume, was, coalesce(following, latest() - 1));
+    PERFORM queue_expiry(p_volume, was, coalesce(following, (SELECT position FROM log_end(p_volume))));
   END IF;
 END
 $$;
@@ -140,6 +140,7 @@ BEGIN
   -- The limit on snapshots does not apply, or a volume that has reached it could not be restored.
   INSERT INTO snapshot (volume_id, name) VALUES (v, p_backup);
   PERFORM place_snapshots(append_log(v, 's', p_now));
+  PERFORM apply_journal(v);
   s := existing_snapshot(v, p_name);
   added := append_log(v, 'r', p_now);
   FOR r IN SELECT * FROM remnant WHERE volume_id = v LOOP

@@ -87,17 +87,14 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
   number bigint := 1;
   part bytea;
-  file inode_version;
 BEGIN
   FOREACH part IN ARRAY p_names LOOP
-    SELECT inode_id INTO number FROM entry_version
-     WHERE volume_id = p_volume AND directory_id = number AND name = part
-       AND is_at(p_position, since, until, is_live) LIMIT 1;
-    EXIT WHEN NOT FOUND;
+    number := (entry_at(p_volume, p_position, number, part)).inode_id;
+    IF number IS NULL THEN
+      RETURN NULL;
+    END IF;
   END LOOP;
-  SELECT * INTO file FROM inode_version
-   WHERE volume_id = p_volume AND id = number AND is_at(p_position, since, until, is_live) LIMIT 1;
-  RETURN file;
+  RETURN inode_at(p_volume, p_position, number);
 END
 $$;
 

@@ -28,8 +28,7 @@ RETURN CASE p_type WHEN 'f' THEN 'file' WHEN 'd' THEN 'directory' WHEN 'l' THEN 
 CREATE OR REPLACE FUNCTION show_xattrs(p_volume bigint, p_position bigint, p_inode bigint) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT jsonb_object_agg('user.' || show_name(name), show_name(value)) FROM xattr_version
-           WHERE volume_id = p_volume AND inode_id = p_inode AND is_at(p_position, since, until, is_live));
+  RETURN (SELECT jsonb_object_agg('user.' || show_name(name), show_name(value)) FROM xattrs_at(p_volume, p_position, p_inode));
 END
 $$;
 
@@ -43,17 +42,11 @@ LANGUAGE sql STABLE AS $$
          CASE WHEN i.xattrs = 0 THEN '{}' ELSE show_xattrs(i.volume_id, p_position, i.id) END
 $$;
 
--- A directory's entries with their inodes. The offsets keep these fetches by key.
-CREATE OR REPLACE FUNCTION children(p_volume bigint, p_position bigint, p_directory bigint)
+-- A directory's entries with their inodes.
+CREATE OR REPLACE FUNCTION children(p_volume bigint, p_position bigint, p_directory bigint, p_journaled int8multirange)
 RETURNS TABLE (name text, file inode_version)
 LANGUAGE sql STABLE AS $$
-  SELECT show_name(e.name), i.file
-    FROM (SELECT * FROM entry_version
-           WHERE volume_id = p_volume AND directory_id = p_directory AND is_at(p_position, since, until, is_live)
-          OFFSET 0) e,
-         LATERAL (SELECT ROW(i.*)::inode_version AS file FROM inode_version i
-                   WHERE volume_id = p_volume AND id = e.inode_id AND is_at(p_position, since, until, is_live)
-                   LIMIT 1) i
+  SELECT show_name(name), file FROM entries_at(p_volume, p_position, p_directory, 0, NULL, p_journaled) WHERE (file).id IS NOT NULL
 $$;
 
 CREATE OR REPLACE FUNCTION pgnfs.stat(volume text, path text, as_of text DEFAULT NULL) RETURNS SETOF pgnfs.file
@@ -79,9 +72,10 @@ DECLARE
   names bytea[] := parse_path(path);
   directory bigint := (file_of_type(v, p, names, 'd')).id;
   prefix text := rtrim(show_path(join_path(names)), '/') || '/';
+  journaled int8multirange := journaled_inodes(v, p);
 BEGIN
   RETURN QUERY
-  SELECT d.* FROM children(v, p, directory) c, describe(list.volume, p, prefix || c.name, c.name, c.file) d
+  SELECT d.* FROM children(v, p, directory, journaled) c, describe(list.volume, p, prefix || c.name, c.name, c.file) d
    ORDER BY c.name COLLATE "C";
 END
 $$;
@@ -96,6 +90,7 @@ DECLARE
   names bytea[] := parse_path(path);
   top inode_version := find_file(v, p, names);
   shown text := show_path(join_path(names));
+  journaled int8multirange := journaled_inodes(v, p);
 BEGIN
   PERFORM require_type(top.type, top.type, names);
   RETURN QUERY
@@ -103,7 +98,7 @@ BEGIN
     SELECT shown COLLATE "C", split_part(shown, '/', -1) COLLATE "C", top
     UNION ALL
     SELECT rtrim(w.whole, '/') || '/' || c.name COLLATE "C", c.name COLLATE "C", c.file
-      FROM walk w, children(v, p, (w.file).id) c
+      FROM walk w, children(v, p, (w.file).id, journaled) c
      WHERE (w.file).type = 'd')
   SELECT d.* FROM walk w, describe(tree.volume, p, w.whole, w.name, w.file) d;
 END
@@ -161,9 +156,7 @@ DECLARE
 BEGIN
   -- The last row stands for the end, so that a hole before it is filled like any other.
   FOR x IN
-    SELECT start, length, blob_id, blob_offset FROM extent_version
-     WHERE volume_id = p_file.volume_id AND inode_id = p_file.id AND is_at(p_position, since, until, is_live)
-       AND start >= p_from - p_from % 1048576 AND start < p_to AND start + length > p_from
+    SELECT * FROM extents_at(p_file.volume_id, p_position, p_file.id, p_from, p_to, NULL)
     UNION ALL SELECT p_to, 0, NULL, 0
     ORDER BY start
   LOOP

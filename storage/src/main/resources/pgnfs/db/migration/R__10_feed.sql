@@ -64,6 +64,9 @@ BEGIN
   RETURN QUERY
   SELECT c.cursor, to_time(c.time), c.kind, show_path(c.path), show_path(c.old_path),
          type_name(c.type), c.inode_id
-    FROM pgnfs_store.change c WHERE c.volume_id = v AND c.cursor > after ORDER BY c.cursor LIMIT max_rows;
+    FROM ((SELECT * FROM pgnfs_store.change c WHERE c.volume_id = v AND c.cursor > after ORDER BY c.cursor LIMIT max_rows)
+          UNION ALL
+          SELECT c.* FROM tail(v) j, unnest(j.events::pgnfs_store.change[]) c WHERE c.cursor > after) c
+   ORDER BY c.cursor LIMIT max_rows;
 END
 $$;

@@ -17,7 +17,8 @@ BEGIN
   PERFORM pg_advisory_xact_lock_shared(~v); -- Keeps out a restore.
   SET CONSTRAINTS pgnfs_store.finish_at_commit DEFERRED;
   INSERT INTO unfinished (volume_id) VALUES (v) ON CONFLICT DO NOTHING;
-  IF FOUND THEN
+  IF FOUND THEN -- A rollback to a savepoint takes back the row and the journal's lock together.
+    PERFORM suspend_journal(v);
     PERFORM catch_up_sequences(v);
   END IF;
   RETURN v;
@@ -88,7 +89,7 @@ BEGIN
   UPDATE inode
      SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
          mtime = i.mtime, ctime = now, change = greatest(change + 1, now), parent = i.parent,
-         entries = i.entries, layout = i.layout, verifier = NULL, name = i.name, acl = i.acl, since = latest()
+         entries = i.entries, layout = i.layout, name = i.name, acl = i.acl, since = latest()
    WHERE volume_id = i.volume_id AND id = i.id;
   INSERT INTO step (volume_id, inode_id) VALUES (i.volume_id, i.id);
 END
@@ -536,12 +537,13 @@ BEGIN
 END
 $$;
 
--- Returns once NFS shows all that was committed before the call.
+-- Returns once NFS shows all that was committed before the call, and the feed's listeners have been told of it.
 CREATE OR REPLACE FUNCTION pgnfs.sync(volume text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
   v bigint := volume_for(volume, false);
   wanted bigint := (SELECT outside FROM log WHERE volume_id = v ORDER BY position DESC LIMIT 1);
+  unannounced bigint := (SELECT max(position) FROM tail(v) WHERE events IS NOT NULL);
   started timestamptz := clock_timestamp();
   holder bigint;
 BEGIN
@@ -555,7 +557,10 @@ BEGIN
     RAISE object_not_in_prerequisite_state USING
       MESSAGE = 'pgnfs.sync cannot follow SET CONSTRAINTS in a transaction that wrote to the volume';
   END IF;
-  WHILE wanted > coalesce((SELECT position FROM seen WHERE volume_id = v), 0) LOOP
+  WHILE wanted > coalesce((SELECT position FROM seen WHERE volume_id = v), 0)
+        -- A full disk can keep the tail from being applied, and must not hang the commands that would make room.
+        OR (clock_timestamp() - started < interval '5 s' AND EXISTS (SELECT FROM tail(v) WHERE position <= unannounced))
+  LOOP
     SELECT token INTO holder FROM the_volume(v) o JOIN server s ON s.name = o.server WHERE o.name IS NOT NULL;
     -- A server that starts later reads the log afresh, and one that is cut off stops answering
     -- when its lease ends.

@@ -91,11 +91,11 @@ BEGIN
   IF NOT FOUND OR NOT pg_try_advisory_xact_lock(~p_volume) THEN
     RETURN NULL;
   END IF;
-  -- The log goes first, so that nobody takes what is left for a volume.
+  -- The log goes first, so that nobody takes what is left for a volume. Then goes the journal, which could add rows.
   FOR t IN SELECT attrelid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
             WHERE attname = 'volume_id' AND relkind = 'r' AND relname <> 'blob'
               AND relnamespace = 'pgnfs_store'::regnamespace
-            ORDER BY relname <> 'log' LOOP
+            ORDER BY relname <> 'log', relname <> 'journal' LOOP
     EXECUTE format('DELETE FROM %1$s WHERE in_shard(volume_id, $1)'
                    ' AND ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE volume_id = $1 LIMIT 10000))', t)
       USING p_volume;

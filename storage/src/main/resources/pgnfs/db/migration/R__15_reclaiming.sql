@@ -71,14 +71,19 @@ BEGIN
   has_more := seen = 2000 OR garbage > 33554432;
   IF unindexed <> '{}' THEN
     UPDATE blob SET indexed = true WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
-      SELECT ctid FROM blob WHERE volume_id = p_volume AND id = ANY (unindexed) FOR NO KEY UPDATE SKIP LOCKED));
+      SELECT place FROM unnest(unindexed) number, LATERAL (
+        SELECT ctid AS place FROM blob WHERE volume_id = p_volume AND id = number FOR NO KEY UPDATE SKIP LOCKED) one));
   END IF;
   IF unused <> '{}' THEN
-    -- Whoever adds a reference locks the blob. So once we have the lock, a new look is final.
-    unused := ARRAY(SELECT id FROM blob WHERE volume_id = p_volume AND id = ANY (unused) FOR UPDATE SKIP LOCKED);
+    -- Whoever adds a reference locks the blob. So once we have the lock, a new look is final. It sees the tail
+    -- and the tables in one snapshot, so a reference cannot pass from one to the other unseen.
+    unused := ARRAY(SELECT id FROM unnest(unused) number, LATERAL (
+      SELECT id FROM blob WHERE volume_id = p_volume AND id = number FOR UPDATE SKIP LOCKED) one);
     SELECT array_agg(id), coalesce(sum(size), 0) INTO unused, freed
-      FROM blob_use WHERE volume_id = p_volume AND id = ANY (unused) AND used_by IS NULL;
-    DELETE FROM blob WHERE volume_id = p_volume AND id = ANY (unused);
+      FROM unnest(unused) number, LATERAL (SELECT * FROM blob_use WHERE volume_id = p_volume AND id = number LIMIT 1) one
+     WHERE used_by IS NULL AND id NOT IN (SELECT unnest(blob_ids) FROM tail(p_volume));
+    DELETE FROM blob WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
+      SELECT (SELECT ctid FROM blob WHERE volume_id = p_volume AND id = number) FROM unnest(unused) number));
     stored := stored - freed;
     PERFORM pg_stat_force_next_flush(); -- The next VACUUM is due by these counts.
   END IF;
@@ -129,7 +134,11 @@ BEGIN
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
-  last := e.upto;
+  -- The tail has yet to add its rows to history.
+  last := least(e.upto, (SELECT min(position) - 1 FROM tail(p_volume)));
+  IF last <= e.after AND last < e.upto THEN
+    RETURN NULL;
+  END IF;
   FOREACH t IN ARRAY tables LOOP
     EXECUTE format('SELECT until FROM %I WHERE volume_id = $1 AND until + 0 > $2 AND until + 0 <= least($3, %s)'
                    ' ORDER BY until + 0 OFFSET $4 LIMIT 1', t, floor)
@@ -206,9 +215,10 @@ BEGIN
      OR NOT pg_try_advisory_xact_lock_shared(~v) THEN
     RETURN NULL;
   END IF;
+  PERFORM suspend_journal(v);
   numbers := ARRAY(SELECT inode_id FROM orphan WHERE volume_id = v LIMIT 1000);
-  numbers := ARRAY(SELECT id FROM inode WHERE volume_id = v AND id = ANY (numbers) AND links = 0
-                      FOR UPDATE SKIP LOCKED);
+  numbers := ARRAY(SELECT id FROM unnest(numbers) number, LATERAL (
+    SELECT id FROM inode WHERE volume_id = v AND id = number AND links = 0 FOR UPDATE SKIP LOCKED) one);
   IF numbers = '{}' THEN
     RETURN NULL;
   END IF;

@@ -7,9 +7,10 @@ RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND position >= p_since AND schedule IS NULL)
-      OR EXISTS (SELECT FROM extent_history WHERE volume_id = p_volume AND blob_id = ANY (p_blobs))
-      OR EXISTS (SELECT FROM extent WHERE volume_id = p_volume AND blob_id = ANY (p_blobs)
-                    AND (inode_id, start >> 20) <> (p_inode, p_chunk));
+      OR EXISTS (SELECT FROM unnest(p_blobs) number
+                  WHERE (SELECT true FROM extent_history WHERE volume_id = p_volume AND blob_id = number LIMIT 1)
+                     OR (SELECT true FROM extent WHERE volume_id = p_volume AND blob_id = number
+                            AND (inode_id, start >> 20) <> (p_inode, p_chunk) LIMIT 1));
 END
 $$;
 
@@ -64,6 +65,10 @@ BEGIN
   IF NOT pg_try_advisory_xact_lock_shared(~v) THEN
     RETURN false;
   END IF;
+  -- Nobody can commit to the volume while we hold the log, so better to fail than to queue for long.
+  PERFORM set_config('lock_timeout', '100ms', true);
+  added := append_log(v, 's', p_now);
+  PERFORM apply_journal(v);
   PERFORM FROM inode WHERE volume_id = v AND id = number FOR NO KEY UPDATE SKIP LOCKED;
   IF NOT FOUND OR NOT (
     SELECT count(*) = p_count AND max(since) = p_newest
@@ -71,9 +76,6 @@ BEGIN
   THEN
     RETURN false;
   END IF;
-  -- Nobody can commit to the volume while we hold the log, so better to fail than to queue for long.
-  PERFORM set_config('lock_timeout', '100ms', true);
-  added := append_log(v, 's', p_now);
   PERFORM delete_extents(v, ARRAY[(number, first, last)::erased_range], added.position, added.keep);
   INSERT INTO extent SELECT v, number, start, blob_id, length, 0, added.position FROM unnest(p_extents);
   UPDATE inode SET layout = layout + 1 WHERE volume_id = v AND id = number;

@@ -181,6 +181,22 @@ LANGUAGE sql STABLE AS $$
              AND blob_id + 0 > (SELECT last_blob FROM tip)) beyond
 $$;
 
+-- Finds what would keep the tail from being applied: a record that cannot be parsed fails the call.
+CREATE OR REPLACE FUNCTION check_tail(v bigint) RETURNS TABLE (inode bigint, problem text)
+LANGUAGE sql STABLE AS $$
+  SELECT inode_id, 'the journal''s extent at ' || start || ' has no blob, or one that is too short'
+    FROM tail(v) j, unnest(j.new_extents::extent[]) x
+   WHERE (blob_offset + length <= (SELECT b.length FROM blob b WHERE b.volume_id = v AND b.id = blob_id)) IS NOT TRUE
+  UNION ALL
+  SELECT id, 'the journal changes it, but it has no inode'
+    FROM tail(v) j, unnest(j.changed_inodes::inode[]) WHERE (inode_at(v, j.position - 1, id)).id IS NULL
+  UNION ALL
+  SELECT inode_id, 'the journal gives it a name that is taken'
+    FROM tail(v) j, unnest(j.new_entries::entry[])
+   WHERE (directory_id, name) NOT IN (SELECT * FROM unnest(j.gone_entry_directories, j.gone_entry_names))
+     AND (entry_at(v, j.position - 1, directory_id, name)).cookie IS NOT NULL
+$$;
+
 -- The files that use a blob: those at a position, and else each in its newest snapshot or commit.
 CREATE OR REPLACE FUNCTION users_of_blob(v bigint, p bigint, p_blob bigint)
 RETURNS TABLE (inode bigint, path text, is_past boolean, snapshot text)

@@ -1,7 +1,7 @@
 -- Every use of a volume starts here, so this waits for those under way and keeps out the next.
 LOCK volume;
 
-DROP FUNCTION IF EXISTS obtain_file, is_shared, untidy_stripes, replace_stripe;
+DROP FUNCTION IF EXISTS obtain_file, children, is_shared, untidy_stripes, replace_stripe;
 
 -- The volume has used no inode number, cookie or blob id above these.
 SET LOCAL enable_seqscan = on;
@@ -20,6 +20,9 @@ END
 $$;
 
 ALTER TABLE log ALTER last_inode SET DEFAULT 1, ALTER last_cookie SET DEFAULT 0, ALTER last_blob SET DEFAULT 0;
+
+-- The requests that the commit carried out, and that would fail or do harm if they were carried out again.
+ALTER TABLE log ADD answers bytea;
 
 -- A stretch of a volume's log during which the wall clock kept pace with a monotonic one. It reaches
 -- up to the next run. Only the last run of a volume changes.
@@ -40,10 +43,51 @@ CREATE TABLE clock_run (
   PRIMARY KEY (volume_id, number)
 ) WITH (fillfactor = 50);
 
+-- A commit whose rows are not in their tables yet. The columns from "new_inodes" on are the arguments of
+-- commit_changes. Arrays of rows are kept as text, since parsing them would slow the append. So a migration
+-- that changes one of their tables must first call apply_journal for every volume.
+CREATE TABLE journal (
+  volume_id              bigint NOT NULL,
+  -- These two are those of its row in the log.
+  position               bigint NOT NULL,
+  keep                   bigint NOT NULL,
+  -- The files that it changes, the chunks of any of them, and the blobs that its extents refer to.
+  inode_ids              bigint[],
+  chunks                 int8multirange,
+  blob_ids               bigint[],
+  new_inodes             text,
+  changed_inodes         text,
+  gone_inodes            bigint[],
+  gone_entry_directories bigint[],
+  gone_entry_names       bytea[],
+  new_entries            text,
+  gone_xattr_inodes      bigint[],
+  gone_xattr_names       bytea[],
+  new_xattrs             text,
+  erased                 text,
+  new_extents            text,
+  events                 text,
+  PRIMARY KEY (volume_id, position)
+) WITH (toast_tuple_target = 8160, vacuum_truncate = off, toast.vacuum_truncate = off);
+
+-- A record lives for moments, so compressing it would not pay.
+ALTER TABLE journal
+  ALTER new_inodes SET STORAGE EXTERNAL, ALTER changed_inodes SET STORAGE EXTERNAL, ALTER new_entries SET STORAGE EXTERNAL,
+  ALTER new_xattrs SET STORAGE EXTERNAL, ALTER erased SET STORAGE EXTERNAL, ALTER new_extents SET STORAGE EXTERNAL,
+  ALTER events SET STORAGE EXTERNAL;
+
+-- The last record that was applied. The row is replaced and not updated, which keeps it quick to find beside an old transaction.
+CREATE TABLE journal_checkpoint (
+  volume_id bigint NOT NULL,
+  position  bigint NOT NULL,
+  PRIMARY KEY (volume_id, position)
+) WITH (vacuum_truncate = off);
+
 DO $$
 BEGIN
   IF to_regproc('commit_changes_on_worker') IS NOT NULL THEN
-    PERFORM create_distributed_table('pgnfs_store.clock_run', 'volume_id', colocate_with => 'pgnfs_store.blob');
+    PERFORM create_distributed_table(t, 'volume_id', colocate_with => 'pgnfs_store.blob')
+       FROM unnest('{pgnfs_store.clock_run, pgnfs_store.journal, pgnfs_store.journal_checkpoint}'::regclass[]) t;
   END IF;
 END
 $$;
