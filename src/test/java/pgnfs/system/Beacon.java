@@ -43,11 +43,7 @@ final class Beacon {
   void raise() throws IOException {
     long next = acknowledged + 1;
     client.write(file, OFFSET, contents(next), FILE_SYNC);
-    try {
-      client.rename(directory, Long.toString(acknowledged), directory, Long.toString(next));
-    } catch (Nfs3Client.Failure e) {
-      assertThat(client.rpc().wasResent()).as("an acknowledged name is gone").isTrue();
-    }
+    client.rename(directory, Long.toString(acknowledged), directory, Long.toString(next));
     acknowledged = next;
   }
 

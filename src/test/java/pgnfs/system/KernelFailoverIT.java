@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.base.Stopwatch;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.launch.Child;
 import pgnfs.testing.Eventually;
 
@@ -23,6 +25,31 @@ class KernelFailoverIT {
       seq $(</run/count) | cmp - lines
       pause checked
       """;
+
+  /**
+   * Each of these calls fails if it is carried out twice. One process makes them, so that they
+   * follow closely.
+   */
+  private static final String RENAMER =
+      """
+      cat >/run/loop.py <<'END'
+      import os
+      n = 0
+      while not os.path.exists('/run/stop'):
+          n += 1
+          os.mkdir('made')
+          os.rename('made', 'moved')
+          os.rmdir('moved')
+          if n % 5 == 0:
+              print('changed', flush=True)
+      END
+      python3 /run/loop.py &
+      pause started
+      touch /run/stop; wait $!
+      [ -z "$(ls)" ]
+      """;
+
+  private static final int TAKEOVERS = Integer.getInteger("pgnfs.takeovers", 2);
 
   /** Something that befalls the active process. */
   private interface Blow {
@@ -55,6 +82,24 @@ class KernelFailoverIT {
     writer.awaitPause("checked");
     idle.resume();
     assertThat(idle.finish().succeeded()).contains("refused 75", "text");
+    writer.resume();
+    writer.finish().succeeded();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"3", "4.2"})
+  void loopOfMkdirAndRenameSeesNoErrorAcrossTakeovers(String version) throws Exception {
+    Needs.nativeEngine("answers that outlast a process");
+    KernelClient.checkMachine();
+    Pgnfs pgnfs = Pgnfs.on(sandbox, sandbox.database());
+    pair = sandbox.add(new Pair(pgnfs, pgnfs));
+    writer = new KernelClient(sandbox, pair.front().port(), "--vers=" + version).start(RENAMER);
+    writer.awaitPause("started");
+
+    for (int i = 0; i < TAKEOVERS; i++) {
+      failOver("SIGKILL", Child::close).start();
+    }
+
     writer.resume();
     writer.finish().succeeded();
   }

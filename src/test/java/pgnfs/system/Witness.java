@@ -24,18 +24,11 @@ import pgnfs.wire.RpcClient;
 final class Witness {
   private static final int UNSTABLE = 0;
   private static final int FILE_SYNC = 2;
-  private static final String NOENT = "2";
-  private static final String EXIST = "17";
   private static final int MOST_NAMES = 24;
   private static final List<Integer> SIZES = List.of(100, 4096, 4096, 20_000, 200_000);
 
   /** A file, or with null contents a directory. */
   private record Kept(Bytes handle, @Nullable Bytes contents) {}
-
-  /** A call that changes a name. */
-  private interface Change {
-    void make() throws IOException;
-  }
 
   private final Nfs3Client client;
   private final SplittableRandom dice;
@@ -87,24 +80,17 @@ final class Witness {
   private void add() throws IOException {
     String name = "n" + ++names;
     boolean isDirectory = dice.nextInt(5) == 0;
-    once(
-        EXIST,
-        () ->
-            client.make(
-                isDirectory ? Nfs3Client.Procedure.MKDIR : Nfs3Client.Procedure.CREATE,
-                directory,
-                name,
-                isDirectory ? Bytes.EMPTY : RpcClient.words(1),
-                Nfs3Client.UNSET));
-    kept.put(name, new Kept(client.lookup(directory, name), isDirectory ? null : Bytes.EMPTY));
+    Bytes handle =
+        isDirectory ? client.mkdir(directory, name, 0755) : client.create(directory, name);
+    kept.put(name, new Kept(handle, isDirectory ? null : Bytes.EMPTY));
   }
 
   private void remove(String name, Kept file) throws IOException {
-    once(
-        NOENT,
-        file.contents() == null
-            ? () -> client.rmdir(directory, name)
-            : () -> client.remove(directory, name));
+    if (file.contents() == null) {
+      client.rmdir(directory, name);
+    } else {
+      client.remove(directory, name);
+    }
     kept.remove(name);
   }
 
@@ -116,7 +102,7 @@ final class Witness {
             && kept.get(other).contents() != null
             && dice.nextInt(3) == 0;
     String target = replaces ? other : "n" + ++names;
-    once(NOENT, () -> client.rename(directory, name, directory, target));
+    client.rename(directory, name, directory, target);
     kept.put(target, kept.remove(name));
   }
 
@@ -144,17 +130,6 @@ final class Witness {
       assertThat(client.read(file.handle(), 0, 1 << 20).data().sha256())
           .as("the acknowledged contents of " + name)
           .isEqualTo(file.contents().sha256());
-    }
-  }
-
-  /** A call that was sent again to another process may find its own effect. */
-  private void once(String errorIfDone, Change change) throws IOException {
-    try {
-      change.make();
-    } catch (Nfs3Client.Failure e) {
-      if (!client.rpc().wasResent() || !errorIfDone.equals(e.getMessage())) {
-        throw e;
-      }
     }
   }
 

@@ -45,7 +45,6 @@ public final class RpcClient implements AutoCloseable {
   private DataInputStream in;
   private int timeoutMillis = TIMEOUT_MILLIS;
   private boolean resends;
-  private boolean wasResent;
   private @Nullable Caller user = Caller.ROOT;
 
   public RpcClient(InetSocketAddress server) throws IOException {
@@ -70,11 +69,6 @@ public final class RpcClient implements AutoCloseable {
   public RpcClient resending() {
     resends = true;
     return this;
-  }
-
-  /** Tells whether the last call was sent more than once. */
-  public boolean wasResent() {
-    return wasResent;
   }
 
   private void connect() throws IOException {
@@ -135,9 +129,9 @@ public final class RpcClient implements AutoCloseable {
     out.patch(mark, LAST_FRAGMENT | (out.position() - Integer.BYTES));
     Bytes record = out.toBytes();
     Stopwatch spent = Stopwatch.createStarted();
-    for (wasResent = false; ; wasResent = true) {
+    for (boolean isAgain = false; ; isAgain = true) {
       try {
-        if (wasResent) {
+        if (isAgain) {
           connect();
         }
         record.writeTo(socket.getOutputStream());

@@ -70,7 +70,9 @@ final class CreationProcedures {
         request.requireMayTruncate(directory, name);
       }
       Created created =
-          directory.volume().create(directory.caller(), directory.inode(), name, file, initial);
+          request
+              .once(directory)
+              .create(directory.caller(), directory.inode(), name, file, initial);
       out.writeBoolean(true).writeOpaque(request.handle(directory, created.file()));
       Results.writePostOp(out, directory, created.file());
       Results.writeChange(out, directory, created.directory());

@@ -30,7 +30,7 @@ final class NameProcedures {
     return (request, directory, out) -> {
       Name name = Arguments.name(sent, Status.ACCES);
       Changed change =
-          directory.volume().remove(directory.caller(), directory.inode(), name, removal);
+          request.once(directory).remove(directory.caller(), directory.inode(), name, removal);
       Results.writeChange(out, directory, change);
     };
   }
@@ -45,7 +45,7 @@ final class NameProcedures {
       Name oldName = Arguments.name(sentOld, Status.PERM);
       Name newName = Arguments.name(sentNew, Status.PERM);
       Renamed renamed =
-          from.volume().rename(from.caller(), from.inode(), oldName, to.inode(), newName);
+          request.once(from).rename(from.caller(), from.inode(), oldName, to.inode(), newName);
       Results.writeChange(out, from, renamed.from());
       Results.writeChange(out, to, renamed.to());
     };
@@ -58,7 +58,7 @@ final class NameProcedures {
       Target directory = request.open(handle, Request.Use.CHANGE);
       Refusal.check(file.isInVolumeOf(directory), Status.XDEV);
       Name name = Arguments.name(sent, Status.EXIST);
-      Linked linked = file.volume().link(file.caller(), file.inode(), directory.inode(), name);
+      Linked linked = request.once(file).link(file.caller(), file.inode(), directory.inode(), name);
       Results.writePostOp(out, file, linked.file());
       Results.writeChange(out, directory, linked.directory());
     };

@@ -88,13 +88,14 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
       throw RpcError.procedureUnavailable();
     }
     Procedure procedure = PROCEDURES.get(call.procedure() - 1);
+    Bytes encoded = arguments.rest();
     Bytes handle = Arguments.readHandle(arguments);
     Action action = procedure.decoder().apply(arguments);
     return new Task(
         procedure.mode(),
         action.maxResultBytes(),
         (out, mayBlock) -> {
-          var request = new Request(call, resolver, states, mayBlock);
+          var request = new Request(call, encoded, resolver, states, mayBlock);
           int start = out.position();
           try {
             out.writeInt(Status.OK.code());

@@ -7,6 +7,7 @@ import pgnfs.access.Resolver.Purpose;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
+import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -28,13 +29,15 @@ final class Request {
   }
 
   private final RpcCall call;
+  private final Bytes arguments;
   private final Resolver resolver;
   private final FileStates states;
   private final boolean mayBlock;
   private final List<Target> opened = new ArrayList<>(2);
 
-  Request(RpcCall call, Resolver resolver, FileStates states, boolean mayBlock) {
+  Request(RpcCall call, Bytes arguments, Resolver resolver, FileStates states, boolean mayBlock) {
     this.call = call;
+    this.arguments = arguments;
     this.resolver = resolver.blocking(mayBlock);
     this.states = states;
     this.mayBlock = mayBlock;
@@ -46,6 +49,12 @@ final class Request {
     // Storage refuses a change to a snapshot, so that a rename across volumes gets XDEV first.
     Refusal.check(use != Use.CHANGE || !target.verdict().grant().readOnly(), Status.ROFS);
     return target;
+  }
+
+  /** Returns a file's volume for a change to names, which a retransmission must not make again. */
+  FileSystem once(Target file) {
+    return file.volume()
+        .forRequest(call.requestId(out -> out.writeInt(call.xid()).writeFixed(arguments)));
   }
 
   /** Refuses to truncate the file of that name, if there is one and a deny mode forbids it. */

@@ -11,6 +11,7 @@ import pgnfs.export.DenialReason;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.OwnerNames;
+import pgnfs.fs.RequestId;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
@@ -28,6 +29,8 @@ import pgnfs.xdr.XdrWriter;
 
 /** What the operations of one COMPOUND share: its current and saved files, and its slot. */
 final class Context {
+  /** SEQUENCE's number, session, sequence number and slot. What follows may differ in a retry. */
+  private static final int SLOT_BYTES = 28;
 
   /** A current or saved file, with the stateid that goes with it (RFC 8881 16.2.3.1). */
   private record Position(Node node, StateId stateId) {}
@@ -44,7 +47,9 @@ final class Context {
   /** The index of the operation that is running, which is also how many are done. */
   int stepIndex;
 
-  /** Null until a SEQUENCE has run, and so always in version 4.0. */
+  /**
+   * Null until a SEQUENCE has run, and so always in version 4.0. It stays so for a lost session.
+   */
   Session.@Nullable Turn turn;
 
   private final Resolver resolver;
@@ -144,6 +149,26 @@ final class Context {
   Target target(Node node) {
     FileHandle file = node.requireRightFlavor().requireFile();
     return new Target(volume(file.volume()), file.inode(), node.verdict());
+  }
+
+  /** Returns a file's volume for an operation that is {@link Operation.Trait#RECORDED}. */
+  FileSystem once(Target file) {
+    return file.volume().forRequest(requestId(stepIndex));
+  }
+
+  /** Names an operation by the slot of its request, or in version 4.0 by the xid. */
+  RequestId requestId(int index) {
+    return call.requestId(
+        out -> {
+          out.writeInt(minorVersion())
+              .writeInt(index)
+              .writeInt(minorVersion() == 0 ? call.xid() : 0);
+          for (Request.Step step : request.steps().subList(0, index + 1)) {
+            Bytes encoded = step.encoded();
+            out.writeFixed(
+                step.code() == Operation.SEQUENCE ? encoded.slice(0, SLOT_BYTES) : encoded);
+          }
+        });
   }
 
   /** Returns the current file, which must be a regular one. */

@@ -35,7 +35,9 @@ final class NameOperations {
       NewFile file = Refusal.present(what, Status.BADTYPE);
       Target directory = context.target(node);
       Created created =
-          directory.volume().create(directory.caller(), directory.inode(), name, file, initial);
+          context
+              .once(directory)
+              .create(directory.caller(), directory.inode(), name, file, initial);
       context.setCurrent(node.neighbor(created.file()));
       Wire.writeChange(created.directory(), out);
       sent.mask().without(Bitmap.of(Attribute.SIZE)).write(out);
@@ -49,7 +51,8 @@ final class NameOperations {
       Name name = Wire.name(component);
       context.saved().requireSameVolume(context.current());
       InodeId file = context.saved().requireFile().inode();
-      Linked linked = directory.volume().link(directory.caller(), file, directory.inode(), name);
+      Linked linked =
+          context.once(directory).link(directory.caller(), file, directory.inode(), name);
       Wire.writeChange(linked.directory(), out);
     };
   }
@@ -60,7 +63,8 @@ final class NameOperations {
       Target directory = context.target(context.current().requireDirectory());
       Name name = Wire.name(component);
       Wire.writeChange(
-          directory.volume().remove(directory.caller(), directory.inode(), name, Removal.ANY), out);
+          context.once(directory).remove(directory.caller(), directory.inode(), name, Removal.ANY),
+          out);
     };
   }
 
@@ -75,7 +79,8 @@ final class NameOperations {
       Renamed renamed;
       try {
         renamed =
-            to.volume()
+            context
+                .once(to)
                 .rename(to.caller(), from, Wire.name(oldName), to.inode(), Wire.name(newName));
       } catch (FsException e) {
         // Both handles are directories, so these say that the new name is of the other kind.

@@ -20,6 +20,8 @@ record Operation(int code, Set<Trait> traits) {
     WRITES,
     /** In version 4.0, nothing but the duplicate request cache keeps it from running twice. */
     ONCE,
+    /** Storage records its request, so that it runs once across a crash or a takeover too. */
+    RECORDED,
     /** It belongs to version 4.0 alone. */
     ONLY_40,
     /** It may follow the putting of a file whose rule asks for another flavor. */

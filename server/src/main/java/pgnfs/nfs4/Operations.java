@@ -8,6 +8,7 @@ import static pgnfs.nfs4.Operation.Trait.CURRENT;
 import static pgnfs.nfs4.Operation.Trait.NEGOTIATES;
 import static pgnfs.nfs4.Operation.Trait.ONCE;
 import static pgnfs.nfs4.Operation.Trait.ONLY_40;
+import static pgnfs.nfs4.Operation.Trait.RECORDED;
 import static pgnfs.nfs4.Operation.Trait.SAVED;
 import static pgnfs.nfs4.Operation.Trait.SESSIONLESS;
 import static pgnfs.nfs4.Operation.Trait.WRITES;
@@ -47,11 +48,11 @@ final class Operations {
               row(3, AttributeOperations::access, CURRENT),
               row(4, OpenStateOperations::close, CURRENT),
               row(5, ContentOperations::commit, CURRENT),
-              row(6, NameOperations::create, CURRENT, WRITES, ONCE),
+              row(6, NameOperations::create, CURRENT, WRITES, ONCE, RECORDED),
               row(8, OpenStateOperations::delegationReturn, CURRENT),
               row(9, AttributeOperations::get, CURRENT),
               row(10, HandleOperations::get, CURRENT),
-              row(11, NameOperations::link, CURRENT, SAVED, WRITES, ONCE),
+              row(11, NameOperations::link, CURRENT, SAVED, WRITES, ONCE, RECORDED),
               row(12, LockOperations::lock, CURRENT),
               row(13, LockOperations::test, CURRENT),
               row(14, LockOperations::unlock, CURRENT),
@@ -67,8 +68,8 @@ final class Operations {
               row(25, ContentOperations::read, CURRENT),
               row(26, Listing::decode, CURRENT),
               row(27, ContentOperations::readLink, CURRENT),
-              row(28, NameOperations::remove, CURRENT, WRITES, ONCE),
-              row(29, NameOperations::rename, CURRENT, SAVED, WRITES, ONCE),
+              row(28, NameOperations::remove, CURRENT, WRITES, ONCE, RECORDED),
+              row(29, NameOperations::rename, CURRENT, SAVED, WRITES, ONCE, RECORDED),
               row(30, ClientOperations::renew, ONLY_40),
               row(31, HandleOperations::restore, NEGOTIATES),
               row(SAVEFH, HandleOperations::save, CURRENT, NEGOTIATES),

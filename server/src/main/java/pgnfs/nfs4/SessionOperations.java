@@ -72,9 +72,19 @@ final class SessionOperations {
     SessionId id = SessionId.read(in);
     int sequence = in.readInt();
     int slot = in.readInt();
-    in.readInt(); // The highest slot in use.
+    int highestInUse = in.readInt();
     boolean cacheThis = in.readBoolean();
     return (context, out) -> {
+      if (!context.state.sessions().exists(id) && LostSessions.wasAnswered(context)) {
+        // The client learns from its next request that the session has gone.
+        id.write(out);
+        out.writeInt(sequence)
+            .writeInt(slot)
+            .writeInt(highestInUse)
+            .writeInt(highestInUse)
+            .writeInt(0);
+        return;
+      }
       Session session =
           context.state.sessions().toUse(id, context.requester(), context.call.connection());
       Refusal.check(context.state.sessions().renew(session), Status.BADSESSION);

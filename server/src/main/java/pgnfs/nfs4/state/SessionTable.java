@@ -25,6 +25,11 @@ final class SessionTable {
   }
 
   /** Needs no lock. */
+  boolean contains(SessionId id) {
+    return sessions.containsKey(id);
+  }
+
+  /** Needs no lock. */
   Session get(SessionId id) {
     return Refusal.present(sessions.get(id), Status.BADSESSION);
   }

@@ -79,6 +79,10 @@ public final class Sessions {
         });
   }
 
+  public boolean exists(SessionId id) {
+    return clients.sessions.contains(id);
+  }
+
   /** Finds a session for SEQUENCE, which binds a connection unless the client is protected. */
   public Session toUse(SessionId id, Requester requester, RpcConnection connection) {
     Session session = clients.sessions.get(id);
