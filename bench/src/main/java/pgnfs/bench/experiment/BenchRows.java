@@ -28,18 +28,20 @@ record BenchRows(
 
   static BenchRows strict() {
     Map<String, Target> targets = new HashMap<>();
-    set(targets, 1.0, 1.3, "stream-read", "getattr-1", "page-read-1", "list");
-    set(targets, 1.2, 2.0, "getattr-16", "page-read-16");
-    set(targets, 1.1, 2.0, "small-file-16", "mkdir-rmdir-16");
-    set(targets, 0.75, 1.2, "sync-write-16");
-    set(targets, 0.6, 1.0, "small-file-1", "sync-write-1");
-    set(targets, 0.7, 1.0, "reread");
-    set(targets, 0.5, 0.7, "stream-write"); // PostgreSQL writes each byte twice.
+    set(targets, 1.5, 2.5, "small-file-16", "mkdir-rmdir-16", "getattr-16");
+    set(targets, 1.4, 2.5, "page-read-16");
+    set(targets, 1.0, 2.0, "sync-write-16");
+    set(targets, 1.0, 1.5, "small-file-1", "stream-read", "list");
+    set(targets, 0.9, 1.3, "getattr-1", "page-read-1");
+    set(targets, 0.8, 1.2, "create-empty", "mkdir-rmdir-1");
+    set(targets, 0.7, 1.5, "reread");
+    set(targets, 0.65, 1.0, "sync-write-1");
+    set(targets, 0.6, 1.0, "stream-write"); // PostgreSQL writes each byte twice.
     return new BenchRows(
         "nfs-bench", "How fast is each row of nfs-bench?", Variant.STRICT, NfsBench.ROWS, targets);
   }
 
-  /** Ganesha flushes neither creates nor mkdirs, so their targets are here. */
+  /** Ganesha flushes neither creates nor mkdirs, so here they are compared like with like. */
   static BenchRows relaxed() {
     Map<String, Target> targets = new HashMap<>();
     set(targets, 0.75, 1.0, "create-empty", "mkdir-rmdir-1");

@@ -55,7 +55,7 @@ final class DistantDatabase implements Experiment {
         far.name(),
         grid.get("small-file-16, file/s", far.name())
             .over(grid.get("small-file-1, file/s", far.name())),
-        Target.floor(6));
+        Target.floor(12));
     report.add(gain.table("What 15 more writers add", "Ratio", null));
   }
 }
