@@ -14,7 +14,7 @@ public record NewVolume(String server, int uid, int gid, int mode) {
 
   boolean describesRootOf(Sql sql, long volume) throws SQLException {
     return sql.first(
-            "SELECT uid, gid, mode FROM inode WHERE volume_id = ? AND id = 1",
+            "SELECT uid, gid, mode FROM inode_at(?, latest(), 1)",
             row ->
                 (int) row.getLong(1) == uid && (int) row.getLong(2) == gid && row.getInt(3) == mode,
             volume)

@@ -1,8 +1,11 @@
 package pgnfs.model;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Range;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,9 +44,15 @@ public record ChangeSet(
   /** A long value counts as one more row for each of these. */
   private static final int ROW_BYTES = 256;
 
+  private static final int ACE_BYTES = 11;
+
+  /** Contents that go are taken to lie in extents of this size. */
+  private static final int EXTENT_BYTES = 16 << 10;
+
   /** Copies the parts, and drops what a later step has made needless. */
   public ChangeSet {
     inodes = ImmutableMap.copyOf(inodes);
+    inodes.values().forEach(edit -> checkCounts(edit.after()));
     entries = ImmutableMap.copyOf(entries);
     xattrs = ofRemainingFiles(xattrs, inodes);
     extents = ofRemainingFiles(extents, inodes);
@@ -76,17 +85,36 @@ public record ChangeSet(
     return inodes.isEmpty();
   }
 
-  /** Returns about how many rows of metadata this writes or deletes. */
-  public int rows() {
-    int rows = inodes.size() + entries.size() + events.size();
-    for (ExtentChanges file : extents.values()) {
-      rows += file.added().size() + file.erased().asRanges().size();
+  /** Returns about how many rows of metadata this writes, deletes or moves to history. */
+  public long rows() {
+    long rows = (long) entries.size() + events.size();
+    for (var file : inodes.entrySet()) {
+      rows += rowsOf(file.getValue(), extents.get(file.getKey()));
     }
     for (Edit<Xattrs> edit : xattrs.values()) {
       rows += 1 + (edit.after() == null ? 0 : edit.after().bytes() / ROW_BYTES);
     }
     for (Event event : events) {
       rows += (event.path().length() + event.oldPath().length()) / ROW_BYTES;
+    }
+    return rows;
+  }
+
+  private static long rowsOf(Edit<Inode> file, @Nullable ExtentChanges extents) {
+    Inode before = file.before();
+    Inode after = file.after();
+    long stored = before == null ? 0 : before.attributes().used();
+    if (after == null) {
+      return 1 + stored / EXTENT_BYTES + (before == null ? 0 : before.xattrs());
+    }
+    int aces = after.acl() == null ? 0 : after.acl().source().entries().size();
+    long rows = 1 + (after.target().length() + aces * ACE_BYTES) / ROW_BYTES;
+    if (extents != null) {
+      long erased = 0;
+      for (Range<Long> range : extents.erased().asRanges()) {
+        erased += range.upperEndpoint() - range.lowerEndpoint();
+      }
+      rows += extents.added().size() + Math.min(erased, stored) / EXTENT_BYTES;
     }
     return rows;
   }
@@ -129,6 +157,18 @@ public record ChangeSet(
             || xattrs.values().stream().anyMatch(edit -> growth(edit, Xattrs::bytes) > 0)
             // What was uploaded has its room already, and a clone's extents have not.
             || (endedUploads.isEmpty() && growth(file -> file.attributes().used()) > 0));
+  }
+
+  /** The tables would refuse such a row only when the journal is applied, after it was answered. */
+  private static void checkCounts(@Nullable Inode file) {
+    checkArgument(
+        file == null
+            || (file.attributes().links() >= 0
+                && file.attributes().size() >= 0
+                && file.attributes().used() >= 0
+                && file.entries() >= 0),
+        "a count would be negative in %s",
+        file);
   }
 
   private static <T> long growth(Edit<T> edit, ToLongFunction<T> measure) {

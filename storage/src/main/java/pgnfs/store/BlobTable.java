@@ -103,7 +103,7 @@ public final class BlobTable {
                   """
                   SELECT w.number
                     FROM unnest(?::bigint[], ?::bigint[], ?::integer[], ?::bytea[]) w (number, first, count, hash)
-                    LEFT JOIN LATERAL (SELECT * FROM extent WHERE volume_id = ? AND inode_id = w.number AND start = w.first LIMIT 1) x ON true
+                    LEFT JOIN LATERAL extents_at(?, latest(), w.number, w.first, w.first + 1, 1) x ON x.start = w.first
                     LEFT JOIN LATERAL (SELECT * FROM blob WHERE volume_id = ? AND id = x.blob_id LIMIT 1) b ON true
                    WHERE (x.length = w.count AND x.blob_offset = 0 AND b.checksum = w.hash
                           AND sha256(coalesce(b.plain, b.packed)) = w.hash) IS NOT TRUE""",

@@ -42,17 +42,17 @@ public final class TreeTables {
   private static final String INODE = "SELECT " + InodeRow.COLUMNS + " FROM inode_at(?, ?, ?)";
 
   private static final String ENTRY =
+      "SELECT i.*, e.cookie, e.name, e.inode_id FROM entry_at(?, ?, ?, ?) e, LATERAL (SELECT %s FROM inode_at(e.volume_id, ?, e.inode_id)) i WHERE e.cookie IS NOT NULL"
+          .formatted(InodeRow.COLUMNS);
+
+  private static final String ENTRIES =
       """
       SELECT i.*, e.directory_id, e.cookie, e.name, e.inode_id
-        FROM %s e, LATERAL (SELECT %s FROM inode_at(e.volume_id, ?, e.inode_id)) i
-       WHERE e.cookie IS NOT NULL""";
-
-  private static final String ONE_ENTRY = ENTRY.formatted("entry_at(?, ?, ?, ?)", InodeRow.COLUMNS);
-
-  private static final String SOME_ENTRIES =
-      ENTRY.formatted(
-          "unnest(?::bigint[], ?::bytea[]) k (directory, key), entry_at(?, ?, k.directory, k.key)",
-          InodeRow.COLUMNS);
+        FROM has_tail(?) with_tail, unnest(?::bigint[], ?::bytea[]) k (directory, key),
+             entry_at(?, ?, k.directory, k.key, with_tail) e,
+             LATERAL (SELECT %s FROM inode_at(e.volume_id, ?, e.inode_id, with_tail)) i
+       WHERE e.cookie IS NOT NULL"""
+          .formatted(InodeRow.COLUMNS);
 
   private static final String PAGE =
       """
@@ -90,8 +90,7 @@ public final class TreeTables {
   }
 
   public Loaded<List<Named>> entry(long directory, Name name) {
-    return load(
-        ONE_ENTRY, row -> named(row, directory), directory, name.bytes().toArray(), position);
+    return load(ENTRY, row -> named(row, directory), directory, name.bytes().toArray(), position);
   }
 
   /** Returns those of some entries that exist. */
@@ -99,8 +98,9 @@ public final class TreeTables {
     return database.run(
         sql ->
             sql.list(
-                SOME_ENTRIES,
+                ENTRIES,
                 row -> requireNonNull(named(row, row.getLong("directory_id"))),
+                volume,
                 keys.stream().mapToLong(Entry.Key::directory).toArray(),
                 keys.stream().map(key -> key.name().bytes().toArray()).toArray(byte[][]::new),
                 volume,

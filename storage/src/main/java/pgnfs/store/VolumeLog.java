@@ -134,25 +134,28 @@ public final class VolumeLog {
                 last.changeSet()));
   }
 
-  /** Returns the answers of the newest commits up to a position, the newest first. */
-  public List<Answer> answers(long last, int commits, int limit) {
+  /**
+   * Returns the answers of the newest commits up to a row, the newest first. It leaves out those
+   * that came over five minutes before the last, or a day before that row, since no client waits
+   * for them.
+   */
+  public List<Answer> answers(LogRow last, int commits, int limit) {
     String query =
         """
         SELECT answers
-          FROM (SELECT answers, sum(length(answers)) OVER (ORDER BY position DESC) AS bytes
-                  FROM log WHERE volume_id = ? AND position <= ? AND position > ? AND answers IS NOT NULL) newest
-         WHERE bytes <= ?""";
-    long bytes = (long) limit * AnswerColumn.BYTES;
+          FROM (SELECT answers, time, first_value(time) OVER back AS newest, sum(length(answers)) OVER back AS bytes
+                  FROM log WHERE volume_id = ? AND position <= ? AND position > ? AND answers IS NOT NULL
+                WINDOW back AS (ORDER BY position DESC)) answered
+         WHERE bytes <= ? AND time >= greatest(newest - 300e9, ? - 86400e9)""";
+    Object[] values = {
+      volume.value(),
+      last.position(),
+      last.position() - commits,
+      limit * AnswerColumn.BYTES,
+      last.time()
+    };
     return database
-        .run(
-            sql ->
-                sql.list(
-                    query,
-                    row -> AnswerColumn.read(row.getBytes(1)),
-                    volume.value(),
-                    last,
-                    last - commits,
-                    bytes))
+        .run(sql -> sql.list(query, row -> AnswerColumn.read(row.getBytes(1)), values))
         .stream()
         .flatMap(List::stream)
         .toList();

@@ -5,14 +5,18 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.RequestId;
 import pgnfs.leader.Lease;
+import pgnfs.store.LogRow;
 import pgnfs.store.VolumeLog;
 
 /**
- * The requests that a volume's last commits before the present epoch carried out. Their replies may
+ * The requests that a volume's last commits before each recent epoch carried out. Their replies may
  * have been lost with a process, so their clients may send them again. Within an epoch, the reply
  * cache or the session's slot answers a retransmission.
  */
@@ -24,6 +28,7 @@ public final class AnsweredRequests {
   private static final int COMMITS = 5_000;
 
   private static final int MAX_PER_VOLUME = 1 << 15;
+  private static final int MAX_EPOCHS = 8;
 
   /** What all volumes have loaded, which is at most about 16 MiB. */
   public static final class Loaded {
@@ -35,13 +40,26 @@ public final class AnsweredRequests {
             .build();
   }
 
-  /** An epoch's verifier, where the log ended as it began, and when that was. */
-  private record Start(long epoch, long position, long time) {}
+  /** Where the log ended as an epoch began, and when that was. It equals only itself. */
+  private static final class Start {
+    final LogRow row;
+    final long time;
+
+    /** Answers that the cache has dropped are not loaded again, or each call might load them. */
+    volatile boolean wasLoaded;
+
+    Start(LogRow row, long time) {
+      this.row = row;
+      this.time = time;
+    }
+  }
 
   private final Loaded loaded;
   private final Lease lease;
   private final VolumeLog log;
-  private volatile @Nullable Start start;
+
+  /** The recent epochs, oldest first. */
+  private final Queue<Start> starts = new ConcurrentLinkedQueue<>();
 
   public AnsweredRequests(Loaded loaded, Lease lease, VolumeLog log) {
     this.loaded = loaded;
@@ -51,41 +69,45 @@ public final class AnsweredRequests {
 
   /** Returns the file of a request's answer, or null if it was not carried out. It may wait. */
   public @Nullable InodeId find(RequestId request) {
-    return all().get(request);
+    for (Start start : starts) {
+      InodeId file = answersBefore(start).get(request);
+      if (file != null) {
+        return file;
+      }
+    }
+    return null;
   }
 
-  /** Loads the answers if they may yet be needed, since their rows are about to be pruned. */
+  /** Loads the answers that may yet be needed, since their rows are about to be pruned. */
   public void preload() {
-    all();
+    starts.forEach(this::answersBefore);
   }
 
-  void beginEpoch(long epoch, long position) {
-    start = new Start(epoch, position, lease.servingTime().read());
+  void beginEpoch(LogRow last) {
+    starts.add(new Start(last, lease.servingTime().read()));
+    starts.stream().limit(Math.max(0, starts.size() - MAX_EPOCHS)).toList().forEach(this::forget);
   }
 
-  private Map<RequestId, InodeId> all() {
-    Start known = start;
-    if (known == null) {
+  private Map<RequestId, InodeId> answersBefore(Start start) {
+    if (lease.servingTime().read() - start.time > KEPT_FOR.toNanos()) {
+      forget(start);
       return Map.of();
     }
-    if (lease.servingTime().read() - known.time() > KEPT_FOR.toNanos()) {
-      loaded.answers.invalidate(known);
-      return Map.of();
+    if (start.wasLoaded) {
+      return Objects.requireNonNullElse(loaded.answers.getIfPresent(start), Map.of());
     }
-    Map<RequestId, InodeId> found = loaded.answers.getIfPresent(known);
-    if (found == null) {
-      // Outside the cache's own locks, so that a volume that waits for the database holds up no
-      // other.
-      found = load(known.position());
-      loaded.answers.put(known, found);
-    }
-    return found;
-  }
-
-  private Map<RequestId, InodeId> load(long position) {
+    // Outside the cache's own locks, so that a volume that waits for the database holds up no
+    // other.
     Map<RequestId, InodeId> found = new HashMap<>();
-    log.answers(position, COMMITS, MAX_PER_VOLUME)
+    log.answers(start.row, COMMITS, MAX_PER_VOLUME)
         .forEach(answer -> found.putIfAbsent(answer.request(), answer.file()));
+    loaded.answers.put(start, found);
+    start.wasLoaded = true;
     return found;
+  }
+
+  private void forget(Start start) {
+    starts.remove(start);
+    loaded.answers.invalidate(start);
   }
 }

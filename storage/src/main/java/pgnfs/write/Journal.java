@@ -1,12 +1,16 @@
 package pgnfs.write;
 
 import com.google.common.base.Ticker;
+import com.google.common.primitives.Ints;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import pgnfs.db.DatabaseException;
 import pgnfs.model.ChangeSet;
 import pgnfs.read.VolumeState;
 import pgnfs.store.JournalTable;
@@ -24,6 +28,8 @@ import pgnfs.store.VolumeLog;
  * and any session may apply the tail there.
  */
 public final class Journal {
+  private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
+
   /** Commits stay direct for this long, so that the next SQL writer finds no tail to wait for. */
   private static final Duration DIRECT_FOR = Duration.ofSeconds(1);
 
@@ -118,7 +124,7 @@ public final class Journal {
    * @param isDiskFull if so the commit is direct, since its rows might not fit once it is answered
    */
   void commit(LogRow next, ChangeSet changes, boolean durable, boolean isDiskFull) {
-    int share = Math.max(ROWS_PER_RECORD, changes.rows());
+    int share = Ints.saturatedCast(Math.max(ROWS_PER_RECORD, changes.rows()));
     if (!isDiskFull && mayAppend(changes, share)) {
       makeRoom(share);
       if (table.append(state.tip(), next, changes, state.policy(), durable)) {
@@ -213,6 +219,11 @@ public final class Journal {
     try {
       applyIfDue();
       pause = nanosUntilDue();
+    } catch (DatabaseException e) {
+      if (e.kind() != DatabaseException.Kind.OUT_OF_STEP) {
+        throw e;
+      }
+      LOG.error("A volume's journal cannot be applied: run pgnfs check.", e);
     } finally {
       startTimer(pause);
     }

@@ -162,7 +162,7 @@ public final class LogFollower {
     uncertain = null;
     state.setFlushed(isFenced); // The fence waits for the disk.
     state.restart(last, breaks, rowsUnderBuffer());
-    answered.beginEpoch(state.epoch().verifier(), last.position());
+    answered.beginEpoch(last);
     holds.forgetSearch();
     acknowledge();
     committed.ifPresent(commit -> commit.changes().forEach(Pending::finish));

@@ -111,6 +111,22 @@ class ReclaimingTest extends SpaceFixture {
   }
 
   @Test
+  void largeFileThatWasOverwrittenAndRemovedInOneBatchIsRestoredWhole() {
+    Bytes large = AsRoot.noise(3, 17 * MIB);
+    InodeId file = put("large", large);
+    admin.create("with");
+    tables.applied().run("BEGIN; LOCK journal_checkpoint IN EXCLUSIVE MODE");
+    root.write(file, 0, AsRoot.noise(4, 100), Stability.STABLE);
+    remove("large");
+    tables.run("COMMIT");
+
+    admin.restore("with", () -> {});
+
+    reclaim();
+    assertThat(stored(file)).isEqualTo(large);
+  }
+
+  @Test
   void largeFileIsGoneAtOnceAndFreedLaterAndRestoredWhole() {
     Bytes large = AsRoot.noise(3, 17 * MIB);
     InodeId file = put("large", large);

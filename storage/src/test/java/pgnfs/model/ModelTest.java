@@ -56,8 +56,8 @@ class ModelTest {
     TestCluster.skipOnCitus("there is no tail");
     String noOverlay =
         """
-        CREATE OR REPLACE FUNCTION journaled_inodes(v bigint, p bigint) RETURNS int8multirange
-        LANGUAGE sql STABLE RETURN '{}'::int8multirange""";
+        CREATE OR REPLACE FUNCTION journaled_inodes(v bigint, p bigint) RETURNS jsonb
+        LANGUAGE sql STABLE RETURN '{}'::jsonb""";
     try (var judge = new Judge(StorageVariant.LONG_TAIL);
         var tables = new Tables(judge.storage().database())) {
       tables.run(noOverlay);

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.base.Bytes;
+import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
@@ -149,6 +150,7 @@ class JournalTest {
     InodeId file = put("file", "old");
     storage.admin("data").create("brief");
     root.write(file, 0, Bytes.utf8("new"), Stability.STABLE);
+    storage.admin("data").create("later");
     storage.admin("data").delete("brief");
     tables.run("SELECT expire_history(id) FROM volume");
 
@@ -156,6 +158,59 @@ class JournalTest {
 
     assertThat(count("extent_history") + count("inode_history")).isZero();
     assertThat(count("blob")).isOne();
+  }
+
+  @Test
+  void tailDoesNotKeepOlderHistoryFromExpiring() {
+    InodeId file = put("file", "old");
+    storage.admin("data").create("older");
+    root.write(file, 0, Bytes.utf8("new"), Stability.STABLE);
+    tables.applied();
+    storage.admin("data").delete("older");
+    root.create("journaled");
+    tables.run(
+        "INSERT INTO expiry SELECT volume_id, -latest(), position, position + 9 FROM journal");
+
+    tables.run("SELECT expire_history(id) FROM volume");
+
+    assertThat(count("extent_history")).isZero();
+  }
+
+  @Test
+  void snapshotThatIsDeletedBeforeTheBatchTakesNoRoomInHistory() {
+    InodeId file = put("file", "old");
+    tables.applied();
+    storage.admin("data").create("brief");
+    root.write(file, 0, Bytes.utf8("new"), Stability.STABLE);
+    storage.admin("data").delete("brief");
+
+    assertThat(tables.applied().number("SELECT count(*) FROM extent_history")).isZero();
+  }
+
+  @Test
+  void truncationOfMuchIsDirect() {
+    InodeId file = root.create("large");
+    for (int i = 0; i < 9; i++) {
+      root.write(file, (long) i * MIB, AsRoot.noise(i, MIB), Stability.STABLE);
+    }
+
+    root.fs().setAttributes(Caller.ROOT, file, AttributeUpdate.NONE.withSize(0));
+
+    assertThat(count("journal") + count("extent")).isZero();
+  }
+
+  @Test
+  void changeThatWouldMakeACountNegativeFailsAloneAndIsNotJournaled() {
+    InodeId file = put("file", "text");
+    tables.applied().run("UPDATE inode SET used = 1 WHERE id = " + file.number());
+    storage.active().dropCaches();
+
+    assertRefused(
+        FsError.IO,
+        () -> root.fs().setAttributes(Caller.ROOT, file, AttributeUpdate.NONE.withSize(1)));
+
+    root.create("other");
+    assertThat(tables.applied().number("SELECT count(*) FROM entry")).isEqualTo(2);
   }
 
   @Test

@@ -4,10 +4,13 @@ CREATE OR REPLACE FUNCTION in_shard(volume_id bigint, p_volume bigint) RETURNS b
 RETURN volume_id = p_volume;
 
 -- Every commit is direct here, so these two have nothing to do, and cost no round trip.
-CREATE OR REPLACE FUNCTION tail(p_volume bigint) RETURNS SETOF journal LANGUAGE sql IMMUTABLE
-BEGIN ATOMIC SELECT * FROM unnest(NULL::journal[]); END;
+CREATE OR REPLACE FUNCTION tail(p_volume bigint) RETURNS SETOF journal LANGUAGE plpgsql STABLE AS 'BEGIN END';
 
 CREATE OR REPLACE FUNCTION suspend_journal(v bigint) RETURNS void LANGUAGE plpgsql AS 'BEGIN END';
+
+-- If the planner could see that history is not needed, Citus would lose the volume with that table, and ask every
+-- shard. So the comparison is left until the statement runs.
+CREATE OR REPLACE FUNCTION is_past(p bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS 'BEGIN RETURN p < latest(); END';
 
 -- Spells out an instant, since a worker does not have the caller's time zone.
 CREATE OR REPLACE FUNCTION with_zone(p_as_of text) RETURNS text LANGUAGE sql STABLE STRICT

@@ -193,7 +193,7 @@ BEGIN
     INSERT INTO log SELECT (p_log).*;
     -- Checked after the insert, which also succeeds in a position that has been pruned.
     PERFORM FROM log WHERE volume_id = v AND position = p_log.position - 1 AND change_set = p_previous;
-    IF NOT FOUND OR EXISTS (SELECT FROM tail(v)) THEN
+    IF NOT FOUND OR has_tail(v) THEN
       RAISE serialization_failure USING MESSAGE = 'the log does not end where the writer expected';
     END IF;
   ELSE

@@ -137,8 +137,12 @@ LANGUAGE plpgsql AS $$
 DECLARE
   step record;
 BEGIN
-  FOR step IN SELECT coalesce(p_until, position) AS until, array_agg(erasure) AS ranges
-                FROM (SELECT position, unnest(erased::erased_range[]) AS erasure FROM unnest(p_records)) r GROUP BY 1 ORDER BY 1 LOOP
+  FOR step IN
+    SELECT until, array_agg((inode_id, lower(erasure), upper(erasure) - 1)::erased_range) AS ranges
+      FROM (SELECT coalesce(p_until, position) AS until, r.inode_id, unnest(range_agg(int8range(r.first, r.last, '[]'))) AS erasure
+              FROM unnest(p_records), unnest(erased::erased_range[]) r GROUP BY 1, 2) merged
+     GROUP BY until ORDER BY until
+  LOOP
     PERFORM delete_extents(v, step.ranges, step.until, p_keep);
   END LOOP;
   WITH versions AS (SELECT * FROM extent_versions(p_records) WHERE inode_id NOT IN (SELECT unnest(p_skipped))),
@@ -171,6 +175,8 @@ BEGIN
            count(chunks) > 0 AS has_extents, count(gone_inodes) > 0 AS has_deletions, count(events) > 0 AS has_events
       INTO run FROM gone;
     CONTINUE WHEN run.last IS NULL;
+    -- If all that could see these rows has been deleted since, they need no room in history.
+    run.keep := least(run.keep, (SELECT keep FROM log_end(v) WHERE keep < first.position));
     until := CASE WHEN run.keep < latest() THEN run.last END;
     inodes := apply_inodes(v, run.records, until, run.keep, p_hinted, p_hints);
     places := places || inodes.places;
@@ -239,7 +245,7 @@ DECLARE
   deadline timestamptz := clock_timestamp() + interval '1 s';
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(journal_lock(v));
-  WHILE EXISTS (SELECT FROM tail(v)) LOOP
+  WHILE has_tail(v) LOOP
     IF clock_timestamp() > deadline OR NOT is_served(v) THEN
       PERFORM apply_journal(v);
     ELSE

@@ -13,9 +13,11 @@ SELECT *, latest() AS until, true AS is_live FROM extent UNION ALL SELECT *, fal
 CREATE OR REPLACE VIEW xattr_version AS
 SELECT *, latest() AS until, true AS is_live FROM xattr UNION ALL SELECT *, false FROM xattr_history;
 
+CREATE OR REPLACE FUNCTION is_past(p bigint) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN p < latest();
+
 -- Picks the versions at a position. It is inlined, and so reaches the index of the history, or for the present skips it.
-CREATE OR REPLACE FUNCTION is_at(p bigint, since bigint, until bigint, is_live boolean) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN since <= p AND (is_live OR (p < latest() AND until > p));
+CREATE OR REPLACE FUNCTION is_at(p bigint, since bigint, until bigint, is_live boolean) RETURNS boolean LANGUAGE sql STABLE
+RETURN since <= p AND (is_live OR (is_past(p) AND until > p));
 
 -- Returns the oldest position that the volume's window of history covers, or null if it has none.
 CREATE OR REPLACE FUNCTION window_start(p_volume bigint) RETURNS bigint

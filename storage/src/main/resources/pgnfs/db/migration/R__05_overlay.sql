@@ -1,54 +1,73 @@
 -- Reading a volume at a position: the tables with their history, and over them the journal's tail up to there.
 -- The server and the API both read by these functions. They are STABLE, so they see both in one snapshot.
 
--- The files that the tail changes. A directory counts if its entries do.
-CREATE OR REPLACE FUNCTION journaled_inodes(v bigint, p bigint) RETURNS int8multirange
+-- The files that the tail changes and does not delete, as the text of each one's last row by its number. A
+-- directory counts if its entries change. Only the rows that a reader needs are then parsed.
+CREATE OR REPLACE FUNCTION journaled_inodes(v bigint, p bigint) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT coalesce(range_agg(int8range(id, id + 1)), '{}')
-            FROM (SELECT unnest(inode_ids) AS id FROM tail(v) WHERE position <= p) ids);
+  RETURN (SELECT coalesce(jsonb_object_agg(split_part(written, ',', 2), written ORDER BY position), '{}')
+            FROM (SELECT position, unnest(new_inodes::text[] || changed_inodes::text[]) AS written FROM tail(v) WHERE position <= p) rows);
 END
 $$;
 
--- Returns a null row if there is no such file.
-CREATE OR REPLACE FUNCTION inode_at(v bigint, p bigint, p_id bigint) RETURNS inode_version
+CREATE OR REPLACE FUNCTION has_tail(v bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM tail(v));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION parse_inode(p_written text) RETURNS inode_version
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+  RETURN (rtrim(p_written, ')') || ',' || latest() || ',t)')::inode_version;
+END
+$$;
+
+-- Returns a null row if there is no such file. A caller that has just found the tail empty may say so.
+CREATE OR REPLACE FUNCTION inode_at(v bigint, p bigint, p_id bigint, p_has_tail boolean DEFAULT true) RETURNS inode_version
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   newest record;
   file inode_version;
 BEGIN
-  SELECT new_inodes, changed_inodes INTO newest
-    FROM tail(v) WHERE position <= p AND p_id = ANY (inode_ids) ORDER BY position DESC LIMIT 1;
-  IF FOUND THEN
-    SELECT *, latest(), true INTO file FROM unnest(newest.new_inodes::inode[] || newest.changed_inodes::inode[]) WHERE id = p_id;
-  ELSE
-    SELECT * INTO file FROM inode_version WHERE volume_id = v AND id = p_id AND is_at(p, since, until, is_live) LIMIT 1;
+  IF p_has_tail THEN
+    SELECT new_inodes, changed_inodes INTO newest
+      FROM tail(v) WHERE position <= p AND p_id = ANY (inode_ids) ORDER BY position DESC LIMIT 1;
+    IF FOUND THEN
+      RETURN parse_inode((SELECT written FROM unnest(newest.new_inodes::text[] || newest.changed_inodes::text[]) written
+                           WHERE split_part(written, ',', 2) = p_id::text));
+    END IF;
   END IF;
+  SELECT * INTO file FROM inode_version WHERE volume_id = v AND id = p_id AND is_at(p, since, until, is_live) LIMIT 1;
   RETURN file;
 END
 $$;
 
 -- Returns a null row if there is no such name.
-CREATE OR REPLACE FUNCTION entry_at(v bigint, p bigint, p_directory bigint, p_name bytea) RETURNS entry
+CREATE OR REPLACE FUNCTION entry_at(v bigint, p bigint, p_directory bigint, p_name bytea, p_has_tail boolean DEFAULT true)
+RETURNS entry
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  -- Searching the text for the name saves parsing every record of a busy directory.
-  written text := 'x' || encode(p_name, 'hex') || ',';
   candidate journal;
   e entry;
 BEGIN
-  FOR candidate IN
-    SELECT * FROM tail(v)
-     WHERE position <= p AND p_directory = ANY (inode_ids)
-       AND (p_name = ANY (gone_entry_names) OR strpos(new_entries COLLATE "C", written) > 0)
-     ORDER BY position DESC
-  LOOP
-    SELECT volume_id, directory_id, cookie, inode_id, name, since INTO e
-      FROM entry_versions(ARRAY[candidate]) WHERE directory_id = p_directory AND name = p_name AND until = latest();
-    IF FOUND THEN
-      RETURN CASE WHEN e.cookie IS NOT NULL THEN e END;
-    END IF;
-  END LOOP;
+  IF p_has_tail THEN
+    -- Searching the text for the name saves parsing every record of a busy directory.
+    FOR candidate IN
+      SELECT * FROM tail(v)
+       WHERE position <= p AND p_directory = ANY (inode_ids)
+         AND (p_name = ANY (gone_entry_names) OR strpos(new_entries COLLATE "C", 'x' || encode(p_name, 'hex') || ',') > 0)
+       ORDER BY position DESC
+    LOOP
+      SELECT volume_id, directory_id, cookie, inode_id, name, since INTO e
+        FROM entry_versions(ARRAY[candidate]) WHERE directory_id = p_directory AND name = p_name AND until = latest();
+      IF FOUND THEN
+        RETURN CASE WHEN e.cookie IS NOT NULL THEN e END;
+      END IF;
+    END LOOP;
+  END IF;
   SELECT volume_id, directory_id, cookie, inode_id, name, since INTO e FROM entry_version
    WHERE volume_id = v AND directory_id = p_directory AND name = p_name AND is_at(p, since, until, is_live) LIMIT 1;
   RETURN e;
@@ -74,20 +93,22 @@ END
 $$;
 
 -- A directory's first entries after a cookie, or for a null limit all, with their files. The caller finds
--- journaled_inodes once, so that only those cost a look at the tail.
+-- journaled_inodes once for all its calls.
 CREATE OR REPLACE FUNCTION entries_at(
-  v bigint, p bigint, p_directory bigint, p_after bigint, p_limit bigint, p_journaled int8multirange)
+  v bigint, p bigint, p_directory bigint, p_after bigint, p_limit bigint, p_journaled jsonb)
 RETURNS TABLE (cookie bigint, name bytea, inode_id bigint, file inode_version)
 LANGUAGE sql STABLE AS $$
-  SELECT e.*, CASE WHEN p_journaled @> e.inode_id THEN inode_at(v, p, e.inode_id)
-                   ELSE (SELECT ROW(i.*)::inode_version FROM inode_version i
-                          WHERE volume_id = v AND id = e.inode_id AND is_at(p, since, until, is_live) LIMIT 1) END
+  SELECT e.*, coalesce(i.file, parse_inode(p_journaled ->> e.inode_id::text))
     FROM ((SELECT cookie, name, inode_id FROM entry_version
             WHERE volume_id = v AND directory_id = p_directory AND cookie > p_after AND is_at(p, since, until, is_live)
-              AND NOT p_journaled @> p_directory
+              AND NOT p_journaled ? p_directory::text
             ORDER BY cookie LIMIT p_limit)
           UNION ALL
-          SELECT * FROM journaled_entries(v, p, p_directory, p_after, p_limit) WHERE p_journaled @> p_directory) e
+          SELECT * FROM journaled_entries(v, p, p_directory, p_after, p_limit) WHERE p_journaled ? p_directory::text) e
+    LEFT JOIN LATERAL (
+         SELECT ROW(i.*)::inode_version AS file FROM inode_version i
+          WHERE volume_id = v AND id = e.inode_id AND is_at(p, since, until, is_live) AND NOT p_journaled ? e.inode_id::text
+          LIMIT 1) i ON true
   OFFSET 0
 $$;
 

@@ -85,16 +85,17 @@ $$;
 CREATE OR REPLACE FUNCTION find_file(p_volume bigint, p_position bigint, p_names bytea[]) RETURNS inode_version
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+  with_tail boolean := has_tail(p_volume);
   number bigint := 1;
   part bytea;
 BEGIN
   FOREACH part IN ARRAY p_names LOOP
-    number := (entry_at(p_volume, p_position, number, part)).inode_id;
+    number := (entry_at(p_volume, p_position, number, part, with_tail)).inode_id;
     IF number IS NULL THEN
       RETURN NULL;
     END IF;
   END LOOP;
-  RETURN inode_at(p_volume, p_position, number);
+  RETURN inode_at(p_volume, p_position, number, with_tail);
 END
 $$;
 

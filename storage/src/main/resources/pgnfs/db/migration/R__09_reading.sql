@@ -43,7 +43,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- A directory's entries with their inodes.
-CREATE OR REPLACE FUNCTION children(p_volume bigint, p_position bigint, p_directory bigint, p_journaled int8multirange)
+CREATE OR REPLACE FUNCTION children(p_volume bigint, p_position bigint, p_directory bigint, p_journaled jsonb)
 RETURNS TABLE (name text, file inode_version)
 LANGUAGE sql STABLE AS $$
   SELECT show_name(name), file FROM entries_at(p_volume, p_position, p_directory, 0, NULL, p_journaled) WHERE (file).id IS NOT NULL
@@ -72,7 +72,7 @@ DECLARE
   names bytea[] := parse_path(path);
   directory bigint := (file_of_type(v, p, names, 'd')).id;
   prefix text := rtrim(show_path(join_path(names)), '/') || '/';
-  journaled int8multirange := journaled_inodes(v, p);
+  journaled jsonb := journaled_inodes(v, p);
 BEGIN
   RETURN QUERY
   SELECT d.* FROM children(v, p, directory, journaled) c, describe(list.volume, p, prefix || c.name, c.name, c.file) d
@@ -90,7 +90,7 @@ DECLARE
   names bytea[] := parse_path(path);
   top inode_version := find_file(v, p, names);
   shown text := show_path(join_path(names));
-  journaled int8multirange := journaled_inodes(v, p);
+  journaled jsonb := journaled_inodes(v, p);
 BEGIN
   PERFORM require_type(top.type, top.type, names);
   RETURN QUERY

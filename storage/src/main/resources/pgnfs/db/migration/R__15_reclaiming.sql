@@ -77,6 +77,7 @@ BEGIN
   IF unused <> '{}' THEN
     -- Whoever adds a reference locks the blob. So once we have the lock, a new look is final. It sees the tail
     -- and the tables in one snapshot, so a reference cannot pass from one to the other unseen.
+    unused := ARRAY(SELECT unnest(unused) EXCEPT SELECT unnest(blob_ids) FROM tail(p_volume));
     unused := ARRAY(SELECT id FROM unnest(unused) number, LATERAL (
       SELECT id FROM blob WHERE volume_id = p_volume AND id = number FOR UPDATE SKIP LOCKED) one);
     SELECT array_agg(id), coalesce(sum(size), 0) INTO unused, freed
@@ -130,15 +131,13 @@ DECLARE
   is_clear boolean := true;
 BEGIN
   PERFORM set_config('synchronous_commit', 'off', true);
-  SELECT * INTO e FROM expiry WHERE volume_id = p_volume LIMIT 1 FOR UPDATE;
+  -- The tail has yet to add its rows to history, so a range is gone through only up to there.
+  last := (SELECT min(position) - 1 FROM tail(p_volume));
+  SELECT * INTO e FROM expiry WHERE volume_id = p_volume AND (after < last OR upto <= last) IS NOT FALSE LIMIT 1 FOR UPDATE;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
-  -- The tail has yet to add its rows to history.
-  last := least(e.upto, (SELECT min(position) - 1 FROM tail(p_volume)));
-  IF last <= e.after AND last < e.upto THEN
-    RETURN NULL;
-  END IF;
+  last := least(e.upto, greatest(e.after, (SELECT coalesce(min(position) - 1, latest()) FROM tail(p_volume)))); -- It may have grown.
   FOREACH t IN ARRAY tables LOOP
     EXECUTE format('SELECT until FROM %I WHERE volume_id = $1 AND until + 0 > $2 AND until + 0 <= least($3, %s)'
                    ' ORDER BY until + 0 OFFSET $4 LIMIT 1', t, floor)
@@ -171,7 +170,9 @@ $$;
 CREATE OR REPLACE FUNCTION clear_remnant(r remnant, p_limit integer) RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
-  keep bigint := (SELECT keep FROM log WHERE volume_id = r.volume_id ORDER BY position DESC LIMIT 1);
+  -- Only what is older than the deletion can see them. A batch may have given history another extent with the same key.
+  keep bigint := coalesce((SELECT latest() FROM volume WHERE id = r.volume_id AND history IS NOT NULL AND history_from < r.position),
+                          (SELECT max(position) FROM snapshot WHERE volume_id = r.volume_id AND position < r.position), 0);
   count integer;
   last bigint;
 BEGIN
