@@ -108,7 +108,7 @@ public record ChangeSet(
       return 1 + stored / EXTENT_BYTES + (before == null ? 0 : before.xattrs());
     }
     int aces = after.acl() == null ? 0 : after.acl().source().entries().size();
-    long rows = 1 + (after.target().length() + aces * ACE_BYTES) / ROW_BYTES;
+    long rows = 1L + (after.target().length() + aces * ACE_BYTES) / ROW_BYTES;
     if (extents != null) {
       long erased = 0;
       for (Range<Long> range : extents.erased().asRanges()) {

@@ -15,9 +15,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
+import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
+import pgnfs.fs.NewTime;
 import pgnfs.fs.Stability;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
@@ -97,6 +99,25 @@ class ImportTest extends TransferFixture {
     assertThat(tables.number("SELECT last_value FROM blob_ids")).isEqualTo(blobs + 4 + 1);
     exportTo("out");
     assertSameTree("out", "in");
+  }
+
+  @Test
+  void secondRunSeesAChangeThatADeadServerLeftInTheJournal() throws IOException {
+    sh("mkdir in; printf old >in/file");
+    importFrom("in");
+    InodeId file = served("file");
+    FileSystem fs = storage.data();
+    var mtime = new NewTime.At(fs.attributes(file).mtime());
+    tables.run("BEGIN; LOCK journal_checkpoint IN EXCLUSIVE MODE");
+    new AsRoot(fs).write(file, 0, Bytes.utf8("new"), Stability.STABLE);
+    fs.setAttributes(Caller.ROOT, file, AttributeUpdate.NONE.withMtime(mtime));
+    storage.active().abandon();
+    tables.run("SELECT pg_sleep(0.1); COMMIT"); // A batch that was under way gives up meanwhile.
+
+    importFrom("in");
+
+    assertThat(tables.text("SELECT encode(pgnfs.read_file('data', 'file'), 'escape')"))
+        .isEqualTo("old");
   }
 
   @Test

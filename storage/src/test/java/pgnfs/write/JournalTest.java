@@ -314,6 +314,23 @@ class JournalTest {
   }
 
   @Test
+  void compactionGivesWayToTheTailOfItsFileAndLeavesAnothersAlone() {
+    InodeId file = put("file", "old");
+    tables.applied();
+    String merge =
+        "SELECT replace_chunk(ARRAY(SELECT x FROM extent x), 1, (SELECT max(since) FROM extent), 0)";
+    root.write(file, 0, Bytes.utf8("new"), Stability.STABLE);
+
+    assertThat(tables.text(merge)).isEqualTo("f");
+    root.create("other");
+    assertThat(tables.text(merge)).isEqualTo("t");
+
+    assertThat(count("journal")).isOne();
+    assertThat(read("file")).isEqualTo("new");
+    assertThat(storage.problems("data")).isEmpty();
+  }
+
+  @Test
   void blobGcKeepsWhatOnlyTheTailRefersTo() {
     put("file", "text");
 

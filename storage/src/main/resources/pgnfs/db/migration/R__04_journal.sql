@@ -5,7 +5,7 @@
 -- whoever locks or changes a volume's rows does one of these first:
 --
 --   calls suspend_journal             if it may stay open for long, as an SQL writer may
---   takes the log, then apply_journal if it is about to commit
+--   takes the log, then apply_journal if it is about to commit, and the tail may change the same rows
 
 -- The checkpoint saves passing the records that were deleted, but that an old transaction can still see.
 CREATE OR REPLACE FUNCTION tail(p_volume bigint) RETURNS SETOF journal

@@ -68,7 +68,9 @@ BEGIN
   -- Nobody can commit to the volume while we hold the log, so better to fail than to queue for long.
   PERFORM set_config('lock_timeout', '100ms', true);
   added := append_log(v, 's', p_now);
-  PERFORM apply_journal(v);
+  IF EXISTS (SELECT FROM tail(v) WHERE number = ANY (inode_ids)) THEN
+    PERFORM apply_journal(v);
+  END IF;
   PERFORM FROM inode WHERE volume_id = v AND id = number FOR NO KEY UPDATE SKIP LOCKED;
   IF NOT FOUND OR NOT (
     SELECT count(*) = p_count AND max(since) = p_newest
