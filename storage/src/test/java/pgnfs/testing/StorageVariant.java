@@ -35,9 +35,8 @@ public enum StorageVariant {
 
   private Journal.Limits journal() {
     return switch (this) {
-      // A batch starts at half of the limit, so these reach what the default allows.
-      case LONG_TAIL ->
-          new Journal.Limits(2 * Journal.Limits.DEFAULT.records(), Duration.ofDays(1));
+      // Some of the model's records count as many, so this is what lets the tail pass the default's length.
+      case LONG_TAIL -> new Journal.Limits(4096, Duration.ofDays(1));
       case SHORT_TAIL -> new Journal.Limits(4, Duration.ofMillis(5));
       case NO_TAIL -> new Journal.Limits(0, Duration.ZERO);
       default -> Journal.Limits.DEFAULT;
