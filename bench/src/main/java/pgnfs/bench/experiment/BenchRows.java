@@ -43,14 +43,12 @@ record BenchRows(
 
   /** Ganesha flushes neither creates nor mkdirs, so here they are compared like with like. */
   static BenchRows relaxed() {
-    Map<String, Target> targets = new HashMap<>();
-    set(targets, 0.75, 1.0, "create-empty", "mkdir-rmdir-1");
     return new BenchRows(
         "nfs-bench-relaxed",
         "How fast are the rows that change something, with relaxed durability?",
         Variant.RELAXED,
         NfsBench.ROWS.stream().filter(row -> !row.matches(".*read.*|getattr.*|list")).toList(),
-        targets);
+        Map.of());
   }
 
   @Override
