@@ -81,8 +81,9 @@ BEGIN
     unused := ARRAY(SELECT id FROM unnest(unused) number, LATERAL (
       SELECT id FROM blob WHERE volume_id = p_volume AND id = number FOR UPDATE SKIP LOCKED) one);
     SELECT array_agg(id), coalesce(sum(size), 0) INTO unused, freed
-      FROM unnest(unused) number, LATERAL (SELECT * FROM blob_use WHERE volume_id = p_volume AND id = number LIMIT 1) one
-     WHERE used_by IS NULL AND id NOT IN (SELECT unnest(blob_ids) FROM tail(p_volume));
+      FROM blob_use
+     WHERE volume_id = p_volume AND id > p_after AND id <= last AND id = ANY (unused) AND used_by IS NULL
+       AND id NOT IN (SELECT unnest(blob_ids) FROM tail(p_volume));
     DELETE FROM blob WHERE in_shard(volume_id, p_volume) AND ctid = ANY (ARRAY(
       SELECT (SELECT ctid FROM blob WHERE volume_id = p_volume AND id = number) FROM unnest(unused) number));
     stored := stored - freed;
