@@ -35,7 +35,7 @@ public enum StorageVariant {
 
   private Journal.Limits journal() {
     return switch (this) {
-      // Some of the model's records count as many, so this is what lets the tail pass the default's length.
+      // Some of the model's records count as many, and the tail must pass the default's length.
       case LONG_TAIL -> new Journal.Limits(4096, Duration.ofDays(1));
       case SHORT_TAIL -> new Journal.Limits(4, Duration.ofMillis(5));
       case NO_TAIL -> new Journal.Limits(0, Duration.ZERO);
