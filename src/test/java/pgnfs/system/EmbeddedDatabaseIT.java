@@ -83,13 +83,15 @@ class EmbeddedDatabaseIT {
     victim.kill(server, directory);
     victim.recover(server);
 
-    // Unlike the kernel, libnfs does not try again when it is asked to wait.
-    Outcome read = client.cat("data/before");
-    for (int i = 0; i < 600 && read.status() != 0; i++) {
+    // Unlike the kernel, libnfs does not try again when it is asked to wait. Only a write shows
+    // that the database is back, since a server that survived could read from its caches.
+    Outcome written = client.write("data/after", "new");
+    for (int i = 0; i < 600 && written.status() != 0; i++) {
       Thread.sleep(100);
-      read = client.cat("data/before");
+      written = client.write("data/after-" + i, "new");
     }
-    assertThat(read.succeeded()).isEqualTo("kept");
+    written.succeeded();
+    assertThat(client.cat("data/before").succeeded()).isEqualTo("kept");
     server.stop().succeeded();
     assertThat(directory.postmaster()).isEmpty();
   }

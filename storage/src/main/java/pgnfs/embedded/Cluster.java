@@ -173,6 +173,7 @@ final class Cluster {
     Disk.replace(directory.resolve(SETTINGS), settings + Tuning.forDisk(directory), "rw-r--r--");
   }
 
+  /** Leaves no process behind, even if the postmaster has just been killed. */
   void stop() throws IOException {
     if (postmaster().isPresent()) {
       Account.Result result = control("stop", "--mode=fast");
@@ -180,6 +181,7 @@ final class Cluster {
         require(result, "stop");
       }
     }
+    new Processes(directory).clearRemains();
   }
 
   private Account.Result control(String action, String... options) throws IOException {

@@ -79,19 +79,38 @@ class EmbeddedDatabaseTest {
       database.supervise();
       DatabaseAddress address = database.address();
       query(address, "CREATE TABLE kept AS SELECT 'yes' AS answer");
-      var endless =
-          CompletableFuture.runAsync(
-              () ->
-                  assertThatThrownBy(
-                          () -> busy.createStatement().execute("DO $$ BEGIN LOOP END LOOP; END $$"))
-                      .isInstanceOf(SQLException.class));
-      awaitAnswer(address, "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'DO %'", "1");
-
-      new Processes(directory.resolve("cluster")).postmaster().orElseThrow().destroyForcibly();
-
-      endless.get();
+      killBeside(busy, address).get();
       awaitAnswer(address, "SELECT answer FROM kept", "yes");
     }
+  }
+
+  @Test
+  void closingJustAfterAKillLeavesNothingOfTheServer() throws Exception {
+    try (var database = open();
+        Connection busy = database.address().connect()) {
+      var endless = killBeside(busy, database.address());
+      database.close();
+      assertThat(directory.resolve("cluster/postmaster.pid")).doesNotExist();
+      endless.get();
+    }
+  }
+
+  /** Kills the postmaster while a backend is too busy to notice, and tells when that has ended. */
+  private CompletableFuture<Void> killBeside(Connection busy, DatabaseAddress address)
+      throws Exception {
+    var endless =
+        CompletableFuture.runAsync(
+            () ->
+                assertThatThrownBy(
+                        () -> busy.createStatement().execute("DO $$ BEGIN LOOP END LOOP; END $$"))
+                    .isInstanceOf(SQLException.class));
+    awaitAnswer(address, "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'DO %'", "1");
+    var processes = new Processes(directory.resolve("cluster"));
+    processes.postmaster().orElseThrow().destroyForcibly();
+    while (processes.postmaster().isPresent()) {
+      Thread.sleep(5);
+    }
+    return endless;
   }
 
   @Test
