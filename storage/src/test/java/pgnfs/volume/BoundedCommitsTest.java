@@ -22,6 +22,7 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.CommitGate;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
 

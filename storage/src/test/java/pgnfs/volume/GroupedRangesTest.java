@@ -19,6 +19,7 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.CommitGate;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;
 

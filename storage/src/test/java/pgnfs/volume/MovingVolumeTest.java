@@ -25,6 +25,7 @@ import pgnfs.posix.Writes;
 import pgnfs.store.VolumeLog;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
+import pgnfs.testing.CommitGate;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;

@@ -21,6 +21,7 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.CommitGate;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestStorage;

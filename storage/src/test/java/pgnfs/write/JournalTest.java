@@ -24,6 +24,7 @@ import pgnfs.fs.Stability;
 import pgnfs.maintenance.MaintenanceSettings;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
+import pgnfs.testing.CommitGate;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestCluster;
@@ -382,14 +383,12 @@ class JournalTest {
     InodeId file = root.create("file");
     root.write(file, 0, data, Stability.UNSTABLE);
     Eventually.await("it is uploaded", () -> count("upload") == 1);
-    tables.run("DELETE FROM upload; CREATE TABLE barrier AS SELECT");
-    tables.onEachCommit(
-        "WHILE EXISTS (SELECT FROM pgnfs_store.barrier) LOOP PERFORM pg_sleep(0.005); END LOOP");
-    var committed = Eventually.inThread(() -> root.fs().commit(file));
-    awaitSleeper();
+    tables.run("DELETE FROM upload");
+    var gate = new CommitGate(tables);
+    var committed = gate.stall(() -> root.fs().commit(file));
 
     sweep();
-    tables.run("DELETE FROM barrier");
+    gate.open();
 
     committed.join();
     storage.active().dropCaches();

@@ -1,23 +1,20 @@
-package pgnfs.volume;
+package pgnfs.testing;
 
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import pgnfs.testing.Eventually;
-import pgnfs.testing.Tables;
-import pgnfs.testing.TestCluster;
 import pgnfs.write.LockWaits;
 import pgnfs.write.Pending;
 
 /** Stalls a commit inside the database, so that a test decides what the next group holds. */
-final class CommitGate {
+public final class CommitGate {
   private static final Set<String> WAITS =
       Set.of(Pending.class.getName() + ".await", LockWaits.class.getName() + ".retry");
 
   private final Tables tables;
 
-  CommitGate(Tables tables) {
+  public CommitGate(Tables tables) {
     this.tables = tables;
     tables.run("CREATE TABLE barrier (is_closed boolean DEFAULT true)");
     if (TestCluster.isUsed()) {
@@ -28,7 +25,7 @@ final class CommitGate {
   }
 
   /** Closes the gate, and returns once the change's commit stands at it. */
-  <T> CompletableFuture<T> stall(Callable<T> change) {
+  public <T> CompletableFuture<T> stall(Callable<T> change) {
     tables.run("INSERT INTO barrier DEFAULT VALUES");
     CompletableFuture<T> result = Eventually.inThread(change);
     String sleepers =
@@ -41,7 +38,7 @@ final class CommitGate {
    * Starts a call, and returns once it waits: for the writer, behind those queued before it, or for
    * a lock that the stalled transaction has.
    */
-  <T> CompletableFuture<T> queue(Callable<T> call) {
+  public <T> CompletableFuture<T> queue(Callable<T> call) {
     var thread = new CompletableFuture<Thread>();
     CompletableFuture<T> result =
         Eventually.inThread(
@@ -53,7 +50,7 @@ final class CommitGate {
     return result;
   }
 
-  void open() {
+  public void open() {
     tables.run("DELETE FROM barrier");
   }
 
