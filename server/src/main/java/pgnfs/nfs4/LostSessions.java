@@ -1,7 +1,6 @@
 package pgnfs.nfs4;
 
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 import pgnfs.access.ExportDenied;
 import pgnfs.access.Resolver.Purpose;
@@ -18,11 +17,6 @@ import pgnfs.xdr.XdrReader;
 final class LostSessions {
   private static final int PUTFH = 22;
 
-  /**
-   * ACCESS, GETATTR, GETFH, PUTFH, RESTOREFH and SAVEFH, which need no state and change nothing.
-   */
-  private static final Set<Integer> HARMLESS = Set.of(3, 9, 10, PUTFH, 31, Operation.SAVEFH);
-
   private LostSessions() {}
 
   /** Tells whether all that the request would do is one change to names, which has been made. */
@@ -30,7 +24,7 @@ final class LostSessions {
     List<Request.Step> steps = context.request.steps();
     int[] others =
         IntStream.range(1, steps.size())
-            .filter(i -> !HARMLESS.contains(steps.get(i).code()))
+            .filter(i -> !steps.get(i).operation().has(Operation.Trait.STATELESS))
             .toArray();
     if (others.length != 1 || !steps.get(others[0]).operation().has(Operation.Trait.RECORDED)) {
       return false;

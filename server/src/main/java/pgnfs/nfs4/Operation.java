@@ -22,6 +22,10 @@ record Operation(int code, Set<Trait> traits) {
     ONCE,
     /** Storage records its request, so that it runs once across a crash or a takeover too. */
     RECORDED,
+    /**
+     * It needs no state and changes nothing, so it may run beside a recorded one with no session.
+     */
+    STATELESS,
     /** It belongs to version 4.0 alone. */
     ONLY_40,
     /** It may follow the putting of a file whose rule asks for another flavor. */

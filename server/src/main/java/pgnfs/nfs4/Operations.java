@@ -11,6 +11,7 @@ import static pgnfs.nfs4.Operation.Trait.ONLY_40;
 import static pgnfs.nfs4.Operation.Trait.RECORDED;
 import static pgnfs.nfs4.Operation.Trait.SAVED;
 import static pgnfs.nfs4.Operation.Trait.SESSIONLESS;
+import static pgnfs.nfs4.Operation.Trait.STATELESS;
 import static pgnfs.nfs4.Operation.Trait.WRITES;
 
 import com.google.common.collect.Sets;
@@ -45,13 +46,13 @@ final class Operations {
 
   private static final Map<Integer, Row> TABLE =
       Stream.of(
-              row(3, AttributeOperations::access, CURRENT),
+              row(3, AttributeOperations::access, CURRENT, STATELESS),
               row(4, OpenStateOperations::close, CURRENT),
               row(5, ContentOperations::commit, CURRENT),
               row(6, NameOperations::create, CURRENT, WRITES, ONCE, RECORDED),
               row(8, OpenStateOperations::delegationReturn, CURRENT),
-              row(9, AttributeOperations::get, CURRENT),
-              row(10, HandleOperations::get, CURRENT),
+              row(9, AttributeOperations::get, CURRENT, STATELESS),
+              row(10, HandleOperations::get, CURRENT, STATELESS),
               row(11, NameOperations::link, CURRENT, SAVED, WRITES, ONCE, RECORDED),
               row(12, LockOperations::lock, CURRENT),
               row(13, LockOperations::test, CURRENT),
@@ -62,7 +63,7 @@ final class Operations {
               row(18, OpenOperation::decode, CURRENT, NEGOTIATES),
               row(20, OpenStateOperations::confirm, CURRENT, ONLY_40),
               row(21, OpenStateOperations::downgrade, CURRENT),
-              row(22, HandleOperations::put, NEGOTIATES),
+              row(22, HandleOperations::put, NEGOTIATES, STATELESS),
               row(23, HandleOperations::putRoot, NEGOTIATES), // The public handle is the root's.
               row(24, HandleOperations::putRoot, NEGOTIATES),
               row(25, ContentOperations::read, CURRENT),
@@ -71,8 +72,8 @@ final class Operations {
               row(28, NameOperations::remove, CURRENT, WRITES, ONCE, RECORDED),
               row(29, NameOperations::rename, CURRENT, SAVED, WRITES, ONCE, RECORDED),
               row(30, ClientOperations::renew, ONLY_40),
-              row(31, HandleOperations::restore, NEGOTIATES),
-              row(SAVEFH, HandleOperations::save, CURRENT, NEGOTIATES),
+              row(31, HandleOperations::restore, NEGOTIATES, STATELESS),
+              row(SAVEFH, HandleOperations::save, CURRENT, NEGOTIATES, STATELESS),
               row(33, SecurityOperations::ofName, CURRENT, NEGOTIATES),
               row(SETATTR, AttributeOperations::set, CURRENT, WRITES, ONCE),
               row(35, ClientOperations::setClientId, ONLY_40, ONCE),
