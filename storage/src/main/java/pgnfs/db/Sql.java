@@ -36,14 +36,7 @@ public record Sql(Connection connection) {
    * would prepare the statement anew at each change between the two.
    */
   public enum Null {
-    NUMBER(Types.BIGINT),
-    BYTES(Types.BINARY);
-
-    private final int type;
-
-    Null(int type) {
-      this.type = type;
-    }
+    BYTES
   }
 
   /** One value of type bytea, which is sent straight from the arrays of its parts. */
@@ -121,8 +114,8 @@ public record Sql(Connection connection) {
         statement.setObject(i + 1, text, Types.OTHER);
       } else if (values[i] instanceof Bytes bytes) {
         statement.setObject(i + 1, new Joined(List.of(bytes)));
-      } else if (values[i] instanceof Null typed) {
-        statement.setNull(i + 1, typed.type);
+      } else if (values[i] == Null.BYTES) {
+        statement.setNull(i + 1, Types.BINARY);
       } else if (values[i] == null) {
         statement.setNull(i + 1, Types.OTHER);
       } else {

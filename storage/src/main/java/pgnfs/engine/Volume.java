@@ -44,9 +44,6 @@ import pgnfs.write.WritePath;
 
 /** One volume that this process serves: its parts, wired together. */
 public final class Volume {
-  /** The log is cut back by this many rows once it has twice as many. */
-  private static final long LOG_ROWS = 5_000;
-
   /** After this many chores without a commit, a volume gives back what it grew for its writers. */
   private static final int IDLE_CHORES = 10;
 
@@ -210,15 +207,15 @@ public final class Volume {
 
   private void pruneLog() {
     LogRow tip = state.tip();
-    long before = tip.position() - LOG_ROWS;
+    long before = tip.position() - VolumeLog.KEPT_ROWS;
     // A recovering volume may need an old row to learn whether the database has lost commits.
-    if (!state.isServing() || before < pruneAfter - 2 * LOG_ROWS) {
+    if (!state.isServing() || before < pruneAfter - 2 * VolumeLog.KEPT_ROWS) {
       pruneAfter = 0;
       prunedUpTo = 0;
     } else if (before > pruneAfter) {
       answered.preload();
       prunedUpTo = log.prune(prunedUpTo, before, tip);
-      pruneAfter = before + LOG_ROWS;
+      pruneAfter = before + VolumeLog.KEPT_ROWS;
     }
   }
 }

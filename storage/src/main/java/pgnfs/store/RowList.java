@@ -32,13 +32,13 @@ public final class RowList {
   }
 
   public RowList addOrNull(@Nullable Long value) {
-    last.add(value == null ? Sql.Null.NUMBER : value);
+    last.add(value == null ? "" : value);
     return this;
   }
 
   /** Adds bytes, or null for none. */
   public RowList add(Bytes bytes) {
-    last.add(bytes.isEmpty() ? Sql.Null.BYTES : bytes);
+    last.add(bytes.isEmpty() ? "" : bytes);
     return this;
   }
 

@@ -52,8 +52,7 @@ final class TransactionPin extends Pin {
               ? sql.one(select + "log_end(?)", Row::read, id)
               : sql.one(select + "existing_snapshot(?, ?)", Row::read, id, snapshot);
       if (isApplied) {
-        String beforeTail =
-            "log WHERE volume_id = ? AND position = (SELECT min(position) - 1 FROM tail(?))";
+        String beforeTail = "log WHERE volume_id = ? AND position = before_tail(?)";
         row = sql.first(select + beforeTail, Row::read, id, id).orElse(row);
       }
       return new TransactionPin(database, row, sql);
@@ -130,7 +129,7 @@ final class TransactionPin extends Pin {
                AND (EXISTS (SELECT FROM snapshot WHERE %3$s)
                     OR EXISTS (SELECT FROM log WHERE %3$s)
                        AND (is_kept(%1$d, %2$d) OR (SELECT max(position) FROM log WHERE volume_id = %1$d) = %2$d
-                            OR coalesce((SELECT min(position) - 1 FROM tail(%1$d)) = %2$d, false)))"""
+                            OR coalesce(before_tail(%1$d) = %2$d, false)))"""
                 .formatted(volume, position, point),
             found -> found.getBoolean(1));
     if (!isVisible) {

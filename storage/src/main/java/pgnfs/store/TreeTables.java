@@ -39,11 +39,13 @@ public final class TreeTables {
   /** The value of {@code latest()}, which stands for the present. */
   private static final long PRESENT = Long.MAX_VALUE;
 
-  private static final String INODE = "SELECT " + InodeRow.COLUMNS + " FROM inode_at(?, ?, ?)";
+  private static final String INODE =
+      withEndOfLog("SELECT " + InodeRow.COLUMNS + " FROM inode_at(?, ?, ?)");
 
   private static final String ENTRY =
-      "SELECT i.*, e.cookie, e.name, e.inode_id FROM entry_at(?, ?, ?, ?) e, LATERAL (SELECT %s FROM inode_at(e.volume_id, ?, e.inode_id)) i WHERE e.cookie IS NOT NULL"
-          .formatted(InodeRow.COLUMNS);
+      withEndOfLog(
+          "SELECT i.*, e.cookie, e.name, e.inode_id FROM entry_at(?, ?, ?, ?) e, LATERAL (SELECT %s FROM inode_at(e.volume_id, ?, e.inode_id)) i WHERE e.cookie IS NOT NULL"
+              .formatted(InodeRow.COLUMNS));
 
   private static final String ENTRIES =
       """
@@ -55,16 +57,17 @@ public final class TreeTables {
           .formatted(InodeRow.COLUMNS);
 
   private static final String PAGE =
-      """
+      withEndOfLog(
+          """
       SELECT i.*, e.cookie, e.name, e.inode_id
         FROM journaled_inodes(?, ?) journaled, entries_at(?, ?, ?, ?, ?, journaled) e,
              LATERAL (SELECT %s FROM (SELECT (e.file).*) file) i"""
-          .formatted(InodeRow.COLUMNS);
+              .formatted(InodeRow.COLUMNS));
 
-  private static final String EXTENTS = "SELECT * FROM extents_at(?, ?, ?, ?, ?, ?)";
+  private static final String EXTENTS = withEndOfLog("SELECT * FROM extents_at(?, ?, ?, ?, ?, ?)");
   private static final String BYTES =
-      "SELECT sum(length) FROM extents_at(?, ?, ?, ?, ?, NULL) WHERE start >= ?";
-  private static final String XATTRS = "SELECT * FROM xattrs_at(?, ?, ?)";
+      withEndOfLog("SELECT sum(length) FROM extents_at(?, ?, ?, ?, ?, NULL) WHERE start >= ?");
+  private static final String XATTRS = withEndOfLog("SELECT * FROM xattrs_at(?, ?, ?)");
 
   private final Sql.Runner database;
   private final long volume;
@@ -161,18 +164,19 @@ public final class TreeTables {
   }
 
   /**
-   * Runs a query whose first values are the volume and the position, and adds the end of the log as
-   * a last column that is there even if no row is. That is null for a point in history that is no
-   * longer kept, of which any rows may have gone.
+   * Adds the end of the log to a query, as a last column that is there even if no row is. That is
+   * null for a point in history that is no longer kept, of which any rows may have gone.
    */
-  private <T> Loaded<List<T>> load(String rows, OptionalReader<T> reader, Object... others) {
-    String query =
-        """
+  private static String withEndOfLog(String rows) {
+    return """
         SELECT found.*, tip.position
           FROM (SELECT CASE WHEN ? OR is_kept(?, ?) THEN max(position) END AS position FROM log WHERE volume_id = ?) tip
-          LEFT JOIN ("""
-            + rows
-            + " OFFSET 0) found ON true";
+          LEFT JOIN (%s OFFSET 0) found ON true"""
+        .formatted(rows);
+  }
+
+  /** Runs a query by {@link #withEndOfLog} whose first values are the volume and the position. */
+  private <T> Loaded<List<T>> load(String query, OptionalReader<T> reader, Object... others) {
     Object[] first = {position == PRESENT, volume, position, volume, volume, position};
     Object[] values = ObjectArrays.concat(first, others, Object.class);
     List<T> found = new ArrayList<>();

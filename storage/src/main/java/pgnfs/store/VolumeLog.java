@@ -2,6 +2,7 @@ package pgnfs.store;
 
 import com.google.common.base.Strings;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,6 +21,9 @@ import pgnfs.model.ChangeSet;
 
 /** Appends to a volume's log, which is the only way to change the volume. */
 public final class VolumeLog {
+  /** The log is cut back by this many rows once it has twice as many. */
+  public static final long KEPT_ROWS = 5_000;
+
   private static final Logger LOG = LoggerFactory.getLogger(VolumeLog.class);
 
   private static final String ARGUMENTS = "?, ".repeat(21) + "?)";
@@ -136,22 +140,23 @@ public final class VolumeLog {
 
   /**
    * Returns the answers of the newest commits up to a row, the newest first. It leaves out those
-   * that came over five minutes before the last, or a day before that row, since no client waits
-   * for them.
+   * that came over some time before the last, or a day before that row, since no client waits for
+   * them.
    */
-  public List<Answer> answers(LogRow last, int commits, int limit) {
+  public List<Answer> answers(LogRow last, Duration span, int limit) {
     String query =
         """
         SELECT answers
           FROM (SELECT answers, time, first_value(time) OVER back AS newest, sum(length(answers)) OVER back AS bytes
                   FROM log WHERE volume_id = ? AND position <= ? AND position > ? AND answers IS NOT NULL
                 WINDOW back AS (ORDER BY position DESC)) answered
-         WHERE bytes <= ? AND time >= greatest(newest - 300e9, ? - 86400e9)""";
+         WHERE bytes <= ? AND time >= greatest(newest - ?, ? - 86400e9)""";
     Object[] values = {
       volume.value(),
       last.position(),
-      last.position() - commits,
+      last.position() - KEPT_ROWS,
       limit * AnswerColumn.BYTES,
+      span.toNanos(),
       last.time()
     };
     return database

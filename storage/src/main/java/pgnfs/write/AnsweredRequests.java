@@ -24,9 +24,6 @@ public final class AnsweredRequests {
   /** In serving time. A client that has lost its connection calls again well within this. */
   private static final Duration KEPT_FOR = Duration.ofMinutes(5);
 
-  /** The log may have been pruned to this many rows. */
-  private static final int COMMITS = 5_000;
-
   private static final int MAX_PER_VOLUME = 1 << 15;
   private static final int MAX_EPOCHS = 8;
 
@@ -99,7 +96,7 @@ public final class AnsweredRequests {
     // Outside the cache's own locks, so that a volume that waits for the database holds up no
     // other.
     Map<RequestId, InodeId> found = new HashMap<>();
-    log.answers(start.row, COMMITS, MAX_PER_VOLUME)
+    log.answers(start.row, KEPT_FOR, MAX_PER_VOLUME)
         .forEach(answer -> found.putIfAbsent(answer.request(), answer.file()));
     loaded.answers.put(start, found);
     start.wasLoaded = true;

@@ -107,7 +107,7 @@ CREATE OR REPLACE FUNCTION prune_log(
 RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-  first bigint := least(p_before, window_start(p_volume), (SELECT min(position) - 1 FROM tail(p_volume)));
+  first bigint := least(p_before, window_start(p_volume), before_tail(p_volume));
 BEGIN
   PERFORM FROM log WHERE volume_id = p_volume AND position = p_last AND change_set = p_change_set;
   IF NOT FOUND THEN

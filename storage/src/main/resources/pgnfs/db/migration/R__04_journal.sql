@@ -15,6 +15,10 @@ LANGUAGE sql STABLE AS $$
      AND position > coalesce((SELECT position FROM journal_checkpoint WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1), 0)
 $$;
 
+-- The position up to which the tables are complete, or null if there is no tail.
+CREATE OR REPLACE FUNCTION before_tail(p_volume bigint) RETURNS bigint
+LANGUAGE sql STABLE AS 'SELECT min(position) - 1 FROM tail(p_volume)';
+
 -- Keeps blob GC from stored blobs that a record is about to refer to, and fails if one has gone. A foreign key
 -- would notice only when the record is applied, which is after it was answered.
 CREATE OR REPLACE FUNCTION hold_blobs(v bigint, p_blobs bigint[], p_ended_uploads bigint[]) RETURNS boolean

@@ -133,12 +133,12 @@ DECLARE
 BEGIN
   PERFORM set_config('synchronous_commit', 'off', true);
   -- The tail has yet to add its rows to history, so a range is gone through only up to there.
-  last := (SELECT min(position) - 1 FROM tail(p_volume));
+  last := before_tail(p_volume);
   SELECT * INTO e FROM expiry WHERE volume_id = p_volume AND (after < last OR upto <= last) IS NOT FALSE LIMIT 1 FOR UPDATE;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
-  last := least(e.upto, greatest(e.after, (SELECT coalesce(min(position) - 1, latest()) FROM tail(p_volume)))); -- It may have grown.
+  last := least(e.upto, greatest(e.after, coalesce(before_tail(p_volume), latest()))); -- It may have grown.
   FOREACH t IN ARRAY tables LOOP
     EXECUTE format('SELECT until FROM %I WHERE volume_id = $1 AND until + 0 > $2 AND until + 0 <= least($3, %s)'
                    ' ORDER BY until + 0 OFFSET $4 LIMIT 1', t, floor)
