@@ -22,7 +22,12 @@ import pgnfs.bench.rig.Variant;
  * @param targets of the native engine's ratio to Ganesha
  */
 record BenchRows(
-    String name, String question, Variant variant, List<String> rows, Map<String, Target> targets)
+    String name,
+    String question,
+    Variant variant,
+    List<String> rows,
+    double seconds,
+    Map<String, Target> targets)
     implements Experiment {
   private static final Target TWO_WRITERS = new Target(1.3, 1.6);
 
@@ -38,7 +43,23 @@ record BenchRows(
     set(targets, 0.65, 1.0, "sync-write-1");
     set(targets, 0.6, 1.0, "stream-write"); // PostgreSQL writes each byte twice.
     return new BenchRows(
-        "nfs-bench", "How fast is each row of nfs-bench?", Variant.STRICT, NfsBench.ROWS, targets);
+        "nfs-bench",
+        "How fast is each row of nfs-bench?",
+        Variant.STRICT,
+        NfsBench.ROWS,
+        NfsBench.SECONDS,
+        targets);
+  }
+
+  /** In a minute, the journal's batches and maintenance have to keep up. */
+  static BenchRows lasting() {
+    return new BenchRows(
+        "nfs-bench-minute",
+        "Do the rows that change something keep their speed for a minute?",
+        Variant.STRICT,
+        NfsBench.ROWS.stream().filter(row -> row.matches("(mkdir|small|sync).*-16?")).toList(),
+        60,
+        strict().targets());
   }
 
   /** Ganesha flushes neither creates nor mkdirs, so here they are compared like with like. */
@@ -48,6 +69,7 @@ record BenchRows(
         "How fast are the rows that change something, with relaxed durability?",
         Variant.RELAXED,
         NfsBench.ROWS.stream().filter(row -> !row.matches(".*read.*|getattr.*|list")).toList(),
+        NfsBench.SECONDS,
         Map.of());
   }
 
@@ -70,7 +92,7 @@ record BenchRows(
     }
     sides.add(Ganesha.endpoint());
     List<String> wanted = lab.choices().rows().isEmpty() ? rows : lab.choices().rows();
-    NfsBench bench = NfsBench.build(lab, effort);
+    NfsBench bench = NfsBench.build(lab, effort, seconds);
     Grid grid = effort.compare(sides, side -> bench.run(side, wanted));
     report.add(
         Ratios.toGanesha(

@@ -36,7 +36,7 @@ final class DistantDatabase implements Experiment {
     Endpoint far = lab.server(Variant.STRICT.distant()).volume("distance").named("2 ms away");
     List<String> rows = new ArrayList<>(CACHED);
     rows.addAll(List.of("small-file-1", "small-file-16"));
-    NfsBench bench = NfsBench.build(lab, effort);
+    NfsBench bench = NfsBench.build(lab, effort, NfsBench.SECONDS);
     Grid grid = effort.compare(List.of(near, far), side -> bench.run(side, rows));
     String ratio =
         grid.divide(

@@ -25,7 +25,9 @@ public interface Experiment {
   static List<Experiment> onSpeed() {
     return List.of(
         BenchRows.strict(),
+        BenchRows.lasting(),
         BenchRows.relaxed(),
+        new Neighbours(),
         new CacheByCache(),
         new Layouts(),
         new CopyDelete(),

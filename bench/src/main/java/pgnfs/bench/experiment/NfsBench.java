@@ -36,10 +36,11 @@ record NfsBench(Lab lab, Path program, double seconds) {
           "sync-write-16",
           "reread");
 
-  private static final double SECONDS = 2;
+  static final double SECONDS = 2;
   private static final String LARGE_FILE = "big.0.0";
 
-  static NfsBench build(Lab lab, Effort effort) throws IOException, InterruptedException {
+  static NfsBench build(Lab lab, Effort effort, double seconds)
+      throws IOException, InterruptedException {
     List<String> flags = new ArrayList<>(List.of("-lnfs"));
     if (effort.scale() != 1) {
       flags.add("-DSCALE=" + effort.scale());
@@ -47,7 +48,7 @@ record NfsBench(Lab lab, Path program, double seconds) {
     return new NfsBench(
         lab,
         lab.tools().compile("nfs-bench", flags.toArray(String[]::new)),
-        SECONDS * effort.scale());
+        seconds * effort.scale());
   }
 
   /** Takes the unit off a figure's name. */

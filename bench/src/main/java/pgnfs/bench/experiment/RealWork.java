@@ -20,6 +20,7 @@ final class RealWork implements Experiment {
   private static final int HEADERS = 1000;
   private static final int SOURCES = 16;
   private static final Target TARGET = new Target(0.7, 1.0);
+  private static final Target UNTAR = new Target(1.0, 1.5);
 
   @Override
   public String name() {
@@ -55,7 +56,11 @@ final class RealWork implements Experiment {
               }
               return figures;
             });
-    String ratio = grid.divide(Ganesha.NAME, guest.servers().get(0).name(), row -> TARGET);
+    String ratio =
+        grid.divide(
+            Ganesha.NAME,
+            guest.servers().get(0).name(),
+            row -> row.startsWith("untar") ? UNTAR : TARGET);
     report.add(
         grid.table(
             "Times of real work on NFSv4.2",

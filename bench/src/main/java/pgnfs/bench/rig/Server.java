@@ -100,6 +100,11 @@ public final class Server implements AutoCloseable {
                 new VolumePolicy.Change(null, null, compression, null), null, null, null));
   }
 
+  /** Runs one of this build's commands on its database. */
+  public void command(String... arguments) throws IOException {
+    pgnfs.run(List.of(arguments));
+  }
+
   public VolumeAdmin admin(Endpoint volume) {
     return new VolumeAdmin(
         requireNonNull(database), new VolumeName(volume.volume()), InstantSource.system());
