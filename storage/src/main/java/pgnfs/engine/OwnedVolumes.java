@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import pgnfs.db.Database;
 import pgnfs.db.Sql;
+import pgnfs.fs.Delegation;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Hold;
 import pgnfs.fs.VolumeId;
@@ -19,6 +20,7 @@ import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.leader.Lease;
 import pgnfs.maintenance.Signs;
+import pgnfs.write.Delegations;
 import pgnfs.write.GracePeriod;
 
 /**
@@ -30,6 +32,7 @@ public final class OwnedVolumes implements Volumes {
   private final Lease lease;
   private final String server;
   private final GracePeriod grace;
+  private final Delegations.All delegations;
   private final StorageMeters meters;
   private final BiFunction<VolumeId, VolumeName, Volume> newVolume;
   private final Map<VolumeId, Volume> open = new ConcurrentHashMap<>();
@@ -40,12 +43,14 @@ public final class OwnedVolumes implements Volumes {
       Lease lease,
       String server,
       GracePeriod grace,
+      Delegations.All delegations,
       StorageMeters meters,
       BiFunction<VolumeId, VolumeName, Volume> newVolume) {
     this.database = database;
     this.lease = lease;
     this.server = server;
     this.grace = grace;
+    this.delegations = delegations;
     this.meters = meters;
     this.newVolume = newVolume;
   }
@@ -71,6 +76,11 @@ public final class OwnedVolumes implements Volumes {
   @Override
   public Hold holdAll() {
     return grace.holdAll();
+  }
+
+  @Override
+  public Hold inherit(VolumeId volume, long inode, Delegation delegation) {
+    return delegations.of(volume).inherit(inode, delegation);
   }
 
   @Override
@@ -172,6 +182,11 @@ public final class OwnedVolumes implements Volumes {
     @Override
     public Hold holdAll() {
       return OwnedVolumes.this.holdAll();
+    }
+
+    @Override
+    public Hold inherit(VolumeId volume, long inode, Delegation delegation) {
+      return OwnedVolumes.this.inherit(volume, inode, delegation);
     }
 
     @Override

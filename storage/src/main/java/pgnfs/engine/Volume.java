@@ -27,8 +27,10 @@ import pgnfs.store.OutsideCommits;
 import pgnfs.store.Space;
 import pgnfs.store.TreeTables;
 import pgnfs.store.VolumeLog;
+import pgnfs.write.Acknowledgements;
 import pgnfs.write.AnsweredRequests;
 import pgnfs.write.CoalescingTask;
+import pgnfs.write.Delegations;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Flusher;
 import pgnfs.write.GracePeriod;
@@ -86,6 +88,7 @@ public final class Volume {
       LockWaits.Limits waiters,
       AnsweredRequests.Loaded answers,
       GracePeriod grace,
+      Delegations delegations,
       DiskFull diskFull,
       WritePath.Throttle throttle,
       GroupCommit.Observer observer,
@@ -123,7 +126,8 @@ public final class Volume {
             journal,
             outside,
             holds,
-            answered);
+            answered,
+            new Acknowledgements(lease, outside, delegations, this::catchUpSoon));
     var commit =
         new GroupCommit(
             lease,
@@ -133,6 +137,7 @@ public final class Volume {
             outside,
             follower,
             holds,
+            delegations,
             diskFull,
             reserve,
             settings.durability(),
@@ -145,7 +150,17 @@ public final class Volume {
     var reader = new VolumeReader(lease, state, tables, writer);
     writes =
         new WritePath(
-            state, reader, writer, waits, buffer, flusher, holds, diskFull, throttle, clock);
+            state,
+            reader,
+            writer,
+            waits,
+            buffer,
+            flusher,
+            holds,
+            delegations,
+            diskFull,
+            throttle,
+            clock);
 
     var history = new History(database, lease, caches, clock, id, state);
     views = new Views(reader, history, true);
@@ -153,12 +168,15 @@ public final class Volume {
     var loader = new BlobLoader(lease, blobTable);
     var blobs =
         new BlobReader(state, views, loader, readers, settings.caches().data(), this::catchUp);
+    var delegator = new Delegator(delegations, orphans, cached);
     blocking =
         new VolumeFileSystem(
-            id, name, state, views, blobs, writes, orphans, answered, reserve, true, null);
+            id, name, state, views, blobs, writes, orphans, delegator, answered, reserve, true,
+            null);
     nonBlocking =
         new VolumeFileSystem(
-            id, name, state, cached, blobs, writes, orphans, answered, reserve, false, null);
+            id, name, state, cached, blobs, writes, orphans, delegator, answered, reserve, false,
+            null);
     catchingUp = new CoalescingTask(followers, this::catchUp);
     recovering = new CoalescingTask(recoverers, this::catchUp);
   }

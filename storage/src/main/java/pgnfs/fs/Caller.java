@@ -1,17 +1,31 @@
 package pgnfs.fs;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 
-/** Who makes a call, after any squashing. Ids are unsigned 32-bit numbers. */
-public record Caller(int uid, int gid, List<Integer> groups) {
+/**
+ * Who makes a call, after any squashing. Ids are unsigned 32-bit numbers.
+ *
+ * @param client the name of the machine that calls, if its protocol lets it have delegations
+ */
+public record Caller(int uid, int gid, List<Integer> groups, @Nullable Bytes client) {
   public static final Caller ROOT = of(0, 0);
 
   public Caller {
     groups = List.copyOf(groups);
   }
 
+  public Caller(int uid, int gid, List<Integer> groups) {
+    this(uid, gid, groups, null);
+  }
+
   public static Caller of(int uid, int gid) {
     return new Caller(uid, gid, List.of());
+  }
+
+  public Caller on(@Nullable Bytes machine) {
+    return new Caller(uid, gid, groups, machine);
   }
 
   public boolean isRoot() {

@@ -21,7 +21,10 @@ public enum FsError {
   /** A size or an offset is too large, or an ACL too long. */
   FILE_TOO_BIG,
   NO_SPACE,
-  /** An SQL transaction has locked the file, and too many calls wait for that. Try again later. */
+  /**
+   * Try again later: a delegation of the file has not come back yet, or an SQL transaction has
+   * locked it and too many calls wait for that.
+   */
   BUSY,
   /** The file is seen under {@code .snapshots}. */
   READ_ONLY,

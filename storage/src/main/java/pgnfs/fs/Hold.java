@@ -6,6 +6,22 @@ public interface Hold extends AutoCloseable {
   @Override
   void close();
 
+  /** Returns a hold that stands for this one and another. */
+  default Hold and(Hold other) {
+    return new Hold() {
+      @Override
+      public void close() {
+        other.close();
+        Hold.this.close();
+      }
+
+      @Override
+      public boolean keepsRemovedFile() {
+        return Hold.this.keepsRemovedFile() || other.keepsRemovedFile();
+      }
+    };
+  }
+
   /** Tells whether this keeps a file that has lost its last name, and so keeps its space. */
   default boolean keepsRemovedFile() {
     return false;

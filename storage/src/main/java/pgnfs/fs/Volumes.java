@@ -19,6 +19,12 @@ public interface Volumes {
   Hold holdAll();
 
   /**
+   * Honours a delegation that an earlier process may have granted, until the result is closed. It
+   * does not wait, and the file need not exist.
+   */
+  Hold inherit(VolumeId volume, long inode, Delegation delegation);
+
+  /**
    * Returns a view for threads that must not wait. It and its file systems answer from memory, or
    * throw {@link WouldBlock} having done nothing.
    */

@@ -49,6 +49,7 @@ public final class AttributeChanges {
     } else {
       next.mode(remainingMode(caller, file, update));
     }
+    draft.requireUndelegated(caller, file);
     if (update.size() != null) {
       if (update.size() < before.size()) {
         draft.erase(file.number(), update.size(), before.size());

@@ -16,6 +16,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Caller;
+import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
 import pgnfs.model.Answer;
 import pgnfs.model.Blob;
@@ -195,6 +197,13 @@ public final class Draft implements Rows {
 
   boolean isHeld(long number) {
     return context.isHeld().test(number);
+  }
+
+  /** Refuses a change while another client has the file delegated. It is a rule's last check. */
+  void requireUndelegated(Caller caller, Inode file) {
+    if (file.attributes().type() == FileType.REGULAR) {
+      context.admitChange().accept(caller, file.number());
+    }
   }
 
   void add(Inode inode) {

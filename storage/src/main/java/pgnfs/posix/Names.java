@@ -43,6 +43,7 @@ public final class Names {
     if (file.attributes().links() >= FileSystem.MAX_LINKS) {
       throw new FsException(FsError.TOO_MANY_LINKS);
     }
+    draft.requireUndelegated(caller, file);
     Instant now = draft.now();
     Inode linked =
         draft.put(
@@ -60,6 +61,7 @@ public final class Names {
     Permissions.requireRemovable(caller, directory, file);
     requireType(file, removal);
     requireEmpty(file);
+    draft.requireUndelegated(caller, file);
     unlink(draft, entry, file, draft.now());
     draft.feed().removed(file, entry.key());
     return changed(draft, directory);
@@ -76,6 +78,10 @@ public final class Names {
     Inode replaced = target == null ? null : draft.referenced(target.inode());
     if (replaced == null || replaced.number() != file.number()) {
       checkRename(draft, caller, from, file, to, replaced);
+      if (replaced != null) {
+        draft.requireUndelegated(caller, replaced);
+      }
+      draft.requireUndelegated(caller, file);
       Instant now = draft.now();
       // A listing in progress must meet a name that always existed, and meet a file that is renamed
       // in place only once. Otherwise a loop that renames what it lists would never end.

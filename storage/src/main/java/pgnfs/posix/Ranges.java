@@ -34,6 +34,7 @@ public final class Ranges {
     }
     // Nothing is reserved, but what could not be written now is refused.
     draft.quota().requireBytes(end - Math.max(start.offset(), file.attributes().size()));
+    draft.requireUndelegated(caller, file);
     return modify(draft, caller, file, end);
   }
 
@@ -43,6 +44,7 @@ public final class Ranges {
     if (length == 0 || start.offset() < 0 || start.offset() >= size) {
       return new Changed(file.attributes(), file.attributes());
     }
+    draft.requireUndelegated(caller, file);
     long count = UnsignedLongs.min(length, size - start.offset());
     draft.erase(file.number(), start.offset(), start.offset() + count);
     return modify(draft, caller, file, size);
@@ -80,6 +82,7 @@ public final class Ranges {
               Math.min(
                   source.attributes().used(),
                   Holes.atMostWithin(target, to.offset(), to.offset() + length)));
+      draft.requireUndelegated(caller, target);
       long end = from.offset() + length;
       List<Extent> extents =
           past == null

@@ -51,6 +51,7 @@ public final class Writes {
     long end = request.offset() + request.length();
     long added = Holes.within(draft, file, request.offset(), end);
     draft.quota().requireBytes(added);
+    draft.requireUndelegated(caller, file);
     long size = Math.max(before.size(), end);
     Inode next =
         file.edit()

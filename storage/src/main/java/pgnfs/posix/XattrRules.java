@@ -55,6 +55,7 @@ public final class XattrRules {
     if (value != null && value.length() > FileSystem.MAX_XATTR_VALUE) {
       throw new FsException(FsError.XATTR_TOO_BIG);
     }
+    draft.requireUndelegated(caller, file);
     return replace(draft, file, old, old.with(name, value == null ? null : value.compact()));
   }
 

@@ -9,6 +9,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import pgnfs.base.Bytes;
@@ -101,6 +102,37 @@ public final class OutsideCommits {
             }
           }
           return Optional.of(new Commits(last.get(), ChangeSet.of(inodes, entries)));
+        });
+  }
+
+  /**
+   * Returns the files that others have changed since the last acknowledgement, or empty if that
+   * cannot be told for the log up to a position.
+   */
+  public Optional<Set<Long>> unacknowledgedFiles(long upTo) {
+    return database.inSnapshot(
+        sql -> {
+          long seen =
+              sql.number("SELECT coalesce(max(position), 0) FROM seen WHERE volume_id = ?", volume);
+          List<Long> files =
+              sql.list(
+                  "SELECT inode_id FROM touch WHERE volume_id = ? AND position > ? LIMIT ?",
+                  row -> row.getLong(1),
+                  volume,
+                  seen,
+                  MAX_TOUCHED);
+          boolean isUnlisted =
+              sql.isTrue(
+                  """
+                  SELECT count(*) > 0
+                    FROM log
+                   WHERE volume_id = ? AND position > ? AND position <= ? AND origin = 'r'""",
+                  volume,
+                  seen,
+                  upTo);
+          return isUnlisted || files.size() == MAX_TOUCHED
+              ? Optional.empty()
+              : Optional.of(Set.copyOf(files));
         });
   }
 

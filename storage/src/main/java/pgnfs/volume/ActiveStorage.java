@@ -27,9 +27,11 @@ import pgnfs.engine.StorageMeters;
 import pgnfs.engine.StorageSettings;
 import pgnfs.engine.Volume;
 import pgnfs.fs.ClientRecords;
+import pgnfs.fs.DelegationRecords;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.Volumes;
 import pgnfs.leader.ClientTable;
+import pgnfs.leader.DelegationTable;
 import pgnfs.leader.LeaderElection;
 import pgnfs.leader.Lease;
 import pgnfs.leader.ServerRow;
@@ -38,6 +40,7 @@ import pgnfs.maintenance.Maintenance;
 import pgnfs.maintenance.WriteThrottle;
 import pgnfs.write.AnsweredRequests;
 import pgnfs.write.CoalescingTask;
+import pgnfs.write.Delegations;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Durability;
 import pgnfs.write.GracePeriod;
@@ -96,6 +99,7 @@ public final class ActiveStorage implements AutoCloseable {
     var waiters = new LockWaits.Limits();
     var answers = new AnsweredRequests.Loaded();
     var grace = new GracePeriod();
+    var delegations = new Delegations.All();
     var diskFull = new DiskFull(Ticker.systemTicker());
     var throttle = new WriteThrottle(Ticker.systemTicker());
     clients = new ClientTable(database, settings.serverName(), lease);
@@ -105,6 +109,7 @@ public final class ActiveStorage implements AutoCloseable {
             lease,
             settings.serverName(),
             grace,
+            delegations,
             meters,
             (id, name) ->
                 new Volume(
@@ -118,6 +123,7 @@ public final class ActiveStorage implements AutoCloseable {
                     waiters,
                     answers,
                     grace,
+                    delegations.of(id),
                     diskFull,
                     throttle::admit,
                     meters,
@@ -175,6 +181,10 @@ public final class ActiveStorage implements AutoCloseable {
 
   public ClientRecords clients() {
     return clients;
+  }
+
+  public DelegationRecords delegations() {
+    return new DelegationTable(database, settings.serverName(), lease);
   }
 
   /**

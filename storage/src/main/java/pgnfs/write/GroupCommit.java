@@ -45,6 +45,7 @@ public final class GroupCommit {
   private final OutsideCommits outside;
   private final LogFollower follower;
   private final Holds holds;
+  private final Delegations delegations;
   private final DiskFull diskFull;
   private final Reserve reserve;
   private final Durability durability;
@@ -67,6 +68,7 @@ public final class GroupCommit {
       OutsideCommits outside,
       LogFollower follower,
       Holds holds,
+      Delegations delegations,
       DiskFull diskFull,
       Reserve reserve,
       Durability durability,
@@ -79,6 +81,7 @@ public final class GroupCommit {
     this.outside = outside;
     this.follower = follower;
     this.holds = holds;
+    this.delegations = delegations;
     this.diskFull = diskFull;
     this.reserve = reserve;
     this.durability = durability;
@@ -98,6 +101,7 @@ public final class GroupCommit {
       throw e;
     }
     holds.removalsEnded();
+    delegations.changesEnded();
     return nanosStoring;
   }
 
@@ -194,7 +198,13 @@ public final class GroupCommit {
     Epoch epoch = state.epoch();
     var context =
         new DraftContext(
-            epoch.ids(), epoch.verifier(), clock, holds::needs, state.tip().feed(), state.room());
+            epoch.ids(),
+            epoch.verifier(),
+            clock,
+            holds::needs,
+            delegations::admitChange,
+            state.tip().feed(),
+            state.room());
     var draft = new Draft(new ReadAttempt(LiveSource.forWriter(state), tables), context);
     int applied = 0;
 
@@ -205,6 +215,7 @@ public final class GroupCommit {
       group.get(applied++).applyTo(draft);
     }
     ChangeSet changes = draft.changes();
+    delegations.noteNewFiles(changes);
     if (isFull && changes.onlyAdds()) {
       reserve.requireRoom();
     }

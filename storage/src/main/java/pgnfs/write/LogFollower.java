@@ -1,14 +1,17 @@
 package pgnfs.write;
 
+import com.google.common.collect.Maps;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import pgnfs.cache.VolumeCaches;
 import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
@@ -45,12 +48,12 @@ public final class LogFollower {
   private final OutsideCommits outside;
   private final Holds holds;
   private final AnsweredRequests answered;
+  private final Acknowledgements acknowledgements;
   private final AtomicBoolean behind = new AtomicBoolean();
 
   /** A commit that was sent and is not yet published, nor known to have failed. */
   private @Nullable Uncertain uncertain;
 
-  private volatile long acknowledged;
   private volatile boolean isFenced;
 
   public LogFollower(
@@ -63,7 +66,8 @@ public final class LogFollower {
       Journal journal,
       OutsideCommits outside,
       Holds holds,
-      AnsweredRequests answered) {
+      AnsweredRequests answered,
+      Acknowledgements acknowledgements) {
     this.lease = lease;
     this.server = server;
     this.buffer = buffer;
@@ -74,6 +78,7 @@ public final class LogFollower {
     this.outside = outside;
     this.holds = holds;
     this.answered = answered;
+    this.acknowledgements = acknowledgements;
   }
 
   /** Notes that the log may have moved on. */
@@ -83,7 +88,7 @@ public final class LogFollower {
 
   /** Tells whether the writer has work to do, given the position of the last outside commit. */
   public boolean lags(long outsidePosition) {
-    return outsidePosition != acknowledged || !isFenced;
+    return outsidePosition != acknowledgements.position() || !isFenced;
   }
 
   /** Notes a commit that is about to be sent. Without a fence, it fails as the commit would. */
@@ -128,6 +133,7 @@ public final class LogFollower {
     if (moved) {
       state.setPolicy(lease.patiently(log::policy));
       ChangeSet changes = commits.get().changes();
+      acknowledgements.recall(visiblyChanged(changes), known);
       state.publish(changes, Map.of(), commits.get().last());
       holds.noteOrphans(
           changes.inodes().values().stream()
@@ -136,7 +142,7 @@ public final class LogFollower {
               .map(Inode::number)
               .toList());
     }
-    acknowledge();
+    acknowledgements.advance(state.tip());
     return moved;
   }
 
@@ -161,10 +167,11 @@ public final class LogFollower {
             state.publish(commit.draft().changes(), commit.draft().dirtyFiles(), commit.row()));
     uncertain = null;
     state.setFlushed(isFenced); // The fence waits for the disk.
+    acknowledgements.recallAll(state.tip(), last.position() - (isFenced ? 1 : 0));
     state.restart(last, breaks, rowsUnderBuffer());
     answered.beginEpoch(last);
     holds.forgetSearch();
-    acknowledge();
+    acknowledgements.advance(state.tip());
     committed.ifPresent(commit -> commit.changes().forEach(Pending::finish));
     return committed.isPresent();
   }
@@ -179,6 +186,7 @@ public final class LogFollower {
           state.isGone() ? Optional.empty() : lease.patiently(this::fenceOrReadEnd);
       if (fence.isEmpty()) {
         state.markGone();
+        acknowledgements.abandon();
         throw new FsException(FsError.STALE);
       }
       Optional<Long> arrival = lease.patiently(log::arrival);
@@ -220,17 +228,19 @@ public final class LogFollower {
     return rows;
   }
 
-  private void acknowledge() {
-    LogRow tip = state.tip();
-    long position = tip.outside();
-    try {
-      if (position != acknowledged) {
-        outside.acknowledge(tip);
-        acknowledged = position;
-      }
-    } catch (DatabaseException e) {
-      LOG.debug("The chores will acknowledge the position later.", e);
-    }
+  /** Leaves out the files whose rows were only tidied, as by compaction. */
+  private Set<Long> visiblyChanged(ChangeSet changes) {
+    VolumeCaches caches = state.epoch().caches();
+    return Maps.filterValues(
+            changes.inodes(),
+            edit -> {
+              Inode after = edit.after();
+              Inode before = after == null ? null : caches.inode(after.number());
+              return after == null
+                  || before == null
+                  || before.attributes().change() != after.attributes().change();
+            })
+        .keySet();
   }
 
   private boolean isInLog(LogRow row) {

@@ -35,21 +35,7 @@ public final class Orphans {
    */
   public Hold hold(long inode, boolean mayWait, Runnable check) {
     boolean inTime = holds.add(inode);
-    var released = new AtomicBoolean();
-    Hold hold =
-        new Hold() {
-          @Override
-          public void close() {
-            if (!released.getAndSet(true) && holds.remove(inode)) {
-              sweepSoon();
-            }
-          }
-
-          @Override
-          public boolean keepsRemovedFile() {
-            return holds.isOrphan(inode);
-          }
-        };
+    Hold hold = counted(inode);
     try {
       if (!inTime) {
         if (!mayWait) {
@@ -63,6 +49,29 @@ public final class Orphans {
       hold.close();
       throw e;
     }
+  }
+
+  /** Holds a file that is held already, and so cannot be deleted meanwhile. */
+  public Hold holdAgain(long inode) {
+    holds.add(inode);
+    return counted(inode);
+  }
+
+  private Hold counted(long inode) {
+    var released = new AtomicBoolean();
+    return new Hold() {
+      @Override
+      public void close() {
+        if (!released.getAndSet(true) && holds.remove(inode)) {
+          sweepSoon();
+        }
+      }
+
+      @Override
+      public boolean keepsRemovedFile() {
+        return holds.isOrphan(inode);
+      }
+    };
   }
 
   public void sweepSoon() {

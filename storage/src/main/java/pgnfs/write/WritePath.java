@@ -4,6 +4,7 @@ import java.time.InstantSource;
 import java.util.function.Function;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
+import pgnfs.fs.Delegation;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
@@ -16,7 +17,8 @@ import pgnfs.read.VolumeState;
 
 /**
  * What a change passes on the calling thread before {@link VolumeWriter} queues it: the throttle,
- * the choice between buffering and storing, uploads, the prefetch, and a second try on a full disk.
+ * the choice between buffering and storing, uploads, the prefetch, and a second try after a recall
+ * or on a full disk.
  */
 public record WritePath(
     VolumeState state,
@@ -26,6 +28,7 @@ public record WritePath(
     WriteBuffer buffer,
     Flusher flusher,
     Holds holds,
+    Delegations delegations,
     DiskFull diskFull,
     Throttle throttle,
     InstantSource clock) {
@@ -48,6 +51,7 @@ public record WritePath(
     // No bytes are uploaded for a write that may well be refused.
     if (needed == Stability.STABLE && state.room().bytes() >= request.length()) {
       reader.read(rows -> Writes.writable(rows, caller, file, request.offset()));
+      delegations.recall(caller, file.number(), Delegation.Kind.WRITE, /* mayWait= */ true);
       waits.refuseIfHopeless(file.number(), request.length());
       request.chunks().values().forEach(flusher::upload);
       flusher.upload(file.number());
@@ -96,6 +100,6 @@ public record WritePath(
               Room.AMPLE);
       reader.prefetch(rows -> change.apply(new Draft(rows, context)));
     }
-    return writer.submit(change, bytes);
+    return delegations.afterRecalls(() -> writer.submit(change, bytes));
   }
 }

@@ -35,7 +35,7 @@ BEGIN
   -- What stays is about transactions and processes, which the coordinator has.
   FOR t IN SELECT attrelid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
             WHERE attname = 'volume_id' AND relkind = 'r' AND relnamespace = 'pgnfs_store'::regnamespace
-              AND relname NOT IN ('blob', 'step', 'unfinished', 'seen', 'upkeep') LOOP
+              AND relname NOT IN ('blob', 'step', 'unfinished', 'seen', 'upkeep', 'delegation') LOOP
     PERFORM create_distributed_table(t, 'volume_id', colocate_with => 'pgnfs_store.blob');
   END LOOP;
   FOR t IN SELECT logicalrelid FROM pg_dist_partition JOIN pg_class c ON c.oid = logicalrelid

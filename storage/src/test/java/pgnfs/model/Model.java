@@ -31,6 +31,7 @@ import pgnfs.fs.Changed;
 import pgnfs.fs.Copied;
 import pgnfs.fs.Created;
 import pgnfs.fs.Data;
+import pgnfs.fs.Delegation;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
@@ -449,6 +450,26 @@ final class Model implements FileSystem {
 
   @Override
   public boolean wasRemovedOutside(InodeId file) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  public Hold delegate(Attributes file, Delegation delegation) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  public Hold redelegate(InodeId file, Delegation delegation) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  public void recall(Caller caller, InodeId file, Delegation.Kind use) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  public Hold barDelegations(InodeId file, Delegation.Kind use) {
     throw new AssertionError("no step asks this");
   }
 

@@ -110,7 +110,13 @@ public final class TestStorage implements AutoCloseable {
   }
 
   public void restart() {
+    restart(() -> {});
+  }
+
+  /** Restarts, and does something while no process is active. */
+  public void restart(Runnable meanwhile) {
     active.close();
+    meanwhile.run();
     active = activate();
   }
 

@@ -125,6 +125,18 @@ ALTER TABLE client
   -- The only locks and deny modes that it may reclaim, if it may have missed others in the last grace period.
   ADD COLUMN reclaimable bytea;
 
+-- The files for which an NFSv4 client may have delegations, so that the next process can honour them.
+CREATE TABLE delegation (
+  server    text NOT NULL,
+  client    bytea NOT NULL,
+  volume_id bigint NOT NULL,
+  -- Bit N of "files", counted as get_bit does, stands for the inode number 256 * block + N.
+  block     bigint NOT NULL,
+  kind      text NOT NULL CONSTRAINT kind_is_known CHECK (kind IN ('READ', 'WRITE', 'REVOKED')),
+  files     bytea NOT NULL,
+  PRIMARY KEY (server, client, volume_id, block, kind)
+) WITH (fillfactor = 50);
+
 -- The role's oid, and the system identifier of the cluster in which that oid has a meaning. Both are null
 -- in an older grant until pin_grants has run.
 ALTER TABLE volume_grant ADD role_oid oid, ADD cluster bigint;
