@@ -1,5 +1,7 @@
 package pgnfs.access;
 
+import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 import pgnfs.export.Verdict;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
@@ -8,11 +10,20 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
 import pgnfs.handle.FileHandle;
 
-/** A file that a call names, in its volume, with what the export rules make of that call. */
-public record Target(FileSystem volume, InodeId inode, Verdict verdict) {
+/**
+ * A file that a call names, in its volume, with what the export rules make of that call.
+ *
+ * @param client the name of the machine that calls, if it can have delegations
+ */
+public record Target(FileSystem volume, InodeId inode, Verdict verdict, @Nullable Bytes client) {
+  public Target(FileSystem volume, InodeId inode, Verdict verdict) {
+    this(volume, inode, verdict, null);
+  }
+
   /** Returns who the call acts as, after squashing. */
   public Caller caller() {
-    return verdict.grant().caller();
+    Caller user = verdict.grant().caller();
+    return client == null ? user : user.on(client);
   }
 
   public FileHandle handle() {

@@ -26,6 +26,7 @@ import pgnfs.engine.StorageSettings;
 import pgnfs.export.Exports;
 import pgnfs.export.ExportsInForce;
 import pgnfs.maintenance.MaintenanceSettings;
+import pgnfs.nfs4.state.DelegationMode;
 import pgnfs.observe.Identity;
 import pgnfs.observe.Monitor;
 import pgnfs.observe.log.Addresses;
@@ -92,6 +93,13 @@ final class ServeCommand implements Runnable {
       description =
           "How long a silent NFSv4 client is sure to keep its locks, and a third of the longest wait for clients after a restart (default: 30s).")
   private Duration lease = Duration.ofSeconds(30);
+
+  @Option(
+      names = "--delegations",
+      paramLabel = "KIND",
+      description =
+          "Which files NFSv4.1 and 4.2 clients may open and lock by themselves while nobody else uses them: off, those they read, or also those they write (default: read).")
+  private DelegationMode delegations = DelegationMode.READ;
 
   @Option(
       names = "--engine",
@@ -193,7 +201,8 @@ final class ServeCommand implements Runnable {
       PortmapSettings portmap = portmapOptions.settings(address, exportOptions.hasRules());
       long heap = Runtime.getRuntime().maxMemory();
       var settings =
-          new ServiceSettings(address, name, exports, lease, heap, portmap, meters, security);
+          new ServiceSettings(
+              address, name, exports, lease, delegations, heap, portmap, meters, security);
       return new NfsService(storage, settings, storage.servingTime(), Engine.named(engine));
 
     } catch (IOException e) {

@@ -75,11 +75,12 @@ record StatusText(Instant now) {
                 mean == null ? "" : String.format(Locale.ROOT, " of %.2f ms each", mean * 1e3),
                 rate(rates.receivedBytesPerSecond()),
                 rate(rates.sentBytesPerSecond())),
-        "  State    %s, %s, %s%s"
+        "  State    %s, %s, %s, %s%s"
             .formatted(
                 count(report.clientCount(), "client"),
                 count(report.opens(), "open"),
                 count(report.locks(), "lock"),
+                count(report.delegations(), "delegation"),
                 report.inGrace() ? "; in the grace period" : ""));
   }
 

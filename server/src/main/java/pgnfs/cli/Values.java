@@ -17,6 +17,7 @@ import pgnfs.base.Sizes;
 import pgnfs.cli.service.Engine;
 import pgnfs.fs.VolumeName;
 import pgnfs.model.Compression;
+import pgnfs.nfs4.state.DelegationMode;
 import pgnfs.observe.log.LogFormat;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.TreePath;
@@ -44,6 +45,7 @@ final class Values {
         .registerConverter(Place.class, RawArguments::place)
         .registerConverter(TreePath.class, RawArguments::treePath)
         .registerConverter(Compression.class, choice(Compression.values()))
+        .registerConverter(DelegationMode.class, choice(DelegationMode.values()))
         .registerConverter(Durability.class, choice(Durability.values()))
         .registerConverter(Engine.Name.class, choice(Engine.Name.values()))
         .registerConverter(LogFormat.class, choice(LogFormat.values()))

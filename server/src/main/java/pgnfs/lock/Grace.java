@@ -149,6 +149,11 @@ public final class Grace {
     return share.deny() == 0 ? holdsBackOpens() : isActive();
   }
 
+  /** Tells whether a client may yet reclaim something. */
+  public synchronized boolean awaits(ClientKey key) {
+    return active && unfinished.contains(earlier.get(key));
+  }
+
   /** Notes that a client has reached this process, and so can reclaim what it has. */
   public synchronized void noteReturn(ClientKey key) {
     RecordedClient client = earlier.get(key);

@@ -1,5 +1,7 @@
 package pgnfs.lock;
 
+import pgnfs.fs.Delegation;
+
 /**
  * A share reservation: what an open may do, and what it forbids to others (RFC 8881 9.7). NLM has
  * the same bits.
@@ -15,6 +17,13 @@ public record Share(int access, int deny) {
 
   public boolean allows(int wanted) {
     return (access & wanted) != 0;
+  }
+
+  /**
+   * Returns how this meets delegations. To deny reading is as much in a reader's way as to write.
+   */
+  public Delegation.Kind use() {
+    return allows(WRITE) || (deny & READ) != 0 ? Delegation.Kind.WRITE : Delegation.Kind.READ;
   }
 
   boolean conflictsWith(Share other) {

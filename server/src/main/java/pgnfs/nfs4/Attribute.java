@@ -1,7 +1,6 @@
 package pgnfs.nfs4;
 
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The attributes that this server has, in the order of their numbers (RFC 8881 5.6 and 5.7). */
 enum Attribute {
@@ -56,18 +55,22 @@ enum Attribute {
   CLONE_BLKSIZE(77), // RFC 7862 12.2
   CHANGE_ATTR_TYPE(79),
   MODE_UMASK(81), // RFC 8275 3
-  XATTR_SUPPORT(82); // RFC 8276 8.2
+  XATTR_SUPPORT(82), // RFC 8276 8.2
+  OPEN_ARGUMENTS(86); // RFC 9754 3
 
   static final List<Attribute> ALL = List.of(values());
   static final Bitmap WRITE_ONLY = Bitmap.of(TIME_ACCESS_SET, TIME_MODIFY_SET, MODE_UMASK);
   static final Bitmap WRITABLE =
       Bitmap.of(SIZE, ACL, MODE, OWNER, OWNER_GROUP, TIME_CREATE).or(WRITE_ONLY);
 
-  /** For each minor version, those that are no later than the last one it defines. */
+  static final Bitmap CHANGED_BY_WRITES = Bitmap.of(CHANGE, SIZE, TIME_METADATA, TIME_MODIFY);
+
+  /** By minor version. Version 4.1 also gets OPEN_ARGUMENTS, which means the same there. */
   private static final List<Bitmap> SUPPORTED =
-      Stream.of(MOUNTED_ON_FILEID, SUPPATTR_EXCLCREAT, XATTR_SUPPORT)
-          .map(last -> Bitmap.of(ALL.stream().filter(each -> each.number <= last.number)))
-          .toList();
+      List.of(
+          upTo(MOUNTED_ON_FILEID),
+          upTo(SUPPATTR_EXCLCREAT).with(OPEN_ARGUMENTS),
+          upTo(OPEN_ARGUMENTS));
 
   private final int number;
 
@@ -81,5 +84,9 @@ enum Attribute {
 
   int number() {
     return number;
+  }
+
+  private static Bitmap upTo(Attribute last) {
+    return Bitmap.of(ALL.stream().filter(each -> each.number <= last.number));
   }
 }

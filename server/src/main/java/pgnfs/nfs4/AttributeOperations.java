@@ -35,7 +35,7 @@ final class AttributeOperations {
     Bitmap wanted = Bitmap.read(in);
     return Action.returning(
         AttributeWriter.maxBytes(wanted),
-        (context, out) -> writer(context, wanted).write(current(context), Status.OK, out));
+        (context, out) -> writer(context, wanted).write(current(context, wanted), Status.OK, out));
   }
 
   static Action verifySame(XdrReader in) {
@@ -67,7 +67,7 @@ final class AttributeOperations {
     sent.requireSupported(context.minorVersion());
     Refusal.check(!sent.mask().has(Attribute.RDATTR_ERROR), Status.INVAL);
     var actual = new XdrWriter();
-    writer(context, sent.mask()).writeValues(current(context), Status.OK, actual);
+    writer(context, sent.mask()).writeValues(current(context, sent.mask()), Status.OK, actual);
     return actual.toBytes().equals(sent.values());
   }
 
@@ -77,10 +77,14 @@ final class AttributeOperations {
         context, file == null ? null : context.volume(file.volume()), wanted);
   }
 
-  private static Attributes current(Context context) {
+  private static Attributes current(Context context, Bitmap wanted) {
     Node node = context.current();
-    return node.isPseudoRoot()
-        ? context.pseudoRoot.attributes(context.resolver().volumes())
-        : context.target(node).attributes();
+    if (node.isPseudoRoot()) {
+      return context.pseudoRoot.attributes(context.resolver().volumes());
+    }
+    Target file = context.target(node);
+    return wanted.and(Attribute.CHANGED_BY_WRITES).isEmpty()
+        ? file.attributes()
+        : context.state.delegatedAttributes().of(file, context.mayBlock);
   }
 }

@@ -12,6 +12,7 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.Name;
 import pgnfs.fs.Usage;
 import pgnfs.handle.Handles;
+import pgnfs.nfs4.state.Session;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.FileTypes;
@@ -20,7 +21,7 @@ import pgnfs.xdr.XdrWriter;
 /** Encodes the attributes of files in one volume, or those of the pseudo-root. */
 final class AttributeWriter {
   /** The size of a fattr4 with every attribute but the ACL, and some to spare. */
-  private static final int MAX_BYTES = 640;
+  private static final int MAX_BYTES = 704;
 
   /** ACL4_SUPPORT_ALLOW_ACL and ACL4_SUPPORT_DENY_ACL. */
   private static final int ALLOW_AND_DENY = 0x3;
@@ -73,7 +74,7 @@ final class AttributeWriter {
       Attribute attribute, Attributes file, Status rdattrError, XdrWriter out) {
     return switch (attribute) {
       case TYPE -> out.writeInt(FileTypes.numberOf(file.type()));
-      case CHANGE -> out.writeLong(file.change());
+      case CHANGE -> out.writeLong(changeOf(file));
       case SIZE -> out.writeLong(file.size());
       case FILEID -> out.writeLong(file.id().fileId());
       case MODE -> out.writeInt(file.mode());
@@ -104,6 +105,7 @@ final class AttributeWriter {
       case MAXNAME -> out.writeInt(Name.MAX_BYTES);
       case MAXREAD, MAXWRITE -> out.writeLong(FileSystem.MAX_TRANSFER);
       case TIME_DELTA -> writeTime(Instant.ofEpochSecond(0, 1), out);
+      case OPEN_ARGUMENTS -> OpenArguments.writeSupported(out);
       case CLONE_BLKSIZE -> out.writeInt(1);
       case XATTR_SUPPORT -> out.writeBoolean(volume != null);
       case LINK_SUPPORT, SYMLINK_SUPPORT, UNIQUE_HANDLES, CANSETTIME -> out.writeBoolean(true);
@@ -120,6 +122,13 @@ final class AttributeWriter {
 
   private Bitmap supported() {
     return Attribute.supported(context.minorVersion());
+  }
+
+  private long changeOf(Attributes file) {
+    Session.Turn turn = context.turn;
+    return turn == null || volume == null
+        ? file.change()
+        : context.state.delegatedAttributes().changeFor(turn.session().client(), volume.id(), file);
   }
 
   private Bytes handleOf(Attributes file) {

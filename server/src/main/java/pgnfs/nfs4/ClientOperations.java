@@ -32,7 +32,7 @@ final class ClientOperations {
   static Action setClientId(XdrReader in) {
     long verifier = in.readLong();
     Bytes name = in.readOpaque(Wire.MAX_OPAQUE);
-    // The callback's program, network, address and identifier. Without delegations it has no use.
+    // The callback's program, network, address and identifier. Version 4.0 gets no delegations.
     in.readInt();
     in.readOpaque();
     in.readOpaque();
@@ -110,6 +110,7 @@ final class ClientOperations {
       } else {
         context.requireMayBlock();
         context.state.sessions().completeReclaim(context.session().client());
+        context.state.delegations().noteReclaimsEnded();
       }
     };
   }

@@ -148,7 +148,8 @@ final class Context {
 
   Target target(Node node) {
     FileHandle file = node.requireRightFlavor().requireFile();
-    return new Target(volume(file.volume()), file.inode(), node.verdict());
+    Bytes client = turn == null ? null : turn.session().client().name();
+    return new Target(volume(file.volume()), file.inode(), node.verdict(), client);
   }
 
   /** Returns a file's volume for an operation that is {@link Operation.Trait#RECORDED}. */

@@ -2,6 +2,7 @@ package pgnfs.nfs4;
 
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
+import pgnfs.fs.Delegation.Kind;
 import pgnfs.lock.ByteRange;
 import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Locks;
@@ -54,6 +55,9 @@ final class LockOperations {
         DENIAL_BYTES,
         (context, out) -> {
           Target file = context.regularFile();
+          // The holder of a delegation keeps its locks to itself.
+          Kind use = lock.request().exclusive() ? Kind.WRITE : Kind.READ;
+          file.volume().recall(file.caller(), file.inode(), use);
           Owner owner = context.state.owners().lockOwnerOrTemporary(context.client(clientId), name);
           context.state.locks().test(owner, file.handle(), lock.request(), context.mayBlock);
         });

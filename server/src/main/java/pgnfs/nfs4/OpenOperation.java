@@ -4,6 +4,8 @@ import java.util.Objects;
 import pgnfs.access.Target;
 import pgnfs.fs.Access;
 import pgnfs.fs.AttributeUpdate;
+import pgnfs.fs.Attributes;
+import pgnfs.fs.Changed;
 import pgnfs.fs.Created;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Found;
@@ -30,16 +32,6 @@ final class OpenOperation {
   private static final int PRESERVE_UNLINKED = 0x8;
   private static final int MAY_NOTIFY_LOCK = 0x20;
 
-  // How a delegation is declined.
-  private static final int DELEGATE_NONE = 0;
-  private static final int DELEGATE_NONE_EXT = 3;
-  private static final int WANT_NO_DELEGATION = 0x400;
-  private static final int WANT_CANCEL = 0x500;
-  private static final int WANT_MASK = 0xff00;
-  private static final int WHY_NOT_WANTED = 0;
-  private static final int WHY_NOT_SUPPORTED_FOR_TYPE = 3;
-  private static final int WHY_CANCELLED = 7;
-
   /** The mode of a file that is created without one, until its client sets that. */
   private static final int PRIVATE = 0600;
 
@@ -49,10 +41,12 @@ final class OpenOperation {
   /**
    * The file to open.
    *
+   * @param attributes as of the look-up of its name
    * @param before its directory's change attribute before the call, or zero
    * @param isOwn whether this call, or the one that it repeats, made the file
    */
-  private record Subject(Node node, long before, long after, boolean isOwn) {}
+  private record Subject(
+      Node node, Attributes attributes, long before, long after, boolean isOwn) {}
 
   private final Context context;
   private final OpenArguments arguments;
@@ -91,15 +85,12 @@ final class OpenOperation {
     checkClaim();
     context.state.opens().admit(owner, share, reclaims, context.mayBlock);
     for (int races = 0; ; races++) {
-      Subject subject =
-          arguments.claim() == OpenArguments.Claim.NAME
-              ? byName()
-              : new Subject(context.current(), 0, 0, false);
+      Subject subject = arguments.isByName() ? byName() : byHandle(context.current());
       try {
         open(subject, out);
         return;
       } catch (FsException e) {
-        if (e.error() != FsError.STALE || arguments.claim() != OpenArguments.Claim.NAME) {
+        if (e.error() != FsError.STALE || !arguments.isByName()) {
           throw e;
         }
         Refusal.check(races < MAX_RACES, Status.DELAY);
@@ -115,7 +106,10 @@ final class OpenOperation {
         // Linux opens a name that it has cached by its handle, and looks it up again on this error.
         Refusal.check(!wasReplaced(context.current()), Status.NOENT);
       }
-      case DELEGATION, DELEGATION_BY_HANDLE -> throw new Refusal(Status.BAD_STATEID);
+      case DELEGATION, DELEGATION_BY_HANDLE -> {
+        Refusal.check(context.minorVersion() > 0, Status.BAD_STATEID);
+        Refusal.check(arguments.creation() == null, Status.INVAL);
+      }
       case PREVIOUS_DELEGATION, PREVIOUS_DELEGATION_BY_HANDLE -> throw new Refusal(Status.NOTSUPP);
     }
   }
@@ -128,13 +122,24 @@ final class OpenOperation {
     return file.volume().wasRemovedOutside(file.inode());
   }
 
+  private Subject byHandle(Node node) {
+    return new Subject(node, context.target(requireRegular(node)).attributes(), 0, 0, false);
+  }
+
+  private Node requireRegular(Node node) {
+    if (context.minorVersion() == 0 && node.type() != FileType.DIRECTORY) {
+      Refusal.check(node.type() == FileType.REGULAR, Status.SYMLINK); // RFC 7530 16.16.5
+    }
+    return node.requireRegular(context.minorVersion());
+  }
+
   private Subject byName() {
     Node node = context.current().requireSearchable();
     Name name = Wire.name(arguments.name());
     OpenArguments.Creation creation = arguments.creation();
     if (node.isPseudoRoot()) {
       Refusal.check(creation == null, Status.ROFS);
-      return new Subject(context.volumeRoot(name).requireRightFlavor(), 0, 0, false);
+      return byHandle(context.volumeRoot(name).requireRightFlavor());
     }
     Target directory = context.target(node);
     if (creation == null) {
@@ -161,7 +166,8 @@ final class OpenOperation {
   private Subject lookup(Target directory, Name name) {
     Found found = directory.volume().lookup(directory.caller(), directory.inode(), name);
     long change = found.directory().change();
-    return new Subject(context.current().neighbor(found.file()), change, change, false);
+    return new Subject(
+        context.current().neighbor(found.file()), found.file(), change, change, false);
   }
 
   private Subject create(Target directory, Name name, NewFile what) {
@@ -174,33 +180,23 @@ final class OpenOperation {
         directory.volume().create(directory.caller(), directory.inode(), name, what, attributes);
     return new Subject(
         context.current().neighbor(created.file()),
+        created.file(),
         created.directory().before().change(),
         created.directory().after().change(),
         created.isNew() || what instanceof NewFile.Exclusive);
   }
 
   private void open(Subject subject, XdrWriter out) {
-    Node node = subject.node();
-    if (context.minorVersion() == 0 && node.type() != FileType.DIRECTORY) {
-      Refusal.check(node.type() == FileType.REGULAR, Status.SYMLINK); // RFC 7530 16.16.5
-    }
-    Target file = context.target(node.requireRegular(context.minorVersion()));
+    Node node = requireRegular(subject.node());
+    Target file = context.target(node);
     boolean truncates = !subject.isOwn() && !reclaims && truncates();
     if (!subject.isOwn()) {
       checkPermission(node, file, truncates);
     }
-    Hold hold = file.volume().hold(file.inode());
-    Opens opens = context.state.opens();
-    var wanted = new Opens.Wanted(owner, file.handle(), arguments.share(), reclaims);
-    Opens.Opened opened = opens.open(wanted, context.requester(), hold, context.mayBlock);
-    if (truncates) {
-      try {
-        file.volume().setAttributes(file.caller(), file.inode(), AttributeUpdate.NONE.withSize(0));
-      } catch (RuntimeException e) {
-        opened.undo().run();
-        throw e;
-      }
-    }
+    var delegation = new OpenDelegation(context, arguments, owner, node, file);
+    Opens.Opened opened = reserve(file, delegation, subject.attributes());
+    Attributes attributes =
+        truncates ? truncate(file, opened, subject.attributes()) : subject.attributes();
     context.setCurrent(node);
     context.returnStateId(opened.id(), out);
     out.writeBoolean(true).writeLong(subject.before()).writeLong(subject.after());
@@ -209,7 +205,30 @@ final class OpenOperation {
     out.writeInt(LOCKTYPE_POSIX | promises | (opened.needsConfirmation() ? CONFIRM : 0));
     Bitmap truncated = truncates ? Bitmap.of(Attribute.SIZE) : Bitmap.NONE;
     (subject.isOwn() ? sent().mask() : truncated).write(out);
-    declineDelegation(out);
+    delegation.grant(attributes, out);
+  }
+
+  private Opens.Opened reserve(Target file, OpenDelegation delegation, Attributes attributes) {
+    Hold bar = delegation.bar();
+    try (bar) {
+      delegation.prepare(attributes);
+      Hold hold = file.volume().hold(file.inode());
+      var wanted = new Opens.Wanted(owner, file.handle(), arguments.share(), reclaims);
+      return context.state.opens().open(wanted, context.requester(), hold, context.mayBlock);
+    }
+  }
+
+  /** Returns the file's attributes afterwards, unless something else has changed it as well. */
+  private static Attributes truncate(Target file, Opens.Opened opened, Attributes seen) {
+    try {
+      Changed change =
+          file.volume()
+              .setAttributes(file.caller(), file.inode(), AttributeUpdate.NONE.withSize(0));
+      return change.before().change() == seen.change() ? change.after() : seen;
+    } catch (RuntimeException e) {
+      opened.undo().run();
+      throw e;
+    }
   }
 
   private void checkPermission(Node node, Target file, boolean truncates) {
@@ -225,21 +244,6 @@ final class OpenOperation {
     }
     Refusal.check(!share.allows(Share.READ) || access.read() || access.execute(), Status.ACCESS);
     Refusal.check(!share.allows(Share.WRITE) || access.extend(), Status.ACCESS);
-  }
-
-  private void declineDelegation(XdrWriter out) {
-    int wants = arguments.wants() & WANT_MASK;
-    if (wants == 0) {
-      out.writeInt(DELEGATE_NONE);
-      return;
-    }
-    out.writeInt(DELEGATE_NONE_EXT);
-    out.writeInt(
-        switch (wants) {
-          case WANT_NO_DELEGATION -> WHY_NOT_WANTED;
-          case WANT_CANCEL -> WHY_CANCELLED;
-          default -> WHY_NOT_SUPPORTED_FOR_TYPE;
-        });
   }
 
   private boolean truncates() {

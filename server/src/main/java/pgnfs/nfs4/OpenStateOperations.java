@@ -7,7 +7,6 @@ import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Opens;
 import pgnfs.nfs4.state.StateId;
 import pgnfs.nfs4.state.StateRef;
-import pgnfs.nfs4.state.Status;
 import pgnfs.xdr.XdrReader;
 
 /** The operations on a stateid that OPEN or LOCK has given. */
@@ -37,10 +36,10 @@ final class OpenStateOperations {
     return changing(id, seqid, (opens, ref) -> opens.downgrade(ref, share));
   }
 
-  /** No delegation is ever granted, so no stateid names one. */
   static Action delegationReturn(XdrReader in) {
-    StateId.read(in);
-    return Action.refusing(Status.BAD_STATEID);
+    StateId id = StateId.read(in);
+    return (context, out) ->
+        context.state.delegations().giveBack(context.ref(id, context.current()));
   }
 
   static Action free(XdrReader in) {

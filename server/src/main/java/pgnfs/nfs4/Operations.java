@@ -26,8 +26,8 @@ import pgnfs.xdr.XdrReader;
 
 /**
  * The table of operations. Operation N is defined in section 18.(N - 2) of RFC 8881 up to 39, and
- * in the section noted from there on. One that is not listed concerns delegations, pNFS, named
- * attributes or copying between servers, and is answered with NOTSUPP.
+ * in the section noted from there on. One that is not listed concerns the optional parts of
+ * delegations, pNFS, named attributes or copying between servers, and is answered with NOTSUPP.
  */
 final class Operations {
   /** Reads an operation's arguments. */

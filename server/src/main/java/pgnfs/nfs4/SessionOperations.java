@@ -18,7 +18,6 @@ import pgnfs.xdr.XdrWriter;
 final class SessionOperations {
   private static final int CONN_BACK_CHAN = 0x2;
   private static final int KNOWN_CREATE_FLAGS = 0x7;
-  private static final int CB_PATH_DOWN_SESSION = 0x200;
 
   // The directions of BIND_CONN_TO_SESSION.
   private static final int FORE = 0x1;
@@ -100,7 +99,7 @@ final class SessionOperations {
       id.write(out);
       int highest = limits.slots() - 1;
       out.writeInt(sequence).writeInt(slot).writeInt(highest).writeInt(highest);
-      out.writeInt(session.back().isDown() ? CB_PATH_DOWN_SESSION : 0);
+      out.writeInt(context.state.sessions().statusFlags(session));
     };
   }
 

@@ -2,7 +2,8 @@ package pgnfs.nlm;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Target;
-import pgnfs.handle.FileHandle;
+import pgnfs.fs.Delegation.Kind;
+import pgnfs.fs.Hold;
 import pgnfs.lock.Claim;
 import pgnfs.lock.Grace;
 import pgnfs.lock.LockOwner;
@@ -12,9 +13,10 @@ import pgnfs.state.Refusal;
 
 /** The rules that come before the lock table: grace, records and lapsed leases. Calls may wait. */
 record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
-  @Nullable RangeLock test(FileHandle file, RangeLock wanted) {
+  @Nullable RangeLock test(Target file, RangeLock wanted) {
     Refusal.check(!states.grace().isActive(), Status.DENIED_GRACE_PERIOD);
-    return states.liveConflict(file, wanted, /* mayBlock= */ true);
+    file.volume().recall(file.caller(), file.inode(), wanted.exclusive() ? Kind.WRITE : Kind.READ);
+    return states.liveConflict(file.handle(), wanted, /* mayBlock= */ true);
   }
 
   Status lock(Target target, LockRequest request) {
@@ -45,8 +47,7 @@ record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
         }
         states.liveConflict(target.handle(), wanted, /* mayBlock= */ true);
       }
-      Status status =
-          hostLocks.lock(target.handle(), target.volume().hold(target.inode()), request);
+      Status status = hostLocks.lock(target.handle(), hold(target, request), request);
       if (request.reclaims() && status == Status.GRANTED) {
         grace.noteReclaimed(host.key(), claim);
       }
@@ -60,5 +61,22 @@ record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
   void sweep() {
     hostLocks.blockers().forEach(LockOwner::yieldIfLapsed);
     hosts.sweep();
+  }
+
+  /**
+   * Holds a file for as long as a process has or awaits a lock on it. It cannot be delegated
+   * meanwhile, since a holder would grant itself locks.
+   */
+  private static Hold hold(Target file, LockRequest request) {
+    Hold bar = file.volume().barDelegations(file.inode(), Kind.WRITE);
+    try {
+      if (!request.reclaims()) {
+        file.volume().recall(file.caller(), file.inode(), Kind.WRITE);
+      }
+      return file.volume().hold(file.inode()).and(bar);
+    } catch (RuntimeException e) {
+      bar.close();
+      throw e;
+    }
   }
 }

@@ -4,10 +4,9 @@ import java.util.function.Consumer;
 import pgnfs.access.ExportDenied;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
-import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.fs.Hold;
 import pgnfs.handle.BadHandle;
-import pgnfs.handle.FileHandle;
 import pgnfs.lock.RangeLock;
 import pgnfs.lock.Share;
 import pgnfs.lock.TooManyLocks;
@@ -95,7 +94,7 @@ record NlmProgram(
     boolean exclusive = in.readBoolean();
     SentLock lock = SentLock.read(call, in);
     return out -> {
-      FileHandle file = authorizer.toLock(call, lock.handle(), false).handle();
+      Target file = authorizer.toLock(call, lock.handle(), false);
       RangeLock conflict = rules.test(file, lock.wanted(exclusive));
       if (conflict == null) {
         return Status.GRANTED;
@@ -139,7 +138,13 @@ record NlmProgram(
         return Status.GRANTED;
       }
       Target file = authorizer.toLock(call, sent.handle(), sent.share().allows(Share.WRITE));
-      return shares.share(file.handle(), sent, call.connection().local());
+      Hold bar = file.volume().barDelegations(file.inode(), sent.share().use());
+      try (bar) {
+        if (!sent.reclaims()) {
+          file.volume().recall(file.caller(), file.inode(), sent.share().use());
+        }
+        return shares.share(file.handle(), sent, call.connection().local());
+      }
     };
   }
 
@@ -180,7 +185,11 @@ record NlmProgram(
     } catch (ExportDenied e) {
       return Status.FAILED;
     } catch (FsException e) {
-      return Refusal.errorOf(e) == FsError.STALE ? Status.STALE_FH : Status.FAILED;
+      return switch (Refusal.errorOf(e)) {
+        case STALE -> Status.STALE_FH;
+        case BUSY -> Status.DENIED_GRACE_PERIOD; // The only answer that makes a client try again.
+        default -> Status.FAILED;
+      };
     }
   }
 }

@@ -116,6 +116,7 @@ public final class Monitor implements AutoCloseable {
         lifecycle.isInGrace(),
         counts.opens(),
         counts.locks(),
+        counts.delegations().read() + counts.delegations().write(),
         latest.clientCount(),
         latest.clients());
   }

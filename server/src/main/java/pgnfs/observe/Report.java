@@ -21,6 +21,7 @@ public record Report(
     boolean inGrace,
     int opens,
     int locks,
+    int delegations,
     int clientCount,
     List<Client> clients) {
   /** How often each process writes its report. */

@@ -1,11 +1,14 @@
 package pgnfs.observe;
 
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import pgnfs.export.ExportsInForce;
+import pgnfs.nfs4.state.DelegationCounts;
 
 /**
  * The gauges of a process's state and clients. Those of clients are zero while it does not serve.
@@ -44,6 +47,32 @@ record ServerGauges(MeterRegistry registry) {
     count("opens", "Opens of NFSv4 clients", () -> process.counts().opens());
     count("locks", "Locked byte ranges", () -> process.counts().locks());
     count("lock.waiters", "Requests that wait for a lock", () -> process.counts().lockWaiters());
+    registerDelegations(process);
+  }
+
+  private void registerDelegations(Lifecycle process) {
+    held("read", () -> process.counts().delegations().read());
+    held("write", () -> process.counts().delegations().write());
+    total("grants", "Delegations that were granted", process, DelegationCounts::granted);
+    total("recalls", "Delegations that were recalled", process, DelegationCounts::recalled);
+    total("revocations", "Delegations that were taken away", process, DelegationCounts::revoked);
+  }
+
+  private void held(String kind, Supplier<Number> value) {
+    Gauge.builder("pgnfs.delegations", value)
+        .description("Delegations that clients hold")
+        .tag("kind", kind)
+        .register(registry);
+  }
+
+  private void total(
+      String name, String description, Lifecycle process, ToLongFunction<DelegationCounts> value) {
+    FunctionCounter.builder(
+            "pgnfs.delegation." + name,
+            process,
+            each -> value.applyAsLong(each.counts().delegations()))
+        .description(description)
+        .register(registry);
   }
 
   private void flag(String name, String description, Tags tags, BooleanSupplier isSet) {

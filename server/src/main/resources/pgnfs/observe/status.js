@@ -77,6 +77,7 @@ function showReport(report) {
     report.clients.length < report.client_count && `the busiest ${report.clients.length} listed`,
     plural(report.opens, 'open'),
     plural(report.locks, 'lock'),
+    plural(report.delegations, 'delegation'),
     report.in_grace && 'in the grace period',
   ].filter(Boolean).join(' · '));
   fill('clients', report.clients.map((client) => [

@@ -7,6 +7,7 @@ import static pgnfs.wire.FileOps.lookup;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import pgnfs.nfs4.state.DelegationCounts;
 import pgnfs.observe.StateCounts;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.Nfs4Status;
@@ -20,7 +21,7 @@ class MetersTest extends EngineFixture {
 
     assertThat(List.of(count("nfs3", "CREATE"), count("nfs4", "OPEN"), count("nfs4", "LOCK")))
         .containsOnly(1L);
-    assertThat(service.counts()).isEqualTo(new StateCounts(1, 1, 1, 0));
+    assertThat(service.counts()).isEqualTo(new StateCounts(1, 1, 1, 0, DelegationCounts.NONE));
   }
 
   @Test

@@ -11,6 +11,7 @@ import org.dcache.nfs.v4.xdr.nfs4_prot;
 import pgnfs.access.Resolver;
 import pgnfs.cli.service.Engine;
 import pgnfs.cli.service.ServiceSettings;
+import pgnfs.nfs4.state.DelegationCounts;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.observe.StateCounts;
 import pgnfs.rpc.RpcProgram;
@@ -46,7 +47,13 @@ public final class Nfs4jEngine implements Engine {
             new Adapter(new RpcProgram.Id(nfs4_prot.NFS4_PROGRAM, 4), new Version4(version4)),
             new Adapter(new RpcProgram.Id(mount_prot.MOUNT_PROGRAM, 3), Mount.planner(files))),
         /* monitor= */ null,
-        () -> new StateCounts(state.getClients().size(), operations.openCount(), locks.count(), 0),
+        () ->
+            new StateCounts(
+                state.getClients().size(),
+                operations.openCount(),
+                locks.count(),
+                0,
+                DelegationCounts.NONE),
         () -> operations.expireClients(state),
         () -> {
           operations.keepHolds();

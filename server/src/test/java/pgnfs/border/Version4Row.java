@@ -166,7 +166,10 @@ record Version4Row(int code, String name, Effect effect, Consumer<Attempt> calls
   }
 
   private static void open(Attempt a, int access, Bytes how) {
-    a.on(ROOT, StateOps.open(0, access, StateOps.NONE, a.holder().newOwner(), how));
+    a.on(
+        ROOT,
+        StateOps.open(
+            0, a.holder().undelegated(access), StateOps.NONE, a.holder().newOwner(), how));
   }
 
   /** Version 4.0 has no such claim outside the grace period. */
@@ -183,12 +186,22 @@ record Version4Row(int code, String name, Effect effect, Consumer<Attempt> calls
     OpenFile held = a.held();
     a.on(
         ROOT,
-        StateOps.open(held.seqid(), READ, StateOps.NONE, held.owner(), StateOps.existing("file")));
+        StateOps.open(
+            held.seqid(),
+            a.holder().undelegated(READ),
+            StateOps.NONE,
+            held.owner(),
+            StateOps.existing("file")));
   }
 
   private static void confirmOpen(Attempt a) {
     Op<StateOps.Granted> open =
-        StateOps.open(0, READ, StateOps.NONE, a.holder().newOwner(), StateOps.existing("file"));
+        StateOps.open(
+            0,
+            a.holder().undelegated(READ),
+            StateOps.NONE,
+            a.holder().newOwner(),
+            StateOps.existing("file"));
     a.on(FILE, StateOps.openConfirm(1, a.holder().on(a.heldRoot(), open).id()));
   }
 

@@ -11,6 +11,7 @@ import static pgnfs.wire.Fattr.LEASE_TIME;
 import static pgnfs.wire.Fattr.MODE;
 import static pgnfs.wire.Fattr.MODE_UMASK;
 import static pgnfs.wire.Fattr.MOUNTED_ON_FILEID;
+import static pgnfs.wire.Fattr.OPEN_ARGUMENTS;
 import static pgnfs.wire.Fattr.OWNER;
 import static pgnfs.wire.Fattr.OWNER_GROUP;
 import static pgnfs.wire.Fattr.SIZE;
@@ -93,7 +94,12 @@ class AttributeTest extends Nfs4Fixture {
         Fattr.readBitmap(new XdrReader(reader.on(file, getattr(SUPPORTED_ATTRS)).values()));
     assertThat(supported)
         .contains(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 19)
-        .endsWith(List.of(MOUNTED_ON_FILEID, SUPPATTR_EXCLCREAT, XATTR_SUPPORT).get(minor));
+        .endsWith(
+            List.of(
+                    new Integer[] {MOUNTED_ON_FILEID},
+                    new Integer[] {SUPPATTR_EXCLCREAT, OPEN_ARGUMENTS},
+                    new Integer[] {XATTR_SUPPORT, OPEN_ARGUMENTS})
+                .get(minor));
     List<Integer> writeOnly = List.of(TIME_ACCESS_SET, TIME_MODIFY_SET, MODE_UMASK);
     Op<Fattr> all =
         getattr(
@@ -226,6 +232,7 @@ class AttributeTest extends Nfs4Fixture {
       case SUPPORTED_ATTRS, SUPPATTR_EXCLCREAT -> Fattr.readBitmap(in);
       case FILEHANDLE, OWNER, OWNER_GROUP -> in.readOpaque();
       case ACL -> in.readList(8, entry -> List.of(entry.readFixed(12), entry.readOpaque()));
+      case OPEN_ARGUMENTS -> IntStream.range(0, 5).forEach(each -> Fattr.readBitmap(in));
       case FSID -> in.readFixed(16);
       case 47, 50, 51, 52, TIME_MODIFY -> in.readFixed(12);
       case CHANGE, SIZE, FILEID, 21, 22, 23, 27, 30, 31, 41, 42, 43, 44, 45, MOUNTED_ON_FILEID ->

@@ -86,6 +86,7 @@ abstract class KerberosFixture extends Nfs4Fixture {
         plain.serverName(),
         plain.exports(),
         lease,
+        plain.delegations(),
         heapBytes,
         plain.portmap(),
         plain.meters(),

@@ -24,6 +24,7 @@ import static pgnfs.wire.StateOps.lockt;
 import static pgnfs.wire.StateOps.newLocker;
 import static pgnfs.wire.StateOps.releaseLockOwner;
 
+import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
@@ -183,6 +184,7 @@ class LockTest extends Nfs4Fixture {
                 call.xid(),
                 client.session(),
                 sequence,
+                List.of(),
                 xdr(13, opaque(waiter.handle()), waiter.lockOwner())));
     return call;
   }

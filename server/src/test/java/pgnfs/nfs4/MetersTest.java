@@ -24,6 +24,7 @@ import pgnfs.base.Bytes;
 import pgnfs.cli.service.ServiceSettings;
 import pgnfs.cli.service.TestService;
 import pgnfs.export.RefusalLog;
+import pgnfs.nfs4.state.DelegationCounts;
 import pgnfs.observe.StateCounts;
 import pgnfs.observe.log.CapturedLog;
 import pgnfs.observe.metrics.CallMeters;
@@ -132,10 +133,10 @@ class MetersTest extends Nfs4Fixture {
   @WithAndWithoutSessions
   void clientsOpensAndLocksAreCountedWhileTheyLast(int minor) {
     OpenFile file = openFile(client(minor)).lockAll();
-    assertThat(service.counts()).isEqualTo(new StateCounts(1, 1, 1, 0));
+    assertThat(service.counts()).isEqualTo(new StateCounts(1, 1, 1, 0, DelegationCounts.NONE));
     file.unlock(0, -1);
     file.close();
-    assertThat(service.counts()).isEqualTo(new StateCounts(1, 0, 0, 0));
+    assertThat(service.counts()).isEqualTo(new StateCounts(1, 0, 0, 0, DelegationCounts.NONE));
   }
 
   @Test

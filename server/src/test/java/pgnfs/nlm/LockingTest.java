@@ -10,7 +10,12 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.testing.Eventually;
 import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.Nfs4Client;
+import pgnfs.wire.Nfs4Connection;
+import pgnfs.wire.Op;
 import pgnfs.wire.RpcClient;
+import pgnfs.wire.StateOps;
+import pgnfs.wire.Stateid;
 import pgnfs.xdr.XdrWriter;
 
 class LockingTest extends NlmFixture {
@@ -125,5 +130,24 @@ class LockingTest extends NlmFixture {
       assertThat(locker("host1", process).share()).isEqualTo(GRANTED);
     }
     assertThat(locker("host1", 21).share()).isEqualTo(NOLOCKS);
+  }
+
+  @Test
+  void lockRecallsADelegationAndKeepsTheNextFromBeingGranted() {
+    try (var connection = new Nfs4Connection(service.address(), 1)) {
+      Nfs4Client holder = new Nfs4Client(connection, 1, "holder").establish(1).finishReclaims();
+      Op<StateOps.Granted> open =
+          StateOps.open(0, StateOps.READ, StateOps.NONE, holder.newOwner(), StateOps.BY_HANDLE);
+      Stateid delegation = holder.on(file, open).delegationId();
+
+      assertThat(ann.lock()).isEqualTo(GRACE);
+      connection.answer(connection.awaitCallback());
+      holder.on(file, StateOps.delegreturn(delegation));
+
+      assertThat(ann.lock()).isEqualTo(GRANTED);
+      assertThat(holder.on(file, open).delegated()).isEqualTo(StateOps.NONE);
+      assertThat(ann.unlock()).isEqualTo(GRANTED);
+      assertThat(holder.on(file, open).delegated()).isEqualTo(StateOps.READ);
+    }
   }
 }

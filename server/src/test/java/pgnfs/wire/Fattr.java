@@ -32,6 +32,7 @@ public record Fattr(List<Integer> mask, Bytes values) {
   public static final int SUPPATTR_EXCLCREAT = 75;
   public static final int MODE_UMASK = 81;
   public static final int XATTR_SUPPORT = 82;
+  public static final int OPEN_ARGUMENTS = 86;
 
   public static final Fattr NO_ATTRIBUTES = new Fattr(List.of(), Bytes.EMPTY);
 

@@ -110,6 +110,11 @@ public final class Nfs4Client {
     return Op.xdr(id, "owner " + ++owners);
   }
 
+  /** Adds to an open's access the wish for no delegation, for tests that answer no recall. */
+  public int undelegated(int access) {
+    return minorVersion == 0 ? access : access | StateOps.UNDELEGATED;
+  }
+
   /** Opens a file as a new owner, and confirms that if the server asks. */
   public OpenFile open(Bytes current, Bytes how, int access, int deny) {
     return new OpenFile(this, current, how, access, deny);

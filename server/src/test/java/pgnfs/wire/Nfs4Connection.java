@@ -21,8 +21,13 @@ public final class Nfs4Connection implements AutoCloseable {
   private static final String TAG = "test";
   private static final AtomicInteger XIDS = new AtomicInteger(1 << 28);
 
-  /** A CB_COMPOUND: its CB_SEQUENCE, and the encoded operation that follows. */
-  public record Callback(int xid, Bytes session, int sequence, Bytes operation) {}
+  /**
+   * A CB_COMPOUND: its CB_SEQUENCE, and the encoded operation that follows.
+   *
+   * @param causes the encoded lists of referring calls
+   */
+  public record Callback(
+      int xid, Bytes session, int sequence, List<Bytes> causes, Bytes operation) {}
 
   private final RpcClient rpc;
   private final int minorVersion;
@@ -85,13 +90,24 @@ public final class Nfs4Connection implements AutoCloseable {
     assertThat(in.readFixed(header.length())).isEqualTo(header);
     Bytes session = in.readFixed(16);
     int sequence = in.readInt();
-    assertThat(in.readFixed(16)).isEqualTo(xdr(0, 0, false, 0));
-    return new Callback(xid, session, sequence, in.rest());
+    assertThat(in.readFixed(12)).isEqualTo(xdr(0, 0, false));
+    List<Bytes> causes = in.readList(1, list -> list.readFixed(28));
+    return new Callback(xid, session, sequence, causes, in.rest());
+  }
+
+  /** Tells whether a call came before the last reply, and has not been taken. */
+  public boolean hasCallback() {
+    return !callbacks.isEmpty();
   }
 
   public void answer(Callback call) {
+    answer(call, 0, Bytes.EMPTY);
+  }
+
+  public void answer(Callback call, int status, Bytes results) {
     Bytes sequence = xdr(11, 0, call.session(), call.sequence(), 0, 0, 0);
-    transmit(xdr(call.xid(), 1, 0, 0L, 0, 0, "", 2, sequence, call.operation().slice(0, 4), 0));
+    Bytes operation = xdr(call.operation().slice(0, 4), status, results);
+    transmit(xdr(call.xid(), 1, 0, 0L, 0, status, "", 2, sequence, operation));
   }
 
   @Override

@@ -28,7 +28,7 @@ public final class OpenFile {
     this.client = client;
     owner = client.newOwner();
     lockOwner = client.newOwner();
-    Op<StateOps.Granted> open = StateOps.open(0, access, deny, owner, how);
+    Op<StateOps.Granted> open = StateOps.open(0, client.undelegated(access), deny, owner, how);
     Nfs4Reply reply = client.send(FileOps.putfh(current), open, FileOps.GETFH);
     handle = reply.get(FileOps.GETFH);
     id = reply.get(open).id();
@@ -77,7 +77,12 @@ public final class OpenFile {
 
   /** Opens the file once more as the same owner. */
   public void upgrade(Bytes current, Bytes how, int access, int deny) {
-    id = inTurn(current, openSeqid, seqid -> StateOps.open(seqid, access, deny, owner, how)).id();
+    id =
+        inTurn(
+                current,
+                openSeqid,
+                seqid -> StateOps.open(seqid, client.undelegated(access), deny, owner, how))
+            .id();
   }
 
   public void downgrade(int access, int deny) {

@@ -1,6 +1,7 @@
 package pgnfs.wire;
 
 import java.util.List;
+import java.util.Set;
 import pgnfs.base.Bytes;
 import pgnfs.xdr.XdrReader;
 
@@ -11,6 +12,9 @@ public final class StateOps {
   public static final int READ = 1;
   public static final int WRITE = 2;
   public static final int BOTH = 3;
+
+  /** The wish for no delegation, which is added to what an open may do. */
+  public static final int UNDELEGATED = 0x400;
 
   // The types of lock.
   public static final int SHARED = 1;
@@ -29,11 +33,20 @@ public final class StateOps {
   /**
    * What OPEN returns.
    *
-   * @param delegation the type of delegation, and the reason for having none if one is given
+   * @param delegation the encoded open_delegation4
    */
   public record Granted(Stateid id, int flags, List<Integer> attributesSet, Bytes delegation) {
     public boolean needsConfirmation() {
       return (flags & 2) != 0;
+    }
+
+    /** Returns READ or WRITE, or NONE if it got no delegation. */
+    public int delegated() {
+      return new XdrReader(delegation).readInt() % 3;
+    }
+
+    public Stateid delegationId() {
+      return Stateid.read(new XdrReader(delegation.slice(4, 16)));
     }
   }
 
@@ -101,6 +114,10 @@ public final class StateOps {
     return Op.of(39, 0, owner);
   }
 
+  public static Op<Bytes> delegreturn(Stateid id) {
+    return Op.of(8, 0, id);
+  }
+
   public static Op<Bytes> freeStateid(Stateid id) {
     return Op.of(45, 0, id);
   }
@@ -115,8 +132,14 @@ public final class StateOps {
     in.readFixed(FileOps.CHANGE_INFO_BYTES);
     int flags = in.readInt();
     List<Integer> set = Fattr.readBitmap(in);
-    int delegation = in.readInt();
-    return new Granted(
-        id, flags, set, delegation == 3 ? Op.xdr(delegation, in.readInt()) : Op.xdr(delegation));
+    Bytes rest = in.rest();
+    int type = in.readInt();
+    if (type == READ || type == WRITE) {
+      in.readFixed(type == READ ? 32 : 44); // Up to the name in the ACE.
+      in.readOpaque();
+    } else if (type == 3 && Set.of(1, 2).contains(in.readInt())) {
+      in.readBoolean();
+    }
+    return new Granted(id, flags, set, rest.slice(0, rest.length() - in.remaining()));
   }
 }

@@ -30,8 +30,14 @@ final class NativeEngine implements Engine {
     StateLimits limits = StateLimits.forHeap(settings.heapBytes());
     var locks = new LockTable(limits.states(), notifier);
     var states = new FileStates(locks, new ShareTable(), parts.grace());
-    var state =
-        ServerState.empty(states, resolver.handles(), limits, settings.lease(), parts.leaseClock());
+    var stateSettings =
+        new ServerState.Settings(
+            limits,
+            settings.lease(),
+            settings.delegations(),
+            parts.leaseClock(),
+            InstantSource.system());
+    var state = ServerState.start(states, resolver, parts.storage().delegations(), stateSettings);
     var lockSettings =
         new LockManager.Settings(
             parts.storage().clients().incarnation(),
@@ -52,7 +58,11 @@ final class NativeEngine implements Engine {
         lockManager.nsm(),
         () ->
             new StateCounts(
-                clients.count(), clients.openCount(), locks.lockCount(), locks.waiterCount()),
+                clients.count(),
+                clients.openCount(),
+                locks.lockCount(),
+                locks.waiterCount(),
+                state.delegations().counts()),
         () -> {
           state.sweep();
           lockManager.sweep();

@@ -4,6 +4,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.function.Supplier;
 import pgnfs.export.Exports;
+import pgnfs.nfs4.state.DelegationMode;
 import pgnfs.observe.metrics.CallMeters;
 import pgnfs.rpc.RpcSecurity;
 
@@ -19,6 +20,7 @@ public record ServiceSettings(
     String serverName,
     Supplier<Exports> exports,
     Duration lease,
+    DelegationMode delegations,
     long heapBytes,
     PortmapSettings portmap,
     CallMeters meters,

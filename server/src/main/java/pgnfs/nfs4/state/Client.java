@@ -1,9 +1,11 @@
 package pgnfs.nfs4.state;
 
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.Bytes;
@@ -37,6 +39,9 @@ public final class Client {
   final Map<Bytes, Owner> openOwners = new HashMap<>();
   final Map<Bytes, Owner> lockOwners = new HashMap<>();
   final List<Session> sessions = new ArrayList<>();
+
+  /** How many delegations it has. {@link DelegationTable} keeps them. */
+  int delegations;
 
   /** When the lease was last renewed. Needs no lock. */
   volatile long renewed;
@@ -76,11 +81,33 @@ public final class Client {
     lastOpen = now;
   }
 
+  /** Returns what it calls itself, which outlasts its restarts and the server's. */
+  public Bytes name() {
+    return key.name();
+  }
+
+  /** Returns the newest back channel that can be expected to carry a call, if there is one. */
+  @Nullable BackChannel workingChannel() {
+    return newestChannel(BackChannel::works);
+  }
+
+  @Nullable BackChannel newestChannel(Predicate<BackChannel> test) {
+    return Lists.reverse(sessions).stream()
+        .map(Session::back)
+        .filter(test)
+        .findFirst()
+        .orElse(null);
+  }
+
   boolean hasSessions() {
     return key.kind() == ClientRecord.Kind.NFS41;
   }
 
   boolean holdsState() {
+    return delegations > 0 || hasOpens();
+  }
+
+  boolean hasOpens() {
     return states.values().stream().anyMatch(state -> !state.closed);
   }
 

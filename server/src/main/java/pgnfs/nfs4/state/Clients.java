@@ -36,8 +36,11 @@ import pgnfs.state.Refusal;
 public final class Clients {
   private static final Logger LOG = LoggerFactory.getLogger(Clients.class);
 
-  /** How long a silent client may keep a removed file. That outlasts most faults of a network. */
-  private static final int LEASES_FOR_REMOVED_FILES = 10;
+  /**
+   * How long a silent client may keep a removed file, or delegations alone. That outlasts most
+   * faults of a network.
+   */
+  private static final int LEASES_TO_LINGER = 10;
 
   /**
    * Thrown under the monitor to have a client retired outside it, as that waits for the database.
@@ -52,11 +55,12 @@ public final class Clients {
   }
 
   final StateTable table;
+  final DelegationTable delegations;
   final SessionTable sessions;
   final StateLimits limits;
   final Grace grace;
   public final Duration lease;
-  private final Ticker ticker;
+  final Ticker ticker;
   private final SecureRandom random = new SecureRandom();
 
   /**
@@ -72,8 +76,14 @@ public final class Clients {
   /** Orders the changes to a client's record. */
   private final Striped<Lock> recordLocks = Striped.lock(64);
 
-  Clients(FileStates states, StateLimits limits, Duration lease, Ticker ticker) {
+  Clients(
+      FileStates states,
+      DelegationTable delegations,
+      StateLimits limits,
+      Duration lease,
+      Ticker ticker) {
     this.table = new StateTable(states.locks(), states.shares());
+    this.delegations = delegations;
     this.sessions = new SessionTable(limits);
     this.grace = states.grace();
     this.limits = limits;
@@ -239,6 +249,7 @@ public final class Clients {
       }
       synchronized (this) {
         table.removeOwners(client, owner -> true);
+        delegations.removeAll(client);
         confirmed.remove(client.key, client);
       }
       return true;
@@ -324,7 +335,7 @@ public final class Clients {
 
   /**
    * Drops clients and owners that have been idle for a lease and hold nothing, and lapsed clients
-   * that have kept a removed file for too long. Waits for the database.
+   * that have lingered for too long. Waits for the database.
    */
   void sweep() {
     List<Client> all;
@@ -335,7 +346,7 @@ public final class Clients {
       boolean isSpent;
       synchronized (this) {
         table.removeOwners(client, this::isSpent);
-        isSpent = isLapsed(client) && (!client.holdsState() || wastesSpace(client));
+        isSpent = isLapsed(client) && (!client.holdsState() || hasLingered(client));
       }
       if (isSpent) {
         retireIfLapsed(client);
@@ -345,10 +356,11 @@ public final class Clients {
     }
   }
 
-  private boolean wastesSpace(Client client) {
-    return now() - client.renewed > LEASES_FOR_REMOVED_FILES * lease.toNanos()
-        && client.states.values().stream()
-            .anyMatch(state -> !state.closed && state.open().hold.keepsRemovedFile());
+  private boolean hasLingered(Client client) {
+    return now() - client.renewed > LEASES_TO_LINGER * lease.toNanos()
+        && (!client.hasOpens()
+            || client.states.values().stream()
+                .anyMatch(state -> !state.closed && state.open().hold.keepsRemovedFile()));
   }
 
   private boolean isSpent(Owner owner) {

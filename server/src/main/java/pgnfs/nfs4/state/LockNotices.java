@@ -56,7 +56,7 @@ final class LockNotices {
     Bytes operation = out.writeLong(owner.clientId()).writeOpaque(owner.name()).toBytes();
     synchronized (clients) {
       for (Session session : Lists.reverse(owner.client.sessions)) {
-        if (session.back().send(operation)) {
+        if (session.back().send(Callback.hint(operation))) {
           return;
         }
       }

@@ -104,6 +104,12 @@ public record Locks(Clients clients, StateIds ids, FileStates states, LockNotice
   /** FREE_STATEID (RFC 8881 18.38). */
   public void free(Client client, StateId id, Requester requester) {
     synchronized (clients) {
+      DelegationState delegation = clients.delegations.named(id, client);
+      if (delegation != null) {
+        Refusal.check(!delegation.isLive(), Status.LOCKS_HELD);
+        clients.delegations.remove(delegation);
+        return;
+      }
       State state = ids.current(id, client, requester);
       Refusal.check(
           state instanceof LockState && !clients.table.holdsLocks(state), Status.LOCKS_HELD);

@@ -3,6 +3,7 @@ package pgnfs.nfs4.state;
 import com.google.common.collect.Comparators;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.ClientRecord;
+import pgnfs.fs.Delegation;
 import pgnfs.fs.Hold;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
@@ -106,7 +107,11 @@ public record Opens(Clients clients, StateIds ids) {
     clients.runExpiringObstacles(
         mayBlock,
         () -> {
-          if (ref.id().equals(StateId.ANONYMOUS) || ref.id().equals(StateId.BYPASS)) {
+          DelegationState delegation = clients.delegations.presented(ref);
+          if (delegation != null) {
+            Refusal.check(
+                access == Share.READ || delegation.kind == Delegation.Kind.WRITE, Status.OPENMODE);
+          } else if (ref.id().equals(StateId.ANONYMOUS) || ref.id().equals(StateId.BYPASS)) {
             checkWithoutOpen(ref, access);
           } else {
             checkWithOpen(ids.usable(ref, State.class).open(), access);
@@ -119,6 +124,10 @@ public record Opens(Clients clients, StateIds ids) {
   public Refusal.Code test(Client client, StateId id, Requester requester) {
     synchronized (clients) {
       try {
+        DelegationState delegation = clients.delegations.named(id, client);
+        if (delegation != null) {
+          return delegation.isLive() ? Status.OK : Status.DELEG_REVOKED;
+        }
         ids.current(id, client, requester);
         return Status.OK;
       } catch (Refusal e) {

@@ -10,6 +10,9 @@ import pgnfs.lock.LockOwner;
 
 /** An open owner or a lock owner. Each is one object, so owners are compared by identity. */
 public final class Owner implements LockOwner {
+  /** Linux starts an open owner's name with this, and then the device number of the mount. */
+  private static final Bytes LINUX_PREFIX = Bytes.utf8("open id:");
+
   final Client client;
   final Map<FileHandle, State> states = new HashMap<>();
   private final Predicate<Client> retireIfLapsed;
@@ -31,6 +34,17 @@ public final class Owner implements LockOwner {
     this.client = client;
     this.name = name;
     confirmed = client.hasSessions();
+  }
+
+  /**
+   * Returns what tells an open owner's mount from the client's others, or null if the client is not
+   * Linux. Mounts with different options have separate caches, which know nothing of each other.
+   */
+  @Nullable Bytes linuxMount() {
+    int prefix = LINUX_PREFIX.length();
+    return name.length() > prefix + Integer.BYTES && name.slice(0, prefix).equals(LINUX_PREFIX)
+        ? name.slice(prefix, Integer.BYTES)
+        : null;
   }
 
   public OwnerSequence sequence() {

@@ -2,6 +2,9 @@ package pgnfs.nfs4.state;
 
 import com.google.common.base.Ticker;
 import java.time.Duration;
+import java.time.InstantSource;
+import pgnfs.access.Resolver;
+import pgnfs.fs.DelegationRecords;
 import pgnfs.handle.Handles;
 import pgnfs.state.FileStates;
 
@@ -12,29 +15,50 @@ public record ServerState(
     Sessions sessions,
     Owners owners,
     Opens opens,
-    Locks locks) {
+    Locks locks,
+    Delegations delegations,
+    DelegatedAttributes delegatedAttributes) {
+
   /**
-   * Starts with no state.
+   * How clients are served.
    *
    * @param ticker stands still while clients cannot be served
    */
-  public static ServerState empty(
-      FileStates states, Handles handles, StateLimits limits, Duration lease, Ticker ticker) {
-    var clients = new Clients(states, limits, lease, ticker);
+  public record Settings(
+      StateLimits limits,
+      Duration lease,
+      DelegationMode delegations,
+      Ticker ticker,
+      InstantSource clock) {}
+
+  /** Starts with no state but the delegations that an earlier process recorded. Waits. */
+  public static ServerState start(
+      FileStates states, Resolver resolver, DelegationRecords records, Settings settings) {
+    Handles handles = resolver.handles();
+    Ticker ticker = settings.ticker();
+    var recorder = new DelegationRecorder(records, ticker);
+    var table = new DelegationTable(recorder);
+    var clients = new Clients(states, table, settings.limits(), settings.lease(), ticker);
     var ids = new StateIds(clients);
+    var contention = new Contention(settings.limits(), ticker, settings.clock());
+    var recalls = new Recalls(clients, contention, handles, resolver.gatekeeper()::rules);
+    var inherited = new InheritedDelegations(recorder, resolver.volumes(), states.grace());
     return new ServerState(
         clients,
         new ClientIds(clients),
         new Sessions(clients),
         new Owners(clients, ids),
         new Opens(clients, ids),
-        new Locks(clients, ids, states, new LockNotices(clients, states.locks(), handles)));
+        new Locks(clients, ids, states, new LockNotices(clients, states.locks(), handles)),
+        new Delegations(settings.delegations(), clients, contention, recalls, inherited),
+        new DelegatedAttributes(clients, recalls, handles, settings.clock()));
   }
 
   /** Drops what is idle and holds nothing. To be called every second or so. Waits. */
   public void sweep() {
     locks.notices().sweep();
-    clients.sessions.all().forEach(session -> session.back().sendNext());
+    clients.sessions.all().forEach(session -> session.back().sweep());
+    delegations.sweep();
     clients.sweep();
   }
 }

@@ -20,7 +20,16 @@ public final class Session {
    * @param replay the reply that a retry had when it first ran, if that is kept
    */
   public record Turn(
-      Session session, int slot, boolean cacheThis, boolean isRetry, @Nullable Bytes replay) {}
+      Session session,
+      int slot,
+      int sequence,
+      boolean cacheThis,
+      boolean isRetry,
+      @Nullable Bytes replay) {
+    Callback.Cause asCause() {
+      return new Callback.Cause(session.id(), slot, sequence);
+    }
+  }
 
   /**
    * Tells a retry from another request that reuses its slot and number. So no reply goes to another
@@ -85,7 +94,7 @@ public final class Session {
     if (slot.fingerprint != null && sequence == slot.sequence) {
       Refusal.check(!slot.busy, Status.DELAY);
       Refusal.check(fingerprint.equals(slot.fingerprint), Status.SEQ_FALSE_RETRY);
-      return new Turn(this, index, cacheThis, true, slot.reply);
+      return new Turn(this, index, sequence, cacheThis, true, slot.reply);
     }
     Refusal.check(sequence == slot.sequence + 1, Status.SEQ_MISORDERED);
     Refusal.check(!slot.busy, Status.DELAY);
@@ -94,7 +103,7 @@ public final class Session {
 
     slot.busy = true;
     slot.reply = null;
-    return new Turn(this, index, cacheThis, false, null);
+    return new Turn(this, index, sequence, cacheThis, false, null);
   }
 
   public synchronized void finish(int index, @Nullable Bytes reply) {

@@ -9,6 +9,11 @@ import pgnfs.state.Refusal;
 public final class Sessions {
   private static final ClientRecord.Kind KIND = ClientRecord.Kind.NFS41;
 
+  // The status flags of SEQUENCE.
+  private static final int CB_PATH_DOWN = 0x1;
+  private static final int RECALLABLE_STATE_REVOKED = 0x40;
+  private static final int CB_PATH_DOWN_SESSION = 0x200;
+
   /** Enough for a client that is replacing its sessions, and no more. */
   private static final int MAX_PER_CLIENT = 64;
 
@@ -29,10 +34,11 @@ public final class Sessions {
       BackChannel.Target callback) {}
 
   private final Clients clients;
-  private final Callbacks callbacks = new Callbacks();
+  private final Callbacks callbacks;
 
   Sessions(Clients clients) {
     this.clients = clients;
+    callbacks = new Callbacks(clients.ticker);
   }
 
   /**
@@ -105,6 +111,19 @@ public final class Sessions {
     synchronized (clients) {
       clients.renew(session.client());
       return !session.client().retired;
+    }
+  }
+
+  /** Returns what SEQUENCE must tell the client (RFC 8881 18.46.3). */
+  public int statusFlags(Session session) {
+    Client client = session.client();
+    int flags = clients.delegations.hasRevoked(client) ? RECALLABLE_STATE_REVOKED : 0;
+    if (!session.back().isDown()) {
+      return flags;
+    }
+    synchronized (clients) {
+      boolean isCutOff = client.delegations > 0 && client.workingChannel() == null;
+      return flags | CB_PATH_DOWN_SESSION | (isCutOff ? CB_PATH_DOWN : 0);
     }
   }
 

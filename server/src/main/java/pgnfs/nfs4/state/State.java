@@ -1,11 +1,9 @@
 package pgnfs.nfs4.state;
 
-import java.security.SecureRandom;
 import pgnfs.handle.FileHandle;
 
 /** What a stateid names. Guarded by the monitor of {@link Clients}. */
 abstract sealed class State permits Open, LockState {
-  private static final SecureRandom RANDOM = new SecureRandom();
 
   final Owner owner;
   final FileHandle file;
@@ -16,12 +14,7 @@ abstract sealed class State permits Open, LockState {
   State(Owner owner, FileHandle file) {
     this.owner = owner;
     this.file = file;
-    // Random, because a denied lock tells its holder's client id to others.
-    int candidate;
-    do {
-      candidate = RANDOM.nextInt();
-    } while (owner.client.states.containsKey(candidate));
-    serial = candidate;
+    serial = StateId.newSerial(/* isDelegation= */ false, owner.client.states::containsKey);
   }
 
   /** Returns the open whose access this state has. */

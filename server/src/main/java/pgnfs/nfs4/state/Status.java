@@ -54,6 +54,7 @@ public enum Status implements Refusal.Code {
   RESTOREFH(10_030),
   ATTRNOTSUPP(10_032),
   NO_GRACE(10_033),
+  RECLAIM_BAD(10_034),
   RECLAIM_CONFLICT(10_035),
   BADXDR(10_036),
   LOCKS_HELD(10_037),
@@ -79,6 +80,7 @@ public enum Status implements Refusal.Code {
   NOT_ONLY_OP(10_081),
   WRONG_CRED(10_082),
   WRONG_TYPE(10_083),
+  DELEG_REVOKED(10_087),
   UNION_NOTSUPP(10_090),
   NOXATTR(10_095),
   XATTR2BIG(10_096);

@@ -7,6 +7,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.function.Supplier;
 import pgnfs.export.Exports;
+import pgnfs.nfs4.state.DelegationMode;
 import pgnfs.observe.metrics.CallMeters;
 import pgnfs.portmap.Portmapper;
 import pgnfs.rpc.RpcSecurity;
@@ -44,7 +45,15 @@ public final class TestService {
       PortmapSettings portmap,
       CallMeters meters) {
     return new ServiceSettings(
-        address, serverName, exports, lease, heapBytes, portmap, meters, RpcSecurity.NONE);
+        address,
+        serverName,
+        exports,
+        lease,
+        DelegationMode.READ,
+        heapBytes,
+        portmap,
+        meters,
+        RpcSecurity.NONE);
   }
 
   public static NfsService start(ActiveStorage storage, ServiceSettings settings)
