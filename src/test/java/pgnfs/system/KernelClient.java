@@ -2,6 +2,7 @@ package pgnfs.system;
 
 import com.google.common.collect.Lists;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,6 +69,13 @@ final class KernelClient {
   static void checkMachine() {
     Needs.root();
     Needs.programs("linux.uml", "mount.nfs", "ip", "modprobe", "python3", "gcc");
+  }
+
+  static void checkNewerKernel() {
+    checkMachine();
+    Needs.that(
+        Files.exists(Path.of("/opt/kernel-client/bin/tlshd")),
+        "kernel-client --setup --kernel 6.12");
   }
 
   /** Runs the tool through another program, such as nsenter. */
