@@ -38,6 +38,7 @@ public interface Experiment {
         new SmallFiles(),
         new ColdLogs(),
         new RealWork(),
+        new Delegations(),
         new DistantDatabase(),
         new ColdRead(),
         new RoundTrips(),

@@ -49,12 +49,17 @@ public final class Guest implements AutoCloseable {
           Stream.of(words)
               .map(word -> "'" + word.toString().replace("'", "'\\''") + "'")
               .collect(Collectors.joining(" "));
-      return Tools.figures(shell("cd " + point + "; exec " + command));
+      return Tools.figures(Guest.this.shell("cd " + point + "; exec " + command));
+    }
+
+    /** Runs a script in the mount's root, without the cost of starting a program. */
+    public void shell(String script) throws IOException {
+      Guest.this.shell("cd " + point + "; " + script);
     }
 
     @Override
     public void close() throws IOException {
-      shell("exec umount " + point);
+      Guest.this.shell("exec umount " + point);
     }
   }
 
