@@ -109,8 +109,11 @@ class KernelDelegationsIT {
   @ValueSource(strings = {"read", "write"})
   void noOpenSeesOldContentsWhileClientsAndSqlTakeTurns(String delegations) throws Exception {
     Pgnfs pgnfs = Pgnfs.on(sandbox, database).with("PGNFS_DELEGATIONS", delegations);
-    Pair pair = sandbox.add(new Pair(pgnfs.with("PGNFS_LEASE", "5s"), pgnfs));
+    pgnfs.run("volume", "create", "data").succeeded();
     change("write_file('data', n::text, 'start') FROM generate_series(-1, " + ROUNDS + ") n");
+    // A client that is recalled often gets only files that are older than a minute.
+    tables.run("UPDATE pgnfs_store.inode SET ctime = ctime - 3600e9");
+    Pair pair = sandbox.add(new Pair(pgnfs.with("PGNFS_LEASE", "5s"), pgnfs));
     for (String client : List.of("6.1 4.2", "6.12 4.1", "6.1 3")) {
       String[] parts = client.split(" ", 2);
       clients.add(sandbox.add(new KernelAgent(sandbox, pair.front().port(), parts[0], parts[1])));
@@ -122,6 +125,8 @@ class KernelDelegationsIT {
       List<String> names = List.of("-1", Integer.toString(round));
       checkAll(names);
       if (round % (ROUNDS / (TAKEOVERS + 1) + 1) == 0) {
+        assertThat(Http.of(pair.active().process()).metric("pgnfs_delegations{kind=\"read\"}"))
+            .isPositive();
         recalls += recallsOf(pair);
         takeOver(pair);
       }
@@ -132,7 +137,7 @@ class KernelDelegationsIT {
     }
 
     recalls += recallsOf(pair);
-    assertThat(recalls).isGreaterThan(8);
+    assertThat(recalls).isGreaterThan(ROUNDS / 2.0);
     System.out.printf("%d rounds and %d takeovers had %.0f recalls.%n", ROUNDS, TAKEOVERS, recalls);
   }
 

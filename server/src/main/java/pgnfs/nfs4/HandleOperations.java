@@ -1,8 +1,11 @@
 package pgnfs.nfs4;
 
+import pgnfs.access.ExportDenied;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Found;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
@@ -22,7 +25,7 @@ final class HandleOperations {
       if (handle.equals(Handles.PSEUDO_ROOT)) {
         enterRoot(context);
       } else {
-        context.put(context.admit(context.resolver().handles().decode(handle)));
+        context.put(admit(context, context.resolver().handles().decode(handle)));
       }
     };
   }
@@ -85,5 +88,21 @@ final class HandleOperations {
     return target.inode().equals(target.volume().root())
         ? Node.PSEUDO_ROOT
         : directory.neighbor(found.file());
+  }
+
+  /** A client that was about to return a delegation of a file that it cannot reach has done so. */
+  private static Node admit(Context context, FileHandle file) {
+    try {
+      return context.admit(file);
+    } catch (FsException | ExportDenied e) {
+      boolean isFinal = !(e instanceof FsException failure) || failure.error() == FsError.STALE;
+      if (isFinal
+          && context.turn != null
+          && context.request.steps().stream()
+              .anyMatch(step -> step.code() == Operation.DELEGRETURN)) {
+        context.state.delegations().abandon(context.session().client(), file);
+      }
+      throw e;
+    }
   }
 }

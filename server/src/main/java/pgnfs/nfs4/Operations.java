@@ -1,6 +1,7 @@
 package pgnfs.nfs4;
 
 import static pgnfs.nfs4.Operation.BIND_CONN_TO_SESSION;
+import static pgnfs.nfs4.Operation.DELEGRETURN;
 import static pgnfs.nfs4.Operation.SAVEFH;
 import static pgnfs.nfs4.Operation.SEQUENCE;
 import static pgnfs.nfs4.Operation.SETATTR;
@@ -50,7 +51,7 @@ final class Operations {
               row(4, OpenStateOperations::close, CURRENT),
               row(5, ContentOperations::commit, CURRENT),
               row(6, NameOperations::create, CURRENT, WRITES, ONCE, RECORDED),
-              row(8, OpenStateOperations::delegationReturn, CURRENT),
+              row(DELEGRETURN, OpenStateOperations::delegationReturn, CURRENT),
               row(9, AttributeOperations::get, CURRENT, STATELESS),
               row(10, HandleOperations::get, CURRENT, STATELESS),
               row(11, NameOperations::link, CURRENT, SAVED, WRITES, ONCE, RECORDED),

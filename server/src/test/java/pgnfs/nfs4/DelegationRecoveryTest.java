@@ -20,8 +20,10 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 import pgnfs.wire.Nfs4Client;
+import pgnfs.wire.Nfs4Status;
 
 /** Delegations across a restart of the server (RFC 8881 10.2.1). */
 class DelegationRecoveryTest extends DelegationFixture {
@@ -86,6 +88,9 @@ class DelegationRecoveryTest extends DelegationFixture {
     restart();
 
     openFile(client(1), "new").write(0, "text");
+    sql("SELECT pgnfs.write_file(VOLUME, 'newer', 'text')");
+    assertThat(sync().join()).isTrue();
+    openFile(client(1), "newer").write(0, "text");
 
     assertThat(tryOpen(client(1), FILE, WRITE)).isEqualTo(DELAY);
     comeBack(held).finishReclaims();
@@ -110,6 +115,24 @@ class DelegationRecoveryTest extends DelegationFixture {
 
     assertThat(held.change()).isNotEqualTo(whileHeld);
     assertFails(DENIED, () -> openFile(other).lockAll());
+  }
+
+  @Test
+  void whatWaitedForTheRecordGoesOnWaitingForTheReclaimedDelegation() throws IOException {
+    Held before = delegate(READ);
+    restartAround("SELECT pgnfs.append_file(VOLUME, 'file', 'er')");
+    CompletableFuture<Boolean> sync = sync();
+    Nfs4Client other = client(1);
+    CompletableFuture<Nfs4Status> open = Eventually.inThread(() -> tryOpen(other, FILE, WRITE));
+    assertStillWaits(sync);
+
+    Held held = reclaim(comeBack(before), before, READ);
+    held.client().finishReclaims();
+
+    assertThat(open.join()).isEqualTo(DELAY);
+    assertStillWaits(sync);
+    held.giveBack();
+    assertThat(sync.join()).isTrue();
   }
 
   @Test

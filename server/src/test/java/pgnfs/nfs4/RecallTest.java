@@ -10,6 +10,7 @@ import static pgnfs.wire.Nfs4Status.DELAY;
 import static pgnfs.wire.Nfs4Status.DELEG_REVOKED;
 import static pgnfs.wire.Nfs4Status.DENIED;
 import static pgnfs.wire.Nfs4Status.OK;
+import static pgnfs.wire.Nfs4Status.STALE;
 import static pgnfs.wire.Op.xdr;
 import static pgnfs.wire.StateOps.BOTH;
 import static pgnfs.wire.StateOps.EXCLUSIVE;
@@ -23,6 +24,7 @@ import static pgnfs.wire.StateOps.testStateids;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,6 +42,7 @@ import pgnfs.wire.OpenFile;
 class RecallTest extends DelegationFixture {
   private static final int CB_PATH_DOWN = 0x1 | 0x200;
   private static final int RECALLABLE_STATE_REVOKED = 0x40;
+  private static final int DELAY_CODE = 10_008;
   private static final int BAD_STATEID_CODE = 10_025;
 
   @WithAndWithoutSessions
@@ -140,6 +143,36 @@ class RecallTest extends DelegationFixture {
     assertStillWaits(restore);
     held.giveBack();
     assertThat(restore.join()).isNotEmpty();
+  }
+
+  @Test
+  void returnOfAFileThatARestoreHasDeletedCountsThoughItFails() {
+    storage.admin(volume).create("before");
+    Held held = delegate(READ);
+
+    CompletableFuture<String> restore =
+        Eventually.inThread(() -> storage.admin(volume).restore("before", () -> {}));
+    held.client().connection().answer(held.awaitRecall());
+    assertFails(STALE, held::giveBack);
+
+    assertThat(restore.join()).isNotEmpty();
+    assertThat(counts()).isEqualTo(new DelegationCounts(0, 0, 1, 1, 0));
+  }
+
+  @Test
+  void recallThatStaysBehindOthersIsRevokedAfterTwoLeases() {
+    create("first", "second");
+    Nfs4Client holder = client(1);
+    List.of("first", "second").forEach(name -> delegate(holder, name, READ));
+    export("/ 127.0.0.1(rw)");
+    pass(Duration.ofSeconds(1));
+
+    for (int step = 0; counts().read() > 0; step++) {
+      assertThat(step).as("steps of five seconds").isLessThan(14);
+      holder.connection().answer(holder.connection().awaitCallback(), DELAY_CODE, Bytes.EMPTY);
+      holder.renew();
+      pass(Duration.ofSeconds(5));
+    }
   }
 
   @Test

@@ -29,7 +29,7 @@ record Delegator(Delegations table, Orphans orphans, Views cached) {
   }
 
   Hold redelegate(InodeId file, Delegation delegation) {
-    return orphans.holdAgain(file.number()).and(table.inherit(file.number(), delegation));
+    return orphans.holdAgain(file.number()).and(table.reclaim(file.number(), delegation));
   }
 
   void recall(Caller caller, InodeId file, Delegation.Kind use, boolean mayWait) {

@@ -9,9 +9,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 import pgnfs.db.Database;
 import pgnfs.db.Sql;
-import pgnfs.fs.Delegation;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Hold;
 import pgnfs.fs.VolumeId;
@@ -20,8 +20,8 @@ import pgnfs.fs.Volumes;
 import pgnfs.fs.WouldBlock;
 import pgnfs.leader.Lease;
 import pgnfs.maintenance.Signs;
-import pgnfs.write.Delegations;
 import pgnfs.write.GracePeriod;
+import pgnfs.write.InheritedDelegations;
 
 /**
  * The volumes that this process's server owns. Each is opened when a client or maintenance first
@@ -32,7 +32,7 @@ public final class OwnedVolumes implements Volumes {
   private final Lease lease;
   private final String server;
   private final GracePeriod grace;
-  private final Delegations.All delegations;
+  private final InheritedDelegations inherited;
   private final StorageMeters meters;
   private final BiFunction<VolumeId, VolumeName, Volume> newVolume;
   private final Map<VolumeId, Volume> open = new ConcurrentHashMap<>();
@@ -43,14 +43,14 @@ public final class OwnedVolumes implements Volumes {
       Lease lease,
       String server,
       GracePeriod grace,
-      Delegations.All delegations,
+      InheritedDelegations inherited,
       StorageMeters meters,
       BiFunction<VolumeId, VolumeName, Volume> newVolume) {
     this.database = database;
     this.lease = lease;
     this.server = server;
     this.grace = grace;
-    this.delegations = delegations;
+    this.inherited = inherited;
     this.meters = meters;
     this.newVolume = newVolume;
   }
@@ -79,8 +79,8 @@ public final class OwnedVolumes implements Volumes {
   }
 
   @Override
-  public Hold inherit(VolumeId volume, long inode, Delegation delegation) {
-    return delegations.of(volume).inherit(inode, delegation);
+  public void endInheritedDelegations(Bytes client) {
+    inherited.end(client);
   }
 
   @Override
@@ -185,8 +185,8 @@ public final class OwnedVolumes implements Volumes {
     }
 
     @Override
-    public Hold inherit(VolumeId volume, long inode, Delegation delegation) {
-      return OwnedVolumes.this.inherit(volume, inode, delegation);
+    public void endInheritedDelegations(Bytes client) {
+      inherited.end(client);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package pgnfs.fs;
 
+import java.util.BitSet;
 import pgnfs.base.Bytes;
 
 /**
@@ -25,4 +26,8 @@ public record DelegationRecord(Key key, Bytes files) {
    * @param block the inode numbers divided by {@link #BLOCK}
    */
   public record Key(Bytes client, VolumeId volume, long block, Kind kind) {}
+
+  public BitSet bits() {
+    return BitSet.valueOf(files.toArray());
+  }
 }

@@ -7,9 +7,9 @@ public interface DelegationRecords {
   /** Waits for the database. */
   List<DelegationRecord> list();
 
-  /** Replaces the record of that key, or with no files deletes it. Waits for the database. */
-  void put(DelegationRecord record);
-
-  /** Makes one attempt at {@link #put}. If that returns false, it may or may not have worked. */
-  boolean tryPut(DelegationRecord record);
+  /**
+   * Makes one attempt to replace the record of that key, or with no files to delete it. If it
+   * returns false, that may or may not have worked.
+   */
+  boolean put(DelegationRecord record);
 }

@@ -2,6 +2,7 @@ package pgnfs.fs;
 
 import java.util.List;
 import java.util.Optional;
+import pgnfs.base.Bytes;
 
 /** The volumes that this server owns. One that was just created is found at once. */
 public interface Volumes {
@@ -19,10 +20,10 @@ public interface Volumes {
   Hold holdAll();
 
   /**
-   * Honours a delegation that an earlier process may have granted, until the result is closed. It
-   * does not wait, and the file need not exist.
+   * Notes that a client will reclaim no more of the delegations that an earlier process recorded
+   * for it. Until then, or until the first {@link #holdAll} has ended, they count as still out.
    */
-  Hold inherit(VolumeId volume, long inode, Delegation delegation);
+  void endInheritedDelegations(Bytes client);
 
   /**
    * Returns a view for threads that must not wait. It and its file systems answer from memory, or

@@ -34,13 +34,7 @@ public record DelegationTable(Database database, String server, Lease lease)
   }
 
   @Override
-  public void put(DelegationRecord record) {
-    lease.awaitValid();
-    lease.patiently(() -> database.run(sql -> store(sql, record)));
-  }
-
-  @Override
-  public boolean tryPut(DelegationRecord record) {
+  public boolean put(DelegationRecord record) {
     try {
       database.run(sql -> store(sql, record));
       return true;

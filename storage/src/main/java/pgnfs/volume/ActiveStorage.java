@@ -44,6 +44,7 @@ import pgnfs.write.Delegations;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Durability;
 import pgnfs.write.GracePeriod;
+import pgnfs.write.InheritedDelegations;
 import pgnfs.write.LockWaits;
 import pgnfs.write.WriteBuffer;
 
@@ -69,6 +70,7 @@ public final class ActiveStorage implements AutoCloseable {
   private final Bytes handleKey;
   private final OwnedVolumes volumes;
   private final ClientRecords clients;
+  private final InheritedDelegations inherited;
   private final ExecutorService background;
   private final ExecutorService readers;
   private final ScheduledExecutorService appliers;
@@ -100,6 +102,7 @@ public final class ActiveStorage implements AutoCloseable {
     var answers = new AnsweredRequests.Loaded();
     var grace = new GracePeriod();
     var delegations = new Delegations.All();
+    inherited = new InheritedDelegations(delegations, grace, lease.servingTime());
     var diskFull = new DiskFull(Ticker.systemTicker());
     var throttle = new WriteThrottle(Ticker.systemTicker());
     clients = new ClientTable(database, settings.serverName(), lease);
@@ -109,7 +112,7 @@ public final class ActiveStorage implements AutoCloseable {
             lease,
             settings.serverName(),
             grace,
-            delegations,
+            inherited,
             meters,
             (id, name) ->
                 new Volume(
@@ -171,7 +174,12 @@ public final class ActiveStorage implements AutoCloseable {
     }
     Lease lease = Lease.start(row, database, Ticker.systemTicker());
     var storage = new ActiveStorage(database, settings, lease, handleKey);
-    storage.start();
+    try {
+      storage.start();
+    } catch (RuntimeException e) {
+      storage.stop(/* release= */ true);
+      throw e;
+    }
     return storage;
   }
 
@@ -267,6 +275,8 @@ public final class ActiveStorage implements AutoCloseable {
   }
 
   private void start() {
+    delegations().list().forEach(inherited::add);
+    repeat(inherited::tidy);
     repeat(() -> volumes.tidy(maintenance::changed));
     repeat(() -> maintenance.tick(volumes::attendTo, volumes::forget));
     Daemons.start(

@@ -55,13 +55,16 @@ public final class Acknowledgements {
    * Recalls all delegations before a new epoch, as the database may have lost commits. Only those
    * of files that others are known to have changed hold anything back.
    *
-   * @param upTo the log's last position, not counting this process's fence
+   * @param last the log's last row
+   * @param isFence whether that row is this process's fence
    */
   @SuppressWarnings("FutureReturnValueIgnored") // Only some of the returns are awaited.
-  void recallAll(LogRow before, long upTo) {
+  void recallAll(LogRow before, LogRow last, boolean isFence) {
+    delegations.dropInheritedAbove(last.ids().inode());
     Set<Long> delegated = delegations.delegatedFiles();
     if (!delegated.isEmpty()) {
       delegations.overtake(delegated);
+      long upTo = last.position() - (isFence ? 1 : 0);
       Set<Long> changed = new HashSet<>(delegated);
       lease.patiently(() -> outside.unacknowledgedFiles(upTo)).ifPresent(changed::retainAll);
       recall(changed, before);

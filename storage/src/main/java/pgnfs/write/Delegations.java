@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -31,7 +32,6 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.WouldBlock;
-import pgnfs.model.ChangeSet;
 
 /**
  * The delegations of one volume's files, and the uses that conflict with them.
@@ -78,6 +78,9 @@ public final class Delegations {
     final boolean isInherited;
     final CompletableFuture<Boolean> returned = new CompletableFuture<>();
 
+    /** The returns of the reclaimed delegations that have taken its place. */
+    final List<CompletableFuture<Boolean>> successors = new CopyOnWriteArrayList<>();
+
     /** Until when calls may wait for it, or null if it has not been recalled. */
     volatile @Nullable Long deadline;
 
@@ -104,6 +107,7 @@ public final class Delegations {
     }
 
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // No return can fail.
     public void close() {
       files.computeIfPresent(
           inode,
@@ -111,7 +115,7 @@ public final class Delegations {
             List<Grant> rest = grants.stream().filter(other -> other != this).toList();
             return rest.isEmpty() ? null : rest;
           });
-      returned.complete(true);
+      allOf(successors).thenRun(() -> returned.complete(true));
     }
   }
 
@@ -150,21 +154,29 @@ public final class Delegations {
     return null;
   }
 
-  /** Adds a delegation that an earlier process granted, or may have. */
-  public Hold inherit(long inode, Delegation delegation) {
+  /** Adds a delegation that an earlier process recorded. */
+  Hold inherit(long inode, Delegation delegation) {
     return new Grant(inode, delegation, /* isInherited= */ true);
   }
 
-  /** Notes a commit's new files. A record may cover their numbers, but none was ever delegated. */
-  void noteNewFiles(ChangeSet changes) {
-    changes
-        .inodes()
-        .forEach(
-            (inode, edit) -> {
-              if (edit.before() == null && files.containsKey(inode)) {
-                grantsOf(inode).stream().filter(grant -> grant.isInherited).forEach(Grant::close);
-              }
-            });
+  /**
+   * Adds a delegation that a client has reclaimed. Whoever waits for the record that stood for it
+   * now waits for this too.
+   */
+  public Hold reclaim(long inode, Delegation delegation) {
+    var grant = new Grant(inode, delegation, /* isInherited= */ false);
+    grantsOf(inode).stream()
+        .filter(other -> other.isInherited)
+        .forEach(record -> record.successors.add(grant.returned));
+    return grant;
+  }
+
+  /** Drops the records of numbers that no file has had, so that new files do not wait for them. */
+  void dropInheritedAbove(long lastInode) {
+    files.values().stream()
+        .flatMap(List::stream)
+        .filter(grant -> grant.isInherited && grant.inode > lastInode)
+        .forEach(Grant::close);
   }
 
   /** Counts a user of a file until the result is closed. */
@@ -181,8 +193,10 @@ public final class Delegations {
 
   /** Recalls what conflicts with a use, and fails with BUSY unless that comes back soon. */
   public void recall(Caller caller, long inode, Kind use, boolean mayWait) {
-    List<Grant> conflicts = recallConflicts(caller, inode, use);
-    if (!conflicts.isEmpty()) {
+    // A delegation may have been reclaimed while this waited.
+    for (List<Grant> conflicts = recallConflicts(caller, inode, use);
+        !conflicts.isEmpty();
+        conflicts = recallConflicts(caller, inode, use)) {
       if (!mayWait) {
         throw new WouldBlock();
       }
@@ -219,14 +233,14 @@ public final class Delegations {
    */
   CompletableFuture<Void> overtake(Collection<Long> inodes) {
     beingChanged.addAll(inodes);
-    List<CompletableFuture<?>> returns = new ArrayList<>();
+    List<CompletableFuture<Boolean>> returns = new ArrayList<>();
     for (long inode : inodes) {
       for (Grant grant : grantsOf(inode)) {
         grant.recall(/* hasChanged= */ true);
         returns.add(grant.returned);
       }
     }
-    return CompletableFuture.allOf(returns.toArray(CompletableFuture<?>[]::new));
+    return allOf(returns);
   }
 
   /** Called by the writer once its changes are published, or given up. */
@@ -236,6 +250,10 @@ public final class Delegations {
 
   Set<Long> delegatedFiles() {
     return Set.copyOf(files.keySet());
+  }
+
+  private static CompletableFuture<Void> allOf(List<CompletableFuture<Boolean>> returns) {
+    return CompletableFuture.allOf(returns.toArray(CompletableFuture<?>[]::new));
   }
 
   private List<Grant> grantsOf(long inode) {

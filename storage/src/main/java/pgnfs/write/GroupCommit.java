@@ -215,7 +215,6 @@ public final class GroupCommit {
       group.get(applied++).applyTo(draft);
     }
     ChangeSet changes = draft.changes();
-    delegations.noteNewFiles(changes);
     if (isFull && changes.onlyAdds()) {
       reserve.requireRoom();
     }

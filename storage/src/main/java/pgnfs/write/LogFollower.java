@@ -167,7 +167,7 @@ public final class LogFollower {
             state.publish(commit.draft().changes(), commit.draft().dirtyFiles(), commit.row()));
     uncertain = null;
     state.setFlushed(isFenced); // The fence waits for the disk.
-    acknowledgements.recallAll(state.tip(), last.position() - (isFenced ? 1 : 0));
+    acknowledgements.recallAll(state.tip(), last, isFenced);
     state.restart(last, breaks, rowsUnderBuffer());
     answered.beginEpoch(last);
     holds.forgetSearch();

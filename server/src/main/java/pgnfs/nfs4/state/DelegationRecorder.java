@@ -1,6 +1,8 @@
 package pgnfs.nfs4.state;
 
 import com.google.common.base.Ticker;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Multimap;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
 import java.util.BitSet;
@@ -11,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Predicate;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Delegation;
 import pgnfs.fs.DelegationRecord;
@@ -86,6 +87,7 @@ final class DelegationRecorder {
   /** The blocks whose records may differ from what is needed. */
   private final Set<Key> untidy = new HashSet<>();
 
+  private final Multimap<Bytes, Key> inherited = ArrayListMultimap.create();
   private int writesLeft = WRITES_PER_SWEEP;
 
   DelegationRecorder(DelegationRecords records, Ticker ticker) {
@@ -94,16 +96,21 @@ final class DelegationRecorder {
   }
 
   /** Reads an earlier process's records, and keeps each until it is released. Waits. */
-  List<DelegationRecord> inherit() {
+  void inherit() {
     List<DelegationRecord> found = records.list();
     synchronized (this) {
       for (DelegationRecord record : found) {
         Block block = use(record.key());
-        block.inherited = bitsOf(record);
-        block.stored = bitsOf(record);
+        block.inherited = record.bits();
+        block.stored = record.bits();
+        inherited.put(record.key().client(), record.key());
       }
     }
-    return found;
+  }
+
+  /** Returns the names of the clients that have inherited records. */
+  synchronized List<Bytes> heirs() {
+    return List.copyOf(inherited.keySet());
   }
 
   synchronized boolean isInherited(Entry entry) {
@@ -111,8 +118,8 @@ final class DelegationRecorder {
     return block != null && block.inherited.get(entry.bit());
   }
 
-  synchronized void releaseInherited(Key key) {
-    use(key).inherited = new BitSet();
+  synchronized void releaseInherited(Bytes client) {
+    inherited.removeAll(client).forEach(key -> use(key).inherited = new BitSet());
   }
 
   /** Tries to have a file recorded, so that {@link #addIfRecorded} will take it. */
@@ -126,7 +133,7 @@ final class DelegationRecorder {
     if (Uninterruptibles.tryLockUninterruptibly(storing, PATIENCE)) {
       try {
         if (needsWrite(entry)) {
-          write(entry.key(), widen(entry), records::tryPut);
+          write(entry.key(), widen(entry));
         }
       } finally {
         storing.unlock();
@@ -151,26 +158,20 @@ final class DelegationRecorder {
     use(entry.key()).held.clear(entry.bit());
   }
 
-  /** Makes a record say exactly what is needed. Waits for the database. */
-  void flush(Key key) {
+  /** Makes a record say exactly what is needed, and tells whether that worked. Waits. */
+  boolean flush(Key key) {
     storing.lock();
     try {
       BitSet needed;
       synchronized (this) {
         Block block = blocks.get(key);
         if (block == null || isExact(block)) {
-          return;
+          return true;
         }
         needed = block.needed();
         block.stored.and(needed);
       }
-      write(
-          key,
-          needed,
-          record -> {
-            records.put(record);
-            return true;
-          });
+      return write(key, needed);
     } finally {
       storing.unlock();
     }
@@ -184,13 +185,11 @@ final class DelegationRecorder {
       quiet = untidy.stream().filter(key -> !isInBurst(key)).toList();
     }
     for (Key key : quiet) {
-      flush(key);
+      if (!flush(key)) {
+        return;
+      }
       forgetIfTidy(key);
     }
-  }
-
-  static BitSet bitsOf(DelegationRecord record) {
-    return BitSet.valueOf(record.files().toArray());
   }
 
   private synchronized boolean needsWrite(Entry entry) {
@@ -217,19 +216,21 @@ final class DelegationRecorder {
     return wider;
   }
 
-  private void write(Key key, BitSet files, Predicate<DelegationRecord> put) {
+  private boolean write(Key key, BitSet files) {
     Block block;
     synchronized (this) {
       block = blocks.computeIfAbsent(key, absent -> new Block());
       block.isUncertain = true;
       untidy.add(key);
     }
-    if (put.test(new DelegationRecord(key, Bytes.wrap(files.toByteArray())))) {
-      synchronized (this) {
-        block.stored = files;
-        block.isUncertain = false;
-      }
+    if (!records.put(new DelegationRecord(key, Bytes.wrap(files.toByteArray())))) {
+      return false;
     }
+    synchronized (this) {
+      block.stored = files;
+      block.isUncertain = false;
+    }
+    return true;
   }
 
   private synchronized void forgetIfTidy(Key key) {

@@ -35,6 +35,8 @@ final class DelegationState {
   /** When the time for the client to leave the present phase began. */
   long since;
 
+  long recalledAt;
+
   /** The last CB_RECALL, and the channel that it was given to. */
   @Nullable Callback recall;
 

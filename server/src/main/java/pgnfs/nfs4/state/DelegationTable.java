@@ -122,6 +122,7 @@ final class DelegationTable {
 
   void markRecalled(DelegationState delegation, long now) {
     delegation.phase = Phase.RECALLED;
+    delegation.recalledAt = now;
     delegation.since = now;
     overdue.add(delegation);
     recalled++;

@@ -1,14 +1,19 @@
 package pgnfs.nfs4.state;
 
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
+import pgnfs.fs.ClientRecord;
 import pgnfs.fs.Delegation;
 import pgnfs.fs.Delegation.Kind;
 import pgnfs.fs.DelegationRecord;
+import pgnfs.fs.Hold;
+import pgnfs.fs.Volumes;
 import pgnfs.handle.FileHandle;
+import pgnfs.lock.ClientKey;
 import pgnfs.lock.LockOwner;
 import pgnfs.lock.Share;
 import pgnfs.nfs4.state.DelegationRecorder.Entry;
@@ -40,19 +45,19 @@ public final class Delegations {
   private final DelegationTable table;
   private final Contention contention;
   private final Recalls recalls;
-  private final InheritedDelegations inherited;
+  private final Volumes volumes;
 
   Delegations(
       DelegationMode mode,
       Clients clients,
       Contention contention,
       Recalls recalls,
-      InheritedDelegations inherited) {
+      Volumes volumes) {
     this.mode = mode;
     this.clients = clients;
     this.contention = contention;
     this.recalls = recalls;
-    this.inherited = inherited;
+    this.volumes = volumes;
     table = clients.delegations;
   }
 
@@ -90,7 +95,9 @@ public final class Delegations {
       }
       DelegationState state = newState(wanted);
       state.hold = wanted.file().volume().delegate(wanted.attributes(), promiseFor(state));
-      if (state.hold == null) {
+      // NLM adds its shares without the monitor, and sees the delegation only from now on.
+      if (state.hold == null || isOpenInConflict(wanted)) {
+        Optional.ofNullable(state.hold).ifPresent(Hold::close);
         state.phase = Phase.ENDED;
         table.recorder.remove(wanted.entry());
         return null;
@@ -147,14 +154,32 @@ public final class Delegations {
     }
   }
 
+  /**
+   * Ends a delegation whose return cannot get as far as DELEGRETURN, because its file has gone or
+   * the rules now keep its client out. The client will not try again.
+   */
+  public void abandon(Client client, FileHandle file) {
+    synchronized (clients) {
+      DelegationState held = table.find(client, file);
+      if (held != null && held.isLive()) {
+        table.remove(held);
+      }
+    }
+  }
+
   /** Lets others use the files that the clients which have finished did not reclaim. */
   public void noteReclaimsEnded() {
-    inherited.releaseFinished();
+    for (Bytes name : table.recorder.heirs()) {
+      if (!clients.grace.awaits(new ClientKey(ClientRecord.Kind.NFS41, name))) {
+        table.recorder.releaseInherited(name);
+        volumes.endInheritedDelegations(name);
+      }
+    }
   }
 
   /** Waits for the database. */
   void sweep() {
-    inherited.releaseFinished();
+    noteReclaimsEnded();
     recalls.sweep();
     table.recorder.sweep();
   }

@@ -2,7 +2,8 @@ package pgnfs.nfs4.state;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Multimap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -12,6 +13,7 @@ import pgnfs.base.Bytes;
 import pgnfs.base.Throttle;
 import pgnfs.export.Exports;
 import pgnfs.fs.DelegationRecord;
+import pgnfs.fs.Hold;
 import pgnfs.handle.Handles;
 import pgnfs.nfs4.state.DelegationState.Phase;
 import pgnfs.xdr.XdrWriter;
@@ -65,8 +67,7 @@ final class Recalls {
 
   /** Sends again what has not arrived, and revokes what is overdue. Waits for the database. */
   void sweep() {
-    List<DelegationState> revoked = new ArrayList<>();
-    List<DelegationRecord.Key> records = new ArrayList<>();
+    Multimap<DelegationRecord.Key, Hold> revoked = ArrayListMultimap.create();
     synchronized (clients) {
       recallAllIfRulesChanged();
       askForRoom();
@@ -78,14 +79,17 @@ final class Recalls {
         if (delegation.phase == Phase.RECALLED) {
           sendUnlessUnderWay(delegation);
         } else if (!forgetIfKnown(delegation)) {
-          revoked.add(delegation);
-          records.add(DelegationTable.entry(delegation).key());
+          revoked.put(DelegationTable.entry(delegation).key(), requireNonNull(delegation.hold));
         }
       }
     }
     // Nobody may use a file while a restart would still let its holder reclaim it.
-    records.stream().distinct().forEach(table.recorder::flush);
-    revoked.forEach(delegation -> requireNonNull(delegation.hold).close());
+    for (DelegationRecord.Key record : revoked.keySet()) {
+      if (!table.recorder.flush(record)) {
+        return;
+      }
+      revoked.get(record).forEach(Hold::close);
+    }
   }
 
   private void begin(DelegationState delegation) {
@@ -118,12 +122,16 @@ final class Recalls {
     }
   }
 
-  /** The client's time does not run while the delay is this server's doing. */
+  /** The client's time does not run in the grace period, nor for a lease behind other recalls. */
   private boolean isDue(DelegationState delegation) {
     Callback call = delegation.recall;
-    // In the grace period it cannot hand in the locks that it took by itself.
-    if (clients.grace.isActive()
-        || (call != null && requireNonNull(delegation.recalledThrough).isBehindOthers(call))) {
+    if (clients.grace.isActive()) {
+      // It cannot yet hand in the locks that it took by itself.
+      delegation.since = clients.now();
+      delegation.recalledAt = clients.now();
+    } else if (call != null
+        && requireNonNull(delegation.recalledThrough).isBehindOthers(call)
+        && !clients.isOlderThanLease(delegation.recalledAt)) {
       delegation.since = clients.now();
     }
     return clients.isLapsed(delegation.client) || clients.isOlderThanLease(delegation.since);

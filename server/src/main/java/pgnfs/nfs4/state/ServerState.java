@@ -42,7 +42,10 @@ public record ServerState(
     var ids = new StateIds(clients);
     var contention = new Contention(settings.limits(), ticker, settings.clock());
     var recalls = new Recalls(clients, contention, handles, resolver.gatekeeper()::rules);
-    var inherited = new InheritedDelegations(recorder, resolver.volumes(), states.grace());
+    var delegations =
+        new Delegations(settings.delegations(), clients, contention, recalls, resolver.volumes());
+    recorder.inherit();
+    delegations.noteReclaimsEnded();
     return new ServerState(
         clients,
         new ClientIds(clients),
@@ -50,7 +53,7 @@ public record ServerState(
         new Owners(clients, ids),
         new Opens(clients, ids),
         new Locks(clients, ids, states, new LockNotices(clients, states.locks(), handles)),
-        new Delegations(settings.delegations(), clients, contention, recalls, inherited),
+        delegations,
         new DelegatedAttributes(clients, recalls, handles, settings.clock()));
   }
 
