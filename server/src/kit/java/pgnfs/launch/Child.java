@@ -117,7 +117,10 @@ public final class Child implements AutoCloseable {
   /** Sends SIGKILL. */
   @Override
   public void close() {
-    process.destroyForcibly().onExit().join();
+    // onExit watches a process id, which another process may have by now if this one has ended.
+    if (process.isAlive()) {
+      process.destroyForcibly().onExit().join();
+    }
   }
 
   private static String read(Path file) throws IOException {

@@ -3,8 +3,10 @@ package pgnfs.wire;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +25,10 @@ import pgnfs.xdr.XdrWriter;
 public final class Nfs3Client implements AutoCloseable {
   public static final int NFS = 100_003;
   public static final int MOUNT = 100_005;
+
+  private static final int JUKEBOX = 10_008;
+  private static final int MAX_TRIES = 300;
+  private static final Duration RETRY_PAUSE = Duration.ofMillis(100);
 
   /** A sattr3 that sets nothing. */
   public static final Bytes UNSET = RpcClient.words(0, 0, 0, 0, 0, 0);
@@ -166,6 +172,12 @@ public final class Nfs3Client implements AutoCloseable {
       throws IOException {
     XdrReader in = rpc.call(NFS, 3, procedure.ordinal(), arguments);
     int status = in.readInt();
+    // A hard mount also tries again when it is told to.
+    for (int tries = 0; status == JUKEBOX && rpc.resends() && tries < MAX_TRIES; tries++) {
+      Uninterruptibles.sleepUninterruptibly(RETRY_PAUSE);
+      in = rpc.call(NFS, 3, procedure.ordinal(), arguments);
+      status = in.readInt();
+    }
     if (status != 0) {
       for (int i = 0; i < procedure.failureAttributes; i++) {
         Stat.readPostOp(in);

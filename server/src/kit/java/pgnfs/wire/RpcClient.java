@@ -71,6 +71,10 @@ public final class RpcClient implements AutoCloseable {
     return this;
   }
 
+  boolean resends() {
+    return resends;
+  }
+
   private void connect() throws IOException {
     socket = new Socket();
     if (source != null) {
