@@ -57,7 +57,7 @@ final class LockOperations {
           Target file = context.regularFile();
           // The holder of a delegation keeps its locks to itself.
           Kind use = lock.request().exclusive() ? Kind.WRITE : Kind.READ;
-          file.volume().recall(file.caller(), file.inode(), use);
+          file.volume().delegator().recall(file.caller(), file.inode(), use);
           Owner owner = context.state.owners().lockOwnerOrTemporary(context.client(clientId), name);
           context.state.locks().test(owner, file.handle(), lock.request(), context.mayBlock);
         });

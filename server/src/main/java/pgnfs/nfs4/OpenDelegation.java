@@ -48,7 +48,7 @@ record OpenDelegation(
 
   /** Keeps delegations that conflict from being granted before the open is in the share table. */
   Hold bar() {
-    return file.volume().barDelegations(file.inode(), arguments.share().use());
+    return file.volume().delegator().bar(file.inode(), arguments.share().use());
   }
 
   /** Does all that may wait or fail. Call it under {@link #bar}, just before the file is opened. */
@@ -100,7 +100,7 @@ record OpenDelegation(
     }
     Caller caller = file.caller();
     boolean isForeign = delegations().isWithAnotherMount(owner, file.handle());
-    file.volume().recall(isForeign ? caller.on(null) : caller, file.inode(), use);
+    file.volume().delegator().recall(isForeign ? caller.on(null) : caller, file.inode(), use);
   }
 
   private Delegations.@Nullable Wanted wanted(Attributes attributes) {

@@ -15,7 +15,9 @@ import pgnfs.state.Refusal;
 record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
   @Nullable RangeLock test(Target file, RangeLock wanted) {
     Refusal.check(!states.grace().isActive(), Status.DENIED_GRACE_PERIOD);
-    file.volume().recall(file.caller(), file.inode(), wanted.exclusive() ? Kind.WRITE : Kind.READ);
+    file.volume()
+        .delegator()
+        .recall(file.caller(), file.inode(), wanted.exclusive() ? Kind.WRITE : Kind.READ);
     return states.liveConflict(file.handle(), wanted, /* mayBlock= */ true);
   }
 
@@ -68,10 +70,10 @@ record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
    * meanwhile, since a holder would grant itself locks.
    */
   private static Hold hold(Target file, LockRequest request) {
-    Hold bar = file.volume().barDelegations(file.inode(), Kind.WRITE);
+    Hold bar = file.volume().delegator().bar(file.inode(), Kind.WRITE);
     try {
       if (!request.reclaims()) {
-        file.volume().recall(file.caller(), file.inode(), Kind.WRITE);
+        file.volume().delegator().recall(file.caller(), file.inode(), Kind.WRITE);
       }
       return file.volume().hold(file.inode()).and(bar);
     } catch (RuntimeException e) {

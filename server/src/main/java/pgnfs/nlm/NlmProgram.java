@@ -138,10 +138,10 @@ record NlmProgram(
         return Status.GRANTED;
       }
       Target file = authorizer.toLock(call, sent.handle(), sent.share().allows(Share.WRITE));
-      Hold bar = file.volume().barDelegations(file.inode(), sent.share().use());
+      Hold bar = file.volume().delegator().bar(file.inode(), sent.share().use());
       try (bar) {
         if (!sent.reclaims()) {
-          file.volume().recall(file.caller(), file.inode(), sent.share().use());
+          file.volume().delegator().recall(file.caller(), file.inode(), sent.share().use());
         }
         return shares.share(file.handle(), sent, call.connection().local());
       }

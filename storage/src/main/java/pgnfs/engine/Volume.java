@@ -61,6 +61,7 @@ public final class Volume {
 
   private final VolumeWriter writer;
   private final VolumeLog log;
+  private final Reserve reserve;
   private final LogFollower follower;
   private final Orphans orphans;
   private final AnsweredRequests answered;
@@ -101,7 +102,7 @@ public final class Volume {
     this.name = name;
     InstantSource clock = settings.clock();
     Ticker ticker = Ticker.systemTicker();
-    Reserve reserve = database.reserve();
+    reserve = database.reserve();
     var tables = new TreeTables(database, id, OptionalLong.empty());
     var outside = new OutsideCommits(database, id);
     var blobTable = new BlobTable(database, id);
@@ -115,19 +116,11 @@ public final class Volume {
     journal =
         new Journal(
             state, log, journalTable, settings.journal(), appliers, observer::applied, ticker);
+    String server = settings.serverName();
+    var acks = new Acknowledgements(lease, outside, delegations, this::catchUpSoon);
     follower =
         new LogFollower(
-            lease,
-            settings.serverName(),
-            buffer,
-            state,
-            tables,
-            log,
-            journal,
-            outside,
-            holds,
-            answered,
-            new Acknowledgements(lease, outside, delegations, this::catchUpSoon));
+            lease, server, buffer, state, tables, log, journal, outside, holds, answered, acks);
     var commit =
         new GroupCommit(
             lease,
@@ -168,15 +161,9 @@ public final class Volume {
     var loader = new BlobLoader(lease, blobTable);
     var blobs =
         new BlobReader(state, views, loader, readers, settings.caches().data(), this::catchUp);
-    var delegator = new Delegator(delegations, orphans, cached);
-    blocking =
-        new VolumeFileSystem(
-            id, name, state, views, blobs, writes, orphans, delegator, answered, reserve, true,
-            null);
+    blocking = fileSystem(views, blobs, new VolumeDelegator(delegations, orphans, cached, true));
     nonBlocking =
-        new VolumeFileSystem(
-            id, name, state, cached, blobs, writes, orphans, delegator, answered, reserve, false,
-            null);
+        fileSystem(cached, blobs, new VolumeDelegator(delegations, orphans, cached, false));
     catchingUp = new CoalescingTask(followers, this::catchUp);
     recovering = new CoalescingTask(recoverers, this::catchUp);
   }
@@ -201,6 +188,12 @@ public final class Volume {
 
   long turnover() {
     return state.traffic().written.sum() + state.traffic().deleted.sum();
+  }
+
+  private FileSystem fileSystem(Views seen, BlobReader blobs, VolumeDelegator delegator) {
+    boolean mayWait = delegator.mayWait();
+    return new VolumeFileSystem(
+        id, name, state, seen, blobs, writes, orphans, delegator, answered, reserve, mayWait, null);
   }
 
   private void catchUp() {

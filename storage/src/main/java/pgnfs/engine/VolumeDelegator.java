@@ -4,6 +4,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Delegation;
+import pgnfs.fs.Delegator;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Hold;
 import pgnfs.fs.InodeId;
@@ -18,8 +19,10 @@ import pgnfs.write.Orphans;
  *
  * @param cached answers from memory alone
  */
-record Delegator(Delegations table, Orphans orphans, Views cached) {
-  @Nullable Hold delegate(Attributes file, Delegation delegation) {
+record VolumeDelegator(Delegations table, Orphans orphans, Views cached, boolean mayWait)
+    implements Delegator {
+  @Override
+  public @Nullable Hold delegate(Attributes file, Delegation delegation) {
     long inode = file.id().number();
     Hold granted =
         file.id().view().isLive() && file.links() > 0
@@ -28,17 +31,20 @@ record Delegator(Delegations table, Orphans orphans, Views cached) {
     return granted == null ? null : orphans.holdAgain(inode).and(granted);
   }
 
-  Hold redelegate(InodeId file, Delegation delegation) {
+  @Override
+  public Hold redelegate(InodeId file, Delegation delegation) {
     return orphans.holdAgain(file.number()).and(table.reclaim(file.number(), delegation));
   }
 
-  void recall(Caller caller, InodeId file, Delegation.Kind use, boolean mayWait) {
+  @Override
+  public void recall(Caller caller, InodeId file, Delegation.Kind use) {
     if (file.view().isLive()) {
       table.recall(caller, file.number(), use, mayWait);
     }
   }
 
-  Hold bar(InodeId file, Delegation.Kind use) {
+  @Override
+  public Hold bar(InodeId file, Delegation.Kind use) {
     return file.view().isLive() ? table.bar(file.number(), use) : () -> {};
   }
 

@@ -20,6 +20,7 @@ import pgnfs.fs.Copied;
 import pgnfs.fs.Created;
 import pgnfs.fs.Data;
 import pgnfs.fs.Delegation;
+import pgnfs.fs.Delegator;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
@@ -123,7 +124,7 @@ record VolumeFileSystem(
   @Override
   public Data read(Caller caller, InodeId file, long offset, int length) {
     checkArgument(length >= 0 && length <= MAX_TRANSFER, "a read of %s bytes", length);
-    recall(caller, file, Delegation.Kind.READ);
+    delegator.recall(caller, file, Delegation.Kind.READ);
     return blobs.read(
         () -> views.query(file, rows -> Queries.read(rows, caller, file, offset, length)), mayWait);
   }
@@ -147,7 +148,7 @@ record VolumeFileSystem(
 
   @Override
   public Sought seek(Caller caller, FileOffset from, Region wanted) {
-    recall(caller, from.file(), Delegation.Kind.READ);
+    delegator.recall(caller, from.file(), Delegation.Kind.READ);
     return views.query(from.file(), rows -> Seeking.seek(rows, caller, from, wanted));
   }
 
@@ -165,7 +166,7 @@ record VolumeFileSystem(
 
   @Override
   public Copied copy(Caller caller, FileOffset from, FileOffset to, long length) {
-    recall(caller, from.file(), Delegation.Kind.READ);
+    delegator.recall(caller, from.file(), Delegation.Kind.READ);
     writes().upload(from.file());
     View view = from.file().view();
     if (view.kind() == View.Kind.SNAPSHOTS) {
@@ -277,26 +278,6 @@ record VolumeFileSystem(
   @Override
   public boolean wasRemovedOutside(InodeId file) {
     return file.view().isLive() && views.live(rows -> rows.file(file).parent() == 0);
-  }
-
-  @Override
-  public @Nullable Hold delegate(Attributes file, Delegation delegation) {
-    return delegator.delegate(file, delegation);
-  }
-
-  @Override
-  public Hold redelegate(InodeId file, Delegation delegation) {
-    return delegator.redelegate(file, delegation);
-  }
-
-  @Override
-  public void recall(Caller caller, InodeId file, Delegation.Kind use) {
-    delegator.recall(caller, file, use, mayWait);
-  }
-
-  @Override
-  public Hold barDelegations(InodeId file, Delegation.Kind use) {
-    return delegator.bar(file, use);
   }
 
   @Override

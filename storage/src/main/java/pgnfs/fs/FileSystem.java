@@ -1,7 +1,6 @@
 package pgnfs.fs;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 
 /**
@@ -10,7 +9,7 @@ import pgnfs.base.Bytes;
  * <p>Each call is atomic, and returns what it saw or left, so that no second call can race with it.
  * A refusal is an {@link FsException} and changes nothing. Any call that names a file which no
  * longer exists fails with {@link FsError#STALE}. While the database is unreachable, calls wait. A
- * call that reads or changes a file first does what {@link #recall} does.
+ * call that reads or changes a file first does what {@link Delegator#recall} does.
  */
 public interface FileSystem {
   /** The most bytes that one read or write carries. */
@@ -149,28 +148,7 @@ public interface FileSystem {
    */
   boolean wasRemovedOutside(InodeId file);
 
-  /**
-   * Delegates a regular file that the caller holds, and holds it too until the result is closed. It
-   * never waits.
-   *
-   * @param file as the client is to see it
-   * @return null if the file has changed since, or if somebody may be using it in a way that
-   *     conflicts
-   */
-  @Nullable Hold delegate(Attributes file, Delegation delegation);
-
-  /** Like {@link #delegate}, for a delegation that an earlier process granted. It cannot fail. */
-  Hold redelegate(InodeId file, Delegation delegation);
-
-  /**
-   * Recalls the delegations that conflict with a use of the file, and waits a little for them.
-   *
-   * @throws FsException with {@link FsError#BUSY} if one is still out
-   */
-  void recall(Caller caller, InodeId file, Delegation.Kind use);
-
-  /** Grants no new delegation that conflicts with a use of the file until the result is closed. */
-  Hold barDelegations(InodeId file, Delegation.Kind use);
+  Delegator delegator();
 
   Usage usage();
 }

@@ -31,9 +31,7 @@ import pgnfs.fs.Changed;
 import pgnfs.fs.Copied;
 import pgnfs.fs.Created;
 import pgnfs.fs.Data;
-import pgnfs.fs.Delegation;
 import pgnfs.fs.FileOffset;
-import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Found;
 import pgnfs.fs.Hold;
@@ -45,7 +43,6 @@ import pgnfs.fs.Page;
 import pgnfs.fs.Region;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
-import pgnfs.fs.RequestId;
 import pgnfs.fs.Rights;
 import pgnfs.fs.Sought;
 import pgnfs.fs.Stability;
@@ -61,7 +58,7 @@ import pgnfs.model.Node.Entry;
  * The reference: what Linux's file systems answer, on a {@link Tree} in memory. Each call makes all
  * its checks before its first change, so a refusal changes nothing. Not for use by many threads.
  */
-final class Model implements FileSystem {
+final class Model implements ModelledCalls {
   private final VolumeId id;
   private final VolumeName name;
   private final Tree tree;
@@ -84,16 +81,6 @@ final class Model implements FileSystem {
   @Override
   public VolumeName name() {
     return name;
-  }
-
-  @Override
-  public FileSystem forRequest(RequestId request) {
-    throw new AssertionError("no step is sent twice");
-  }
-
-  @Override
-  public boolean hasAnswered(RequestId request) {
-    throw new AssertionError("no step is sent twice");
   }
 
   @Override
@@ -446,31 +433,6 @@ final class Model implements FileSystem {
                   file.holds--;
                   tree.dropIfUnused(file);
                 });
-  }
-
-  @Override
-  public boolean wasRemovedOutside(InodeId file) {
-    throw new AssertionError("no step asks this");
-  }
-
-  @Override
-  public Hold delegate(Attributes file, Delegation delegation) {
-    throw new AssertionError("no step asks this");
-  }
-
-  @Override
-  public Hold redelegate(InodeId file, Delegation delegation) {
-    throw new AssertionError("no step asks this");
-  }
-
-  @Override
-  public void recall(Caller caller, InodeId file, Delegation.Kind use) {
-    throw new AssertionError("no step asks this");
-  }
-
-  @Override
-  public Hold barDelegations(InodeId file, Delegation.Kind use) {
-    throw new AssertionError("no step asks this");
   }
 
   /** Returns what is used. The totals are storage's choice, and are left zero. */

@@ -108,7 +108,7 @@ class DelegationsTest {
           hold.get().close();
         };
     Kind weakest = use.kind == Kind.READ ? Kind.WRITE : Kind.READ;
-    hold.set(fs.delegate(before, new Delegation(weakest, HOLDER, holder)));
+    hold.set(fs.delegator().delegate(before, new Delegation(weakest, HOLDER, holder)));
 
     use.call.accept(this, Caller.ROOT);
 
@@ -118,7 +118,7 @@ class DelegationsTest {
   @ParameterizedTest
   @EnumSource
   void useByTheHolderRecallsNothing(Use use) {
-    assertThat(fs.delegate(fs.attributes(file), counted(Kind.WRITE))).isNotNull();
+    assertThat(fs.delegator().delegate(fs.attributes(file), counted(Kind.WRITE))).isNotNull();
 
     use.call.accept(this, Caller.ROOT.on(HOLDER));
 
@@ -128,20 +128,20 @@ class DelegationsTest {
   @Test
   void changeIsRefusedWhileTheDelegationStaysOutAndHoldsUpNoOther() {
     Attributes before = fs.attributes(file);
-    Hold hold = requireNonNull(fs.delegate(before, counted(Kind.READ)));
+    Hold hold = requireNonNull(fs.delegator().delegate(before, counted(Kind.READ)));
 
     AsRoot.assertRefused(FsError.BUSY, () -> root.chmod(file, 0600));
 
     assertThat(fs.attributes(file)).isEqualTo(before);
     assertThat(root.chmod(other, 0600).after().mode()).isEqualTo(0600);
-    assertThat(fs.delegate(before, counted(Kind.READ))).as("during a recall").isNull();
+    assertThat(fs.delegator().delegate(before, counted(Kind.READ))).as("during a recall").isNull();
     hold.close();
     assertThat(root.chmod(file, 0600).after().mode()).isEqualTo(0600);
   }
 
   @Test
   void changeThatIsNotPermittedRecallsNothing() {
-    assertThat(fs.delegate(fs.attributes(file), counted(Kind.READ))).isNotNull();
+    assertThat(fs.delegator().delegate(fs.attributes(file), counted(Kind.READ))).isNotNull();
 
     for (Use use : new Use[] {Use.WRITE, Use.WRITE_STABLY, Use.TRUNCATE, Use.SET_XATTR}) {
       AsRoot.assertRefused(FsError.ACCESS_DENIED, () -> use.call.accept(this, Caller.of(7, 7)));
@@ -157,29 +157,29 @@ class DelegationsTest {
       var gate = new CommitGate(tables);
       CompletableFuture<Changed> change = gate.stall(() -> root.chmod(file, 0600));
 
-      assertThat(fs.delegate(before, counted(Kind.READ))).isNull();
+      assertThat(fs.delegator().delegate(before, counted(Kind.READ))).isNull();
       gate.open();
       Attributes after = change.join().after();
 
-      assertThat(fs.delegate(before, counted(Kind.READ))).isNull();
-      assertThat(fs.delegate(after, counted(Kind.READ))).isNotNull();
+      assertThat(fs.delegator().delegate(before, counted(Kind.READ))).isNull();
+      assertThat(fs.delegator().delegate(after, counted(Kind.READ))).isNotNull();
     }
   }
 
   @Test
   void barKeepsOutWhatConflictsWithItsUse() {
     Attributes now = fs.attributes(file);
-    Hold reading = fs.barDelegations(file, Kind.READ);
-    Hold writing = fs.barDelegations(file, Kind.WRITE);
-    assertThat(fs.delegate(now, counted(Kind.READ))).isNull();
+    Hold reading = fs.delegator().bar(file, Kind.READ);
+    Hold writing = fs.delegator().bar(file, Kind.WRITE);
+    assertThat(fs.delegator().delegate(now, counted(Kind.READ))).isNull();
 
     writing.close();
-    assertThat(fs.delegate(now, counted(Kind.WRITE))).isNull();
-    requireNonNull(fs.delegate(now, counted(Kind.READ))).close();
+    assertThat(fs.delegator().delegate(now, counted(Kind.WRITE))).isNull();
+    requireNonNull(fs.delegator().delegate(now, counted(Kind.READ))).close();
 
     reading.close();
-    assertThat(fs.delegate(now, counted(Kind.WRITE))).isNotNull();
-    assertThat(fs.delegate(now, counted(Kind.READ))).isNull();
+    assertThat(fs.delegator().delegate(now, counted(Kind.WRITE))).isNotNull();
+    assertThat(fs.delegator().delegate(now, counted(Kind.READ))).isNull();
   }
 
   private Delegation counted(Kind kind) {

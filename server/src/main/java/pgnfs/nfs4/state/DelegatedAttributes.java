@@ -77,7 +77,7 @@ public final class DelegatedAttributes {
     }
     Held held = ask(writer);
     if (held == null) {
-      file.volume().recall(file.caller(), file.inode(), Delegation.Kind.READ);
+      file.volume().delegator().recall(file.caller(), file.inode(), Delegation.Kind.READ);
       return file.attributes();
     }
     Attributes stored = file.attributes();

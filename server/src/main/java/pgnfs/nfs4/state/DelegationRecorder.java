@@ -16,7 +16,6 @@ import java.util.concurrent.locks.ReentrantLock;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Delegation;
 import pgnfs.fs.DelegationRecord;
-import pgnfs.fs.DelegationRecord.Key;
 import pgnfs.fs.DelegationRecords;
 import pgnfs.fs.WouldBlock;
 import pgnfs.handle.FileHandle;
@@ -41,7 +40,7 @@ final class DelegationRecorder {
   private static final Duration PATIENCE = Duration.ofMillis(20);
 
   /** A file's place in a record. */
-  record Entry(Key key, int bit) {
+  record Entry(DelegationRecord.Key key, int bit) {
     static Entry of(Client client, FileHandle file, Delegation.Kind kind) {
       return of(client, file, DelegationRecord.Kind.valueOf(kind.name()));
     }
@@ -49,7 +48,8 @@ final class DelegationRecorder {
     static Entry of(Client client, FileHandle file, DelegationRecord.Kind kind) {
       long inode = file.inode().number();
       return new Entry(
-          new Key(client.name(), file.volume(), inode / DelegationRecord.BLOCK, kind),
+          new DelegationRecord.Key(
+              client.name(), file.volume(), inode / DelegationRecord.BLOCK, kind),
           (int) (inode % DelegationRecord.BLOCK));
     }
   }
@@ -82,12 +82,12 @@ final class DelegationRecorder {
   private final Lock storing = new ReentrantLock();
 
   // Guarded by this.
-  private final Map<Key, Block> blocks = new HashMap<>();
+  private final Map<DelegationRecord.Key, Block> blocks = new HashMap<>();
 
   /** The blocks whose records may differ from what is needed. */
-  private final Set<Key> untidy = new HashSet<>();
+  private final Set<DelegationRecord.Key> untidy = new HashSet<>();
 
-  private final Multimap<Bytes, Key> inherited = ArrayListMultimap.create();
+  private final Multimap<Bytes, DelegationRecord.Key> inherited = ArrayListMultimap.create();
   private int writesLeft = WRITES_PER_SWEEP;
 
   DelegationRecorder(DelegationRecords records, Ticker ticker) {
@@ -159,7 +159,7 @@ final class DelegationRecorder {
   }
 
   /** Makes a record say exactly what is needed, and tells whether that worked. Waits. */
-  boolean flush(Key key) {
+  boolean flush(DelegationRecord.Key key) {
     storing.lock();
     try {
       BitSet needed;
@@ -179,12 +179,12 @@ final class DelegationRecorder {
 
   /** Cuts back the records of the blocks that have fallen quiet. Waits for the database. */
   void sweep() {
-    List<Key> quiet;
+    List<DelegationRecord.Key> quiet;
     synchronized (this) {
       writesLeft = WRITES_PER_SWEEP;
       quiet = untidy.stream().filter(key -> !isInBurst(key)).toList();
     }
-    for (Key key : quiet) {
+    for (DelegationRecord.Key key : quiet) {
       if (!flush(key)) {
         return;
       }
@@ -216,7 +216,7 @@ final class DelegationRecorder {
     return wider;
   }
 
-  private boolean write(Key key, BitSet files) {
+  private boolean write(DelegationRecord.Key key, BitSet files) {
     Block block;
     synchronized (this) {
       block = blocks.computeIfAbsent(key, absent -> new Block());
@@ -233,7 +233,7 @@ final class DelegationRecorder {
     return true;
   }
 
-  private synchronized void forgetIfTidy(Key key) {
+  private synchronized void forgetIfTidy(DelegationRecord.Key key) {
     Block block = blocks.get(key);
     if (block != null && isExact(block) && !isInBurst(key)) {
       untidy.remove(key);
@@ -247,12 +247,12 @@ final class DelegationRecorder {
     return !block.isUncertain && block.stored.equals(block.needed());
   }
 
-  private boolean isInBurst(Key key) {
+  private boolean isInBurst(DelegationRecord.Key key) {
     Block block = blocks.get(key);
     return block != null && ticker.read() - block.lastUse < QUIET.toNanos();
   }
 
-  private Block use(Key key) {
+  private Block use(DelegationRecord.Key key) {
     Block block = blocks.computeIfAbsent(key, absent -> new Block());
     block.lastUse = ticker.read();
     untidy.add(key);

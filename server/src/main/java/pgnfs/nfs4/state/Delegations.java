@@ -94,7 +94,8 @@ public final class Delegations {
         return null;
       }
       DelegationState state = newState(wanted);
-      state.hold = wanted.file().volume().delegate(wanted.attributes(), promiseFor(state));
+      state.hold =
+          wanted.file().volume().delegator().delegate(wanted.attributes(), promiseFor(state));
       // NLM adds its shares without the monitor, and sees the delegation only from now on.
       if (state.hold == null || isOpenInConflict(wanted)) {
         Optional.ofNullable(state.hold).ifPresent(Hold::close);
@@ -131,7 +132,8 @@ public final class Delegations {
         return null;
       }
       DelegationState state = newState(wanted);
-      state.hold = wanted.file().volume().redelegate(wanted.file().inode(), promiseFor(state));
+      state.hold =
+          wanted.file().volume().delegator().redelegate(wanted.file().inode(), promiseFor(state));
       state.isOvertaken = true;
       table.recorder.add(wanted.entry());
       table.add(state);

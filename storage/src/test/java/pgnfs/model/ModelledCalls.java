@@ -1,0 +1,29 @@
+package pgnfs.model;
+
+import pgnfs.fs.Delegator;
+import pgnfs.fs.FileSystem;
+import pgnfs.fs.InodeId;
+import pgnfs.fs.RequestId;
+
+/** A file system without the calls that no step of the model test makes. */
+interface ModelledCalls extends FileSystem {
+  @Override
+  default FileSystem forRequest(RequestId request) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  default boolean hasAnswered(RequestId request) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  default boolean wasRemovedOutside(InodeId file) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  default Delegator delegator() {
+    throw new AssertionError("no step asks this");
+  }
+}
