@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
-import pgnfs.bench.figure.Samples;
 import pgnfs.bench.figure.Target;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Endpoint;
@@ -108,17 +107,12 @@ final class Delegations implements Experiment {
   private static Map<String, Double> takeTurns(List<Guest.Mounted> clients, int turns)
       throws Exception {
     // A new file, so that the server has yet to learn that it is shared.
-    clients.get(0).shell("rm -f shared; echo 0 >shared");
-    double millis =
-        Samples.millis(
-            () -> {
-              for (int turn = 0; turn < turns; turn++) {
-                clients
-                    .get((turn + 1) % 2)
-                    .shell(
-                        "read -r n <shared; [ $n = %d ]; echo $((n + 1)) >shared".formatted(turn));
-              }
-            });
-    return Map.of("Turns/s", turns * 1000 / millis);
+    clients.get(0).run("sh", "-c", "rm -f shared; echo 0 >shared");
+    double seconds = 0;
+    for (int turn = 0; turn < turns; turn++) {
+      String script = "read -r n <shared; [ $n = %d ]; echo $((n + 1)) >shared".formatted(turn);
+      seconds += clients.get((turn + 1) % 2).time(script);
+    }
+    return Map.of("Turns/s", turns / seconds);
   }
 }

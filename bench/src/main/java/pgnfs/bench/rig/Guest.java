@@ -49,17 +49,19 @@ public final class Guest implements AutoCloseable {
           Stream.of(words)
               .map(word -> "'" + word.toString().replace("'", "'\\''") + "'")
               .collect(Collectors.joining(" "));
-      return Tools.figures(Guest.this.shell("cd " + point + "; exec " + command));
+      return Tools.figures(shell("cd " + point + "; exec " + command));
     }
 
-    /** Runs a script in the mount's root, without the cost of starting a program. */
-    public void shell(String script) throws IOException {
-      Guest.this.shell("cd " + point + "; " + script);
+    /** Runs shell commands in the mount's root, and returns the seconds that they took there. */
+    public double time(String script) throws IOException {
+      String now = "${EPOCHREALTIME/./}";
+      String timed = "cd %s; start=%s; %s; echo $((%s - start))".formatted(point, now, script, now);
+      return Long.parseLong(shell(timed).get(0)) / 1e6;
     }
 
     @Override
     public void close() throws IOException {
-      Guest.this.shell("exec umount " + point);
+      shell("exec umount " + point);
     }
   }
 
