@@ -60,6 +60,9 @@ class KernelTlsIT {
   })
   void fileComesBackAsItWasWritten(String volume, String security, String version)
       throws Exception {
+    if (version.equals("3")) {
+      Needs.nativeEngine("a MOUNT without TLS for a volume that asks for it");
+    }
     guest.run(
         mount(volume, security, version)
             + """
