@@ -8,6 +8,7 @@ import pgnfs.fs.FileType;
 import pgnfs.handle.FileHandle;
 import pgnfs.lock.Share;
 import pgnfs.nfs4.state.StateId;
+import pgnfs.nfs4.state.StateRef;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
@@ -55,12 +56,28 @@ final class AttributeOperations {
       AttributeUpdate update = sent.toUpdate(context.minorVersion(), context.ownerNames());
       Refusal.check(!sent.mask().has(Attribute.MODE_UMASK), Status.INVAL); // It is for creation.
       Target file =
-          update.size() == null
-              ? context.target(context.current())
-              : context.regularFile(stateId, Share.WRITE);
+          update.size() == null ? context.target(context.current()) : toTruncate(context, stateId);
       file.volume().setAttributes(file.caller(), file.inode(), update);
       sent.mask().write(out);
     };
+  }
+
+  /**
+   * An owner may truncate a file whatever its mode, but only through an open for writing. Linux
+   * leaves it to the server to refuse O_RDONLY | O_TRUNC, and under a delegation sends no open. So
+   * a holder must hand in its opens and try again.
+   */
+  private static Target toTruncate(Context context, StateId stateId) {
+    Target file = context.regularFile(stateId, Share.WRITE);
+    StateRef ref = context.ref(stateId, context.current());
+    boolean isDelegated = context.state.delegations().isPresented(ref);
+    if ((isDelegated || (context.turn != null && ref.id().equals(StateId.ANONYMOUS)))
+        && !file.volume().access(file.caller(), file.inode()).modify()) {
+      Refusal.check(isDelegated, Status.ACCESS);
+      context.state.delegations().recall(ref);
+      throw new Refusal(Status.DELAY);
+    }
+    return file;
   }
 
   private static boolean matches(Context context, SentAttributes sent) {

@@ -11,6 +11,7 @@ import static pgnfs.wire.FileOps.remove;
 import static pgnfs.wire.FileOps.rename;
 import static pgnfs.wire.FileOps.setattr;
 import static pgnfs.wire.FileOps.write;
+import static pgnfs.wire.Nfs4Status.ACCESS;
 import static pgnfs.wire.Nfs4Status.BAD_STATEID;
 import static pgnfs.wire.Nfs4Status.DELAY;
 import static pgnfs.wire.Nfs4Status.LOCKS_HELD;
@@ -26,6 +27,7 @@ import static pgnfs.wire.StateOps.delegreturn;
 import static pgnfs.wire.StateOps.existing;
 import static pgnfs.wire.StateOps.freeStateid;
 import static pgnfs.wire.StateOps.testStateids;
+import static pgnfs.wire.StateOps.unchecked;
 import static pgnfs.wire.Stateid.ANONYMOUS;
 
 import java.io.IOException;
@@ -129,6 +131,21 @@ class DelegationTest extends DelegationFixture {
     assertThat(client.on(held.file(), read(held.id(), 0, 9)).text()).isEqualTo("new");
     held.giveBack();
     awaitGone(client, held.file());
+  }
+
+  @Test
+  void ownerTruncatesAReadOnlyFileOnlyThroughAnOpen() {
+    Nfs4Client owner = client(2);
+    owner.connection().as(USER);
+    Held held = open(owner, root, unchecked(FILE, attribute(MODE, 0444)), WRITE, owner.newOwner());
+    Fattr size = attribute(SIZE, 1L);
+
+    assertFails(ACCESS, () -> owner.on(held.file(), setattr(ANONYMOUS, size)));
+    assertFails(DELAY, () -> owner.on(held.file(), setattr(held.id(), size)));
+    held.yieldOnRecall();
+
+    owner.on(held.file(), setattr(held.granted().id(), size));
+    assertHas(owner, held.file(), size);
   }
 
   @Test

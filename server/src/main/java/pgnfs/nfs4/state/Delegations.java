@@ -149,6 +149,19 @@ public final class Delegations {
     }
   }
 
+  public boolean isPresented(StateRef ref) {
+    synchronized (clients) {
+      return table.presented(ref) != null;
+    }
+  }
+
+  /** Recalls a delegation from its own holder. */
+  public void recall(StateRef ref) {
+    synchronized (clients) {
+      recalls.recall(live(ref), /* hasChanged= */ false);
+    }
+  }
+
   /** DELEGRETURN (RFC 8881 18.6). */
   public void giveBack(StateRef ref) {
     synchronized (clients) {
