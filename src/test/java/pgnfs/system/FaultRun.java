@@ -203,6 +203,6 @@ final class FaultRun implements AutoCloseable {
       text.append("\nThe log of a process ends with:\n")
           .append(log.substring(Math.max(0, log.length() - 3000)));
     }
-    return text.toString();
+    return text.append("\nPostgreSQL is doing:\n").append(postgres.activity()).toString();
   }
 }

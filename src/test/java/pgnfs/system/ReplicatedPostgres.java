@@ -72,10 +72,13 @@ final class ReplicatedPostgres implements AutoCloseable {
     }
 
     void run(String statement) {
-      try (var tables =
-          new Tables(DatabaseAddress.parse("postgres://admin@127.0.0.1:" + port + "/postgres"))) {
+      try (Tables tables = connect()) {
         tables.run(statement);
       }
+    }
+
+    Tables connect() {
+      return new Tables(DatabaseAddress.parse("postgres://admin@127.0.0.1:" + port + "/postgres"));
     }
   }
 
@@ -172,6 +175,19 @@ final class ReplicatedPostgres implements AutoCloseable {
     primary.run("SELECT pg_promote()");
     MoreFiles.deleteRecursively(old.directory, RecursiveDeleteOption.ALLOW_INSECURE);
     addReplica();
+  }
+
+  /** Says what the primary's sessions are doing and whom they wait for, to explain a hang. */
+  String activity() {
+    try (Tables tables = primary.connect()) {
+      return tables.text(
+          """
+          SELECT string_agg(concat_ws(' | ', pid, backend_type, state, wait_event, now() - xact_start,
+                                      pg_blocking_pids(pid), left(query, 120)), chr(10))
+            FROM pg_stat_activity""");
+    } catch (RuntimeException | AssertionError e) {
+      return e.toString();
+    }
   }
 
   /** Lets commits go on without the replica, so that a failover loses them. */
