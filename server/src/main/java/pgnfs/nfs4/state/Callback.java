@@ -13,23 +13,21 @@ final class Callback {
 
   private final Bytes operation;
   private final @Nullable Cause cause;
-  private final boolean isHint;
   private final CountDownLatch settled = new CountDownLatch(1);
   private volatile @Nullable Bytes results;
 
-  private Callback(Bytes operation, @Nullable Cause cause, boolean isHint) {
+  private Callback(Bytes operation, @Nullable Cause cause) {
     this.operation = operation;
     this.cause = cause;
-    this.isHint = isHint;
   }
 
   /** Makes a call that the client can do without, and that nobody waits for. */
   static Callback hint(Bytes operation) {
-    return new Callback(operation, null, true);
+    return new Callback(operation, null);
   }
 
   static Callback after(Cause cause, Bytes operation) {
-    return new Callback(operation, cause, false);
+    return new Callback(operation, cause);
   }
 
   Bytes operation() {
@@ -41,7 +39,7 @@ final class Callback {
   }
 
   boolean isHint() {
-    return isHint;
+    return cause == null;
   }
 
   /** Ends the call with its results, or with null if it has failed or is no longer wanted. */
