@@ -78,7 +78,11 @@ class FaultsIT {
     try (var run = new FaultRun(seed)) {
       return run.run(jar, faults);
     } catch (AssertionError | CompletionException e) {
-      throw new AssertionError("With -Dpgnfs.faults.seed=" + seed + ". " + e.getMessage(), e);
+      var failure =
+          new AssertionError("With -Dpgnfs.faults.seed=" + seed + ". " + e.getMessage(), e);
+      // Only one system's failure is thrown, and not before all have ended.
+      System.out.println(failure.getMessage());
+      throw failure;
     }
   }
 }

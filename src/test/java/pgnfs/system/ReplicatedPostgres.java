@@ -181,10 +181,15 @@ final class ReplicatedPostgres implements AutoCloseable {
   String activity() {
     try (Tables tables = primary.connect()) {
       return tables.text(
-          """
+              """
           SELECT string_agg(concat_ws(' | ', pid, backend_type, state, wait_event, now() - xact_start,
                                       pg_blocking_pids(pid), left(query, 120)), chr(10))
-            FROM pg_stat_activity""");
+            FROM pg_stat_activity""")
+          + "\nThe replica's log ends with:\n"
+          + replica
+              .postmaster
+              .err()
+              .substring(Math.max(0, replica.postmaster.err().length() - 1500));
     } catch (RuntimeException | AssertionError e) {
       return e.toString();
     }

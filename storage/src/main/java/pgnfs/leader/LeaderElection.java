@@ -29,17 +29,18 @@ public final class LeaderElection {
     ServerRow.Seen previous = null;
     long unchangedSince = 0;
     boolean announced = false;
+    boolean warned = false;
     while (true) {
+      boolean isDue = false;
       try {
         ServerRow.Seen seen = row.look();
         if (previous == null || !sameBeat(previous, seen)) {
           unchangedSince = ticker.read();
         }
         previous = seen;
-        // The token is ours if the reply to an earlier attempt was lost.
-        boolean free = seen.token() == null || seen.token() == row.token();
-        Duration wait = seen.connected() ? WAIT_FOR_THE_SILENT : Lease.SAFELY_OVER;
-        if ((free || ticker.read() - unchangedSince > wait.toNanos()) && row.take(seen, self())) {
+        boolean free = isFree(seen, row);
+        isDue = free || ticker.read() - unchangedSince > patienceWith(seen).toNanos();
+        if (isDue && row.take(seen, self())) {
           return;
         }
         if (!free && seen.connected() && !announced) {
@@ -51,11 +52,30 @@ public final class LeaderElection {
           throw new UserError(
               "Cannot take the server name %s (%s).".formatted(row.name(), e.getMessage()));
         }
+        if (isDue && !warned) {
+          warned = true;
+          LOG.warn(
+              "Cannot take over the server {} yet, and goes on trying. The database may be waiting"
+                  + " for a synchronous replica: {}",
+              row.name(),
+              e.getMessage());
+        }
         LOG.debug("Waiting for the database.", e);
-        previous = null; // The holder could not beat meanwhile either.
+        if (e.kind() != DatabaseException.Kind.LOCKED) {
+          previous = null; // The holder could not beat meanwhile either.
+        }
       }
       Thread.sleep(POLL.toMillis());
     }
+  }
+
+  /** The token is ours if the reply to an earlier attempt was lost. */
+  private static boolean isFree(ServerRow.Seen seen, ServerRow row) {
+    return seen.token() == null || seen.token() == row.token();
+  }
+
+  private static Duration patienceWith(ServerRow.Seen holder) {
+    return holder.connected() ? WAIT_FOR_THE_SILENT : Lease.SAFELY_OVER;
   }
 
   private static boolean sameBeat(ServerRow.Seen first, ServerRow.Seen second) {

@@ -31,6 +31,19 @@ public final class ServerRow implements AutoCloseable {
   private static final int LOOKS_PER_CHECK = 30;
 
   /**
+   * Ends the statements that have locked a server's row, and whose last message never came. Their
+   * sender was paused or cut off, and no timeout of PostgreSQL's would free the row.
+   */
+  private static final String END_HALF_SENT =
+      """
+      SELECT pg_terminate_backend(pid)
+        FROM pg_stat_activity
+       WHERE datname = current_database() AND usename = current_user
+         AND state = 'active' AND wait_event = 'ClientRead' AND query_start < now() - interval '2 seconds'
+         AND pid IN (SELECT pid FROM pg_locks
+                      WHERE relation = 'server'::regclass AND mode IN ('RowShareLock', 'RowExclusiveLock'))""";
+
+  /**
    * The row as it was seen.
    *
    * @param token null if no process holds the name
@@ -65,7 +78,13 @@ public final class ServerRow implements AutoCloseable {
         sql -> {
           if (looks++ % LOOKS_PER_CHECK == 0) {
             Schema.requireKnown(database.address(), sql);
-            sql.execute("INSERT INTO server (name) VALUES (?) ON CONFLICT DO NOTHING", name);
+            // A conflict would wait for whoever is changing the row.
+            sql.execute(
+                """
+                INSERT INTO server (name)
+                SELECT ?::text EXCEPT SELECT name FROM server
+                    ON CONFLICT DO NOTHING""",
+                name);
           }
           return sql.one(
               """
@@ -82,20 +101,26 @@ public final class ServerRow implements AutoCloseable {
         });
   }
 
-  /** Takes the name, unless the row has changed since it was seen. */
+  /**
+   * Takes the name, unless the row has changed since it was seen. It gives up on a row that is
+   * locked before the connection's timeout would, which would leave a session waiting each time.
+   */
   public boolean take(Seen seen, String holder) {
     Sql.Work<Integer> update =
-        sql ->
-            sql.execute(
-                """
-                UPDATE server
-                   SET token = ?, holder = ?, beat = beat + 1, incarnation = incarnation + 1
-                 WHERE name = ? AND token IS NOT DISTINCT FROM ? AND beat = ?""",
-                token,
-                holder,
-                name,
-                seen.token(),
-                seen.beat());
+        sql -> {
+          sql.execute(END_HALF_SENT);
+          return sql.execute(
+              """
+              UPDATE server
+                 SET token = ?, holder = ?, beat = beat + 1, incarnation = incarnation + 1
+                FROM set_config('lock_timeout', '2s', true)
+               WHERE name = ? AND token IS NOT DISTINCT FROM ? AND beat = ?""",
+              token,
+              holder,
+              name,
+              seen.token(),
+              seen.beat());
+        };
     return run(sql -> Schema.whileKnown(database.address(), database.isDistributed(), sql, update))
         == 1;
   }

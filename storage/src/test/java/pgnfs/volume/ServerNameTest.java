@@ -11,14 +11,17 @@ import pgnfs.admin.NewVolume;
 import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
+import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Unavailable;
 import pgnfs.fs.VolumeName;
+import pgnfs.leader.ServerRow;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
+import pgnfs.testing.Relay;
 import pgnfs.testing.Tables;
 import pgnfs.testing.TestSettings;
 import pgnfs.testing.TestStorage;
@@ -49,6 +52,21 @@ class ServerNameTest {
     try (ActiveStorage successor = second.join()) {
       assertThat(successor.handleKey()).isEqualTo(storage.handleKey());
       assertThat(new AsRoot(successor.volumes().list().get(0)).names()).containsExactly("file");
+    }
+  }
+
+  @Test
+  void processThatFellSilentWithinABeatIsReplaced() throws Exception {
+    try (var relay = new Relay(storage.database()::port);
+        var relayed = Database.open(storage.database().addressThrough(relay), 2);
+        var silent = new ServerRow(relayed, "other");
+        var standby = new ServerRow(database, "other")) {
+      assertThat(silent.take(silent.look(), "silent")).isTrue();
+      relay.loseEndOf("beat = beat + 1");
+      // It gives up on the connection, of which PostgreSQL hears nothing.
+      assertThatThrownBy(silent::beat).isInstanceOf(DatabaseException.class);
+
+      assertThat(standby.take(standby.look(), "standby")).isTrue();
     }
   }
 
