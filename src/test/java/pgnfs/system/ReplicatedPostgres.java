@@ -178,7 +178,8 @@ final class ReplicatedPostgres implements AutoCloseable {
   }
 
   /** Says what the primary's sessions are doing and whom they wait for, to explain a hang. */
-  String activity() {
+  String activity() throws IOException {
+    String log = replica.postmaster.err();
     try (Tables tables = primary.connect()) {
       return tables.text(
               """
@@ -186,10 +187,7 @@ final class ReplicatedPostgres implements AutoCloseable {
                                       pg_blocking_pids(pid), left(query, 120)), chr(10))
             FROM pg_stat_activity""")
           + "\nThe replica's log ends with:\n"
-          + replica
-              .postmaster
-              .err()
-              .substring(Math.max(0, replica.postmaster.err().length() - 1500));
+          + log.substring(Math.max(0, log.length() - 1500));
     } catch (RuntimeException | AssertionError e) {
       return e.toString();
     }

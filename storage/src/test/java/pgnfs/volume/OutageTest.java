@@ -160,8 +160,12 @@ class OutageTest {
   void poolThatCannotLogInIsNoticedThoughTheLeaseGoesOn() {
     String role = storage.database().name();
     TestDatabase.administer("ALTER ROLE " + role + " NOLOGIN");
-    storage.pool().discardConnections();
-    Eventually.await("it is not serving", () -> !storage.active().isServing());
+    Eventually.await(
+        "it is not serving",
+        () -> {
+          storage.pool().discardConnections(); // Each time, as a login may have been under way.
+          return !storage.active().isServing();
+        });
 
     TestDatabase.administer("ALTER ROLE " + role + " LOGIN");
     Eventually.await("it is serving", () -> storage.active().isServing());
