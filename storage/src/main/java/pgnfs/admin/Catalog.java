@@ -1,5 +1,6 @@
 package pgnfs.admin;
 
+import com.google.common.collect.ObjectArrays;
 import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -15,11 +16,11 @@ import pgnfs.db.Database;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
+import pgnfs.model.Author;
 import pgnfs.model.Inode;
 import pgnfs.store.InodeRow;
 import pgnfs.store.RowList;
 import pgnfs.store.Space;
-import pgnfs.store.VolumePolicy;
 
 /**
  * Creates, lists and deletes volumes, whether or not a server is running. Each change is one
@@ -75,25 +76,9 @@ public record Catalog(Database database, InstantSource clock) {
   }
 
   private List<VolumeSummary> summaries(String condition, Object... values) {
-    return database.administer(
-        sql ->
-            sql.list(
-                """
-                SELECT name, server, used_bytes, used_files, created, stored, held, %s
-                  FROM all_volumes() LEFT JOIN upkeep ON volume_id = id AND task = 'sweep', log_end(id) tip
-                 WHERE %s
-                 ORDER BY name"""
-                    .formatted(VolumePolicy.COLUMNS, condition),
-                row ->
-                    new VolumeSummary(
-                        new VolumeName(row.getString(1)),
-                        row.getString(2),
-                        row.getLong(3),
-                        row.getLong(4),
-                        Nanos.toInstant(row.getLong(5)),
-                        VolumePolicy.read(row),
-                        new Space(row.getLong(6), row.getLong(7))),
-                values));
+    String query = VolumeSummary.QUERY + condition + " ORDER BY name";
+    Object[] all = ObjectArrays.concat(Nanos.of(clock.instant()), values);
+    return database.administer(sql -> sql.list(query, VolumeSummary::read, all));
   }
 
   /**
@@ -104,12 +89,14 @@ public record Catalog(Database database, InstantSource clock) {
         sql ->
             sql.first(
                 """
-        SELECT sum(size), sum(size) FILTER (WHERE used_by = 'history')
-          FROM (SELECT * FROM blob_use WHERE volume_id = (SELECT id FROM volume WHERE name = ?) LIMIT ?) few
+        SELECT sum(size) AS stored, sum(size) FILTER (WHERE used_by = 'history') AS held,
+               sum(size) FILTER (WHERE sharer IS NOT NULL) AS shared
+          FROM all_volumes() v, blob_uses(v.id, -latest(), ?)
+         WHERE name = ?
         HAVING count(*) < ?""",
-                row -> new Space(row.getLong(1), row.getLong(2)),
-                name.value(),
+                Space::read,
                 MEASURED_BLOBS,
+                name.value(),
                 MEASURED_BLOBS));
   }
 
@@ -122,6 +109,20 @@ public record Catalog(Database database, InstantSource clock) {
     long now = Nanos.of(clock.instant());
     return database.administer(
         sql -> sql.one("SELECT delete_volume(?, ?)", row -> row.getBoolean(1), name.value(), now));
+  }
+
+  /**
+   * Gives a volume another name. Its handles stay valid. It returns once NFS shows that.
+   *
+   * @throws UserError NOT_FOUND if there is no such volume, and ALREADY_EXISTS if the name is taken
+   */
+  public void rename(VolumeName name, VolumeName newName) {
+    long now = Nanos.of(clock.instant());
+    database.administer(
+        sql -> {
+          sql.execute("SELECT rename_volume(?, ?, ?)", name.value(), newName.value(), now);
+          return sql.execute("SELECT pgnfs.sync(?)", newName.value());
+        });
   }
 
   /**
@@ -179,7 +180,12 @@ public record Catalog(Database database, InstantSource clock) {
     var id = new VolumeId(RANDOM.nextLong());
     Instant now = clock.instant();
     var root = new RowList();
-    InodeRow.write(root, id, Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now), 1);
+    InodeRow.write(
+        root,
+        id,
+        Inode.newRoot(id, volume.uid(), volume.gid(), volume.mode(), now),
+        1,
+        Author.UNKNOWN);
     return sql.one(
         "SELECT create_volume(?, ?, ?, ?, (?::inode[])[1])",
         row -> row.getBoolean(1),

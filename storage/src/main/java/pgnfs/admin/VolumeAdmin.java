@@ -8,6 +8,8 @@ import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 import pgnfs.base.Nanos;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
@@ -41,6 +43,11 @@ public record VolumeAdmin(Database database, VolumeName volume, InstantSource cl
 
   /** Takes a snapshot, unless one has that name. */
   public boolean create(String name) {
+    return create(name, null);
+  }
+
+  /** The same, of an earlier point, or for null of the present. */
+  public boolean create(String name, @Nullable String point) {
     // Looking first lets a repeated call succeed when it was the last snapshot that had room.
     return change(
         (sql, id) ->
@@ -53,9 +60,10 @@ public record VolumeAdmin(Database database, VolumeName volume, InstantSource cl
                 && runUnless(
                     SqlState.DUPLICATE_OBJECT,
                     sql,
-                    "SELECT take_snapshot(?, ?, NULL, ?)",
+                    "SELECT take_snapshot_at(?, ?, ?, ?)",
                     id,
                     name,
+                    point,
                     now()));
   }
 
@@ -73,18 +81,26 @@ public record VolumeAdmin(Database database, VolumeName volume, InstantSource cl
   }
 
   /**
-   * Returns the volume to a snapshot, and gives the name of the one that holds what was replaced. A
-   * repeated call restores again, so that what was written in between is kept too.
+   * Returns the file at a path to a point, with all below it, and gives the name of the snapshot
+   * that holds what was replaced. A repeated call restores again, so that what was written in
+   * between is kept too.
    *
+   * @param path empty for the whole volume
    * @param onWaiting told once if it must wait for SQL transactions
    */
-  public String restore(String name, Runnable onWaiting) {
+  public String restore(String point, Bytes path, Runnable onWaiting) {
     for (boolean told = false; ; told = true) {
       String backup = "before-restore-" + BACKUP_TIME.format(clock.instant());
       try {
         change(
             (sql, id) ->
-                sql.execute("SELECT restore_snapshot(?, ?, ?, ?)", id, name, backup, now()));
+                sql.execute(
+                    "SELECT restore_point(?, ?, show_path('/'::bytea || ?), ?, ?)",
+                    id,
+                    point,
+                    path,
+                    backup,
+                    now()));
         return backup;
       } catch (UserError e) {
         if (e.code() != UserError.Code.BUSY) {
@@ -208,7 +224,8 @@ public record VolumeAdmin(Database database, VolumeName volume, InstantSource cl
   }
 
   /** Runs a statement, and returns false if it fails in the way that shows it was not needed. */
-  private static boolean runUnless(SqlState needless, Sql sql, String statement, Object... values)
+  private static boolean runUnless(
+      SqlState needless, Sql sql, String statement, @Nullable Object... values)
       throws SQLException {
     try {
       sql.execute(statement, values);

@@ -31,7 +31,8 @@ public record VolumeChange(
     requireInRange(history);
     requireInRange(feed);
     if (Stream.of(policy.maxBytes(), policy.maxFiles())
-        .anyMatch(limit -> limit != null && limit < 0)) {
+            .anyMatch(limit -> limit != null && limit < 0)
+        || (policy.historyBytes() != null && policy.historyBytes() < VolumePolicy.AS_SIZE)) {
       throw new UserError("A quota cannot be negative.");
     }
   }
@@ -59,7 +60,12 @@ public record VolumeChange(
   private static VolumeChange all(VolumePolicy policy, long history, long feed, String server) {
     return new VolumeChange(
         new VolumePolicy.Change(
-            policy.maxBytes(), policy.maxFiles(), policy.compression(), policy.dedup()),
+            policy.maxBytes(),
+            policy.maxFiles(),
+            policy.compression(),
+            policy.dedup(),
+            policy.historyBytes(),
+            policy.readOnly()),
         Duration.ofNanos(history),
         Duration.ofNanos(feed),
         server);
@@ -72,7 +78,9 @@ public record VolumeChange(
             or(policy.maxBytes(), old.policy.maxBytes()),
             or(policy.maxFiles(), old.policy.maxFiles()),
             or(policy.compression(), old.policy.compression()),
-            or(policy.dedup(), old.policy.dedup())),
+            or(policy.dedup(), old.policy.dedup()),
+            or(policy.historyBytes(), old.policy.historyBytes()),
+            or(policy.readOnly(), old.policy.readOnly())),
         or(history, old.history),
         or(feed, old.feed),
         or(server, old.server));
@@ -86,12 +94,14 @@ public record VolumeChange(
   void apply(Sql sql, long volume, long now) throws SQLException {
     if (!policy.equals(VolumePolicy.Change.NONE)) {
       sql.execute(
-          "SELECT set_policy(?, ?, ?, ?, ?, ?)",
+          "SELECT set_policy(?, ?, ?, ?, ?, ?, ?, ?)",
           volume,
           policy.maxBytes(),
           policy.maxFiles(),
           policy.compression() == null ? null : policy.compression().toString(),
           policy.dedup(),
+          policy.historyBytes(),
+          policy.readOnly(),
           now);
     }
     if (history != null || feed != null) {

@@ -47,7 +47,7 @@ final class PackedInode {
     out.put(Nanos.of(file.atime()) - ctime).put(Nanos.of(file.mtime()) - ctime);
     out.put(Nanos.of(file.birthTime()) - ctime).put(file.change() - ctime);
     out.put(inode.parent()).put(inode.entries()).put(inode.layout());
-    out.put(2L * inode.xattrs() + (verifier == null ? 0 : 1));
+    out.put(2L * inode.xattrBytes() + (verifier == null ? 0 : 1));
     if (verifier != null) {
       out.put(verifier);
     }
@@ -82,9 +82,9 @@ final class PackedInode {
     long xattrsAndFlag = in.next();
     Long verifier = xattrsAndFlag % 2 == 0 ? null : in.next();
     Bytes name = Bytes.wrap(Arrays.copyOfRange(bytes, in.at, to));
-    int xattrs = (int) (xattrsAndFlag / 2);
+    int xattrBytes = (int) (xattrsAndFlag / 2);
     return new Inode(
-        attributes, parent, name, entries, layout, xattrs, verifier, Bytes.EMPTY, null);
+        attributes, parent, name, entries, layout, xattrBytes, verifier, Bytes.EMPTY, null);
   }
 
   /** The sign goes into the lowest bit, so that a small negative number is short too. */

@@ -110,6 +110,7 @@ public final class Citus {
     // Every use of a volume starts here, so this waits for those under way and keeps out the next.
     sql.script("LOCK volume");
     sql.script("SELECT apply_journal(id) FROM volume"); // Distributed tables have no tail.
+    sql.script("SELECT dissolve_pools()");
     try {
       for (String script : SCRIPTS) {
         sql.script(Resources.toString(Resources.getResource(Citus.class, script), UTF_8));

@@ -10,12 +10,15 @@ import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.ByteStreamWriter;
 import pgnfs.base.Bytes;
 
 /** Runs statements on one connection, in autocommit. */
 public record Sql(Connection connection) {
+  private static final int FETCHED_ROWS = 10_000;
+
   /** Reads the current row. */
   public interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
@@ -64,6 +67,25 @@ public record Sql(Connection connection) {
           result.add(reader.read(rows));
         }
         return result;
+      }
+    }
+  }
+
+  /**
+   * Hands over a query's rows, and returns their number. In a transaction, few are held at once.
+   */
+  public <T> long each(
+      String query, RowReader<T> reader, Consumer<T> sink, @Nullable Object... values)
+      throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(query)) {
+      bind(statement, values);
+      statement.setFetchSize(FETCHED_ROWS);
+      try (ResultSet rows = statement.executeQuery()) {
+        long count = 0;
+        for (; rows.next(); count++) {
+          sink.accept(reader.read(rows));
+        }
+        return count;
       }
     }
   }

@@ -27,7 +27,10 @@ public enum SqlState {
   DATA_CORRUPTED("XX001"),
   UNDEFINED_OBJECT("42704"),
   DUPLICATE_OBJECT("42710"),
-  INVALID_NAME("42602"),
+  /** A name, a path or an instant is malformed, or names the wrong type of file. */
+  INVALID("42602", "42622", "42809", "22007"),
+  /** The functions of pgnfs raise this for a volume that is read-only, or has no feed. */
+  WRONG_STATE("55000"),
   LIMIT_EXCEEDED("54000"),
   /** The functions of pgnfs raise this when another process has taken the server's name. */
   REPLACED("PN001"),
@@ -78,7 +81,7 @@ public enum SqlState {
     return switch (of(failure)) {
       case UNDEFINED_OBJECT -> new UserError(Code.NOT_FOUND, refusal, failure);
       case DUPLICATE_OBJECT -> new UserError(Code.ALREADY_EXISTS, refusal, failure);
-      case INVALID_NAME -> new UserError(Code.INVALID, refusal, failure);
+      case INVALID, WRONG_STATE -> new UserError(Code.INVALID, refusal, failure);
       case LIMIT_EXCEEDED -> new UserError(Code.EXHAUSTED, refusal, failure);
       case DISK_FULL ->
           new UserError(Code.EXHAUSTED, ConnectionFailures.cannotUse(address, failure), failure);

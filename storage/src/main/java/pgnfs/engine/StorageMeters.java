@@ -56,6 +56,7 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
   // Guarded by this.
   private final List<Meter> ofServer = new ArrayList<>();
   private final Map<VolumeName, Metered> ofVolumes = new HashMap<>();
+  private final Map<Volume, VolumeName> names = new HashMap<>();
   private boolean isClosed;
 
   public StorageMeters(MeterRegistry registry, InstantSource clock) {
@@ -150,19 +151,24 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
    * Gives a volume its meters. Beyond a limit, it gets them once clients have used its contents.
    */
   synchronized void watch(Volume volume) {
-    Metered namesake = ofVolumes.get(volume.name);
+    VolumeName name = volume.state.name();
+    Metered namesake = ofVolumes.get(name);
     if (namesake != null && namesake.volume() != volume) {
       forget(namesake.volume());
+    }
+    if (!name.equals(names.getOrDefault(volume, name))) {
+      forget(volume); // It has been renamed.
     }
     VolumeState state = volume.state;
     boolean isIdle = volume.turnover() + state.traffic().read.sum() == 0;
     if (isClosed
-        || ofVolumes.containsKey(volume.name)
+        || ofVolumes.containsKey(name)
         || (isIdle && ofVolumes.size() >= METERED_IDLE_VOLUMES)) {
       return;
     }
-    var own = new Group(registry, Tags.of("volume", volume.name.value()), new ArrayList<>());
-    ofVolumes.put(volume.name, new Metered(volume, own));
+    var own = new Group(registry, Tags.of("volume", name.value()), new ArrayList<>());
+    ofVolumes.put(name, new Metered(volume, own));
+    names.put(volume, name);
     own.counter("volume.read", "bytes", "Contents that clients read", state.traffic().read::sum);
     own.counter(
         "volume.written", "bytes", "Contents that clients wrote", state.traffic().written::sum);
@@ -181,9 +187,8 @@ public final class StorageMeters implements Observer, GroupCommit.Observer {
   }
 
   synchronized void forget(Volume volume) {
-    Metered metered = ofVolumes.get(volume.name);
-    if (metered != null && metered.volume() == volume) {
-      ofVolumes.remove(volume.name);
+    Metered metered = ofVolumes.remove(names.remove(volume));
+    if (metered != null) {
       metered.meters().members().forEach(registry::remove);
     }
   }

@@ -50,7 +50,6 @@ public final class Volume {
   private static final int IDLE_CHORES = 10;
 
   public final VolumeId id;
-  public final VolumeName name;
   public final VolumeState state;
   public final Flusher flusher;
   public final Journal journal;
@@ -69,7 +68,7 @@ public final class Volume {
   private final CoalescingTask recovering;
 
   /** As the last sweep measured it. */
-  volatile Space space = new Space(0, 0);
+  volatile Space space = Space.NONE;
 
   // Used only by the thread that does the chores.
   private long tidiedAt;
@@ -99,7 +98,6 @@ public final class Volume {
       Executor followers,
       Executor recoverers) {
     this.id = id;
-    this.name = name;
     InstantSource clock = settings.clock();
     Ticker ticker = Ticker.systemTicker();
     reserve = database.reserve();
@@ -111,7 +109,8 @@ public final class Volume {
     answered = new AnsweredRequests(answers, lease, log);
     var holds = new Holds(grace);
     var buffer = new WriteBuffer(budget, diskFull, reserve, clock, ticker);
-    state = new VolumeState(id, lease, buffer, since -> Epoch.begin(database, caches, id, since));
+    state =
+        new VolumeState(id, name, lease, buffer, since -> Epoch.begin(database, caches, id, since));
     var journalTable = new JournalTable(database, id, log);
     journal =
         new Journal(
@@ -161,9 +160,10 @@ public final class Volume {
     var loader = new BlobLoader(lease, blobTable);
     var blobs =
         new BlobReader(state, views, loader, readers, settings.caches().data(), this::catchUp);
-    blocking = fileSystem(views, blobs, new VolumeDelegator(delegations, orphans, cached, true));
+    blocking =
+        fileSystem(views, blobs, new VolumeDelegator(state, delegations, orphans, cached, true));
     nonBlocking =
-        fileSystem(cached, blobs, new VolumeDelegator(delegations, orphans, cached, false));
+        fileSystem(cached, blobs, new VolumeDelegator(state, delegations, orphans, cached, false));
     catchingUp = new CoalescingTask(followers, this::catchUp);
     recovering = new CoalescingTask(recoverers, this::catchUp);
   }
@@ -193,7 +193,7 @@ public final class Volume {
   private FileSystem fileSystem(Views seen, BlobReader blobs, VolumeDelegator delegator) {
     boolean mayWait = delegator.mayWait();
     return new VolumeFileSystem(
-        id, name, state, seen, blobs, writes, orphans, delegator, answered, reserve, mayWait, null);
+        id, state, seen, blobs, writes, orphans, delegator, answered, reserve, mayWait, null);
   }
 
   private void catchUp() {

@@ -10,6 +10,7 @@ import pgnfs.fs.Hold;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.WouldBlock;
 import pgnfs.read.Views;
+import pgnfs.read.VolumeState;
 import pgnfs.write.Delegations;
 import pgnfs.write.Orphans;
 
@@ -19,13 +20,16 @@ import pgnfs.write.Orphans;
  *
  * @param cached answers from memory alone
  */
-record VolumeDelegator(Delegations table, Orphans orphans, Views cached, boolean mayWait)
+record VolumeDelegator(
+    VolumeState state, Delegations table, Orphans orphans, Views cached, boolean mayWait)
     implements Delegator {
   @Override
   public @Nullable Hold delegate(Attributes file, Delegation delegation) {
     long inode = file.id().number();
+    // The holder of a write delegation closes its file without telling the server.
+    boolean hidesClose = delegation.kind() == Delegation.Kind.WRITE && state.tip().feed();
     Hold granted =
-        file.id().view().isLive() && file.links() > 0
+        file.id().view().isLive() && file.links() > 0 && !hidesClose
             ? table.grant(inode, delegation, () -> isUnchanged(file))
             : null;
     return granted == null ? null : orphans.holdAgain(inode).and(granted);

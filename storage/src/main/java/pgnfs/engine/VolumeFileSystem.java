@@ -36,6 +36,7 @@ import pgnfs.fs.Region;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
 import pgnfs.fs.RequestId;
+import pgnfs.fs.Rights;
 import pgnfs.fs.Sought;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Usage;
@@ -68,7 +69,6 @@ import pgnfs.write.WritePath;
 /** Pairs each call of the API with its rule, and sends it to {@link Views} or {@link WritePath}. */
 record VolumeFileSystem(
     VolumeId id,
-    VolumeName name,
     VolumeState state,
     Views views,
     BlobReader blobs,
@@ -84,6 +84,16 @@ record VolumeFileSystem(
   private static final long NOMINAL_FREE_BYTES = 1L << 40;
 
   private static final long NOMINAL_FREE_FILES = 1L << 30;
+
+  @Override
+  public VolumeName name() {
+    return state.name();
+  }
+
+  @Override
+  public boolean isReadOnly() {
+    return state.policy().readOnly();
+  }
 
   @Override
   public InodeId root() {
@@ -107,7 +117,7 @@ record VolumeFileSystem(
 
   @Override
   public Access access(Caller caller, InodeId file) {
-    return views.query(file, rows -> Queries.access(rows, caller, file));
+    return views.access(caller, file);
   }
 
   @Override
@@ -126,7 +136,13 @@ record VolumeFileSystem(
     checkArgument(length >= 0 && length <= MAX_TRANSFER, "a read of %s bytes", length);
     delegator.recall(caller, file, Delegation.Kind.READ);
     return blobs.read(
-        () -> views.query(file, rows -> Queries.read(rows, caller, file, offset, length)), mayWait);
+        () ->
+            views.query(
+                caller,
+                file,
+                Views.CONTENTS,
+                rows -> Queries.read(rows, caller, file, offset, length)),
+        mayWait);
   }
 
   @Override
@@ -143,25 +159,33 @@ record VolumeFileSystem(
       return new Written(
           new Changed(clean.get(), clean.get()), Stability.STABLE, state.epoch().verifier());
     }
-    return writes().changeFile(file, draft -> Writes.commit(draft, file));
+    return writes().flush(file, draft -> Writes.commit(draft, file));
+  }
+
+  @Override
+  public void closed(Caller caller, InodeId file) {
+    if (views.live(rows -> state.tip().feed())) {
+      writes().changeFile(caller, file, draft -> Writes.close(draft, file));
+    }
   }
 
   @Override
   public Sought seek(Caller caller, FileOffset from, Region wanted) {
     delegator.recall(caller, from.file(), Delegation.Kind.READ);
-    return views.query(from.file(), rows -> Seeking.seek(rows, caller, from, wanted));
+    return views.query(
+        caller, from.file(), Views.CONTENTS, rows -> Seeking.seek(rows, caller, from, wanted));
   }
 
   @Override
   public Changed allocate(Caller caller, FileOffset start, long length) {
     return writes()
-        .changeFile(start.file(), draft -> Ranges.allocate(draft, caller, start, length));
+        .changeFile(caller, start.file(), draft -> Ranges.allocate(draft, caller, start, length));
   }
 
   @Override
   public Changed deallocate(Caller caller, FileOffset start, long length) {
     return writes()
-        .changeFile(start.file(), draft -> Ranges.deallocate(draft, caller, start, length));
+        .changeFile(caller, start.file(), draft -> Ranges.deallocate(draft, caller, start, length));
   }
 
   @Override
@@ -172,9 +196,11 @@ record VolumeFileSystem(
     if (view.kind() == View.Kind.SNAPSHOTS) {
       throw new FsException(FsError.IS_DIRECTORY);
     }
+    views.requireStill(caller, from.file(), Views.CONTENTS);
     // Each attempt asks for the past anew, as its snapshot may have been deleted since the last.
     return writes()
         .changeFile(
+            caller,
             to.file(),
             draft -> Ranges.copy(draft, views.rowsIfPast(view), caller, from, to, length));
   }
@@ -184,8 +210,8 @@ record VolumeFileSystem(
     Function<Draft, Changed> set = draft -> AttributeChanges.set(draft, caller, file, update);
     // Emptying a file drops its buffered writes, so it needs no room for them.
     return Objects.equals(update.size(), 0L)
-        ? writes().removal(set)
-        : writes().changeFile(file, set);
+        ? writes().removal(caller, set)
+        : writes().changeFile(caller, file, set);
   }
 
   @Override
@@ -193,6 +219,7 @@ record VolumeFileSystem(
       Caller caller, InodeId directory, Name name, NewFile file, AttributeUpdate initial) {
     return writes()
         .change(
+            caller,
             once(
                 draft -> Creation.create(draft, caller, directory, name, file, initial),
                 created -> created.file().id(),
@@ -203,6 +230,7 @@ record VolumeFileSystem(
   public Linked link(Caller caller, InodeId file, InodeId directory, Name name) {
     return writes()
         .change(
+            caller,
             once(
                 draft -> Names.link(draft, caller, file, directory, name),
                 linked -> directory,
@@ -213,6 +241,7 @@ record VolumeFileSystem(
   public Changed remove(Caller caller, InodeId directory, Name name, Removal removal) {
     return writes()
         .removal(
+            caller,
             once(
                 draft -> Names.remove(draft, caller, directory, name, removal),
                 changed -> directory,
@@ -224,6 +253,7 @@ record VolumeFileSystem(
       Caller caller, InodeId fromDirectory, Name from, InodeId toDirectory, Name to) {
     return writes()
         .change(
+            caller,
             once(
                 draft -> Names.rename(draft, caller, fromDirectory, from, toDirectory, to),
                 renamed -> toDirectory,
@@ -233,8 +263,7 @@ record VolumeFileSystem(
   @Override
   public FileSystem forRequest(RequestId asked) {
     return new VolumeFileSystem(
-        id, name, state, views, blobs, writePath, orphans, delegator, answered, reserve, mayWait,
-        asked);
+        id, state, views, blobs, writePath, orphans, delegator, answered, reserve, mayWait, asked);
   }
 
   @Override
@@ -244,26 +273,30 @@ record VolumeFileSystem(
 
   @Override
   public Bytes xattr(Caller caller, InodeId file, XattrName name) {
-    return views.query(file, rows -> XattrRules.get(rows, caller, file, name));
+    return views.query(
+        caller, file, Rights.READ_XATTRS, rows -> XattrRules.get(rows, caller, file, name));
   }
 
   @Override
   public List<XattrName> xattrNames(Caller caller, InodeId file) {
-    return views.query(file, rows -> XattrRules.list(rows, caller, file));
+    return views.query(
+        caller, file, Rights.READ_XATTRS, rows -> XattrRules.list(rows, caller, file));
   }
 
   @Override
   public Changed setXattr(
       Caller caller, InodeId file, XattrName name, Bytes value, XattrMode mode) {
     return writes()
-        .changeFile(file, draft -> XattrRules.set(draft, caller, file, name, value, mode));
+        .changeFile(caller, file, draft -> XattrRules.set(draft, caller, file, name, value, mode));
   }
 
   @Override
   public Changed removeXattr(Caller caller, InodeId file, XattrName name) {
     return writes()
         .changeFile(
-            file, draft -> XattrRules.set(draft, caller, file, name, null, XattrMode.REPLACE));
+            caller,
+            file,
+            draft -> XattrRules.set(draft, caller, file, name, null, XattrMode.REPLACE));
   }
 
   @Override

@@ -8,8 +8,10 @@ import pgnfs.base.Bytes;
  * Who makes a call, after any squashing. Ids are unsigned 32-bit numbers.
  *
  * @param client the name of the machine that calls, if its protocol lets it have delegations
+ * @param source its principal or else its address, for the record of who changed what
  */
-public record Caller(int uid, int gid, List<Integer> groups, @Nullable Bytes client) {
+public record Caller(
+    int uid, int gid, List<Integer> groups, @Nullable Bytes client, @Nullable String source) {
   public static final Caller ROOT = of(0, 0);
 
   public Caller {
@@ -17,7 +19,7 @@ public record Caller(int uid, int gid, List<Integer> groups, @Nullable Bytes cli
   }
 
   public Caller(int uid, int gid, List<Integer> groups) {
-    this(uid, gid, groups, null);
+    this(uid, gid, groups, null, null);
   }
 
   public static Caller of(int uid, int gid) {
@@ -25,7 +27,11 @@ public record Caller(int uid, int gid, List<Integer> groups, @Nullable Bytes cli
   }
 
   public Caller on(@Nullable Bytes machine) {
-    return new Caller(uid, gid, groups, machine);
+    return new Caller(uid, gid, groups, machine, source);
+  }
+
+  public Caller from(String principalOrAddress) {
+    return new Caller(uid, gid, groups, client, principalOrAddress);
   }
 
   public boolean isRoot() {

@@ -39,6 +39,9 @@ public interface FileSystem {
 
   InodeId root();
 
+  /** Tells whether the volume is set to refuse every change. It does not wait. */
+  boolean isReadOnly();
+
   Attributes attributes(InodeId file);
 
   /**
@@ -79,6 +82,12 @@ public interface FileSystem {
 
   /** Makes all earlier writes to the file stable, and all earlier changes to the volume. */
   Written commit(InodeId file);
+
+  /**
+   * Tells the change feed, if there is one, that the caller has closed a file which it had open for
+   * writing.
+   */
+  void closed(Caller caller, InodeId file);
 
   /** Finds the first byte of data, or of a hole, at or after a place in a readable regular file. */
   Sought seek(Caller caller, FileOffset from, Region wanted);

@@ -26,7 +26,7 @@ public enum FsError {
    * locked it and too many calls wait for that.
    */
   BUSY,
-  /** The file is seen under {@code .snapshots}. */
+  /** The file is seen under {@code .snapshots}, or its volume is read-only. */
   READ_ONLY,
   NO_XATTR,
   /** One value, or all of a file's extended attributes together, would pass a limit. */

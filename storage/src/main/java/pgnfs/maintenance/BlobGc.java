@@ -12,8 +12,7 @@ final class BlobGc implements Pass {
   private final Passes passes;
   private long after;
   private long blobs;
-  private long stored;
-  private long held;
+  private Space space;
   private long freed;
 
   /** Starts from the given {@link #progress}, which is {@link #start} for a new pass. */
@@ -21,13 +20,12 @@ final class BlobGc implements Pass {
     this.passes = passes;
     after = progress[0];
     blobs = progress[1];
-    stored = progress[2];
-    held = progress[3];
-    freed = progress[4];
+    space = new Space(progress[2], progress[3], progress[4]);
+    freed = progress[5];
   }
 
   static long[] start() {
-    return new long[] {Long.MIN_VALUE, 0, 0, 0, 0};
+    return new long[] {Long.MIN_VALUE, 0, 0, 0, 0, 0};
   }
 
   @Override
@@ -44,19 +42,18 @@ final class BlobGc implements Pass {
 
   @Override
   public Outcome outcome() {
-    return new Outcome(0, freed, blobs, new Space(stored, held));
+    return new Outcome(0, freed, blobs, space);
   }
 
   @Override
   public long[] progress() {
-    return new long[] {after, blobs, stored, held, freed};
+    return new long[] {after, blobs, space.stored(), space.held(), space.shared(), freed};
   }
 
   private boolean add(ResultSet batch) throws SQLException {
     after = batch.getLong("last");
     blobs += batch.getLong("seen");
-    stored += batch.getLong("stored");
-    held += batch.getLong("held");
+    space = space.plus(Space.read(batch));
     freed += batch.getLong("freed");
     return batch.getBoolean("has_more");
   }

@@ -1,5 +1,7 @@
 package pgnfs.maintenance;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.db.DatabaseException;
@@ -13,10 +15,7 @@ import pgnfs.store.Pin;
 public final class CheckQueries {
   private static final int INODES = 5000;
 
-  /** The most blobs in a batch, and the bytes after which it takes no more. */
   private static final int BLOBS = 1000;
-
-  private static final long BLOB_BYTES = 8 << 20;
 
   /**
    * A file and what is wrong with it.
@@ -100,7 +99,7 @@ public final class CheckQueries {
   public Totals totals(long after, long last) {
     return ask(
             """
-            SELECT sum(used), count(*)
+            SELECT sum(used + xattr_bytes), count(*)
               FROM inode_version
              WHERE is_at(?, since, until, is_live) AND volume_id = ? AND id > ? AND id <= ?""",
             row -> new Totals(row.getLong(1), row.getLong(2)),
@@ -111,25 +110,42 @@ public final class CheckQueries {
         .get(0);
   }
 
-  /** Returns the next batch of blobs, in order, up to an id. */
-  public List<Long> blobsAfter(long after, long last) {
+  /** A blob's id and its length. */
+  public record Sized(long id, int length) {}
+
+  /** Returns the next of the blobs that the volume owns, in order, up to an id. */
+  public List<Sized> ownedAfter(long after, long last) {
+    return ask(
+        "SELECT id, length FROM owned_blobs(?, ?, ?) WHERE id <= ?",
+        CheckQueries::sized,
+        volume,
+        after,
+        BLOBS,
+        last);
+  }
+
+  /** Returns the blobs that a range of files uses, now or in the past, and that others own. */
+  public List<Sized> borrowed(long after, long last) {
     return ask(
         """
-        SELECT id
-          FROM (SELECT id, sum(length) OVER (ORDER BY id) - length AS before
-                  FROM blob WHERE volume_id = ? AND id > ? AND id <= ? ORDER BY id LIMIT ?) few
-         WHERE before < ?""",
-        row -> row.getLong(1),
+        SELECT id, length
+          FROM (SELECT DISTINCT blob_id FROM extent_version WHERE volume_id = ? AND inode_id > ? AND inode_id <= ?) x,
+               LATERAL (SELECT * FROM blob WHERE pool_id = pool_of(?) AND id = blob_id LIMIT 1) b
+         WHERE coalesce(owner_id, pool_id) <> ?""",
+        CheckQueries::sized,
         volume,
         after,
         last,
-        BLOBS,
-        BLOB_BYTES);
+        volume,
+        volume);
   }
 
   public long lastBlob() {
-    return ask("SELECT max(id) FROM blob WHERE volume_id = ?", row -> row.getLong(1), volume)
-        .get(0);
+    return ask("SELECT last_blob_in_pool(?)", row -> row.getLong(1), volume).get(0);
+  }
+
+  private static Sized sized(ResultSet row) throws SQLException {
+    return new Sized(row.getLong(1), row.getInt(2));
   }
 
   /**

@@ -4,7 +4,9 @@ import com.google.common.primitives.Longs;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -21,6 +23,8 @@ import pgnfs.store.StoredBlob;
  * only a number for each further name of a file that has several.
  */
 public record Checker(Database database, InstantSource clock) {
+  private static final long BATCH_BYTES = 8 << 20;
+
   /** How much was looked at, and how many problems were found. */
   public record Summary(long files, long blobs, long problems) {}
 
@@ -85,21 +89,42 @@ public record Checker(Database database, InstantSource clock) {
     return files;
   }
 
+  /** A blob that it borrows is read once for each range of files that uses it. */
   private static long checkData(
       BlobTable table, CheckQueries queries, Consumer<CheckQueries.Problem> report) {
+    Set<Long> damaged = new LinkedHashSet<>();
     long count = 0;
+    for (long after = Long.MIN_VALUE; after < Long.MAX_VALUE; ) {
+      long end = queries.rangeAfter(after);
+      count += verify(table, queries.borrowed(after, end), damaged);
+      after = end;
+    }
     long last = queries.lastBlob();
-    for (List<Long> batch = queries.blobsAfter(Long.MIN_VALUE, last);
+    for (List<CheckQueries.Sized> batch = queries.ownedAfter(Long.MIN_VALUE, last);
         !batch.isEmpty();
-        batch = queries.blobsAfter(batch.get(batch.size() - 1), last)) {
-      count += batch.size();
-      if (!areSound(table, batch)) {
-        batch.stream()
-            .filter(blob -> !areSound(table, List.of(blob)))
-            .forEach(blob -> queries.usersOf(blob).forEach(report));
+        batch = queries.ownedAfter(batch.get(batch.size() - 1).id(), last)) {
+      count += verify(table, batch, damaged);
+    }
+    damaged.forEach(blob -> queries.usersOf(blob).forEach(report));
+    return count;
+  }
+
+  /** Reads blobs some at a time, and returns how many there were. */
+  private static int verify(BlobTable table, List<CheckQueries.Sized> blobs, Set<Long> damaged) {
+    List<Long> batch = new ArrayList<>();
+    long bytes = 0;
+    for (int i = 0; i < blobs.size(); i++) {
+      batch.add(blobs.get(i).id());
+      bytes += blobs.get(i).length();
+      if (bytes >= BATCH_BYTES || i == blobs.size() - 1) {
+        if (!areSound(table, batch)) {
+          batch.stream().filter(blob -> !areSound(table, List.of(blob))).forEach(damaged::add);
+        }
+        batch.clear();
+        bytes = 0;
       }
     }
-    return count;
+    return blobs.size();
   }
 
   private static boolean areSound(BlobTable table, List<Long> ids) {

@@ -2,6 +2,7 @@ package pgnfs.maintenance;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Streams;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -143,13 +144,19 @@ public final class Cleanup {
 
   private List<Volume> reclaimAll() {
     failures.clear();
-    return records.signs(null).stream().map(this::reclaim).toList();
+    // Within a pool, what one volume lets go may be a blob of another's.
+    List<Passes> all =
+        records.signs(null).stream()
+            .map(volume -> new Passes(database, volume, clock, LOCK_TIMEOUT))
+            .toList();
+    List<Volume> released = all.stream().map(this::release).toList();
+    return Streams.zip(all.stream(), released.stream(), this::sweep).toList();
   }
 
-  private Volume reclaim(Signs volume) {
-    var passes = new Passes(database, volume, clock, LOCK_TIMEOUT);
-    VolumeId id = volume.id();
-    if (volume.name() == null) {
+  /** Deletes the rows that nothing needs. */
+  private Volume release(Passes passes) {
+    VolumeId id = passes.volume().id();
+    if (passes.volume().name() == null) {
       return new Volume(null, 0, 0, run(Task.PURGE, passes).freedBytes());
     }
     passes.applyJournal();
@@ -157,7 +164,13 @@ public final class Cleanup {
     run(Task.CLEAR, passes);
     attempt(Task.EXPIRE, () -> Tending.followClock(passes, false, null));
     run(Task.EXPIRE, id, Drain.ofRows(() -> passes.count("prune_for_server(?)")));
-    long expired = run(Task.EXPIRE, passes).items();
+    return new Volume(passes.volume().name(), run(Task.EXPIRE, passes).items(), 0, 0);
+  }
+
+  private Volume sweep(Passes passes, Volume released) {
+    if (released.name() == null) {
+      return released;
+    }
     // Sweeping first lets deduplication find the older blobs.
     Pass.Outcome first = run(Task.SWEEP, passes);
     long merged = run(Task.MERGE, passes).items();
@@ -169,7 +182,7 @@ public final class Cleanup {
           Math.max(
               0, requireNonNull(first.space()).stored() - requireNonNull(second.space()).stored());
     }
-    return new Volume(volume.name(), expired, merged, freed);
+    return new Volume(released.name(), released.expiredRows(), merged, freed);
   }
 
   private void attempt(Task task, Runnable work) {

@@ -53,7 +53,7 @@ public record MaintenanceRecords(Database database) {
   List<Signs> signs(@Nullable String server, Set<VolumeId> wanted, long mask, long bits) {
     String query =
         """
-        SELECT id, name, %s, stored, held, s.*, history IS NOT NULL AS has_history, feed IS NOT NULL AS has_feed
+        SELECT id, name, %s, stored, held, shared, s.*, history IS NOT NULL AS has_history, feed IS NOT NULL AS has_feed
           FROM all_volumes() LEFT JOIN upkeep ON volume_id = id AND task = 'sweep', signs_of(id) s
          WHERE name IS NULL OR (server = coalesce(?, server) AND (id & ? = ? OR id IN (SELECT unnest(?::bigint[]))))
          ORDER BY name"""
@@ -95,20 +95,21 @@ public record MaintenanceRecords(Database database) {
         sql ->
             sql.execute(
                 """
-        INSERT INTO upkeep (volume_id, task, finished, took, freed, stored, held)
-        SELECT id, ?, ?, ?, ?, ?, ?
+        INSERT INTO upkeep (volume_id, task, finished, took, freed, stored, held, shared)
+        SELECT id, ?, ?, ?, ?, ?, ?, ?
           FROM (SELECT id FROM all_volumes() WHERE name IS NOT NULL UNION ALL SELECT 0) known,
                set_config('synchronous_commit', 'off', true)
          WHERE id = ?
             ON CONFLICT (volume_id, task) DO UPDATE
            SET progress = NULL, finished = excluded.finished, took = excluded.took,
-               freed = excluded.freed, stored = excluded.stored, held = excluded.held""",
+               freed = excluded.freed, stored = excluded.stored, held = excluded.held, shared = excluded.shared""",
                 task.label(),
                 Nanos.of(now),
                 took.toNanos(),
                 outcome.freedBytes(),
                 space == null ? null : space.stored(),
                 space == null ? null : space.held(),
+                space == null ? null : space.shared(),
                 volume.value()));
   }
 
@@ -133,7 +134,7 @@ public record MaintenanceRecords(Database database) {
         new VolumeId(row.getLong("id")),
         name(row),
         VolumePolicy.read(row).compression(),
-        new Space(row.getLong("stored"), row.getLong("held")),
+        Space.read(row),
         row.getLong("last"),
         row.getLong("last_time"),
         row.getLong("outside"),

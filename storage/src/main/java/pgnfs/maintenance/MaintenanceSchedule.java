@@ -28,6 +28,9 @@ final class MaintenanceSchedule {
   /** A sweep does not wait out its rest once this, and a tenth of the volume, may be garbage. */
   private static final long MUCH_GARBAGE = 64 << 20;
 
+  /** Nor does expiry once this may have gone to history, which may be over its size by then. */
+  private static final long MUCH_HISTORY = 4 << 20;
+
   /** When a task last ended, what the volume was like at its start, and how many rows it saw. */
   private record Last(long time, long position, long turnover, long visited, boolean hasFailed) {}
 
@@ -66,7 +69,7 @@ final class MaintenanceSchedule {
           volume.hasExpiry()
               || (maySearch
                   && (volume.hasHistory() || volume.hasPin())
-                  && (was == null || hasRested(was, EXPIRY_REST)));
+                  && (was == null || isExpiryDue(was, turnover)));
       case MERGE -> maySearch && (was == null || isMergeDue(was, volume));
       case SWEEP ->
           (maySearch || mayHaveGarbage) && (was == null || isSweepDue(was, volume, turnover));
@@ -95,6 +98,10 @@ final class MaintenanceSchedule {
     running.remove(task);
     passes.put(task, new Last(ticker.read(), position, turnover, outcome.visited(), hasFailed));
     mayHaveGarbage |= outcome.items() > 0 || (hasFailed && task == Task.SWEEP);
+  }
+
+  private boolean isExpiryDue(Last was, long turnover) {
+    return turnover - was.turnover() > MUCH_HISTORY || hasRested(was, EXPIRY_REST);
   }
 
   private boolean isMergeDue(Last was, Signs volume) {

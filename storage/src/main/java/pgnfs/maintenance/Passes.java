@@ -74,7 +74,11 @@ record Passes(Database database, Signs volume, InstantSource clock, Duration loc
     var isReleased = new AtomicBoolean();
     return Drain.ofRows(
         () -> {
-          if (!isReleased.getAndSet(true)) {
+          if (!isReleased.get()) {
+            if (call("measure_history(?)", row -> row.getBoolean(1))) {
+              return Optional.of(0L);
+            }
+            isReleased.set(true);
             run("release_history(?, ?)", now());
           }
           return count("expire_history(?)");

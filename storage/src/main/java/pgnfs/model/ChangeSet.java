@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.FileSystem;
 
 /**
  * All that one commit changes in a volume. A transaction produces it, the store writes it, and the
@@ -82,7 +83,7 @@ public record ChangeSet(
   }
 
   public boolean isEmpty() {
-    return inodes.isEmpty();
+    return inodes.isEmpty() && events.isEmpty();
   }
 
   /** Returns about how many rows of metadata this writes, deletes or moves to history. */
@@ -105,7 +106,9 @@ public record ChangeSet(
     Inode after = file.after();
     long stored = before == null ? 0 : before.attributes().used();
     if (after == null) {
-      return 1 + stored / EXTENT_BYTES + (before == null ? 0 : before.xattrs());
+      return 1
+          + stored / EXTENT_BYTES
+          + (before == null ? 0 : Math.min(before.xattrBytes(), FileSystem.MAX_XATTRS));
     }
     int aces = after.acl() == null ? 0 : after.acl().source().entries().size();
     long rows = 1L + (after.target().length() + aces * ACE_BYTES) / ROW_BYTES;

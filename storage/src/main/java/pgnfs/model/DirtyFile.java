@@ -11,8 +11,10 @@ import pgnfs.fs.Attributes;
  * @param inode the file as clients see it, which is ahead of its stored row in size and times
  * @param stored the stored row that the writes lie over
  * @param chunks the writes by chunk index
+ * @param author that of the last write
  */
-public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyChunk> chunks) {
+public record DirtyFile(
+    Inode inode, Inode stored, NavigableMap<Long, DirtyChunk> chunks, Author author) {
   /** Each write copies the map, so a file with more dirty chunks than this is flushed. */
   private static final int MAX_CHUNKS = 512;
 
@@ -48,7 +50,7 @@ public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyChunk
     Attributes row = present.attributes();
     if (row.change() == stored.attributes().change()) {
       // Maintenance may have laid out the same bytes anew.
-      return new DirtyFile(inode.edit().layout(present.layout()).done(), present, chunks);
+      return new DirtyFile(inode.edit().layout(present.layout()).done(), present, chunks, author);
     }
     long end = chunks.lastEntry().getValue().writes().stream().mapToLong(Run::end).max().orElse(0);
     long size = Math.max(row.size(), end);
@@ -56,7 +58,7 @@ public record DirtyFile(Inode inode, Inode stored, NavigableMap<Long, DirtyChunk
     long used = row.used() + chunks.values().stream().mapToLong(DirtyChunk::bytes).sum();
     InodeEditor next = present.edit().size(size).used(Math.min(used, size));
     return new DirtyFile(
-        next.after(inode.attributes().change()).modified(now).done(), present, chunks);
+        next.after(inode.attributes().change()).modified(now).done(), present, chunks, author);
   }
 
   public boolean isCrowded() {

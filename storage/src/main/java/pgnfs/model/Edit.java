@@ -9,17 +9,17 @@ import org.jspecify.annotations.Nullable;
  *     {@code before} says nothing, and a file's contents and extended attributes may have changed
  *     too
  */
-public record Edit<T>(@Nullable T before, @Nullable T after, boolean isExternal) {
-  public Edit(@Nullable T before, @Nullable T after) {
-    this(before, after, false);
+public record Edit<T>(@Nullable T before, @Nullable T after, Author author, boolean isExternal) {
+  public Edit(@Nullable T before, @Nullable T after, Author author) {
+    this(before, after, author, false);
   }
 
   public static <T> Edit<T> external(@Nullable T after) {
-    return new Edit<>(null, after, true);
+    return new Edit<>(null, after, Author.UNKNOWN, true);
   }
 
   /** Returns the one edit that has the effect of this and a later one. */
   public Edit<T> then(Edit<T> later) {
-    return new Edit<>(before, later.after, isExternal || later.isExternal);
+    return new Edit<>(before, later.after, later.author, isExternal || later.isExternal);
   }
 }

@@ -20,7 +20,7 @@ import pgnfs.fs.VolumeId;
  * @param name that name. It is empty for the root, and once it is removed from a file with others
  * @param entries for a directory, how many names it holds
  * @param layout changes when whole chunks are erased, which retires all that are cached at once
- * @param xattrs how many extended attributes it has
+ * @param xattrBytes the length of its extended attributes' names and values
  * @param verifier that of the exclusive create which made the file, until its times are set
  * @param target for a symbolic link, where it leads
  * @param acl what the ACL in its attributes is derived from
@@ -31,7 +31,7 @@ public record Inode(
     Bytes name,
     long entries,
     long layout,
-    int xattrs,
+    int xattrBytes,
     @Nullable Long verifier,
     Bytes target,
     @Nullable StoredAcl acl) {
@@ -71,6 +71,11 @@ public record Inode(
 
   public boolean isDirectory() {
     return attributes.type() == FileType.DIRECTORY;
+  }
+
+  /** Returns what the file adds to its volume's usage. */
+  public long chargedBytes() {
+    return attributes.used() + xattrBytes;
   }
 
   public boolean isSparse() {

@@ -27,7 +27,7 @@ public final class InodeEditor {
   private long parent;
   private long entries;
   private long layout;
-  private int xattrs;
+  private int xattrBytes;
   private @Nullable Long verifier;
   private @Nullable StoredAcl acl;
 
@@ -50,7 +50,7 @@ public final class InodeEditor {
     parent = original.parent();
     entries = original.entries();
     layout = original.layout();
-    xattrs = original.xattrs();
+    xattrBytes = original.xattrBytes();
     verifier = original.verifier();
     acl = original.acl();
   }
@@ -148,8 +148,8 @@ public final class InodeEditor {
     return this;
   }
 
-  public InodeEditor xattrs(int value) {
-    xattrs = value;
+  public InodeEditor xattrBytes(int value) {
+    xattrBytes = value;
     return this;
   }
 
@@ -178,7 +178,7 @@ public final class InodeEditor {
             change,
             visibleAcl());
     return new Inode(
-        attributes, parent, name, entries, layout, xattrs, verifier, original.target(), acl);
+        attributes, parent, name, entries, layout, xattrBytes, verifier, original.target(), acl);
   }
 
   private @Nullable Acl visibleAcl() {

@@ -61,6 +61,7 @@ public final class AttributeChanges {
     if (update.size() != null) {
       draft.feed().written(after);
     }
+    draft.feed().noteProtection(file, after);
     return new Changed(before, after.attributes());
   }
 

@@ -20,6 +20,7 @@ import pgnfs.fs.Caller;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
 import pgnfs.model.Answer;
+import pgnfs.model.Author;
 import pgnfs.model.Blob;
 import pgnfs.model.ChangeSet;
 import pgnfs.model.DirtyChunk;
@@ -69,17 +70,23 @@ public final class Draft implements Rows {
   private long weight;
 
   private int steps;
+  private Author author = Author.UNKNOWN;
   private boolean mustBeDurable;
 
   public Draft(PublishedRows base, DraftContext context) {
     this.base = base;
     this.context = context;
-    feed = new Feed(this, context.feed());
+    feed = new Feed(this, context.feed(), () -> author);
     quota = new Quota(context.room());
   }
 
   public PublishedRows base() {
     return base;
+  }
+
+  /** Names who makes the changes that follow. Buffered writes keep their own author. */
+  public void actAs(Author who) {
+    author = who;
   }
 
   /** Returns what must be stored for the changes so far. */
@@ -266,7 +273,8 @@ public final class Draft implements Rows {
         earlier == null ? new TreeMap<>() : new TreeMap<>(earlier.chunks());
     write.forEach((index, part) -> chunks.merge(index, part, DirtyChunk::then));
     var dirty =
-        new DirtyFile(next, earlier != null ? earlier.stored() : stored(next.number()), chunks);
+        new DirtyFile(
+            next, earlier != null ? earlier.stored() : stored(next.number()), chunks, author);
     setDirty(next.number(), dirty);
     return dirty;
   }
@@ -320,9 +328,13 @@ public final class Draft implements Rows {
         size = Math.max(size, extent.end());
       }
     }
+    Author present = author;
+    author = dirty.author();
     replace(stored, dirty.inode().edit().size(size).used(used).done());
-    setDirty(number, kept.isEmpty() ? null : new DirtyFile(dirty.inode(), stored(number), kept));
+    setDirty(
+        number, kept.isEmpty() ? null : new DirtyFile(dirty.inode(), stored(number), kept, author));
     feed.written(stored);
+    author = present;
   }
 
   private List<Extent> store(DirtyChunk chunk) {
@@ -370,6 +382,6 @@ public final class Draft implements Rows {
 
   private <K, T> void record(Map<K, Edit<T>> edits, K key, @Nullable T current, @Nullable T next) {
     steps++;
-    edits.merge(key, new Edit<>(current, next), Edit::then);
+    edits.merge(key, new Edit<>(current, next, author), Edit::then);
   }
 }

@@ -3,9 +3,12 @@ package pgnfs.posix;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.fs.Attributes;
+import pgnfs.model.Author;
 import pgnfs.model.Entry;
 import pgnfs.model.Event;
 import pgnfs.model.Inode;
@@ -16,10 +19,12 @@ final class Feed {
 
   private final Rows rows;
   private final boolean isOn;
+  private final Supplier<Author> author;
   private final List<Event> events = new ArrayList<>();
   private long bytes;
 
-  Feed(Rows rows, boolean isOn) {
+  Feed(Rows rows, boolean isOn, Supplier<Author> author) {
+    this.author = author;
     this.rows = rows;
     this.isOn = isOn;
   }
@@ -47,9 +52,35 @@ final class Feed {
 
   /** Notes that a file's stored contents changed. */
   void written(Inode file) {
-    if (file.attributes().links() > 0) {
+    addByOwnName(Event.Kind.WRITE, file);
+  }
+
+  void closed(Inode file) {
+    addByOwnName(Event.Kind.CLOSE, file);
+  }
+
+  void attributesChanged(Inode file) {
+    addByOwnName(Event.Kind.ATTRIBUTES, file);
+  }
+
+  /** Notes a change if two versions of a file differ in their mode, owners or ACL. */
+  void noteProtection(Inode before, Inode after) {
+    Attributes was = before.attributes();
+    Attributes now = after.attributes();
+    if (was.mode() != now.mode()
+        || was.uid() != now.uid()
+        || was.gid() != now.gid()
+        || !Objects.equals(was.acl(), now.acl())) {
+      attributesChanged(after);
+    }
+  }
+
+  private void addByOwnName(Event.Kind kind, Inode file) {
+    if (file.number() == Inode.ROOT) {
+      add(kind, file, () -> SLASH, null);
+    } else if (file.attributes().links() > 0) {
       add(
-          Event.Kind.WRITE,
+          kind,
           file,
           () -> file.name().isEmpty() ? Bytes.EMPTY : pathOf(file.parent(), file.name()),
           null);
@@ -61,7 +92,8 @@ final class Feed {
       return;
     }
     Bytes oldPath = from == null ? Bytes.EMPTY : pathOf(from);
-    var event = new Event(kind, file.number(), file.attributes().type(), path.get(), oldPath);
+    var event =
+        new Event(kind, file.number(), file.attributes().type(), path.get(), oldPath, author.get());
     if (events.isEmpty() || !events.get(events.size() - 1).equals(event)) {
       events.add(event);
       bytes += event.path().length() + oldPath.length();

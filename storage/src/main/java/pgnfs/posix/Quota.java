@@ -32,11 +32,11 @@ final class Quota {
 
   void replace(@Nullable Inode current, @Nullable Inode next) {
     if (current != null) {
-      bytes += current.attributes().used();
+      bytes += current.chargedBytes();
       files++;
     }
     if (next != null) {
-      bytes -= next.attributes().used();
+      bytes -= next.chargedBytes();
       files--;
     }
   }

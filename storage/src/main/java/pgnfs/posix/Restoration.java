@@ -43,7 +43,8 @@ public final class Restoration {
   public static void protectAsNew(
       Draft draft, Inode directory, Inode file, AttributeUpdate initial) {
     Protection given = Protection.initial(directory, file.attributes().type(), initial);
-    draft.put(file.edit().mode(given.mode()).acl(given.acl()).changed(draft.now()).done());
+    Inode next = file.edit().mode(given.mode()).acl(given.acl()).changed(draft.now()).done();
+    draft.feed().noteProtection(file, draft.put(next));
   }
 
   /** Sets several extended attributes at once, so that only the result has to fit. */

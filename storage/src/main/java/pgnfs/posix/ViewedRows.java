@@ -58,7 +58,7 @@ public record ViewedRows(PublishedRows rows, View view, UnaryOperator<Inode> rel
               .mode(live.mode() & Mode.READ_AND_EXECUTE)
               .acl(inode.acl() == null ? null : inode.acl().within(Mode.READ_AND_EXECUTE & 7))
               .addLinks(1 - live.links()) // To find(1), one link says that the count is not known.
-              .xattrs(0)
+              .xattrBytes(0)
               // A sum moves with either part, even if a wrong clock has put the other far ahead.
               .after(live.change() + Nanos.of(listChanged))
               .modified(listChanged)

@@ -79,6 +79,13 @@ public final class Writes {
     return flush(draft, draft.file(id).requireRegular().attributes());
   }
 
+  /** Stores a file's buffered writes, and tells the feed that a writer has closed it. */
+  public static Written close(Draft draft, InodeId id) {
+    Written written = commit(draft, id);
+    draft.feed().closed(draft.file(id));
+    return written;
+  }
+
   private static Written flush(Draft draft, Attributes before) {
     draft.flush(before.id().number());
     draft.requireDurable();

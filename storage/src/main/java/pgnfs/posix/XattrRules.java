@@ -55,18 +55,26 @@ public final class XattrRules {
     if (value != null && value.length() > FileSystem.MAX_XATTR_VALUE) {
       throw new FsException(FsError.XATTR_TOO_BIG);
     }
+    Xattrs next = old.with(name, value == null ? null : value.compact());
+    requireFits(next);
+    draft.quota().requireBytes((long) next.bytes() - old.bytes());
     draft.requireUndelegated(caller, file);
-    return replace(draft, file, old, old.with(name, value == null ? null : value.compact()));
+    return replace(draft, file, old, next);
   }
 
   /** Gives a file other attributes, if they fit. */
   static Changed replace(Draft draft, Inode file, Xattrs old, Xattrs next) {
-    if (next.values().size() > FileSystem.MAX_XATTRS || next.bytes() > FileSystem.MAX_XATTR_TOTAL) {
+    requireFits(next);
+    draft.replaceXattrs(file.number(), old, next);
+    Inode changed = draft.put(file.edit().xattrBytes(next.bytes()).changed(draft.now()).done());
+    draft.feed().attributesChanged(changed);
+    return new Changed(file.attributes(), changed.attributes());
+  }
+
+  private static void requireFits(Xattrs all) {
+    if (all.values().size() > FileSystem.MAX_XATTRS || all.bytes() > FileSystem.MAX_XATTR_TOTAL) {
       throw new FsException(FsError.XATTR_TOO_BIG);
     }
-    draft.replaceXattrs(file.number(), old, next);
-    Inode changed = file.edit().xattrs(next.values().size()).changed(draft.now()).done();
-    return new Changed(file.attributes(), draft.put(changed).attributes());
   }
 
   /**

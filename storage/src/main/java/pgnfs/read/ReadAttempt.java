@@ -149,7 +149,7 @@ public final class ReadAttempt implements PublishedRows {
 
   @Override
   public Xattrs xattrs(Inode file) {
-    if (file.xattrs() == 0) {
+    if (file.xattrBytes() == 0) {
       return Xattrs.NONE;
     }
     int slot = Stamps.slotOfXattrs(file.number());

@@ -16,9 +16,11 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Page;
+import pgnfs.fs.Rights;
 import pgnfs.fs.View;
 import pgnfs.model.Inode;
 import pgnfs.model.Point;
+import pgnfs.posix.PresentRights;
 import pgnfs.posix.PublishedRows;
 import pgnfs.posix.Queries;
 import pgnfs.posix.ViewedRows;
@@ -26,6 +28,9 @@ import pgnfs.posix.ViewedRows;
 /** Runs each query on the rows of its file's view, and leads from one view into the next. */
 public record Views(VolumeReader reader, History history, boolean mayWait) {
   private static final Logger LOG = LoggerFactory.getLogger(Views.class);
+
+  /** Either right lets a caller read a file, since a client has to fetch a program to run it. */
+  public static final int CONTENTS = Rights.READ | Rights.EXECUTE;
 
   public <T> T query(InodeId file, Function<PublishedRows, T> query) {
     return switch (file.view().kind()) {
@@ -43,6 +48,32 @@ public record Views(VolumeReader reader, History history, boolean mayWait) {
         }
       }
     };
+  }
+
+  /** Like {@link #query(InodeId, Function)}, once {@link #requireStill} has passed. */
+  public <T> T query(Caller caller, InodeId file, int anyOf, Function<PublishedRows, T> query) {
+    requireStill(caller, file, anyOf);
+    return query(file, query);
+  }
+
+  /** Refuses a file in the past unless the caller has one of some rights to it now as well. */
+  public void requireStill(Caller caller, InodeId file, int anyOf) {
+    if ((presentRights(caller, file) & anyOf) == 0) {
+      throw new FsException(FsError.ACCESS_DENIED);
+    }
+  }
+
+  public Access access(Caller caller, InodeId file) {
+    Access then = query(file, rows -> Queries.access(rows, caller, file));
+    return new Access(then.file(), then.rights() & presentRights(caller, file));
+  }
+
+  private int presentRights(Caller caller, InodeId file) {
+    if (file.view().kind() != View.Kind.PAST || caller.isRoot()) {
+      return Rights.ALL;
+    }
+    return query(
+        file, past -> live(present -> PresentRights.of(past, present, caller, past.file(file))));
   }
 
   public <T> T live(Function<PublishedRows, T> query) {
@@ -70,7 +101,8 @@ public record Views(VolumeReader reader, History history, boolean mayWait) {
       Attributes holder = searchable(caller, directory);
       return new Found(attributes(inView(directory, View.SNAPSHOTS)), holder);
     }
-    return query(directory, rows -> Queries.lookup(rows, caller, directory, name));
+    return query(
+        caller, directory, Rights.EXECUTE, rows -> Queries.lookup(rows, caller, directory, name));
   }
 
   public Found parent(Caller caller, InodeId directory) {
@@ -85,12 +117,21 @@ public record Views(VolumeReader reader, History history, boolean mayWait) {
       return new Found(
           attributes(new InodeId(directory.number(), generation, View.SNAPSHOTS)), top);
     }
-    return query(directory, rows -> Queries.parent(rows, caller, directory));
+    return query(
+        caller, directory, Rights.EXECUTE, rows -> Queries.parent(rows, caller, directory));
   }
 
   public Page list(Caller caller, InodeId directory, long afterCookie, int limit) {
     if (directory.view().kind() != View.Kind.SNAPSHOTS) {
-      return query(directory, rows -> Queries.list(rows, caller, directory, afterCookie, limit));
+      Page page =
+          query(
+              caller,
+              directory,
+              Rights.READ,
+              rows -> Queries.list(rows, caller, directory, afterCookie, limit));
+      return (presentRights(caller, directory) & Rights.EXECUTE) != 0
+          ? page
+          : new Page(page.directory(), page.parent(), false, page.items(), page.last());
     }
     Access access = query(directory, rows -> Queries.access(rows, caller, directory));
     if (!access.read()) {

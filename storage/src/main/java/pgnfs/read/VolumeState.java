@@ -7,12 +7,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
 import pgnfs.leader.Lease;
 import pgnfs.model.ChangeSet;
 import pgnfs.model.DirtyFile;
 import pgnfs.model.Inode;
 import pgnfs.model.Room;
 import pgnfs.store.LogRow;
+import pgnfs.store.VolumeLog;
 import pgnfs.store.VolumePolicy;
 
 /**
@@ -45,13 +47,18 @@ public final class VolumeState {
   private volatile Status status = Status.RECOVERING;
   private volatile long sequence;
   private volatile LogRow tip = LogRow.NONE;
-  private volatile VolumePolicy policy = VolumePolicy.DEFAULT;
+  private volatile VolumeLog.Settings settings;
   private volatile Epoch epoch;
   private volatile boolean flushed = true;
 
   public VolumeState(
-      VolumeId volume, Lease lease, BufferedWrites buffer, IntFunction<Epoch> newEpoch) {
+      VolumeId volume,
+      VolumeName name,
+      Lease lease,
+      BufferedWrites buffer,
+      IntFunction<Epoch> newEpoch) {
     this.volume = volume;
+    settings = new VolumeLog.Settings(name, VolumePolicy.DEFAULT);
     this.lease = lease;
     this.buffer = buffer;
     this.newEpoch = newEpoch;
@@ -71,11 +78,15 @@ public final class VolumeState {
   }
 
   public VolumePolicy policy() {
-    return policy;
+    return settings.policy();
   }
 
-  public void setPolicy(VolumePolicy value) {
-    policy = value;
+  public VolumeName name() {
+    return settings.name();
+  }
+
+  public void setSettings(VolumeLog.Settings value) {
+    settings = value;
   }
 
   /** Tells whether the database has on its disk all that is published. */
@@ -95,7 +106,7 @@ public final class VolumeState {
 
   /** Is exact only for the writer. */
   public Room room() {
-    return policy.roomBeyond(usedBytes(), tip.usedFiles());
+    return policy().roomBeyond(usedBytes(), tip.usedFiles());
   }
 
   public Traffic traffic() {

@@ -63,7 +63,7 @@ public final class BlobTable {
                               ELSE substr(data, first + 1, count) END, '')
           FROM unnest(?::bigint[], ?::integer[], ?::integer[]) wanted (blob_id, first, count),
                LATERAL (SELECT *, coalesce(plain, packed) AS data FROM blob
-                         WHERE volume_id = ? AND id = blob_id LIMIT 1) found""",
+                         WHERE pool_id = pool_of(?) AND id = blob_id LIMIT 1) found""",
             wanted.stream().mapToLong(BlobPart.Wanted::blob).toArray(),
             wanted.stream().mapToInt(BlobPart.Wanted::offset).toArray(),
             wanted.stream().mapToInt(BlobPart.Wanted::length).toArray(),
@@ -83,7 +83,7 @@ public final class BlobTable {
     return query(
         """
         SELECT id, codec, length, checksum, coalesce(sums, ''), coalesce(plain, packed, '')
-          FROM unnest(?::bigint[]) number, LATERAL (SELECT * FROM blob WHERE volume_id = ? AND id = number LIMIT 1) found""",
+          FROM unnest(?::bigint[]) number, LATERAL (SELECT * FROM blob WHERE pool_id = pool_of(?) AND id = number LIMIT 1) found""",
         LongStream.of(ids).distinct().toArray(),
         volume);
   }
@@ -104,7 +104,7 @@ public final class BlobTable {
                   SELECT w.number
                     FROM unnest(?::bigint[], ?::bigint[], ?::integer[], ?::bytea[]) w (number, first, count, hash)
                     LEFT JOIN LATERAL extents_at(?, latest(), w.number, w.first, w.first + 1, 1) x ON x.start = w.first
-                    LEFT JOIN LATERAL (SELECT * FROM blob WHERE volume_id = ? AND id = x.blob_id LIMIT 1) b ON true
+                    LEFT JOIN LATERAL (SELECT * FROM blob WHERE pool_id = pool_of(?) AND id = x.blob_id LIMIT 1) b ON true
                    WHERE (x.length = w.count AND x.blob_offset = 0 AND b.checksum = w.hash
                           AND sha256(coalesce(b.plain, b.packed)) = w.hash) IS NOT TRUE""",
                   row -> row.getLong(1),
@@ -130,7 +130,7 @@ public final class BlobTable {
    * volume that deduplicates perhaps that of an equal blob.
    *
    * @param durable whether to wait for the disk. If not, the commit flushes the database's log up
-   *     to here, and fails on the foreign key if a crash lost the blob first
+   *     to here, and fails if a crash lost the blob first
    */
   public long upload(long id, StoredBlob blob, boolean durable) {
     database.reserve().requireRoom();

@@ -93,6 +93,7 @@ final class ChangeRows {
         RowList.arrayOf(orphans),
         goneEntries.column(0),
         goneEntries.column(1),
+        removers(),
         newEntries.toText(),
         goneXattrs.column(0),
         goneXattrs.column(1),
@@ -102,6 +103,7 @@ final class ChangeRows {
         newExtents.toText(),
         events.toText(),
         blobs.toText(),
+        RowList.arrayOf(changes.borrowedBlobs()),
         RowList.arrayOf(changes.endedUploads()));
   }
 
@@ -116,6 +118,7 @@ final class ChangeRows {
         RowList.arrayOf(goneInodes),
         goneEntries.column(0),
         goneEntries.column(1),
+        removers(),
         newEntries.toText(),
         goneXattrs.column(0),
         goneXattrs.column(1),
@@ -132,6 +135,11 @@ final class ChangeRows {
   /** Returns the stored bytes of all blobs as one value, of which each blob's row names a range. */
   Object blobData() {
     return blobData.isEmpty() ? Sql.Null.BYTES : new Sql.Joined(blobData);
+  }
+
+  /** Only history has a place for them. */
+  private @Nullable String removers() {
+    return row.keep() == 0 ? null : goneEntries.column(2);
   }
 
   /** Returns the text of a multirange of the chunks that change, in any of the files. */
@@ -163,20 +171,21 @@ final class ChangeRows {
       orphans.add(after.number());
     }
     if (edit.before() == null) {
-      InodeRow.write(newInodes, volume, after, row.position());
+      InodeRow.write(newInodes, volume, after, row.position(), edit.author());
       return;
     }
     if (extents != null && row.isOutside()) {
       // The server will hear only of the inode. A new layout makes it drop the file's chunks.
       after = after.edit().layout(after.layout() + 1).done();
     }
-    InodeRow.write(changedInodes, volume, after, row.position());
+    InodeRow.write(changedInodes, volume, after, row.position(), edit.author());
     changedNumbers.add(after.number());
   }
 
   private void addEntry(Edit<Entry> edit) {
     if (edit.before() != null) {
       goneEntries.row(edit.before().directory()).add(edit.before().name().bytes());
+      goneEntries.add(edit.after() == null ? edit.author().bytes() : Bytes.EMPTY);
     }
     Entry entry = edit.after();
     if (entry != null) {
@@ -217,7 +226,7 @@ final class ChangeRows {
       events.row(volume.value()).add(++cursor).add(row.time()).add(event.inode());
       events.addWord(event.kind().name().toLowerCase(Locale.ROOT));
       events.addWord(String.valueOf(InodeRow.letter(event.type())));
-      events.add(event.path()).add(event.oldPath());
+      events.add(event.path()).add(event.oldPath()).add(event.author().bytes());
     }
   }
 

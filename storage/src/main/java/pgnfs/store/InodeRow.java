@@ -15,6 +15,7 @@ import pgnfs.fs.Device;
 import pgnfs.fs.FileType;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.VolumeId;
+import pgnfs.model.Author;
 import pgnfs.model.Inode;
 import pgnfs.model.StoredAcl;
 
@@ -23,14 +24,14 @@ public final class InodeRow {
   static final String COLUMNS =
       """
       id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime,
-      birth_time, change, parent, entries, layout, xattrs, verifier, target, name AS newest_name, acl""";
+      birth_time, change, parent, entries, layout, xattr_bytes, verifier, target, name AS newest_name, acl""";
 
   private static final Map<Character, FileType> TYPES =
       Stream.of(FileType.values()).collect(Collectors.toMap(InodeRow::letter, type -> type));
 
   private InodeRow() {}
 
-  public static void write(RowList rows, VolumeId volume, Inode inode, long since) {
+  public static void write(RowList rows, VolumeId volume, Inode inode, long since, Author author) {
     Attributes file = inode.attributes();
     rows.row(volume.value())
         .add(file.id().number())
@@ -51,12 +52,13 @@ public final class InodeRow {
         .add(inode.parent())
         .add(inode.entries())
         .add(inode.layout())
-        .add(inode.xattrs())
+        .add(inode.xattrBytes())
         .addOrNull(inode.verifier())
         .add(inode.target())
         .add(inode.name())
         .add(AclColumn.write(inode.acl()))
-        .add(since);
+        .add(since)
+        .add(author.bytes());
   }
 
   /**

@@ -29,7 +29,7 @@ public final class JournalTable {
          WHERE CASE WHEN pg_try_advisory_xact_lock(journal_lock(?))
                     THEN %s set_config('lock_timeout', '2ms', true) = '2ms' %s END
         RETURNING volume_id, position, keep)
-      INSERT INTO journal SELECT *, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM logged""";
+      INSERT INTO journal SELECT *, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM logged""";
 
   /** Which of the statement's optional parts a commit needs. */
   private record Shape(boolean insertsBlobs, boolean holdsBlobs, boolean isDurable) {

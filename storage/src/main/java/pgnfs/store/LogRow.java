@@ -10,6 +10,7 @@ import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
 import pgnfs.model.Answer;
 import pgnfs.model.ChangeSet;
+import pgnfs.model.Inode;
 
 /**
  * One transaction in a volume's log, with what holds for the volume after it.
@@ -66,7 +67,7 @@ public record LogRow(
         newPosition,
         newChangeSet,
         newTime,
-        usedBytes + changes.growth(file -> file.attributes().used()),
+        usedBytes + changes.growth(Inode::chargedBytes),
         usedFiles + changes.growth(file -> 1),
         keep,
         outside,

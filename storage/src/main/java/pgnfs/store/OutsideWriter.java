@@ -7,12 +7,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
+import pgnfs.model.Author;
 import pgnfs.model.ChangeSet;
 import pgnfs.model.Edit;
 import pgnfs.model.Entry;
@@ -45,6 +47,7 @@ public final class OutsideWriter {
   private final VolumeId volume;
   private final VolumeLog log;
   private final VolumePolicy policy;
+  private final Author author;
 
   public OutsideWriter(Database database, VolumeName name) {
     this.database = database;
@@ -53,7 +56,19 @@ public final class OutsideWriter {
         new VolumeId(
             database.administer(sql -> sql.number("SELECT volume_for(?, true)", name.value())));
     log = new VolumeLog(database, volume, database.clock());
-    policy = log.policy();
+    policy = log.settings().map(VolumeLog.Settings::policy).orElse(VolumePolicy.DEFAULT);
+    author =
+        database.administer(
+            sql ->
+                sql.one(
+                    "SELECT role_author(), require_writable(?)",
+                    row -> new Author(Bytes.wrap(row.getBytes(1))),
+                    volume.value()));
+  }
+
+  /** Returns the role that this writes as. */
+  public Author author() {
+    return author;
   }
 
   public VolumeId volume() {
@@ -140,13 +155,14 @@ public final class OutsideWriter {
   }
 
   private void apply(Sql sql, LogRow row, ChangeSet changes) throws SQLException {
+    sql.execute("SELECT require_writable(?)", volume.value());
     // As for an SQL writer, a file that loses its last name counts as gone already.
     sql.execute(
         "SELECT require_room(?, ?, ?, ?, ?)",
         volume.value(),
         row.usedBytes(),
         row.usedFiles(),
-        changes.growth(file -> file.attributes().links() > 0 ? file.attributes().used() : 0),
+        changes.growth(file -> file.attributes().links() > 0 ? file.chargedBytes() : 0),
         changes.growth(file -> file.attributes().links() > 0 ? 1 : 0));
     limitWaits(sql, WAIT_WITH_LOG);
     log.apply(sql, row, changes, policy);

@@ -40,13 +40,13 @@ public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, T
   }
 
   /**
-   * Pins a snapshot, or for null the present.
+   * Pins a point, or for null the present.
    *
-   * @throws UserError if there is no such volume or snapshot
+   * @throws UserError if there is no such volume or point
    */
   public static Pin take(
-      Database database, VolumeName volume, @Nullable String snapshot, InstantSource clock) {
-    return take(database, volume, snapshot, clock, false);
+      Database database, VolumeName volume, @Nullable String point, InstantSource clock) {
+    return take(database, volume, point, clock, false);
   }
 
   /**
@@ -60,12 +60,12 @@ public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, T
   private static Pin take(
       Database database,
       VolumeName volume,
-      @Nullable String snapshot,
+      @Nullable String point,
       InstantSource clock,
       boolean isApplied) {
     if (database.administer(ReadOnly::of).isEmpty()) {
       try {
-        SnapshotPin pin = SnapshotPin.write(database, volume, snapshot, clock);
+        SnapshotPin pin = SnapshotPin.write(database, volume, point, clock);
         if (!isApplied || pin.tryApplyJournal()) {
           return pin;
         }
@@ -79,7 +79,7 @@ public abstract sealed class Pin implements AutoCloseable permits SnapshotPin, T
       }
     }
     try {
-      return TransactionPin.begin(database, volume, snapshot, isApplied);
+      return TransactionPin.begin(database, volume, point, isApplied);
     } catch (SQLException e) {
       throw database.explain(e);
     }

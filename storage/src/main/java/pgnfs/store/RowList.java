@@ -58,7 +58,10 @@ public final class RowList {
     var text = new StringJoiner(",", "{", "}");
     for (List<Object> row : rows) {
       Object value = row.get(index);
-      text.add(value instanceof Bytes bytes ? "\\\\x" + bytes.toHex() : value.toString());
+      text.add(
+          value instanceof Bytes bytes
+              ? "\\\\x" + bytes.toHex()
+              : value.equals("") ? "NULL" : value.toString());
     }
     return rows.isEmpty() ? null : text.toString();
   }

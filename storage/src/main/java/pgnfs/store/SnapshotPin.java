@@ -31,7 +31,7 @@ final class SnapshotPin extends Pin {
   }
 
   static SnapshotPin write(
-      Database database, VolumeName volume, @Nullable String snapshot, InstantSource clock)
+      Database database, VolumeName volume, @Nullable String point, InstantSource clock)
       throws SQLException {
     var sql = new Sql(database.connect());
     try {
@@ -39,7 +39,7 @@ final class SnapshotPin extends Pin {
           "SELECT " + COLUMNS + ", holder FROM take_pin(volume_for(?, false), ?, ?)",
           found -> new SnapshotPin(database, Row.read(found), sql, clock, found.getLong("holder")),
           volume.value(),
-          snapshot,
+          point,
           Nanos.of(clock.instant()));
     } catch (SQLException e) {
       sql.connection().close();

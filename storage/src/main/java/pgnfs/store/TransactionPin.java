@@ -40,17 +40,16 @@ final class TransactionPin extends Pin {
     this.sql = sql;
   }
 
-  static Pin begin(
-      Database database, VolumeName volume, @Nullable String snapshot, boolean isApplied)
+  static Pin begin(Database database, VolumeName volume, @Nullable String point, boolean isApplied)
       throws SQLException {
     Sql sql = connect(database);
     try {
       long id = sql.one("SELECT volume_for(?, false)", found -> found.getLong(1), volume.value());
       String select = "SELECT " + COLUMNS + " FROM ";
       Row row =
-          snapshot == null
+          point == null
               ? sql.one(select + "log_end(?)", Row::read, id)
-              : sql.one(select + "existing_snapshot(?, ?)", Row::read, id, snapshot);
+              : sql.one(select + "find_point(?, ?, now_nanos())", Row::read, id, point);
       if (isApplied) {
         String beforeTail = "log WHERE volume_id = ? AND position = before_tail(?)";
         row = sql.first(select + beforeTail, Row::read, id, id).orElse(row);

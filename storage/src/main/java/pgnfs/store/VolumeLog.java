@@ -16,6 +16,7 @@ import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
 import pgnfs.model.Answer;
 import pgnfs.model.ChangeSet;
 
@@ -26,7 +27,7 @@ public final class VolumeLog {
 
   private static final Logger LOG = LoggerFactory.getLogger(VolumeLog.class);
 
-  private static final String ARGUMENTS = "?, ".repeat(21) + "?)";
+  private static final String ARGUMENTS = "?, ".repeat(23) + "?)";
   private static final String COMMIT = "SELECT commit_changes(" + ARGUMENTS;
   private static final String COMMIT_ON_WORKER = "SELECT commit_changes_on_worker(?, " + ARGUMENTS;
 
@@ -166,12 +167,21 @@ public final class VolumeLog {
         .toList();
   }
 
-  /** Returns the volume's settings. Each change to them adds a row to the log. */
-  public VolumePolicy policy() {
-    String query = "SELECT " + VolumePolicy.COLUMNS + " FROM volume WHERE id = ?";
-    return database
-        .run(sql -> sql.first(query, VolumePolicy::read, volume.value()))
-        .orElse(VolumePolicy.DEFAULT);
+  /** What a server must know of a volume's row. */
+  public record Settings(VolumeName name, VolumePolicy policy) {}
+
+  /**
+   * Returns the volume's settings, unless it is deleted. Each change to them adds a row to the log.
+   */
+  public Optional<Settings> settings() {
+    String query =
+        "SELECT name, " + VolumePolicy.COLUMNS + " FROM volume WHERE id = ? AND name IS NOT NULL";
+    return database.run(
+        sql ->
+            sql.first(
+                query,
+                row -> new Settings(new VolumeName(row.getString(1)), VolumePolicy.read(row)),
+                volume.value()));
   }
 
   /** Prepares a call of {@code commit_changes}, which gives the ctids of the updated inodes. */

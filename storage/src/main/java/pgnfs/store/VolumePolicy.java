@@ -6,19 +6,35 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.model.Compression;
 import pgnfs.model.Room;
 
-/** How much a volume may hold, and how it stores that. A limit of zero is none. */
-public record VolumePolicy(long maxBytes, long maxFiles, Compression compression, boolean dedup) {
-  public static final VolumePolicy DEFAULT = new VolumePolicy(0, 0, Compression.AUTO, false);
+/**
+ * How much a volume may hold, and how it stores that. A limit of zero is none.
+ *
+ * @param historyBytes the most that its window of history keeps, or {@link #AS_SIZE}
+ */
+public record VolumePolicy(
+    long maxBytes,
+    long maxFiles,
+    Compression compression,
+    boolean dedup,
+    long historyBytes,
+    boolean readOnly) {
+  /** Lets the limit on history follow {@code maxBytes}. */
+  public static final long AS_SIZE = -1;
 
-  public static final String COLUMNS = "max_bytes, max_files, compression, dedup";
+  public static final VolumePolicy DEFAULT =
+      new VolumePolicy(0, 0, Compression.AUTO, false, AS_SIZE, false);
+  public static final String COLUMNS =
+      "max_bytes, max_files, compression, dedup, history_size, read_only";
 
   /** New values for some of the settings. Null leaves one as it is. */
   public record Change(
       @Nullable Long maxBytes,
       @Nullable Long maxFiles,
       @Nullable Compression compression,
-      @Nullable Boolean dedup) {
-    public static final Change NONE = new Change(null, null, null, null);
+      @Nullable Boolean dedup,
+      @Nullable Long historyBytes,
+      @Nullable Boolean readOnly) {
+    public static final Change NONE = new Change(null, null, null, null, null, null);
   }
 
   /** Reads a row that has {@link #COLUMNS}. */
@@ -27,7 +43,14 @@ public record VolumePolicy(long maxBytes, long maxFiles, Compression compression
         row.getLong("max_bytes"),
         row.getLong("max_files"),
         Compression.named(row.getString("compression")),
-        row.getBoolean("dedup"));
+        row.getBoolean("dedup"),
+        row.getLong("history_size"),
+        row.getBoolean("read_only"));
+  }
+
+  /** Returns the limit on history that is in force. */
+  public long historyLimit() {
+    return historyBytes == AS_SIZE ? maxBytes : historyBytes;
   }
 
   /** Returns what is left of the limits beyond some usage. */

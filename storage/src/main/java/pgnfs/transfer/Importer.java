@@ -88,6 +88,7 @@ final class Importer {
           // The writer checks the quotas.
           var context = new DraftContext(ids, 0, clock, orphans::add, feed, Room.AMPLE);
           var draft = new Draft(read(paths), context);
+          draft.actAs(writer.author());
           step.accept(
               draft, Streams.zip(pieces.stream(), blobIds.stream(), Importer::extent).toList());
           orphans.forEach(number -> Restoration.markRemovedOutside(draft, number));

@@ -71,7 +71,7 @@ final class LoadedTree implements PublishedRows {
 
   @Override
   public Xattrs xattrs(Inode file) {
-    return file.xattrs() == 0 ? Xattrs.NONE : tables.xattrs(file.number()).value();
+    return file.xattrBytes() == 0 ? Xattrs.NONE : tables.xattrs(file.number()).value();
   }
 
   @Override

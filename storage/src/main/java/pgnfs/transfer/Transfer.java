@@ -49,10 +49,10 @@ public record Transfer(Database database, VolumeName volume, TreePath directory,
   /**
    * Writes the files as they are at one moment, to a tar archive or else a directory.
    *
-   * @param snapshot that moment, or null for now
+   * @param point a snapshot's name, or "@" and an instant, or null for now
    */
-  public void exportTo(Place target, @Nullable String snapshot, boolean setsOwners) {
-    try (Pin pin = Pin.take(database, volume, snapshot, database.clock())) {
+  public void exportTo(Place target, @Nullable String point, boolean setsOwners) {
+    try (Pin pin = Pin.take(database, volume, point, database.clock())) {
       var source = new VolumeSource(pin, directory, report);
       if (target.takesArchive()) {
         target.write(out -> copy(source, new TarSink(out, report)));

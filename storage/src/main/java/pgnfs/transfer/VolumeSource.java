@@ -110,7 +110,7 @@ final class VolumeSource {
         inode.target(),
         file.atime(),
         file.mtime(),
-        inode.xattrs() == 0 ? Xattrs.NONE : tree.xattrs(inode.number()).value(),
+        inode.xattrBytes() == 0 ? Xattrs.NONE : tree.xattrs(inode.number()).value(),
         wouldInherit ? file.effectiveAcl() : file.acl());
   }
 

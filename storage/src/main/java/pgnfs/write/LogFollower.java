@@ -131,7 +131,7 @@ public final class LogFollower {
     }
     boolean moved = commits.get().last().position() > known.position();
     if (moved) {
-      state.setPolicy(lease.patiently(log::policy));
+      lease.patiently(log::settings).ifPresent(state::setSettings);
       ChangeSet changes = commits.get().changes();
       acknowledgements.recall(visiblyChanged(changes), known);
       state.publish(changes, Map.of(), commits.get().last());
@@ -159,7 +159,7 @@ public final class LogFollower {
     int breaks = lease.breaks();
     LogRow last = fence();
     journal.adopt(lease.patiently(journal::storedLength));
-    state.setPolicy(lease.patiently(log::policy));
+    lease.patiently(log::settings).ifPresent(state::setSettings);
     Optional<Uncertain> committed =
         Optional.ofNullable(uncertain).filter(commit -> isInLog(commit.row()));
     committed.ifPresent(

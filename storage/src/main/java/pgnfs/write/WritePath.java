@@ -5,9 +5,12 @@ import java.util.function.Function;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Delegation;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Stability;
 import pgnfs.fs.Written;
+import pgnfs.model.Author;
 import pgnfs.model.Room;
 import pgnfs.posix.Draft;
 import pgnfs.posix.DraftContext;
@@ -40,6 +43,7 @@ public record WritePath(
 
   /** Buffers a write, or stores it if it must be stable or the buffer has no room. */
   public Written write(Caller caller, InodeId file, long offset, Bytes data, Stability stability) {
+    requireWritable();
     throttle.admit(data.length());
     var request = Writes.Request.of(offset, data);
     return diskFull.withRoom(() -> write(caller, file, request, stability));
@@ -57,24 +61,34 @@ public record WritePath(
       flusher.upload(file.number());
     }
     Written written =
-        submit(draft -> Writes.write(draft, caller, file, request, needed), request.length());
+        submit(
+            by(caller, draft -> Writes.write(draft, caller, file, request, needed)),
+            request.length());
     state.traffic().written.add(request.length());
     flusher.written(file.number(), request.chunks().keySet());
     return written;
   }
 
   /** Commits a change to names. */
-  public <T> T change(Function<Draft, T> change) {
-    return diskFull.withRoom(() -> submit(change, 0));
+  public <T> T change(Caller caller, Function<Draft, T> change) {
+    return diskFull.withRoom(() -> submit(by(caller, change), 0));
   }
 
   /** Commits a change that frees room, and so may use the disk's reserve. */
-  public <T> T removal(Function<Draft, T> change) {
-    return diskFull.withReserve(() -> submit(change, 0));
+  public <T> T removal(Caller caller, Function<Draft, T> change) {
+    return diskFull.withReserve(() -> submit(by(caller, change), 0));
   }
 
   /** Commits a change that will flush the file's buffered writes. */
-  public <T> T changeFile(InodeId file, Function<Draft, T> change) {
+  public <T> T changeFile(Caller caller, InodeId file, Function<Draft, T> change) {
+    return flush(file, by(caller, change));
+  }
+
+  /**
+   * Commits a step that stores buffered writes. Those were accepted, so a read-only volume takes
+   * it.
+   */
+  public <T> T flush(InodeId file, Function<Draft, T> change) {
     return diskFull.withRoom(
         () -> {
           upload(file);
@@ -85,6 +99,22 @@ public record WritePath(
   /** Uploads a file's buffered writes, ahead of a change that will refer to them. */
   public void upload(InodeId file) {
     flusher.upload(file.number());
+  }
+
+  private <T> Function<Draft, T> by(Caller caller, Function<Draft, T> change) {
+    Author author = Author.of(caller);
+    return draft -> {
+      requireWritable();
+      draft.actAs(author);
+      return change.apply(draft);
+    };
+  }
+
+  /** Is exact only in the writer. */
+  private void requireWritable() {
+    if (state.policy().readOnly()) {
+      throw new FsException(FsError.READ_ONLY);
+    }
   }
 
   /** While others need the writer, a trial run first loads what the change will read. */

@@ -10,7 +10,7 @@ SET LOCAL citus.shard_replication_factor = 1;
 
 -- Citus cannot send a type along with a function that also needs a table of the same transaction.
 -- So this one takes the types ahead.
-CREATE FUNCTION carry_types(erased_range, new_blob, table_count, pgnfs.file, pgnfs.change)
+CREATE FUNCTION carry_types(erased_range, new_blob, table_count, pgnfs.file, pgnfs.audit, pgnfs.difference, pgnfs.version)
 RETURNS bigint LANGUAGE sql RETURN latest();
 
 SET LOCAL citus.enable_ddl_propagation = on;
@@ -31,11 +31,11 @@ BEGIN
     ALTER TABLE pgnfs_store.blob ALTER packed SET COMPRESSION lz4;
   END IF;
   PERFORM create_reference_table('pgnfs_store.volume');
-  PERFORM create_distributed_table('pgnfs_store.blob', 'volume_id', colocate_with => 'none');
+  PERFORM create_distributed_table('pgnfs_store.blob', 'pool_id', colocate_with => 'none');
   -- What stays is about transactions and processes, which the coordinator has.
   FOR t IN SELECT attrelid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
             WHERE attname = 'volume_id' AND relkind = 'r' AND relnamespace = 'pgnfs_store'::regnamespace
-              AND relname NOT IN ('blob', 'step', 'unfinished', 'seen', 'upkeep', 'delegation') LOOP
+              AND relname NOT IN ('step', 'unfinished', 'seen', 'upkeep', 'delegation') LOOP
     PERFORM create_distributed_table(t, 'volume_id', colocate_with => 'pgnfs_store.blob');
   END LOOP;
   FOR t IN SELECT logicalrelid FROM pg_dist_partition JOIN pg_class c ON c.oid = logicalrelid

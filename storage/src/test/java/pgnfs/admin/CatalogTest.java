@@ -66,7 +66,9 @@ class CatalogTest {
     storage.active().vacuum();
     try (var tables = new Tables(storage.database())) {
       for (String table : List.of("log", "inode", "entry", "extent", "blob")) {
-        assertThat(tables.text("SELECT array_agg(DISTINCT volume_id) FROM " + table))
+        assertThat(
+                tables.text(
+                    "SELECT array_agg(DISTINCT %s) FROM %s".formatted(Tables.keyOf(table), table)))
             .isEqualTo("{" + kept.fs().id().value() + "}");
       }
     }

@@ -10,6 +10,7 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.base.UserError.Code;
 import pgnfs.fs.VolumeName;
@@ -24,7 +25,8 @@ class RepeatedCallsTest extends SqlFixture {
   private static final VolumeName NEW = new VolumeName("new");
   private static final NewVolume OWNED = new NewVolume("default", -2, 100, 02770);
   private static final Duration DAY = Duration.ofDays(1);
-  private static final VolumePolicy.Change QUOTA = new VolumePolicy.Change(1000L, null, null, null);
+  private static final VolumePolicy.Change QUOTA =
+      new VolumePolicy.Change(1000L, null, null, null, null, null);
   private static final VolumeChange SETTINGS = new VolumeChange(QUOTA, DAY, null, null);
 
   private final Catalog catalog = storage.catalog();
@@ -81,7 +83,8 @@ class RepeatedCallsTest extends SqlFixture {
            WHERE datname = current_database() AND wait_event = 'advisory' AND query ~ 'delete_volume'""";
       Eventually.await("the deletion waits", () -> sql.number(waiting) == 1);
 
-      other.run("SELECT set_policy(volume_for('new', true), 1000, NULL, NULL, NULL, 1); COMMIT");
+      other.run(
+          "SELECT set_policy(volume_for('new', true), 1000, NULL, NULL, NULL, NULL, NULL, 1); COMMIT");
 
       assertThat(deletion.join()).isTrue();
     }
@@ -125,7 +128,7 @@ class RepeatedCallsTest extends SqlFixture {
 
   @Test
   void refusalsHaveCodes() {
-    assertCode(Code.NOT_FOUND, () -> admin.restore("none", () -> {}));
+    assertCode(Code.NOT_FOUND, () -> admin.restore("none", Bytes.EMPTY, () -> {}));
     assertCode(Code.NOT_FOUND, () -> admin.grant("no such role", true));
     assertCode(Code.NOT_FOUND, () -> admin.set(new VolumeChange(QUOTA, null, null, "nobody")));
     assertCode(Code.INVALID, () -> admin.create("a/b"));
@@ -142,7 +145,10 @@ class RepeatedCallsTest extends SqlFixture {
   private static VolumeChange withPolicy(
       long bytes, long files, Compression compression, boolean dedup) {
     return new VolumeChange(
-        new VolumePolicy.Change(bytes, files, compression, dedup), DAY, Duration.ZERO, null);
+        new VolumePolicy.Change(bytes, files, compression, dedup, null, null),
+        DAY,
+        Duration.ZERO,
+        null);
   }
 
   private static void assertChangesOnce(BooleanSupplier call) {

@@ -11,7 +11,8 @@ import pgnfs.store.SqlFixture;
 import pgnfs.store.VolumePolicy;
 
 class VolumeChangeTest extends SqlFixture {
-  private static final VolumePolicy.Change QUOTA = new VolumePolicy.Change(1000L, null, null, null);
+  private static final VolumePolicy.Change QUOTA =
+      new VolumePolicy.Change(1000L, null, null, null, null, null);
   private static final VolumeName NEW = new VolumeName("new");
   private static final NewVolume OPEN = NewVolume.openToAll("default");
 

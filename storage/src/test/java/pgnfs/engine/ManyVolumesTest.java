@@ -144,7 +144,7 @@ class ManyVolumesTest {
   @Test
   void volumeBeyondTheLimitIsRefused() {
     tables.run(
-        "INSERT INTO volume (id, name, server, created) SELECT n, 'v' || n, 'other', 0 FROM generate_series(1, 11998) n");
+        "INSERT INTO volume (id, name, server, created, pool_id) SELECT n, 'v' || n, 'other', 0, n FROM generate_series(1, 11998) n");
     storage.createVolume("last");
 
     assertThatThrownBy(() -> storage.createVolume("beyond"))

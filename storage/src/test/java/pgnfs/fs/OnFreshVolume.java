@@ -101,7 +101,13 @@ abstract class OnFreshVolume {
     try (var tables = new Tables(storage.database())) {
       return tables
           .applied()
-          .number("SELECT count(*) FROM " + table + " WHERE volume_id = " + fs.id().value());
+          .number(
+              "SELECT count(*) FROM "
+                  + table
+                  + " WHERE "
+                  + Tables.keyOf(table)
+                  + " = "
+                  + fs.id().value());
     }
   }
 

@@ -156,7 +156,7 @@ class BackgroundTest {
     tables.run(
         """
         DELETE FROM upkeep;
-        INSERT INTO upkeep (volume_id, task, progress) SELECT volume_id, 'sweep', ARRAY[min(id), 1, 7, 0, 0] FROM blob GROUP BY 1""");
+        INSERT INTO upkeep (volume_id, task, progress) SELECT pool_id, 'sweep', ARRAY[min(id), 1, 7, 0, 0, 0] FROM blob GROUP BY 1""");
     storage.restart();
 
     Eventually.await("it has finished", () -> storage.catalog().list().get(0).space().stored() > 0);

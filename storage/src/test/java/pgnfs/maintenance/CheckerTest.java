@@ -66,17 +66,17 @@ class CheckerTest extends SpaceFixture {
       UPDATE extent SET start = 3 WHERE start = 5           | /a/b/file: two extents overlap at 3
       UPDATE extent SET start = 1048575 WHERE start = 5     | /a/b/file: the extent at 1048575 is empty or crosses
       UPDATE extent SET blob_offset = 1 WHERE start = 5     | /a/b/file: the extent at 5 has no blob
-      ALTER TABLE extent DROP CONSTRAINT extent_keeps_its_blob; DELETE FROM blob | /a/b/file: the extent at 0 has no blob
+      DELETE FROM blob | /a/b/file: the extent at 0 has no blob
       DELETE FROM extent WHERE start = 5                    | /a/b/file: it counts 10 bytes of contents but has 5
       UPDATE inode SET size = 7 WHERE id = id('file')       | /a/b/file: its contents go on to 10, beyond its size of 7
-      DELETE FROM xattr                                     | /twin: it counts 1 extended attributes but has 0
+      DELETE FROM xattr                                     | /twin: it counts 8 bytes of extended attributes but has 0
       INSERT INTO orphan SELECT volume_id, id FROM inode WHERE id = id('file') | /a/b/file: it is wrongly listed for deletion
       UPDATE inode SET links = 0 WHERE id = id('file'); DELETE FROM entry WHERE name = 'file' | null: it has no link but is not listed
-      UPDATE log SET used_bytes = 11                        | /: the volume counts 11 bytes in 5 files but has 10 in 5
+      UPDATE log SET used_bytes = 11                        | /: the volume counts 11 bytes in 5 files but has 18 in 5
       UPDATE log SET last_inode = 1; SELECT setval('inode_ids', 1) | /a/b/file: it has an id that the volume does not count
       UPDATE log SET last_cookie = 0; SELECT setval('cookies', 1) | /a/b/file: it has an id that the volume does not count
       UPDATE log SET last_blob = 0; SELECT setval('blob_ids', 1, false) | /a/b/file: it has an id that the volume does not count
-      UPDATE log SET used_files = 4                         | /: the volume counts 10 bytes in 4 files but has 10 in 5
+      UPDATE log SET used_files = 4                         | /: the volume counts 18 bytes in 4 files but has 18 in 5
       UPDATE blob SET plain = '01235' WHERE plain = '01234' | /a/b/file: its contents are damaged
       UPDATE blob SET codec = 1                             | /a/b/file: its contents are damaged
       """)

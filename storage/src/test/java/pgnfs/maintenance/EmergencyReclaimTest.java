@@ -112,7 +112,7 @@ class EmergencyReclaimTest extends SpaceFixture {
   }
 
   private long blobs(FileSystem volume) {
-    return count("blob WHERE volume_id = " + volume.id().value());
+    return count("blob WHERE pool_id = " + volume.id().value());
   }
 
   private long vacuums(String table) {

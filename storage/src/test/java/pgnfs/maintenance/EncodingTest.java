@@ -110,7 +110,7 @@ class EncodingTest extends SpaceFixture {
     storage.admin("other").set(Changes.policy(null, null, null, true));
     other.write(other.create("file"), 0, NOISE.slice(0, MIB), Stability.STABLE);
 
-    assertThat(storage.catalog().measure(new VolumeName("other"))).contains(new Space(MIB, 0));
+    assertThat(storage.catalog().measure(new VolumeName("other"))).contains(new Space(MIB, 0, 0));
   }
 
   @Test

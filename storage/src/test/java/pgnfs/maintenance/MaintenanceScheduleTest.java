@@ -23,7 +23,7 @@ class MaintenanceScheduleTest {
             new VolumeId(1),
             new VolumeName("data"),
             Compression.AUTO,
-            new Space(0, 0),
+            new Space(0, 0, 0),
             position,
             0,
             0,

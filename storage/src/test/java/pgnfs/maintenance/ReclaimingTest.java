@@ -47,7 +47,7 @@ class ReclaimingTest extends SpaceFixture {
     admin.create("second");
     remove("file");
     assertThat(reclaim().freedBytes()).isZero();
-    assertThat(space()).isEqualTo(new Space(600_000, 600_000));
+    assertThat(space()).isEqualTo(new Space(600_000, 600_000, 0));
 
     admin.delete("twin");
     admin.delete("second");
@@ -120,7 +120,7 @@ class ReclaimingTest extends SpaceFixture {
     remove("large");
     tables.run("COMMIT");
 
-    admin.restore("with", () -> {});
+    admin.restore("with", Bytes.EMPTY, () -> {});
 
     reclaim();
     assertThat(stored(file)).isEqualTo(large);
@@ -138,12 +138,12 @@ class ReclaimingTest extends SpaceFixture {
     assertThat(count("extent")).isEqualTo(17);
     assertThat(storage.problems("data")).isEmpty();
 
-    admin.restore("with", () -> {});
+    admin.restore("with", Bytes.EMPTY, () -> {});
     reclaim();
     assertThat(stored(file)).isEqualTo(large);
 
     clock.tick();
-    admin.restore("without", () -> {});
+    admin.restore("without", Bytes.EMPTY, () -> {});
     admin.list().forEach(snapshot -> admin.delete(snapshot.name()));
     assertThat(reclaim().freedBytes()).isEqualTo(large.length());
   }

@@ -73,7 +73,8 @@ class ConcurrentModelTest {
         .isEqualTo(TestCluster.isUsed() ? 0 : 1);
     admin.set(Changes.retention(Duration.ZERO, null));
     storage.cleanup().reclaim();
-    assertThat(tables.number("SELECT count(*) FROM blob_use WHERE used_by IS DISTINCT FROM 'file'"))
+    assertThat(
+            tables.number("SELECT count(*) FROM blob WHERE id NOT IN (SELECT blob_id FROM extent)"))
         .isZero();
   }
 

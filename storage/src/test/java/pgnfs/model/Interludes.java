@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.function.BooleanSupplier;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.testing.Changes;
@@ -25,6 +26,8 @@ final class Interludes implements AutoCloseable {
   private final VolumeAdmin admin;
   private final SqlTransactions transactions;
   private final Pasts pasts;
+  private final ForkedTrees forks;
+  private final HistoryReads history;
 
   Interludes(Judge judge, Steps steps, Random random, Tally tally, boolean hasWindow) {
     this.judge = judge;
@@ -36,13 +39,15 @@ final class Interludes implements AutoCloseable {
     admin = judge.storage().admin("data");
     transactions = new SqlTransactions(judge, sql, dice, tally);
     pasts = new Pasts(judge, sql, dice);
+    forks = new ForkedTrees(judge, dice, tally);
+    history = new HistoryReads(judge, dice, tally);
     if (hasWindow) {
       admin.set(Changes.retention(Pasts.WINDOW, null));
     }
   }
 
   void runOne() {
-    int draw = dice.below(20);
+    int draw = dice.below(27);
     if (draw < 4) {
       maintain();
       return;
@@ -53,8 +58,14 @@ final class Interludes implements AutoCloseable {
     if (draw < 8) {
       pasts.takeSnapshot();
     } else if (draw < 9) {
-      restore();
-    } else if (draw < 11) {
+      restore(pasts::restore, "restore");
+    } else if (draw < 12) {
+      restore(pasts::restorePath, "restore of a path");
+    } else if (draw < 14) {
+      forks.fork(hasWindow ? pasts.points() : pasts.snapshots());
+    } else if (draw < 16) {
+      history.verify(pasts.snapshots());
+    } else if (draw < 18) {
       admin.set(
           Changes.policy(null, null, dice.oneOf(List.of(Compression.values())), dice.percent(40)));
       pasts.noteInstant();
@@ -76,8 +87,12 @@ final class Interludes implements AutoCloseable {
                 """
         SELECT (SELECT count(*) FROM inode_history) + (SELECT count(*) FROM entry_history)
              + (SELECT count(*) FROM extent_history) + (SELECT count(*) FROM xattr_history)
-             + (SELECT count(*) FROM blob_use WHERE used_by IS DISTINCT FROM 'file')"""))
+             + (SELECT count(*) FROM blob WHERE id NOT IN (SELECT blob_id FROM extent))"""))
         .as("rows that nothing needs")
+        .isZero();
+    forks.finish();
+    assertThat(sql.number("SELECT (SELECT count(*) FROM blob) + (SELECT count(*) FROM volume)"))
+        .as("what is left of the volumes")
         .isZero();
   }
 
@@ -94,13 +109,13 @@ final class Interludes implements AutoCloseable {
     countIf(hasWindow && pasts.verifyInstant(), "instant");
   }
 
-  private void restore() {
+  private void restore(BooleanSupplier both, String kind) {
     judge.holds().releaseAll();
     awaitDeletions();
-    if (pasts.restore()) {
+    if (both.getAsBoolean()) {
       judge.expectNewVerifier();
       awaitDeletions();
-      tally.count("restore", true);
+      tally.count(kind, true);
     }
   }
 

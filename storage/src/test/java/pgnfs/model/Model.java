@@ -438,7 +438,7 @@ final class Model implements ModelledCalls {
   /** Returns what is used. The totals are storage's choice, and are left zero. */
   @Override
   public Usage usage() {
-    long bytes = tree.nodes().stream().mapToLong(node -> node.contents.used()).sum();
+    long bytes = tree.nodes().stream().mapToLong(Node::chargedBytes).sum();
     return new Usage(bytes, 0, tree.nodes().size(), 0);
   }
 

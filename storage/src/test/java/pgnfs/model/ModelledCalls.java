@@ -1,5 +1,6 @@
 package pgnfs.model;
 
+import pgnfs.fs.Caller;
 import pgnfs.fs.Delegator;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
@@ -19,6 +20,16 @@ interface ModelledCalls extends FileSystem {
 
   @Override
   default boolean wasRemovedOutside(InodeId file) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  default boolean isReadOnly() {
+    return false;
+  }
+
+  @Override
+  default void closed(Caller caller, InodeId file) {
     throw new AssertionError("no step asks this");
   }
 

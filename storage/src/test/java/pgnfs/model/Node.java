@@ -59,7 +59,11 @@ final class Node {
   }
 
   Node copy() {
-    var copy = new Node(id, type, birthTime);
+    return copyAs(id);
+  }
+
+  Node copyAs(InodeId newId) {
+    var copy = new Node(newId, type, birthTime);
     copy.contents.takeAll(contents);
     copy.entries.putAll(entries);
     copy.xattrs.putAll(xattrs);
@@ -80,6 +84,13 @@ final class Node {
 
   boolean isDirectory() {
     return type == FileType.DIRECTORY;
+  }
+
+  long chargedBytes() {
+    return contents.used()
+        + xattrs.entrySet().stream()
+            .mapToLong(each -> each.getKey().bytes().length() + each.getValue().length())
+            .sum();
   }
 
   boolean has(int bits) {

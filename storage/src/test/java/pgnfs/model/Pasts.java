@@ -1,11 +1,10 @@
 package pgnfs.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.common.collect.Range;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,13 +14,10 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Bytes;
-import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
-import pgnfs.fs.FileType;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
-import pgnfs.fs.Page;
 import pgnfs.fs.View;
 import pgnfs.testing.Tables;
 
@@ -74,7 +70,7 @@ final class Pasts {
     }
     String name = dice.oneOf(List.copyOf(snapshots.keySet()));
     Tree wanted = snapshots.get(name).copy();
-    add(admin.restore(name, () -> {}));
+    add(admin.restore(name, Bytes.EMPTY, () -> {}));
     for (Node node : wanted.nodes()) {
       node.holds = 0;
       if (judge.tree().find(node.id).filter(now -> now.ctime.equals(node.ctime)).isEmpty()) {
@@ -84,6 +80,44 @@ final class Pasts {
     }
     judge.tree().restoreTo(wanted);
     return true;
+  }
+
+  /** Returns both sides of some path to some snapshot, and tells whether that could be done. */
+  boolean restorePath() {
+    if (snapshots.isEmpty()) {
+      return false;
+    }
+    String name = dice.oneOf(List.copyOf(snapshots.keySet()));
+    Tree past = snapshots.get(name).copy();
+    List<Name> path = past.somePath(dice);
+    if (path.isEmpty()) {
+      return false;
+    }
+    var restore = new PathRestore(judge, past, path);
+    Bytes bytes = Tree.bytesOf(path);
+    if (restore.isBlocked()) {
+      assertThatThrownBy(() -> admin.restore(name, bytes, () -> {}))
+          .hasMessageEndingWith("is not a directory.");
+      return false;
+    }
+    add(admin.restore(name, bytes, () -> {}));
+    restore.follow();
+    TreeComparison.verify(judge.real(), judge.real().root(), judge.tree());
+    return true;
+  }
+
+  /** Returns each point that can be read with the model's copy of it, the instants last. */
+  Map<String, Tree> points() {
+    Map<String, Tree> all = new LinkedHashMap<>(snapshots);
+    instants
+        .tailMap(judge.clock().instant().minus(WINDOW.dividedBy(2)), false)
+        .forEach((instant, tree) -> all.put("@" + instant, tree));
+    return all;
+  }
+
+  /** The snapshots, oldest first. */
+  Map<String, Tree> snapshots() {
+    return snapshots;
   }
 
   void verifyAndDeleteAll() {
@@ -99,56 +133,25 @@ final class Pasts {
 
   private void verifyAndDelete(String name) {
     Tree copy = snapshots.remove(name);
-    List<Long> sizes = verify(name, copy);
+    verify(name, copy);
     assertThat(
             sql.text(
                 "SELECT array_agg(size ORDER BY size) FROM pgnfs.tree('data', as_of => '"
                     + name
                     + "')"))
         .isEqualTo(
-            sizes.stream()
+            copy.paths().values().stream()
+                .map(node -> node.size)
                 .sorted()
                 .map(String::valueOf)
                 .collect(Collectors.joining(",", "{", "}")));
     admin.delete(name);
   }
 
-  /** Compares all of a view of the past, and returns the size of the file at each path. */
-  private List<Long> verify(String name, Tree copy) {
+  /** Compares all of a view of the past. */
+  private void verify(String name, Tree copy) {
     FileSystem fs = judge.real();
     InodeId list = fs.lookup(Caller.ROOT, fs.root(), View.SNAPSHOTS_NAME).file().id();
-    List<Long> sizes = new ArrayList<>();
-    verify(fs.lookup(Caller.ROOT, list, Name.of(name)).file(), copy, copy.get(copy.root()), sizes);
-    return sizes;
-  }
-
-  private void verify(Attributes file, Tree copy, Node node, List<Long> sizes) {
-    FileSystem fs = judge.real();
-    assertThat(file)
-        .usingRecursiveComparison()
-        .ignoringFields("id", "change")
-        .isEqualTo(copy.stat(node));
-    assertThat(file.id().number()).isEqualTo(node.id.number());
-    sizes.add(node.size);
-    assertThat(fs.xattrNames(Caller.ROOT, file.id()))
-        .containsExactlyElementsOf(node.xattrs.keySet());
-    node.xattrs.forEach(
-        (key, value) -> assertThat(fs.xattr(Caller.ROOT, file.id(), key)).isEqualTo(value));
-    for (Range<Long> range : node.contents.ranges()) {
-      Bytes found =
-          fs.read(Caller.ROOT, file.id(), range.lowerEndpoint(), Contents.length(range)).bytes();
-      assertThat(found.crc32c())
-          .as("%s of %s", range, file)
-          .isEqualTo(node.contents.read(range.lowerEndpoint(), Contents.length(range)).crc32c());
-    }
-    if (node.type == FileType.SYMLINK) {
-      assertThat(fs.readLink(file.id())).isEqualTo(node.target);
-    } else if (node.isDirectory()) {
-      List<Page.Item> items = Step.fullPage(fs, Caller.ROOT, file.id(), 0, 1000).items();
-      assertThat(items.stream().map(Page.Item::name))
-          .containsExactlyInAnyOrderElementsOf(node.entries.keySet());
-      items.forEach(
-          item -> verify(item.file(), copy, copy.child(node, item.name()).orElseThrow(), sizes));
-    }
+    TreeComparison.verify(fs, fs.lookup(Caller.ROOT, list, Name.of(name)).file().id(), copy);
   }
 }

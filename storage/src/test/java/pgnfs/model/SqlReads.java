@@ -10,9 +10,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
-import pgnfs.fs.Name;
 import pgnfs.testing.Tables;
 
 /** Reads the volume through the SQL API, and holds that to the model. */
@@ -53,8 +51,7 @@ final class SqlReads implements AutoCloseable {
    * and more closely what has changed and one other file.
    */
   void verify() {
-    Map<String, Node> paths = new TreeMap<>(Map.of("/", tree.get(tree.root())));
-    collect(tree.get(tree.root()), "", paths);
+    Map<String, Node> paths = tree.paths();
     sql.run("BEGIN READ ONLY, ISOLATION LEVEL " + LEVELS.get(reads++ % LEVELS.size()));
     String state =
         sql.text("SELECT (SELECT count(*) FROM journal) || ' ' || max(position) FROM log");
@@ -78,15 +75,6 @@ final class SqlReads implements AutoCloseable {
   @Override
   public void close() {
     sql.close();
-  }
-
-  private void collect(Node directory, String path, Map<String, Node> paths) {
-    for (Name name : directory.entries.keySet()) {
-      Node child = tree.child(directory, name).orElseThrow();
-      String own = path + tree.path(tree.root(), name);
-      paths.put(own, child);
-      collect(child, own, paths);
-    }
   }
 
   private void assertRows(String call, Map<String, Node> expected) {

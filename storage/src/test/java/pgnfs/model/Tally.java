@@ -87,6 +87,14 @@ final class Tally {
       transaction committed: OK
       transaction undone: OK
       restore: OK
+      restore of a path: OK
+      fork of a fork: OK
+      diff create: OK
+      diff remove: OK
+      diff rename: OK
+      diff write: OK
+      diff attributes: OK
+      version deleted: OK
       instant: OK
       maintenance merged: OK
       maintenance expired: OK

@@ -13,8 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsError;
@@ -86,6 +88,53 @@ final class Tree {
     return path(parent.id, own) + below;
   }
 
+  /** Returns every file that has a name, by each of its paths as SQL prints them. */
+  Map<String, Node> paths() {
+    Map<String, Node> paths = new TreeMap<>(Map.of("/", get(root)));
+    collect(get(root), "", paths);
+    return paths;
+  }
+
+  private void collect(Node directory, String path, Map<String, Node> paths) {
+    for (Name name : directory.entries.keySet()) {
+      Node child = child(directory, name).orElseThrow();
+      String own = path + path(root, name);
+      paths.put(own, child);
+      collect(child, own, paths);
+    }
+  }
+
+  /** Returns the names that lead to some file, which is the root only if that is empty. */
+  List<Name> somePath(Dice dice) {
+    List<Name> names = new ArrayList<>();
+    for (Node at = get(root); !at.entries.isEmpty() && (names.isEmpty() || dice.percent(60)); ) {
+      // Directories are the harder case.
+      Node directory = at;
+      List<Name> below =
+          at.entries.keySet().stream()
+              .filter(name -> existing(directory, name).isDirectory())
+              .toList();
+      names.add(
+          dice.oneOf(
+              below.isEmpty() || dice.percent(30) ? List.copyOf(at.entries.keySet()) : below));
+      at = existing(at, names.get(names.size() - 1));
+    }
+    return names;
+  }
+
+  Optional<Node> at(List<Name> names) {
+    Optional<Node> found = find(root);
+    for (Name name : names) {
+      found = found.flatMap(directory -> child(directory, name));
+    }
+    return found;
+  }
+
+  static Bytes bytesOf(List<Name> path) {
+    return Bytes.concat(
+        path.stream().flatMap(name -> Stream.of(Bytes.utf8("/"), name.bytes())).toList());
+  }
+
   private static String shown(byte[] name) {
     if (Utf8.isWellFormed(name)) {
       return new String(name, StandardCharsets.UTF_8).replace("\\", "\\\\");
@@ -139,6 +188,12 @@ final class Tree {
     assertThat(removed).as("ids of removed files").doesNotContain(node.id);
     assertThat(nodes.keySet()).noneMatch(id -> id.number() == node.id.number());
     nodes.put(node.id, node);
+  }
+
+  /** Adds a file that may have existed before. */
+  void revive(Node node) {
+    removed.remove(node.id);
+    add(node);
   }
 
   boolean isNameless(Node node) {

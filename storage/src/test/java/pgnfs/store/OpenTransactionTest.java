@@ -117,7 +117,7 @@ class OpenTransactionTest extends SqlFixture {
     other.run("BEGIN; SELECT pgnfs.write_file('data', 'slow', 'x')");
     var told = new CompletableFuture<Boolean>();
     CompletableFuture<String> restore =
-        Eventually.inThread(() -> admin.restore("empty", () -> told.complete(true)));
+        Eventually.inThread(() -> admin.restore("empty", Bytes.EMPTY, () -> told.complete(true)));
     told.join();
 
     call("write_file", "'quick', 'x'");

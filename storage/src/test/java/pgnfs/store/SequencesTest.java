@@ -73,7 +73,7 @@ class SequencesTest extends SqlFixture {
     admin.create("wanted");
     sql.run("SELECT " + OLD_COOKIES);
 
-    String backup = admin.restore("wanted", () -> {});
+    String backup = admin.restore("wanted", Bytes.EMPTY, () -> {});
 
     assertThat(sql.text("SELECT string_agg(name, ' ' ORDER BY cookie) FROM pgnfs_store.snapshot"))
         .isEqualTo("wanted " + backup);

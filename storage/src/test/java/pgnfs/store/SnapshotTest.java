@@ -88,14 +88,14 @@ class SnapshotTest extends SqlFixture {
     InodeId added = put("added", "new");
     long change = root.fs().attributes(kept).change();
 
-    String backup = admin.restore("good", () -> {});
+    String backup = admin.restore("good", Bytes.EMPTY, () -> {});
 
     assertThat(root.read(kept, 0)).isEqualTo(Bytes.utf8("one"));
     assertThat(root.fs().attributes(kept).change()).isGreaterThan(change);
     assertThat(root.names()).containsExactlyInAnyOrder("kept", "removed");
     assertThat(root.fs().usage().usedBytes()).isEqualTo(7);
     AsRoot.assertRefused(FsError.STALE, () -> root.read(added, 0));
-    admin.restore(backup, () -> {});
+    admin.restore(backup, Bytes.EMPTY, () -> {});
     assertThat(root.read(added, 0)).isEqualTo(Bytes.utf8("new"));
     assertThat(contents(".snapshots/good/removed")).isEqualTo("gone");
   }
@@ -160,7 +160,7 @@ class SnapshotTest extends SqlFixture {
         INSERT INTO pgnfs_store.schedule SELECT id, 3600e9, 7200e9 FROM pgnfs_store.volume""");
 
     assertThatThrownBy(() -> admin.create("more")).hasMessageContaining("at most 10,000");
-    admin.restore("good", () -> {});
+    admin.restore("good", Bytes.EMPTY, () -> {});
     assertThat(contents("file")).isEqualTo("one");
     assertThat(storage.problems("data")).isEmpty();
     Eventually.await(
@@ -185,7 +185,7 @@ class SnapshotTest extends SqlFixture {
   void mistakesGetOneSentence() {
     admin.create("taken");
 
-    assertThatThrownBy(() -> admin.restore("none", () -> {}))
+    assertThatThrownBy(() -> admin.restore("none", Bytes.EMPTY, () -> {}))
         .hasMessage("There is no snapshot named none.");
     assertThatThrownBy(() -> admin.create("a/b")).hasMessageStartingWith("A snapshot's name has");
     assertThat(admin.list()).hasSize(1);

@@ -50,16 +50,17 @@ class StoredAclTest extends SqlFixture {
     FileSystem fs = storage.data();
     Attributes past = at("d/.snapshots/before/file");
     assertThat(past.acl()).isEqualTo(then);
-    assertThat(fs.read(GUEST, past.id(), 0, 4).bytes()).isEqualTo(Bytes.utf8("text"));
-    assertThat(fs.access(GUEST, past.id()).extend()).isFalse();
+    AsRoot.assertRefused(FsError.ACCESS_DENIED, () -> fs.read(GUEST, past.id(), 0, 4));
     assertThat(fs.list(GUEST, at("d/.snapshots").id(), 0, 9).items()).hasSize(1);
     AsRoot.assertRefused(
         FsError.ACCESS_DENIED, () -> fs.list(Caller.of(8, 8), at("d/.snapshots").id(), 0, 9));
     AsRoot.assertRefused(FsError.ACCESS_DENIED, () -> fs.read(GUEST, at("d/file").id(), 0, 4));
 
-    admin.restore("before", () -> {});
+    admin.restore("before", Bytes.EMPTY, () -> {});
     sql.run("SELECT pgnfs.sync('data')");
     assertThat(at("d/file").acl()).isEqualTo(then);
+    assertThat(fs.read(GUEST, past.id(), 0, 4).bytes()).isEqualTo(Bytes.utf8("text"));
+    assertThat(fs.access(GUEST, past.id()).extend()).isFalse();
   }
 
   @Test

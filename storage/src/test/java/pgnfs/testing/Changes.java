@@ -20,7 +20,20 @@ public final class Changes {
       @Nullable Compression compression,
       @Nullable Boolean dedup) {
     return new VolumeChange(
-        new VolumePolicy.Change(maxBytes, maxFiles, compression, dedup), null, null, null);
+        new VolumePolicy.Change(maxBytes, maxFiles, compression, dedup, null, null),
+        null,
+        null,
+        null);
+  }
+
+  public static VolumeChange historySize(long bytes) {
+    return new VolumeChange(
+        new VolumePolicy.Change(null, null, null, null, bytes, null), null, null, null);
+  }
+
+  public static VolumeChange readOnly(boolean isOn) {
+    return new VolumeChange(
+        new VolumePolicy.Change(null, null, null, null, null, isOn), null, null, null);
   }
 
   public static VolumeChange server(String server) {

@@ -35,6 +35,11 @@ public final class Tables implements AutoCloseable {
     return this;
   }
 
+  /** Returns the column that names the volume of a row, in a volume that is no fork. */
+  public static String keyOf(String table) {
+    return table.equals("blob") ? "pool_id" : "volume_id";
+  }
+
   public void run(String statements) {
     try (Statement statement = connection.createStatement()) {
       statement.execute(statements);

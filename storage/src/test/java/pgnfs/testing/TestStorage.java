@@ -3,9 +3,13 @@ package pgnfs.testing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
+import pgnfs.admin.Forks;
 import pgnfs.admin.NewVolume;
 import pgnfs.admin.VolumeAdmin;
+import pgnfs.admin.VolumeChange;
+import pgnfs.admin.VolumeHistory;
 import pgnfs.base.Bytes;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
@@ -51,7 +55,7 @@ public final class TestStorage implements AutoCloseable {
 
   /** Like {@link #volumes}, to be fetched again after a restart. */
   public FileSystem data() {
-    return volumes().find(new VolumeName("data")).orElseThrow();
+    return volume("data");
   }
 
   public Volumes volumes() {
@@ -64,7 +68,31 @@ public final class TestStorage implements AutoCloseable {
 
   public FileSystem createVolume(String name) {
     catalog().create(new VolumeName(name), NewVolume.openToAll(settings.serverName()));
+    return volume(name);
+  }
+
+  /** Forks a volume at a point, or for null as it is now. */
+  public FileSystem fork(String name, String origin, @Nullable String point) {
+    forks()
+        .create(
+            new VolumeName(name),
+            new Forks.Source(new VolumeName(origin), point),
+            settings.serverName(),
+            VolumeChange.NONE,
+            (files, total) -> {});
+    return volume(name);
+  }
+
+  public FileSystem volume(String name) {
     return volumes().find(new VolumeName(name)).orElseThrow();
+  }
+
+  public Forks forks() {
+    return new Forks(database, settings.clock());
+  }
+
+  public VolumeHistory history(String volume) {
+    return new VolumeHistory(database, new VolumeName(volume), settings.clock());
   }
 
   public Catalog catalog() {

@@ -41,7 +41,8 @@ class FullDiskImportTest extends TransferFixture {
   @Test
   void exceededQuotaIsNotTakenForAFullDisk() throws IOException {
     sh("mkdir in; echo text >in/file");
-    tables.run("SELECT set_policy(volume_for('data', true), 1, NULL, NULL, NULL, now_nanos())");
+    tables.run(
+        "SELECT set_policy(volume_for('data', true), 1, NULL, NULL, NULL, NULL, NULL, now_nanos())");
 
     assertThatThrownBy(() -> importFrom("in")).hasMessageContaining("volume data is full");
 

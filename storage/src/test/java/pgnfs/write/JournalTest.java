@@ -121,7 +121,7 @@ class JournalTest {
     InodeId file = root.create("file");
     tables.applied();
     root.write(file, 0, Bytes.utf8("text"), Stability.STABLE);
-    tables.run("DELETE FROM blob");
+    tables.run("DELETE FROM blob; ALTER TABLE extent ADD CONSTRAINT obstacle CHECK (false)");
 
     assertThat(storage.problems("data"))
         .containsExactly("/file: the journal's extent at 0 has no blob, or one that is too short");

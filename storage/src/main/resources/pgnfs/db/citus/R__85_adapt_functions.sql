@@ -3,6 +3,8 @@
 CREATE OR REPLACE FUNCTION in_shard(volume_id bigint, p_volume bigint) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN volume_id = p_volume;
 
+CREATE OR REPLACE FUNCTION pool_of(p_volume bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_volume;
+
 -- Every commit is direct here, so these two have nothing to do, and cost no round trip.
 CREATE OR REPLACE FUNCTION tail(p_volume bigint) RETURNS SETOF journal LANGUAGE plpgsql STABLE AS 'BEGIN END';
 
@@ -12,14 +14,10 @@ CREATE OR REPLACE FUNCTION suspend_journal(v bigint) RETURNS void LANGUAGE plpgs
 -- shard. So the comparison is left until the statement runs.
 CREATE OR REPLACE FUNCTION is_past(p bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS 'BEGIN RETURN p < latest(); END';
 
--- Spells out an instant, since a worker does not have the caller's time zone.
-CREATE OR REPLACE FUNCTION with_zone(p_as_of text) RETURNS text LANGUAGE sql STABLE STRICT
-RETURN CASE WHEN left(p_as_of, 1) = '@' THEN '@' || (to_json(substr(p_as_of, 2)::timestamptz) #>> '{}') ELSE p_as_of END;
-
 -- Each of the API's readers becomes a private function of the same name. In its place comes one that checks
 -- the caller's grant, and calls the private one from a query that the look at the log takes to the volume's
 -- worker. The name is found again by the id, since meanwhile it may have gone to a volume for which the
--- caller has no grant.
+-- caller has no grant. Instants are spelled out first, since a worker does not have the caller's time zone.
 DO $$
 DECLARE
   f record;
@@ -30,7 +28,7 @@ BEGIN
                      pg_get_function_result(oid)) AS head
       FROM pg_proc
      WHERE pronamespace = 'pgnfs'::regnamespace
-       AND proname IN ('stat', 'list', 'tree', 'read_file', 'read_lines', 'changes')
+       AND proname IN ('stat', 'list', 'tree', 'read_file', 'read_lines', 'audit', 'diff', 'versions')
   LOOP
     EXECUTE format('CREATE OR REPLACE FUNCTION pgnfs_store.%s AS %L', f.head, f.prosrc);
     query := format(
@@ -41,7 +39,8 @@ BEGIN
       'CREATE OR REPLACE FUNCTION pgnfs.%s SECURITY DEFINER SET search_path = pg_catalog, pgnfs_store, pg_temp %s AS %L',
       f.head, CASE WHEN f.proretset THEN 'ROWS ' || f.prorows END,
       format('DECLARE v bigint := volume_for(volume, false); BEGIN %s RETURN %s; END',
-             CASE WHEN 'as_of' = ANY (f.proargnames) THEN 'as_of := with_zone(as_of);' END,
+             (SELECT string_agg(format('%1$I := fixed_point(%1$I, now_nanos());', point), ' ')
+                FROM unnest(f.proargnames) point WHERE point IN ('as_of', 'from_point', 'to_point')),
              format(CASE WHEN f.proretset THEN 'QUERY %s' ELSE '(%s)' END, query)));
   END LOOP;
 END
@@ -69,13 +68,13 @@ ALTER TABLE unfinished ENABLE ALWAYS TRIGGER end_durably;
 -- Citus hands over a call by an argument that is the volume. It runs in a session that has none of
 -- pgnfs's settings, and commits on that worker alone.
 CREATE OR REPLACE FUNCTION commit_changes_on_worker(
-  p_volume bigint, log, bigint, boolean, inode[], inode[], bigint[], bigint[], bigint[], bytea[], entry[], bigint[], bytea[],
-  xattr[], erased_range[], extent[], extent[], change[], new_blob[], bigint[], tid[], bytea, boolean)
+  p_volume bigint, log, bigint, boolean, inode[], inode[], bigint[], bigint[], bigint[], bytea[], bytea[], entry[], bigint[], bytea[],
+  xattr[], erased_range[], extent[], extent[], change[], new_blob[], bigint[], bigint[], tid[], bytea, boolean)
 RETURNS text
 LANGUAGE plpgsql SET enable_sort = off AS $$
 BEGIN
   PERFORM choose_lz4(), commit_durably();
-  RETURN commit_changes($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23);
+  RETURN commit_changes($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25);
 END
 $$;
 

@@ -32,6 +32,10 @@ LANGUAGE sql STABLE AS 'SELECT * FROM volume WHERE id = p_volume';
 CREATE OR REPLACE FUNCTION log_end(p_volume bigint) RETURNS SETOF log
 LANGUAGE sql STABLE AS 'SELECT * FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1';
 
+-- The pool that has a volume's blobs. On Citus it is the volume's own.
+CREATE OR REPLACE FUNCTION pool_of(p_volume bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE AS 'BEGIN RETURN (SELECT pool_id FROM volume WHERE id = p_volume); END';
+
 CREATE OR REPLACE FUNCTION to_nanos(p_time timestamptz) RETURNS bigint LANGUAGE sql STABLE
 RETURN greatest(least(extract(epoch FROM p_time) * 1e9, latest()), -latest())::bigint;
 

@@ -12,14 +12,25 @@ BEGIN
 END
 $$;
 
+-- Another volume of the pool may have drawn further than this one's log says.
+CREATE OR REPLACE FUNCTION last_blob_in_pool(p_volume bigint) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+  pool bigint := pool_of(p_volume);
+BEGIN
+  RETURN (SELECT max(id) FROM blob WHERE pool_id = pool);
+END
+$$;
+
 CREATE OR REPLACE FUNCTION are_sequences_behind(p_volume bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   -- Read first, since the sequences may move on meanwhile but never back.
   tip log := (SELECT l FROM log_end(p_volume) l);
+  last_blob bigint := greatest(tip.last_blob, last_blob_in_pool(p_volume));
   drawn record := drawn_ids();
 BEGIN
-  RETURN tip.last_inode > drawn.inode OR tip.last_cookie > drawn.cookie OR tip.last_blob > drawn.blob;
+  RETURN tip.last_inode > drawn.inode OR tip.last_cookie > drawn.cookie OR last_blob > drawn.blob;
 END
 $$;
 
@@ -36,6 +47,7 @@ BEGIN
     IF are_sequences_behind(p_volume) THEN
       SELECT max(last_inode) AS inode, max(last_cookie) AS cookie, max(last_blob) AS blob INTO used
         FROM all_volumes(), log_end(id);
+      used.blob := greatest(used.blob, last_blob_in_pool(p_volume));
       PERFORM setval('inode_ids', greatest(used.inode, nextval('inode_ids')) + margin),
               setval('cookies', greatest(used.cookie, nextval('cookies')) + margin),
               setval('blob_ids', greatest(used.blob, nextval('blob_ids')) + margin);

@@ -3,7 +3,7 @@
 --   1. the migration  "pgnfs" in ASCII           exclusive to upgrade, shared to rely on the schema
 --   2. an import      a hash of v and its path   only ever tried, and held by the session
 --   3. the clock      (hash of v, 0)             whoever follows the clock or takes a scheduled snapshot
---   4. the writers    ~v                         shared by SQL writers and maintenance; exclusive to restore or purge
+--   4. the writers    ~v                         shared by SQL writers, maintenance and a fork's maker; exclusive to restore or purge
 --   5. the journal    journal_lock               shared by SQL writers; an append only tries for it
 --   6. the sequences  (0, 0)                     whoever finds them behind a volume
 --   7. a gate         gate_lock                  held by the server, and only looked at by SQL writers

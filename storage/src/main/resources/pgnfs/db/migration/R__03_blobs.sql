@@ -13,14 +13,14 @@ $$;
 
 -- Returns the oldest blob that has these bytes. They are compared, or else writing a file again
 -- would not cure its damage.
-CREATE OR REPLACE FUNCTION equal_blob(p_volume bigint, p_codec smallint, p_checksum bytea, p_data bytea, p_sums bytea)
+CREATE OR REPLACE FUNCTION equal_blob(p_pool bigint, p_codec smallint, p_checksum bytea, p_data bytea, p_sums bytea)
 RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   b record;
 BEGIN
   FOR b IN SELECT id, coalesce(plain, packed) AS data FROM blob
-            WHERE volume_id = p_volume AND indexed AND checksum = p_checksum AND codec = p_codec
+            WHERE pool_id = p_pool AND indexed AND checksum = p_checksum AND codec = p_codec
               AND (sums = nullif(p_sums, '')) IS NOT FALSE
             ORDER BY id + 0 LOOP
     BEGIN
@@ -52,8 +52,8 @@ BEGIN
     RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
   END IF;
   IF v.dedup THEN
-    number := equal_blob(p_volume, p_codec::smallint, p_checksum, p_data, p_sums);
-    PERFORM FROM blob WHERE volume_id = p_volume AND id = number FOR KEY SHARE SKIP LOCKED;
+    number := equal_blob(v.pool_id, p_codec::smallint, p_checksum, p_data, p_sums);
+    PERFORM FROM blob WHERE pool_id = v.pool_id AND id = number FOR KEY SHARE SKIP LOCKED;
     IF FOUND THEN
       RETURN number;
     END IF;
@@ -63,8 +63,8 @@ BEGIN
     number := nextval('blob_ids');
   END IF;
   packs := p_may_compress AND p_codec = 0 AND v.compression <> 'off' AND choose_lz4();
-  INSERT INTO blob VALUES (p_volume, number, p_length, p_codec, v.dedup, p_checksum, nullif(p_sums, ''),
-                           CASE WHEN NOT packs THEN p_data END, CASE WHEN packs THEN p_data END);
+  INSERT INTO blob VALUES (v.pool_id, number, p_length, p_codec, v.dedup, p_checksum, nullif(p_sums, ''),
+                           CASE WHEN NOT packs THEN p_data END, CASE WHEN packs THEN p_data END, nullif(p_volume, v.pool_id));
   RETURN number;
 END
 $$;
@@ -94,10 +94,12 @@ CREATE OR REPLACE FUNCTION insert_blobs(v bigint, p_blobs new_blob[], p_data byt
 LANGUAGE plpgsql AS $$
 DECLARE
   packs boolean := p_compresses AND current_setting('default_toast_compression') = 'lz4';
+  pool bigint := pool_of(v);
 BEGIN
   INSERT INTO blob
-  SELECT v, id, length, codec, indexed, checksum, sums,
-         CASE WHEN NOT packs THEN substr(p_data, first, count) END, CASE WHEN packs THEN substr(p_data, first, count) END
+  SELECT pool, id, length, codec, indexed, checksum, sums,
+         CASE WHEN NOT packs THEN substr(p_data, first, count) END, CASE WHEN packs THEN substr(p_data, first, count) END,
+         nullif(v, pool)
     FROM unnest(p_blobs);
   RETURN true;
 END
@@ -113,5 +115,22 @@ BEGIN
     DELETE FROM upload WHERE in_shard(volume_id, p_volume) AND ctid = (
       SELECT ctid FROM upload WHERE volume_id = p_volume AND blob_id = number LIMIT 1 FOR UPDATE SKIP LOCKED);
   END LOOP;
+END
+$$;
+
+-- Keeps blob GC from stored blobs that this transaction is about to refer to, and fails if one has gone. Whoever adds
+-- a reference calls this, unless the blob is new or another reference is sure to last until the commit.
+CREATE OR REPLACE FUNCTION hold_blobs(v bigint, p_blobs bigint[], p_ended_uploads bigint[]) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  pool bigint := pool_of(v);
+BEGIN
+  IF cardinality(p_blobs) > (
+    SELECT count(*) FROM unnest(p_blobs) number, LATERAL (SELECT FROM blob WHERE pool_id = pool AND id = number FOR KEY SHARE) b)
+  THEN
+    RAISE foreign_key_violation USING MESSAGE = 'a blob that the writer refers to has gone';
+  END IF;
+  PERFORM end_uploads(v, coalesce(p_ended_uploads, '{}'));
+  RETURN true;
 END
 $$;

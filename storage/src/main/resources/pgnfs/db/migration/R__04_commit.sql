@@ -20,7 +20,9 @@ CREATE OR REPLACE FUNCTION keep_inodes(v bigint, p_ids bigint[], p_until bigint,
 RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  INSERT INTO inode_history
+  INSERT INTO inode_history (
+    volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time,
+    change, parent, entries, layout, xattr_bytes, verifier, target, name, acl, since, author, until)
   SELECT *, p_until FROM inode
    WHERE since <= p_keep AND in_shard(volume_id, v) AND ctid = ANY (ARRAY(
      SELECT coalesce((SELECT ctid FROM inode WHERE ctid = hint AND (volume_id = v AND id = number) IS TRUE AND in_shard(volume_id, v)),
@@ -29,13 +31,15 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION delete_entries(v bigint, p_directories bigint[], p_names bytea[], p_until bigint, p_keep bigint)
+-- A name that is given to another file has no remover.
+CREATE OR REPLACE FUNCTION delete_entries(
+  v bigint, p_directories bigint[], p_names bytea[], p_removers bytea[], p_until bigint, p_keep bigint)
 RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   IF p_keep > 0 THEN
     INSERT INTO entry_history
-    SELECT e.*, p_until FROM unnest(p_directories, p_names) k (directory, key), LATERAL (
+    SELECT e.*, p_until, remover FROM unnest(p_directories, p_names, p_removers) k (directory, key, remover), LATERAL (
       SELECT * FROM entry WHERE volume_id = v AND directory_id = k.directory AND name = k.key AND since <= p_keep LIMIT 1) e;
   END IF;
   DELETE FROM entry WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
@@ -84,7 +88,7 @@ BEGIN
     PERFORM keep_inodes(v, p_ids, p_until, p_keep);
   END IF;
   -- Files that own no other rows go by a statement that is much cheaper to start.
-  DELETE FROM inode WHERE in_shard(volume_id, v) AND used = 0 AND xattrs = 0 AND links > 0 AND ctid = ANY (ARRAY(
+  DELETE FROM inode WHERE in_shard(volume_id, v) AND used = 0 AND xattr_bytes = 0 AND links > 0 AND ctid = ANY (ARRAY(
     SELECT (SELECT ctid FROM inode WHERE volume_id = v AND id = number) FROM unnest(p_ids) number));
   GET DIAGNOSTICS bare = ROW_COUNT;
   IF bare = cardinality(p_ids) THEN
@@ -93,8 +97,8 @@ BEGIN
   WITH deleted AS (
     DELETE FROM inode WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
       SELECT (SELECT ctid FROM inode WHERE volume_id = v AND id = number) FROM unnest(p_ids) number))
-    RETURNING id, used, links, xattrs)
-  SELECT sum(used)::bigint AS bytes, bool_or(xattrs > 0) AS has_xattrs, bool_or(links = 0) AS has_orphans,
+    RETURNING id, used, links, xattr_bytes)
+  SELECT sum(used + xattr_bytes)::bigint AS bytes, bool_or(xattr_bytes > 0) AS has_xattrs, bool_or(links = 0) AS has_orphans,
          array_agg((id, 0, latest())::erased_range) FILTER (WHERE used BETWEEN 1 AND 16777216) AS small,
          array_agg(id) FILTER (WHERE used > 16777216) AS large
     INTO gone FROM deleted;
@@ -128,8 +132,8 @@ BEGIN
     UPDATE inode t
        SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
            atime = i.atime, mtime = i.mtime, ctime = i.ctime, birth_time = i.birth_time,
-           change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattrs = i.xattrs,
-           verifier = i.verifier, name = i.name, acl = i.acl, since = i.since
+           change = i.change, parent = i.parent, entries = i.entries, layout = i.layout, xattr_bytes = i.xattr_bytes,
+           verifier = i.verifier, name = i.name, acl = i.acl, since = i.since, author = i.author
       FROM ROWS FROM (unnest(p_inodes), unnest(p_hints)) i
      WHERE in_shard(t.volume_id, v) AND t.ctid = coalesce(
              (SELECT ctid FROM inode WHERE ctid = i.unnest AND (volume_id = v AND id = i.id) IS TRUE AND in_shard(volume_id, v)),
@@ -166,10 +170,10 @@ $$;
 CREATE OR REPLACE FUNCTION commit_changes(
   p_log log, p_previous bigint, p_durable boolean,
   p_new_inodes inode[], p_changed_inodes inode[], p_gone_inodes bigint[], p_orphans bigint[],
-  p_gone_entry_directories bigint[], p_gone_entry_names bytea[], p_new_entries entry[],
+  p_gone_entry_directories bigint[], p_gone_entry_names bytea[], p_gone_entry_authors bytea[], p_new_entries entry[],
   p_gone_xattr_inodes bigint[], p_gone_xattr_names bytea[], p_new_xattrs xattr[],
   p_erased erased_range[], p_changed_extents extent[], p_new_extents extent[], p_events change[], p_blobs new_blob[],
-  p_ended_uploads bigint[], p_hints tid[], p_blob_data bytea, p_compresses boolean)
+  p_borrowed_blobs bigint[], p_ended_uploads bigint[], p_hints tid[], p_blob_data bytea, p_compresses boolean)
 RETURNS text
 -- The clause ends the short timeout with the function. The commit must wait for NOTIFY's lock, which every
 -- program on the server shares, and which is held until the disk has flushed.
@@ -182,8 +186,8 @@ BEGIN
   IF p_blobs IS NOT NULL THEN
     ignored := insert_blobs(v, p_blobs, p_blob_data, p_compresses);
   END IF;
-  IF p_ended_uploads IS NOT NULL THEN
-    PERFORM end_uploads(v, p_ended_uploads);
+  IF p_borrowed_blobs IS NOT NULL OR p_ended_uploads IS NOT NULL THEN
+    ignored := hold_blobs(v, p_borrowed_blobs, p_ended_uploads);
   END IF;
 
   -- From here on a lock may belong to a transaction that stays open for long.
@@ -225,7 +229,7 @@ BEGIN
     INSERT INTO orphan SELECT v, unnest(p_orphans) ON CONFLICT DO NOTHING;
   END IF;
   IF p_gone_entry_names IS NOT NULL THEN
-    PERFORM delete_entries(v, p_gone_entry_directories, p_gone_entry_names, p_log.position, p_log.keep);
+    PERFORM delete_entries(v, p_gone_entry_directories, p_gone_entry_names, p_gone_entry_authors, p_log.position, p_log.keep);
   END IF;
   IF p_new_entries IS NOT NULL AND p_log.origin = 'w' THEN
     INSERT INTO entry SELECT * FROM unnest(p_new_entries);
@@ -254,7 +258,7 @@ BEGIN
   END IF;
   IF p_events IS NOT NULL THEN
     INSERT INTO change
-    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path FROM unnest(p_events);
+    SELECT v, cursor, time, inode_id, kind, type, coalesce(path, find_path(v, inode_id)), old_path, author FROM unnest(p_events);
     PERFORM announce_changes(v);
   END IF;
   RETURN places;

@@ -19,32 +19,20 @@ $$;
 CREATE OR REPLACE FUNCTION before_tail(p_volume bigint) RETURNS bigint
 LANGUAGE sql STABLE AS 'SELECT min(position) - 1 FROM tail(p_volume)';
 
--- Keeps blob GC from stored blobs that a record is about to refer to, and fails if one has gone. A foreign key
--- would notice only when the record is applied, which is after it was answered.
-CREATE OR REPLACE FUNCTION hold_blobs(v bigint, p_blobs bigint[], p_ended_uploads bigint[]) RETURNS boolean
-LANGUAGE plpgsql AS $$
-BEGIN
-  IF cardinality(p_blobs) > (
-    SELECT count(*) FROM unnest(p_blobs) number, LATERAL (SELECT FROM blob WHERE volume_id = v AND id = number FOR KEY SHARE) b)
-  THEN
-    RAISE foreign_key_violation USING MESSAGE = 'a blob that the writer refers to has gone';
-  END IF;
-  PERFORM end_uploads(v, coalesce(p_ended_uploads, '{}'));
-  RETURN true;
-END
-$$;
-
 -- The next three functions fold records into versions of rows, for readers and for applying. The last version of
--- a row lasts until latest(). One with no cookie or no value stands for a row that was deleted.
+-- a row lasts until latest(). One with no cookie or no value stands for a row that was deleted, and has
+-- the remover of the version before it.
 
 CREATE OR REPLACE FUNCTION entry_versions(p_records journal[]) RETURNS SETOF entry_history
 LANGUAGE sql STABLE AS $$
-  SELECT e.*, lead(since, 1, latest()) OVER (PARTITION BY directory_id, name ORDER BY since, cookie IS NOT NULL)
+  SELECT e.volume_id, directory_id, cookie, inode_id, name, since, lead(since, 1, latest()) OVER life,
+         CASE WHEN cookie IS NULL THEN remover ELSE lead(remover) OVER life END
     FROM unnest(p_records) j, LATERAL (
-         SELECT * FROM unnest(j.new_entries::entry[])
+         SELECT *, NULL::bytea AS remover FROM unnest(j.new_entries::entry[])
          UNION ALL
-         SELECT j.volume_id, directory, NULL, NULL, name, j.position
-           FROM unnest(j.gone_entry_directories, j.gone_entry_names) gone (directory, name)) e
+         SELECT j.volume_id, directory, NULL, NULL, name, j.position, author
+           FROM unnest(j.gone_entry_directories, j.gone_entry_names, j.gone_entry_authors) gone (directory, name, author)) e
+  WINDOW life AS (PARTITION BY directory_id, name ORDER BY since, cookie IS NOT NULL)
 $$;
 
 CREATE OR REPLACE FUNCTION xattr_versions(p_records journal[]) RETURNS SETOF xattr_history
@@ -94,7 +82,10 @@ BEGIN
                    FROM (SELECT unnest(new_inodes::inode[]) AS file, true AS is_new FROM unnest(p_records)
                          UNION ALL SELECT unnest(changed_inodes::inode[]), false FROM unnest(p_records)) parsed) i
          WINDOW life AS (PARTITION BY id ORDER BY since)),
-       kept AS (INSERT INTO inode_history SELECT (file).*, until FROM versions WHERE until IS NOT NULL AND since <= p_keep),
+       kept AS (INSERT INTO inode_history (
+                  volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time,
+                  change, parent, entries, layout, xattr_bytes, verifier, target, name, acl, since, author, until)
+                SELECT (file).*, until FROM versions WHERE until IS NOT NULL AND since <= p_keep),
        made AS (INSERT INTO inode SELECT (file).* FROM versions WHERE until IS NULL AND was_made AND NOT is_gone),
        orphaned AS (INSERT INTO orphan SELECT v, id FROM versions
                      WHERE until IS NULL AND (file).links = 0 AND NOT (was_made AND is_gone) ON CONFLICT DO NOTHING)
@@ -113,9 +104,10 @@ $$;
 CREATE OR REPLACE FUNCTION apply_entries(v bigint, p_records journal[], p_until bigint, p_keep bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM delete_entries(v, array_agg(directory), array_agg(name), until, p_keep)
-     FROM (SELECT directory, name, coalesce(p_until, min(position)) AS until
-             FROM unnest(p_records), unnest(gone_entry_directories, gone_entry_names) k (directory, name) GROUP BY 1, 2) gone
+  PERFORM delete_entries(v, array_agg(directory), array_agg(name), array_agg(author), until, p_keep)
+     FROM (SELECT DISTINCT ON (directory, name) directory, name, author, coalesce(p_until, position) AS until
+             FROM unnest(p_records), unnest(gone_entry_directories, gone_entry_names, gone_entry_authors) k (directory, name, author)
+            ORDER BY directory, name, position) gone
     GROUP BY until;
   WITH versions AS (SELECT * FROM entry_versions(p_records) WHERE cookie IS NOT NULL),
        kept AS (INSERT INTO entry_history SELECT * FROM versions WHERE until < latest() AND since <= p_keep)

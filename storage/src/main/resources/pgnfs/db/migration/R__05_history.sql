@@ -2,10 +2,16 @@
 
 -- The tables with their history. They are views, since Citus does not see a table that a function inlines.
 CREATE OR REPLACE VIEW inode_version AS
-SELECT *, latest() AS until, true AS is_live FROM inode UNION ALL SELECT *, false FROM inode_history;
+SELECT *, latest() AS until, true AS is_live FROM inode
+UNION ALL
+SELECT volume_id, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime, ctime, birth_time,
+       change, parent, entries, layout, xattr_bytes, verifier, target, name, acl, since, author, until, false
+  FROM inode_history;
 
 CREATE OR REPLACE VIEW entry_version AS
-SELECT *, latest() AS until, true AS is_live FROM entry UNION ALL SELECT *, false FROM entry_history;
+SELECT *, latest() AS until, true AS is_live FROM entry
+UNION ALL
+SELECT volume_id, directory_id, cookie, inode_id, name, since, until, false FROM entry_history;
 
 CREATE OR REPLACE VIEW extent_version AS
 SELECT *, latest() AS until, true AS is_live FROM extent UNION ALL SELECT *, false FROM extent_history;
@@ -73,6 +79,7 @@ BEGIN
     FROM volume WHERE id = p_volume AND history IS NOT NULL AND p_history = 0 FOR NO KEY UPDATE;
   IF FOUND THEN
     PERFORM queue_expiry(p_volume, was, added.position);
+    DELETE FROM history_mark WHERE volume_id = p_volume;
   END IF;
   UPDATE volume
      SET history = nullif(coalesce(p_history, history), 0),

@@ -46,17 +46,29 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION existing_snapshot(p_volume bigint, p_name text) RETURNS snapshot
-LANGUAGE plpgsql STABLE AS $$
+-- Gives a snapshot that this transaction has added the place of a point, or for null of the present. The caller has appended p_row to the log.
+CREATE OR REPLACE FUNCTION place_snapshot_at(p_row log, p_name text, p_point text, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
-  wanted snapshot;
+  s snapshot;
 BEGIN
-  SELECT * INTO wanted FROM snapshot
-   WHERE volume_id = p_volume AND name = p_name AND position IS NOT NULL AND holder IS NULL;
-  IF NOT FOUND THEN
-    RAISE undefined_object USING MESSAGE = format('there is no snapshot named %s', p_name);
+  IF p_point IS NULL THEN
+    PERFORM place_snapshots(p_row);
+    RETURN;
   END IF;
-  RETURN wanted;
+  s := hold_point(p_row.volume_id, p_point, p_now);
+  UPDATE snapshot
+     SET position = s.position, change_set = s.change_set, time = s.time, used_bytes = s.used_bytes, used_files = s.used_files
+   WHERE volume_id = p_row.volume_id AND name = p_name;
+  PERFORM apply_settings(p_row);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION take_snapshot_at(p_volume bigint, p_name text, p_point text, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM add_snapshot(p_volume, p_name, NULL);
+  PERFORM place_snapshot_at(append_log(p_volume, 's', p_now), p_name, p_point, p_now);
 END
 $$;
 
@@ -75,25 +87,19 @@ BEGIN
 END
 $$;
 
--- Keeps the present, or a snapshot, readable for as long as this session lasts.
-CREATE OR REPLACE FUNCTION take_pin(p_volume bigint, p_snapshot text, p_now bigint) RETURNS snapshot
+-- Keeps a point, or for null the present, readable for as long as this session lasts.
+CREATE OR REPLACE FUNCTION take_pin(p_volume bigint, p_point text, p_now bigint) RETURNS snapshot
 LANGUAGE plpgsql AS $$
 DECLARE
   added log := append_log(p_volume, 's', p_now);
+  key bigint := random_bigint();
+  label text := '.' || key;
   pin snapshot;
 BEGIN
-  IF p_snapshot IS NOT NULL THEN
-    pin := existing_snapshot(p_volume, p_snapshot);
-  END IF;
-  pin.volume_id := p_volume;
-  pin.holder := random_bigint();
-  pin.name := '.' || pin.holder;
-  pin.cookie := 0;
-  pin.schedule := NULL;
-  PERFORM pg_advisory_lock(pin.holder);
-  INSERT INTO snapshot SELECT (pin).*;
-  PERFORM place_snapshots(added);
-  SELECT * INTO pin FROM snapshot WHERE volume_id = p_volume AND name = pin.name;
+  INSERT INTO snapshot (volume_id, name, cookie, holder) VALUES (p_volume, label, 0, key);
+  PERFORM place_snapshot_at(added, label, p_point, p_now);
+  PERFORM pg_advisory_lock(key);
+  SELECT * INTO pin FROM snapshot WHERE volume_id = p_volume AND name = label;
   RETURN pin;
 END
 $$;
@@ -116,83 +122,6 @@ BEGIN
   PERFORM existing_snapshot(p_volume, p_name);
   PERFORM forget_snapshot(p_volume, p_name);
   PERFORM apply_settings(added);
-END
-$$;
-
--- Returns a volume to a snapshot, having saved its present state as the snapshot p_backup.
-CREATE OR REPLACE FUNCTION restore_snapshot(p_volume bigint, p_name text, p_backup text, p_now bigint)
-RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-  v bigint := p_volume;
-  s snapshot;
-  added log;
-  r remnant;
-  next_change bigint;
-  batch record;
-BEGIN
-  -- Open SQL writers end first. Waiting for them later, with the log held, would stop NFS too.
-  -- New ones queue behind us, so we soon give up, and the caller tries again.
-  PERFORM set_config('lock_timeout', '250ms', true);
-  PERFORM pg_advisory_xact_lock(~v);
-  PERFORM catch_up_sequences(v); -- The backup draws a cookie.
-  PERFORM set_config('lock_timeout', '0', true);
-  -- The limit on snapshots does not apply, or a volume that has reached it could not be restored.
-  INSERT INTO snapshot (volume_id, name) VALUES (v, p_backup);
-  PERFORM place_snapshots(append_log(v, 's', p_now));
-  PERFORM apply_journal(v);
-  s := existing_snapshot(v, p_name);
-  added := append_log(v, 'r', p_now);
-  FOR r IN SELECT * FROM remnant WHERE volume_id = v LOOP
-    PERFORM clear_remnant(r, NULL);
-  END LOOP;
-
-  -- A row that is older than the snapshot is the same on both sides.
-  SELECT greatest(max(change) + 1, added.time) INTO next_change FROM inode WHERE volume_id = v AND since > s.position;
-  -- The rows go in batches, since the size of an array is limited.
-  FOR batch IN SELECT array_agg(id) AS ids FROM inode WHERE volume_id = v AND since > s.position GROUP BY id >> 14 LOOP
-    PERFORM keep_inodes(v, batch.ids, added.position, latest());
-  END LOOP;
-  DELETE FROM inode WHERE volume_id = v AND since > s.position;
-  FOR batch IN SELECT array_agg(directory_id) AS ids, array_agg(name) AS names
-                 FROM entry WHERE volume_id = v AND since > s.position GROUP BY cookie >> 14 LOOP
-    PERFORM delete_entries(v, batch.ids, batch.names, added.position, latest());
-  END LOOP;
-  FOR batch IN SELECT array_agg((inode_id, start, start)::erased_range) AS ranges
-                 FROM (SELECT *, row_number() OVER () AS n FROM extent WHERE volume_id = v AND since > s.position) x
-                GROUP BY n >> 14 LOOP
-    PERFORM delete_extents(v, batch.ranges, added.position, latest());
-  END LOOP;
-  FOR batch IN SELECT array_agg(inode_id) AS ids, array_agg(name) AS names
-                 FROM xattr WHERE volume_id = v AND since > s.position GROUP BY inode_id >> 10 LOOP
-    PERFORM delete_xattrs(v, batch.ids, batch.names, added.position, latest());
-  END LOOP;
-
-  -- The change time and attribute move on, or clients would keep what they have cached.
-  INSERT INTO inode
-  SELECT v, id, generation, type, mode, links, uid, gid, size, used, device, atime, mtime,
-         added.time, birth_time, greatest(next_change, change + 1), parent, entries, layout, xattrs,
-         NULL, target, name, acl, added.position
-    FROM inode_history WHERE volume_id = v AND since <= s.position AND until > s.position;
-  INSERT INTO entry
-  SELECT v, directory_id, cookie, inode_id, name, added.position
-    FROM entry_history WHERE volume_id = v AND since <= s.position AND until > s.position;
-  INSERT INTO extent
-  SELECT v, inode_id, start, blob_id, length, blob_offset, added.position
-    FROM extent_history WHERE volume_id = v AND since <= s.position AND until > s.position;
-  INSERT INTO xattr
-  SELECT v, inode_id, name, value, added.position
-    FROM xattr_history WHERE volume_id = v AND since <= s.position AND until > s.position;
-  DELETE FROM orphan WHERE volume_id = v;
-  INSERT INTO orphan SELECT v, id FROM inode WHERE volume_id = v AND links = 0;
-
-  IF added.feed THEN
-    added.cursor := added.cursor + 1;
-    INSERT INTO change VALUES (v, added.cursor, added.time, 1, 'restore', 'd', '/', NULL);
-    PERFORM announce_changes(v);
-  END IF;
-  UPDATE log SET used_bytes = s.used_bytes, used_files = s.used_files, cursor = added.cursor
-   WHERE volume_id = v AND position = added.position;
 END
 $$;
 

@@ -5,6 +5,16 @@
 CREATE OR REPLACE FUNCTION caller() RETURNS name LANGUAGE sql STABLE
 RETURN coalesce(nullif(current_setting('role'), 'none')::name, session_user);
 
+-- The caller as the author of a row, and the parts of any author.
+CREATE OR REPLACE FUNCTION role_author() RETURNS bytea LANGUAGE sql STABLE RETURN convert_to(' ' || caller(), 'UTF8');
+
+CREATE OR REPLACE FUNCTION show_author(p_author bytea) RETURNS TABLE (uid bigint, client text, role text)
+LANGUAGE sql STABLE AS $$
+  SELECT number::bigint, CASE WHEN number IS NOT NULL THEN rest END, CASE WHEN number IS NULL THEN rest END
+    FROM convert_from(p_author, 'UTF8') whole, nullif(split_part(whole, ' ', 1), '') number,
+         nullif(substr(whole, strpos(whole, ' ') + 1), '') rest
+$$;
+
 CREATE OR REPLACE FUNCTION this_cluster() RETURNS bigint LANGUAGE sql STABLE
 RETURN (pg_control_system()).system_identifier;
 
@@ -98,8 +108,20 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION require_writable(p_volume bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  v volume := (SELECT o FROM the_volume(p_volume) o);
+BEGIN
+  IF v.read_only THEN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = format('volume %s is read-only', v.name),
+      HINT = format('Make it writable with: pgnfs volume set %s --read-only=off', v.name);
+  END IF;
+END
+$$;
+
 -- The volumes that the caller may read.
 CREATE OR REPLACE FUNCTION pgnfs.volumes() RETURNS TABLE (volume text, writable boolean)
 LANGUAGE sql STABLE SECURITY DEFINER AS $$
-  SELECT name, may_use(id, true) FROM all_volumes() WHERE name IS NOT NULL AND may_use(id, false) ORDER BY name
+  SELECT name, may_use(id, true) AND NOT read_only FROM all_volumes() WHERE name IS NOT NULL AND may_use(id, false) ORDER BY name
 $$;

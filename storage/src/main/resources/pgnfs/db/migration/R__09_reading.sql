@@ -1,29 +1,12 @@
 -- The API's readers.
 
--- Returns the position of a snapshot, of "@" and an instant, or for null of the present.
-CREATE OR REPLACE FUNCTION position_of(p_volume bigint, p_as_of text) RETURNS bigint
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  answer bigint;
-BEGIN
-  IF p_as_of IS NULL THEN
-    RETURN latest();
-  ELSIF left(p_as_of, 1) <> '@' THEN
-    RETURN (existing_snapshot(p_volume, p_as_of COLLATE "C")).position;
-  END IF;
-  answer := position_of_instant(
-    p_volume, to_nanos(substr(p_as_of, 2)::timestamptz), to_nanos(clock_timestamp()));
-  IF answer IS NULL THEN
-    RAISE undefined_object USING MESSAGE = format('the volume''s history does not cover %s', p_as_of);
-  END IF;
-  RETURN answer;
-END
-$$;
-
 CREATE OR REPLACE FUNCTION type_name(p_type "char") RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE p_type WHEN 'f' THEN 'file' WHEN 'd' THEN 'directory' WHEN 'l' THEN 'symlink'
                    WHEN 'b' THEN 'block device' WHEN 'c' THEN 'character device'
                    WHEN 'p' THEN 'fifo' WHEN 's' THEN 'socket' END;
+
+CREATE OR REPLACE FUNCTION show_mode(p_mode smallint) RETURNS text LANGUAGE sql STABLE
+RETURN concat(p_mode >> 9, (p_mode >> 6) & 7, (p_mode >> 3) & 7, p_mode & 7);
 
 CREATE OR REPLACE FUNCTION show_xattrs(p_volume bigint, p_position bigint, p_inode bigint) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
@@ -36,10 +19,9 @@ $$;
 CREATE OR REPLACE FUNCTION describe(p_volume text, p_position bigint, p_path text, p_name text, i inode_version)
 RETURNS SETOF pgnfs.file
 LANGUAGE sql STABLE AS $$
-  SELECT p_volume, p_path, p_name, type_name(i.type), i.size,
-         concat(i.mode >> 9, (i.mode >> 6) & 7, (i.mode >> 3) & 7, i.mode & 7),
+  SELECT p_volume, p_path, p_name, type_name(i.type), i.size, show_mode(i.mode),
          i.uid, i.gid, to_time(i.mtime), to_time(i.ctime), i.id,
-         CASE WHEN i.xattrs = 0 THEN '{}' ELSE show_xattrs(i.volume_id, p_position, i.id) END
+         CASE WHEN i.xattr_bytes = 0 THEN '{}' ELSE show_xattrs(i.volume_id, p_position, i.id) END
 $$;
 
 -- A directory's entries with their inodes.
@@ -125,14 +107,14 @@ $$;
 CREATE OR REPLACE FUNCTION zeros(p_count bigint) RETURNS bytea LANGUAGE sql IMMUTABLE
 RETURN decode(repeat('00', least(p_count, 1048576)::integer), 'hex');
 
-CREATE OR REPLACE FUNCTION blob_bytes(p_volume bigint, p_blob bigint) RETURNS bytea
+CREATE OR REPLACE FUNCTION blob_bytes(p_pool bigint, p_blob bigint) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   b record;
 BEGIN
   -- The concatenation fetches the bytes once, for all their uses.
   SELECT coalesce(plain, packed) || '' AS bytes, checksum, codec, length INTO b
-    FROM blob WHERE volume_id = p_volume AND id = p_blob;
+    FROM blob WHERE pool_id = p_pool AND id = p_blob;
   IF b.codec = 1 THEN
     RAISE feature_not_supported USING
       MESSAGE = 'the file is compressed with zstd, which SQL cannot decode',
@@ -150,6 +132,7 @@ CREATE OR REPLACE FUNCTION pieces(p_file inode_version, p_position bigint, p_fro
 RETURNS SETOF bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+  pool bigint := pool_of(p_file.volume_id);
   at bigint := p_from;
   x record;
   upto bigint;
@@ -166,8 +149,8 @@ BEGIN
     END LOOP;
     upto := least(x.start + x.length, p_to);
     IF at < upto THEN
-      RETURN NEXT substr(blob_bytes(p_file.volume_id, x.blob_id),
-                         (x.blob_offset + at - x.start + 1)::integer, (upto - at)::integer);
+      RETURN NEXT substr(blob_bytes(pool, x.blob_id),
+                         (at - x.start + x.blob_offset + 1)::integer, (upto - at)::integer);
       at := upto;
     END IF;
   END LOOP;

@@ -46,9 +46,9 @@ BEGIN
 END
 $$;
 
--- The changes after a cursor, or for null from the oldest that is kept.
-CREATE OR REPLACE FUNCTION pgnfs.changes(volume text, cursor bigint DEFAULT NULL, max_rows integer DEFAULT 10000)
-RETURNS SETOF pgnfs.change
+-- The changes after a cursor, or for null from the oldest that is kept, with who made them.
+CREATE OR REPLACE FUNCTION pgnfs.audit(volume text, cursor bigint DEFAULT NULL, max_rows integer DEFAULT 10000)
+RETURNS SETOF pgnfs.audit
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
   v bigint := volume_for(volume, false);
@@ -63,10 +63,19 @@ BEGIN
   END IF;
   RETURN QUERY
   SELECT c.cursor, to_time(c.time), c.kind, show_path(c.path), show_path(c.old_path),
-         type_name(c.type), c.inode_id
+         type_name(c.type), c.inode_id, a.*
     FROM ((SELECT * FROM pgnfs_store.change c WHERE c.volume_id = v AND c.cursor > after ORDER BY c.cursor LIMIT max_rows)
           UNION ALL
-          SELECT c.* FROM tail(v) j, unnest(j.events::pgnfs_store.change[]) c WHERE c.cursor > after) c
+          SELECT c.* FROM tail(v) j, unnest(j.events::pgnfs_store.change[]) c WHERE c.cursor > after) c,
+         show_author(c.author) a
    ORDER BY c.cursor LIMIT max_rows;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgnfs.changes(volume text, cursor bigint DEFAULT NULL, max_rows integer DEFAULT 10000)
+RETURNS SETOF pgnfs.change
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+BEGIN
+  RETURN QUERY SELECT a.cursor, a.time, a.kind, a.path, a.old_path, a.type, a.inode FROM pgnfs.audit(volume, changes.cursor, max_rows) a;
 END
 $$;

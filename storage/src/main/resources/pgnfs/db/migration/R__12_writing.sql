@@ -8,8 +8,8 @@
 -- yet be taken. What everybody shares (the log, the usage, a directory's row, the feed) is left to
 -- finish_transaction, which runs as the transaction commits and has nothing more to wait for.
 
--- Returns the id of a volume that the caller may write to, and arranges to finish it at commit.
-CREATE OR REPLACE FUNCTION begin_writing(p_volume text) RETURNS bigint
+-- Returns the id of a volume for which the caller has the right to write, and arranges to finish it at commit.
+CREATE OR REPLACE FUNCTION join_volume(p_volume text) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
   v bigint := volume_for(p_volume, true);
@@ -21,6 +21,17 @@ BEGIN
     PERFORM suspend_journal(v);
     PERFORM catch_up_sequences(v);
   END IF;
+  RETURN v;
+END
+$$;
+
+-- The same, for a change to its files.
+CREATE OR REPLACE FUNCTION begin_writing(p_volume text) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint := join_volume(p_volume);
+BEGIN
+  PERFORM require_writable(v);
   RETURN v;
 END
 $$;
@@ -73,10 +84,10 @@ $$;
 CREATE OR REPLACE FUNCTION note_change(p_file inode, p_kind text, p_names bytea[], p_old_names bytea[] DEFAULT NULL)
 RETURNS void
 LANGUAGE sql AS $$
-  INSERT INTO step (volume_id, inode_id, seen, kind, type, path, old_path)
+  INSERT INTO step (volume_id, inode_id, seen, kind, type, path, old_path, author)
   VALUES (p_file.volume_id, p_file.id,
           (SELECT cursor FROM log_end(p_file.volume_id)), p_kind, p_file.type, join_path(p_names),
-          CASE WHEN p_old_names IS NOT NULL THEN join_path(p_old_names) END)
+          CASE WHEN p_old_names IS NOT NULL THEN join_path(p_old_names) END, role_author())
 $$;
 
 -- Stores the next version of an inode that this transaction has locked.
@@ -84,12 +95,13 @@ CREATE OR REPLACE FUNCTION save_inode(i inode) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   now bigint := now_nanos();
+  who bytea := role_author();
 BEGIN
   PERFORM keep_inodes(i.volume_id, ARRAY[i.id], latest(), latest() - 1);
   UPDATE inode
      SET mode = i.mode, links = i.links, uid = i.uid, gid = i.gid, size = i.size, used = i.used,
          mtime = i.mtime, ctime = now, change = greatest(change + 1, now), parent = i.parent,
-         entries = i.entries, layout = i.layout, name = i.name, acl = i.acl, since = latest()
+         entries = i.entries, layout = i.layout, name = i.name, acl = i.acl, since = latest(), author = who
    WHERE volume_id = i.volume_id AND id = i.id;
   INSERT INTO step (volume_id, inode_id) VALUES (i.volume_id, i.id);
 END
@@ -117,7 +129,7 @@ $$;
 CREATE OR REPLACE FUNCTION drop_entry(e entry, p_file inode) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM delete_entries(e.volume_id, ARRAY[e.directory_id], ARRAY[e.name], latest(), latest() - 1);
+  PERFORM delete_entries(e.volume_id, ARRAY[e.directory_id], ARRAY[e.name], ARRAY[role_author()], latest(), latest() - 1);
   INSERT INTO step (volume_id, inode_id, name, entries, links)
   VALUES (e.volume_id, e.directory_id, e.name, -1, -(p_file.type = 'd')::integer);
 END
@@ -194,7 +206,7 @@ BEGIN
     RETURN false;
   END IF;
   INSERT INTO inode SELECT (i).*;
-  INSERT INTO step (volume_id, inode_id, files) VALUES (i.volume_id, i.id, 1);
+  INSERT INTO step (volume_id, inode_id, files, bytes) VALUES (i.volume_id, i.id, 1, i.xattr_bytes);
   RETURN true;
 END
 $$;
@@ -211,7 +223,7 @@ BEGIN
     CASE WHEN is_directory THEN 493 ELSE 420 END, -- 0755 and 0644
     CASE WHEN is_directory THEN 2 ELSE 1 END, p_directory.uid, p_directory.gid,
     CASE WHEN is_directory THEN 4096 ELSE 0 END, 0, 0, now, now, now, now, now,
-    p_directory.id, 0, 0, 0, NULL, NULL, p_name, NULL, latest())::inode;
+    p_directory.id, 0, 0, 0, NULL, NULL, p_name, NULL, latest(), role_author())::inode;
 END
 $$;
 
@@ -296,11 +308,11 @@ LANGUAGE plpgsql AS $$
 DECLARE
   i inode := blank_file(p_directory, e.name, 'f');
 BEGIN
-  SELECT p_old.uid, p_old.gid, p_old.mode, p_old.acl, p_old.xattrs INTO i.uid, i.gid, i.mode, i.acl, i.xattrs;
+  SELECT p_old.uid, p_old.gid, p_old.mode, p_old.acl, p_old.xattr_bytes INTO i.uid, i.gid, i.mode, i.acl, i.xattr_bytes;
   PERFORM unlink(e, p_old, p_names);
   -- Nobody can have taken the name, as its deleted row is ours until the commit.
   PERFORM insert_file(p_directory, e.cookie, i);
-  IF i.xattrs > 0 THEN
+  IF i.xattr_bytes > 0 THEN
     INSERT INTO xattr
     SELECT volume_id, i.id, name, value, latest() FROM xattr WHERE volume_id = i.volume_id AND inode_id = p_old.id;
   END IF;
@@ -393,11 +405,11 @@ BEGIN
     PERFORM save_inode(i);
     IF i.links = 0 THEN
       INSERT INTO orphan VALUES (i.volume_id, i.id);
-      INSERT INTO step (volume_id, inode_id, orphaned) VALUES (i.volume_id, i.id, i.used);
+      INSERT INTO step (volume_id, inode_id, orphaned) VALUES (i.volume_id, i.id, i.used + i.xattr_bytes);
     END IF;
   ELSE
     PERFORM delete_files(e.volume_id, ARRAY[i.id], latest(), latest() - 1);
-    INSERT INTO step (volume_id, inode_id, files) VALUES (i.volume_id, i.id, -1);
+    INSERT INTO step (volume_id, inode_id, files, bytes) VALUES (i.volume_id, i.id, -1, -i.xattr_bytes);
   END IF;
 END
 $$;
@@ -530,7 +542,7 @@ $$;
 CREATE OR REPLACE FUNCTION pgnfs.create_snapshot(volume text, name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
-  v bigint := begin_writing(volume);
+  v bigint := join_volume(volume);
 BEGIN
   PERFORM add_snapshot(v, name, NULL);
   INSERT INTO step (volume_id, inode_id, kind) VALUES (v, 1, 'snapshot');

@@ -49,20 +49,22 @@ DECLARE
   pos bigint := p_row.position;
   r record;
   has_xattrs boolean;
+  is_taken boolean;
 BEGIN
   FOR r IN SELECT inode_id, name, min(start) AS start, min(files) < 0 AS is_gone FROM step
             WHERE volume_id = v AND xact = x AND kind IS NULL GROUP BY inode_id, name LOOP
     INSERT INTO touch VALUES (v, pos, r.inode_id, r.name);
     IF r.name <> '' THEN
       UPDATE entry SET since = pos WHERE volume_id = v AND directory_id = r.inode_id AND name = r.name;
+      is_taken := FOUND;
       DELETE FROM entry_history
        WHERE volume_id = v AND directory_id = r.inode_id AND name = r.name AND until = latest()
          AND since > p_row.keep;
-      UPDATE entry_history SET until = pos
+      UPDATE entry_history SET until = pos, remover = CASE WHEN NOT is_taken THEN remover END
        WHERE volume_id = v AND directory_id = r.inode_id AND name = r.name AND until = latest();
       CONTINUE;
     END IF;
-    UPDATE inode SET since = pos WHERE volume_id = v AND id = r.inode_id RETURNING xattrs > 0 INTO has_xattrs;
+    UPDATE inode SET since = pos WHERE volume_id = v AND id = r.inode_id RETURNING xattr_bytes > 0 INTO has_xattrs;
     IF has_xattrs THEN
       UPDATE xattr SET since = pos WHERE volume_id = v AND inode_id = r.inode_id AND since = latest();
     END IF;
@@ -113,10 +115,13 @@ DECLARE
   added log := append_log(v, 's', now_nanos());
   count bigint := 0;
   has_snapshots boolean;
+  is_read_only boolean;
 BEGIN
-  PERFORM FROM volume WHERE id = v AND name IS NOT NULL;
+  SELECT read_only INTO is_read_only FROM volume WHERE id = v AND name IS NOT NULL;
   IF NOT FOUND THEN
     RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
+  ELSIF is_read_only AND EXISTS (SELECT FROM step WHERE volume_id = v AND xact = x AND kind IS NULL) THEN
+    PERFORM require_writable(v);
   END IF;
   PERFORM require_room_for_steps(added, x);
   PERFORM finish_directories(v, x);
@@ -124,7 +129,7 @@ BEGIN
   IF added.feed THEN
     PERFORM follow_moves(v, x);
     INSERT INTO change
-    SELECT v, added.cursor + row_number() OVER (ORDER BY number), added.time, inode_id, kind, type, path, old_path
+    SELECT v, added.cursor + row_number() OVER (ORDER BY number), added.time, inode_id, kind, type, path, old_path, author
       FROM step WHERE volume_id = v AND xact = x AND path IS NOT NULL;
     GET DIAGNOSTICS count = ROW_COUNT;
     PERFORM announce_changes(v) WHERE count > 0;

@@ -1,18 +1,25 @@
 -- Creating, changing, moving and deleting volumes.
 
+CREATE OR REPLACE FUNCTION require_room_for_volume() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF (SELECT count(*) FROM volume WHERE name IS NOT NULL) > 12000 THEN
+    RAISE program_limit_exceeded USING MESSAGE = 'a database can have at most 12,000 volumes: delete some, or use another database';
+  END IF;
+END
+$$;
+
 -- Adds a volume with its root, unless the name is taken.
 CREATE OR REPLACE FUNCTION create_volume(p_volume bigint, p_name text, p_server text, p_now bigint, p_root inode)
 RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-  INSERT INTO volume (id, name, server, created) VALUES (p_volume, p_name, p_server, p_now)
+  INSERT INTO volume (id, name, server, created, pool_id) VALUES (p_volume, p_name, p_server, p_now, p_volume)
       ON CONFLICT (name) DO NOTHING;
   IF NOT FOUND THEN
     RETURN false;
   END IF;
-  IF (SELECT count(*) FROM volume WHERE name IS NOT NULL) > 12000 THEN
-    RAISE program_limit_exceeded USING MESSAGE = 'a database can have at most 12,000 volumes: delete some, or use another database';
-  END IF;
+  PERFORM require_room_for_volume();
   -- On Citus the nodes commit one after another, and a claim must wait for the last.
   PERFORM pg_advisory_xact_lock(p_volume);
   INSERT INTO inode SELECT (p_root).*;
@@ -22,17 +29,42 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION name_volume(p_volume bigint, p_name text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE volume SET name = p_name WHERE id = p_volume;
+EXCEPTION WHEN unique_violation THEN
+  RAISE duplicate_object USING MESSAGE = format('a volume named %s exists already', p_name);
+END
+$$;
+
+-- The row in the log tells the server.
+CREATE OR REPLACE FUNCTION rename_volume(p_name text, p_new_name text, p_now bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint := volume_for(p_name, true);
+BEGIN
+  PERFORM append_log(v, 's', p_now);
+  -- It may have been renamed or deleted while we waited for the log.
+  IF volume_for(p_name, true) <> v THEN
+    RAISE serialization_failure USING MESSAGE = format('the name %s has gone to another volume meanwhile', p_name);
+  END IF;
+  PERFORM name_volume(v, p_new_name);
+END
+$$;
+
 -- Changes those of a volume's settings that are not null. The row in the log tells the server.
 CREATE OR REPLACE FUNCTION set_policy(
   p_volume bigint, p_max_bytes bigint, p_max_files bigint, p_compression text, p_dedup boolean,
-  p_now bigint)
+  p_history_size bigint, p_read_only boolean, p_now bigint)
 RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM append_log(p_volume, 's', p_now);
   UPDATE volume
      SET max_bytes = coalesce(p_max_bytes, max_bytes), max_files = coalesce(p_max_files, max_files),
-         compression = coalesce(p_compression, compression), dedup = coalesce(p_dedup, dedup)
+         compression = coalesce(p_compression, compression), dedup = coalesce(p_dedup, dedup),
+         history_size = coalesce(p_history_size, history_size), read_only = coalesce(p_read_only, read_only)
    WHERE id = p_volume;
 END
 $$;
@@ -67,7 +99,7 @@ DECLARE
 BEGIN
   -- The log comes before the volume's row, as for a change of settings, or the two would deadlock.
   PERFORM pg_advisory_xact_lock(v);
-  UPDATE volume SET name = NULL WHERE id = v AND name IS NOT NULL;
+  UPDATE volume SET name = NULL WHERE id = v AND name = p_name;
   IF NOT FOUND THEN
     RETURN false;
   END IF;
@@ -83,17 +115,17 @@ LANGUAGE plpgsql AS $$
 DECLARE
   t regclass;
   count bigint;
-  bytes bigint;
+  swept record;
 BEGIN
   PERFORM set_config('synchronous_commit', 'off', true);
   PERFORM FROM volume WHERE id = p_volume AND name IS NULL FOR UPDATE;
-  -- An SQL transaction that is still open may have locked any of the rows.
+  -- An SQL transaction that is still open may have locked any of the rows. A fork has no name while it is being made.
   IF NOT FOUND OR NOT pg_try_advisory_xact_lock(~p_volume) THEN
     RETURN NULL;
   END IF;
   -- The log goes first, so that nobody takes what is left for a volume. Then goes the journal, which could add rows.
   FOR t IN SELECT attrelid FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
-            WHERE attname = 'volume_id' AND relkind = 'r' AND relname <> 'blob'
+            WHERE attname = 'volume_id' AND relkind = 'r'
               AND relnamespace = 'pgnfs_store'::regnamespace
             ORDER BY relname <> 'log', relname <> 'journal' LOOP
     EXECUTE format('DELETE FROM %1$s WHERE in_shard(volume_id, $1)'
@@ -104,16 +136,11 @@ BEGIN
       RETURN 0;
     END IF;
   END LOOP;
-  WITH first AS (
-         SELECT id, size, sum(size) OVER (ORDER BY id) - size AS before
-           FROM (SELECT id, size FROM blob_use WHERE volume_id = p_volume ORDER BY id LIMIT 5000) few),
-       gone AS (DELETE FROM blob
-                 WHERE volume_id = p_volume AND id <= (SELECT max(id) FROM first WHERE before < 33554432))
-  SELECT sum(size) INTO bytes FROM first WHERE before < 33554432;
-  IF bytes IS NULL THEN
+  -- The blobs that its forks or its origin still use pass to those.
+  swept := sweep_blobs(p_volume, -latest());
+  IF swept.seen = 0 THEN
     DELETE FROM volume WHERE id = p_volume;
   END IF;
-  PERFORM pg_stat_force_next_flush();
-  RETURN bytes;
+  RETURN CASE WHEN swept.kept < swept.seen THEN swept.freed END;
 END
 $$;

@@ -8,9 +8,9 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND position >= p_since AND schedule IS NULL)
       OR EXISTS (SELECT FROM unnest(p_blobs) number
-                  WHERE (SELECT true FROM extent_history WHERE volume_id = p_volume AND blob_id = number LIMIT 1)
-                     OR (SELECT true FROM extent WHERE volume_id = p_volume AND blob_id = number
-                            AND (inode_id, start >> 20) <> (p_inode, p_chunk) LIMIT 1));
+                  WHERE (SELECT true FROM extent_history WHERE in_shard(volume_id, p_volume) AND blob_id = number LIMIT 1)
+                     OR (SELECT true FROM extent WHERE in_shard(volume_id, p_volume) AND blob_id = number
+                            AND (volume_id + 0, inode_id, start >> 20) <> (p_volume, p_inode, p_chunk) LIMIT 1));
 END
 $$;
 
@@ -34,12 +34,12 @@ LANGUAGE sql STABLE AS $$
                            WHERE volume_id = p_volume AND inode_id = p_last_inode AND start <= p_last_start
                              AND start > CASE WHEN p_after_inode = p_last_inode THEN p_after_start ELSE -1 END) r) x
            GROUP BY inode_id, index, blob_id) uses,
-         (SELECT dedup FROM volume WHERE id = p_volume LIMIT 1) v,
+         (SELECT dedup, pool_id AS pool FROM volume WHERE id = p_volume LIMIT 1) v,
          LATERAL (SELECT length, dedup AND used = length AND (
                            SELECT true FROM blob
-                            WHERE volume_id = p_volume AND indexed AND checksum = b.checksum AND id + 0 < b.id
+                            WHERE pool_id = pool AND in_shard(pool_id, p_volume) AND indexed AND checksum = b.checksum AND id + 0 < b.id
                             LIMIT 1) AS is_copy
-                    FROM blob b WHERE volume_id = p_volume AND id = blob_id LIMIT 1) b
+                    FROM blob b WHERE pool_id = pool AND in_shard(pool_id, p_volume) AND id = blob_id LIMIT 1) b
    GROUP BY inode_id, index, dedup
   HAVING CASE WHEN max(newest) > p_settled THEN false
               WHEN sum(seams) >= 128 OR bool_or(is_copy) THEN true
@@ -59,9 +59,10 @@ DECLARE
   number bigint := p_extents[1].inode_id;
   first bigint := p_extents[1].start & ~1048575::bigint;
   last bigint := (SELECT max(start + length - 1) FROM unnest(p_extents));
+  blobs bigint[] := ARRAY(SELECT blob_id FROM unnest(p_extents));
   added log;
 BEGIN
-  PERFORM end_uploads(v, ARRAY(SELECT blob_id FROM unnest(p_extents)));
+  PERFORM hold_blobs(v, blobs, blobs);
   IF NOT pg_try_advisory_xact_lock_shared(~v) THEN
     RETURN false;
   END IF;

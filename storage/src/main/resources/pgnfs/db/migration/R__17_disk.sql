@@ -57,15 +57,15 @@ DECLARE
   last bigint;
 BEGIN
   PERFORM set_config('synchronous_commit', 'off', true), pg_stat_force_next_flush();
-  -- An UPDATE would leave a row on its page. To a foreign key's check that waits for the row, a DELETE
-  -- would look final, so those wait for the table instead. Readers go on.
+  -- An UPDATE would leave a row on its page. To hold_blobs, a DELETE of the row that it waits for
+  -- would look final, so that waits for the table instead. Readers go on.
   LOCK blob IN EXCLUSIVE MODE;
   pages := pg_relation_size(p_table);
   WITH newest AS (
          SELECT b.*, (size > 4000) = (p_table <> 'blob'::regclass) AS is_wanted
-           FROM volume v, LATERAL (
+           FROM (SELECT DISTINCT pool_id FROM volume) v, LATERAL (
                 SELECT ctid AS place, id, coalesce(pg_column_size(plain), pg_column_size(packed), 0) AS size
-                  FROM blob WHERE volume_id = v.id AND id < p_before ORDER BY id DESC LIMIT 1000) b
+                  FROM blob WHERE pool_id = v.pool_id AND id < p_before ORDER BY id DESC LIMIT 1000) b
           ORDER BY b.id DESC LIMIT 1000),
        summed AS (
          SELECT *, sum(size * is_wanted::integer) OVER (ORDER BY id DESC) - size * is_wanted::integer AS before

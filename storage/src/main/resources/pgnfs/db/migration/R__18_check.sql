@@ -126,10 +126,10 @@ LANGUAGE sql STABLE AS $$
              min(start) FILTER (WHERE start < last_end) AS overlap,
              min(start) FILTER (WHERE start < 0 OR length <= 0 OR start % 1048576 + length > 1048576) AS misfit,
              min(start) FILTER (WHERE (blob_offset >= 0 AND blob_offset::bigint + length <= (
-               SELECT b.length FROM blob b WHERE b.volume_id = v AND b.id = blob_id)) IS NOT TRUE) AS unbacked
+               SELECT b.length FROM blob b WHERE b.pool_id = (SELECT pool_id FROM volume WHERE id = v) AND in_shard(b.pool_id, v) AND b.id = blob_id)) IS NOT TRUE) AS unbacked
         FROM extents GROUP BY inode_id),
     attached AS (
-      SELECT inode_id AS id, count(*) AS found FROM xattr_version
+      SELECT inode_id AS id, sum(length(name) + length(value)) AS found FROM xattr_version
        WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last AND is_at(p, since, until, is_live)
        GROUP BY inode_id)
   SELECT id, problem
@@ -145,8 +145,8 @@ LANGUAGE sql STABLE AS $$
            ('two extents overlap at ' || overlap),
            ('the extent at ' || misfit || ' is empty or crosses a multiple of 1 MiB'),
            ('the extent at ' || unbacked || ' has no blob, or one that is too short'),
-           (CASE WHEN coalesce(xattrs, 0) <> coalesce(found, 0)
-                 THEN format('it counts %s extended attributes but has %s', coalesce(xattrs, 0), coalesce(found, 0))
+           (CASE WHEN coalesce(xattr_bytes, 0) <> coalesce(found, 0)
+                 THEN format('it counts %s bytes of extended attributes but has %s', coalesce(xattr_bytes, 0), coalesce(found, 0))
              END)) problems (problem)
    WHERE problem IS NOT NULL
 $$;
@@ -186,7 +186,7 @@ CREATE OR REPLACE FUNCTION check_tail(v bigint) RETURNS TABLE (inode bigint, pro
 LANGUAGE sql STABLE AS $$
   SELECT inode_id, 'the journal''s extent at ' || start || ' has no blob, or one that is too short'
     FROM tail(v) j, unnest(j.new_extents::extent[]) x
-   WHERE (blob_offset + length <= (SELECT b.length FROM blob b WHERE b.volume_id = v AND b.id = blob_id)) IS NOT TRUE
+   WHERE (blob_offset + length <= (SELECT b.length FROM blob b WHERE b.pool_id = (SELECT pool_id FROM volume WHERE id = v) AND in_shard(b.pool_id, v) AND b.id = blob_id)) IS NOT TRUE
   UNION ALL
   SELECT id, 'the journal changes it, but it has no inode'
     FROM tail(v) j, unnest(j.changed_inodes::inode[]) WHERE (inode_at(v, j.position - 1, id)).id IS NULL

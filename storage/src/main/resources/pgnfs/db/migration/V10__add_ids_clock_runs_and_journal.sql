@@ -60,6 +60,7 @@ CREATE TABLE journal (
   gone_inodes            bigint[],
   gone_entry_directories bigint[],
   gone_entry_names       bytea[],
+  gone_entry_authors     bytea[],
   new_entries            text,
   gone_xattr_inodes      bigint[],
   gone_xattr_names       bytea[],
@@ -83,11 +84,19 @@ CREATE TABLE journal_checkpoint (
   PRIMARY KEY (volume_id, position)
 ) WITH (vacuum_truncate = off);
 
+-- A running total of the bytes in the rows of history that had ended by a position, and in their blobs.
+CREATE TABLE history_mark (
+  volume_id bigint NOT NULL,
+  position  bigint NOT NULL,
+  total     bigint NOT NULL,
+  PRIMARY KEY (volume_id, position)
+);
+
 DO $$
 BEGIN
   IF to_regproc('commit_changes_on_worker') IS NOT NULL THEN
     PERFORM create_distributed_table(t, 'volume_id', colocate_with => 'pgnfs_store.blob')
-       FROM unnest('{pgnfs_store.clock_run, pgnfs_store.journal, pgnfs_store.journal_checkpoint}'::regclass[]) t;
+       FROM unnest('{pgnfs_store.clock_run, pgnfs_store.journal, pgnfs_store.journal_checkpoint, pgnfs_store.history_mark}'::regclass[]) t;
   END IF;
 END
 $$;
@@ -150,3 +159,79 @@ DROP FUNCTION IF EXISTS split_path, import_acl, import_acl_of, import_checksum, 
   import_merge_directory, import_prepare, import_publish, import_replace_extents, import_resembles,
   import_save_directory, import_store, import_times, import_twin, import_xattr_digest;
 DROP TYPE import_file;
+
+-- These follow the columns of their tables.
+DROP FUNCTION IF EXISTS describe, file_of_type, find_file, pieces, read_range, sweep_blobs, set_policy, restore_snapshot,
+  take_pin, equal_blob, blob_bytes, with_zone;
+DROP VIEW IF EXISTS inode_version, blob_use;
+
+-- A fork shares its origin's pool of blobs. A pool has the id of the volume that began it, and outlives that.
+ALTER TABLE volume
+  ADD pool_id      bigint,
+  -- The volume that it was forked from, and the time of the commit that it started as.
+  ADD origin_id    bigint,
+  ADD origin_time  bigint,
+  ADD read_only    boolean NOT NULL DEFAULT false,
+  -- The most bytes that the window of history may keep. Zero is no limit, and -1 is as many as max_bytes.
+  ADD history_size bigint NOT NULL DEFAULT 0;
+UPDATE volume SET pool_id = id;
+ALTER TABLE volume ALTER pool_id SET NOT NULL, ALTER history_size SET DEFAULT -1;
+CREATE INDEX volume_by_pool ON volume (pool_id);
+
+-- A foreign key would have a fork lock, and so write to, every blob. hold_blobs does its work.
+ALTER TABLE extent DROP CONSTRAINT extent_keeps_its_blob;
+ALTER TABLE extent_history DROP CONSTRAINT history_keeps_its_blob;
+ALTER TABLE blob RENAME volume_id TO pool_id;
+-- The volume that is charged for it and sweeps it. Null is the one that began the pool.
+ALTER TABLE blob ADD owner_id bigint;
+CREATE INDEX blob_by_owner ON blob (owner_id, id) WHERE owner_id IS NOT NULL;
+
+-- One look-up finds the references to a blob, however many volumes its pool has.
+DROP INDEX extent_by_blob;
+DROP INDEX extent_history_by_blob;
+CREATE INDEX extent_by_blob ON extent (blob_id, volume_id) WHERE blob_id IS NOT NULL;
+CREATE INDEX extent_history_by_blob ON extent_history (blob_id, volume_id) WHERE blob_id IS NOT NULL;
+CREATE INDEX upload_by_blob ON upload (blob_id);
+
+-- The part of "stored" that other volumes of the pool use too.
+ALTER TABLE upkeep ADD shared bigint;
+UPDATE upkeep SET progress = NULL WHERE task = 'sweep';
+
+-- For a diff. The predicate spares a fork, whose rows all have position 1, and keeps other queries off.
+CREATE INDEX entry_by_start ON entry (volume_id, since) WHERE since > 1;
+CREATE INDEX entry_history_by_start ON entry_history (volume_id, since) WHERE since > 1;
+
+-- Who wrote a row or removed a name, as UTF-8: a uid, a space and a client's address or principal, or a space and a role.
+ALTER TABLE inode ADD author bytea;
+ALTER TABLE inode_history ADD author bytea;
+ALTER TABLE entry_history ADD remover bytea;
+ALTER TABLE change ADD author bytea;
+ALTER TABLE step ADD author bytea;
+
+-- The names and values of extended attributes count towards a volume's size, so an inode has their length and not their number.
+ALTER TABLE inode RENAME xattrs TO xattr_bytes;
+ALTER TABLE inode_history RENAME xattrs TO xattr_bytes;
+UPDATE inode i SET xattr_bytes = a.bytes
+  FROM (SELECT volume_id, inode_id, sum(length(name) + length(value)) AS bytes FROM xattr GROUP BY 1, 2) a
+ WHERE i.volume_id = a.volume_id AND i.id = a.inode_id;
+UPDATE inode_history i SET xattr_bytes = a.bytes
+  FROM (SELECT h.volume_id, h.id, h.until, sum(x.bytes) AS bytes
+          FROM inode_history h
+          JOIN (SELECT volume_id, inode_id, length(name) + length(value) AS bytes, since, 9223372036854775807 AS until FROM xattr
+                UNION ALL
+                SELECT volume_id, inode_id, length(name) + length(value), since, until FROM xattr_history) x
+            ON x.volume_id = h.volume_id AND x.inode_id = h.id AND x.since < h.until AND x.until > h.since
+         WHERE h.xattr_bytes > 0 GROUP BY 1, 2, 3) a
+ WHERE i.volume_id = a.volume_id AND i.id = a.id AND i.until = a.until;
+UPDATE log l SET used_bytes = used_bytes + a.bytes
+  FROM (SELECT volume_id, sum(length(name) + length(value)) AS bytes FROM xattr GROUP BY 1) a
+  JOIN (SELECT volume_id, max(position) AS position FROM log GROUP BY 1) tip ON tip.volume_id = a.volume_id
+ WHERE l.volume_id = a.volume_id AND l.position = tip.position;
+
+CREATE TYPE pgnfs.audit AS (
+  cursor bigint, time timestamptz, kind text, path text, old_path text, type text, inode bigint, uid bigint, client text, role text);
+
+CREATE TYPE pgnfs.difference AS (kind text, path text, old_path text, type text, size bigint);
+
+CREATE TYPE pgnfs.version AS (
+  point text, time timestamptz, type text, size bigint, entries bigint, mode text, inode bigint, uid bigint, client text, role text);

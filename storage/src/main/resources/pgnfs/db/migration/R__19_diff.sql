@@ -1,0 +1,180 @@
+-- What differs between two positions. The keys that changed between them come from history and the tail, and each is
+-- then read at both, so the cost follows the changes.
+
+-- The tail's records after one position and up to another.
+CREATE OR REPLACE FUNCTION records_between(v bigint, p_low bigint, p_high bigint) RETURNS journal[]
+LANGUAGE sql STABLE AS 'SELECT ARRAY(SELECT j FROM tail(v) j WHERE position > p_low AND position <= p_high)';
+
+CREATE OR REPLACE FUNCTION changed_names(v bigint, p_low bigint, p_high bigint) RETURNS TABLE (directory_id bigint, name bytea)
+LANGUAGE sql STABLE AS $$
+  SELECT directory_id, name FROM entry_history WHERE volume_id = v AND until + 0 > p_low AND until + 0 <= p_high AND since <= p_low
+  UNION
+  SELECT directory_id, name FROM entry_history WHERE volume_id = v AND since > 1 AND since > p_low AND since <= p_high AND until > p_high
+  UNION
+  SELECT directory_id, name FROM entry WHERE volume_id = v AND since > 1 AND since > p_low AND since <= p_high
+  UNION
+  SELECT directory_id, name FROM entry_versions(records_between(v, p_low, p_high))
+$$;
+
+-- Among others, all files that existed at the first position and had changed by the second.
+CREATE OR REPLACE FUNCTION changed_files(v bigint, p_low bigint, p_high bigint) RETURNS SETOF bigint
+LANGUAGE sql STABLE AS $$
+  SELECT id FROM inode_history WHERE volume_id = v AND until + 0 > p_low AND until + 0 <= p_high AND since <= p_low
+  UNION
+  SELECT unnest(inode_ids) FROM unnest(records_between(v, p_low, p_high))
+$$;
+
+-- The path of a name in a directory at a position.
+CREATE OR REPLACE FUNCTION path_in(v bigint, p bigint, p_directory bigint, p_name bytea, p_has_tail boolean) RETURNS bytea
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  path bytea := '/'::bytea || p_name;
+  number bigint := p_directory;
+  directory inode_version;
+BEGIN
+  WHILE number <> 1 LOOP
+    directory := inode_at(v, p, number, p_has_tail);
+    path := '/'::bytea || directory.name || path;
+    number := directory.parent;
+  END LOOP;
+  RETURN path;
+END
+$$;
+
+-- Where a name at the first position would be at the second, if only the directories above it had moved.
+CREATE OR REPLACE FUNCTION later_path(v bigint, a bigint, b bigint, p_directory bigint, p_name bytea, p_has_tail boolean) RETURNS bytea
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  rest bytea := p_name;
+  number bigint := p_directory;
+  directory inode_version;
+BEGIN
+  WHILE number <> 1 AND (inode_at(v, b, number, p_has_tail)).id IS NULL LOOP
+    directory := inode_at(v, a, number, p_has_tail);
+    rest := directory.name || '/'::bytea || rest;
+    number := directory.parent;
+  END LOOP;
+  RETURN path_in(v, b, number, rest, p_has_tail);
+END
+$$;
+
+-- How a file at one position differs from a file of the same type at another, as kinds of change. Contents
+-- count as written if the size, the modification time or the extents differ.
+CREATE OR REPLACE FUNCTION differences(a bigint, p_old inode_version, b bigint, p_new inode_version) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v bigint := p_old.volume_id;
+  kinds text[] := '{}';
+  differs boolean := p_new.type <> 'd' AND (p_old.size, p_old.used, p_old.mtime, p_old.device, p_old.target)
+                                            IS DISTINCT FROM (p_new.size, p_new.used, p_new.mtime, p_new.device, p_new.target);
+BEGIN
+  IF NOT differs AND p_new.used > 0 THEN
+    differs := EXISTS (SELECT * FROM extents_at(v, a, p_old.id, 0, p_old.size, NULL) EXCEPT SELECT * FROM extents_at(v, b, p_new.id, 0, p_new.size, NULL));
+  END IF;
+  IF differs THEN
+    kinds := '{write}';
+  END IF;
+  differs := (p_old.mode, p_old.uid, p_old.gid, p_old.acl, p_old.xattr_bytes) IS DISTINCT FROM (p_new.mode, p_new.uid, p_new.gid, p_new.acl, p_new.xattr_bytes);
+  IF NOT differs AND p_new.xattr_bytes > 0 THEN
+    differs := EXISTS (SELECT * FROM xattrs_at(v, a, p_old.id) EXCEPT SELECT * FROM xattrs_at(v, b, p_new.id));
+  END IF;
+  RETURN CASE WHEN differs THEN kinds || 'attributes'::text ELSE kinds END;
+END
+$$;
+
+-- A file that lost one name and gained another was renamed. One that gave way to another of its type was changed.
+CREATE OR REPLACE FUNCTION diff_names(v bigint, a bigint, b bigint, p_has_tail boolean)
+RETURNS TABLE (kind text, path bytea, old_path bytea, file inode_version)
+LANGUAGE sql STABLE AS $$
+  WITH names AS MATERIALIZED (
+         SELECT *, (entry_at(v, a, directory_id, name, p_has_tail)).inode_id AS old_id, (entry_at(v, b, directory_id, name, p_has_tail)).inode_id AS new_id
+           FROM changed_names(v, least(a, b), greatest(a, b))),
+       gone AS MATERIALIZED (
+         SELECT old_id AS id, row_number() OVER (PARTITION BY old_id ORDER BY directory_id, name) AS n, inode_at(v, a, old_id, p_has_tail) AS old_file,
+                path_in(v, a, directory_id, name, p_has_tail) AS old_path, later_path(v, a, b, directory_id, name, p_has_tail) AS place
+           FROM names WHERE old_id <> coalesce(new_id, 0)),
+       added AS MATERIALIZED (
+         SELECT new_id AS id, row_number() OVER (PARTITION BY new_id ORDER BY directory_id, name) AS n, inode_at(v, b, new_id, p_has_tail) AS new_file,
+                path_in(v, b, directory_id, name, p_has_tail) AS new_path
+           FROM names WHERE new_id <> coalesce(old_id, 0)),
+       moves AS MATERIALIZED (SELECT * FROM gone FULL JOIN added USING (id, n)),
+       removed AS (
+         SELECT old_file, old_path, (old_file).type, place, row_number() OVER (PARTITION BY place, (old_file).type) AS n
+           FROM moves WHERE new_path IS NULL),
+       created AS (SELECT new_file, (new_file).type, new_path AS place, 1::bigint AS n FROM moves WHERE old_path IS NULL)
+  SELECT 'rename', new_path, old_path, new_file FROM moves WHERE place <> new_path
+  UNION ALL
+  SELECT unnest(CASE WHEN (old_file).id IS NULL THEN '{create}' WHEN (new_file).id IS NULL THEN '{remove}'
+                     ELSE differences(a, old_file, b, new_file) END),
+         CASE WHEN (new_file).id IS NULL THEN old_path ELSE place END, NULL, coalesce(new_file, old_file)
+    FROM removed FULL JOIN created USING (place, type, n)
+$$;
+
+-- The changes to files that exist on both sides. Finding the names of those with hard links scans the volume's.
+CREATE OR REPLACE FUNCTION diff_files(v bigint, a bigint, b bigint, p_has_tail boolean)
+RETURNS TABLE (kind text, path bytea, old_path bytea, file inode_version)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  number bigint;
+  old inode_version;
+  kinds text[];
+  linked bigint[] := '{}';
+  e record;
+BEGIN
+  FOR number IN SELECT changed_files(v, least(a, b), greatest(a, b)) LOOP
+    old := inode_at(v, a, number, p_has_tail);
+    file := inode_at(v, b, number, p_has_tail);
+    CONTINUE WHEN (old.links > 0 AND file.links > 0) IS NOT TRUE;
+    kinds := differences(a, old, b, file);
+    CONTINUE WHEN kinds = '{}';
+    IF file.type <> 'd' AND (file.links > 1 OR file.name IS NULL) THEN
+      linked := linked || number;
+      CONTINUE;
+    END IF;
+    path := path_in(v, b, file.parent, coalesce(file.name, ''), p_has_tail);
+    FOREACH kind IN ARRAY kinds LOOP
+      RETURN NEXT;
+    END LOOP;
+  END LOOP;
+  IF linked = '{}' THEN
+    RETURN;
+  END IF;
+  FOR e IN SELECT directory_id, name, inode_id FROM entry_version
+            WHERE volume_id = v AND is_at(b, since, until, is_live) AND (inode_id IN (SELECT unnest(linked))) IS TRUE
+           UNION
+           SELECT directory_id, name, inode_id FROM entry_versions(records_between(v, 0, b)) WHERE inode_id IN (SELECT unnest(linked))
+  LOOP
+    CONTINUE WHEN (entry_at(v, b, e.directory_id, e.name, p_has_tail)).inode_id IS DISTINCT FROM e.inode_id;
+    file := inode_at(v, b, e.inode_id, p_has_tail);
+    path := path_in(v, b, e.directory_id, e.name, p_has_tail);
+    FOREACH kind IN ARRAY differences(a, inode_at(v, a, e.inode_id, p_has_tail), b, file) LOOP
+      RETURN NEXT;
+    END LOOP;
+  END LOOP;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION is_within(p_path bytea, p_top bytea) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN p_top = '/' OR p_path = p_top OR substr(p_path, 1, length(p_top) + 1) = p_top || '/'::bytea;
+
+CREATE OR REPLACE FUNCTION pgnfs.diff(volume text, from_point text, to_point text DEFAULT NULL, path text DEFAULT '/')
+RETURNS SETOF pgnfs.difference
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+DECLARE
+  v bigint := volume_for(volume, false);
+  a bigint := position_of(v, from_point);
+  b bigint := position_of(v, to_point);
+  names bytea[] := parse_path(path);
+  top bytea := join_path(names);
+  with_tail boolean := has_tail(v);
+BEGIN
+  IF (find_file(v, a, names)).id IS NULL AND (find_file(v, b, names)).id IS NULL THEN
+    PERFORM refuse('undefined_object', names, 'exists at neither point');
+  END IF;
+  RETURN QUERY
+  SELECT d.kind, show_path(d.path), show_path(d.old_path), type_name((d.file).type), (d.file).size::bigint
+    FROM (SELECT * FROM diff_names(v, a, b, with_tail) UNION ALL SELECT * FROM diff_files(v, a, b, with_tail)) d
+   WHERE is_within(d.path, top) OR (d.kind = 'rename' AND (is_within(d.old_path, top) OR is_within(top, d.path) OR is_within(top, d.old_path)))
+   ORDER BY d.path, array_position('{remove, rename, create, write, attributes}', d.kind);
+END
+$$;
