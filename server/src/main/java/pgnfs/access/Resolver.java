@@ -1,5 +1,6 @@
 package pgnfs.access;
 
+import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
@@ -7,6 +8,7 @@ import pgnfs.access.identity.Sender;
 import pgnfs.base.Bytes;
 import pgnfs.export.DenialReason;
 import pgnfs.export.Gatekeeper;
+import pgnfs.export.Grant;
 import pgnfs.export.Verdict;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
@@ -63,7 +65,7 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
   public Target resolve(Sender sender, FileHandle file, Purpose purpose) {
     FileSystem volume = volume(file.volume());
     boolean isRoot = purpose == Purpose.PROBE && file.inode().equals(volume.root());
-    return new Target(volume, file.inode(), admit(sender, volume.name(), purpose, isRoot));
+    return target(sender, volume, file.inode(), admit(sender, volume.name(), purpose, isRoot));
   }
 
   /** Finds a volume's root. The rules come first, so a refused client cannot tell what exists. */
@@ -74,7 +76,7 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
     var valid = new VolumeName(name);
     Verdict verdict = admit(sender, valid, purpose, /* isRoot= */ true);
     FileSystem volume = volumes.find(valid).orElseThrow(() -> new FsException(FsError.NOT_FOUND));
-    return new Target(volume, volume.root(), verdict);
+    return target(sender, volume, volume.root(), verdict);
   }
 
   /** Finds the volume of a file that the call has been admitted to already. */
@@ -93,6 +95,16 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
 
   public Bytes encode(FileSystem volume, InodeId file) {
     return handles.encode(new FileHandle(volume.id(), file));
+  }
+
+  /** Adds to what the rules grant: where the caller is from, and the volume's own setting. */
+  private static Target target(Sender sender, FileSystem volume, InodeId file, Verdict verdict) {
+    String principal = sender.credential().principal();
+    String source =
+        principal != null ? principal : InetAddresses.toAddrString(sender.origin().address());
+    Grant byRule = verdict.grant();
+    var grant = new Grant(byRule.caller().from(source), byRule.readOnly() || volume.isReadOnly());
+    return new Target(volume, file, new Verdict(verdict.denial(), grant, verdict.flavors()));
   }
 
   private Verdict admit(Sender sender, VolumeName volume, Purpose purpose, boolean isRoot) {

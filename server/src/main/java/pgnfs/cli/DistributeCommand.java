@@ -14,6 +14,8 @@ import picocli.CommandLine.Option;
 final class DistributeCommand implements Runnable {
   @Mixin private final Session session = new Session.Existing();
 
+  @Mixin private final JsonOption json = new JsonOption();
+
   @Option(
       names = "--shards",
       paramLabel = "N",
@@ -25,6 +27,10 @@ final class DistributeCommand implements Runnable {
   @Override
   public void run() {
     Citus.Layout layout = Citus.distribute(session.database(), shards);
+    if (json.isSet) {
+      JsonArray.print(layout.placements());
+      return;
+    }
     String outcome =
         layout.isNew() ? "Distributed the tables" : "The tables are distributed already";
     session.report(

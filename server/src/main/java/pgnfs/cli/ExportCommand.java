@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
-import pgnfs.fs.VolumeName;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.Transfer;
 import pgnfs.transfer.TreePath;
@@ -23,9 +22,9 @@ import picocli.CommandLine.Parameters;
 final class ExportCommand implements Runnable {
   @Parameters(
       index = "0",
-      paramLabel = "VOLUME[@SNAPSHOT]",
-      description = "A volume as it is now, or one of its snapshots.")
-  private @Nullable Version version;
+      paramLabel = "VOLUME[@POINT]",
+      description = "A volume as it is now, or at a snapshot or an instant.")
+  private @Nullable VolumeAtPoint version;
 
   @Parameters(
       index = "1",
@@ -49,30 +48,24 @@ final class ExportCommand implements Runnable {
 
   @Mixin private final Session session = new Session.Existing();
 
-  record Version(VolumeName volume, @Nullable String snapshot) {
-    static Version parse(String text) {
-      String[] parts = text.split("@", 2);
-      return new Version(Values.volumeName(parts[0]), parts.length == 1 ? null : parts[1]);
-    }
-  }
-
   /** Refuses to write an archive onto a terminal. */
   static void checkTarget(Place target) {
-    if (target.isStream() && TransferProgress.isTerminal(1)) {
+    if (target.isStream() && ProgressLine.isTerminal(1)) {
       throw new UserError("Standard output is a terminal: redirect it, or name a .tar file.");
     }
   }
 
   @Override
   public void run() {
-    Version from = requireNonNull(version);
+    VolumeAtPoint from = requireNonNull(version);
     Place to = requireNonNull(target);
     checkTarget(to);
     Database database = session.database();
+    String point = from.point(session);
     var progress = new TransferProgress();
     try (progress) {
       new Transfer(database, from.volume(), directory, progress.report())
-          .exportTo(to, from.snapshot(), !ownedByCaller);
+          .exportTo(to, point, !ownedByCaller);
     }
     progress.requireComplete("Exported");
     if (!to.isStream()) {

@@ -44,7 +44,7 @@ final class ImportCommand implements Runnable {
   public void run() {
     VolumeName name = requireNonNull(volume);
     Place from = requireNonNull(source);
-    if (from.isStream() && TransferProgress.isTerminal(0)) {
+    if (from.isStream() && ProgressLine.isTerminal(0)) {
       throw new UserError("Standard input is a terminal: pipe a tar archive into it.");
     }
     var cleanup = session.cleanup();

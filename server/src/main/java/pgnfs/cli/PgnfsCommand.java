@@ -70,6 +70,8 @@ public final class PgnfsCommand {
             .addSubcommand(new StatusCommand())
             .addSubcommand(new VolumeCommand())
             .addSubcommand(new SnapshotCommand())
+            .addSubcommand(new DiffCommand())
+            .addSubcommand(new VersionsCommand())
             .addSubcommand(new ImportCommand())
             .addSubcommand(new ExportCommand())
             .addSubcommand(new BackupCommand())
@@ -86,7 +88,6 @@ public final class PgnfsCommand {
         .setExpandAtFiles(false)
         .setDefaultValueProvider(new Variables(System.getenv()))
         .registerConverter(UrlCommand.Part.class, Values.choice(UrlCommand.Part.values()))
-        .registerConverter(ExportCommand.Version.class, ExportCommand.Version::parse)
         .setExecutionStrategy(PgnfsCommand::execute)
         .setParameterExceptionHandler(PgnfsCommand::misused)
         .setExecutionExceptionHandler(

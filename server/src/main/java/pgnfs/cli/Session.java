@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
+import pgnfs.admin.VolumeHistory;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.url.DatabaseAddress;
+import pgnfs.fs.VolumeName;
 import pgnfs.maintenance.Cleanup;
 
 /**
@@ -50,6 +52,10 @@ class Session extends DatabaseOptions implements AutoCloseable {
 
   Catalog catalog() {
     return new Catalog(database(), database().clock());
+  }
+
+  VolumeHistory history(VolumeName volume) {
+    return new VolumeHistory(database(), volume, database().clock());
   }
 
   Cleanup cleanup() {

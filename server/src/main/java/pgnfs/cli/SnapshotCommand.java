@@ -2,10 +2,11 @@ package pgnfs.cli;
 
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Sizes;
 import pgnfs.base.UserError;
-import pgnfs.fs.VolumeName;
+import pgnfs.transfer.TreePath;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -14,31 +15,46 @@ import picocli.CommandLine.Parameters;
 /** Takes, lists, deletes, restores and schedules snapshots, whether or not a server is running. */
 @Command(name = "snapshot", description = "Take, list, delete, restore and schedule snapshots.")
 final class SnapshotCommand {
-  static class OneVolume extends Session {
-    @Parameters(index = "0", paramLabel = "VOLUME", description = "The volume.")
-    @SuppressWarnings("NullAway.Init") // The parser requires it.
-    VolumeName volume;
-
-    VolumeAdmin admin() {
-      return new VolumeAdmin(database(), volume, database().clock());
-    }
-  }
-
   static final class OneSnapshot extends OneVolume {
     @Parameters(index = "1", paramLabel = "NAME", description = "The snapshot's name.")
     String name = "";
   }
 
+  static final class OnePoint extends OneVolume {
+    @Parameters(
+        index = "1",
+        paramLabel = "POINT",
+        description = "Where to return to: " + POINT + ".")
+    String typed = "";
+  }
+
   @Command(description = "Take a snapshot. It appears in every directory as .snapshots/NAME.")
-  void create(@Mixin OneSnapshot target) {
-    if (!target.admin().create(target.name)) {
+  void create(
+      @Option(
+              names = "--at",
+              paramLabel = "INSTANT",
+              description =
+                  "Take it of an instant in the volume's history, such as '2026-12-25 10:00' or '10m ago'.")
+          @Nullable String at,
+      @Mixin OneSnapshot target) {
+    String point = at == null ? null : target.point(at.startsWith("@") ? at : "@" + at);
+    if (!target.admin().create(target.name, point)) {
       throw new UserError("A snapshot named " + target.name + " exists already.");
     }
-    target.report("Took the snapshot " + target.name + " of " + target.volume);
+    target.report(
+        "Took the snapshot "
+            + target.name
+            + " of "
+            + target.volume
+            + (point == null ? "" : " as of " + OneVolume.describe(point)));
   }
 
   @Command(description = "List a volume's snapshots, oldest first, and its schedules.")
-  void list(@Mixin OneVolume target) {
+  void list(@Mixin JsonOption json, @Mixin OneVolume target) {
+    if (json.isSet) {
+      JsonArray.print(target.admin().list());
+      return;
+    }
     var table = new Table("NAME", "TAKEN", "SIZE", "FILES");
     for (VolumeAdmin.Summary snapshot : target.admin().list()) {
       table.add(
@@ -61,12 +77,24 @@ final class SnapshotCommand {
     target.report("Deleted the snapshot " + target.name + " of " + target.volume);
   }
 
-  @Command(description = "Return a volume to a snapshot, having taken one of its present state.")
-  void restore(@Mixin OneSnapshot target) {
+  @Command(
+      description =
+          "Return a volume, or one path in it, to a snapshot or an instant, having taken a snapshot of its present state.")
+  void restore(
+      @Option(
+              names = "--path",
+              paramLabel = "PATH",
+              defaultValue = "/",
+              description =
+                  "The file or directory to return, which may have been deleted (default: all).")
+          TreePath path,
+      @Mixin OnePoint target) {
     String waiting =
         "Waiting for open SQL transactions that have written to " + target.volume + ".";
-    String backup = target.admin().restore(target.name, () -> System.err.println(waiting));
-    target.report("Restored " + target.volume + " to the snapshot " + target.name);
+    String point = target.point(target.typed);
+    String backup = target.admin().restore(point, path.bytes(), () -> System.err.println(waiting));
+    String what = path.isTop() ? target.volume.value() : target.volume + ":" + path.bytes();
+    target.report("Restored " + what + " to " + OneVolume.describe(point));
     System.out.println("What it held before is in the snapshot " + backup + ".");
   }
 
@@ -105,7 +133,7 @@ final class SnapshotCommand {
     }
   }
 
-  private static String describe(VolumeAdmin.Schedule schedule) {
+  static String describe(VolumeAdmin.Schedule schedule) {
     return "a snapshot every %s, kept for %s"
         .formatted(Periods.format(schedule.every()), Periods.format(schedule.keep()));
   }

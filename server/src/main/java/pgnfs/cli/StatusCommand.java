@@ -4,7 +4,6 @@ import java.time.InstantSource;
 import pgnfs.observe.Status;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** Asks only the database, so it works from any machine, and when no server runs. */
 @Command(
@@ -13,14 +12,15 @@ import picocli.CommandLine.Option;
 final class StatusCommand implements Runnable {
   @Mixin private final Session session = new Session.Existing();
 
-  @Option(names = "--json", fallbackValue = "true", description = "Print one JSON object.")
-  private boolean json;
+  @Mixin private final JsonOption json = new JsonOption();
 
   @Override
   public void run() {
     InstantSource clock = InstantSource.system();
     Status status = Status.read(session.database(), clock);
     System.out.println(
-        json ? status.toJson() : new StatusText(clock.instant()).of(session.description(), status));
+        json.isSet
+            ? status.toJson()
+            : new StatusText(clock.instant()).of(session.description(), status));
   }
 }

@@ -42,6 +42,7 @@ final class Values {
         .registerConverter(InetAddress.class, Values::address)
         .registerConverter(Owner.class, Values::owner)
         .registerConverter(VolumeName.class, Values::volumeName)
+        .registerConverter(VolumeAtPoint.class, VolumeAtPoint::parse)
         .registerConverter(Place.class, RawArguments::place)
         .registerConverter(TreePath.class, RawArguments::treePath)
         .registerConverter(Compression.class, choice(Compression.values()))

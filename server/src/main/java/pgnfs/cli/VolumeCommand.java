@@ -6,10 +6,13 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.Charset;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgnfs.admin.Catalog;
+import pgnfs.admin.Forks;
 import pgnfs.admin.NewVolume;
 import pgnfs.admin.ProcessReports;
 import pgnfs.admin.VolumeAdmin;
@@ -19,8 +22,7 @@ import pgnfs.base.Sizes;
 import pgnfs.base.UserError;
 import pgnfs.cli.service.ServiceSettings;
 import pgnfs.fs.VolumeName;
-import pgnfs.store.Space;
-import pgnfs.store.VolumePolicy;
+import pgnfs.observe.Json;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -29,18 +31,15 @@ import picocli.CommandLine.Parameters;
 /** Manages volumes, whether or not a server is running. */
 @Command(
     name = "volume",
-    description = "Create, change, list and delete volumes, and grant them to roles.")
+    description = "Create, fork, change, list and delete volumes, and grant them to roles.")
 final class VolumeCommand {
+  private static final int NAMED_SNAPSHOTS = 20;
   private static final String RIGHT = "read|write";
 
-  static class OneVolume extends Session {
-    @Parameters(index = "0", paramLabel = "NAME", description = "The volume's name.")
+  static final class TwoNames extends OneVolume {
+    @Parameters(index = "1", paramLabel = "NEW", description = "Its new name.")
     @SuppressWarnings("NullAway.Init") // The parser requires it.
-    VolumeName name;
-
-    VolumeAdmin admin() {
-      return new VolumeAdmin(database(), name, database().clock());
-    }
+    VolumeName newName;
   }
 
   static final class OneGrant extends OneVolume {
@@ -58,21 +57,27 @@ final class VolumeCommand {
     }
   }
 
-  @Command(description = "Create a volume. A running server serves it at once, as HOST:/NAME.")
+  @Command(
+      description =
+          "Create a volume, empty or as a fork of another. A running server serves it at once, as HOST:/VOLUME.")
   void create(
+      @Option(
+              names = "--from",
+              paramLabel = "VOLUME[@POINT]",
+              description =
+                  "Start with the files and settings of this volume, as it is now or at a snapshot or an instant. No contents are copied.")
+          @Nullable VolumeAtPoint from,
       @Option(
               names = "--owner",
               paramLabel = "UID:GID",
-              defaultValue = "0:0",
               description = "The owner of its root directory (default: 0:0).")
-          Values.Owner owner,
+          Values.@Nullable Owner owner,
       @Option(
               names = "--mode",
               paramLabel = "MODE",
-              defaultValue = "777",
               converter = Values.Mode.class,
               description = "The mode of its root directory (default: 777, so anybody can write).")
-          int mode,
+          @Nullable Integer mode,
       @Option(
               names = "--server",
               paramLabel = "NAME",
@@ -82,60 +87,75 @@ final class VolumeCommand {
           @Nullable String server,
       @Mixin VolumeOptions settings,
       @Mixin OneVolume target) {
-    var volume =
-        new NewVolume(server != null ? server : ownServer(), owner.uid(), owner.gid(), mode);
-    if (!target.catalog().create(target.name, volume, settings.change(null))) {
-      throw Catalog.taken(target.name);
+    NewVolume usual = NewVolume.openToAll(server != null ? server : ownServer());
+    if (from == null) {
+      Values.Owner root = owner != null ? owner : new Values.Owner(usual.uid(), usual.gid());
+      var volume =
+          new NewVolume(usual.server(), root.uid(), root.gid(), mode != null ? mode : usual.mode());
+      if (!target.catalog().create(target.volume, volume, settings.change(null))) {
+        throw Catalog.taken(target.volume);
+      }
+      target.report("Created the volume " + target.volume);
+    } else if (owner == null && mode == null) {
+      fork(target, from, usual.server(), settings.change(null));
+    } else {
+      throw new UserError(
+          "A fork's root has the owner and mode of its origin's, so --from takes no --owner or --mode.");
     }
-    target.report("Created the volume " + target.name);
     warnIfUnused(target, server);
   }
 
   @Command(description = "List the volumes, with the space and the files that each holds.")
-  void list(@Mixin Session session) {
-    var table =
-        new Table(
-            "NAME",
-            "SERVER",
-            "USED",
-            "SIZE",
-            "FILES",
-            "STORED",
-            "SNAPSHOTS",
-            "COMPRESSION",
-            "CREATED");
-    for (VolumeSummary volume : session.catalog().list()) {
-      VolumePolicy policy = volume.policy();
-      Space space = session.catalog().measure(volume.name()).orElse(volume.space());
-      table.add(
-          volume.name(),
-          volume.server(),
-          Sizes.format(volume.usedBytes()),
-          policy.maxBytes() == 0 ? "-" : Sizes.format(policy.maxBytes()),
-          volume.usedFiles() + (policy.maxFiles() == 0 ? "" : "/" + policy.maxFiles()),
-          Sizes.format(space.stored()),
-          Sizes.format(space.held()),
-          policy.compression() + (policy.dedup() ? "+dedup" : ""),
-          volume.created().truncatedTo(ChronoUnit.SECONDS));
+  void list(@Mixin JsonOption json, @Mixin Session session) {
+    Catalog catalog = session.catalog();
+    List<VolumeDetails> all =
+        catalog.list().stream().map(volume -> VolumeDetails.of(catalog, volume)).toList();
+    if (json.isSet) {
+      JsonArray.print(all);
+    } else {
+      System.out.print(VolumeDetails.table(all));
     }
-    System.out.print(table);
   }
 
-  @Command(description = "Delete a volume and every file in it, after asking.")
+  @Command(description = "Show a volume's settings, its space, and how far back its history goes.")
+  void show(@Mixin JsonOption json, @Mixin OneVolume target) {
+    VolumeDetails volume = VolumeDetails.of(target.catalog(), existing(target));
+    if (json.isSet) {
+      System.out.println(Json.forPeople(volume));
+      return;
+    }
+    Table facts = volume.facts();
+    facts.add("Snapshots:", target.admin().list().size());
+    target
+        .admin()
+        .schedules()
+        .forEach(each -> facts.add("Scheduled:", SnapshotCommand.describe(each)));
+    System.out.print(facts);
+  }
+
+  @Command(
+      description =
+          "Give a volume another name. Mounts go on if the export rules for that name admit them.")
+  void rename(@Mixin TwoNames target) {
+    target.catalog().rename(target.volume, target.newName);
+    target.report("Renamed the volume " + target.volume + " to " + target.newName);
+    System.out.println("The export rules for /" + target.newName + " apply to it from now on.");
+  }
+
+  @Command(
+      description = "Delete a volume with its files and snapshots, after asking. Its forks stay.")
   void delete(
       @Option(names = "--yes", fallbackValue = "true", description = "Do not ask.") boolean yes,
       @Mixin OneVolume target) {
-    String database = target.description();
-    String missing = "There is no volume " + target.name + " in " + database + ".";
-    VolumeSummary volume =
-        target.catalog().find(target.name).orElseThrow(() -> new UserError(missing));
-    if (!yes && !confirms(volume, database)) {
+    VolumeSummary volume = existing(target);
+    if (!yes && !confirms(volume, target)) {
       throw new UserError("Nothing was deleted: answer yes, or give --yes.");
     }
-    if (!target.catalog().delete(target.name)) {
-      throw new UserError(missing);
+    if (!target.catalog().delete(target.volume)) {
+      throw missing(target);
     }
-    System.out.println("Deleted the volume " + target.name + " from " + database + ".");
+    System.out.println(
+        "Deleted the volume " + target.volume + " from " + target.description() + ".");
     System.out.println(
         "A running server frees its space in the background; pgnfs vacuum does so now.");
   }
@@ -154,17 +174,17 @@ final class VolumeCommand {
     VolumeChange change = settings.change(server);
     if (change.equals(VolumeChange.NONE)) {
       throw new UserError(
-          "Nothing to change: give --size, --files, --compression, --dedup, --history, --feed or --server.");
+          "Nothing to change: give --size, --files, --compression, --dedup, --history, --history-size, --feed, --read-only or --server.");
     }
     target.admin().set(change);
-    target.report("Changed the volume " + target.name);
+    target.report("Changed the volume " + target.volume);
   }
 
   @Command(description = "Let a database role read a volume through SQL, or also write to it.")
   void grant(@Mixin OneGrant target) {
     boolean writes = target.isWrite();
     target.admin().grant(target.role, writes);
-    target.report("Granted %s on %s to %s".formatted(target.right, target.name, target.role));
+    target.report("Granted %s on %s to %s".formatted(target.right, target.volume, target.role));
   }
 
   @Command(description = "Take away a role's right to write, or with 'read' both its rights.")
@@ -172,15 +192,65 @@ final class VolumeCommand {
     boolean writes = target.isWrite();
     if (!target.admin().revoke(target.role, writes)) {
       throw new UserError(
-          "The role %s has no grant to %s %s.".formatted(target.role, target.right, target.name));
+          "The role %s has no grant to %s %s.".formatted(target.role, target.right, target.volume));
     }
-    target.report("Revoked %s on %s from %s".formatted(target.right, target.name, target.role));
+    target.report("Revoked %s on %s from %s".formatted(target.right, target.volume, target.role));
   }
 
-  private static boolean confirms(VolumeSummary volume, String database) {
+  private static void fork(
+      OneVolume target, VolumeAtPoint from, String server, VolumeChange settings) {
+    var source = new Forks.Source(from.volume(), from.point(target));
+    var forks = new Forks(target.database(), target.database().clock());
+    var text = new AtomicReference<>("Forking " + from.volume());
+    var line = new ProgressLine(text::get);
+    try (line) {
+      Forks.Progress progress =
+          (files, total) -> text.set(String.format(Locale.ROOT, "%,d of %,d files", files, total));
+      if (!forks.create(target.volume, source, server, settings, progress)) {
+        throw Catalog.taken(target.volume);
+      }
+    }
+    String point = source.point();
+    target.report(
+        "Created the volume %s as a fork of %s%s"
+            .formatted(
+                target.volume,
+                from.volume(),
+                point == null ? "" : " at " + OneVolume.describe(point)));
+  }
+
+  private static VolumeSummary existing(OneVolume target) {
+    return target.catalog().find(target.volume).orElseThrow(() -> missing(target));
+  }
+
+  private static UserError missing(OneVolume target) {
+    return new UserError(
+        "There is no volume " + target.volume + " in " + target.description() + ".");
+  }
+
+  /** Names the newest snapshots, and counts the others. */
+  private static String andSnapshots(List<VolumeAdmin.Summary> all) {
+    if (all.isEmpty()) {
+      return "";
+    }
+    int unnamed = Math.max(0, all.size() - NAMED_SNAPSHOTS);
+    return " and its %s (%s%s)"
+        .formatted(
+            StatusText.count(all.size(), "snapshot"),
+            all.stream()
+                .skip(unnamed)
+                .map(VolumeAdmin.Summary::name)
+                .collect(Collectors.joining(", ")),
+            unnamed == 0 ? "" : " and " + unnamed + " older");
+  }
+
+  private static boolean confirms(VolumeSummary volume, OneVolume target) {
     System.err.printf(
-        "Delete the volume %s, which holds %s, from %s for good? [y/N] ",
-        volume.name(), Sizes.format(volume.usedBytes()), database);
+        "Delete the volume %s, which holds %s,%s from %s for good? [y/N] ",
+        volume.name(),
+        Sizes.format(volume.usedBytes()),
+        andSnapshots(target.admin().list()),
+        target.description());
     try {
       String answer =
           new BufferedReader(new InputStreamReader(System.in, Charset.defaultCharset())).readLine();

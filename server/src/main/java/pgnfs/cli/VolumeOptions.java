@@ -47,6 +47,24 @@ final class VolumeOptions {
   private @Nullable Duration history;
 
   @Option(
+      names = "--history-size",
+      paramLabel = "SIZE",
+      converter = HistorySize.class,
+      description =
+          "Shorten the history so that it keeps at most this much, or off; auto is as much as --size (at first: auto).")
+  private @Nullable Long historySize;
+
+  @Option(
+      names = "--read-only",
+      arity = "0..1",
+      fallbackValue = "true",
+      paramLabel = "on|off",
+      converter = Switch.class,
+      description =
+          "Refuse every change, by NFS, SQL or import; --read-only=off ends that (at first: off).")
+  private @Nullable Boolean readOnly;
+
+  @Option(
       names = "--feed",
       paramLabel = "TIME",
       description =
@@ -56,7 +74,10 @@ final class VolumeOptions {
   /** Returns what was given, together with a move to a server unless that is null. */
   VolumeChange change(@Nullable String server) {
     return new VolumeChange(
-        new VolumePolicy.Change(size, files, compression, dedup), history, feed, server);
+        new VolumePolicy.Change(size, files, compression, dedup, historySize, readOnly),
+        history,
+        feed,
+        server);
   }
 
   static final class Count implements ITypeConverter<Long> {
@@ -67,6 +88,13 @@ final class VolumeOptions {
         throw Values.expected("a whole number such as 100000, or off", text);
       }
       return Long.valueOf(digits);
+    }
+  }
+
+  static final class HistorySize implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return text.strip().equalsIgnoreCase("auto") ? VolumePolicy.AS_SIZE : Values.size(text);
     }
   }
 

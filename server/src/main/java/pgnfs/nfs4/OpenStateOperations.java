@@ -2,6 +2,9 @@ package pgnfs.nfs4;
 
 import java.util.List;
 import java.util.function.BiFunction;
+import pgnfs.access.Target;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
 import pgnfs.lock.Share;
 import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Opens;
@@ -17,7 +20,7 @@ final class OpenStateOperations {
 
   static Action close(XdrReader in) {
     int seqid = in.readInt();
-    return changing(StateId.read(in), seqid, Opens::close);
+    return reducing(StateId.read(in), seqid, Share.NONE, Opens::close);
   }
 
   static Action confirm(XdrReader in) {
@@ -33,7 +36,7 @@ final class OpenStateOperations {
     StateId id = StateId.read(in);
     int seqid = in.readInt();
     var share = new Share(OpenArguments.accessOf(in.readInt(), minorVersion), in.readInt());
-    return changing(id, seqid, (opens, ref) -> opens.downgrade(ref, share));
+    return reducing(id, seqid, share, (opens, ref) -> opens.downgrade(ref, share));
   }
 
   static Action delegationReturn(XdrReader in) {
@@ -61,6 +64,33 @@ final class OpenStateOperations {
             out.writeInt(context.state.opens().test(client, id, context.requester()).code());
           }
         });
+  }
+
+  /** For an operation that leaves an open with less access, and so may be a writer's close. */
+  private static Action reducing(
+      StateId id, int seqid, Share left, BiFunction<Opens, StateRef, StateId> change) {
+    return SeqidRunner.changing(
+        id,
+        seqid,
+        context -> {
+          StateRef ref = context.ref(id, context.current());
+          if (!left.allows(Share.WRITE) && context.state.opens().isForWriting(ref)) {
+            tellFeed(context);
+          }
+          return change.apply(context.state.opens(), ref);
+        });
+  }
+
+  /** The open ends even if the volume has gone, is full or has become read-only. */
+  private static void tellFeed(Context context) {
+    try {
+      Target file = context.target(context.current());
+      file.volume().closed(file.caller(), file.inode());
+    } catch (FsException e) {
+      if (e.error() == FsError.BUSY) {
+        throw e;
+      }
+    }
   }
 
   private static Action changing(

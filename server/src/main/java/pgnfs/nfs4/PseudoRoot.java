@@ -3,8 +3,9 @@ package pgnfs.nfs4;
 import com.google.common.collect.Comparators;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Attributes;
@@ -14,6 +15,7 @@ import pgnfs.fs.FileType;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.Page;
 import pgnfs.fs.VolumeId;
+import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
 
 /**
@@ -27,7 +29,7 @@ public final class PseudoRoot {
   private final Gatekeeper gatekeeper;
 
   // Guarded by this.
-  private List<VolumeId> lastSeen = List.of();
+  private Map<VolumeId, VolumeName> lastSeen = Map.of();
   private Exports lastRules;
   private Instant changed;
 
@@ -44,7 +46,9 @@ public final class PseudoRoot {
   }
 
   Attributes attributes(Volumes volumes) {
-    Instant time = lastChange(volumes.list().stream().map(FileSystem::id).toList());
+    Instant time =
+        lastChange(
+            volumes.list().stream().collect(Collectors.toMap(FileSystem::id, FileSystem::name)));
     long change = TimeUnit.MILLISECONDS.toNanos(time.toEpochMilli());
     return new Attributes(
         ID,
@@ -64,7 +68,7 @@ public final class PseudoRoot {
         null);
   }
 
-  private synchronized Instant lastChange(List<VolumeId> volumes) {
+  private synchronized Instant lastChange(Map<VolumeId, VolumeName> volumes) {
     // New rules may show a client other volumes, or the same ones with other rights.
     Exports rules = gatekeeper.rules();
     if (!volumes.equals(lastSeen) || !rules.equals(lastRules)) {

@@ -14,8 +14,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.function.Function;
 import pgnfs.observe.log.Printable;
 
-/** The JSON form of this package's records. */
-final class Json {
+/** The JSON form of the records that the status page and the commands show. */
+public final class Json {
   private static final Gson GSON =
       new GsonBuilder()
           .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
@@ -30,11 +30,11 @@ final class Json {
 
   private Json() {}
 
-  static String write(Record value) {
+  public static String write(Record value) {
     return Printable.json(GSON.toJson(value));
   }
 
-  static String forPeople(Record value) {
+  public static String forPeople(Record value) {
     return Printable.json(GSON.newBuilder().setPrettyPrinting().create().toJson(value));
   }
 

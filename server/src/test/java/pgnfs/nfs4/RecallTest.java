@@ -137,7 +137,7 @@ class RecallTest extends DelegationFixture {
     Held held = delegate(client(1), FILE, READ);
 
     CompletableFuture<String> restore =
-        Eventually.inThread(() -> storage.admin(volume).restore("before", () -> {}));
+        Eventually.inThread(() -> storage.admin(volume).restore("before", Bytes.EMPTY, () -> {}));
     held.client().connection().answer(held.awaitRecall());
 
     assertStillWaits(restore);
@@ -151,7 +151,7 @@ class RecallTest extends DelegationFixture {
     Held held = delegate(READ);
 
     CompletableFuture<String> restore =
-        Eventually.inThread(() -> storage.admin(volume).restore("before", () -> {}));
+        Eventually.inThread(() -> storage.admin(volume).restore("before", Bytes.EMPTY, () -> {}));
     held.client().connection().answer(held.awaitRecall());
     assertFails(STALE, held::giveBack);
 

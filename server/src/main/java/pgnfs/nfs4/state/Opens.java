@@ -86,6 +86,12 @@ public record Opens(Clients clients, StateIds ids) {
     }
   }
 
+  public boolean isForWriting(StateRef ref) {
+    synchronized (clients) {
+      return ids.usable(ref, Open.class).share().allows(Share.WRITE);
+    }
+  }
+
   /** CLOSE (RFC 8881 18.2). It frees the open's locks too, as close(2) does. */
   public StateId close(StateRef ref) {
     synchronized (clients) {

@@ -114,7 +114,7 @@ class ReleasedSchemasTest {
       assertThat(storage.data().xattr(Caller.ROOT, storage.data().root(), XattrName.of("key")))
           .isEqualTo(Bytes.utf8("value"));
       client.write(client.create(handles.get("/data/dir"), "later"), 0, TEXT, FILE_SYNC);
-      storage.admin("data").restore("first", () -> {});
+      storage.admin("data").restore("first", Bytes.EMPTY, () -> {});
       assertThat(client.read(handles.get("/data/dir/file"), 0, 100).data())
           .isEqualTo(Bytes.utf8("old text"));
       assertThat(storage.problems("data")).isEmpty();
