@@ -38,6 +38,7 @@ public class GroupCommitBenchmark extends OnDatabase {
     InodeId root = files.root();
     created =
         volume.writes.change(
+            Caller.ROOT,
             draft -> {
               for (int i = 0; i < creates; i++) {
                 Creation.create(

@@ -82,7 +82,7 @@ final class ColdRead implements Experiment {
                 volume.volume());
         PreparedStatement blob =
             scratch.prepare(
-                "SELECT coalesce(plain, packed) FROM pgnfs_store.blob WHERE volume_id = ? AND id = ?");
+                "SELECT coalesce(plain, packed) FROM pgnfs_store.blob WHERE pool_id = ? AND id = ?");
         ResultSet extent = extents.executeQuery()) {
       while (extent.next()) {
         blob.setLong(1, extent.getLong(1));

@@ -56,6 +56,7 @@ public interface Experiment {
   static List<Experiment> onFeatures() {
     return List.of(
         new MillionFiles(),
+        new Forking(),
         new SqlVisibility(),
         new ReadLines(),
         new Churn(),

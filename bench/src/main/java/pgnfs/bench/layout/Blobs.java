@@ -40,7 +40,7 @@ public final class Blobs implements Store {
         scratch.prepare(
             """
             WITH stored AS (
-              INSERT INTO blob (volume_id, id, length, codec, indexed, checksum, plain)
+              INSERT INTO blob (pool_id, id, length, codec, indexed, checksum, plain)
               VALUES (0, ?, ?, 0, false, ?, ?)
               RETURNING id, length)
             INSERT INTO extent (volume_id, inode_id, start, blob_id, length, blob_offset, since)
@@ -78,7 +78,7 @@ public final class Blobs implements Store {
                 """
                 SELECT b.checksum, b.plain
                   FROM extent e,
-                       LATERAL (SELECT * FROM blob WHERE volume_id = 0 AND id = e.blob_id LIMIT 1) b
+                       LATERAL (SELECT * FROM blob WHERE pool_id = 0 AND id = e.blob_id LIMIT 1) b
                  WHERE e.volume_id = 0 AND e.inode_id = ? AND e.start >= ? AND e.start < ?
                  ORDER BY e.start""",
                 file,
@@ -103,7 +103,7 @@ public final class Blobs implements Store {
         scratch.prepare(
             """
             WITH gone AS (DELETE FROM extent WHERE volume_id = 0 AND inode_id = ? RETURNING blob_id)
-            DELETE FROM blob WHERE volume_id = 0 AND id = ANY (ARRAY(SELECT blob_id FROM gone))""",
+            DELETE FROM blob WHERE pool_id = 0 AND id = ANY (ARRAY(SELECT blob_id FROM gone))""",
             file)) {
       verify(delete.executeUpdate() > 0, "there is no file %s", file);
     }

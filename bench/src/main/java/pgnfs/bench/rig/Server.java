@@ -97,7 +97,10 @@ public final class Server implements AutoCloseable {
     admin(volume)
         .set(
             new VolumeChange(
-                new VolumePolicy.Change(null, null, compression, null), null, null, null));
+                new VolumePolicy.Change(null, null, compression, null, null, null),
+                null,
+                null,
+                null));
   }
 
   /** Runs one of this build's commands on its database. */
