@@ -16,22 +16,23 @@ record MountCommandLine(InetSocketAddress server, VolumeName volume, boolean rem
   /** The client picks the newest version that it has. */
   String plain() {
     return command(
-        server.getPort() == ServiceSettings.STANDARD_PORT
-            ? ""
-            : "-o port=" + server.getPort() + " ");
+        server.getPort() == ServiceSettings.STANDARD_PORT ? "" : "port=" + server.getPort() + ",");
   }
 
   String version3(boolean locks) {
     String transport = host().startsWith("[") ? "tcp6" : "tcp";
     return command(
-        "-o vers=3,proto=%1$s,port=%2$s,mountport=%2$s,mountproto=%1$s%3$s "
+        "vers=3,proto=%1$s,port=%2$s,mountport=%2$s,mountproto=%1$s%3$s,"
             .formatted(transport, server.getPort(), locks ? "" : ",nolock"));
   }
 
+  /**
+   * Without the last option, a client would remember that a name which SQL then makes was missing.
+   */
   private String command(String options) {
     String host = host();
     String source = host + ":/" + volume;
-    return "%smount -t nfs %s%s /mnt"
+    return "%smount -t nfs -o %slookupcache=positive %s /mnt"
         .formatted(
             "root".equals(System.getProperty("user.name")) ? "" : "sudo ",
             options,

@@ -15,6 +15,7 @@ import pgnfs.admin.Catalog;
 import pgnfs.admin.Forks;
 import pgnfs.admin.NewVolume;
 import pgnfs.admin.ProcessReports;
+import pgnfs.admin.Right;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.admin.VolumeChange;
 import pgnfs.admin.VolumeSummary;
@@ -34,7 +35,7 @@ import picocli.CommandLine.Parameters;
     description = "Create, fork, change, list and delete volumes, and grant them to roles.")
 final class VolumeCommand {
   private static final int NAMED_SNAPSHOTS = 20;
-  private static final String RIGHT = "read|write";
+  private static final String RIGHT = "read|write|manage";
 
   static final class TwoNames extends OneVolume {
     @Parameters(index = "1", paramLabel = "NEW", description = "Its new name.")
@@ -49,11 +50,11 @@ final class VolumeCommand {
     @Parameters(index = "2", paramLabel = RIGHT, description = "The right.")
     String right = "";
 
-    boolean isWrite() {
+    Right parsed() {
       if (!right.matches(RIGHT)) {
-        throw new UserError("A right is read or write, not " + right + ".");
+        throw new UserError("A right is read, write or manage, not " + right + ".");
       }
-      return right.equals("write");
+      return Right.valueOf(right.toUpperCase(Locale.ROOT));
     }
   }
 
@@ -180,17 +181,19 @@ final class VolumeCommand {
     target.report("Changed the volume " + target.volume);
   }
 
-  @Command(description = "Let a database role read a volume through SQL, or also write to it.")
+  @Command(
+      description =
+          "Let a database role read a volume through SQL, also write to it, or also restore and delete it.")
   void grant(@Mixin OneGrant target) {
-    boolean writes = target.isWrite();
-    target.admin().grant(target.role, writes);
+    Right right = target.parsed();
+    target.admin().grant(target.role, right);
     target.report("Granted %s on %s to %s".formatted(target.right, target.volume, target.role));
   }
 
-  @Command(description = "Take away a role's right to write, or with 'read' both its rights.")
+  @Command(description = "Take away a role's right, and those that include it.")
   void revoke(@Mixin OneGrant target) {
-    boolean writes = target.isWrite();
-    if (!target.admin().revoke(target.role, writes)) {
+    Right right = target.parsed();
+    if (!target.admin().revoke(target.role, right)) {
       throw new UserError(
           "The role %s has no grant to %s %s.".formatted(target.role, target.right, target.volume));
     }

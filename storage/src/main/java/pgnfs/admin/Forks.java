@@ -60,6 +60,7 @@ public record Forks(Database database, InstantSource clock) {
       Pinned pin = pin(sql, origin, source.point());
       try {
         long fork = RANDOM.nextLong();
+        sql.execute("SELECT pg_advisory_lock_shared(~?), apply_journal(?)", fork, origin);
         sql.execute("SELECT begin_fork(?, ?, ?, ?, ?)", fork, origin, pin.time(), server, now());
         Copied all = copy(sql, pin, fork, progress);
         connection.setAutoCommit(false);
@@ -98,7 +99,7 @@ public record Forks(Database database, InstantSource clock) {
       Copied before = done;
       done =
           sql.one(
-              "SELECT * FROM copy_files(?, ?, ?, ?)",
+              "SELECT * FROM copy_batch(?, ?, ?, ?)",
               row ->
                   new Copied(
                       row.getLong(1),

@@ -5,8 +5,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
@@ -23,8 +21,6 @@ import pgnfs.fs.VolumeName;
  * tells whether it changed anything. Every call fails with NOT_FOUND if there is no such volume.
  */
 public record VolumeAdmin(Database database, VolumeName volume, InstantSource clock) {
-  private static final DateTimeFormatter BACKUP_TIME =
-      DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'").withZone(ZoneOffset.UTC);
   private static final Duration RESTORE_PAUSE = Duration.ofSeconds(1);
 
   /** A snapshot as it is listed, with the volume's usage at the time. */
@@ -90,18 +86,16 @@ public record VolumeAdmin(Database database, VolumeName volume, InstantSource cl
    */
   public String restore(String point, Bytes path, Runnable onWaiting) {
     for (boolean told = false; ; told = true) {
-      String backup = "before-restore-" + BACKUP_TIME.format(clock.instant());
       try {
-        change(
+        return change(
             (sql, id) ->
-                sql.execute(
-                    "SELECT restore_point(?, ?, show_path('/'::bytea || ?), ?, ?)",
+                sql.one(
+                    "SELECT restore_point(?, ?, show_path('/'::bytea || ?), ?)",
+                    row -> row.getString(1),
                     id,
                     point,
                     path,
-                    backup,
                     now()));
-        return backup;
       } catch (UserError e) {
         if (e.code() != UserError.Code.BUSY) {
           throw e;
@@ -186,23 +180,32 @@ public record VolumeAdmin(Database database, VolumeName volume, InstantSource cl
   }
 
   /**
-   * Lets a database role, and its members, read the volume through SQL, or also write to it.
+   * Gives a right to a database role, and so to its members.
    *
    * @throws UserError NOT_FOUND if there is no such role
    */
-  public boolean grant(String role, boolean mayWrite) {
+  public boolean grant(String role, Right right) {
     return change(
         (sql, id) ->
-            sql.one("SELECT grant_volume(?, ?, ?)", row -> row.getBoolean(1), id, role, mayWrite));
+            sql.isTrue(
+                "SELECT grant_volume(?, ?, ?, ?)",
+                id,
+                role,
+                right != Right.READ,
+                right == Right.MANAGE));
   }
 
-  /** Takes away a role's right to write, or all its rights. */
-  public boolean revoke(String role, boolean writeOnly) {
+  /** Takes away a role's right, and those that include it. */
+  public boolean revoke(String role, Right right) {
     String statement =
-        writeOnly
-            ? "UPDATE volume_grant SET may_write = false WHERE volume_id = ? AND role = ? AND may_write"
-            : "DELETE FROM volume_grant WHERE volume_id = ? AND role = ?";
-    return change((sql, id) -> sql.execute(statement, id, role) > 0);
+        switch (right) {
+          case READ -> "DELETE FROM volume_grant WHERE";
+          case WRITE ->
+              "UPDATE volume_grant SET may_write = false, may_manage = false WHERE may_write AND";
+          case MANAGE -> "UPDATE volume_grant SET may_manage = false WHERE may_manage AND";
+        };
+    return change(
+        (sql, id) -> sql.execute(statement + " volume_id = ? AND role = ?", id, role) > 0);
   }
 
   private long now() {

@@ -1,6 +1,7 @@
 package pgnfs.engine;
 
 import com.google.common.base.Ticker;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.OptionalLong;
 import java.util.concurrent.Executor;
@@ -48,6 +49,9 @@ import pgnfs.write.WritePath;
 public final class Volume {
   /** After this many chores without a commit, a volume gives back what it grew for its writers. */
   private static final int IDLE_CHORES = 10;
+
+  /** While SQL commits come faster than they are followed, they are followed in groups. */
+  private static final Duration FOLLOWING_PAUSE = Duration.ofMillis(5);
 
   public final VolumeId id;
   public final VolumeState state;
@@ -164,7 +168,7 @@ public final class Volume {
         fileSystem(views, blobs, new VolumeDelegator(state, delegations, orphans, cached, true));
     nonBlocking =
         fileSystem(cached, blobs, new VolumeDelegator(state, delegations, orphans, cached, false));
-    catchingUp = new CoalescingTask(followers, this::catchUp);
+    catchingUp = new CoalescingTask(followers, this::catchUp, FOLLOWING_PAUSE);
     recovering = new CoalescingTask(recoverers, this::catchUp);
   }
 

@@ -1,5 +1,7 @@
 package pgnfs.write;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
@@ -17,9 +19,18 @@ public final class CoalescingTask {
 
   private final Executor executor;
   private final Runnable task;
+  private final Duration pause;
   private final AtomicInteger requests = new AtomicInteger();
 
   public CoalescingTask(Executor executor, Runnable task) {
+    this(executor, task, Duration.ZERO);
+  }
+
+  /**
+   * Makes a task that pauses before it runs once more, so that a stream of requests costs little.
+   */
+  public CoalescingTask(Executor executor, Runnable task, Duration pause) {
+    this.pause = pause;
     this.executor = executor;
     this.task = task;
   }
@@ -45,10 +56,13 @@ public final class CoalescingTask {
   }
 
   private void runUntilSatisfied() {
-    int served;
-    do {
-      served = requests.get();
+    while (true) {
+      int served = requests.get();
       attempt(task);
-    } while (requests.addAndGet(-served) > 0);
+      if (requests.addAndGet(-served) == 0) {
+        return;
+      }
+      Uninterruptibles.sleepUninterruptibly(pause);
+    }
   }
 }

@@ -24,7 +24,7 @@ class GrantsTest extends SqlFixture {
   @BeforeEach
   void grantToANewRole() {
     createRole();
-    admin.grant(role, true);
+    admin.grant(role, Right.WRITE);
   }
 
   @AfterEach
@@ -39,7 +39,7 @@ class GrantsTest extends SqlFixture {
     replaceRole();
     assertThat(rights()).isEqualTo("none");
 
-    admin.grant(role, false);
+    admin.grant(role, Right.READ);
     assertThat(rights()).isEqualTo("read");
   }
 

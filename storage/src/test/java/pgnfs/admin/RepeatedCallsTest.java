@@ -46,11 +46,11 @@ class RepeatedCallsTest extends SqlFixture {
     assertChangesOnce(() -> admin.schedule(schedule));
     assertChangesOnce(() -> admin.schedule(new VolumeAdmin.Schedule(DAY, DAY.plus(DAY))));
     assertChangesOnce(() -> admin.unschedule(DAY));
-    assertChangesOnce(() -> admin.grant(role, false));
-    assertChangesOnce(() -> admin.grant(role, true));
-    assertThat(admin.grant(role, false)).isFalse();
-    assertChangesOnce(() -> admin.revoke(role, true));
-    assertChangesOnce(() -> admin.revoke(role, false));
+    assertChangesOnce(() -> admin.grant(role, Right.READ));
+    assertChangesOnce(() -> admin.grant(role, Right.WRITE));
+    assertThat(admin.grant(role, Right.READ)).isFalse();
+    assertChangesOnce(() -> admin.revoke(role, Right.WRITE));
+    assertChangesOnce(() -> admin.revoke(role, Right.READ));
   }
 
   @Test
@@ -129,7 +129,7 @@ class RepeatedCallsTest extends SqlFixture {
   @Test
   void refusalsHaveCodes() {
     assertCode(Code.NOT_FOUND, () -> admin.restore("none", Bytes.EMPTY, () -> {}));
-    assertCode(Code.NOT_FOUND, () -> admin.grant("no such role", true));
+    assertCode(Code.NOT_FOUND, () -> admin.grant("no such role", Right.WRITE));
     assertCode(Code.NOT_FOUND, () -> admin.set(new VolumeChange(QUOTA, null, null, "nobody")));
     assertCode(Code.INVALID, () -> admin.create("a/b"));
     assertCode(Code.INVALID, () -> new VolumeAdmin.Schedule(DAY, Duration.ofHours(1)));

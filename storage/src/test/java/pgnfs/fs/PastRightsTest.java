@@ -65,6 +65,30 @@ class PastRightsTest extends OnFreshVolume {
     assertClosed();
   }
 
+  @Test
+  void directoryThatWasOutOfReachStaysSoInThePast() {
+    InodeId secret = directory(top, C, 0700);
+    InodeId project = directory(secret, A, 0755);
+    file(project, B, 0644);
+    storage.admin(fs.name().value()).create("private");
+    InodeId then = find(find(project, View.SNAPSHOTS_NAME), Name.of("private"));
+    // One who is let in below the barrier, as by a mount of a subdirectory, was so then too.
+    assertThat(fs.list(STRANGER, then, 0, 10).items()).hasSize(1);
+
+    fs.rename(OWNER, secret, A, top, B);
+    assertRefused(FsError.ACCESS_DENIED, () -> fs.list(STRANGER, then, 0, 10));
+    assertRefused(FsError.ACCESS_DENIED, () -> fs.lookup(STRANGER, then, B));
+  }
+
+  @Test
+  void anotherNameOutOfReachClosesNothingUntilTheOldOneGoes() {
+    fs.link(OWNER, file, directory(top, C, 0700), B);
+    assertReadable(STRANGER);
+    fs.link(OWNER, file, find(top, C), A);
+    fs.remove(OWNER, directory, B, Removal.FILE);
+    assertClosed();
+  }
+
   private void assertClosed() {
     assertRefused(FsError.ACCESS_DENIED, () -> fs.read(STRANGER, pastFile, 0, 5));
     assertThat(fs.access(STRANGER, pastFile).read()).isFalse();

@@ -111,7 +111,7 @@ class ForksTest extends SpaceFixture {
         (files, total) -> {
           assertThat(storage.catalog().find(COPY)).isEmpty();
           tables.run(
-              "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database() AND query ~ '^SELECT . FROM copy_files'");
+              "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database() AND query ~ '^SELECT . FROM copy_batch'");
         };
     assertThatThrownBy(() -> fork(cut)).isInstanceOf(UserError.class);
     reclaim();

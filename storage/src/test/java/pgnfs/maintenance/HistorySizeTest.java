@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FsError;
 import pgnfs.fs.InodeId;
@@ -67,7 +68,41 @@ class HistorySizeTest extends SpaceFixture {
   }
 
   @Test
-  void metadataAloneReachesTheLimit() {
+  void blobsThatAFileKeepsAByteOfCountForTheRest() {
+    admin.set(Changes.historySize(3 * MIB));
+    for (int i = 0; i < 10; i++) {
+      clock.tick();
+      fs.setAttributes(
+          Caller.ROOT, put("cut" + i, AsRoot.noise(i, MIB)), AttributeUpdate.NONE.withSize(1));
+    }
+    reclaim();
+    reclaim();
+    assertThat(space().stored()).isBetween(3L * MIB, 4L * MIB);
+  }
+
+  @Test
+  void allThatAFullVolumeHeldCanBeRestored() {
+    admin.set(Changes.policy(2L * MIB, null, null, null));
+    put("all", AsRoot.noise(1, 2 * MIB));
+    Instant full = clock.tick();
+    clock.tick();
+    remove("all");
+    reclaim();
+    assertThat(stored(inSnapshot("@" + full, "all"))).isEqualTo(AsRoot.noise(1, 2 * MIB));
+  }
+
+  @Test
+  void rowsAloneReachTheLimit() {
+    admin.set(Changes.historySize(10_000));
+    for (int i = 0; i < 100; i++) {
+      root.chmod(file, i);
+    }
+    reclaim();
+    assertThat(count("inode_history")).isEqualTo(20);
+  }
+
+  @Test
+  void extendedAttributesAloneReachTheLimit() {
     admin.set(Changes.historySize(100_000));
     for (int i = 0; i < 50; i++) {
       clock.tick();

@@ -16,6 +16,8 @@ import pgnfs.fs.Stability;
 import pgnfs.fs.VolumeName;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
+import pgnfs.testing.Tables;
+import pgnfs.testing.TestCluster;
 import pgnfs.testing.TestStorage;
 
 /** Keeps a model for each fork, changes both, and holds storage to those. */
@@ -24,12 +26,14 @@ final class ForkedTrees {
 
   private final Judge judge;
   private final TestStorage storage;
+  private final Tables sql;
   private final Dice dice;
   private final Tally tally;
   private final Map<String, Tree> forks = new LinkedHashMap<>();
   private int made;
 
-  ForkedTrees(Judge judge, Dice dice, Tally tally) {
+  ForkedTrees(Judge judge, Tables sql, Dice dice, Tally tally) {
+    this.sql = sql;
     this.judge = judge;
     this.dice = dice;
     this.tally = tally;
@@ -68,7 +72,15 @@ final class ForkedTrees {
 
   private void add(String origin, @Nullable String point, Tree source) {
     String name = "fork" + made++;
-    FileSystem fs = storage.fork(name, origin, point);
+    if (dice.percent(50) || (point == null && TestCluster.isUsed())) {
+      storage.fork(name, origin, point);
+    } else {
+      sql.afterARollback(
+          "SELECT pgnfs.create_volume('%s', from_volume => '%s', as_of => %s)"
+              .formatted(name, origin, point == null ? "NULL" : "'" + point + "'"));
+      tally.count("sql create_volume", true);
+    }
+    FileSystem fs = storage.volume(name);
     Tree tree = source.copy();
     forks.put(name, tree);
     storage.admin(name).set(Changes.retention(Duration.ZERO, null));
@@ -94,6 +106,6 @@ final class ForkedTrees {
     storage.active().dropCaches();
     FileSystem fs = storage.volume(name);
     TreeComparison.verify(fs, fs.root(), forks.remove(name));
-    storage.catalog().delete(new VolumeName(name));
+    sql.afterARollback("SELECT pgnfs.drop_volume('" + name + "')");
   }
 }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
 import pgnfs.admin.VolumeAdmin;
+import pgnfs.base.Nanos;
 import pgnfs.maintenance.Cleanup;
 import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
@@ -37,9 +38,9 @@ final class Interludes implements AutoCloseable {
     dice = new Dice(random, judge.tree());
     sql = new Tables(judge.storage().database());
     admin = judge.storage().admin("data");
-    transactions = new SqlTransactions(judge, sql, dice, tally);
     pasts = new Pasts(judge, sql, dice);
-    forks = new ForkedTrees(judge, dice, tally);
+    transactions = new SqlTransactions(judge, sql, dice, tally, pasts.snapshots());
+    forks = new ForkedTrees(judge, sql, dice, tally);
     history = new HistoryReads(judge, dice, tally);
     if (hasWindow) {
       admin.set(Changes.retention(Pasts.WINDOW, null));
@@ -54,7 +55,7 @@ final class Interludes implements AutoCloseable {
     }
     // When a buffered write is flushed is storage's choice, and SQL and snapshots see only that.
     steps.commitAll().forEach(step -> judge.check(step, false));
-    judge.clock().tick();
+    sql.run("SET model.now = " + Nanos.of(judge.clock().tick()));
     if (draw < 8) {
       pasts.takeSnapshot();
     } else if (draw < 9) {

@@ -70,7 +70,7 @@ final class Pasts {
     }
     String name = dice.oneOf(List.copyOf(snapshots.keySet()));
     Tree wanted = snapshots.get(name).copy();
-    add(admin.restore(name, Bytes.EMPTY, () -> {}));
+    add(restore(name, "/", Bytes.EMPTY));
     for (Node node : wanted.nodes()) {
       node.holds = 0;
       if (judge.tree().find(node.id).filter(now -> now.ctime.equals(node.ctime)).isEmpty()) {
@@ -100,7 +100,7 @@ final class Pasts {
           .hasMessageEndingWith("is not a directory.");
       return false;
     }
-    add(admin.restore(name, bytes, () -> {}));
+    add(restore(name, past.path(past.root(), path.toArray(Name[]::new)), bytes));
     restore.follow();
     TreeComparison.verify(judge.real(), judge.real().root(), judge.tree());
     return true;
@@ -124,6 +124,17 @@ final class Pasts {
     List.copyOf(snapshots.keySet()).forEach(this::verifyAndDelete);
   }
 
+  private String restore(String name, String path, Bytes bytes) {
+    if (dice.percent(50)) {
+      return admin.restore(name, bytes, () -> {});
+    }
+    String backup =
+        sql.afterARollback(
+            "SELECT pgnfs.restore('data', '%s', %s)".formatted(name, SqlTransactions.quote(path)));
+    sql.run("SELECT pgnfs.sync('data')");
+    return backup;
+  }
+
   private void add(String name) {
     if (snapshots.size() == MAX_SNAPSHOTS) {
       verifyAndDelete(dice.oneOf(List.copyOf(snapshots.keySet())));
@@ -145,7 +156,11 @@ final class Pasts {
                 .sorted()
                 .map(String::valueOf)
                 .collect(Collectors.joining(",", "{", "}")));
-    admin.delete(name);
+    if (dice.percent(50)) {
+      admin.delete(name);
+    } else {
+      sql.afterARollback("SELECT pgnfs.drop_snapshot('data', '" + name + "')");
+    }
   }
 
   /** Compares all of a view of the past. */

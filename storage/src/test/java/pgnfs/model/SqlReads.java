@@ -3,6 +3,7 @@ package pgnfs.model;
 import static org.assertj.core.api.Assertions.assertThat;
 import static pgnfs.model.SqlTransactions.quote;
 
+import com.google.common.base.Utf8;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Range;
 import java.time.Instant;
@@ -11,6 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import pgnfs.base.Bytes;
+import pgnfs.fs.FileType;
+import pgnfs.fs.XattrName;
 import pgnfs.testing.Tables;
 
 /** Reads the volume through the SQL API, and holds that to the model. */
@@ -68,6 +72,7 @@ final class SqlReads implements AutoCloseable {
             verifyContents(path, node);
           }
         });
+    verifyOtherReaders(sample, paths);
     sql.run("COMMIT");
     lastRead = judge.clock().instant();
   }
@@ -75,6 +80,33 @@ final class SqlReads implements AutoCloseable {
   @Override
   public void close() {
     sql.close();
+  }
+
+  private void verifyOtherReaders(String path, Map<String, Node> paths) {
+    Node file = paths.get(path);
+    assertThat(paths.get(sql.text("SELECT pgnfs.path_of('data', " + file.id.number() + ")")))
+        .isSameAs(file);
+    List<Node> below =
+        paths.keySet().stream()
+            .filter(each -> path.equals("/") || (each + "/").startsWith(path + "/"))
+            .map(paths::get)
+            .distinct()
+            .toList();
+    if (below.stream().noneMatch(node -> node.buffered)) {
+      assertThat(
+              sql.text(
+                  "SELECT bytes || ' ' || files FROM pgnfs.usage('data', " + quote(path) + ")"))
+          .isEqualTo(below.stream().mapToLong(Node::chargedBytes).sum() + " " + below.size());
+    }
+    Bytes value = file.xattrs.get(XattrName.of("a"));
+    assertThat(
+            sql.text(
+                "SELECT encode(pgnfs.read_xattr('data', " + quote(path) + ", 'user.a'), 'hex')"))
+        .isEqualTo(value == null ? null : value.toHex());
+    if (file.type == FileType.SYMLINK && Utf8.isWellFormed(file.target.toArray())) {
+      assertThat(Bytes.utf8(sql.text("SELECT pgnfs.read_link('data', " + quote(path) + ")")))
+          .isEqualTo(file.target);
+    }
   }
 
   private void assertRows(String call, Map<String, Node> expected) {

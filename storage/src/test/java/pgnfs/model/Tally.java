@@ -84,6 +84,17 @@ final class Tally {
       sql make_directory: OK NOT_DIRECTORY
       sql remove: OK NOT_FOUND NOT_EMPTY
       sql rename: OK NOT_FOUND INVALID IS_DIRECTORY NOT_DIRECTORY
+      sql write_at: OK NOT_DIRECTORY
+      sql write_text: OK
+      sql symlink: OK EXISTS
+      sql touch: OK
+      sql copy: OK INVALID EXISTS
+      sql chmod: OK NOT_FOUND
+      sql chown: OK
+      sql truncate: OK IS_DIRECTORY
+      sql set_xattr: OK NOT_PERMITTED
+      sql remove_xattr: OK NO_XATTR
+      sql create_volume: OK
       transaction committed: OK
       transaction undone: OK
       restore: OK

@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import pgnfs.admin.Right;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
@@ -184,14 +185,14 @@ class SqlWritingTest extends SqlFixture {
       assertState("42501", () -> stranger.run("SELECT pgnfs.read_file('data', 'file')"));
       assertThat(stranger.number("SELECT count(*) FROM pgnfs.files")).isZero();
 
-      admin.grant(other.name(), false);
+      admin.grant(other.name(), Right.READ);
       assertThat(stranger.number("SELECT count(*) FROM pgnfs.files")).isEqualTo(2);
       assertState("42501", () -> stranger.run("SELECT pgnfs.remove('data', 'file')"));
       assertState("42501", () -> stranger.run("SELECT FROM pgnfs_store.blob"));
 
-      admin.grant(other.name(), true);
+      admin.grant(other.name(), Right.WRITE);
       stranger.run("SELECT pgnfs.remove('data', 'file')");
-      assertThat(admin.revoke(other.name(), false)).isTrue();
+      assertThat(admin.revoke(other.name(), Right.READ)).isTrue();
       assertState("42501", () -> stranger.run("SELECT pgnfs.stat('data', '/')"));
     }
     assertThat(paths()).isEqualTo("/");

@@ -49,6 +49,7 @@ class UndoTest extends SqlFixture {
         .isEqualTo(
             "rename /b /a, write /b/x, remove /gone, remove /gone/z, attributes /mode, create /new");
     assertThat(diff("'before', path => '/b/x'")).isEqualTo("rename /b /a, write /b/x");
+    assertThat(diff("'before', path => '/a/x'")).isEqualTo("rename /b /a, write /b/x");
     assertThat(diff("NULL, 'before', '/gone'")).isEqualTo("create /gone, create /gone/z");
     assertState("42704", () -> diff("'before', path => '/typo'"));
   }
@@ -146,6 +147,7 @@ class UndoTest extends SqlFixture {
     call("remove", "'/d/unwanted'");
     root.write(at("d/sub/deep").id(), 0, Bytes.utf8("last"), Stability.STABLE);
     fs.remove(Caller.ROOT, at("d").id(), Name.of("top"), Removal.ANY);
+    admin.create("midway");
     for (String path : List.of("d/sub/deep", "d/sub", "d")) {
       call("remove", "'" + path + "'");
     }
@@ -167,7 +169,10 @@ class UndoTest extends SqlFixture {
     InodeId file = at("private/wanted").id();
     admin.create("before");
     call("remove", "'/private', true");
+    admin.set(Changes.retention(null, Duration.ofHours(1)));
     String backup = restore("before", "/private/wanted");
+    assertThat(rows("kind, path", "changes('data')"))
+        .isEqualTo("create /private, restore /private/wanted");
     assertThat(paths()).isEqualTo("/ /private /private/wanted");
     assertThat(root.read(file, 0)).isEqualTo(Bytes.utf8("old"));
     assertThat(List.of(at("private").mode(), at("private").uid())).containsExactly(0700, 7);

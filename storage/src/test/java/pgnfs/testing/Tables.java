@@ -58,6 +58,12 @@ public final class Tables implements AutoCloseable {
     }
   }
 
+  /** Runs a query in a transaction that is rolled back, and then in one that commits. */
+  public String afterARollback(String query) {
+    applied().run("BEGIN; " + query + "; ROLLBACK");
+    return text(query);
+  }
+
   public long number(String query) {
     return Long.parseLong(text(query));
   }

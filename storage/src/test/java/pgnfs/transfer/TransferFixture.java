@@ -76,7 +76,7 @@ abstract class TransferFixture {
   void assertSound() {
     assertThat(storage.problems("data")).isEmpty();
     for (String table : List.of("inode", "entry", "extent", "xattr")) {
-      assertThat(tables.number("SELECT count(*) FROM " + table + " WHERE since = latest()"))
+      assertThat(tables.number("SELECT count(*) FROM " + table + " WHERE since > committed()"))
           .as(table)
           .isZero();
     }

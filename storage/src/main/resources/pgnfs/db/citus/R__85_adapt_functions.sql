@@ -28,7 +28,8 @@ BEGIN
                      pg_get_function_result(oid)) AS head
       FROM pg_proc
      WHERE pronamespace = 'pgnfs'::regnamespace
-       AND proname IN ('stat', 'list', 'tree', 'read_file', 'read_lines', 'audit', 'diff', 'versions')
+       AND proname IN ('stat', 'list', 'tree', 'read_file', 'read_lines', 'read_link', 'read_xattr', 'path_of', 'usage',
+                       'audit', 'diff', 'versions')
   LOOP
     EXECUTE format('CREATE OR REPLACE FUNCTION pgnfs_store.%s AS %L', f.head, f.prosrc);
     query := format(

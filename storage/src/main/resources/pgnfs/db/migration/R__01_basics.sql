@@ -10,12 +10,17 @@
 SELECT set_config('pgnfs.older_objects', ARRAY(
   SELECT objid FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'pgnfs'::regnamespace)::text, true);
 
--- The position of a row that an open transaction has written, and the one at which to read the
--- present. It is the largest bigint.
+-- The position at which to read the present. It is the largest bigint.
 CREATE OR REPLACE FUNCTION latest() RETURNS bigint LANGUAGE sql IMMUTABLE RETURN 9223372036854775807;
 
-CREATE OR REPLACE FUNCTION random_bigint() RETURNS bigint LANGUAGE sql
-RETURN ('x' || left(encode(sha256(uuid_send(gen_random_uuid())), 'hex'), 16))::bit(64)::bigint;
+-- No commit has a greater position.
+CREATE OR REPLACE FUNCTION committed() RETURNS bigint LANGUAGE sql IMMUTABLE RETURN 4611686018427387904;
+
+-- The position of the rows that this transaction writes, until it commits. Each transaction has its own, so that an
+-- index finds its rows without passing those of earlier ones.
+CREATE OR REPLACE FUNCTION pending() RETURNS bigint LANGUAGE sql RETURN latest() - pg_current_xact_id()::text::bigint;
+
+CREATE OR REPLACE FUNCTION random_bigint() RETURNS bigint LANGUAGE sql RETURN uuid_hash_extended(gen_random_uuid(), 0);
 
 -- Names the volume for Citus in a statement that must not offer it to an index. It costs nothing until
 -- the tables are distributed, and it becomes the comparison. Every statement that goes by ctid needs

@@ -6,9 +6,9 @@
 CREATE OR REPLACE FUNCTION drawn_ids(OUT inode bigint, OUT cookie bigint, OUT blob bigint)
 LANGUAGE plpgsql AS $$
 BEGIN
-  inode := (SELECT last_value - (NOT is_called)::integer FROM inode_ids);
-  cookie := (SELECT last_value - (NOT is_called)::integer FROM cookies);
-  blob := (SELECT last_value - (NOT is_called)::integer FROM blob_ids);
+  inode := coalesce(pg_sequence_last_value('inode_ids'), 1);
+  cookie := coalesce(pg_sequence_last_value('cookies'), 2);
+  blob := coalesce(pg_sequence_last_value('blob_ids'), 0);
 END
 $$;
 

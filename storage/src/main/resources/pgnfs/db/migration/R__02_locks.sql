@@ -21,6 +21,9 @@
 
 CREATE OR REPLACE FUNCTION journal_lock(p_volume bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_volume # 1;
 
+-- Shared by a transaction that forks a volume of the pool. Blob GC only tries for it.
+CREATE OR REPLACE FUNCTION pool_lock(p_pool bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_pool # 3;
+
 CREATE OR REPLACE FUNCTION waiters_lock(p_volume bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_volume # 2;
 
 -- The key of a file's gate, or with a name, of the gate of that name in a directory. The server
@@ -40,8 +43,8 @@ LANGUAGE plpgsql AS $$
 BEGIN
   WHILE NOT (is_unlocked(gate_lock(e.volume_id, e.inode_id, ''))
              AND is_unlocked(gate_lock(e.volume_id, e.directory_id, e.name))) LOOP
-    EXIT WHEN e.since = latest();
-    PERFORM FROM inode WHERE volume_id = e.volume_id AND id = e.inode_id AND since = latest();
+    EXIT WHEN e.since > committed();
+    PERFORM FROM inode WHERE volume_id = e.volume_id AND id = e.inode_id AND since > committed();
     EXIT WHEN FOUND;
     PERFORM pg_sleep(0.002);
   END LOOP;

@@ -1,30 +1,26 @@
 -- Adding to a volume's log from outside its writer, fencing the volume, and pruning the log.
 
 -- Takes the log's next position for a transaction that is not the server's writer, and returns the
--- new row. Nobody else can commit to the volume until this transaction ends.
-CREATE OR REPLACE FUNCTION append_log(p_volume bigint, p_origin "char", p_time bigint) RETURNS log
+-- new row, which has so many more bytes and files. Nobody else can commit to the volume until this transaction ends.
+CREATE OR REPLACE FUNCTION append_log(p_volume bigint, p_origin "char", p_time bigint, p_bytes bigint DEFAULT 0, p_files bigint DEFAULT 0)
+RETURNS log
 LANGUAGE plpgsql AS $$
 DECLARE
   added log;
   inserted integer;
   drawn record := drawn_ids();
+  key bigint := random_bigint();
+  ignored text;
 BEGIN
   -- Only a queue, so that no writer starves. The primary key is what keeps the order.
-  PERFORM pg_advisory_xact_lock(p_volume);
+  ignored := pg_advisory_xact_lock(p_volume);
   LOOP
-    SELECT * INTO added FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
+    SELECT volume_id, position + 1, key, greatest(time, p_time), used_bytes + p_bytes, used_files + p_files, keep, position + 1, cursor, feed,
+           p_origin, greatest(last_inode, drawn.inode), greatest(last_cookie, drawn.cookie), greatest(last_blob, drawn.blob)
+      INTO added FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
     IF NOT FOUND THEN
       RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
     END IF;
-    added.position := added.position + 1;
-    added.outside := added.position;
-    added.change_set := random_bigint();
-    added.time := greatest(added.time, p_time);
-    added.origin := p_origin;
-    added.answers := NULL;
-    added.last_inode := greatest(added.last_inode, drawn.inode);
-    added.last_cookie := greatest(added.last_cookie, drawn.cookie);
-    added.last_blob := greatest(added.last_blob, drawn.blob);
     -- On Citus an INSERT from a SELECT asks for a two-phase commit, which binds the coordinator's tables
     -- to it. But it sets FOUND even after a conflict, so the rows are counted.
     WITH taken AS (INSERT INTO log SELECT (added).* ON CONFLICT DO NOTHING RETURNING position)
@@ -37,7 +33,7 @@ BEGIN
   IF NOT FOUND THEN
     RAISE serialization_failure USING MESSAGE = 'the volume has changed since the transaction began';
   END IF;
-  PERFORM pg_notify('pgnfs_log', p_volume::text);
+  ignored := pg_notify('pgnfs_log', p_volume::text);
   RETURN added;
 END
 $$;

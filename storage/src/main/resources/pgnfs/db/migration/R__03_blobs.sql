@@ -118,16 +118,23 @@ BEGIN
 END
 $$;
 
--- Keeps blob GC from stored blobs that this transaction is about to refer to, and fails if one has gone. Whoever adds
+-- Keeps blob GC from stored blobs that this transaction is about to refer to, and tells whether all are there. Whoever adds
 -- a reference calls this, unless the blob is new or another reference is sure to last until the commit.
-CREATE OR REPLACE FUNCTION hold_blobs(v bigint, p_blobs bigint[], p_ended_uploads bigint[]) RETURNS boolean
+CREATE OR REPLACE FUNCTION lock_blobs(v bigint, p_blobs bigint[]) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   pool bigint := pool_of(v);
 BEGIN
-  IF cardinality(p_blobs) > (
-    SELECT count(*) FROM unnest(p_blobs) number, LATERAL (SELECT FROM blob WHERE pool_id = pool AND id = number FOR KEY SHARE) b)
-  THEN
+  RETURN cardinality(p_blobs) = (
+    SELECT count(*) FROM unnest(p_blobs) number, LATERAL (SELECT FROM blob WHERE pool_id = pool AND id = number FOR KEY SHARE) b);
+END
+$$;
+
+-- What a commit does to the blobs that it borrows, and to those that were uploaded for it.
+CREATE OR REPLACE FUNCTION hold_blobs(v bigint, p_blobs bigint[], p_ended_uploads bigint[]) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT lock_blobs(v, p_blobs) THEN
     RAISE foreign_key_violation USING MESSAGE = 'a blob that the writer refers to has gone';
   END IF;
   PERFORM end_uploads(v, coalesce(p_ended_uploads, '{}'));

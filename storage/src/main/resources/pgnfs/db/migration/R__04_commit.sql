@@ -4,6 +4,9 @@
 -- since the plan for a join on a key depends on statistics that a fast-growing table does not have yet. So does
 -- that for "key = ANY (array)": one that was cached while the table was small goes through the whole volume.
 
+-- An inode is looked up by "id BETWEEN n AND n ORDER BY id DESC LIMIT 1" where it may be busy. Its newest version is then
+-- met first as a rule, and not after all those that an old transaction, or this one, keeps.
+
 -- Fails an append to the journal, which is one plain statement. The argument only gives the type.
 CREATE OR REPLACE FUNCTION out_of_step(anyelement) RETURNS anyelement
 LANGUAGE plpgsql AS $$
@@ -26,7 +29,7 @@ BEGIN
   SELECT *, p_until FROM inode
    WHERE since <= p_keep AND in_shard(volume_id, v) AND ctid = ANY (ARRAY(
      SELECT coalesce((SELECT ctid FROM inode WHERE ctid = hint AND (volume_id = v AND id = number) IS TRUE AND in_shard(volume_id, v)),
-                     (SELECT ctid FROM inode WHERE volume_id = v AND id = number))
+                     (SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1))
        FROM unnest(p_ids, p_hints) k (number, hint)));
 END
 $$;

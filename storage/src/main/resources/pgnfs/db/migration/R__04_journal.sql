@@ -238,10 +238,11 @@ CREATE OR REPLACE FUNCTION suspend_journal(v bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   has_snapshot boolean := current_setting('transaction_isolation') IN ('repeatable read', 'serializable');
-  deadline timestamptz := clock_timestamp() + interval '1 s';
+  ignored text := pg_advisory_xact_lock_shared(journal_lock(v));
+  deadline timestamptz;
 BEGIN
-  PERFORM pg_advisory_xact_lock_shared(journal_lock(v));
   WHILE has_tail(v) LOOP
+    deadline := coalesce(deadline, clock_timestamp() + interval '1 s');
     IF clock_timestamp() > deadline OR NOT is_served(v) THEN
       PERFORM apply_journal(v);
     ELSE

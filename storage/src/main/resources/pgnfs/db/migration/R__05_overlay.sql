@@ -40,7 +40,11 @@ BEGIN
                            WHERE split_part(written, ',', 2) = p_id::text));
     END IF;
   END IF;
-  SELECT * INTO file FROM inode_version WHERE volume_id = v AND id = p_id AND is_at(p, since, until, is_live) LIMIT 1;
+  IF p = latest() THEN
+    SELECT *, p, true INTO file FROM inode WHERE volume_id = v AND id BETWEEN p_id AND p_id ORDER BY id DESC LIMIT 1;
+  ELSE
+    SELECT * INTO file FROM inode_version WHERE volume_id = v AND id = p_id AND is_at(p, since, until, is_live) LIMIT 1;
+  END IF;
   RETURN file;
 END
 $$;
@@ -68,8 +72,12 @@ BEGIN
       END IF;
     END LOOP;
   END IF;
-  SELECT volume_id, directory_id, cookie, inode_id, name, since INTO e FROM entry_version
-   WHERE volume_id = v AND directory_id = p_directory AND name = p_name AND is_at(p, since, until, is_live) LIMIT 1;
+  IF p = latest() THEN
+    SELECT * INTO e FROM entry WHERE volume_id = v AND directory_id = p_directory AND name = p_name;
+  ELSE
+    SELECT volume_id, directory_id, cookie, inode_id, name, since INTO e FROM entry_version
+     WHERE volume_id = v AND directory_id = p_directory AND name = p_name AND is_at(p, since, until, is_live) LIMIT 1;
+  END IF;
   RETURN e;
 END
 $$;
@@ -154,5 +162,31 @@ BEGIN
   SELECT a.name, a.value FROM xattr_version a
    WHERE volume_id = v AND inode_id = p_inode AND is_at(p, since, until, is_live) AND a.name NOT IN (SELECT n.name FROM newest n)
   UNION ALL SELECT n.name, n.value FROM newest n WHERE n.value IS NOT NULL;
+END
+$$;
+
+-- The tail's records after one position and up to another.
+CREATE OR REPLACE FUNCTION records_between(v bigint, p_low bigint, p_high bigint) RETURNS journal[]
+LANGUAGE sql STABLE AS 'SELECT ARRAY(SELECT j FROM tail(v) j WHERE position > p_low AND position <= p_high)';
+
+-- All names of some files, which takes a scan of the volume's.
+CREATE OR REPLACE FUNCTION names_of(v bigint, p bigint, p_inodes bigint[]) RETURNS SETOF entry
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  candidate record;
+  e entry;
+BEGIN
+  FOR candidate IN
+    SELECT directory_id, name, since FROM entry_version
+     WHERE volume_id = v AND is_at(p, since, until, is_live) AND (inode_id IN (SELECT unnest(p_inodes))) IS TRUE
+  LOOP
+    e := entry_at(v, p, candidate.directory_id, candidate.name);
+    IF e.since = candidate.since THEN -- Otherwise the tail has replaced it.
+      RETURN NEXT e;
+    END IF;
+  END LOOP;
+  RETURN QUERY
+  SELECT volume_id, directory_id, cookie, inode_id, name, since FROM entry_versions(records_between(v, 0, p))
+   WHERE until = latest() AND inode_id IN (SELECT unnest(p_inodes));
 END
 $$;

@@ -3,12 +3,20 @@
 -- Bytes as text. If they are not valid UTF-8, every byte that is zero or not ASCII is written \xNN.
 CREATE OR REPLACE FUNCTION to_text(p_bytes bytea) RETURNS text
 LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+  shown text COLLATE "C";
 BEGIN
   RETURN convert_from(p_bytes, 'UTF8');
 EXCEPTION WHEN character_not_in_repertoire OR untranslatable_character THEN
-  RETURN (
-    SELECT string_agg(CASE WHEN b BETWEEN 1 AND 127 THEN chr(b) ELSE E'\\x' || lpad(to_hex(b), 2, '0') END, '' ORDER BY n)
-      FROM generate_series(0, length(p_bytes) - 1) n, get_byte(p_bytes, n) b);
+  -- The escape format has just those bytes in octal, and doubles a backslash.
+  shown := replace(replace(encode(p_bytes, 'escape'), E'\\\\', E'\\134'), E'\\000', E'\\x00');
+  FOR high IN 16..31 LOOP
+    CONTINUE WHEN strpos(shown, E'\\' || high / 8 || high % 8) = 0;
+    FOR low IN 0..7 LOOP
+      shown := replace(shown, E'\\' || high / 8 || high % 8 || low, E'\\x' || to_hex(8 * high + low));
+    END LOOP;
+  END LOOP;
+  RETURN replace(shown, E'\\134', E'\\');
 END
 $$;
 
@@ -17,9 +25,16 @@ CREATE OR REPLACE FUNCTION show_name(p_name bytea) RETURNS text LANGUAGE sql STA
 RETURN CASE WHEN strpos(encode(p_name, 'escape'), E'\\') = 0 THEN encode(p_name, 'escape')
             ELSE to_text(decode(replace(encode(p_name, 'escape'), E'\\\\', E'\\\\\\\\'), 'escape')) END;
 
-CREATE OR REPLACE FUNCTION show_path(p_path bytea) RETURNS text LANGUAGE sql STABLE STRICT AS $$
-  SELECT string_agg(show_name(decode(part, 'escape')), '/' ORDER BY n)
-    FROM string_to_table(encode(p_path, 'escape'), '/') WITH ORDINALITY parts (part, n)
+CREATE OR REPLACE FUNCTION show_path(p_path bytea) RETURNS text
+LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+  escaped text COLLATE "C" := encode(p_path, 'escape');
+BEGIN
+  IF strpos(escaped, E'\\') = 0 THEN
+    RETURN escaped;
+  END IF;
+  RETURN (SELECT string_agg(show_name(decode(part, 'escape')), '/' ORDER BY n) FROM string_to_table(escaped, '/') WITH ORDINALITY parts (part, n));
+END
 $$;
 
 -- Reads a name as show_name prints it. Any other text is the name itself, backslashes and all.
@@ -54,23 +69,31 @@ CREATE OR REPLACE FUNCTION parse_path(p_path text) RETURNS bytea[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   names bytea[] := '{}';
-  part text;
+  part text COLLATE "C";
 BEGIN
   IF p_path IS NULL THEN
     RAISE null_value_not_allowed USING MESSAGE = 'a path cannot be null';
   END IF;
   FOREACH part IN ARRAY string_to_array(p_path COLLATE "C", '/') LOOP
-    IF part <> '' THEN
-      names := names || parse_name(part);
-    END IF;
+    CONTINUE WHEN part = '';
+    names := names || CASE WHEN octet_length(part) < 64 AND part NOT IN ('.', '..') AND strpos(part, E'\\') = 0
+                           THEN convert_to(part, 'UTF8') ELSE parse_name(part) END;
   END LOOP;
   RETURN names;
 END
 $$;
 
-CREATE OR REPLACE FUNCTION join_path(p_names bytea[]) RETURNS bytea LANGUAGE sql IMMUTABLE AS $$
-  SELECT '/'::bytea || coalesce(string_agg(name, '/' ORDER BY n), '')
-    FROM unnest(p_names) WITH ORDINALITY parts (name, n)
+CREATE OR REPLACE FUNCTION join_path(p_names bytea[]) RETURNS bytea
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  path bytea := '';
+  part bytea;
+BEGIN
+  FOREACH part IN ARRAY p_names LOOP
+    path := path || '/'::bytea || part;
+  END LOOP;
+  RETURN coalesce(nullif(path, ''), '/');
+END
 $$;
 
 -- Raises an error about a path.
@@ -82,10 +105,11 @@ END
 $$;
 
 -- Returns the file at a path, or a null row if there is none. It follows no symbolic link.
-CREATE OR REPLACE FUNCTION find_file(p_volume bigint, p_position bigint, p_names bytea[]) RETURNS inode_version
+CREATE OR REPLACE FUNCTION find_file(p_volume bigint, p_position bigint, p_names bytea[], p_has_tail boolean DEFAULT NULL)
+RETURNS inode_version
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  with_tail boolean := has_tail(p_volume);
+  with_tail boolean := coalesce(p_has_tail, has_tail(p_volume));
   number bigint := 1;
   part bytea;
 BEGIN
@@ -106,7 +130,7 @@ BEGIN
     PERFORM refuse('undefined_file', p_names, 'does not exist');
   ELSIF p_type <> p_wanted THEN
     PERFORM refuse('wrong_object_type', p_names,
-      CASE p_wanted WHEN 'd' THEN 'is not a directory' ELSE 'is not a regular file' END);
+      CASE p_wanted WHEN 'd' THEN 'is not a directory' WHEN 'l' THEN 'is not a symbolic link' ELSE 'is not a regular file' END);
   END IF;
 END
 $$;
@@ -117,7 +141,44 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
   file inode_version := find_file(p_volume, p_position, p_names);
 BEGIN
-  PERFORM require_type(file.type, p_type, p_names);
+  IF file.type IS DISTINCT FROM p_type THEN
+    PERFORM require_type(file.type, p_type, p_names);
+  END IF;
   RETURN file;
+END
+$$;
+
+-- Returns some path that a file has at a position, or null if none leads to it. It scans the volume's names for a file
+-- that does not have the one which it records.
+CREATE OR REPLACE FUNCTION path_at(v bigint, p bigint, p_inode bigint) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  with_tail boolean := has_tail(v);
+  path bytea := '';
+  number bigint := p_inode;
+  file inode_version;
+  e record;
+  -- In a damaged tree the way up may be a circle, which leads back to the file that was met at the last power of two.
+  steps integer := 0;
+  met bigint;
+BEGIN
+  WHILE number <> 1 LOOP
+    file := inode_at(v, p, number, with_tail);
+    IF number = met OR file.links = 0 OR (file.id IS NULL AND p = latest()) THEN
+      RETURN NULL;
+    END IF;
+    e := entry_at(v, p, file.parent, file.name, with_tail);
+    IF e.inode_id IS DISTINCT FROM number THEN
+      SELECT * INTO e FROM names_of(v, p, ARRAY[number]) LIMIT 1;
+      IF NOT FOUND THEN
+        RETURN NULL;
+      END IF;
+    END IF;
+    steps := steps + 1;
+    met := CASE WHEN steps & (steps - 1) = 0 THEN number ELSE met END;
+    path := '/'::bytea || e.name || path;
+    number := e.directory_id;
+  END LOOP;
+  RETURN CASE WHEN p_inode IS NOT NULL THEN show_path(coalesce(nullif(path, ''), '/')) END;
 END
 $$;

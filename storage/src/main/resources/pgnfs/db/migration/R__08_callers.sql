@@ -52,7 +52,7 @@ END
 $$;
 
 -- Adds to a role's rights on a volume, and tells whether it lacked any of them.
-CREATE OR REPLACE FUNCTION grant_volume(p_volume bigint, p_role text, p_writes boolean) RETURNS boolean
+CREATE OR REPLACE FUNCTION grant_volume(p_volume bigint, p_role text, p_writes boolean, p_manages boolean) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   holder oid := (SELECT oid FROM pg_roles WHERE rolname::text = p_role);
@@ -65,14 +65,15 @@ BEGIN
   -- A dropped role's right to write must not pass to a new role of the same name.
   DELETE FROM volume_grant WHERE volume_id = p_volume AND role = p_role AND cluster = here AND role_oid <> holder;
   SELECT * INTO old FROM volume_grant WHERE volume_id = p_volume AND role = p_role;
-  INSERT INTO volume_grant VALUES (p_volume, p_role, p_writes, holder, here)
+  INSERT INTO volume_grant VALUES (p_volume, p_role, p_writes, holder, here, p_manages)
       ON CONFLICT (volume_id, role) DO UPDATE
-     SET may_write = volume_grant.may_write OR excluded.may_write, role_oid = holder, cluster = here;
-  RETURN old.role IS NULL OR p_writes > old.may_write;
+     SET may_write = volume_grant.may_write OR excluded.may_write, may_manage = volume_grant.may_manage OR excluded.may_manage,
+         role_oid = holder, cluster = here;
+  RETURN old.role IS NULL OR p_writes > old.may_write OR p_manages > old.may_manage;
 END
 $$;
 
-CREATE OR REPLACE FUNCTION may_use(p_volume bigint, p_writes boolean) RETURNS boolean
+CREATE OR REPLACE FUNCTION may_use(p_volume bigint, p_writes boolean, p_manages boolean DEFAULT false) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   g volume_grant;
@@ -81,7 +82,7 @@ BEGIN
     RETURN true;
   END IF;
   -- The roles are looked at outside the query, since on a worker of Citus the caller would be the owner.
-  FOR g IN SELECT * FROM volume_grant WHERE volume_id = p_volume AND (may_write OR NOT p_writes) LOOP
+  FOR g IN SELECT * FROM volume_grant WHERE volume_id = p_volume AND may_write >= p_writes AND may_manage >= p_manages LOOP
     IF pg_has_role(caller(), grantee(g), 'USAGE') THEN
       RETURN true;
     END IF;
@@ -90,23 +91,26 @@ BEGIN
 END
 $$;
 
--- Returns the id of a volume that the caller may read, or write.
-CREATE OR REPLACE FUNCTION volume_for(p_name text, p_writes boolean) RETURNS bigint
+-- Returns a volume that the caller may read, or also write, or also manage.
+CREATE OR REPLACE FUNCTION volume_named(p_name text, p_writes boolean, p_manages boolean DEFAULT false) RETURNS volume
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  v bigint := (SELECT id FROM volume WHERE name = p_name COLLATE "C");
+  v volume;
 BEGIN
-  IF v IS NULL THEN
+  SELECT * INTO v FROM volume WHERE name = p_name COLLATE "C";
+  IF NOT FOUND THEN
     RAISE undefined_object USING MESSAGE = format('there is no volume named %s%s', p_name,
       CASE WHEN NOT EXISTS (SELECT FROM installation) THEN ': the first start of pgnfs serve creates "data"' END);
-  END IF;
-  IF NOT may_use(v, p_writes) THEN
+  ELSIF NOT may_use(v.id, p_writes, p_manages) THEN
     RAISE insufficient_privilege USING MESSAGE = format('role %s may not %s volume %s',
-      caller(), CASE WHEN p_writes THEN 'write to' ELSE 'read' END, p_name);
+      caller(), CASE WHEN p_manages THEN 'manage' WHEN p_writes THEN 'write to' ELSE 'read' END, p_name);
   END IF;
   RETURN v;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION volume_for(p_name text, p_writes boolean) RETURNS bigint
+LANGUAGE sql STABLE RETURN (volume_named(p_name, p_writes)).id;
 
 CREATE OR REPLACE FUNCTION require_writable(p_volume bigint) RETURNS void
 LANGUAGE plpgsql AS $$

@@ -1,4 +1,4 @@
--- The API's readers.
+-- The API's readers of names and attributes.
 
 CREATE OR REPLACE FUNCTION type_name(p_type "char") RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE p_type WHEN 'f' THEN 'file' WHEN 'd' THEN 'directory' WHEN 'l' THEN 'symlink'
@@ -104,145 +104,74 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION zeros(p_count bigint) RETURNS bytea LANGUAGE sql IMMUTABLE
-RETURN decode(repeat('00', least(p_count, 1048576)::integer), 'hex');
-
-CREATE OR REPLACE FUNCTION blob_bytes(p_pool bigint, p_blob bigint) RETURNS bytea
-LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION pgnfs.read_link(volume text, path text, as_of text DEFAULT NULL) RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
-  b record;
+  v bigint := volume_for(volume, false);
 BEGIN
-  -- The concatenation fetches the bytes once, for all their uses.
-  SELECT coalesce(plain, packed) || '' AS bytes, checksum, codec, length INTO b
-    FROM blob WHERE pool_id = p_pool AND id = p_blob;
-  IF b.codec = 1 THEN
-    RAISE feature_not_supported USING
-      MESSAGE = 'the file is compressed with zstd, which SQL cannot decode',
-      HINT = 'Read it through NFS, or set the volume to --compression auto and write it again.';
-  END IF;
-  IF (sha256(b.bytes) = b.checksum AND length(b.bytes) = b.length) IS NOT TRUE THEN
-    RAISE data_corrupted USING MESSAGE = format('blob %s is damaged', p_blob);
-  END IF;
-  RETURN b.bytes;
+  RETURN to_text((file_of_type(v, position_of(v, as_of), parse_path(path), 'l')).target);
 END
 $$;
 
--- A range of a file that lies within its size, in order, as pieces of at most 1 MiB.
-CREATE OR REPLACE FUNCTION pieces(p_file inode_version, p_position bigint, p_from bigint, p_to bigint)
-RETURNS SETOF bytea
+-- Takes the name of an extended attribute as Linux shows it, and returns it as it is stored.
+CREATE OR REPLACE FUNCTION parse_xattr_name(p_name text) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  pool bigint := pool_of(p_file.volume_id);
-  at bigint := p_from;
-  x record;
-  upto bigint;
+  bytes bytea := convert_to(p_name, 'UTF8');
 BEGIN
-  -- The last row stands for the end, so that a hole before it is filled like any other.
-  FOR x IN
-    SELECT * FROM extents_at(p_file.volume_id, p_position, p_file.id, p_from, p_to, NULL)
-    UNION ALL SELECT p_to, 0, NULL, 0
-    ORDER BY start
-  LOOP
-    WHILE at < x.start LOOP
-      RETURN NEXT zeros(x.start - at);
-      at := at + least(x.start - at, 1048576);
-    END LOOP;
-    upto := least(x.start + x.length, p_to);
-    IF at < upto THEN
-      RETURN NEXT substr(blob_bytes(pool, x.blob_id),
-                         (at - x.start + x.blob_offset + 1)::integer, (upto - at)::integer);
-      at := upto;
-    END IF;
-  END LOOP;
+  IF (substr(bytes, 1, 5) = 'user.' AND length(bytes) > 5) IS NOT TRUE THEN
+    RAISE invalid_name USING MESSAGE = format('an extended attribute has a name such as user.comment, not %s', quote_nullable(p_name));
+  ELSIF length(bytes) > 255 THEN
+    RAISE name_too_long USING MESSAGE = 'the name of an extended attribute can have at most 255 bytes';
+  END IF;
+  RETURN substr(bytes, 6);
 END
 $$;
 
-CREATE OR REPLACE FUNCTION read_range(p_file inode_version, p_position bigint, p_from bigint, p_to bigint)
-RETURNS bytea
-LANGUAGE sql STABLE AS $$
-  SELECT coalesce(string_agg(piece, ''), '') FROM pieces(p_file, p_position, p_from, p_to) piece
-$$;
-
-CREATE OR REPLACE FUNCTION pgnfs.read_file(
-  volume text, path text, start bigint DEFAULT 0, length bigint DEFAULT NULL, as_of text DEFAULT NULL)
-RETURNS bytea
+-- Returns null if the file has no such attribute.
+CREATE OR REPLACE FUNCTION pgnfs.read_xattr(volume text, path text, name text, as_of text DEFAULT NULL) RETURNS bytea
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
   v bigint := volume_for(volume, false);
   p bigint := position_of(v, as_of);
   names bytea[] := parse_path(path);
-  file inode_version := file_of_type(v, p, names, 'f');
-  first bigint := least(start, file.size);
-  count bigint;
+  key bytea := parse_xattr_name(name);
+  file inode_version := find_file(v, p, names);
 BEGIN
-  IF start IS NULL OR start < 0 OR length < 0 THEN
-    RAISE invalid_parameter_value USING MESSAGE = 'the start and the length cannot be negative';
-  END IF;
-  count := least(length, file.size - first);
-  IF count > 1000000000 THEN
-    PERFORM refuse('program_limit_exceeded', names, 'is too large for one value: read a range, or its lines');
-  END IF;
-  RETURN read_range(file, p, first, first + count);
+  PERFORM require_type(file.type, file.type, names);
+  RETURN (SELECT a.value FROM xattrs_at(v, p, file.id) a WHERE a.name = key);
 END
 $$;
 
--- Splits bytes that end at the end of a line, without its line feed.
-CREATE OR REPLACE FUNCTION split_lines(p_bytes bytea) RETURNS SETOF text
-LANGUAGE plpgsql STABLE AS $$
+-- Returns null if no file with a name has that number.
+CREATE OR REPLACE FUNCTION pgnfs.path_of(volume text, inode bigint, as_of text DEFAULT NULL) RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
-  whole text;
+  v bigint := volume_for(volume, false);
+  p bigint := position_of(v, as_of);
 BEGIN
-  BEGIN
-    whole := convert_from(p_bytes, 'UTF8');
-  EXCEPTION WHEN character_not_in_repertoire OR untranslatable_character THEN
-    -- Only the lines at fault are escaped. The escape format leaves line feeds as they are.
-    SELECT string_agg(to_text(decode(line, 'escape')), E'\n' ORDER BY n) INTO whole
-      FROM string_to_table(encode(p_bytes, 'escape'), E'\n') WITH ORDINALITY lines (line, n);
-  END;
-  IF whole = '' THEN
-    RETURN NEXT '';
-  END IF;
+  RETURN CASE WHEN (inode_at(v, p, inode)).links > 0 THEN path_at(v, p, inode) END;
+END
+$$;
+
+-- What a file and all below it count towards the quotas.
+CREATE OR REPLACE FUNCTION pgnfs.usage(volume text, path text DEFAULT '/', as_of text DEFAULT NULL)
+RETURNS TABLE (bytes bigint, files bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 1 AS $$
+DECLARE
+  v bigint := volume_for(volume, false);
+  p bigint := position_of(v, as_of);
+  names bytea[] := parse_path(path);
+  top inode_version := find_file(v, p, names);
+  journaled jsonb := journaled_inodes(v, p);
+BEGIN
+  PERFORM require_type(top.type, top.type, names);
   RETURN QUERY
-  SELECT CASE WHEN right(line, 1) = E'\r' THEN left(line, -1) ELSE line END
-    FROM string_to_table(whole COLLATE "C", E'\n') line;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pgnfs.read_lines(volume text, path text, as_of text DEFAULT NULL)
-RETURNS TABLE (line text)
-LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
-DECLARE
-  v bigint := volume_for(volume, false);
-  p bigint := position_of(v, as_of);
-  names bytea[] := parse_path(path);
-  file inode_version := file_of_type(v, p, names, 'f');
-  at bigint := 0;
-  chunk bytea;
-  cut integer;
-  -- The start of a line whose end has not been read yet.
-  rest bytea := '';
-BEGIN
-  WHILE at < file.size LOOP
-    chunk := read_range(file, p, at, at + least(file.size - at, 1048576));
-    IF at = 0 AND substr(chunk, 1, 3) = decode('efbbbf', 'hex') THEN
-      chunk := substr(chunk, 4);
-    END IF;
-    at := at + least(file.size - at, 1048576);
-    cut := CASE WHEN position(decode('0a', 'hex') IN chunk) > 0 THEN length(chunk) ELSE 0 END;
-    WHILE cut > 0 AND get_byte(chunk, cut - 1) <> 10 LOOP
-      cut := cut - 1;
-    END LOOP;
-    IF cut > 0 THEN
-      RETURN QUERY SELECT * FROM split_lines(rest || substr(chunk, 1, cut - 1));
-      rest := '';
-    END IF;
-    rest := rest || substr(chunk, cut + 1);
-    IF length(rest) > 67108864 THEN
-      PERFORM refuse('program_limit_exceeded', names, 'has a line of more than 64 MiB');
-    END IF;
-  END LOOP;
-  IF rest <> '' THEN
-    RETURN QUERY SELECT * FROM split_lines(rest);
-  END IF;
+  WITH RECURSIVE walk (id, type, charged) AS (
+    SELECT top.id, top.type, top.used + top.xattr_bytes
+    UNION
+    SELECT (e.file).id, (e.file).type, (e.file).used + (e.file).xattr_bytes
+      FROM walk w, entries_at(v, p, w.id, 0, NULL, journaled) e WHERE w.type = 'd')
+  SELECT sum(charged)::bigint, count(id) FROM walk;
 END
 $$;

@@ -115,10 +115,11 @@ LANGUAGE plpgsql AS $$
 DECLARE
   t regclass;
   count bigint;
+  after bigint;
   swept record;
 BEGIN
   PERFORM set_config('synchronous_commit', 'off', true);
-  PERFORM FROM volume WHERE id = p_volume AND name IS NULL FOR UPDATE;
+  SELECT coalesce(purged, -latest()) INTO after FROM volume WHERE id = p_volume AND name IS NULL FOR UPDATE;
   -- An SQL transaction that is still open may have locked any of the rows. A fork has no name while it is being made.
   IF NOT FOUND OR NOT pg_try_advisory_xact_lock(~p_volume) THEN
     RETURN NULL;
@@ -137,10 +138,12 @@ BEGIN
     END IF;
   END LOOP;
   -- The blobs that its forks or its origin still use pass to those.
-  swept := sweep_blobs(p_volume, -latest());
-  IF swept.seen = 0 THEN
+  swept := sweep_blobs(p_volume, after);
+  IF swept.seen > 0 OR EXISTS (SELECT FROM owned_blobs(p_volume, -latest(), 1)) THEN
+    UPDATE volume SET purged = swept.last WHERE id = p_volume;
+  ELSE
     DELETE FROM volume WHERE id = p_volume;
   END IF;
-  RETURN CASE WHEN swept.kept < swept.seen THEN swept.freed END;
+  RETURN CASE WHEN swept.seen > 0 THEN swept.freed END;
 END
 $$;

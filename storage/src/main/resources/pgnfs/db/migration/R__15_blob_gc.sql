@@ -1,5 +1,6 @@
 -- Blob GC. Each blob of a pool has one owner, which is charged for it and sweeps it: at first the volume that
--- stored it, and once that no longer refers to it, another that does. So a sweep costs what its volume owns.
+-- stored it, and once that no longer refers to it, another that does. So a fork's sweep costs what it owns. That of the
+-- volume which began the pool also passes the others' rows.
 
 -- The first blobs after an id that a volume owns, with the bytes that they take. Only one half finds any.
 CREATE OR REPLACE FUNCTION owned_blobs(v bigint, p_after bigint, p_limit bigint)
@@ -55,30 +56,25 @@ BEGIN
 END
 $$;
 
--- Gives blobs to volumes that refer to them, and returns those that it could. The lock on a volume's row keeps
+-- Gives blobs to volumes that refer to them, where it can. The lock on a volume's row keeps
 -- a purge from passing the blobs before they have arrived.
-CREATE OR REPLACE FUNCTION hand_over_blobs(p_pool bigint, p_blobs bigint[], p_heirs bigint[]) RETURNS bigint[]
+CREATE OR REPLACE FUNCTION hand_over_blobs(p_pool bigint, p_blobs bigint[], p_heirs bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   heirs bigint[] := ARRAY(SELECT id FROM (SELECT DISTINCT unnest(p_heirs)) h (number),
                                          LATERAL (SELECT id FROM volume WHERE id = number FOR KEY SHARE SKIP LOCKED) one);
-  given bigint[];
 BEGIN
-  WITH updated AS (
-    UPDATE blob t SET owner_id = nullif(heir, p_pool)
-      FROM unnest(p_blobs, p_heirs) k (number, heir)
-     WHERE heir = ANY (heirs) AND in_shard(t.pool_id, p_pool)
-       AND t.ctid = (SELECT ctid FROM blob WHERE pool_id = p_pool AND id = number FOR NO KEY UPDATE SKIP LOCKED)
-    RETURNING t.id)
-  SELECT ARRAY(TABLE updated) INTO given;
-  RETURN given;
+  UPDATE blob t SET owner_id = nullif(heir, p_pool)
+    FROM unnest(p_blobs, p_heirs) k (number, heir)
+   WHERE heir = ANY (heirs) AND in_shard(t.pool_id, p_pool)
+     AND t.ctid = (SELECT ctid FROM blob WHERE pool_id = p_pool AND id = number FOR NO KEY UPDATE SKIP LOCKED);
 END
 $$;
 
 -- Goes through some of a volume's blobs after an id. It drops those that nothing refers to, hands over those that only
 -- other volumes do, and measures the rest.
 CREATE OR REPLACE FUNCTION sweep_blobs(
-  p_volume bigint, p_after bigint, OUT last bigint, OUT has_more boolean, OUT seen bigint, OUT kept bigint,
+  p_volume bigint, p_after bigint, OUT last bigint, OUT has_more boolean, OUT seen bigint,
   OUT stored bigint, OUT held bigint, OUT shared bigint, OUT freed bigint)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -115,22 +111,21 @@ BEGIN
   END LOOP;
   -- A short batch ends the pass, or it would follow a writer for ever.
   has_more := seen = 2000 OR garbage > 33554432;
-  kept := seen;
   IF lent <> '{}' THEN
-    kept := kept - cardinality(hand_over_blobs(pool, lent, heirs));
+    PERFORM hand_over_blobs(pool, lent, heirs);
   END IF;
   IF unindexed <> '{}' THEN
     UPDATE blob SET indexed = true WHERE in_shard(pool_id, pool) AND ctid = ANY (ARRAY(
       SELECT place FROM unnest(unindexed) number, LATERAL (
         SELECT ctid AS place FROM blob WHERE pool_id = pool AND id = number FOR NO KEY UPDATE SKIP LOCKED) one));
   END IF;
-  IF unused <> '{}' THEN
+  IF unused <> '{}' AND pg_try_advisory_xact_lock(pool_lock(pool)) THEN
     -- Whoever adds a reference locks the blob, or copies one that stays until then. So once we have the lock, a new
     -- look is final. It sees the tails and the tables in one snapshot, so no reference can pass between them unseen.
     unused := ARRAY(SELECT unnest(unused) EXCEPT SELECT journaled_blobs(pool));
     unused := ARRAY(SELECT id FROM unnest(unused) number, LATERAL (
       SELECT id FROM blob WHERE pool_id = pool AND id = number FOR UPDATE SKIP LOCKED) one);
-    SELECT array_agg(id), coalesce(sum(size), 0), kept - count(*) INTO unused, freed, kept
+    SELECT array_agg(id), coalesce(sum(size), 0) INTO unused, freed
       FROM blob_uses(p_volume, p_after, seen)
      WHERE id IN (SELECT unnest(unused)) AND used_by IS NULL AND sharer IS NULL AND id NOT IN (SELECT journaled_blobs(pool));
     DELETE FROM blob WHERE in_shard(pool_id, pool) AND ctid = ANY (ARRAY(

@@ -26,23 +26,29 @@ LANGUAGE sql STABLE AS $$
   SELECT nullif(CASE WHEN history_size < 0 THEN max_bytes ELSE history_size END, 0) FROM volume WHERE id = p_volume AND history IS NOT NULL
 $$;
 
--- What the rows of history that ended within a range take, with their indexes. A blob counts with the last row that refers to it.
-CREATE OR REPLACE FUNCTION history_bytes(v bigint, p_after bigint, p_upto bigint) RETURNS TABLE (until bigint, bytes bigint)
+-- What went to history within a range: about what its rows take with their indexes, and the stored size of its contents.
+-- Of an extent that was cut, only the part counts that no new extent has taken over. A blob's last extents count for all of it.
+CREATE OR REPLACE FUNCTION history_bytes(v bigint, p_after bigint, p_upto bigint) RETURNS TABLE (until bigint, contents bigint, metadata bigint)
 LANGUAGE sql STABLE AS $$
-  WITH extents AS (SELECT blob_id, until FROM extent_history WHERE volume_id = v AND until + 0 > p_after AND until + 0 <= p_upto)
-  SELECT until, 300 + coalesce(length(target), 0) + coalesce(length(acl), 0)
+  WITH extents AS (SELECT blob_id, length, until FROM extent_history WHERE volume_id = v AND until + 0 > p_after AND until + 0 <= p_upto),
+       lengths AS (
+         SELECT * FROM extents
+         UNION ALL
+         SELECT blob_id, -length, since FROM (SELECT DISTINCT blob_id FROM extents) b, LATERAL (
+           SELECT length, since FROM extent_version e WHERE volume_id = v AND e.blob_id = b.blob_id AND since + 0 BETWEEN p_after + 1 AND p_upto OFFSET 0) e)
+  SELECT until, 0, 300 + coalesce(length(target), 0) + coalesce(length(acl), 0)
     FROM inode_history WHERE volume_id = v AND until + 0 > p_after AND until + 0 <= p_upto
   UNION ALL
-  SELECT until, 250 + 2 * length(name) FROM entry_history WHERE volume_id = v AND until + 0 > p_after AND until + 0 <= p_upto
+  SELECT until, 0, 250 + 2 * length(name) FROM entry_history WHERE volume_id = v AND until + 0 > p_after AND until + 0 <= p_upto
   UNION ALL
-  SELECT until, 150 + length(name) + length(value) FROM xattr_history WHERE volume_id = v AND until + 0 > p_after AND until + 0 <= p_upto
+  SELECT until, length(name) + length(value), 150 FROM xattr_history WHERE volume_id = v AND until + 0 > p_after AND until + 0 <= p_upto
   UNION ALL
-  SELECT until, 200 FROM extents
+  SELECT until, 0, 350 FROM extents
   UNION ALL
-  SELECT x.until, (SELECT 150 + coalesce(pg_column_size(plain), pg_column_size(packed), 0) FROM blob
-                    WHERE pool_id = (SELECT pool_id FROM volume WHERE id = v) AND in_shard(pool_id, v) AND id = x.blob_id)
-    FROM (SELECT blob_id, max(until) AS until FROM extents GROUP BY blob_id) x
-   WHERE (SELECT true FROM extent_version e WHERE volume_id = v AND e.blob_id = x.blob_id AND e.until > x.until LIMIT 1) IS NULL
+  SELECT until, (SELECT coalesce((SELECT lost FROM extent_version e WHERE volume_id = v AND blob_id = x.blob_id AND e.until <> x.until LIMIT 1), b.length)
+                        * least(b.length, coalesce(pg_column_size(plain), pg_column_size(packed), 0)) / b.length
+                   FROM blob b WHERE pool_id = (SELECT pool_id FROM volume WHERE id = v) AND in_shard(pool_id, v) AND id = x.blob_id), 0
+    FROM (SELECT blob_id, until, sum(length) AS lost FROM lengths GROUP BY 1, 2) x WHERE lost > 0
 $$;
 
 -- Adds up some of the history that has come since the last mark, and tells whether there is more.
@@ -52,23 +58,20 @@ DECLARE
   log_row_bytes CONSTANT integer := 200;
   -- The window is shortened from mark to mark.
   grain bigint := history_limit(p_volume) / 256 + 1;
-  start bigint;
+  start bigint := (SELECT history_from FROM volume WHERE id = p_volume);
   newest history_mark;
   last bigint;
   border bigint;
   marks history_mark[];
 BEGIN
-  IF grain IS NOT NULL THEN
-    SELECT history_from INTO start FROM volume WHERE id = p_volume FOR NO KEY UPDATE SKIP LOCKED;
-  END IF;
-  IF start IS NULL THEN
+  IF grain IS NULL OR NOT pg_try_advisory_xact_lock(hashint8(p_volume), 1) THEN
     RETURN false;
   END IF;
   PERFORM set_config('synchronous_commit', 'off', true);
   SELECT * INTO newest FROM history_mark WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
   IF (newest.position >= start) IS NOT TRUE THEN
     DELETE FROM history_mark WHERE volume_id = p_volume;
-    INSERT INTO history_mark VALUES (p_volume, start, 0) RETURNING * INTO newest;
+    INSERT INTO history_mark VALUES (p_volume, start, 0, 0) RETURNING * INTO newest;
   END IF;
   -- The tail, and then the remnants that it leaves, have yet to add their rows to history.
   last := (SELECT position FROM log_end(p_volume));
@@ -78,23 +81,30 @@ BEGIN
   last := least(last, border);
   IF last > newest.position THEN
     marks := ARRAY(
-      SELECT (p_volume, max(until), max(total))::history_mark
-        FROM (SELECT until, (newest.total + sum(bytes) OVER (ORDER BY until) + (until - newest.position) * log_row_bytes)::bigint AS total
-                FROM (SELECT * FROM history_bytes(p_volume, newest.position, last) UNION ALL SELECT last, 0) ended) summed
-       GROUP BY total / grain);
+      SELECT (p_volume, max(until), max(contents), max(metadata))::history_mark
+        FROM (SELECT until, (newest.contents + sum(contents) OVER since_mark)::bigint AS contents,
+                     (newest.metadata + sum(metadata) OVER since_mark + (until - newest.position) * log_row_bytes)::bigint AS metadata
+                FROM (SELECT * FROM history_bytes(p_volume, newest.position, last) UNION ALL SELECT last, 0, 0) ended
+              WINDOW since_mark AS (ORDER BY until)) summed
+       GROUP BY (contents + metadata) / grain);
     INSERT INTO history_mark SELECT * FROM unnest(marks);
   END IF;
   RETURN border IS NOT NULL;
 END
 $$;
 
--- Returns the oldest position from which the history that has been measured fits its limit, or null if there is none.
+-- Returns the oldest position from which the history that has been measured fits its limit, or null if there is none. Its
+-- rows have a limit of their own, since a volume's size does not count those, and all that a volume holds must fit.
 CREATE OR REPLACE FUNCTION start_within_size(p_volume bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  least_total bigint := (SELECT total FROM history_mark WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1) - history_limit(p_volume);
+  most bigint := history_limit(p_volume);
+  newest history_mark;
 BEGIN
-  RETURN (SELECT position FROM history_mark WHERE volume_id = p_volume AND least_total IS NOT NULL AND total >= least_total ORDER BY position LIMIT 1);
+  SELECT * INTO newest FROM history_mark WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
+  RETURN (SELECT position FROM history_mark
+           WHERE volume_id = p_volume AND most IS NOT NULL AND contents >= newest.contents - most AND metadata >= newest.metadata - most
+           ORDER BY position LIMIT 1);
 END
 $$;
 

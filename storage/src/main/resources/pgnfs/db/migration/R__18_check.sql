@@ -1,35 +1,6 @@
 -- The checker. It reads a pinned position, one range of inode numbers at a time, so that no
 -- transaction stays open. A range is after p_after and up to p_last.
 
--- Returns some path that a file had at a position, or null if none leads to it.
-CREATE OR REPLACE FUNCTION path_at(v bigint, p bigint, p_inode bigint) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  names bytea[] := '{}';
-  passed bigint[] := '{}';
-  number bigint := p_inode;
-  e entry_version;
-BEGIN
-  WHILE number <> 1 LOOP
-    SELECT n.* INTO e FROM inode_version i, LATERAL (
-      SELECT * FROM entry_version
-       WHERE volume_id = v AND directory_id = i.parent AND name = i.name AND is_at(p, since, until, is_live) LIMIT 1) n
-     WHERE i.volume_id = v AND i.id = number AND is_at(p, i.since, i.until, i.is_live) AND n.inode_id = number;
-    IF NOT FOUND THEN
-      SELECT * INTO e FROM entry_version
-       WHERE volume_id = v AND inode_id = number AND is_at(p, since, until, is_live) LIMIT 1;
-    END IF;
-    IF NOT FOUND OR number = ANY (passed) THEN
-      RETURN NULL;
-    END IF;
-    passed := passed || number;
-    names := e.name || names;
-    number := e.directory_id;
-  END LOOP;
-  RETURN show_path(join_path(names));
-END
-$$;
-
 -- The names in a range of directories, each with the file that it refers to, if that exists.
 CREATE OR REPLACE FUNCTION names_in(v bigint, p bigint, p_after bigint, p_last bigint)
 RETURNS TABLE (directory_id bigint, inode_id bigint, type "char", is_newest boolean)

@@ -1,10 +1,6 @@
 -- What differs between two positions. The keys that changed between them come from history and the tail, and each is
 -- then read at both, so the cost follows the changes.
 
--- The tail's records after one position and up to another.
-CREATE OR REPLACE FUNCTION records_between(v bigint, p_low bigint, p_high bigint) RETURNS journal[]
-LANGUAGE sql STABLE AS 'SELECT ARRAY(SELECT j FROM tail(v) j WHERE position > p_low AND position <= p_high)';
-
 CREATE OR REPLACE FUNCTION changed_names(v bigint, p_low bigint, p_high bigint) RETURNS TABLE (directory_id bigint, name bytea)
 LANGUAGE sql STABLE AS $$
   SELECT directory_id, name FROM entry_history WHERE volume_id = v AND until + 0 > p_low AND until + 0 <= p_high AND since <= p_low
@@ -82,9 +78,11 @@ BEGIN
 END
 $$;
 
+-- The next two functions give each row the path that its name has, or would have, at the other position.
+
 -- A file that lost one name and gained another was renamed. One that gave way to another of its type was changed.
 CREATE OR REPLACE FUNCTION diff_names(v bigint, a bigint, b bigint, p_has_tail boolean)
-RETURNS TABLE (kind text, path bytea, old_path bytea, file inode_version)
+RETURNS TABLE (kind text, path bytea, other_path bytea, file inode_version)
 LANGUAGE sql STABLE AS $$
   WITH names AS MATERIALIZED (
          SELECT *, (entry_at(v, a, directory_id, name, p_has_tail)).inode_id AS old_id, (entry_at(v, b, directory_id, name, p_has_tail)).inode_id AS new_id
@@ -95,31 +93,32 @@ LANGUAGE sql STABLE AS $$
            FROM names WHERE old_id <> coalesce(new_id, 0)),
        added AS MATERIALIZED (
          SELECT new_id AS id, row_number() OVER (PARTITION BY new_id ORDER BY directory_id, name) AS n, inode_at(v, b, new_id, p_has_tail) AS new_file,
-                path_in(v, b, directory_id, name, p_has_tail) AS new_path
+                path_in(v, b, directory_id, name, p_has_tail) AS new_path, later_path(v, b, a, directory_id, name, p_has_tail) AS earlier_path
            FROM names WHERE new_id <> coalesce(old_id, 0)),
        moves AS MATERIALIZED (SELECT * FROM gone FULL JOIN added USING (id, n)),
        removed AS (
          SELECT old_file, old_path, (old_file).type, place, row_number() OVER (PARTITION BY place, (old_file).type) AS n
            FROM moves WHERE new_path IS NULL),
-       created AS (SELECT new_file, (new_file).type, new_path AS place, 1::bigint AS n FROM moves WHERE old_path IS NULL)
+       created AS (SELECT new_file, earlier_path, (new_file).type, new_path AS place, 1::bigint AS n FROM moves WHERE old_path IS NULL)
   SELECT 'rename', new_path, old_path, new_file FROM moves WHERE place <> new_path
   UNION ALL
   SELECT unnest(CASE WHEN (old_file).id IS NULL THEN '{create}' WHEN (new_file).id IS NULL THEN '{remove}'
                      ELSE differences(a, old_file, b, new_file) END),
-         CASE WHEN (new_file).id IS NULL THEN old_path ELSE place END, NULL, coalesce(new_file, old_file)
+         CASE WHEN (new_file).id IS NULL THEN old_path ELSE place END, CASE WHEN (new_file).id IS NULL THEN place ELSE earlier_path END,
+         coalesce(new_file, old_file)
     FROM removed FULL JOIN created USING (place, type, n)
 $$;
 
 -- The changes to files that exist on both sides. Finding the names of those with hard links scans the volume's.
 CREATE OR REPLACE FUNCTION diff_files(v bigint, a bigint, b bigint, p_has_tail boolean)
-RETURNS TABLE (kind text, path bytea, old_path bytea, file inode_version)
+RETURNS TABLE (kind text, path bytea, other_path bytea, file inode_version)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   number bigint;
   old inode_version;
   kinds text[];
   linked bigint[] := '{}';
-  e record;
+  e entry;
 BEGIN
   FOR number IN SELECT changed_files(v, least(a, b), greatest(a, b)) LOOP
     old := inode_at(v, a, number, p_has_tail);
@@ -132,6 +131,7 @@ BEGIN
       CONTINUE;
     END IF;
     path := path_in(v, b, file.parent, coalesce(file.name, ''), p_has_tail);
+    other_path := path_in(v, a, old.parent, old.name, p_has_tail);
     FOREACH kind IN ARRAY kinds LOOP
       RETURN NEXT;
     END LOOP;
@@ -139,14 +139,10 @@ BEGIN
   IF linked = '{}' THEN
     RETURN;
   END IF;
-  FOR e IN SELECT directory_id, name, inode_id FROM entry_version
-            WHERE volume_id = v AND is_at(b, since, until, is_live) AND (inode_id IN (SELECT unnest(linked))) IS TRUE
-           UNION
-           SELECT directory_id, name, inode_id FROM entry_versions(records_between(v, 0, b)) WHERE inode_id IN (SELECT unnest(linked))
-  LOOP
-    CONTINUE WHEN (entry_at(v, b, e.directory_id, e.name, p_has_tail)).inode_id IS DISTINCT FROM e.inode_id;
+  FOR e IN SELECT * FROM names_of(v, b, linked) LOOP
     file := inode_at(v, b, e.inode_id, p_has_tail);
     path := path_in(v, b, e.directory_id, e.name, p_has_tail);
+    other_path := later_path(v, b, a, e.directory_id, e.name, p_has_tail);
     FOREACH kind IN ARRAY differences(a, inode_at(v, a, e.inode_id, p_has_tail), b, file) LOOP
       RETURN NEXT;
     END LOOP;
@@ -172,9 +168,9 @@ BEGIN
     PERFORM refuse('undefined_object', names, 'exists at neither point');
   END IF;
   RETURN QUERY
-  SELECT d.kind, show_path(d.path), show_path(d.old_path), type_name((d.file).type), (d.file).size::bigint
+  SELECT d.kind, show_path(d.path), CASE WHEN d.kind = 'rename' THEN show_path(d.other_path) END, type_name((d.file).type), (d.file).size::bigint
     FROM (SELECT * FROM diff_names(v, a, b, with_tail) UNION ALL SELECT * FROM diff_files(v, a, b, with_tail)) d
-   WHERE is_within(d.path, top) OR (d.kind = 'rename' AND (is_within(d.old_path, top) OR is_within(top, d.path) OR is_within(top, d.old_path)))
+   WHERE is_within(d.path, top) OR is_within(d.other_path, top) OR (d.kind = 'rename' AND (is_within(top, d.path) OR is_within(top, d.other_path)))
    ORDER BY d.path, array_position('{remove, rename, create, write, attributes}', d.kind);
 END
 $$;

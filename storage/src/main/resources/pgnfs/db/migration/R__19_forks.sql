@@ -1,7 +1,7 @@
 -- Forks. A fork gets a copy of its origin's metadata at a pinned position, and shares the pool of blobs. It has no name
 -- until it is whole, so it counts as deleted, and only its maker's lock keeps the purge from it.
 
--- Adds a fork with its origin's settings and no files. The session must last until finish_fork.
+-- Adds a fork with its origin's settings and no files.
 CREATE OR REPLACE FUNCTION begin_fork(p_fork bigint, p_origin bigint, p_time bigint, p_server text, p_now bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -9,8 +9,6 @@ DECLARE
   -- On Citus the two may lie on different workers.
   pool bigint := CASE WHEN in_shard(p_fork, o.id) THEN o.pool_id ELSE p_fork END;
 BEGIN
-  PERFORM pg_advisory_lock_shared(~p_fork);
-  PERFORM apply_journal(o.id);
   INSERT INTO volume (id, server, created, pool_id, origin_id, origin_time,
                       history, history_from, history_size, feed, max_bytes, max_files, compression, dedup)
   VALUES (p_fork, p_server, p_now, pool, o.id, p_time,
@@ -30,41 +28,56 @@ BEGIN
 END
 $$;
 
--- Copies some files after an inode number, as they were at a position, and returns the last number and their usage.
-CREATE OR REPLACE FUNCTION copy_files(
-  v bigint, p bigint, p_fork bigint, p_after bigint, OUT last bigint, OUT bytes bigint, OUT files bigint)
+-- Copies the files in a range of inode numbers as they were at a position, and returns their usage. It is one statement,
+-- so it sees one state of the present too.
+CREATE OR REPLACE FUNCTION copy_files(v bigint, p bigint, p_fork bigint, p_after bigint, p_last bigint, OUT bytes bigint, OUT files bigint)
 LANGUAGE plpgsql AS $$
 DECLARE
-  nameless bigint[];
   blobs bigint[];
+BEGIN
+  WITH inodes AS MATERIALIZED (
+         SELECT * FROM inode_version WHERE volume_id = v AND id > p_after AND id <= p_last AND is_at(p, since, until, is_live)),
+       nameless AS MATERIALIZED (
+         SELECT id FROM inodes WHERE links = 0
+         UNION ALL
+         SELECT inode_id FROM remnant WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last AND position <= p),
+       -- A root's generation is its volume's id.
+       new_inodes AS (
+         INSERT INTO inode
+         SELECT p_fork, id, CASE id WHEN 1 THEN p_fork ELSE generation END, type, mode, links, uid, gid, size, used, device, atime, mtime,
+                ctime, birth_time, change, parent, entries, layout, xattr_bytes, NULL, target, name, acl, 1, author
+           FROM inodes WHERE links > 0),
+       new_entries AS (
+         INSERT INTO entry
+         SELECT p_fork, directory_id, cookie, inode_id, name, 1
+           FROM entry_version WHERE volume_id = v AND directory_id > p_after AND directory_id <= p_last AND is_at(p, since, until, is_live)),
+       new_extents AS (
+         INSERT INTO extent
+         SELECT p_fork, inode_id, start, blob_id, length, blob_offset, 1
+           FROM extent_version WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last AND is_at(p, since, until, is_live)
+            AND inode_id NOT IN (TABLE nameless)),
+       new_xattrs AS (
+         INSERT INTO xattr
+         SELECT p_fork, inode_id, name, value, 1
+           FROM xattr_version WHERE volume_id = v AND inode_id > p_after AND inode_id <= p_last AND is_at(p, since, until, is_live)
+            AND inode_id NOT IN (TABLE nameless))
+  SELECT coalesce(sum(used + xattr_bytes), 0), count(*) INTO bytes, files FROM inodes WHERE links > 0;
+  IF pool_of(p_fork) <> pool_of(v) THEN
+    blobs := ARRAY(SELECT DISTINCT blob_id FROM extent WHERE volume_id = p_fork AND inode_id > p_after AND inode_id <= p_last);
+    PERFORM copy_blobs(pool_of(v), p_fork, blobs);
+  END IF;
+END
+$$;
+
+-- The same for the next files after an inode number, as a transaction of its own. It also returns the last number.
+CREATE OR REPLACE FUNCTION copy_batch(
+  v bigint, p bigint, p_fork bigint, p_after bigint, OUT last bigint, OUT bytes bigint, OUT files bigint)
+LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM set_config('synchronous_commit', 'off', true);
   last := coalesce((SELECT id FROM inode_version WHERE volume_id = v AND id > p_after AND is_at(p, since, until, is_live)
                      ORDER BY id OFFSET 5000 LIMIT 1), latest());
-  SELECT array_agg(id) FILTER (WHERE links = 0), coalesce(sum(used + xattr_bytes) FILTER (WHERE links > 0), 0), count(*) FILTER (WHERE links > 0)
-    INTO nameless, bytes, files
-    FROM inode_version WHERE volume_id = v AND id > p_after AND id <= last AND is_at(p, since, until, is_live);
-  nameless := nameless || ARRAY(SELECT inode_id FROM remnant WHERE volume_id = v AND inode_id > p_after AND inode_id <= last AND position <= p);
-  -- A root's generation is its volume's id.
-  INSERT INTO inode
-  SELECT p_fork, id, CASE id WHEN 1 THEN p_fork ELSE generation END, type, mode, links, uid, gid, size, used, device, atime, mtime,
-         ctime, birth_time, change, parent, entries, layout, xattr_bytes, NULL, target, name, acl, 1, author
-    FROM inode_version WHERE volume_id = v AND id > p_after AND id <= last AND is_at(p, since, until, is_live) AND links > 0;
-  INSERT INTO entry
-  SELECT p_fork, directory_id, cookie, inode_id, name, 1
-    FROM entry_version WHERE volume_id = v AND directory_id > p_after AND directory_id <= last AND is_at(p, since, until, is_live);
-  INSERT INTO extent
-  SELECT p_fork, inode_id, start, blob_id, length, blob_offset, 1
-    FROM extent_version WHERE volume_id = v AND inode_id > p_after AND inode_id <= last AND is_at(p, since, until, is_live)
-     AND inode_id NOT IN (SELECT unnest(nameless));
-  INSERT INTO xattr
-  SELECT p_fork, inode_id, name, value, 1
-    FROM xattr_version WHERE volume_id = v AND inode_id > p_after AND inode_id <= last AND is_at(p, since, until, is_live)
-     AND inode_id NOT IN (SELECT unnest(nameless));
-  IF pool_of(p_fork) <> pool_of(v) THEN
-    blobs := ARRAY(SELECT DISTINCT blob_id FROM extent WHERE volume_id = p_fork AND inode_id > p_after AND inode_id <= last);
-    PERFORM copy_blobs(pool_of(v), p_fork, blobs);
-  END IF;
+  SELECT c.bytes, c.files INTO bytes, files FROM copy_files(v, p, p_fork, p_after, last) c;
 END
 $$;
 

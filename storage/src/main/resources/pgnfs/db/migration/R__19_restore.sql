@@ -228,14 +228,22 @@ BEGIN
     depth := depth + 1;
   END LOOP;
   p_row := restore_subtree(p_row, p, parent, p_names[depth], (find_file(v, p, p_names[1:depth])).id, p_names[depth + 1:]);
+  WHILE p_row.feed AND depth < cardinality(p_names) LOOP
+    parent := (entry_at(v, latest(), parent, p_names[depth])).inode_id;
+    p_row.cursor := p_row.cursor + 1;
+    INSERT INTO change VALUES (v, p_row.cursor, p_row.time, parent, 'create', 'd', join_path(p_names[1:depth]), NULL, role_author());
+    depth := depth + 1;
+  END LOOP;
   PERFORM require_room(v, before.used_bytes, before.used_files, p_row.used_bytes - before.used_bytes, p_row.used_files - before.used_files);
 END
 $$;
 
--- Returns the file at a path, and so for the root the whole volume, to a point. The present is saved as the snapshot p_backup.
-CREATE OR REPLACE FUNCTION restore_point(v bigint, p_point text, p_path text, p_backup text, p_now bigint) RETURNS void
-LANGUAGE plpgsql AS $$
+-- Returns the file at a path, and so for the root the whole volume, to a point. It first saves the present
+-- as a snapshot, and returns the name of that.
+CREATE OR REPLACE FUNCTION restore_point(v bigint, p_point text, p_path text, p_now bigint) RETURNS text
+LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
+  backup text := 'before-restore-' || to_char(to_time(p_now) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS.MS"Z"');
   names bytea[] := parse_path(p_path);
   p bigint;
   top inode_version;
@@ -250,7 +258,7 @@ BEGIN
   PERFORM catch_up_sequences(v);
   PERFORM set_config('lock_timeout', '0', true);
   -- The limit on snapshots does not apply, or a volume that has reached it could not be restored.
-  INSERT INTO snapshot (volume_id, name) VALUES (v, p_backup);
+  INSERT INTO snapshot (volume_id, name) VALUES (v, backup);
   PERFORM place_snapshots(append_log(v, 's', p_now));
   PERFORM require_writable(v), apply_journal(v);
   p := (hold_point(v, p_point, p_now)).position;
@@ -275,5 +283,6 @@ BEGIN
      SET used_bytes = added.used_bytes, used_files = added.used_files, cursor = added.cursor,
          last_inode = greatest(last_inode, drawn.inode), last_cookie = greatest(last_cookie, drawn.cookie)
    WHERE volume_id = v AND position = added.position;
+  RETURN backup;
 END
 $$;

@@ -56,8 +56,8 @@ LANGUAGE sql STABLE AS $$
     edits AS (
       SELECT s.since FROM gone g, LATERAL (
              SELECT since, state IS DISTINCT FROM lag(state) OVER (ORDER BY since) AS is_edit
-               FROM file_spans(v, g.inode_id), LATERAL (SELECT ARRAY[(file).size, (file).mtime, (file).mode, (file).uid, (file).gid]) x (state)
-              WHERE (file).type <> 'd' AND since < g.until) s
+               FROM file_spans(v, g.inode_id), LATERAL (SELECT ARRAY[(file).size, CASE WHEN (file).type <> 'd' THEN (file).mtime END, (file).mode, (file).uid, (file).gid]) x (state)
+              WHERE since < g.until) s
        WHERE is_edit AND g.until > (SELECT max(since) FROM gone)),
     removals AS (
       SELECT until, time_at(v, until) AS time FROM gone
@@ -91,7 +91,9 @@ DECLARE
   v bigint := volume_for(volume, false);
   names bytea[] := parse_path(path);
   journaled entry_history[] := ARRAY(SELECT e FROM entry_versions(records_between(v, 0, latest())) e);
-  oldest bigint := window_start(v);
+  now bigint := to_nanos(clock_timestamp());
+  -- Rows may be kept for longer than instants can be read.
+  oldest bigint := greatest(window_start(v), position_of_instant(v, now - (SELECT history FROM the_volume(v)), now));
   span record;
   state record;
   emptied bigint;
@@ -114,7 +116,7 @@ BEGIN
       ending := least(state.until, emptied);
       in_window := (state.since < ending AND ending > oldest) IS TRUE;
       named := snapshot_in(v, state.since, state.until);
-      CONTINUE WHEN named IS NULL AND NOT in_window AND state.until < latest();
+      CONTINUE WHEN state.since >= emptied OR (named IS NULL AND NOT in_window AND state.until < latest());
       -- What lies below a directory may have changed since its snapshot.
       IF in_window AND state.until < latest() AND (named IS NULL OR (state.file).type = 'd') THEN
         named := coalesce(instant_in(v, state.since, ending), named);

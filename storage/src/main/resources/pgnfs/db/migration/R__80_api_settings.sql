@@ -13,7 +13,8 @@ BEGIN
 END
 $$;
 
--- Anybody may use what is new in the API, since that checks the caller's grant on the volume.
+-- Anybody may use what is new in the API, since that checks the caller's grant on the volume. Creating one takes
+-- a grant of its own, which default privileges must not give by the way.
 DO $$
 DECLARE
   target text;
@@ -27,6 +28,14 @@ BEGIN
      WHERE oid <> ALL (current_setting('pgnfs.older_objects')::oid[])
   LOOP
     EXECUTE format('GRANT %s TO PUBLIC', target);
+  END LOOP;
+  FOR target IN
+    SELECT format('%s FROM %s', oid::regprocedure, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+      FROM pg_proc, aclexplode(proacl)
+     WHERE pronamespace = 'pgnfs'::regnamespace AND proname = 'create_volume' AND grantee <> proowner
+       AND oid <> ALL (current_setting('pgnfs.older_objects')::oid[])
+  LOOP
+    EXECUTE format('REVOKE ALL ON FUNCTION %s', target);
   END LOOP;
 END
 $$;

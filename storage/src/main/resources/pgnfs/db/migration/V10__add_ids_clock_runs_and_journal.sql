@@ -84,11 +84,12 @@ CREATE TABLE journal_checkpoint (
   PRIMARY KEY (volume_id, position)
 ) WITH (vacuum_truncate = off);
 
--- A running total of the bytes in the rows of history that had ended by a position, and in their blobs.
+-- Running totals of the history that had ended by a position: the stored bytes of its contents, and those of its rows.
 CREATE TABLE history_mark (
   volume_id bigint NOT NULL,
   position  bigint NOT NULL,
-  total     bigint NOT NULL,
+  contents  bigint NOT NULL,
+  metadata  bigint NOT NULL,
   PRIMARY KEY (volume_id, position)
 );
 
@@ -171,6 +172,8 @@ ALTER TABLE volume
   -- The volume that it was forked from, and the time of the commit that it started as.
   ADD origin_id    bigint,
   ADD origin_time  bigint,
+  -- Once it is deleted, the last blob that the purge has passed.
+  ADD purged       bigint,
   ADD read_only    boolean NOT NULL DEFAULT false,
   -- The most bytes that the window of history may keep. Zero is no limit, and -1 is as many as max_bytes.
   ADD history_size bigint NOT NULL DEFAULT 0;
@@ -206,7 +209,6 @@ ALTER TABLE inode ADD author bytea;
 ALTER TABLE inode_history ADD author bytea;
 ALTER TABLE entry_history ADD remover bytea;
 ALTER TABLE change ADD author bytea;
-ALTER TABLE step ADD author bytea;
 
 -- The names and values of extended attributes count towards a volume's size, so an inode has their length and not their number.
 ALTER TABLE inode RENAME xattrs TO xattr_bytes;
@@ -235,3 +237,51 @@ CREATE TYPE pgnfs.difference AS (kind text, path text, old_path text, type text,
 
 CREATE TYPE pgnfs.version AS (
   point text, time timestamptz, type text, size bigint, entries bigint, mode text, inode bigint, uid bigint, client text, role text);
+
+-- The right to restore the volume, and to delete it and its snapshots.
+ALTER TABLE volume_grant ADD may_manage boolean NOT NULL DEFAULT false;
+
+DROP FUNCTION IF EXISTS add_entry, add_file, append_log, blank_file, drop_entry, finish_directories, finish_volume, grant_volume,
+  insert_file, lock_parent, may_use, note_change, place_rows, remove_tree, replace_file, require_room_for_step, require_room_for_steps, save_inode,
+  store_contents, unlink;
+
+-- What an SQL writer knows during one call. "pending" is the position that its rows have until it commits, and "cursor" the feed's last.
+CREATE TYPE writer AS (volume_id bigint, pending bigint, cursor bigint, has_quota boolean, author bytea);
+
+-- The steps of an open transaction, of which no row is ever committed. On Citus it stays on the coordinator.
+DROP TABLE step;
+CREATE TABLE step (
+  volume_id  bigint NOT NULL,
+  xact       xid8 NOT NULL DEFAULT pg_current_xact_id(),
+  number     bigint GENERATED ALWAYS AS IDENTITY (CACHE 64),
+  inode_id   bigint NOT NULL,
+  -- Empty for a step on the inode, and otherwise a name in that directory.
+  name       bytea NOT NULL DEFAULT '',
+  -- What the step adds to the directory's counts, and to the volume's.
+  entries    integer NOT NULL DEFAULT 0,
+  links      integer NOT NULL DEFAULT 0,
+  bytes      bigint NOT NULL DEFAULT 0,
+  files      integer NOT NULL DEFAULT 0,
+  -- The bytes of a file that lost its last name, which count as used until the server deletes it.
+  orphaned   bigint,
+  -- Whether it wrote or deleted the inode's row; changed its extended attributes; gave it a modification time.
+  saves      boolean NOT NULL DEFAULT false,
+  has_xattrs boolean NOT NULL DEFAULT false,
+  sets_time  boolean NOT NULL DEFAULT false,
+  -- The offsets between which it may have added extents.
+  first      bigint,
+  last       bigint,
+  -- What all steps before add to the volume's usage, if the quotas were checked here.
+  tally      bigint[],
+  -- A row for the feed, and the feed's last cursor when its paths were right.
+  seen       bigint,
+  kind       text,
+  type       "char",
+  path       bytea,
+  old_path   bytea,
+  author     bytea,
+  -- A snapshot that is to be taken or deleted.
+  takes      boolean NOT NULL DEFAULT false,
+  drops      text,
+  PRIMARY KEY (volume_id, xact, number)
+) WITH (vacuum_truncate = off);

@@ -1,0 +1,194 @@
+-- The API's readers of contents.
+
+CREATE OR REPLACE FUNCTION zeros(p_count bigint) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN decode(repeat('00', least(p_count, 1048576)::integer), 'hex');
+
+CREATE OR REPLACE FUNCTION blob_bytes(p_pool bigint, p_blob bigint) RETURNS bytea
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  b record;
+BEGIN
+  -- The concatenation fetches the bytes once, for all their uses.
+  SELECT coalesce(plain, packed) || '' AS bytes, checksum, codec, length INTO b
+    FROM blob WHERE pool_id = p_pool AND id = p_blob;
+  IF b.codec = 1 THEN
+    RAISE feature_not_supported USING
+      MESSAGE = 'the file is compressed with zstd, which SQL cannot decode',
+      HINT = 'Read it through NFS, or set the volume to --compression auto and write it again.';
+  END IF;
+  IF (sha256(b.bytes) = b.checksum AND length(b.bytes) = b.length) IS NOT TRUE THEN
+    RAISE data_corrupted USING MESSAGE = format('blob %s is damaged', p_blob);
+  END IF;
+  RETURN b.bytes;
+END
+$$;
+
+-- A range of a file that lies within its size, in order, as pieces of at most 1 MiB. Each chunk fetches a blob
+-- once, however many of its extents refer to that.
+CREATE OR REPLACE FUNCTION pieces(p_file inode_version, p_position bigint, p_from bigint, p_to bigint)
+RETURNS SETOF bytea
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  pool bigint := pool_of(p_file.volume_id);
+  at bigint := p_from;
+  chunk record;
+  x record;
+  fetched bigint;
+  bytes bytea;
+  parts bytea[];
+BEGIN
+  -- The last row stands for the end, so that a hole before it is filled like any other.
+  FOR chunk IN
+    SELECT min(first) AS first, max(upto) AS upto, array_agg(first) AS firsts, array_agg(upto) AS uptos, array_agg(blob_id) AS blobs,
+           array_agg(first - start + blob_offset) AS offsets
+      FROM (SELECT *, greatest(start, p_from) AS first, least(start + length, p_to) AS upto
+              FROM extents_at(p_file.volume_id, p_position, p_file.id, p_from, p_to, NULL)) e
+     GROUP BY start >> 20
+    UNION ALL SELECT p_to, p_to, NULL, NULL, NULL, NULL
+    ORDER BY 1
+  LOOP
+    WHILE at < chunk.first LOOP
+      RETURN NEXT zeros(chunk.first - at);
+      at := at + least(chunk.first - at, 1048576);
+    END LOOP;
+    EXIT WHEN chunk.blobs IS NULL;
+    parts := array_fill(''::bytea, ARRAY[cardinality(chunk.blobs)]);
+    FOR x IN
+      SELECT *, row_number() OVER place AS n, first - lag(upto, 1, first) OVER place AS hole
+        FROM unnest(chunk.firsts, chunk.uptos, chunk.blobs, chunk.offsets) e (first, upto, blob_id, skipped)
+      WINDOW place AS (ORDER BY first) ORDER BY blob_id
+    LOOP
+      IF x.blob_id IS DISTINCT FROM fetched THEN
+        bytes := blob_bytes(pool, x.blob_id);
+        fetched := x.blob_id;
+      END IF;
+      parts[x.n] := zeros(x.hole) || substr(bytes, x.skipped::integer + 1, (x.upto - x.first)::integer);
+    END LOOP;
+    RETURN QUERY SELECT unnest(parts);
+    at := chunk.upto;
+  END LOOP;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION read_range(p_file inode_version, p_position bigint, p_from bigint, p_to bigint)
+RETURNS bytea
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT coalesce(string_agg(piece, ''), '') FROM pieces(p_file, p_position, p_from, p_to) piece);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgnfs.read_file(
+  volume text, path text, start bigint DEFAULT 0, length bigint DEFAULT NULL, as_of text DEFAULT NULL)
+RETURNS bytea
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+DECLARE
+  o pgnfs_store.volume := volume_named(volume, false);
+  p bigint := CASE WHEN as_of IS NULL THEN latest() ELSE position_of(o.id, as_of) END;
+  with_tail boolean := has_tail(o.id);
+  file inode_version := find_file(o.id, p, parse_path(path), with_tail);
+  first bigint := least(start, file.size);
+  count bigint := least(length, file.size - greatest(first, 0));
+  x extent;
+BEGIN
+  IF (file.type = 'f' AND start >= 0 AND count BETWEEN 0 AND 1000000000) IS NOT TRUE THEN
+    PERFORM require_type(file.type, 'f', parse_path(path));
+    IF start IS NULL OR start < 0 OR length < 0 THEN
+      RAISE invalid_parameter_value USING MESSAGE = 'the start and the length cannot be negative';
+    END IF;
+    PERFORM refuse('program_limit_exceeded', parse_path(path), 'is too large for one value: read a range, or its lines');
+  ELSIF as_of IS NULL AND NOT with_tail THEN
+    -- Most files are one extent.
+    SELECT * INTO x FROM extent e WHERE e.volume_id = o.id AND e.inode_id = file.id AND e.start = first;
+    IF x.length >= count THEN
+      RETURN substr(blob_bytes(o.pool_id, x.blob_id), x.blob_offset + 1, count::integer);
+    END IF;
+  END IF;
+  RETURN read_range(file, p, first, first + count);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION without_bom(p_bytes bytea) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN substr(p_bytes, 1, 3) = decode('efbbbf', 'hex') THEN substr(p_bytes, 4) ELSE p_bytes END;
+
+CREATE OR REPLACE FUNCTION pgnfs.read_text(volume text, path text, as_of text DEFAULT NULL) RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+DECLARE
+  bytes bytea := pgnfs.read_file(volume, path, as_of => as_of);
+BEGIN
+  RETURN convert_from(without_bom(bytes), 'UTF8');
+EXCEPTION WHEN character_not_in_repertoire THEN
+  PERFORM refuse('character_not_in_repertoire', parse_path(path), CASE
+    WHEN encode(substr(bytes, 1, 2), 'hex') IN ('fffe', 'feff') THEN 'is in UTF-16: save it as UTF-8, or use read_file'
+    ELSE 'is not text in UTF-8: use read_file or read_lines' END);
+END
+$$;
+
+-- Splits bytes that end at the end of a line, without its line feed.
+CREATE OR REPLACE FUNCTION split_lines(p_bytes bytea) RETURNS SETOF text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  whole text;
+BEGIN
+  BEGIN
+    whole := convert_from(p_bytes, 'UTF8');
+  EXCEPTION WHEN character_not_in_repertoire OR untranslatable_character THEN
+    -- Only the lines at fault are escaped. The escape format leaves line feeds as they are.
+    SELECT string_agg(to_text(decode(line, 'escape')), E'\n' ORDER BY n) INTO whole
+      FROM string_to_table(encode(p_bytes, 'escape'), E'\n') WITH ORDINALITY lines (line, n);
+  END;
+  IF whole = '' THEN
+    RETURN NEXT '';
+  END IF;
+  RETURN QUERY
+  SELECT CASE WHEN right(line, 1) = E'\r' THEN left(line, -1) ELSE line END
+    FROM string_to_table(whole COLLATE "C", E'\n') line;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgnfs.read_lines(volume text, path text, as_of text DEFAULT NULL)
+RETURNS TABLE (line text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+DECLARE
+  longest CONSTANT integer := 67108864;
+  line_feed CONSTANT bytea := decode('0a', 'hex');
+  v bigint := volume_for(volume, false);
+  p bigint := position_of(v, as_of);
+  file inode_version := file_of_type(v, p, parse_path(path), 'f');
+  at bigint := 0;
+  chunk bytea;
+  cut integer;
+  -- The start of a line whose end has not been read yet.
+  rest bytea[] := '{}';
+  pending integer := 0;
+BEGIN
+  WHILE at < file.size LOOP
+    chunk := read_range(file, p, at, at + least(file.size - at, 1048576));
+    chunk := CASE WHEN at = 0 THEN without_bom(chunk) ELSE chunk END;
+    at := at + least(file.size - at, 1048576);
+    cut := position(line_feed IN chunk);
+    IF cut > 0 THEN
+      -- Halving finds the last line feed.
+      FOR step IN REVERSE 19..0 LOOP
+        cut := cut + coalesce((1 << step) - 1 + nullif(position(line_feed IN substr(chunk, cut + (1 << step))), 0), 0);
+      END LOOP;
+      RETURN QUERY SELECT * FROM split_lines((SELECT string_agg(part, '') FROM unnest(rest || substr(chunk, 1, cut - 1)) part));
+      rest := '{}';
+      pending := 0;
+    ELSIF pending >= longest THEN
+      -- A longer line comes in parts, which end between two characters.
+      WHILE cut < least(3, length(chunk)) AND get_byte(chunk, cut) & 192 = 128 LOOP
+        cut := cut + 1;
+      END LOOP;
+      RETURN QUERY SELECT to_text(string_agg(part, '')) FROM unnest(rest || substr(chunk, 1, cut)) part;
+      rest := '{}';
+      pending := 0;
+    END IF;
+    rest := rest || substr(chunk, cut + 1);
+    pending := pending + length(chunk) - cut;
+  END LOOP;
+  IF pending > 0 THEN
+    RETURN QUERY SELECT * FROM split_lines((SELECT string_agg(part, '') FROM unnest(rest) part));
+  END IF;
+END
+$$;
