@@ -32,16 +32,24 @@ public final class OutsideCommits {
   /** After the log's lock did not come, the writer does not wait for it again for this long. */
   private static final Duration HELD_FOR = Duration.ofMillis(500);
 
+  /** The key of a name also stands for its directory and its file. */
   private static final String TOUCHED =
       """
-      SELECT i.*, t.inode_id AS touched_id, t.name AS touched_name, e.cookie, e.inode_id
-        FROM (SELECT DISTINCT inode_id, name
-                FROM (SELECT inode_id, name FROM touch WHERE volume_id = ? AND position > ? LIMIT ?) few) t
+      WITH keys AS (
+             SELECT k.*, e.cookie, e.inode_id AS file
+               FROM (SELECT DISTINCT inode_id, name
+                       FROM (SELECT inode_id, name FROM touch WHERE volume_id = ? AND position > ? LIMIT ?) few) k
+               LEFT JOIN LATERAL (
+                    SELECT cookie, inode_id FROM entry
+                     WHERE volume_id = ? AND directory_id = k.inode_id AND name = k.name LIMIT 1) e ON true),
+           ids AS (SELECT inode_id, ''::bytea AS name FROM keys UNION SELECT file, '' FROM keys WHERE file IS NOT NULL)
+      SELECT i.*, t.inode_id AS touched_id, t.name AS touched_name, t.cookie, t.file AS inode_id
+        FROM (SELECT inode_id, name, NULL::bigint AS cookie, NULL::bigint AS file FROM ids
+              UNION ALL SELECT * FROM keys WHERE name <> '') t
         LEFT JOIN LATERAL (
-             SELECT %s FROM inode WHERE volume_id = ? AND id = t.inode_id AND t.name = '' LIMIT 1) i ON true
-        LEFT JOIN LATERAL (
-             SELECT cookie, inode_id FROM entry
-              WHERE volume_id = ? AND directory_id = t.inode_id AND name = t.name LIMIT 1) e ON true"""
+             SELECT %s FROM inode
+              WHERE volume_id = ? AND id BETWEEN t.inode_id AND t.inode_id AND t.name = ''
+              ORDER BY id DESC LIMIT 1) i ON true"""
           .formatted(InodeRow.COLUMNS);
 
   /** What SQL transactions have changed since some row of the log, as it stands at {@code last}. */

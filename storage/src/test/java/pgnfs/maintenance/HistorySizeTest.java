@@ -75,8 +75,10 @@ class HistorySizeTest extends SpaceFixture {
       fs.setAttributes(
           Caller.ROOT, put("cut" + i, AsRoot.noise(i, MIB)), AttributeUpdate.NONE.withSize(1));
     }
-    reclaim();
-    reclaim();
+    // A file is rewritten once its cut has left the window, and its old extent must then leave it too.
+    for (int pass = 0; pass < 4; pass++) {
+      reclaim();
+    }
     assertThat(space().stored()).isBetween(3L * MIB, 4L * MIB);
   }
 

@@ -57,6 +57,7 @@ public interface Experiment {
     return List.of(
         new MillionFiles(),
         new Forking(),
+        new SqlCalls(),
         new SqlVisibility(),
         new ReadLines(),
         new Churn(),

@@ -31,6 +31,15 @@ public final class SqlSession implements AutoCloseable {
     }
   }
 
+  /** Runs a query that gives a bytea. */
+  public byte[] bytes(String query, @Nullable Object... parameters) throws SQLException {
+    try (PreparedStatement prepared = prepare(query, parameters);
+        ResultSet row = prepared.executeQuery()) {
+      verify(row.next(), "no row from %s", query);
+      return row.getBytes(1);
+    }
+  }
+
   /** The size of the database's files, without the write-ahead log. */
   public long databaseBytes() throws SQLException {
     return number("SELECT pg_database_size(current_database())");

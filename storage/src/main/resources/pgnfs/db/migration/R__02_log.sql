@@ -15,10 +15,13 @@ BEGIN
   -- Only a queue, so that no writer starves. The primary key is what keeps the order.
   ignored := pg_advisory_xact_lock(p_volume);
   LOOP
+    -- The last row that we see may be old, and the place after it free because it has been pruned. Then so has that
+    -- row, which only locking it shows.
     SELECT volume_id, position + 1, key, greatest(time, p_time), used_bytes + p_bytes, used_files + p_files, keep, position + 1, cursor, feed,
            p_origin, greatest(last_inode, drawn.inode), greatest(last_cookie, drawn.cookie), greatest(last_blob, drawn.blob)
-      INTO added FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1;
+      INTO added FROM log WHERE volume_id = p_volume ORDER BY position DESC LIMIT 1 FOR KEY SHARE;
     IF NOT FOUND THEN
+      CONTINUE WHEN EXISTS (SELECT FROM log WHERE volume_id = p_volume);
       RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
     END IF;
     -- On Citus an INSERT from a SELECT asks for a two-phase commit, which binds the coordinator's tables
@@ -27,12 +30,6 @@ BEGIN
     SELECT count(*) INTO inserted FROM taken;
     EXIT WHEN inserted = 1;
   END LOOP;
-  -- Above READ COMMITTED the last row that we see may be old, and the place after it free because
-  -- it has been pruned. Then so has that row, which only locking it shows.
-  PERFORM FROM log WHERE volume_id = p_volume AND position = added.position - 1 FOR KEY SHARE;
-  IF NOT FOUND THEN
-    RAISE serialization_failure USING MESSAGE = 'the volume has changed since the transaction began';
-  END IF;
   ignored := pg_notify('pgnfs_log', p_volume::text);
   RETURN added;
 END

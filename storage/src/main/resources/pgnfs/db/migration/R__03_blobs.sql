@@ -4,8 +4,7 @@
 CREATE OR REPLACE FUNCTION choose_lz4() RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM set_config('default_toast_compression', 'lz4', true);
-  RETURN true;
+  RETURN set_config('default_toast_compression', 'lz4', true) = 'lz4';
 EXCEPTION WHEN invalid_parameter_value THEN
   RETURN false;
 END
@@ -43,11 +42,11 @@ CREATE OR REPLACE FUNCTION store_blob(
 RETURNS bigint
 LANGUAGE plpgsql SET default_toast_compression = pglz AS $$
 DECLARE
-  v volume;
+  v record;
   number bigint;
   packs boolean;
 BEGIN
-  SELECT * INTO v FROM volume WHERE id = p_volume AND name IS NOT NULL;
+  SELECT pool_id, dedup, compression INTO v FROM volume WHERE id = p_volume AND name IS NOT NULL;
   IF NOT FOUND THEN
     RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
   END IF;

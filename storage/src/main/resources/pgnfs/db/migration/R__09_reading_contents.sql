@@ -3,7 +3,8 @@
 CREATE OR REPLACE FUNCTION zeros(p_count bigint) RETURNS bytea LANGUAGE sql IMMUTABLE
 RETURN decode(repeat('00', least(p_count, 1048576)::integer), 'hex');
 
-CREATE OR REPLACE FUNCTION blob_bytes(p_pool bigint, p_blob bigint) RETURNS bytea
+CREATE OR REPLACE FUNCTION blob_bytes(p_pool bigint, p_blob bigint, p_offset integer DEFAULT 0, p_length integer DEFAULT NULL)
+RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   b record;
@@ -11,15 +12,14 @@ BEGIN
   -- The concatenation fetches the bytes once, for all their uses.
   SELECT coalesce(plain, packed) || '' AS bytes, checksum, codec, length INTO b
     FROM blob WHERE pool_id = p_pool AND id = p_blob;
-  IF b.codec = 1 THEN
+  IF b.codec = 0 AND sha256(b.bytes) = b.checksum AND length(b.bytes) = b.length THEN
+    RETURN CASE WHEN p_length < b.length THEN substr(b.bytes, p_offset + 1, p_length) ELSE b.bytes END;
+  ELSIF b.codec = 1 THEN
     RAISE feature_not_supported USING
       MESSAGE = 'the file is compressed with zstd, which SQL cannot decode',
       HINT = 'Read it through NFS, or set the volume to --compression auto and write it again.';
   END IF;
-  IF (sha256(b.bytes) = b.checksum AND length(b.bytes) = b.length) IS NOT TRUE THEN
-    RAISE data_corrupted USING MESSAGE = format('blob %s is damaged', p_blob);
-  END IF;
-  RETURN b.bytes;
+  RAISE data_corrupted USING MESSAGE = format('blob %s is damaged', p_blob);
 END
 $$;
 
@@ -78,33 +78,46 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION read_file_at(v bigint, p bigint, p_names bytea[], p_start bigint, p_length bigint) RETURNS bytea
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  file inode_version := file_of_type(v, p, p_names, 'f');
+  first bigint := least(p_start, file.size);
+  count bigint := least(p_length, file.size - greatest(first, 0));
+BEGIN
+  IF p_start IS NULL OR p_start < 0 OR p_length < 0 THEN
+    RAISE invalid_parameter_value USING MESSAGE = 'the start and the length cannot be negative';
+  ELSIF count > 1000000000 THEN
+    PERFORM refuse('program_limit_exceeded', p_names, 'is too large for one value: read a range, or its lines');
+  END IF;
+  RETURN read_range(file, p, first, first + count);
+END
+$$;
+
 CREATE OR REPLACE FUNCTION pgnfs.read_file(
   volume text, path text, start bigint DEFAULT 0, length bigint DEFAULT NULL, as_of text DEFAULT NULL)
 RETURNS bytea
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
   o pgnfs_store.volume := volume_named(volume, false);
-  p bigint := CASE WHEN as_of IS NULL THEN latest() ELSE position_of(o.id, as_of) END;
-  with_tail boolean := has_tail(o.id);
-  file inode_version := find_file(o.id, p, parse_path(path), with_tail);
-  first bigint := least(start, file.size);
-  count bigint := least(length, file.size - greatest(first, 0));
-  x extent;
+  names bytea[] := parse_path(path);
+  part bytea;
+  number bigint := 1;
+  x record;
 BEGIN
-  IF (file.type = 'f' AND start >= 0 AND count BETWEEN 0 AND 1000000000) IS NOT TRUE THEN
-    PERFORM require_type(file.type, 'f', parse_path(path));
-    IF start IS NULL OR start < 0 OR length < 0 THEN
-      RAISE invalid_parameter_value USING MESSAGE = 'the start and the length cannot be negative';
-    END IF;
-    PERFORM refuse('program_limit_exceeded', parse_path(path), 'is too large for one value: read a range, or its lines');
-  ELSIF as_of IS NULL AND NOT with_tail THEN
-    -- Most files are one extent.
-    SELECT * INTO x FROM extent e WHERE e.volume_id = o.id AND e.inode_id = file.id AND e.start = first;
-    IF x.length >= count THEN
-      RETURN substr(blob_bytes(o.pool_id, x.blob_id), x.blob_offset + 1, count::integer);
+  -- Most calls want all of a file that is one extent.
+  IF start = 0 AND length IS NULL AND as_of IS NULL AND NOT has_tail(o.id) THEN
+    FOREACH part IN ARRAY names LOOP
+      SELECT inode_id INTO number FROM entry WHERE volume_id = o.id AND directory_id = number AND name = part;
+    END LOOP;
+    SELECT e.blob_id, e.blob_offset, e.length INTO x FROM extent e
+     WHERE e.volume_id = o.id AND e.inode_id = number AND e.start = 0
+       AND e.length = (SELECT size FROM inode WHERE volume_id = o.id AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1);
+    IF FOUND THEN
+      RETURN blob_bytes(o.pool_id, x.blob_id, x.blob_offset, x.length);
     END IF;
   END IF;
-  RETURN read_range(file, p, first, first + count);
+  RETURN read_file_at(o.id, position_of(o.id, as_of), names, start, length);
 END
 $$;
 

@@ -245,9 +245,8 @@ BEGIN
     PERFORM require_room_for_step(w, i.used + i.xattr_bytes, 1);
   END IF;
   INSERT INTO inode SELECT (i).*;
-  INSERT INTO step (volume_id, inode_id, name, entries, links, bytes, files, saves, has_xattrs, first, last, seen, kind, type, path, author)
-  VALUES (w.volume_id, i.parent, i.name, 1, (i.type = 'd')::integer, 0, 0, false, false, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
-         (w.volume_id, i.id, '', 0, 0, i.used + i.xattr_bytes, 1, true, i.xattr_bytes > 0, CASE WHEN i.used > 0 THEN 0 END, i.size, w.cursor,
+  INSERT INTO step (volume_id, inode_id, parent, name, entries, links, bytes, files, saves, has_xattrs, seen, kind, type, path, author)
+  VALUES (w.volume_id, i.id, i.parent, i.name, 1, (i.type = 'd')::integer, i.used + i.xattr_bytes, 1, true, i.xattr_bytes > 0, w.cursor,
           CASE WHEN p_cookie IS NOT NULL THEN 'write' WHEN i.type = 'f' AND i.size > 0 THEN 'create write' ELSE 'create' END,
           i.type, p_path, w.author);
   RETURN true;

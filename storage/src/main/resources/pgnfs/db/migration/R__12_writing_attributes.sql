@@ -61,7 +61,7 @@ BEGIN
   i.atime := i.mtime;
   i.verifier := NULL;
   PERFORM save_inode(w, old, i);
-  INSERT INTO step (volume_id, inode_id, sets_time) VALUES (w.volume_id, i.id, true);
+  INSERT INTO step (volume_id, parent, sets_time) VALUES (w.volume_id, i.id, true);
 END
 $$;
 

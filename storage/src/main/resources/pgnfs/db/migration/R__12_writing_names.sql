@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION drop_entry(w writer, e entry, p_file inode) RETURNS v
 LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM delete_entries(e.volume_id, ARRAY[e.directory_id], ARRAY[e.name], ARRAY[w.author], w.pending, committed());
-  INSERT INTO step (volume_id, inode_id, name, entries, links)
+  INSERT INTO step (volume_id, parent, name, entries, links)
   VALUES (e.volume_id, e.directory_id, e.name, -1, -(p_file.type = 'd')::integer);
 END
 $$;
@@ -191,7 +191,7 @@ BEGIN
     EXIT WHEN add_entry(w, directory.id, new_name, coalesce(target.cookie, new_cookie), file.id);
     target := lock_entry(directory, new_name);
   END LOOP;
-  INSERT INTO step (volume_id, inode_id, name, entries, links) VALUES (w.volume_id, directory.id, new_name, 1, (file.type = 'd')::integer);
+  INSERT INTO step (volume_id, parent, name, entries, links) VALUES (w.volume_id, directory.id, new_name, 1, (file.type = 'd')::integer);
   IF file.type <> 'd' THEN
     file := lock_file(source); -- A name that turned up meanwhile may have been one of its own.
     moved := file;

@@ -11,7 +11,7 @@ DECLARE
   i inode;
   moved bigint[] := '{}';
 BEGIN
-  FOR r IN SELECT DISTINCT inode_id AS directory_id, name FROM step WHERE volume_id = v AND xact = x AND links > 0 LOOP
+  FOR r IN SELECT DISTINCT parent AS directory_id, name FROM step WHERE volume_id = v AND xact = x AND links > 0 LOOP
     SELECT d.* INTO i FROM entry e, LATERAL (
       SELECT * FROM inode WHERE volume_id = v AND id BETWEEN e.inode_id AND e.inode_id ORDER BY id DESC LIMIT 1) d
      WHERE e.volume_id = v AND e.directory_id = r.directory_id AND e.name = r.name;
@@ -34,27 +34,21 @@ BEGIN
 END
 $$;
 
--- Brings the rows of directories in line with this transaction's changes to their entries.
-CREATE OR REPLACE FUNCTION count_entries(p_row log, x xid8) RETURNS void
+-- Brings a directory's row in line with this transaction's changes to its entries.
+CREATE OR REPLACE FUNCTION count_entries(p_row log, d recount) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   v bigint := p_row.volume_id;
   now bigint := now_nanos();
-  who bytea := role_author();
-  r record;
 BEGIN
-  FOR r IN SELECT inode_id, sum(entries)::bigint AS entries, sum(links)::integer AS links,
-                  max(number) FILTER (WHERE sets_time) > max(number) FILTER (WHERE name <> '') AS keeps_time
-             FROM step WHERE volume_id = v AND xact = x AND (name <> '' OR sets_time) GROUP BY inode_id HAVING bool_or(name <> '') LOOP
-    IF p_row.keep > 0 THEN
-      PERFORM keep_inodes(v, ARRAY[r.inode_id], p_row.position, least(p_row.keep, p_row.position - 1));
-    END IF;
-    UPDATE inode
-       SET entries = entries + r.entries, links = links + r.links, mtime = CASE WHEN r.keeps_time THEN mtime ELSE now END, ctime = now,
-           change = greatest(change + 1, now), since = p_row.position, author = who
-     WHERE in_shard(volume_id, v)
-       AND ctid = (SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN r.inode_id AND r.inode_id ORDER BY id DESC LIMIT 1);
-  END LOOP;
+  IF p_row.keep > 0 THEN
+    PERFORM keep_inodes(v, ARRAY[d.id], p_row.position, least(p_row.keep, p_row.position - 1));
+  END IF;
+  UPDATE inode
+     SET entries = entries + d.entries, links = links + d.links, mtime = CASE WHEN d.keeps_time THEN mtime ELSE now END, ctime = now,
+         change = greatest(change + 1, now), since = p_row.position, author = d.author
+   WHERE in_shard(volume_id, v)
+     AND ctid = (SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN d.id AND d.id ORDER BY id DESC LIMIT 1);
 END
 $$;
 
@@ -123,102 +117,154 @@ BEGIN
 END
 $$;
 
+-- Gives its position to what this transaction has changed in files that were there before it.
+CREATE OR REPLACE FUNCTION place_changed_files(p_row log, x xid8, p_pending bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  v bigint := p_row.volume_id;
+  s record;
+BEGIN
+  SELECT array_agg(DISTINCT inode_id) FILTER (WHERE saves AND files = 0) AS saved, array_agg(DISTINCT inode_id) FILTER (WHERE has_xattrs) AS with_xattrs,
+         array_agg((inode_id, first, last)::erased_range) FILTER (WHERE first IS NOT NULL) AS ranges, bool_or(entries < 0) AS drops_names
+    INTO s FROM step WHERE volume_id = v AND xact = x;
+  IF s.saved IS NOT NULL THEN
+    UPDATE inode SET since = p_row.position WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+      SELECT (SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1) FROM unnest(s.saved) number));
+  END IF;
+  IF s.ranges IS NOT NULL THEN
+    UPDATE extent SET since = p_row.position WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+      SELECT e.ctid FROM unnest(s.ranges) r, LATERAL (
+        SELECT ctid FROM extent WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last AND since = p_pending OFFSET 0) e));
+  END IF;
+  IF s.with_xattrs IS NOT NULL THEN
+    UPDATE xattr SET since = p_row.position WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
+      SELECT a.ctid FROM unnest(s.with_xattrs) number, LATERAL (
+        SELECT ctid FROM xattr WHERE volume_id = v AND inode_id = number AND since = p_pending OFFSET 0) a));
+  END IF;
+  PERFORM place_history(p_row, p_pending, s.drops_names, s.with_xattrs IS NOT NULL);
+END
+$$;
+
 -- Commits a transaction's steps on one volume. It holds the log from append_log on, so all that can comes before.
+-- For the usual few steps, a loop costs a fraction of what starting its aggregates would.
 CREATE OR REPLACE FUNCTION finish_volume(v bigint, x xid8) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   pending bigint := pending();
   s record;
+  bytes bigint := 0;
+  files bigint := 0;
+  orphaned bigint := 0;
+  orphans bigint := 0;
+  new_files bigint[] := '{}';
+  file bigint;
+  directories recount[];
+  d recount;
+  changes_files boolean;
+  moves boolean;
+  takes boolean;
+  dropped text[];
   added log;
-  o volume;
+  o record;
   ignored text;
 BEGIN
-  SELECT sum(bytes)::bigint AS bytes, sum(files) AS files, coalesce(sum(orphaned), 0)::bigint AS orphaned, count(orphaned) AS orphans,
-         array_agg(inode_id) FILTER (WHERE saves) AS saved, array_agg(inode_id) FILTER (WHERE has_xattrs) AS with_xattrs,
-         array_agg((inode_id, first, last)::erased_range) FILTER (WHERE first IS NOT NULL) AS ranges,
-         array_agg(drops) FILTER (WHERE drops IS NOT NULL) AS dropped, bool_or(takes) AS takes,
-         bool_or(entries > 0) AS adds_names, bool_or(entries < 0) AS drops_names, bool_or(saves AND files <= 0) AS replaces,
-         bool_or(kind = 'rename' AND type = 'd') AS moves
-    INTO s FROM step WHERE volume_id = v AND xact = x;
-  IF s.files IS NULL THEN
+  FOR s IN SELECT t.inode_id, t.parent, t.entries, t.links, t.bytes, t.files, t.orphaned, t.sets_time, t.takes, t.drops,
+                  t.has_xattrs OR t.saves AND t.files <= 0 OR t.entries < 0 AS changes_files, t.kind = 'rename' AND t.type = 'd' AS moves
+             FROM step t WHERE volume_id = v AND xact = x ORDER BY t.parent, number LOOP
+    bytes := bytes + s.bytes;
+    files := files + s.files;
+    IF s.entries <> 0 THEN
+      IF d.id IS DISTINCT FROM s.parent THEN
+        IF d.id IS NOT NULL THEN
+          directories := directories || d;
+        END IF;
+        d := (s.parent, 0, 0, false, role_author());
+      END IF;
+      d := (d.id, d.entries + s.entries, d.links + s.links, false, d.author);
+    END IF;
+    IF s.files > 0 THEN
+      new_files := new_files || s.inode_id;
+      CONTINUE WHEN NOT s.changes_files;
+    END IF;
+    d.keeps_time := d.keeps_time OR (s.sets_time AND s.parent = d.id);
+    changes_files := changes_files OR s.changes_files;
+    moves := moves OR s.moves;
+    takes := takes OR s.takes OR s.drops IS NOT NULL;
+    IF s.drops IS NOT NULL THEN
+      dropped := dropped || s.drops;
+    ELSIF s.orphaned IS NOT NULL THEN
+      orphaned := orphaned + s.orphaned;
+      orphans := orphans + 1;
+    END IF;
+  END LOOP;
+  IF NOT FOUND THEN
     RETURN;
   END IF;
-  added := append_log(v, 's', now_nanos(), s.bytes, s.files);
-  SELECT * INTO o FROM volume WHERE id = v;
-  IF o.name IS NULL THEN
+  added := append_log(v, 's', now_nanos(), bytes, files);
+  SELECT read_only, max_bytes > 0 OR max_files > 0 AS has_quota INTO o FROM volume WHERE id = v AND name IS NOT NULL;
+  IF NOT FOUND THEN
     RAISE undefined_object USING MESSAGE = 'the volume has been deleted';
-  ELSIF o.read_only AND (s.saved IS NOT NULL OR s.adds_names) THEN
+  ELSIF o.read_only AND (changes_files OR d.id IS NOT NULL) THEN
     PERFORM require_writable(v);
-  ELSIF o.max_bytes > 0 OR o.max_files > 0 THEN
-    PERFORM require_room(v, added.used_bytes - s.bytes, added.used_files - s.files, s.bytes - s.orphaned, s.files - s.orphans);
+  ELSIF o.has_quota THEN
+    ignored := require_room(v, added.used_bytes - bytes, added.used_files - files, bytes - orphaned, files - orphans);
   END IF;
 
-  IF s.saved IS NOT NULL THEN
-    UPDATE inode SET since = added.position WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
-      SELECT (SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1) FROM unnest(s.saved) number));
-  END IF;
-  IF s.adds_names THEN
+  FOREACH file IN ARRAY new_files LOOP
+    UPDATE inode SET since = added.position WHERE volume_id = v AND id = file;
+    UPDATE extent SET since = added.position WHERE volume_id = v AND inode_id = file;
+  END LOOP;
+  IF d.id IS NOT NULL THEN
     UPDATE entry SET since = added.position WHERE volume_id = v AND since > 1 AND since = pending;
   END IF;
-  IF s.ranges IS NOT NULL THEN
-    UPDATE extent SET since = added.position WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
-      SELECT e.ctid FROM unnest(s.ranges) r, LATERAL (
-        SELECT ctid FROM extent WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last AND since = pending OFFSET 0) e));
+  IF changes_files THEN
+    ignored := place_changed_files(added, x, pending);
   END IF;
-  IF s.with_xattrs IS NOT NULL THEN
-    UPDATE xattr SET since = added.position WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
-      SELECT a.ctid FROM (SELECT DISTINCT unnest(s.with_xattrs)) k (number), LATERAL (
-        SELECT ctid FROM xattr WHERE volume_id = v AND inode_id = number AND since = pending OFFSET 0) a));
+  IF d.id IS NOT NULL THEN
+    FOREACH d IN ARRAY directories || d LOOP
+      ignored := count_entries(added, d);
+    END LOOP;
   END IF;
-  IF s.replaces OR s.drops_names THEN
-    PERFORM place_history(added, pending, s.drops_names, s.with_xattrs IS NOT NULL);
-  END IF;
-  IF s.adds_names OR s.drops_names THEN
-    ignored := count_entries(added, x);
-  END IF;
-  IF s.moves THEN
+  IF moves THEN
     PERFORM move_directories(added, x);
   END IF;
   IF added.feed THEN
-    PERFORM feed_steps(added, x);
+    ignored := feed_steps(added, x);
   END IF;
-  WITH done AS (DELETE FROM step WHERE volume_id = v AND xact = x RETURNING inode_id, name)
-  INSERT INTO touch SELECT DISTINCT v, added.position, inode_id, unnest(ARRAY[name, '']) FROM done;
+  -- A name also stands for its directory and its file.
+  WITH done AS (DELETE FROM step WHERE volume_id = v AND xact = x RETURNING coalesce(parent, inode_id) AS id, name)
+  INSERT INTO touch SELECT DISTINCT v, added.position, id, name FROM done;
 
-  IF s.takes OR s.dropped IS NOT NULL THEN
-    PERFORM forget_snapshot(v, name) FROM unnest(s.dropped) name;
+  IF takes THEN
+    PERFORM forget_snapshot(v, name) FROM unnest(dropped) name;
     PERFORM place_snapshots(added);
   END IF;
   -- With no server to delete them, removed and replaced files would use up the quota.
-  WHILE s.orphans > 0 LOOP
-    s.orphans := s.orphans - delete_orphans(v, now_nanos());
+  WHILE orphans > 0 LOOP
+    orphans := orphans - delete_orphans(v, now_nanos());
   END LOOP;
 END
 $$;
 
--- Finishes all of a transaction's volumes, in an order that two transactions cannot cross.
+-- The application's own deferred checks may wait for locks, which they must not do while we hold a log. So the
+-- first firing only sends each of the transaction's volumes to the end of the queue. It does that in the order of
+-- the primary key, which two transactions cannot cross.
 CREATE OR REPLACE FUNCTION finish_transaction() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
-  v bigint;
   ignored text;
 BEGIN
-  -- Go to the end of the queue first. The application's own deferred checks may wait for locks,
-  -- which they must not do while we hold the log.
   IF TG_OP = 'INSERT' THEN
-    UPDATE unfinished SET xact = xact WHERE xact = NEW.xact AND volume_id = NEW.volume_id;
-    RETURN NULL;
+    DELETE FROM unfinished WHERE xact = NEW.xact;
+  ELSE
+    ignored := finish_volume(OLD.volume_id, OLD.xact);
   END IF;
-  FOR v IN WITH done AS (DELETE FROM unfinished WHERE xact = NEW.xact RETURNING volume_id)
-           SELECT volume_id FROM done ORDER BY volume_id LOOP
-    ignored := finish_volume(v, NEW.xact);
-  END LOOP;
   RETURN NULL;
 END
 $$;
 
 DROP TRIGGER IF EXISTS finish_at_commit ON unfinished;
-CREATE CONSTRAINT TRIGGER finish_at_commit AFTER INSERT OR UPDATE ON unfinished
+CREATE CONSTRAINT TRIGGER finish_at_commit AFTER INSERT OR DELETE ON unfinished
   DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION finish_transaction();
 
 -- Also under session_replication_role = replica, which some tools set to skip foreign keys.

@@ -87,20 +87,25 @@ CREATE OR REPLACE FUNCTION set_disk_limit(p_free bigint) RETURNS void
 LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
 DECLARE
   wanted bigint := pg_total_relation_size('blob') + p_free;
+  safe bigint := (drawn_ids()).blob + p_free / 2097152 - 1024; -- Less the ids that a server has drawn ahead.
 BEGIN
   PERFORM pg_advisory_lock_shared(1885826662, 1);
-  DELETE FROM disk_limit WHERE started <> pg_postmaster_start_time() OR abs(max_bytes - wanted) >= 1048576;
-  INSERT INTO disk_limit VALUES (pg_postmaster_start_time(), wanted) ON CONFLICT DO NOTHING;
+  DELETE FROM disk_limit WHERE started <> pg_postmaster_start_time() OR abs(max_bytes - wanted) >= 1048576 OR safe_blob <> safe AND greatest(safe_blob, safe) > (drawn_ids()).blob;
+  INSERT INTO disk_limit VALUES (pg_postmaster_start_time(), wanted, safe) ON CONFLICT DO NOTHING;
 END
 $$;
 
 CREATE OR REPLACE FUNCTION require_disk(p_bytes bigint) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+  last_blob bigint := coalesce(pg_sequence_last_value('blob_ids'), 0) + p_bytes / 1048576 + 2;
+  most bigint;
 BEGIN
-  IF EXISTS (SELECT FROM disk_limit
-              WHERE started = pg_postmaster_start_time() AND max_bytes < pg_total_relation_size('blob') + p_bytes)
-     AND EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1885826662, 1, 2)
-                    AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+  SELECT max_bytes INTO most FROM disk_limit WHERE started = pg_postmaster_start_time() AND safe_blob < last_blob;
+  IF NOT FOUND OR most >= pg_total_relation_size('blob') + p_bytes THEN
+    RETURN;
+  ELSIF EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1885826662, 1, 2)
+                   AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
   THEN
     RAISE disk_full USING MESSAGE = 'the database''s disk is full';
   END IF;

@@ -61,7 +61,7 @@ BEGIN
     RAISE invalid_name USING MESSAGE = 'a volume''s name has 1 to 128 letters, digits, dots, dashes or underscores, and starts with a letter or digit';
   ELSIF size < 0 OR files < 0 OR (as_of IS NOT NULL AND from_volume IS NULL) THEN
     RAISE invalid_parameter_value USING MESSAGE = 'a quota cannot be negative, and as_of needs from_volume';
-  ELSIF server <> ALL (servers) THEN
+  ELSIF server IS NOT NULL AND server <> ALL (servers) THEN
     RAISE undefined_object USING MESSAGE = format('no server named %s has run on this database', server);
   ELSIF EXISTS (SELECT FROM pgnfs_store.volume o WHERE o.name = create_volume.name COLLATE "C") THEN
     RAISE duplicate_object USING MESSAGE = format('a volume named %s exists already', name);

@@ -126,7 +126,9 @@ CREATE UNLOGGED TABLE reserve (filler name)
 -- started at that time, and so not for a copy of the database.
 CREATE UNLOGGED TABLE disk_limit (
   started   timestamptz PRIMARY KEY,
-  max_bytes bigint NOT NULL
+  max_bytes bigint NOT NULL,
+  -- No blob has more than a mebibyte, so those up to this id fit without a look at the table's size.
+  safe_blob bigint NOT NULL
 ) WITH (fillfactor = 10);
 
 ALTER TABLE client
@@ -248,14 +250,18 @@ DROP FUNCTION IF EXISTS add_entry, add_file, append_log, blank_file, drop_entry,
 -- What an SQL writer knows during one call. "pending" is the position that its rows have until it commits, and "cursor" the feed's last.
 CREATE TYPE writer AS (volume_id bigint, pending bigint, cursor bigint, has_quota boolean, author bytea);
 
+-- What a transaction adds to a directory's counts, and whether it has given that a time since.
+CREATE TYPE recount AS (id bigint, entries bigint, links integer, keeps_time boolean, author bytea);
+
 -- The steps of an open transaction, of which no row is ever committed. On Citus it stays on the coordinator.
-DROP TABLE step;
-CREATE TABLE step (
+DROP TABLE step, unfinished;
+CREATE UNLOGGED TABLE step (
   volume_id  bigint NOT NULL,
   xact       xid8 NOT NULL DEFAULT pg_current_xact_id(),
   number     bigint GENERATED ALWAYS AS IDENTITY (CACHE 64),
-  inode_id   bigint NOT NULL,
-  -- Empty for a step on the inode, and otherwise a name in that directory.
+  -- It is on a file, on a name in a directory, or for a new file on both.
+  inode_id   bigint,
+  parent     bigint,
   name       bytea NOT NULL DEFAULT '',
   -- What the step adds to the directory's counts, and to the volume's.
   entries    integer NOT NULL DEFAULT 0,
@@ -284,4 +290,11 @@ CREATE TABLE step (
   takes      boolean NOT NULL DEFAULT false,
   drops      text,
   PRIMARY KEY (volume_id, xact, number)
+) WITH (vacuum_truncate = off);
+
+-- The volumes that an open transaction has changed.
+CREATE UNLOGGED TABLE unfinished (
+  xact      xid8 NOT NULL DEFAULT pg_current_xact_id(),
+  volume_id bigint NOT NULL,
+  PRIMARY KEY (xact, volume_id)
 ) WITH (vacuum_truncate = off);
