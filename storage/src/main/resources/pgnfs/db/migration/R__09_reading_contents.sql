@@ -8,12 +8,15 @@ RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   b record;
+  bytes bytea;
 BEGIN
-  -- The concatenation fetches the bytes once, for all their uses.
-  SELECT coalesce(plain, packed) || '' AS bytes, checksum, codec, length INTO b
-    FROM blob WHERE pool_id = p_pool AND id = p_blob;
-  IF b.codec = 0 AND sha256(b.bytes) = b.checksum AND length(b.bytes) = b.length THEN
-    RETURN CASE WHEN p_length < b.length THEN substr(b.bytes, p_offset + 1, p_length) ELSE b.bytes END;
+  SELECT coalesce(plain, packed) AS stored, checksum, codec, length INTO b FROM blob WHERE pool_id = p_pool AND id = p_blob;
+  bytes := substr(b.stored, 1); -- It is fetched once, for all its uses.
+  IF b.codec = 0 AND sha256(bytes) = b.checksum AND length(bytes) = b.length THEN
+    IF p_length < b.length THEN
+      RETURN substr(bytes, p_offset + 1, p_length);
+    END IF;
+    RETURN bytes;
   ELSIF b.codec = 1 THEN
     RAISE feature_not_supported USING
       MESSAGE = 'the file is compressed with zstd, which SQL cannot decode',
