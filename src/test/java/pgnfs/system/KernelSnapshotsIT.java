@@ -266,7 +266,7 @@ class KernelSnapshotsIT {
 
   private static String example(String containing) throws IOException {
     return Pattern.compile("```sql\n(.*?)```", Pattern.DOTALL)
-        .matcher(Files.readString(Path.of("../../docs/sql.md")))
+        .matcher(Files.readString(Path.of("../../docs/feed.md")))
         .results()
         .map(block -> block.group(1))
         .filter(block -> block.contains(containing))
