@@ -4,9 +4,6 @@ import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.OptionalLong;
-import java.util.concurrent.Executor;
-import java.util.concurrent.ScheduledExecutorService;
-import pgnfs.cache.Caches;
 import pgnfs.db.Database;
 import pgnfs.db.Reserve;
 import pgnfs.fs.FileSystem;
@@ -34,7 +31,6 @@ import pgnfs.write.CoalescingTask;
 import pgnfs.write.Delegations;
 import pgnfs.write.DiskFull;
 import pgnfs.write.Flusher;
-import pgnfs.write.GracePeriod;
 import pgnfs.write.GroupCommit;
 import pgnfs.write.Holds;
 import pgnfs.write.Journal;
@@ -81,28 +77,13 @@ public final class Volume {
   private long prunedUpTo;
 
   /** Makes the parts of a volume from what all volumes share. It does no I/O. */
-  public Volume(
-      VolumeId id,
-      VolumeName name,
-      Database database,
-      StorageSettings settings,
-      Lease lease,
-      Caches caches,
-      WriteBuffer.Budget budget,
-      LockWaits.Limits waiters,
-      AnsweredRequests.Loaded answers,
-      GracePeriod grace,
-      Delegations delegations,
-      DiskFull diskFull,
-      WritePath.Throttle throttle,
-      GroupCommit.Observer observer,
-      ScheduledExecutorService appliers,
-      Executor uploaders,
-      Executor readers,
-      Executor followers,
-      Executor recoverers) {
+  public Volume(VolumeId id, VolumeName name, Shared shared) {
     this.id = id;
-    InstantSource clock = settings.clock();
+    Database database = shared.database();
+    Lease lease = shared.lease();
+    DiskFull diskFull = shared.diskFull();
+    Delegations delegations = shared.delegations().of(id);
+    InstantSource clock = shared.settings().clock();
     Ticker ticker = Ticker.systemTicker();
     reserve = database.reserve();
     var tables = new TreeTables(database, id, OptionalLong.empty());
@@ -110,16 +91,23 @@ public final class Volume {
     var blobTable = new BlobTable(database, id);
     log = new VolumeLog(database, id, clock);
 
-    answered = new AnsweredRequests(answers, lease, log);
-    var holds = new Holds(grace);
-    var buffer = new WriteBuffer(budget, diskFull, reserve, clock, ticker);
+    answered = new AnsweredRequests(shared.answers(), lease, log);
+    var holds = new Holds(shared.grace());
+    var buffer = new WriteBuffer(shared.budget(), diskFull, reserve, clock, ticker);
     state =
-        new VolumeState(id, name, lease, buffer, since -> Epoch.begin(database, caches, id, since));
+        new VolumeState(
+            id, name, lease, buffer, since -> Epoch.begin(database, shared.caches(), id, since));
     var journalTable = new JournalTable(database, id, log);
     journal =
         new Journal(
-            state, log, journalTable, settings.journal(), appliers, observer::applied, ticker);
-    String server = settings.serverName();
+            state,
+            log,
+            journalTable,
+            shared.settings().journal(),
+            shared.appliers(),
+            shared.observer()::applied,
+            ticker);
+    String server = shared.settings().serverName();
     var acks = new Acknowledgements(lease, outside, delegations, this::catchUpSoon);
     follower =
         new LogFollower(
@@ -136,13 +124,13 @@ public final class Volume {
             delegations,
             diskFull,
             reserve,
-            settings.durability(),
+            shared.settings().durability(),
             clock,
-            observer);
-    var waits = new LockWaits(waiters, lease, outside, ticker);
+            shared.observer());
+    var waits = new LockWaits(shared.waiters(), lease, outside, ticker);
     writer = new VolumeWriter(commit, waits, ticker);
-    flusher = new Flusher(buffer, state, writer, blobTable, diskFull, uploaders, ticker);
-    orphans = new Orphans(holds, tables, journal, writer, uploaders);
+    flusher = new Flusher(buffer, state, writer, blobTable, diskFull, shared.uploaders(), ticker);
+    orphans = new Orphans(holds, tables, journal, writer, shared.uploaders());
     var reader = new VolumeReader(lease, state, tables, writer);
     writes =
         new WritePath(
@@ -155,21 +143,27 @@ public final class Volume {
             holds,
             delegations,
             diskFull,
-            throttle,
+            shared.throttle(),
             clock);
 
-    var history = new History(database, lease, caches, clock, id, state);
+    var history = new History(database, lease, shared.caches(), clock, id, state);
     views = new Views(reader, history, true);
     var cached = new Views(reader, history, false);
     var loader = new BlobLoader(lease, blobTable);
     var blobs =
-        new BlobReader(state, views, loader, readers, settings.caches().data(), this::catchUp);
+        new BlobReader(
+            state,
+            views,
+            loader,
+            shared.readers(),
+            shared.settings().caches().data(),
+            this::catchUp);
     blocking =
         fileSystem(views, blobs, new VolumeDelegator(state, delegations, orphans, cached, true));
     nonBlocking =
         fileSystem(cached, blobs, new VolumeDelegator(state, delegations, orphans, cached, false));
-    catchingUp = new CoalescingTask(followers, this::catchUp, FOLLOWING_PAUSE);
-    recovering = new CoalescingTask(recoverers, this::catchUp);
+    catchingUp = new CoalescingTask(shared.followers(), this::catchUp, FOLLOWING_PAUSE);
+    recovering = new CoalescingTask(shared.recoverers(), this::catchUp);
   }
 
   /** Has the volume show what others have committed to it, without waiting for that. */

@@ -23,6 +23,7 @@ import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.engine.CommitWatcher;
 import pgnfs.engine.OwnedVolumes;
+import pgnfs.engine.Shared;
 import pgnfs.engine.StorageMeters;
 import pgnfs.engine.StorageSettings;
 import pgnfs.engine.Volume;
@@ -106,6 +107,25 @@ public final class ActiveStorage implements AutoCloseable {
     var diskFull = new DiskFull(Ticker.systemTicker());
     var throttle = new WriteThrottle(Ticker.systemTicker());
     clients = new ClientTable(database, settings.serverName(), lease);
+    var shared =
+        new Shared(
+            database,
+            settings,
+            lease,
+            caches,
+            buffer,
+            waiters,
+            answers,
+            grace,
+            delegations,
+            diskFull,
+            throttle::admit,
+            meters,
+            appliers,
+            background,
+            readers,
+            followers,
+            recoverers);
     volumes =
         new OwnedVolumes(
             database,
@@ -114,27 +134,7 @@ public final class ActiveStorage implements AutoCloseable {
             grace,
             inherited,
             meters,
-            (id, name) ->
-                new Volume(
-                    id,
-                    name,
-                    database,
-                    settings,
-                    lease,
-                    caches,
-                    buffer,
-                    waiters,
-                    answers,
-                    grace,
-                    delegations.of(id),
-                    diskFull,
-                    throttle::admit,
-                    meters,
-                    appliers,
-                    background,
-                    readers,
-                    followers,
-                    recoverers));
+            (id, name) -> new Volume(id, name, shared));
     meters.watchJournals(volumes.all());
     var host =
         new Maintenance.Host(
