@@ -75,7 +75,8 @@ class HistorySizeTest extends SpaceFixture {
       fs.setAttributes(
           Caller.ROOT, put("cut" + i, AsRoot.noise(i, MIB)), AttributeUpdate.NONE.withSize(1));
     }
-    // A file is rewritten once its cut has left the window, and its old extent must then leave it too.
+    // A file is rewritten once its cut has left the window, and its old extent must then leave it
+    // too.
     for (int pass = 0; pass < 4; pass++) {
       reclaim();
     }

@@ -29,6 +29,19 @@ class SqlAttributesTest extends SqlFixture {
   }
 
   @Test
+  void extendedAttributeIsFoundByTheNameThatIsShown() {
+    call("touch", "'file'");
+    call("set_xattr", "'file', 'user.a\\b', 'value'");
+
+    assertThat(
+            sql.text(
+                """
+                SELECT name || ' ' || convert_from(pgnfs.read_xattr(volume, path, name), 'UTF8')
+                  FROM (SELECT volume, path, jsonb_object_keys(xattrs) AS name FROM pgnfs.stat('data', 'file')) x"""))
+        .isEqualTo("user.a\\\\b value");
+  }
+
+  @Test
   void existingFileKeepsWhatIsNotGiven() {
     for (String[] writer : WRITERS) {
       call("write_text", "'file', 'old', mode => '0600', uid => 1, gid => 2");

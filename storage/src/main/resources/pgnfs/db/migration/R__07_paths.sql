@@ -38,7 +38,7 @@ END
 $$;
 
 -- Reads a name as show_name prints it. Any other text is the name itself, backslashes and all.
-CREATE OR REPLACE FUNCTION parse_name(p_text text) RETURNS bytea
+CREATE OR REPLACE FUNCTION unescape_name(p_text text) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   bytes bytea := convert_to(p_text, 'UTF8');
@@ -51,9 +51,18 @@ BEGIN
       INTO decoded
       FROM regexp_matches(p_text, E'\\\\x([89a-f][0-9a-f])|\\\\(\\\\)|(.)', 'g') WITH ORDINALITY parts (m, n);
     IF show_name(decoded) = p_text THEN
-      bytes := decoded;
+      RETURN decoded;
     END IF;
   END IF;
+  RETURN bytes;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION parse_name(p_text text) RETURNS bytea
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  bytes bytea := unescape_name(p_text);
+BEGIN
   IF length(bytes) > 255 THEN
     RAISE name_too_long USING MESSAGE = 'a name can have at most 255 bytes';
   END IF;

@@ -117,7 +117,7 @@ $$;
 CREATE OR REPLACE FUNCTION parse_xattr_name(p_name text) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  bytes bytea := convert_to(p_name, 'UTF8');
+  bytes bytea := unescape_name(p_name);
 BEGIN
   IF (substr(bytes, 1, 5) = 'user.' AND length(bytes) > 5) IS NOT TRUE THEN
     RAISE invalid_name USING MESSAGE = format('an extended attribute has a name such as user.comment, not %s', quote_nullable(p_name));

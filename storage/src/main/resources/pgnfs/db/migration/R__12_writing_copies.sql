@@ -46,6 +46,7 @@ DECLARE
   directory inode;
   -- The directory at each depth that is being filled.
   holders bigint[];
+  directories bigint[];
   r record;
   i inode;
   e entry;
@@ -71,7 +72,10 @@ BEGIN
         PERFORM require_type(old.type, 'f', new_names), replace_file(w, e, old, i, new_names);
       END IF;
     END IF;
-    holders[r.depth + 1] := i.id;
+    IF i.type = 'd' THEN
+      holders[r.depth + 1] := i.id;
+      directories := directories || i.id;
+    END IF;
     IF i.used > 0 THEN
       PERFORM share_blobs(w.volume_id, ARRAY(SELECT blob_id FROM unnest(r.extents)));
       INSERT INTO extent SELECT volume_id, i.id, start, blob_id, length, blob_offset, w.pending FROM unnest(r.extents);
@@ -80,6 +84,7 @@ BEGIN
       INSERT INTO xattr SELECT volume_id, i.id, name, value, w.pending FROM unnest(r.xattrs);
     END IF;
   END LOOP;
+  INSERT INTO step (volume_id, parent, sets_time) SELECT w.volume_id, unnest(directories), true;
   IF i.id IS NULL OR (as_of IS NOT NULL AND NOT is_kept(w.volume_id, p)) THEN
     RAISE serialization_failure USING MESSAGE = 'the source has gone meanwhile', HINT = 'Try the transaction again.';
   END IF;
