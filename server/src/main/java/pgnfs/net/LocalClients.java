@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
@@ -92,12 +93,12 @@ final class LocalClients implements AutoCloseable {
         unknown.add(question.ends());
       }
     }
-    Map<Ends, Integer> users = new HashMap<>();
+    Map<Ends, OptionalInt> users = new HashMap<>();
     for (int reading = 0; reading < READINGS && !unknown.isEmpty(); reading++) {
       users.putAll(table.usersOf(unknown));
       unknown.removeAll(users.keySet());
     }
-    users.values().removeIf(uid -> !isTrusted.test(uid));
+    users.values().removeIf(uid -> uid.stream().noneMatch(isTrusted));
     return users.keySet();
   }
 

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /** Linux's list of the TCP sockets in a network namespace, with the user of each. */
@@ -51,14 +52,14 @@ final class SocketTable {
     }
   }
 
-  /** Returns the users of those of the sockets that are open and connected. */
-  Map<Ends, Integer> usersOf(Set<Ends> sockets) throws IOException {
+  /** Returns those of the sockets that are listed, with a user if they are open and connected. */
+  Map<Ends, OptionalInt> usersOf(Set<Ends> sockets) throws IOException {
     Map<String, Ends> wanted = new HashMap<>();
     for (Ends ends : sockets) {
       wanted.put(spell(ends.from(), false) + spell(ends.to(), false), ends);
       wanted.put(spell(ends.from(), true) + spell(ends.to(), true), ends);
     }
-    Map<Ends, Integer> users = new HashMap<>();
+    Map<Ends, OptionalInt> users = new HashMap<>();
     for (String name : List.of("net/tcp", "net/tcp6")) {
       try (BufferedReader rows =
           Files.newBufferedReader(process.resolve(name), StandardCharsets.US_ASCII)) {
@@ -67,8 +68,9 @@ final class SocketTable {
           List<String> row = FIELDS.splitToList(line);
           Ends ends = wanted.get(row.get(FROM) + row.get(TO));
           // A socket that its process has closed has no inode, and is listed as root's.
-          if (ends != null && row.get(STATE).equals(ESTABLISHED) && !row.get(INODE).equals("0")) {
-            users.put(ends, Integer.parseUnsignedInt(row.get(UID)));
+          if (ends != null) {
+            boolean isOpen = row.get(STATE).equals(ESTABLISHED) && !row.get(INODE).equals("0");
+            users.put(ends, isOpen ? OptionalInt.of(Integer.parseUnsignedInt(row.get(UID))) : OptionalInt.empty());
           }
         }
       } catch (NoSuchFileException e) {

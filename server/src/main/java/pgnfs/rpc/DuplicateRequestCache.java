@@ -18,8 +18,8 @@ import pgnfs.base.Bytes;
  * calls are bounded by the budgets, and finished ones by this cache's size.
  */
 final class DuplicateRequestCache {
-  /** Longer than a client waits before it retransmits, yet too short for xids to come round. */
-  static final Duration LIFETIME = Duration.ofMinutes(2);
+  /** As long as a commit's answers outlast a takeover, yet too short for xids to come round. */
+  static final Duration LIFETIME = Duration.ofMinutes(5);
 
   /** What an entry costs beside its reply's bytes. */
   private static final int ENTRY_BYTES = 200;

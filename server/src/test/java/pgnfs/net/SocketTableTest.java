@@ -9,6 +9,7 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -45,7 +46,7 @@ class SocketTableTest {
     assertThat(
             new SocketTable(process)
                 .usersOf(Set.of(from(1), from(2), from(3), from(4), from(5), version6)))
-        .isEqualTo(Map.of(from(1), 1003, from(5), -2, version6, 7));
+        .isEqualTo(Map.of(from(1), OptionalInt.of(1003), from(2), OptionalInt.empty(), from(3), OptionalInt.empty(), from(4), OptionalInt.empty(), from(5), OptionalInt.of(-2), version6, OptionalInt.of(7)));
   }
 
   @Test
