@@ -72,10 +72,12 @@ class ConcurrentModelTest {
         .as("whether the journal was used")
         .isEqualTo(TestCluster.isUsed() ? 0 : 1);
     admin.set(Changes.retention(Duration.ZERO, null));
-    storage.cleanup().reclaim();
-    assertThat(
-            tables.number("SELECT count(*) FROM blob WHERE id NOT IN (SELECT blob_id FROM extent)"))
-        .isZero();
+    // A sweep passes over a blob that the server is still working on.
+    Eventually.await("the last unused blob to go",
+        () -> {
+          storage.cleanup().reclaim();
+          return tables.number("SELECT count(*) FROM blob WHERE id NOT IN (SELECT blob_id FROM extent)") == 0;
+        });
   }
 
   @Test

@@ -42,6 +42,16 @@ class SqlAttributesTest extends SqlFixture {
   }
 
   @Test
+  void programThatAWriteGivesAwayLosesSetuid() {
+    for (String[] writer : WRITERS) {
+      call("write_text", "'file', 'old', mode => '4755', uid => 1, gid => 2");
+      call(writer[0], "'file', " + writer[1] + ", uid => 0");
+
+      assertThat(access("file")).as(String.join(" ", writer)).isEqualTo("0755 0 2");
+    }
+  }
+
+  @Test
   void existingFileKeepsWhatIsNotGiven() {
     for (String[] writer : WRITERS) {
       call("write_text", "'file', 'old', mode => '0600', uid => 1, gid => 2");

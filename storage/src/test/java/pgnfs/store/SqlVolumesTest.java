@@ -40,6 +40,30 @@ class SqlVolumesTest extends SqlFixture {
   }
 
   @Test
+  void droppingASnapshotSparesALaterOneOfItsName() {
+    admin.create("nightly");
+    sql.run("BEGIN; SELECT pgnfs.drop_snapshot('data', 'nightly')");
+    admin.delete("nightly");
+    admin.create("nightly");
+
+    sql.run("COMMIT");
+
+    assertThat(sql.text("SELECT name FROM pgnfs.snapshots('data')")).isEqualTo("nightly");
+  }
+
+  @Test
+  void restoresAtOneInstantGetSnapshotsOfTheirOwn() {
+    admin.create("first");
+    String restore =
+        "SELECT pgnfs_store.restore_point(id, 'first', '/', 0) FROM pgnfs_store.volume WHERE name = 'data'";
+
+    try (var store = new Tables(storage.database())) {
+      String backup = store.text(restore);
+      assertThat(store.text(restore)).isEqualTo(backup + "-2");
+    }
+  }
+
+  @Test
   void quotasBindSqlAndTheServer() {
     sql.run(NEW_TENANT);
 

@@ -177,6 +177,10 @@ BEGIN
       RETURN NULL;
     END IF;
     e := entry_at(v, p, file.parent, file.name, with_tail);
+    IF e.inode_id IS DISTINCT FROM number AND p = latest() THEN
+      -- A directory that this transaction has moved records its new name only at the commit.
+      SELECT * INTO e FROM entry WHERE volume_id = v AND since > 1 AND since > committed() AND inode_id = number LIMIT 1;
+    END IF;
     IF e.inode_id IS DISTINCT FROM number THEN
       SELECT * INTO e FROM names_of(v, p, ARRAY[number]) LIMIT 1;
       IF NOT FOUND THEN

@@ -51,7 +51,9 @@ DECLARE
   old inode;
   i inode;
 BEGIN
-  IF names <> '{}' THEN
+  IF abs(extract(epoch FROM mtime)) * 1e9 > latest() THEN
+    RAISE invalid_parameter_value USING MESSAGE = 'a file''s time lies between the years 1678 and 2261';
+  ELSIF names <> '{}' THEN
     old := lock_parent(w, names, true);
     PERFORM insert_or_lock(w, old, new_file(w, old, names[cardinality(names)], 'f', NULL, NULL, NULL), names, true);
   END IF;

@@ -81,6 +81,8 @@ DECLARE
 BEGIN
   IF count IS NULL THEN
     RAISE null_value_not_allowed USING MESSAGE = 'a file''s contents cannot be null';
+  ELSIF right(p_path, 1) = '/' COLLATE "C" THEN
+    PERFORM refuse('invalid_parameter_value', names, 'was given with a slash at its end, which only a directory can have');
   ELSIF start > latest() - count THEN
     PERFORM refuse('program_limit_exceeded', names, 'would become too large');
   ELSIF count > 0 THEN
@@ -130,6 +132,9 @@ BEGIN
     i.since := w.pending;
   END IF;
   unprotected := i;
+  IF p_uid <> i.uid OR p_gid <> i.gid THEN
+    i.mode := without_privileges(i.mode);
+  END IF;
   i := with_access(i, p_mode, p_uid, p_gid);
   IF i IS DISTINCT FROM unprotected THEN
     PERFORM protect(w, unprotected, i, p_names);

@@ -133,8 +133,10 @@ BEGIN
   END IF;
   IF s.ranges IS NOT NULL THEN
     UPDATE extent SET since = p_row.position WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
-      SELECT e.ctid FROM unnest(s.ranges) r, LATERAL (
-        SELECT ctid FROM extent WHERE volume_id = v AND inode_id = r.inode_id AND start BETWEEN r.first AND r.last AND since = p_pending OFFSET 0) e));
+      SELECT e.ctid
+        FROM (SELECT inode_id, unnest(range_agg(int8range(first, last, '[]'))) AS span FROM unnest(s.ranges) GROUP BY inode_id) r, LATERAL (
+             SELECT ctid FROM extent
+              WHERE volume_id = v AND inode_id = r.inode_id AND start >= lower(span) AND start < upper(span) AND since = p_pending OFFSET 0) e));
   END IF;
   IF s.with_xattrs IS NOT NULL THEN
     UPDATE xattr SET since = p_row.position WHERE in_shard(volume_id, v) AND ctid = ANY (ARRAY(
@@ -162,13 +164,12 @@ DECLARE
   d recount;
   changes_files boolean;
   moves boolean;
-  takes boolean;
-  dropped text[];
+  snapshots boolean;
   added log;
   o record;
   ignored text;
 BEGIN
-  FOR s IN SELECT t.inode_id, t.parent, t.entries, t.links, t.bytes, t.files, t.orphaned, t.sets_time, t.takes, t.drops,
+  FOR s IN SELECT t.inode_id, t.parent, t.entries, t.links, t.bytes, t.files, t.orphaned, t.sets_time, t.snapshots,
                   t.has_xattrs OR t.saves AND t.files <= 0 OR t.entries < 0 AS changes_files, t.kind = 'rename' AND t.type = 'd' AS moves
              FROM step t WHERE volume_id = v AND xact = x ORDER BY t.parent, number LOOP
     bytes := bytes + s.bytes;
@@ -189,10 +190,8 @@ BEGIN
     d.keeps_time := d.keeps_time OR (s.sets_time AND s.parent = d.id);
     changes_files := changes_files OR s.changes_files;
     moves := moves OR s.moves;
-    takes := takes OR s.takes OR s.drops IS NOT NULL;
-    IF s.drops IS NOT NULL THEN
-      dropped := dropped || s.drops;
-    ELSIF s.orphaned IS NOT NULL THEN
+    snapshots := snapshots OR s.snapshots;
+    IF s.orphaned IS NOT NULL THEN
       orphaned := orphaned + s.orphaned;
       orphans := orphans + 1;
     END IF;
@@ -231,12 +230,18 @@ BEGIN
   IF added.feed THEN
     ignored := feed_steps(added, x);
   END IF;
+  IF snapshots THEN
+    FOR s IN SELECT drops, drops_at FROM step WHERE volume_id = v AND xact = x AND drops IS NOT NULL LOOP
+      IF EXISTS (SELECT FROM snapshot WHERE volume_id = v AND name = s.drops COLLATE "C" AND position = s.drops_at) THEN
+        PERFORM forget_snapshot(v, s.drops COLLATE "C");
+      END IF;
+    END LOOP;
+  END IF;
   -- A name also stands for its directory and its file.
   WITH done AS (DELETE FROM step WHERE volume_id = v AND xact = x RETURNING coalesce(parent, inode_id) AS id, name)
   INSERT INTO touch SELECT DISTINCT v, added.position, id, name FROM done;
 
-  IF takes THEN
-    PERFORM forget_snapshot(v, name) FROM unnest(dropped) name;
+  IF snapshots THEN
     PERFORM place_snapshots(added);
   END IF;
   -- With no server to delete them, removed and replaced files would use up the quota.

@@ -243,7 +243,9 @@ $$;
 CREATE OR REPLACE FUNCTION restore_point(v bigint, p_point text, p_path text, p_now bigint) RETURNS text
 LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
-  backup text := 'before-restore-' || to_char(to_time(p_now) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS.MS"Z"');
+  stem text := 'before-restore-' || to_char(to_time(p_now) AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS.MS"Z"');
+  backup text := stem;
+  tries integer := 1;
   names bytea[] := parse_path(p_path);
   p bigint;
   top inode_version;
@@ -254,9 +256,17 @@ BEGIN
   -- Open SQL writers end first. Waiting for them later, with the log held, would stop NFS too.
   -- New ones queue behind us, so we soon give up, and the caller tries again.
   PERFORM set_config('lock_timeout', '250ms', true);
-  PERFORM pg_advisory_xact_lock(~v);
+  BEGIN
+    PERFORM pg_advisory_xact_lock(~v);
+  EXCEPTION WHEN lock_not_available THEN
+    RAISE lock_not_available USING MESSAGE = 'an open transaction has written to the volume', HINT = 'Try again.';
+  END;
   PERFORM catch_up_sequences(v);
   PERFORM set_config('lock_timeout', '0', true);
+  WHILE EXISTS (SELECT FROM snapshot WHERE volume_id = v AND name = backup COLLATE "C") LOOP
+    tries := tries + 1;
+    backup := stem || '-' || tries;
+  END LOOP;
   -- The limit on snapshots does not apply, or a volume that has reached it could not be restored.
   INSERT INTO snapshot (volume_id, name) VALUES (v, backup);
   PERFORM place_snapshots(append_log(v, 's', p_now));

@@ -14,7 +14,7 @@ CREATE OR REPLACE FUNCTION require_no_steps(o volume, p_action text) RETURNS voi
 LANGUAGE plpgsql AS $$
 BEGIN
   IF has_steps(o.id) THEN
-    RAISE object_not_in_prerequisite_state USING MESSAGE = format('a transaction that has changed volume %s cannot %s it', o.name, p_action);
+    RAISE object_not_in_prerequisite_state USING MESSAGE = format('a transaction that has changed the files or snapshots of volume %s cannot %s it', o.name, p_action);
   END IF;
 END
 $$;
@@ -102,7 +102,7 @@ DECLARE
   v bigint := (join_volume(volume_named(volume, true))).volume_id;
 BEGIN
   PERFORM add_snapshot(v, name, NULL);
-  INSERT INTO step (volume_id, inode_id, takes) VALUES (v, 1, true);
+  INSERT INTO step (volume_id, inode_id, snapshots) VALUES (v, 1, true);
 END
 $$;
 
@@ -111,9 +111,9 @@ CREATE OR REPLACE FUNCTION pgnfs.drop_snapshot(volume text, name text) RETURNS v
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
   v bigint := (join_volume(volume_named(volume, true, true))).volume_id;
+  s snapshot := existing_snapshot(v, name COLLATE "C");
 BEGIN
-  PERFORM existing_snapshot(v, name COLLATE "C");
-  INSERT INTO step (volume_id, inode_id, drops) VALUES (v, 1, name);
+  INSERT INTO step (volume_id, inode_id, snapshots, drops, drops_at) VALUES (v, 1, true, name, s.position);
 END
 $$;
 
@@ -146,7 +146,7 @@ BEGIN
   IF EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'advisory' AND objsubid = 1
                 AND ((classid::bigint << 32) | objid::bigint) = v) THEN
     RAISE object_not_in_prerequisite_state USING
-      MESSAGE = 'pgnfs.sync cannot follow SET CONSTRAINTS in a transaction that wrote to the volume';
+      MESSAGE = 'pgnfs.sync cannot run while this transaction holds up the volume: commit first';
   END IF;
   WHILE wanted > coalesce((SELECT position FROM seen WHERE volume_id = v), 0)
         -- A full disk can keep the tail from being applied, and must not hang the commands that would make room.

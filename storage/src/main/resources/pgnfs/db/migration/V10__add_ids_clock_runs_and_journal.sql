@@ -286,9 +286,10 @@ CREATE UNLOGGED TABLE step (
   path       bytea,
   old_path   bytea,
   author     bytea,
-  -- A snapshot that is to be taken or deleted.
-  takes      boolean NOT NULL DEFAULT false,
+  -- Whether it is on a snapshot. One that is to be deleted has its position too, as its name may go to another.
+  snapshots  boolean NOT NULL DEFAULT false,
   drops      text,
+  drops_at   bigint,
   PRIMARY KEY (volume_id, xact, number)
 ) WITH (vacuum_truncate = off);
 
