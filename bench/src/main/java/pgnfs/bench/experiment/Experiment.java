@@ -65,7 +65,8 @@ public interface Experiment {
         new CompressionRatio(),
         new Incompressible(),
         new Dedup(),
-        new OldTransaction());
+        new OldTransaction(),
+        new Tenfold());
   }
 
   String name();

@@ -18,7 +18,7 @@ import pgnfs.launch.Server;
 /** Runs pgnfs with default settings on one database, and at most one server at a time. */
 final class Pgnfs implements AutoCloseable {
   /** Commands such as {@code vacuum} take long on a large database. */
-  private static final Duration PATIENCE = Duration.ofHours(6);
+  static final Duration PATIENCE = Duration.ofHours(6);
 
   private final String url;
   private final @Nullable Path jar;

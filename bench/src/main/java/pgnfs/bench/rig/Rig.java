@@ -14,13 +14,16 @@ import pgnfs.fs.VolumeName;
 
 /** An embedded database, and a {@code pgnfs serve} on it. */
 public final class Rig implements AutoCloseable {
+  private final Path directory;
   private final EmbeddedDatabase embedded;
   private final Pgnfs pgnfs;
   private final Lab lab;
   private List<String> flags = List.of();
   private int port;
 
-  private Rig(EmbeddedDatabase embedded, Pgnfs pgnfs, Choices choices) throws IOException {
+  private Rig(Path directory, EmbeddedDatabase embedded, Pgnfs pgnfs, Choices choices)
+      throws IOException {
+    this.directory = directory;
     this.embedded = embedded;
     this.pgnfs = pgnfs;
     lab = new Lab(embedded.address(), choices);
@@ -31,7 +34,7 @@ public final class Rig implements AutoCloseable {
     EmbeddedDatabase embedded = EmbeddedDatabase.open(directory, binaries);
     // Ctrl-C does not reach PostgreSQL.
     Runtime.getRuntime().addShutdownHook(new Thread(embedded::close));
-    return new Rig(embedded, new Pgnfs(embedded.url(), null), choices);
+    return new Rig(directory, embedded, new Pgnfs(embedded.url(), null), choices);
   }
 
   /** Restarts the server with these flags, unless it has them. Earlier clients are then useless. */
@@ -52,6 +55,10 @@ public final class Rig implements AutoCloseable {
     List<String> arguments = new ArrayList<>(List.of("volume", "create", name));
     arguments.addAll(List.of(options));
     pgnfs.run(arguments);
+  }
+
+  public Meter meter() {
+    return new Meter(embedded.url(), directory);
   }
 
   public Lab lab() {
