@@ -70,7 +70,11 @@ final class SocketTable {
           // A socket that its process has closed has no inode, and is listed as root's.
           if (ends != null) {
             boolean isOpen = row.get(STATE).equals(ESTABLISHED) && !row.get(INODE).equals("0");
-            users.put(ends, isOpen ? OptionalInt.of(Integer.parseUnsignedInt(row.get(UID))) : OptionalInt.empty());
+            users.put(
+                ends,
+                isOpen
+                    ? OptionalInt.of(Integer.parseUnsignedInt(row.get(UID)))
+                    : OptionalInt.empty());
           }
         }
       } catch (NoSuchFileException e) {

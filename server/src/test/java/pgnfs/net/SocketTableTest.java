@@ -46,7 +46,20 @@ class SocketTableTest {
     assertThat(
             new SocketTable(process)
                 .usersOf(Set.of(from(1), from(2), from(3), from(4), from(5), version6)))
-        .isEqualTo(Map.of(from(1), OptionalInt.of(1003), from(2), OptionalInt.empty(), from(3), OptionalInt.empty(), from(4), OptionalInt.empty(), from(5), OptionalInt.of(-2), version6, OptionalInt.of(7)));
+        .isEqualTo(
+            Map.of(
+                from(1),
+                OptionalInt.of(1003),
+                from(2),
+                OptionalInt.empty(),
+                from(3),
+                OptionalInt.empty(),
+                from(4),
+                OptionalInt.empty(),
+                from(5),
+                OptionalInt.of(-2),
+                version6,
+                OptionalInt.of(7)));
   }
 
   @Test

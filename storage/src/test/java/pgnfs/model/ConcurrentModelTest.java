@@ -73,10 +73,13 @@ class ConcurrentModelTest {
         .isEqualTo(TestCluster.isUsed() ? 0 : 1);
     admin.set(Changes.retention(Duration.ZERO, null));
     // A sweep passes over a blob that the server is still working on.
-    Eventually.await("the last unused blob to go",
+    Eventually.await(
+        "the last unused blob to go",
         () -> {
           storage.cleanup().reclaim();
-          return tables.number("SELECT count(*) FROM blob WHERE id NOT IN (SELECT blob_id FROM extent)") == 0;
+          return tables.number(
+                  "SELECT count(*) FROM blob WHERE id NOT IN (SELECT blob_id FROM extent)")
+              == 0;
         });
   }
 

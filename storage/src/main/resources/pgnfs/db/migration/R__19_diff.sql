@@ -54,6 +54,29 @@ BEGIN
 END
 $$;
 
+-- The paths of directories in hex, by id, each with a closing slash. A directory is taken as it is at b, or else as at a.
+-- Each is read once, where path_in would read all that are above it again.
+CREATE OR REPLACE FUNCTION directory_paths(v bigint, a bigint, b bigint, p_directories bigint[], p_has_tail boolean) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (
+    WITH RECURSIVE
+      up (id, parent, name) AS (
+        SELECT NULL::bigint, unnest(p_directories), NULL::bytea
+        UNION
+        SELECT up.parent, (d).parent, (d).name
+          FROM up, LATERAL (SELECT inode_at(v, b, up.parent, p_has_tail) AS later OFFSET 0) l,
+               LATERAL (SELECT CASE WHEN (later).id IS NULL THEN inode_at(v, a, up.parent, p_has_tail) ELSE later END AS d OFFSET 0) r
+         WHERE up.parent <> 1),
+      below AS (SELECT parent, jsonb_object_agg(id, encode(name, 'hex')) AS names FROM up WHERE id IS NOT NULL AND parent IS NOT NULL GROUP BY parent),
+      down (id, path) AS (
+        SELECT '1', '2f'
+        UNION ALL
+        SELECT key, path || value || '2f' FROM down, jsonb_each_text((SELECT jsonb_object_agg(parent, names) FROM below) -> down.id))
+    SELECT jsonb_object_agg(id, path) FROM down);
+END
+$$;
+
 -- How a file at one position differs from a file of the same type at another, as kinds of change. Contents
 -- count as written if the size, the modification time or the extents differ.
 CREATE OR REPLACE FUNCTION differences(a bigint, p_old inode_version, b bigint, p_new inode_version) RETURNS text[]
@@ -87,13 +110,17 @@ LANGUAGE sql STABLE AS $$
   WITH names AS MATERIALIZED (
          SELECT *, (entry_at(v, a, directory_id, name, p_has_tail)).inode_id AS old_id, (entry_at(v, b, directory_id, name, p_has_tail)).inode_id AS new_id
            FROM changed_names(v, least(a, b), greatest(a, b))),
+       losers AS (SELECT array_agg(DISTINCT directory_id) AS ids FROM names WHERE old_id <> coalesce(new_id, 0)),
+       gainers AS (SELECT array_agg(DISTINCT directory_id) AS ids FROM names WHERE new_id <> coalesce(old_id, 0)),
        gone AS MATERIALIZED (
          SELECT old_id AS id, row_number() OVER (PARTITION BY old_id ORDER BY directory_id, name) AS n, inode_at(v, a, old_id, p_has_tail) AS old_file,
-                path_in(v, a, directory_id, name, p_has_tail) AS old_path, later_path(v, a, b, directory_id, name, p_has_tail) AS place
+                decode((SELECT directory_paths(v, a, a, ids, p_has_tail) FROM losers) ->> directory_id::text, 'hex') || name AS old_path,
+                decode((SELECT directory_paths(v, a, b, ids, p_has_tail) FROM losers) ->> directory_id::text, 'hex') || name AS place
            FROM names WHERE old_id <> coalesce(new_id, 0)),
        added AS MATERIALIZED (
          SELECT new_id AS id, row_number() OVER (PARTITION BY new_id ORDER BY directory_id, name) AS n, inode_at(v, b, new_id, p_has_tail) AS new_file,
-                path_in(v, b, directory_id, name, p_has_tail) AS new_path, later_path(v, b, a, directory_id, name, p_has_tail) AS earlier_path
+                decode((SELECT directory_paths(v, b, b, ids, p_has_tail) FROM gainers) ->> directory_id::text, 'hex') || name AS new_path,
+                decode((SELECT directory_paths(v, b, a, ids, p_has_tail) FROM gainers) ->> directory_id::text, 'hex') || name AS earlier_path
            FROM names WHERE new_id <> coalesce(old_id, 0)),
        moves AS MATERIALIZED (SELECT * FROM gone FULL JOIN added USING (id, n)),
        removed AS (
