@@ -20,7 +20,6 @@ import org.dcache.nfs.v4.xdr.uint32_t;
 import org.dcache.nfs.v4.xdr.utf8str_cs;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.FileSystem;
-import pgnfs.fs.XattrName;
 import pgnfs.nfs4.DecodedRequest;
 import pgnfs.nfs4.Request;
 import pgnfs.nfs4.SentAttributes;
@@ -133,8 +132,7 @@ record Version4(NFSServerV41 server) implements Adapter.Planner {
       }
       // A byte that is not UTF-8 comes back as three.
       case nfs_opnum4.OP_READLINK -> 3 * FileSystem.MAX_TARGET;
-      case nfs_opnum4.OP_LISTXATTRS ->
-          FileSystem.MAX_XATTRS * XdrWriter.opaqueSize(3 * XattrName.MAX_BYTES);
+      case nfs_opnum4.OP_LISTXATTRS -> 3 * FileSystem.MAX_XATTR_LIST;
       case nfs_opnum4.OP_GETXATTR -> FileSystem.MAX_XATTR_VALUE;
       case nfs_opnum4.OP_TEST_STATEID ->
           Integer.BYTES * operation.optest_stateid.ts_stateids.length;

@@ -27,8 +27,14 @@ public interface FileSystem {
   /** The longest value of an extended attribute, in bytes, as on Linux. */
   int MAX_XATTR_VALUE = 64 << 10;
 
-  /** The most extended attributes of a file. Their names then fit Linux's listxattr(2). */
-  int MAX_XATTRS = 255;
+  /** The most extended attributes of a file. */
+  int MAX_XATTRS = 1024;
+
+  /**
+   * The most bytes that a file's names take in Linux's listxattr(2). That returns at most 64 KiB,
+   * and a client adds a name of its own for the ACL.
+   */
+  int MAX_XATTR_LIST = (64 << 10) - 256;
 
   /** The most bytes in the names and values of one file's extended attributes. */
   int MAX_XATTR_TOTAL = 256 << 10;

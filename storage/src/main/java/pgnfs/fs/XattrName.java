@@ -21,6 +21,11 @@ public record XattrName(Bytes bytes) implements Comparable<XattrName> {
     return new XattrName(Bytes.utf8(text));
   }
 
+  /** Returns its length in Linux's listxattr(2), with the prefix and a terminator. */
+  public int listedBytes() {
+    return "user.".length() + bytes.length() + 1;
+  }
+
   @Override
   public int compareTo(XattrName other) {
     return bytes.compareTo(other.bytes);

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableSortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.fs.FileSystem;
 import pgnfs.fs.XattrName;
 
 /** All of a file's extended attributes. They are few and small, and so are loaded together. */
@@ -15,6 +16,14 @@ public record Xattrs(ImmutableSortedMap<XattrName, Bytes> values) {
     return values.entrySet().stream()
         .mapToInt(each -> each.getKey().bytes().length() + each.getValue().length())
         .sum();
+  }
+
+  /** Tells whether one file may have all of these. */
+  public boolean fit() {
+    return values.size() <= FileSystem.MAX_XATTRS
+        && bytes() <= FileSystem.MAX_XATTR_TOTAL
+        && values.keySet().stream().mapToInt(XattrName::listedBytes).sum()
+            <= FileSystem.MAX_XATTR_LIST;
   }
 
   /** Sets an attribute, or with null removes it. */

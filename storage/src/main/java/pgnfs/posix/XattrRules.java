@@ -72,7 +72,7 @@ public final class XattrRules {
   }
 
   private static void requireFits(Xattrs all) {
-    if (all.values().size() > FileSystem.MAX_XATTRS || all.bytes() > FileSystem.MAX_XATTR_TOTAL) {
+    if (!all.fit()) {
       throw new FsException(FsError.XATTR_TOO_BIG);
     }
   }

@@ -87,6 +87,7 @@ record Limits(Report report, boolean userXattrsOnly) {
     private final FileType type;
     private final SortedMap<XattrName, Bytes> kept = new TreeMap<>();
     private int bytes;
+    private int listedBytes;
     private @Nullable Acl acl;
     private boolean lostAcl;
 
@@ -122,14 +123,23 @@ record Limits(Report report, boolean userXattrsOnly) {
         drop(name, "only files and directories can have one");
       } else if (rest.length() > XattrName.MAX_BYTES || rest.contains((byte) 0)) {
         drop(name, "its name is not valid");
-      } else if (value.length() > FileSystem.MAX_XATTR_VALUE
-          || kept.size() == FileSystem.MAX_XATTRS
-          || bytes + rest.length() + value.length() > FileSystem.MAX_XATTR_TOTAL) {
+      } else if (!keep(new XattrName(rest), value)) {
         drop(name, "it exceeds what a volume keeps for a file");
-      } else {
-        kept.put(new XattrName(rest), value);
-        bytes += rest.length() + value.length();
       }
+    }
+
+    private boolean keep(XattrName name, Bytes value) {
+      int size = name.bytes().length() + value.length();
+      if (value.length() > FileSystem.MAX_XATTR_VALUE
+          || kept.size() == FileSystem.MAX_XATTRS
+          || bytes + size > FileSystem.MAX_XATTR_TOTAL
+          || listedBytes + name.listedBytes() > FileSystem.MAX_XATTR_LIST) {
+        return false;
+      }
+      kept.put(name, value);
+      bytes += size;
+      listedBytes += name.listedBytes();
+      return true;
     }
 
     Xattrs kept() {

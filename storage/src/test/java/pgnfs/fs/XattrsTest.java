@@ -46,6 +46,28 @@ class XattrsTest extends OnFreshVolume {
   }
 
   @Test
+  void fileTakesAThousandShortNames() {
+    InodeId file = file(top, A, 0644);
+    for (int i = 0; i < 1000; i++) {
+      set(file, "label-" + i, Bytes.utf8("text"));
+    }
+
+    assertThat(fs.xattrNames(OWNER, file)).hasSize(1000);
+  }
+
+  @Test
+  void namesStayWithinWhatLinuxCanList() {
+    InodeId file = file(top, A, 0644);
+    for (int i = 0; i < 254; i++) {
+      set(file, "%0250d".formatted(i), Bytes.EMPTY);
+    }
+    set(file, "n".repeat(243), Bytes.EMPTY);
+
+    assertRefused(FsError.XATTR_TOO_BIG, () -> set(file, "ab", Bytes.EMPTY));
+    set(file, "a", Bytes.EMPTY);
+  }
+
+  @Test
   void namesCountTowardsTheTotal() {
     InodeId file = file(top, A, 0644);
     List.of("a", "b", "c").forEach(name -> set(file, name, LONGEST));

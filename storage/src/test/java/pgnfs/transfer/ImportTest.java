@@ -322,12 +322,24 @@ class ImportTest extends TransferFixture {
         """
         mkdir d
         for n in a b; do
-          tar --format=pax -cf $n.tar d --pax-option="$(seq -s, -f SCHILY.xattr.user.$n%g:=x 200)"
+          tar --format=pax -cf $n.tar d --pax-option="$(seq -s, -f SCHILY.xattr.user.$n%g:=x 600)"
         done
         """);
     importFrom("a.tar");
     assertThatThrownBy(() -> importFrom("b.tar")).hasMessageContainingAll("/d", "no room");
-    assertThat(storage.data().xattrNames(Caller.ROOT, served("d"))).hasSize(200);
+    assertThat(storage.data().xattrNames(Caller.ROOT, served("d"))).hasSize(600);
+  }
+
+  @Test
+  void attributeWhoseNameCouldNotBeListedIsDropped() throws IOException {
+    sh(
+        """
+        touch f
+        tar --format=pax -cf in.tar f --pax-option="$(seq -s, -f SCHILY.xattr.user.%0250g:=x 256)"
+        """);
+    importFrom("in.tar");
+    assertThat(problems).singleElement().asString().contains("exceeds what a volume keeps");
+    assertThat(storage.data().xattrNames(Caller.ROOT, served("f"))).hasSize(255);
   }
 
   @Test
