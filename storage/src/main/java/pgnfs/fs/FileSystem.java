@@ -98,7 +98,11 @@ public interface FileSystem {
   /** Finds the first byte of data, or of a hole, at or after a place in a readable regular file. */
   Sought seek(Caller caller, FileOffset from, Region wanted);
 
-  /** Extends a writable file to cover the range. A database cannot set space aside for it. */
+  /**
+   * Extends a writable file to cover the range. A database cannot set space aside for it. As on
+   * Linux, the times and the setuid and setgid bits change as by a write, even if the size does
+   * not.
+   */
   Changed allocate(Caller caller, FileOffset start, long length);
 
   /** Makes a hole of the part of the range that lies within a writable file. */

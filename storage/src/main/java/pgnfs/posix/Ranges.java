@@ -29,13 +29,16 @@ public final class Ranges {
   public static Changed allocate(Draft draft, Caller caller, FileOffset start, long length) {
     Inode file = Writes.writable(draft, caller, start.file(), start.offset());
     long end = endOf(start.offset(), length);
-    if (length == 0 || end <= file.attributes().size()) {
+    if (length == 0) {
       return new Changed(file.attributes(), file.attributes());
     }
-    // Nothing is reserved, but what could not be written now is refused.
-    draft.quota().requireBytes(end - Math.max(start.offset(), file.attributes().size()));
+    long size = file.attributes().size();
+    if (end > size) {
+      // Nothing is reserved, but what could not be written now is refused.
+      draft.quota().requireBytes(end - Math.max(start.offset(), size));
+    }
     draft.requireUndelegated(caller, file);
-    return modify(draft, caller, file, end);
+    return modify(draft, caller, file, Math.max(size, end));
   }
 
   public static Changed deallocate(Draft draft, Caller caller, FileOffset start, long length) {

@@ -63,6 +63,19 @@ class RangesTest extends OnFreshVolume {
     assertThat(change.after()).isEqualTo(change.before());
   }
 
+  @Test
+  void allocatingWithinAFileDropsItsPrivileges() {
+    InodeId file = file(top, A, 0644);
+    write(OWNER, file, 0, "a program");
+    fs.setAttributes(OWNER, file, AttributeUpdate.NONE.withMode(06777));
+
+    assertThat(fs.allocate(ROOT, at(file, 2), 3).after().mode()).isEqualTo(06777);
+    Attributes after = fs.allocate(STRANGER, at(file, 2), 3).after();
+
+    assertThat(after.mode()).isEqualTo(0777);
+    assertThat(after.size()).isEqualTo(9);
+  }
+
   /** Makes a file of equal pieces, one in each period, by doubling the first. */
   private InodeId fragmented(int pieces, int length, long period) {
     InodeId file = file(top, A, 0644);

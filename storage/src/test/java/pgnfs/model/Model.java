@@ -193,7 +193,7 @@ final class Model implements ModelledCalls {
     Node file = writable(caller, start.file());
     Rules.requireWithinLargestFile(start.offset(), length);
     Attributes before = tree.stat(file);
-    if (length > 0 && start.offset() + length > file.size) {
+    if (length > 0) {
       rangeModified(caller, file, start.offset() + length);
     }
     return since(before);
