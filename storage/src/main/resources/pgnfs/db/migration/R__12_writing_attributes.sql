@@ -81,12 +81,14 @@ BEGIN
   IF i.type NOT IN ('f', 'd') THEN
     PERFORM refuse('wrong_object_type', names, 'is neither a regular file nor a directory');
   END IF;
-  SELECT count(*), coalesce(sum(length(name) + length(value)), 0) AS bytes INTO others
+  SELECT count(*), coalesce(sum(length(name) + length(value)), 0) AS bytes, coalesce(sum(length(name) + 6), 0) AS listed INTO others
     FROM xattr WHERE volume_id = w.volume_id AND inode_id = i.id AND name <> key;
   IF p_value IS NULL AND others.bytes = old.xattr_bytes THEN
     PERFORM refuse('undefined_object', names, format('has no extended attribute %s', p_name));
-  ELSIF length(p_value) > 65536 OR others.bytes + length(key) + length(p_value) > 262144 OR (others.count >= 255 AND p_value IS NOT NULL) THEN
-    RAISE program_limit_exceeded USING MESSAGE = 'a file can have 255 extended attributes, of 64 KiB each and 256 KiB together';
+  ELSIF length(p_value) > 65536 OR others.bytes + length(key) + length(p_value) > 262144
+        OR (p_value IS NOT NULL AND (others.count >= 1024 OR others.listed + length(key) + 6 > 65280)) THEN
+    RAISE program_limit_exceeded USING MESSAGE =
+      'a file can have 1,024 extended attributes, of 64 KiB each and 256 KiB together, whose names take 65,280 bytes in a list';
   END IF;
   i.xattr_bytes := others.bytes + coalesce(length(key) + length(p_value), 0);
   PERFORM require_room_for_step(w, i.xattr_bytes - old.xattr_bytes, 0) WHERE w.has_quota;
