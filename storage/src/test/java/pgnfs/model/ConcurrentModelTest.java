@@ -72,15 +72,18 @@ class ConcurrentModelTest {
         .as("whether the journal was used")
         .isEqualTo(TestCluster.isUsed() ? 0 : 1);
     admin.set(Changes.retention(Duration.ZERO, null));
-    // A sweep passes over a blob that the server is still working on.
-    Eventually.await(
-        "the last unused blob to go",
-        () -> {
-          storage.cleanup().reclaim();
-          return tables.number(
-                  "SELECT count(*) FROM blob WHERE id NOT IN (SELECT blob_id FROM extent)")
-              == 0;
-        });
+    // A merge that gave up waiting for the log has left its upload, which would stay for ten
+    // minutes.
+    tables.run("SELECT abandon_uploads(id, '0') FROM volume");
+    storage.cleanup().reclaim();
+    assertThat(
+            tables.text(
+                """
+                SELECT string_agg(concat_ws(' ', id, used_by), ', ')
+                  FROM blob_uses((SELECT id FROM volume), 0, 1000000)
+                 WHERE used_by IS DISTINCT FROM 'file'"""))
+        .as("the blobs that no file has")
+        .isNull();
   }
 
   @Test
