@@ -10,7 +10,7 @@ SET LOCAL citus.shard_replication_factor = 1;
 
 -- Citus cannot send a type along with a function that also needs a table of the same transaction.
 -- So this one takes the types ahead.
-CREATE FUNCTION carry_types(erased_range, writer, new_blob, table_count, pgnfs.file, pgnfs.audit, pgnfs.difference, pgnfs.version)
+CREATE FUNCTION carry_types(erased_range, writer, recount, new_blob, table_count, pgnfs.file, pgnfs.audit, pgnfs.difference, pgnfs.version)
 RETURNS bigint LANGUAGE sql RETURN latest();
 
 SET LOCAL citus.enable_ddl_propagation = on;

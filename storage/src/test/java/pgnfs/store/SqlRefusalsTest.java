@@ -77,7 +77,8 @@ class SqlRefusalsTest extends SqlFixture {
         42622 set_xattr('data', 'file', 'user.' || repeat('n', 251), 'a')
         54000 set_xattr('data', 'file', 'user.a', repeat('v', 65537)::bytea)
         54000 set_xattr('data', 'dir', 'user.' || n, repeat('v', 65536)::bytea) FROM generate_series(1, 4) n
-        54000 set_xattr('data', 'dir', 'user.' || n, '') FROM generate_series(1, 256) n
+        54000 set_xattr('data', 'dir', 'user.' || n, '') FROM generate_series(1, 1025) n
+        54000 set_xattr('data', 'dir', 'user.' || lpad(n::text, 250, '0'), '') FROM generate_series(1, 256) n
         42809 set_xattr('data', 'link', 'user.a', 'a')
         58P01 set_xattr('data', 'absent', 'user.a', 'a')
         42704 remove_xattr('data', 'file', 'user.b')

@@ -110,7 +110,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION volume_for(p_name text, p_writes boolean) RETURNS bigint
-LANGUAGE sql STABLE RETURN (volume_named(p_name, p_writes)).id;
+LANGUAGE plpgsql STABLE AS 'BEGIN RETURN (volume_named(p_name, p_writes)).id; END';
 
 CREATE OR REPLACE FUNCTION require_writable(p_volume bigint) RETURNS void
 LANGUAGE plpgsql AS $$

@@ -47,7 +47,8 @@ END
 $$;
 
 -- The same for a writer that makes no steps. It returns the volume's id.
-CREATE OR REPLACE FUNCTION begin_writing(p_volume text) RETURNS bigint LANGUAGE sql RETURN (writer_for(p_volume)).volume_id;
+CREATE OR REPLACE FUNCTION begin_writing(p_volume text) RETURNS bigint
+LANGUAGE plpgsql AS 'BEGIN RETURN (writer_for(p_volume)).volume_id; END';
 
 -- Refuses to add to a volume's usage beyond its quotas.
 CREATE OR REPLACE FUNCTION require_room(
