@@ -97,36 +97,13 @@ public final class Volume {
     state =
         new VolumeState(
             id, name, lease, buffer, since -> Epoch.begin(database, shared.caches(), id, since));
-    var journalTable = new JournalTable(database, id, log);
-    journal =
-        new Journal(
-            state,
-            log,
-            journalTable,
-            shared.settings().journal(),
-            shared.appliers(),
-            shared.observer()::applied,
-            ticker);
+    journal = journal(shared);
     String server = shared.settings().serverName();
     var acks = new Acknowledgements(lease, outside, delegations, this::catchUpSoon);
     follower =
         new LogFollower(
             lease, server, buffer, state, tables, log, journal, outside, holds, answered, acks);
-    var commit =
-        new GroupCommit(
-            lease,
-            state,
-            tables,
-            journal,
-            outside,
-            follower,
-            holds,
-            delegations,
-            diskFull,
-            reserve,
-            shared.settings().durability(),
-            clock,
-            shared.observer());
+    GroupCommit commit = groupCommit(shared, tables, outside, holds, delegations);
     var waits = new LockWaits(shared.waiters(), lease, outside, ticker);
     writer = new VolumeWriter(commit, waits, ticker);
     flusher = new Flusher(buffer, state, writer, blobTable, diskFull, shared.uploaders(), ticker);
@@ -149,21 +126,53 @@ public final class Volume {
     var history = new History(database, lease, shared.caches(), clock, id, state);
     views = new Views(reader, history, true);
     var cached = new Views(reader, history, false);
-    var loader = new BlobLoader(lease, blobTable);
-    var blobs =
-        new BlobReader(
-            state,
-            views,
-            loader,
-            shared.readers(),
-            shared.settings().caches().data(),
-            this::catchUp);
+    BlobReader blobs = blobReader(shared, blobTable);
     blocking =
         fileSystem(views, blobs, new VolumeDelegator(state, delegations, orphans, cached, true));
     nonBlocking =
         fileSystem(cached, blobs, new VolumeDelegator(state, delegations, orphans, cached, false));
     catchingUp = new CoalescingTask(shared.followers(), this::catchUp, FOLLOWING_PAUSE);
     recovering = new CoalescingTask(shared.recoverers(), this::catchUp);
+  }
+
+  private Journal journal(Shared shared) {
+    var table = new JournalTable(shared.database(), id, log);
+    return new Journal(
+        state,
+        log,
+        table,
+        shared.settings().journal(),
+        shared.appliers(),
+        shared.observer()::applied,
+        Ticker.systemTicker());
+  }
+
+  private GroupCommit groupCommit(
+      Shared shared,
+      TreeTables tables,
+      OutsideCommits outside,
+      Holds holds,
+      Delegations delegations) {
+    return new GroupCommit(
+        shared.lease(),
+        state,
+        tables,
+        journal,
+        outside,
+        follower,
+        holds,
+        delegations,
+        shared.diskFull(),
+        reserve,
+        shared.settings().durability(),
+        shared.settings().clock(),
+        shared.observer());
+  }
+
+  private BlobReader blobReader(Shared shared, BlobTable table) {
+    var loader = new BlobLoader(shared.lease(), table);
+    return new BlobReader(
+        state, views, loader, shared.readers(), shared.settings().caches().data(), this::catchUp);
   }
 
   /** Has the volume show what others have committed to it, without waiting for that. */
