@@ -1,6 +1,7 @@
 package pgnfs.model;
 
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
@@ -58,14 +59,26 @@ record SqlAttributeCalls(Model model, Tree tree, Dice dice) {
               "'user.%s', '\\x%s'".formatted(key, value.toHex()),
               file ->
                   model.setXattr(Caller.ROOT, file.id, XattrName.of(key), value, XattrMode.EITHER));
-      default ->
-          call(
-              "remove_xattr",
-              directory,
-              name,
-              "'user." + key + "'",
-              file -> model.removeXattr(Caller.ROOT, file.id, XattrName.of(key)));
+      default -> removeXattr(directory, name, key);
     };
+  }
+
+  /** Few files have the attribute, so it mostly looks for one that does. */
+  private Call removeXattr(InodeId directory, Name name, String key) {
+    String argument = "'user." + key + "'";
+    Consumer<Node> effect = file -> model.removeXattr(Caller.ROOT, file.id, XattrName.of(key));
+    List<Map.Entry<String, Node>> holders =
+        tree.paths().entrySet().stream()
+            .filter(each -> each.getValue().xattrs.containsKey(XattrName.of(key)))
+            .toList();
+    if (holders.isEmpty() || dice.percent(20)) {
+      return call("remove_xattr", directory, name, argument, effect);
+    }
+    Map.Entry<String, Node> holder = dice.oneOf(holders);
+    return new Call(
+        "remove_xattr",
+        SqlTransactions.quote(holder.getKey()) + ", " + argument,
+        () -> effect.accept(tree.get(holder.getValue().id)));
   }
 
   private void set(Node file, AttributeUpdate update) {

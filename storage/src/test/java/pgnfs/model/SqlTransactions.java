@@ -225,6 +225,7 @@ final class SqlTransactions implements Choices {
         .keySet()
         .forEach(
             child -> copy(from, from.existing(source, child), file, child, OptionalLong.empty()));
+    file.mtime = source.mtime;
   }
 
   private void make(InodeId directory, List<Name> names, NewFile kind) {

@@ -12,7 +12,7 @@ DECLARE
 BEGIN
   SELECT coalesce(plain, packed) AS stored, checksum, codec, length INTO b FROM blob WHERE pool_id = p_pool AND id = p_blob;
   bytes := substr(b.stored, 1); -- It is fetched once, for all its uses.
-  IF b.codec = 0 AND sha256(bytes) = b.checksum AND length(bytes) = b.length THEN
+  IF b.codec <> 1 AND sha256(bytes) = b.checksum AND length(bytes) = b.length THEN
     IF p_length < b.length THEN
       RETURN substr(bytes, p_offset + 1, p_length);
     END IF;
