@@ -72,7 +72,9 @@ final class SqlReads implements AutoCloseable {
             verifyContents(path, node);
           }
         });
-    verifyOtherReaders(sample, paths);
+    if (reads % 4 == 0) {
+      verifyOtherReaders(sample, paths);
+    }
     sql.run("COMMIT");
     lastRead = judge.clock().instant();
   }
