@@ -187,6 +187,17 @@ final class SqlTransactions implements Choices {
     if (tree.nodes().size() > 100 && source.isDirectory()) {
       return next(); // The tree would grow without bound.
     }
+    // A directory's row has its new time only from the commit on.
+    if (point == null
+        && source.isDirectory()
+        && from.paths().values().stream()
+            .anyMatch(
+                node ->
+                    node.isDirectory()
+                        && node.mtime.equals(clock.instant())
+                        && from.isOrContains(source, node))) {
+      return next();
+    }
     String text = from.path(from.root(), path.toArray(Name[]::new));
     String target = tree.path(directory, names.toArray(Name[]::new));
     return new Call(

@@ -103,7 +103,8 @@ $$;
 
 -- The next two functions give each row the path that its name has, or would have, at the other position.
 
--- A file that lost one name and gained another was renamed. One that gave way to another of its type was changed.
+-- A file that lost one name and gained another was renamed. One that gave way to another of its type was changed,
+-- and its name also gets a row of the kind 'replace', which is not shown.
 CREATE OR REPLACE FUNCTION diff_names(v bigint, a bigint, b bigint, p_has_tail boolean)
 RETURNS TABLE (kind text, path bytea, other_path bytea, file inode_version)
 LANGUAGE sql STABLE AS $$
@@ -130,7 +131,7 @@ LANGUAGE sql STABLE AS $$
   SELECT 'rename', new_path, old_path, new_file FROM moves WHERE place <> new_path
   UNION ALL
   SELECT unnest(CASE WHEN (old_file).id IS NULL THEN '{create}' WHEN (new_file).id IS NULL THEN '{remove}'
-                     ELSE differences(a, old_file, b, new_file) END),
+                     ELSE 'replace'::text || differences(a, old_file, b, new_file) END),
          CASE WHEN (new_file).id IS NULL THEN old_path ELSE place END, CASE WHEN (new_file).id IS NULL THEN place ELSE earlier_path END,
          coalesce(new_file, old_file)
     FROM removed FULL JOIN created USING (place, type, n)
@@ -194,9 +195,14 @@ BEGIN
   IF (find_file(v, a, names)).id IS NULL AND (find_file(v, b, names)).id IS NULL THEN
     PERFORM refuse('undefined_object', names, 'exists at neither point');
   END IF;
+  -- What a file with hard links has been through does not concern a name that it has only now.
   RETURN QUERY
+  WITH named AS MATERIALIZED (SELECT * FROM diff_names(v, a, b, with_tail))
   SELECT d.kind, show_path(d.path), CASE WHEN d.kind = 'rename' THEN show_path(d.other_path) END, type_name((d.file).type), (d.file).size::bigint
-    FROM (SELECT * FROM diff_names(v, a, b, with_tail) UNION ALL SELECT * FROM diff_files(v, a, b, with_tail)) d
+    FROM (SELECT * FROM named WHERE kind <> 'replace'
+          UNION ALL
+          SELECT f.* FROM diff_files(v, a, b, with_tail) f
+           WHERE f.path NOT IN (SELECT n.path FROM named n WHERE n.kind IN ('create', 'replace'))) d
    WHERE is_within(d.path, top) OR is_within(d.other_path, top) OR (d.kind = 'rename' AND (is_within(top, d.path) OR is_within(top, d.other_path)))
    ORDER BY d.path, array_position('{remove, rename, create, write, attributes}', d.kind);
 END
