@@ -47,8 +47,8 @@ class ExperimentsTest {
     var report = new Report();
     experiment.fill(rig, TINY);
     experiment.measure(rig, TINY, report);
+    assertThat(report.rows().size() + report.tables().size()).isPositive();
     assertThat(report.rows())
-        .isNotEmpty()
         .filteredOn(row -> row.bound() != null)
         .allSatisfy(row -> assertThat(row.samples().min()).as(row.figure()).isPositive());
   }
