@@ -33,6 +33,22 @@ class UndoTest extends SqlFixture {
   private final FileSystem fs = storage.data();
 
   @Test
+  void diffKeepsALinkedFilesChangeOffTheNameThatItHasTakenOver() {
+    write("/old", "1");
+    write("/linked", "22");
+    call("chmod", "'/linked', '0600'");
+    admin.create("before");
+    call("chmod", "'/linked', '0666'");
+    call("remove", "'/old'");
+    fs.link(Caller.ROOT, at("linked").id(), fs.root(), Name.of("old"));
+
+    assertThat(
+            sql.text(
+                "SELECT string_agg(kind || ' ' || path, ', ') FROM pgnfs.diff('data', 'before')"))
+        .isEqualTo("attributes /linked, write /old");
+  }
+
+  @Test
   void diffShowsARenamedDirectoryOnceAndAReplacedFileAsWritten() {
     write("/a/x", "1");
     write("/a/y", "2");
