@@ -1,6 +1,7 @@
 package pgnfs.db.url;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.base.Strings;
 import com.google.common.base.Throwables;
 import java.io.EOFException;
 import java.net.SocketException;
@@ -89,15 +90,16 @@ public final class ConnectionFailures {
         && own.getServerErrorMessage() == null;
   }
 
-  /** Returns the first line of what the server or the network said. */
+  /** Returns what the server or the network said, as one line. */
   public static String reason(SQLException failure) {
     Throwable root = Throwables.getRootCause(failure);
     if (root instanceof UnknownHostException) {
       return "no such host";
     }
     ServerErrorMessage report = root instanceof PSQLException e ? e.getServerErrorMessage() : null;
-    String text = report == null ? root.getMessage() : report.getMessage();
-    String line = text == null ? "" : text.lines().findFirst().orElse("");
+    String text = Strings.nullToEmpty(report == null ? root.getMessage() : report.getMessage());
+    // The server's message is one sentence, but may quote a file name that has a line feed.
+    String line = report == null ? text.lines().findFirst().orElse("") : text.replace("\n", "\\n");
     return line.isEmpty()
         ? "the connection was closed"
         : CharMatcher.is('.').trimTrailingFrom(line);
