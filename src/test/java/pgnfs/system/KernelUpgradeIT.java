@@ -147,7 +147,9 @@ class KernelUpgradeIT {
       assertThat(rows).as(query).isNotNull();
       all.append(rows);
     }
-    return all + pgnfs.shell("pgnfs volume list; pgnfs snapshot list packed").succeeded();
+    // The release has no column after CREATED.
+    String volumes = "pgnfs volume list | sed -E 's/(CREATED|[0-9]Z)  .*/\\1/'";
+    return all + pgnfs.shell(volumes + "; pgnfs snapshot list packed").succeeded();
   }
 
   private void assertGoesOn(long cursor) throws Exception {
