@@ -75,9 +75,9 @@ public record VolumeHistory(Database database, VolumeName volume, InstantSource 
                 path));
   }
 
-  /** Hands over the states of a path, oldest first, and returns how many there are. */
-  public long versions(Bytes path, Consumer<Version> sink) {
-    return database.administerAtomically(
+  /** Hands over the states of a path, oldest first. */
+  public void versions(Bytes path, Consumer<Version> sink) {
+    database.administerAtomically(
         sql ->
             sql.each(
                 "SELECT *, to_nanos(time) AS nanos FROM pgnfs.versions(?, show_path('/'::bytea || ?))",

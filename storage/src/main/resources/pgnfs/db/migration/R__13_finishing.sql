@@ -40,13 +40,14 @@ LANGUAGE plpgsql AS $$
 DECLARE
   v bigint := p_row.volume_id;
   now bigint := now_nanos();
+  who bytea := role_author();
 BEGIN
   IF p_row.keep > 0 THEN
     PERFORM keep_inodes(v, ARRAY[d.id], p_row.position, least(p_row.keep, p_row.position - 1));
   END IF;
   UPDATE inode
      SET entries = entries + d.entries, links = links + d.links, mtime = CASE WHEN d.keeps_time THEN mtime ELSE now END, ctime = now,
-         change = greatest(change + 1, now), since = p_row.position, author = d.author
+         change = greatest(change + 1, now), since = p_row.position, author = who
    WHERE in_shard(volume_id, v)
      AND ctid = (SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN d.id AND d.id ORDER BY id DESC LIMIT 1);
 END
@@ -179,9 +180,9 @@ BEGIN
         IF d.id IS NOT NULL THEN
           directories := directories || d;
         END IF;
-        d := (s.parent, 0, 0, false, role_author());
+        d := (s.parent, 0, 0, false);
       END IF;
-      d := (d.id, d.entries + s.entries, d.links + s.links, false, d.author);
+      d := (d.id, d.entries + s.entries, d.links + s.links, false);
     END IF;
     IF s.files > 0 THEN
       new_files := new_files || s.inode_id;

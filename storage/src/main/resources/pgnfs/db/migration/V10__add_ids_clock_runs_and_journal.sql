@@ -251,7 +251,7 @@ DROP FUNCTION IF EXISTS add_entry, add_file, append_log, blank_file, drop_entry,
 CREATE TYPE writer AS (volume_id bigint, pending bigint, cursor bigint, has_quota boolean, author bytea);
 
 -- What a transaction adds to a directory's counts, and whether it has given that a time since.
-CREATE TYPE recount AS (id bigint, entries bigint, links integer, keeps_time boolean, author bytea);
+CREATE TYPE recount AS (id bigint, entries bigint, links integer, keeps_time boolean);
 
 -- The steps of an open transaction, of which no row is ever committed. On Citus it stays on the coordinator.
 DROP TABLE step, unfinished;
