@@ -14,6 +14,7 @@
   <modules>
     <module>storage</module>
     <module>server</module>
+    <module>csi</module>
     <module>bench</module>
     <module>src/test</module>
   </modules>
@@ -128,6 +129,35 @@
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
+          <configuration>
+            <createDependencyReducedPom>false</createDependencyReducedPom>
+            <filters>
+              <filter>
+                <artifact>*:*</artifact>
+                <excludes>
+                  <exclude>**/module-info.class</exclude>
+                  <exclude>META-INF/INDEX.LIST</exclude>
+                  <exclude>META-INF/io.netty.versions.properties</exclude>
+                  <exclude>META-INF/*.SF</exclude>
+                  <exclude>META-INF/*.DSA</exclude>
+                  <exclude>META-INF/*.RSA</exclude>
+                </excludes>
+              </filter>
+            </filters>
+            <transformers>
+              <!-- Flyway finds its PostgreSQL support through service files of the same name. -->
+              <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer">
+                <addHeader>false</addHeader>
+              </transformer>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                <resource>META-INF/LICENSE</resource>
+              </transformer>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                <resource>META-INF/LICENSE.txt</resource>
+              </transformer>
+            </transformers>
+          </configuration>
         </plugin>
       </plugins>
     </pluginManagement>

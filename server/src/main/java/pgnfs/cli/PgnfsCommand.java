@@ -13,7 +13,6 @@ import picocli.CommandLine.ExecutionException;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.RunLast;
@@ -29,25 +28,8 @@ import picocli.CommandLine.ScopeType;
     sortOptions = false,
     abbreviateSynopsis = true,
     usageHelpWidth = 100)
-public final class PgnfsCommand {
+public final class PgnfsCommand extends HelpOptions {
   private static final Pattern PASSWORD_KEYWORD = Pattern.compile("(?i)password\\s*(=|$)");
-
-  // The parser's standard pair of these needs interpolation, which is switched off below.
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      scope = ScopeType.INHERIT,
-      order = 100,
-      description = "Show this help.")
-  boolean help;
-
-  @Option(
-      names = {"-V", "--version"},
-      versionHelp = true,
-      scope = ScopeType.INHERIT,
-      order = 101,
-      description = "Show the version.")
-  boolean version;
 
   private PgnfsCommand() {}
 
@@ -82,6 +64,11 @@ public final class PgnfsCommand {
             .addSubcommand(new CheckCommand())
             .addSubcommand(new DistributeCommand())
             .addSubcommand(new UrlCommand());
+    return configure(parser);
+  }
+
+  /** Gives a program's commands the variables, the values and the reports of failure of pgnfs. */
+  public static CommandLine configure(CommandLine parser) {
     return Values.register(parser)
         // Values are taken as typed: a password may hold a $, and an export may start with an @.
         .setInterpolateVariables(false)
@@ -155,7 +142,8 @@ public final class PgnfsCommand {
     return message;
   }
 
-  static final class Version implements IVersionProvider {
+  /** Answers {@code --version}. */
+  public static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() {
       return new String[] {"pgnfs " + Identity.versionOfJar()};
