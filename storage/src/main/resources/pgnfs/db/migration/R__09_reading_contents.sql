@@ -3,8 +3,12 @@
 CREATE OR REPLACE FUNCTION zeros(p_count bigint) RETURNS bytea LANGUAGE sql IMMUTABLE
 RETURN decode(repeat('00', least(p_count, 1048576)::integer), 'hex');
 
-CREATE OR REPLACE FUNCTION blob_bytes(p_pool bigint, p_blob bigint, p_offset integer DEFAULT 0, p_length integer DEFAULT NULL)
-RETURNS bytea
+-- Tells whether a blob's stored bytes are its contents, and undamaged.
+CREATE OR REPLACE FUNCTION is_intact(p_stored bytea, p_codec smallint, p_length integer, p_checksum bytea) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN p_codec <> 1 AND length(p_stored) = p_length AND sha256(p_stored) = p_checksum;
+
+CREATE OR REPLACE FUNCTION blob_bytes(p_pool bigint, p_blob bigint) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   b record;
@@ -12,10 +16,7 @@ DECLARE
 BEGIN
   SELECT coalesce(plain, packed) AS stored, checksum, codec, length INTO b FROM blob WHERE pool_id = p_pool AND id = p_blob;
   bytes := substr(b.stored, 1); -- It is fetched once, for all its uses.
-  IF b.codec <> 1 AND sha256(bytes) = b.checksum AND length(bytes) = b.length THEN
-    IF p_length < b.length THEN
-      RETURN substr(bytes, p_offset + 1, p_length);
-    END IF;
+  IF is_intact(bytes, b.codec, b.length, b.checksum) THEN
     RETURN bytes;
   ELSIF b.codec = 1 THEN
     RAISE feature_not_supported USING
@@ -102,25 +103,31 @@ CREATE OR REPLACE FUNCTION pgnfs.read_file(
 RETURNS bytea
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
-  o pgnfs_store.volume := volume_named(volume, false);
-  names bytea[] := parse_path(path);
-  part bytea;
+  v bigint;
+  pool bigint;
+  part text;
   number bigint := 1;
-  x record;
+  count integer;
+  stored bytea;
 BEGIN
-  -- Most calls want all of a file that is one extent.
-  IF start = 0 AND length IS NULL AND as_of IS NULL AND NOT has_tail(o.id) THEN
-    FOREACH part IN ARRAY names LOOP
-      SELECT inode_id INTO number FROM entry WHERE volume_id = o.id AND directory_id = number AND name = part;
+  -- Most calls want all of a file that is one blob, and their time is that of starting these few statements. The
+  -- value stays a TOAST pointer, so no copy is kept. Whatever is unusual or wrong finds no row here.
+  SELECT id, pool_id INTO v, pool FROM pgnfs_store.volume o WHERE name = volume COLLATE "C" AND NOT EXISTS (SELECT FROM tail(o.id));
+  IF FOUND AND start = 0 AND length IS NULL AND as_of IS NULL AND strpos(path COLLATE "C", E'\\') = 0 AND may_use(v, false) THEN
+    FOREACH part IN ARRAY array_remove(string_to_array(path COLLATE "C", '/'), '') LOOP
+      SELECT inode_id INTO number FROM entry WHERE volume_id = v AND directory_id = number AND name = convert_to(part, 'UTF8');
     END LOOP;
-    SELECT e.blob_id, e.blob_offset, e.length INTO x FROM extent e
-     WHERE e.volume_id = o.id AND e.inode_id = number AND e.start = 0
-       AND e.length = (SELECT size FROM inode WHERE volume_id = o.id AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1);
+    SELECT blob_id, e.length INTO number, count FROM extent e
+     WHERE volume_id = v AND inode_id = number AND e.start = 0
+       AND e.length = (SELECT size FROM inode WHERE volume_id = v AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1);
+    SELECT coalesce(plain, packed) INTO stored FROM blob
+     WHERE pool_id = pool AND id = number AND is_intact(coalesce(plain, packed), codec, count, checksum);
     IF FOUND THEN
-      RETURN blob_bytes(o.pool_id, x.blob_id, x.blob_offset, x.length);
+      RETURN stored;
     END IF;
   END IF;
-  RETURN read_file_at(o.id, position_of(o.id, as_of), names, start, length);
+  v := volume_for(volume, false);
+  RETURN read_file_at(v, position_of(v, as_of), parse_path(path), start, length);
 END
 $$;
 
