@@ -47,4 +47,6 @@ RETURN greatest(least(extract(epoch FROM p_time) * 1e9, latest()), -latest())::b
 CREATE OR REPLACE FUNCTION to_time(p_nanos bigint) RETURNS timestamptz LANGUAGE sql STABLE
 RETURN to_timestamp(p_nanos / 1000000000) + (p_nanos % 1000000000 / 1000) * interval '1 microsecond';
 
-CREATE OR REPLACE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql RETURN to_nanos(clock_timestamp());
+-- A double holds the present to the microsecond, and is several times quicker than the numeric of to_nanos.
+CREATE OR REPLACE FUNCTION now_nanos() RETURNS bigint LANGUAGE sql
+RETURN (date_part('epoch', clock_timestamp()) * 1e6::float8)::bigint * 1000;

@@ -16,7 +16,7 @@ CREATE OR REPLACE FUNCTION join_volume(o volume) RETURNS writer
 LANGUAGE plpgsql AS $$
 DECLARE
   ignored text := pg_advisory_xact_lock_shared(~o.id); -- Keeps out a restore.
-  tip log;
+  tip record;
   drawn record;
 BEGIN
   SET CONSTRAINTS pgnfs_store.finish_at_commit DEFERRED;
@@ -24,7 +24,7 @@ BEGIN
   IF FOUND THEN -- A rollback to a savepoint takes back the row and the journal's lock together.
     ignored := suspend_journal(o.id);
   END IF;
-  SELECT * INTO tip FROM log WHERE volume_id = o.id ORDER BY position DESC LIMIT 1;
+  SELECT cursor, last_inode, last_cookie, last_blob INTO tip FROM log WHERE volume_id = o.id ORDER BY position DESC LIMIT 1;
   drawn := drawn_ids();
   IF tip.last_inode > drawn.inode OR tip.last_cookie > drawn.cookie OR tip.last_blob > drawn.blob THEN
     PERFORM catch_up_sequences(o.id);

@@ -1,12 +1,21 @@
 -- The API's writers of contents.
 
+CREATE OR REPLACE FUNCTION add_extent(w writer, p_inode bigint, p_start bigint, p_bytes bytea) RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+  new_blob bigint := store_blob(w.volume_id, 0, length(p_bytes), sha256(p_bytes), p_bytes);
+BEGIN
+  INSERT INTO extent VALUES (w.volume_id, p_inode, p_start, new_blob, length(p_bytes), 0, w.pending);
+  RETURN length(p_bytes);
+END
+$$;
+
 -- Stores bytes at an offset where the file has no extents. It holds a mebibyte at a time beside the value.
 CREATE OR REPLACE FUNCTION add_extents(w writer, p_inode bigint, p_start bigint, p_contents bytea) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   done integer := 0;
-  piece bytea;
-  new_blob bigint;
+  room integer := 1048576 - p_start % 1048576;
 BEGIN
   IF pg_column_compression(p_contents) IS NOT NULL THEN
     -- Each piece of a value that PostgreSQL has compressed would decompress all that is before it.
@@ -14,10 +23,10 @@ BEGIN
     RETURN;
   END IF;
   WHILE done < octet_length(p_contents) LOOP
-    piece := substr(p_contents, done + 1, (1048576 - (p_start + done) % 1048576)::integer);
-    new_blob := store_blob(w.volume_id, 0, length(piece), sha256(piece), piece);
-    INSERT INTO extent VALUES (w.volume_id, p_inode, p_start + done, new_blob, length(piece), 0, w.pending);
-    done := done + length(piece);
+    -- A variable or a needless substr would each copy the piece, which takes as long as its checksum.
+    done := done + add_extent(w, p_inode, p_start + done,
+                              CASE WHEN done = 0 AND octet_length(p_contents) <= room THEN p_contents ELSE substr(p_contents, done + 1, room) END);
+    room := 1048576;
   END LOOP;
 END
 $$;
