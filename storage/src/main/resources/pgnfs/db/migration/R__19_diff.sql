@@ -20,42 +20,8 @@ LANGUAGE sql STABLE AS $$
   SELECT unnest(inode_ids) FROM unnest(records_between(v, p_low, p_high))
 $$;
 
--- The path of a name in a directory at a position.
-CREATE OR REPLACE FUNCTION path_in(v bigint, p bigint, p_directory bigint, p_name bytea, p_has_tail boolean) RETURNS bytea
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  path bytea := '/'::bytea || p_name;
-  number bigint := p_directory;
-  directory inode_version;
-BEGIN
-  WHILE number <> 1 LOOP
-    directory := inode_at(v, p, number, p_has_tail);
-    path := '/'::bytea || directory.name || path;
-    number := directory.parent;
-  END LOOP;
-  RETURN path;
-END
-$$;
-
--- Where a name at the first position would be at the second, if only the directories above it had moved.
-CREATE OR REPLACE FUNCTION later_path(v bigint, a bigint, b bigint, p_directory bigint, p_name bytea, p_has_tail boolean) RETURNS bytea
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  rest bytea := p_name;
-  number bigint := p_directory;
-  directory inode_version;
-BEGIN
-  WHILE number <> 1 AND (inode_at(v, b, number, p_has_tail)).id IS NULL LOOP
-    directory := inode_at(v, a, number, p_has_tail);
-    rest := directory.name || '/'::bytea || rest;
-    number := directory.parent;
-  END LOOP;
-  RETURN path_in(v, b, number, rest, p_has_tail);
-END
-$$;
-
 -- The paths of directories in hex, by id, each with a closing slash. A directory is taken as it is at b, or else as at a.
--- Each is read once, where path_in would read all that are above it again.
+-- Each is read once, however many lie below it.
 CREATE OR REPLACE FUNCTION directory_paths(v bigint, a bigint, b bigint, p_directories bigint[], p_has_tail boolean) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -76,6 +42,9 @@ BEGIN
     SELECT jsonb_object_agg(id, path) FROM down);
 END
 $$;
+
+CREATE OR REPLACE FUNCTION path_among(p_paths jsonb, p_directory bigint, p_name bytea) RETURNS bytea LANGUAGE sql STABLE
+RETURN decode(p_paths ->> p_directory::text, 'hex') || p_name;
 
 -- How a file at one position differs from a file of the same type at another, as kinds of change. Contents
 -- count as written if the size, the modification time or the extents differ.
@@ -115,13 +84,13 @@ LANGUAGE sql STABLE AS $$
        gainers AS (SELECT array_agg(DISTINCT directory_id) AS ids FROM names WHERE new_id <> coalesce(old_id, 0)),
        gone AS MATERIALIZED (
          SELECT old_id AS id, row_number() OVER (PARTITION BY old_id ORDER BY directory_id, name) AS n, inode_at(v, a, old_id, p_has_tail) AS old_file,
-                decode((SELECT directory_paths(v, a, a, ids, p_has_tail) FROM losers) ->> directory_id::text, 'hex') || name AS old_path,
-                decode((SELECT directory_paths(v, a, b, ids, p_has_tail) FROM losers) ->> directory_id::text, 'hex') || name AS place
+                path_among((SELECT directory_paths(v, a, a, ids, p_has_tail) FROM losers), directory_id, name) AS old_path,
+                path_among((SELECT directory_paths(v, a, b, ids, p_has_tail) FROM losers), directory_id, name) AS place
            FROM names WHERE old_id <> coalesce(new_id, 0)),
        added AS MATERIALIZED (
          SELECT new_id AS id, row_number() OVER (PARTITION BY new_id ORDER BY directory_id, name) AS n, inode_at(v, b, new_id, p_has_tail) AS new_file,
-                decode((SELECT directory_paths(v, b, b, ids, p_has_tail) FROM gainers) ->> directory_id::text, 'hex') || name AS new_path,
-                decode((SELECT directory_paths(v, b, a, ids, p_has_tail) FROM gainers) ->> directory_id::text, 'hex') || name AS earlier_path
+                path_among((SELECT directory_paths(v, b, b, ids, p_has_tail) FROM gainers), directory_id, name) AS new_path,
+                path_among((SELECT directory_paths(v, b, a, ids, p_has_tail) FROM gainers), directory_id, name) AS earlier_path
            FROM names WHERE new_id <> coalesce(old_id, 0)),
        moves AS MATERIALIZED (SELECT * FROM gone FULL JOIN added USING (id, n)),
        removed AS (
@@ -140,42 +109,25 @@ $$;
 -- The changes to files that exist on both sides. Finding the names of those with hard links scans the volume's.
 CREATE OR REPLACE FUNCTION diff_files(v bigint, a bigint, b bigint, p_has_tail boolean)
 RETURNS TABLE (kind text, path bytea, other_path bytea, file inode_version)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  number bigint;
-  old inode_version;
-  kinds text[];
-  linked bigint[] := '{}';
-  e entry;
-BEGIN
-  FOR number IN SELECT changed_files(v, least(a, b), greatest(a, b)) LOOP
-    old := inode_at(v, a, number, p_has_tail);
-    file := inode_at(v, b, number, p_has_tail);
-    CONTINUE WHEN (old.links > 0 AND file.links > 0) IS NOT TRUE;
-    kinds := differences(a, old, b, file);
-    CONTINUE WHEN kinds = '{}';
-    IF file.type <> 'd' AND (file.links > 1 OR file.name IS NULL) THEN
-      linked := linked || number;
-      CONTINUE;
-    END IF;
-    path := path_in(v, b, file.parent, coalesce(file.name, ''), p_has_tail);
-    other_path := path_in(v, a, old.parent, old.name, p_has_tail);
-    FOREACH kind IN ARRAY kinds LOOP
-      RETURN NEXT;
-    END LOOP;
-  END LOOP;
-  IF linked = '{}' THEN
-    RETURN;
-  END IF;
-  FOR e IN SELECT * FROM names_of(v, b, linked) LOOP
-    file := inode_at(v, b, e.inode_id, p_has_tail);
-    path := path_in(v, b, e.directory_id, e.name, p_has_tail);
-    other_path := later_path(v, b, a, e.directory_id, e.name, p_has_tail);
-    FOREACH kind IN ARRAY differences(a, inode_at(v, a, e.inode_id, p_has_tail), b, file) LOOP
-      RETURN NEXT;
-    END LOOP;
-  END LOOP;
-END
+LANGUAGE sql STABLE AS $$
+  WITH changed AS MATERIALIZED (
+         SELECT *, differences(a, old_file, b, new_file) AS kinds,
+                (new_file).type <> 'd' AND ((new_file).links > 1 OR (new_file).name IS NULL) AS is_linked
+           FROM (SELECT inode_at(v, a, number, p_has_tail) AS old_file, inode_at(v, b, number, p_has_tail) AS new_file
+                   FROM changed_files(v, least(a, b), greatest(a, b)) number OFFSET 0) pairs
+          WHERE (old_file).links > 0 AND (new_file).links > 0),
+       linked AS (SELECT array_agg((new_file).id) AS ids FROM changed WHERE is_linked AND kinds <> '{}' HAVING count(*) > 0),
+       named (kinds, new_file, directory_id, name, old_directory, old_name) AS MATERIALIZED (
+         SELECT kinds, new_file, (new_file).parent, coalesce((new_file).name, ''), (old_file).parent, (old_file).name
+           FROM changed WHERE NOT is_linked AND kinds <> '{}'
+         UNION ALL
+         SELECT differences(a, inode_at(v, a, inode_id, p_has_tail), b, new_file), new_file, directory_id, name, directory_id, name
+           FROM (SELECT e.*, inode_at(v, b, e.inode_id, p_has_tail) AS new_file FROM linked, names_of(v, b, ids) e OFFSET 0) names)
+  SELECT unnest(kinds),
+         path_among((SELECT directory_paths(v, b, b, array_agg(DISTINCT directory_id), p_has_tail) FROM named), directory_id, name),
+         path_among((SELECT directory_paths(v, b, a, array_agg(DISTINCT old_directory), p_has_tail) FROM named), old_directory, old_name),
+         new_file
+    FROM named
 $$;
 
 CREATE OR REPLACE FUNCTION is_within(p_path bytea, p_top bytea) RETURNS boolean LANGUAGE sql IMMUTABLE
