@@ -291,7 +291,7 @@ CREATE UNLOGGED TABLE step (
   drops      text,
   drops_at   bigint,
   PRIMARY KEY (volume_id, xact, number)
-) WITH (vacuum_truncate = off);
+) WITH (toast_tuple_target = 8160, vacuum_truncate = off); -- Compressing the paths of a deep tree would take most of its time.
 
 -- The volumes that an open transaction has changed.
 CREATE UNLOGGED TABLE unfinished (
