@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import pgnfs.base.Bytes;
 import pgnfs.fs.FsException;
+import pgnfs.transfer.Exclusion;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.TreePath;
 import picocli.CommandLine.TypeConversionException;
@@ -36,6 +37,15 @@ final class RawArguments {
     } catch (FsException e) {
       throw new TypeConversionException(
           "expected a path with no .. and no name of more than 255 bytes");
+    }
+  }
+
+  static Exclusion exclusion(String argument) {
+    try {
+      return Exclusion.parse(bytesOf(argument));
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(
+          "expected a pattern such as '*.tmp' or '/logs/[0-9]*', not '" + argument + "'");
     }
   }
 

@@ -19,6 +19,7 @@ import pgnfs.fs.VolumeName;
 import pgnfs.model.Compression;
 import pgnfs.nfs4.state.DelegationMode;
 import pgnfs.observe.log.LogFormat;
+import pgnfs.transfer.Exclusion;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.TreePath;
 import pgnfs.write.Durability;
@@ -44,6 +45,7 @@ final class Values {
         .registerConverter(VolumeName.class, Values::volumeName)
         .registerConverter(VolumeAtPoint.class, VolumeAtPoint::parse)
         .registerConverter(Place.class, RawArguments::place)
+        .registerConverter(Exclusion.class, RawArguments::exclusion)
         .registerConverter(TreePath.class, RawArguments::treePath)
         .registerConverter(Compression.class, choice(Compression.values()))
         .registerConverter(DelegationMode.class, choice(DelegationMode.values()))

@@ -52,12 +52,17 @@ public final class Restoration {
     if (added.values().isEmpty()) {
       return;
     }
+    var all = new TreeMap<>(draft.xattrs(draft.referenced(number)).values());
+    all.putAll(added.values());
+    replaceXattrs(draft, number, new Xattrs(ImmutableSortedMap.copyOfSorted(all)));
+  }
+
+  /** Gives a file these extended attributes and no others. */
+  public static void replaceXattrs(Draft draft, long number, Xattrs all) {
     Inode file = draft.referenced(number);
     Xattrs old = draft.xattrs(file);
-    var all = new TreeMap<>(old.values());
-    all.putAll(added.values());
-    if (!all.equals(old.values())) {
-      XattrRules.replace(draft, file, old, new Xattrs(ImmutableSortedMap.copyOfSorted(all)));
+    if (!all.equals(old)) {
+      XattrRules.replace(draft, file, old, all);
     }
   }
 

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import pgnfs.fs.AclXdr;
 import pgnfs.model.Extent;
@@ -25,14 +26,22 @@ final class Batch {
   /** Bounds the time for which NFS clients' commits wait for that of a batch. */
   static final int MAX_ROWS = 500;
 
-  /** A file with all its data. */
-  record Whole(Member member, List<Piece> pieces) {}
+  /**
+   * A file with all its data.
+   *
+   * @param adjusts whether it is there already, and only gets the member's attributes
+   */
+  record Whole(Member member, List<Piece> pieces, boolean adjusts) {}
+
+  /** A file or an empty directory that is to go. These come first, in their order. */
+  record Gone(TreePath path, boolean isDirectory) {}
 
   /** A further name for a file. */
   record Link(TreePath path, TreePath existing) {}
 
   private final List<Whole> files = new ArrayList<>();
   private final List<Link> links = new ArrayList<>();
+  private final List<Gone> removals = new ArrayList<>();
 
   /** The paths of members and of the files that are linked to. */
   private final Set<TreePath> named = new HashSet<>();
@@ -54,7 +63,7 @@ final class Batch {
   boolean conflictsWith(TreePath path, boolean isDirectory) {
     return named.contains(path)
         || (!isDirectory && directories.contains(path))
-        || ancestors(path).anyMatch(others::contains);
+        || path.ancestors().anyMatch(others::contains);
   }
 
   void add(Whole file) {
@@ -74,9 +83,19 @@ final class Batch {
     named.add(link.existing());
   }
 
+  void add(Gone gone) {
+    removals.add(gone);
+    rows++;
+    bytes += 4L * gone.path().bytes().length();
+  }
+
   /** Stores the files and then the links, and makes the directories that their paths lack. */
   void store(Importer importer, Report report) {
-    List<TreePath> paths = List.copyOf(named);
+    if (rows == 0) {
+      return;
+    }
+    List<TreePath> paths =
+        Stream.concat(named.stream(), removals.stream().map(Gone::path)).toList();
     // Comparing contents is slow, so it is done before the log is taken.
     List<Whole> wanted = changedFiles(importer, importer.read(paths));
     // Directories come first and from the top down, so that each file inherits the right ACL.
@@ -87,16 +106,28 @@ final class Batch {
     importer.requireRoom(pieces);
 
     Map<TreePath, Obstacle> obstacles = new HashMap<>();
+    List<Gone> removed = new ArrayList<>();
     importer.write(
         paths,
         pieces,
         (draft, extents) -> {
           obstacles.clear();
+          removed.clear();
+          for (Gone gone : removals) {
+            if (Placement.remove(draft, gone.path, gone.isDirectory)) {
+              removed.add(gone);
+            }
+          }
           int first = 0;
           for (Whole file : wanted) {
             List<Extent> own = extents.subList(first, first + file.pieces().size());
             first += own.size();
-            attempt(file.member.path(), obstacles, () -> Placement.put(draft, file.member, own));
+            attempt(
+                file.member.path(),
+                obstacles,
+                file.adjusts
+                    ? () -> Placement.adjust(draft, file.member)
+                    : () -> Placement.put(draft, file.member, own));
           }
           for (Link link : links) {
             attempt(link.path, obstacles, () -> Placement.link(draft, link.path, link.existing));
@@ -104,13 +135,15 @@ final class Batch {
         });
     Stream.concat(files.stream().map(file -> file.member().path()), links.stream().map(Link::path))
         .forEach(path -> report.count(path, obstacles.get(path)));
+    removed.forEach(gone -> report.deletedFile());
+    IntStream.range(wanted.size(), files.size()).forEach(twin -> report.foundUnchanged());
   }
 
   private List<Whole> changedFiles(Importer importer, Rows stored) {
     List<Whole> changed = new ArrayList<>();
     Map<Long, Whole> twins = new HashMap<>();
     for (Whole file : files) {
-      long twin = Placement.twin(stored, file.member());
+      long twin = file.adjusts ? 0 : Placement.twin(stored, file.member());
       if (twin == 0
           || stored.referenced(twin).attributes().used() != Importer.lengthOf(file.pieces())
           // A rename meanwhile can show one file at two paths.
@@ -135,12 +168,7 @@ final class Batch {
     named.add(path);
     (isDirectory ? directories : others).add(path);
     // Each may have to be made.
-    rows += 1 + (int) ancestors(path).takeWhile(directories::add).count();
+    rows += 1 + (int) path.ancestors().takeWhile(directories::add).count();
     bytes += 4L * path.bytes().length();
-  }
-
-  /** The nearest comes first. */
-  private static Stream<TreePath> ancestors(TreePath path) {
-    return Stream.iterate(path, TreePath::parent).skip(1).limit(path.depth());
   }
 }

@@ -9,8 +9,10 @@ import java.io.OutputStream;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.commons.compress.compressors.CompressorException;
 import org.apache.commons.compress.compressors.CompressorStreamFactory;
+import pgnfs.base.Bytes;
 
 /**
  * The compression of a tar archive: told by its first bytes when read, and by its name when
@@ -36,6 +38,16 @@ final class Compressors {
           ".txz", CompressorStreamFactory.XZ,
           ".tar.zst", CompressorStreamFactory.ZSTANDARD,
           ".tzst", CompressorStreamFactory.ZSTANDARD);
+
+  /** The programs that GNU tar runs for formats that have no library here, by their signatures. */
+  private static final Map<String, String> PROGRAMS = Map.of("LZIP", "lzip", "\211LZO", "lzop");
+
+  /**
+   * The formats whose programs let other bytes follow, such as the zeros that bsdtar writes to a
+   * pipe.
+   */
+  private static final Set<String> PADDED =
+      Set.of(CompressorStreamFactory.GZIP, CompressorStreamFactory.BZIP2);
 
   private Compressors() {}
 
@@ -64,13 +76,33 @@ final class Compressors {
     if (TarInput.isHeader(start)) {
       return in;
     }
-    String format;
-    try {
-      format = CompressorStreamFactory.detect(in);
-    } catch (CompressorException e) {
+    String signature = Pax.text(Bytes.wrap(start));
+    for (Map.Entry<String, String> program : PROGRAMS.entrySet()) {
+      if (signature.startsWith(program.getKey())) {
+        return new BufferedInputStream(Filtered.through(program.getValue(), in), BUFFER_BYTES);
+      }
+    }
+    // pzstd starts with a frame that is to be skipped.
+    Optional<String> format =
+        signature.startsWith("P*M\030")
+            ? Optional.of(CompressorStreamFactory.ZSTANDARD)
+            : detect(in);
+    if (format.isEmpty()) {
       return in; // It may be an empty archive, and otherwise its reader will complain.
     }
-    return new BufferedInputStream(FACTORY.createCompressorInputStream(format, in), BUFFER_BYTES);
+    return new BufferedInputStream(
+        PADDED.contains(format.get())
+            ? new Concatenation(format.get(), in)
+            : FACTORY.createCompressorInputStream(format.get(), in),
+        BUFFER_BYTES);
+  }
+
+  private static Optional<String> detect(InputStream in) {
+    try {
+      return Optional.of(CompressorStreamFactory.detect(in));
+    } catch (CompressorException e) {
+      return Optional.empty();
+    }
   }
 
   static boolean namesArchive(String name) {
@@ -88,5 +120,46 @@ final class Compressors {
   private static Optional<String> formatOf(String name) {
     String lower = name.toLowerCase(Locale.ROOT);
     return BY_SUFFIX.keySet().stream().filter(lower::endsWith).findFirst().map(BY_SUFFIX::get);
+  }
+
+  /** Reads compressed streams for as long as one follows another. */
+  private static final class Concatenation extends InputStream {
+    private final String format;
+    private final BufferedInputStream in;
+    private InputStream current;
+
+    Concatenation(String format, BufferedInputStream in) throws IOException {
+      this.format = format;
+      this.in = in;
+      current = FACTORY.createCompressorInputStream(format, in, false);
+    }
+
+    @Override
+    public int read() throws IOException {
+      byte[] one = new byte[1];
+      return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+    }
+
+    @Override
+    public int read(byte[] into, int offset, int length) throws IOException {
+      int count = current.read(into, offset, length);
+      while (count < 0 && detect(in).equals(Optional.of(format))) {
+        current = FACTORY.createCompressorInputStream(format, in, false);
+        count = current.read(into, offset, length);
+      }
+      if (count < 0) {
+        requireOnlyZeros();
+      }
+      return count;
+    }
+
+    /** Anything else may be a further stream whose start is damaged. */
+    private void requireOnlyZeros() throws IOException {
+      for (int next = in.read(); next >= 0; next = in.read()) {
+        if (next != 0) {
+          throw new IOException("other bytes follow its compressed data");
+        }
+      }
+    }
   }
 }

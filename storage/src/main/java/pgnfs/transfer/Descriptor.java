@@ -86,11 +86,32 @@ final class Descriptor implements AutoCloseable {
   }
 
   Status status() throws IOException {
+    return status(EMPTY_PATH, Libc.AT_EMPTY_PATH);
+  }
+
+  Status statusOf(Name child) throws IOException {
+    return status(text(child), Libc.AT_SYMLINK_NOFOLLOW);
+  }
+
+  private Status status(byte[] name, int flags) throws IOException {
     byte[] out = new byte[Status.BYTES];
-    check(
-        Libc.syscall(Libc.STATX, fd, EMPTY_PATH, Libc.AT_EMPTY_PATH, Status.BASIC_FIELDS, out),
-        "examined");
+    check(Libc.syscall(Libc.STATX, fd, name, flags, Status.BASIC_FIELDS, out), "examined");
     return Status.decode(out);
+  }
+
+  boolean has(Name child) throws IOException {
+    byte[] out = new byte[Status.BYTES];
+    return tolerate(
+            Libc.ENOENT,
+            Libc.syscall(Libc.STATX, fd, text(child), Libc.AT_SYMLINK_NOFOLLOW, 0, out),
+            "examined")
+        >= 0;
+  }
+
+  boolean mayHaveXattrs(Name child) throws IOException {
+    byte[] path =
+        text(Bytes.concat(List.of(Bytes.utf8("/proc/self/fd/" + fd + "/"), child.bytes())));
+    return tolerate(Libc.EOPNOTSUPP, Libc.llistxattr(path, EMPTY_PATH, 0), "examined") > 0;
   }
 
   void list(NameVisitor visitor) throws IOException {

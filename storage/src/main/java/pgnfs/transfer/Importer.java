@@ -48,6 +48,10 @@ final class Importer {
     ids = new Sequences(database, writer.volume());
   }
 
+  StoredTree below(TreePath top) {
+    return new StoredTree(tables, top);
+  }
+
   /** Compresses data as the volume asks. It uses no connection. */
   Piece encode(long start, Bytes data) {
     return new Piece(start, StoredBlob.encode(data, writer.policy().compression()));

@@ -72,6 +72,9 @@ final class LargeFile {
   void finish(List<Piece> lastPieces, Report report) {
     append(lastPieces, Long.MAX_VALUE);
     unlessObstructed(growing == 0 ? this::requireTwinUnchanged : this::publish);
+    if (growing == 0 && obstacle == null) {
+      report.foundUnchanged();
+    }
     discard();
     report.count(member.path(), obstacle);
   }

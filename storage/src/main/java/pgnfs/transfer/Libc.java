@@ -2,6 +2,8 @@ package pgnfs.transfer;
 
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
+import com.sun.jna.Pointer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Linux's own calls. Java 17 decodes names by the locale, and cannot make a device or a FIFO, find
@@ -9,6 +11,7 @@ import com.sun.jna.Platform;
  */
 final class Libc {
   static final int AT_FDCWD = -100;
+  static final int AT_SYMLINK_NOFOLLOW = 0x100;
   static final int AT_EMPTY_PATH = 0x1000;
 
   static final int O_RDONLY = 0;
@@ -79,11 +82,18 @@ final class Libc {
 
   static native long listxattr(byte[] path, byte[] names, long size);
 
+  static native long llistxattr(byte[] path, byte[] names, long size);
+
   static native long getxattr(byte[] path, byte[] name, byte[] value, long size);
 
   static native int setxattr(byte[] path, byte[] name, byte[] value, long size, int flags);
 
   static native String strerror(int errno);
+
+  /** Both results start with two pointers and then the id, and last until the next call. */
+  static native @Nullable Pointer getpwnam(byte[] name);
+
+  static native @Nullable Pointer getgrnam(byte[] name);
 
   /** Has no function in glibc before 2.33. */
   static long mknodat(int directory, byte[] name, int mode, long device) {

@@ -53,20 +53,86 @@ final class Placement {
     if (found == null || found.isDirectory()) {
       return 0;
     }
-    Attributes file = found.attributes();
     Inode directory = walk(rows, member.path()).get(member.path().depth() - 1);
-    boolean isAlike =
-        file.type() == member.type()
-            && (file.type() == FileType.SYMLINK || file.size() == member.size())
-            && file.uid() == member.uid()
-            && file.gid() == member.gid()
-            && Nanos.of(file.mtime()) == Nanos.of(member.mtime())
-            && file.device().equals(member.device())
-            && found.target().equals(member.target())
-            && (file.links() == 1 || records(found, directory, member.path().name()))
-            && Restoration.isProtectedAsNew(directory, found, initial(member))
-            && rows.xattrs(found).equals(member.xattrs());
-    return isAlike ? found.number() : 0;
+    return isTwin(directory, found, member) && rows.xattrs(found).equals(member.xattrs())
+        ? found.number()
+        : 0;
+  }
+
+  /**
+   * The same test, of a file that has been found in a directory, but for its extended attributes.
+   */
+  static boolean isTwin(Inode directory, Inode found, Member member) {
+    Attributes file = found.attributes();
+    return file.type() == member.type()
+        && (file.type() == FileType.SYMLINK || file.size() == member.size())
+        && hasOwnersAndTime(file, member)
+        && file.device().equals(member.device())
+        && found.target().equals(member.target())
+        && (file.links() == 1 || records(found, directory, member.path().name()))
+        && Restoration.isProtectedAsNew(directory, found, initial(member));
+  }
+
+  /** Tells whether a directory is as it would be made now, but for its extended attributes. */
+  static boolean isTwinDirectory(Inode holder, Inode directory, Member member) {
+    return hasOwnersAndTime(directory.attributes(), member)
+        && Restoration.isProtectedAsNew(holder, directory, exactly(directory, member));
+  }
+
+  /** Tells whether to merge a member with a directory would change at most extended attributes. */
+  static boolean isMerged(Inode directory, Member member) {
+    return hasOwnersAndTime(directory.attributes(), member)
+        && mergeOf(directory, member).equals(AttributeUpdate.NONE);
+  }
+
+  /**
+   * Tells whether a regular file can be taken to have a member's contents, and be given its other
+   * attributes. Another user's is not trusted, and one with more names might open to more users.
+   */
+  static boolean isAdjustable(Inode found, Member member) {
+    Attributes file = found.attributes();
+    return file.type() == FileType.REGULAR
+        && member.type() == FileType.REGULAR
+        && file.size() == member.size()
+        && Nanos.of(file.mtime()) == Nanos.of(member.mtime())
+        && file.uid() == member.uid()
+        && file.links() == 1;
+  }
+
+  /** Gives a directory or an adjustable file the owners, mode, ACL and attributes of a new one. */
+  static void adjust(Draft draft, Member member) {
+    Inode file = find(draft, member.path());
+    if (file == null || !(member.isDirectory() ? file.isDirectory() : isAdjustable(file, member))) {
+      throw new Obstacle("somebody changed it in the volume meanwhile");
+    }
+    if (file.attributes().uid() != member.uid() || file.attributes().gid() != member.gid()) {
+      AttributeChanges.set(
+          draft,
+          ROOT,
+          file.attributes().id(),
+          AttributeUpdate.NONE.withUid(member.uid()).withGid(member.gid()));
+    }
+    Inode holder = walk(draft, member.path()).get(Math.max(0, member.path().depth() - 1));
+    Inode owned = draft.referenced(file.number());
+    if (!Restoration.isProtectedAsNew(holder, owned, exactly(file, member))) {
+      Restoration.protectAsNew(draft, holder, owned, exactly(file, member));
+    }
+    Restoration.replaceXattrs(draft, file.number(), member.xattrs());
+  }
+
+  /** Removes a file or an empty directory, and tells whether that was at the path. */
+  static boolean remove(Draft draft, TreePath path, boolean isDirectory) {
+    Inode file = find(draft, path);
+    if (file == null || file.isDirectory() != isDirectory || file.entries() > 0) {
+      return false;
+    }
+    Names.remove(
+        draft,
+        ROOT,
+        directory(draft, path.parent()),
+        path.name(),
+        isDirectory ? Removal.DIRECTORY : Removal.FILE);
+    return true;
   }
 
   /** Stores a member in place of any file at its path. A directory is merged with one there. */
@@ -83,7 +149,7 @@ final class Placement {
       file = draft.file(create(draft, directory, member.path().name(), what, initial(member)));
     }
     if (member.isDirectory()) {
-      merge(draft, file, member);
+      AttributeChanges.set(draft, ROOT, file.attributes().id(), mergeOf(file, member));
     }
     try {
       Restoration.addXattrs(draft, file.number(), member.xattrs());
@@ -205,8 +271,22 @@ final class Placement {
     return Creation.create(draft, ROOT, directory, name, what, initial).file().id();
   }
 
+  private static boolean hasOwnersAndTime(Attributes file, Member member) {
+    return file.uid() == member.uid()
+        && file.gid() == member.gid()
+        && Nanos.of(file.mtime()) == Nanos.of(member.mtime());
+  }
+
+  /** The root has nothing to inherit from. */
+  private static AttributeUpdate exactly(Inode file, Member member) {
+    return initial(
+        file.number() == Inode.ROOT && member.acl() == null
+            ? member.withMode(member.mode())
+            : member);
+  }
+
   /** A directory keeps its ACL unless the member speaks of that. */
-  private static void merge(Draft draft, Inode directory, Member member) {
+  private static AttributeUpdate mergeOf(Inode directory, Member member) {
     Attributes was = directory.attributes();
     AttributeUpdate update = AttributeUpdate.NONE;
     if (was.uid() != member.uid() || was.gid() != member.gid()) {
@@ -220,7 +300,7 @@ final class Placement {
             || !Objects.equals(directory.acl(), StoredAcl.of(member.acl())))) {
       update = update.withAcl(member.acl());
     }
-    AttributeChanges.set(draft, ROOT, was.id(), update);
+    return update;
   }
 
   private static AttributeUpdate initial(Member member) {

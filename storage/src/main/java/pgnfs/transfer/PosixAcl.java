@@ -1,23 +1,36 @@
 package pgnfs.transfer;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Strings;
+import com.google.common.collect.Streams;
+import com.google.common.primitives.Longs;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.fs.Ace;
+import pgnfs.fs.Rights;
 
 /**
- * Works out the widest mode that can stand in for a POSIX access ACL. The group bits of such a file
- * show the list's mask and not the group's rights, and an entry may give somebody less than the
- * group or others get.
+ * A POSIX access or default ACL. The group bits of a file that has one show its mask and not the
+ * group's rights, and an entry may give somebody less than the group or others get.
  */
-final class PosixAcl {
+record PosixAcl(List<Rule> rules) {
   /** The attribute as which Linux shows it: a version, and for each entry a tag, bits and an id. */
   static final Bytes ATTRIBUTE = Bytes.utf8("system.posix_acl_access");
 
+  static final Bytes DEFAULT_ATTRIBUTE = Bytes.utf8("system.posix_acl_default");
+
   private static final int VERSION = 2;
   private static final int ENTRY_BYTES = 8;
-
   private static final int OWNER = 0x01;
   private static final int NAMED_USER = 0x02;
   private static final int GROUP = 0x04;
@@ -28,48 +41,64 @@ final class PosixAcl {
   /** star and bsdtar add the id after the rights, and some leave out the empty name. */
   private static final Pattern ENTRY =
       Pattern.compile(
-          "(u|user|g|group|m|mask|o|other):(?:([^:]*):)?([-rwx]{1,3})(:\\d+)?\\s*(#.*)?");
+          "(?:d(?:efault)?:)?(u|user|g|group|m|mask|o|other):(?:([^:]*):)?([-rwx]{1,3})(?::(\\d+))?\\s*(#.*)?");
 
-  private int group = 7;
-  private int others = 7;
-  private int mask = 7;
-  private boolean hasNames;
+  /** How libacl writes a space or a backslash in a name. */
+  private static final Pattern ESCAPE = Pattern.compile("\\\\([0-3][0-7][0-7]|\\\\)");
 
-  private PosixAcl() {}
+  /** An entry. The id of a named one is null if its name is not known. */
+  record Rule(int tag, int bits, @Nullable Integer id, String name) {
+    boolean isNamed() {
+      return tag == NAMED_USER || tag == NAMED_GROUP;
+    }
+  }
 
-  /** Returns the bits that a file with this attribute may keep. */
-  static int limitOfAttribute(Bytes value) {
+  /** Returns null if the value is damaged. */
+  static @Nullable PosixAcl ofAttribute(Bytes value) {
     ByteBuffer in = value.asBuffer().order(ByteOrder.LITTLE_ENDIAN);
     if (in.remaining() % ENTRY_BYTES != Integer.BYTES || in.getInt() != VERSION) {
-      return SafeMode.PRIVATE;
+      return null;
     }
-    var acl = new PosixAcl();
+    List<Rule> rules = new ArrayList<>();
     while (in.hasRemaining()) {
-      acl.add(in.getShort(), in.getShort());
-      in.getInt();
+      rules.add(new Rule(in.getShort(), in.getShort() & 7, in.getInt(), ""));
     }
-    return acl.limit();
+    boolean isSound =
+        rules.stream()
+            .allMatch(
+                rule -> Integer.bitCount(rule.tag) == 1 && rule.tag > 0 && rule.tag <= OTHERS);
+    return isSound ? new PosixAcl(rules) : null;
   }
 
   /** Does the same for the text in an archive, whose entries are like {@code user:ann:rw-}. */
-  static int limitOfText(String text) {
-    var acl = new PosixAcl();
+  static @Nullable PosixAcl ofText(String text, Accounts accounts) {
+    List<Rule> rules = new ArrayList<>();
     for (String line : SafeMode.ENTRIES.split(text)) {
       Matcher entry = ENTRY.matcher(line);
       if (!entry.matches()) {
-        return SafeMode.PRIVATE;
+        return null;
       }
-      boolean isNamed = entry.group(2) != null && !entry.group(2).isEmpty();
-      acl.add(
-          switch (line.charAt(0)) {
-            case 'u' -> isNamed ? NAMED_USER : OWNER;
-            case 'g' -> isNamed ? NAMED_GROUP : GROUP;
+      String name = unescape(Strings.nullToEmpty(entry.group(2)));
+      int tag =
+          switch (entry.group(1).charAt(0)) {
+            case 'u' -> name.isEmpty() ? OWNER : NAMED_USER;
+            case 'g' -> name.isEmpty() ? GROUP : NAMED_GROUP;
             case 'm' -> MASK;
             default -> OTHERS;
-          },
-          entry.group(3).chars().distinct().map(each -> (1 << "-xwr".indexOf(each)) >> 1).sum());
+          };
+      int bits =
+          entry.group(3).chars().distinct().map(each -> (1 << "-xwr".indexOf(each)) >> 1).sum();
+      String who = Objects.requireNonNullElse(entry.group(4), name);
+      rules.add(
+          new Rule(
+              tag, bits, who.isEmpty() ? null : idOf(who, tag == NAMED_GROUP, accounts), name));
     }
-    return acl.limit();
+    return new PosixAcl(rules);
+  }
+
+  /** Returns the list of a file that has only a mode. */
+  static PosixAcl equalTo(int mode) {
+    return requireNonNull(ofAttribute(ofMode(mode)));
   }
 
   /** Returns the attribute that gives a file this mode and takes its list away, in one step. */
@@ -83,22 +112,111 @@ final class PosixAcl {
     return Bytes.wrap(out.array());
   }
 
-  private void add(int tag, int bits) {
-    switch (tag) {
-      case OWNER -> {}
-      case GROUP -> group &= bits;
-      case MASK -> mask &= bits;
-      case OTHERS -> others &= bits;
-      default -> {
-        hasNames = true;
-        others &= bits;
-        // A named group takes nothing from those who are in the file's group as well.
-        group &= tag == NAMED_GROUP ? 7 : bits;
-      }
-    }
+  /** Returns the widest mode that can stand in for the list without letting anybody do more. */
+  int limit() {
+    int mask = bitsOf(MASK, 7);
+    // A named group takes nothing from those who are in the file's group as well.
+    int group = bitsOf(GROUP, 7) & bitsOf(NAMED_USER, 7) & mask;
+    int named =
+        rules.stream().anyMatch(Rule::isNamed)
+            ? bitsOf(NAMED_USER, 7) & bitsOf(NAMED_GROUP, 7) & mask
+            : 7;
+    return SafeMode.PRIVATE | group << 3 | (bitsOf(OTHERS, 7) & named);
   }
 
-  private int limit() {
-    return SafeMode.PRIVATE | (group & mask) << 3 | (hasNames ? others & mask : others);
+  /** Tells whether it says no more than a mode can. */
+  boolean isMinimal() {
+    return rules.stream().noneMatch(rule -> rule.isNamed() || rule.tag == MASK);
+  }
+
+  /** Returns a user or group for which there is no number. */
+  Optional<String> unknownName() {
+    return rules.stream()
+        .filter(rule -> rule.isNamed() && rule.id == null)
+        .map(Rule::name)
+        .findFirst();
+  }
+
+  /**
+   * Returns NFSv4 entries that grant the same. In POSIX the first class that matches a user decides
+   * on all rights, and here each right goes on to later entries. So each class is followed by a
+   * denial of what those allow. All groups are one class.
+   *
+   * @param mode has the bits of a class that the list leaves out
+   */
+  List<Ace> entries(int mode, int flags) {
+    int mask = bitsOf(MASK, 7);
+    // Linux does not look at a list whose mask is empty.
+    List<Rule> named = mask == 0 ? List.of() : rules.stream().filter(Rule::isNamed).toList();
+    List<Ace> users = new ArrayList<>();
+    List<Ace> groups =
+        new ArrayList<>(List.of(allow(Ace.Who.GROUP, 0, flags, bitsOf(GROUP, mode >> 3) & mask)));
+    for (Rule rule : named) {
+      boolean isUser = rule.tag == NAMED_USER;
+      (isUser ? users : groups)
+          .add(
+              allow(
+                  isUser ? Ace.Who.NAMED_USER : Ace.Who.NAMED_GROUP,
+                  requireNonNull(rule.id),
+                  flags,
+                  rule.bits & mask));
+    }
+    List<Ace> entries = List.of(allow(Ace.Who.EVERYONE, 0, flags, bitsOf(OTHERS, mode)));
+    entries = ahead(users, ahead(groups, entries));
+    return ahead(List.of(allow(Ace.Who.OWNER, 0, flags, bitsOf(OWNER, mode >> 6))), entries);
+  }
+
+  /**
+   * Puts the entries of a class ahead of others, with the denials that keep its users from those.
+   */
+  private static List<Ace> ahead(List<Ace> first, List<Ace> rest) {
+    int later =
+        rest.stream()
+            .filter(Ace::allows)
+            .mapToInt(Ace::rights)
+            .reduce(0, (one, other) -> one | other);
+    Stream<Ace> denials =
+        first.stream()
+            .map(
+                each -> new Ace(false, each.who(), each.id(), each.flags(), later & ~each.rights()))
+            .filter(each -> each.rights() != 0);
+    return Streams.concat(first.stream(), denials, rest.stream()).toList();
+  }
+
+  private static Ace allow(Ace.Who who, int id, int flags, int bits) {
+    return new Ace(
+        true,
+        who,
+        id,
+        flags,
+        Rights.ofMode(bits) | Rights.READ_ATTRIBUTES | Rights.READ_ACL | Rights.SYNCHRONIZE);
+  }
+
+  /** Returns the bits that all entries with a tag have. */
+  private int bitsOf(int tag, int otherwise) {
+    return rules.stream()
+        .filter(rule -> rule.tag == tag)
+        .mapToInt(Rule::bits)
+        .reduce((one, other) -> one & other)
+        .orElse(otherwise & 7);
+  }
+
+  private static @Nullable Integer idOf(String who, boolean isGroup, Accounts accounts) {
+    Long number = Longs.tryParse(who);
+    if (number == null) {
+      return accounts.idOf(who, isGroup).orElse(null);
+    }
+    return number >>> Integer.SIZE == 0 ? number.intValue() : null;
+  }
+
+  private static String unescape(String name) {
+    return ESCAPE
+        .matcher(name)
+        .replaceAll(
+            escape ->
+                Matcher.quoteReplacement(
+                    escape.group(1).length() == 1
+                        ? "\\"
+                        : Character.toString(Integer.parseInt(escape.group(1), 8))));
   }
 }

@@ -1,6 +1,13 @@
 package pgnfs.transfer;
 
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.SetMultimap;
 import java.io.IOException;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +19,30 @@ public final class Report {
     void run() throws IOException;
   }
 
+  /** Something that differs from the source, but loses no contents and gives nobody access. */
+  enum Remark {
+    FOREIGN_ATTRIBUTE("attributes that a volume does not keep"),
+    LEADING_SLASH("paths that were made relative"),
+    UNKNOWN_TYPE("members of an unknown type, stored as regular files"),
+    MOVED_TIME("times that were moved into the years 1677 to 2262"),
+    NO_END("the archive has no end marker, and so may have been cut short"),
+    TRAILING_BYTES("bytes after the archive's end were ignored");
+
+    private final String subject;
+
+    Remark(String subject) {
+      this.subject = subject;
+    }
+  }
+
+  private static final int MAX_EXAMPLES = 4;
+
+  private final Multiset<Remark> remarks = EnumMultiset.create(Remark.class);
+  private final SetMultimap<Remark, String> examples = LinkedHashMultimap.create();
+  private final AtomicLong unchanged = new AtomicLong();
+  private final AtomicLong deleted = new AtomicLong();
+  private final AtomicLong newer = new AtomicLong();
+  private final AtomicLong omitted = new AtomicLong();
   private final Consumer<String> listener;
   private final AtomicLong files = new AtomicLong();
   private final AtomicLong bytes = new AtomicLong();
@@ -36,6 +67,64 @@ public final class Report {
     return problems.get();
   }
 
+  /** Counts those of the files that the volume had already. */
+  public long unchanged() {
+    return unchanged.get();
+  }
+
+  public long deleted() {
+    return deleted.get();
+  }
+
+  /** Counts the files that were replaced by older ones. */
+  public long newerReplaced() {
+    return newer.get();
+  }
+
+  /** Returns one line for all harmless losses, if there were any. */
+  public synchronized Optional<String> remarks() {
+    var line = new StringJoiner("; ", "Note: ", ".");
+    for (Remark each : remarks.elementSet()) {
+      line.add(
+          examples.containsKey(each)
+              ? String.format(
+                  Locale.ROOT,
+                  "%s: %,d, such as %s",
+                  each.subject,
+                  remarks.count(each),
+                  String.join(", ", examples.get(each)))
+              : each.subject);
+    }
+    return remarks.isEmpty() ? Optional.empty() : Optional.of(line.toString());
+  }
+
+  synchronized void remark(Remark remark) {
+    remarks.add(remark);
+  }
+
+  synchronized void remark(Remark remark, Object example) {
+    remark(remark);
+    if (examples.get(remark).size() < (remark == Remark.FOREIGN_ATTRIBUTE ? MAX_EXAMPLES : 1)) {
+      examples.put(remark, example.toString());
+    }
+  }
+
+  boolean hasLeftOut() {
+    return omitted.get() > 0;
+  }
+
+  void foundUnchanged() {
+    unchanged.incrementAndGet();
+  }
+
+  void deletedFile() {
+    deleted.incrementAndGet();
+  }
+
+  void replacedNewer() {
+    newer.incrementAndGet();
+  }
+
   void copiedFile() {
     files.incrementAndGet();
   }
@@ -51,6 +140,7 @@ public final class Report {
   }
 
   void leftOut(Object path, @Nullable String reason) {
+    omitted.incrementAndGet();
     lost(path, "left out, since " + reason);
   }
 

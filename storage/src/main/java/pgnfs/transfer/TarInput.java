@@ -20,8 +20,8 @@ import pgnfs.base.Bytes;
 
 /**
  * Cuts a tar stream into headers and data. Commons Compress decodes each header. Its own stream is
- * not used, since that fills holes with zeros, loses bytes that are not UTF-8, and takes an archive
- * that was cut off between two members for a whole one.
+ * not used, since that fills holes with zeros, loses bytes that are not UTF-8, and does not tell an
+ * archive that was cut off between two members from a whole one.
  */
 final class TarInput {
   static final int BLOCK = TarConstants.DEFAULT_RCDSIZE;
@@ -77,6 +77,7 @@ final class TarInput {
   }
 
   private final InputStream in;
+  private final Report report;
   private Pax global = new Pax();
   private boolean started;
 
@@ -85,8 +86,16 @@ final class TarInput {
 
   private int padding;
 
-  TarInput(InputStream in) {
+  private boolean hasEndMarker;
+
+  TarInput(InputStream in, Report report) {
     this.in = in;
+    this.report = report;
+  }
+
+  /** Tells, after the last member, whether the archive showed that it was whole. */
+  boolean hasEndMarker() {
+    return hasEndMarker;
   }
 
   static boolean isHeader(byte[] block) {
@@ -120,6 +129,9 @@ final class TarInput {
       }
       headerBytes += remaining;
       extend(pax, flag, read((int) remaining));
+    }
+    if (headerBytes > 0 && !hasEndMarker) {
+      throw new EOFException();
     }
     return null;
   }
@@ -156,23 +168,33 @@ final class TarInput {
 
   /** Reads past the end marker, so that a compressor checks its sum and no appended tar is lost. */
   private @Nullable Bytes nextBlock() throws IOException {
-    ByteStreams.exhaust(ByteStreams.limit(in, remaining));
+    if (ByteStreams.exhaust(ByteStreams.limit(in, remaining)) < remaining) {
+      throw new EOFException();
+    }
     readExactly(padding);
     begin(0);
     byte[] zeros = new byte[BLOCK];
-    for (boolean ended = false; ; ended = true) {
-      byte[] block = in.readNBytes(BLOCK);
-      boolean isBlank = Arrays.equals(block, 0, block.length, zeros, 0, block.length);
-      if (block.length < BLOCK && isBlank && ended) {
-        return null;
-      }
-      if (block.length < BLOCK && started) {
-        throw new EOFException();
-      }
-      if (!isBlank || block.length < BLOCK) {
-        return Bytes.wrap(block);
-      }
+    byte[] block = in.readNBytes(BLOCK);
+    hasEndMarker = Arrays.equals(block, zeros);
+    while (Arrays.equals(block, zeros)) {
+      block = in.readNBytes(BLOCK);
     }
+    boolean isBlank = Arrays.equals(block, 0, block.length, zeros, 0, block.length);
+    if (hasEndMarker && !isHeader(block) && (started || isBlank)) {
+      if (!isBlank) {
+        report.remark(Report.Remark.TRAILING_BYTES);
+        ByteStreams.exhaust(in);
+      }
+      return null;
+    }
+    if (started && isBlank) {
+      report.remark(Report.Remark.NO_END);
+      return null;
+    }
+    if (started && block.length < BLOCK) {
+      throw new EOFException();
+    }
+    return Bytes.wrap(block);
   }
 
   private TarArchiveEntry decode(byte[] block) throws IOException {
@@ -187,6 +209,12 @@ final class TarInput {
       Field size = Field.REAL_SIZE;
       Arrays.fill(block, size.offset, size.offset + size.length, (byte) 0);
     }
+    // Old programs leave anything there for a file that is no device.
+    Arrays.fill(
+        block,
+        Field.DEVICE_MAJOR.offset,
+        Field.DEVICE_MINOR.offset + Field.DEVICE_MINOR.length,
+        (byte) 0);
     return new TarArchiveEntry(block, BYTES_AS_CHARS);
   }
 

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.regex.Pattern;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Device;
 import pgnfs.fs.FileType;
@@ -15,39 +16,83 @@ import pgnfs.fs.FsException;
 import pgnfs.model.Xattrs;
 
 /** Turns the members of a tar archive into files. Owners are taken by number. */
-record TarSource(TarInput tar, Sink sink, Limits limits) {
+record TarSource(
+    TarInput tar,
+    Mirror sink,
+    Report report,
+    Limits limits,
+    ArchivedLinks links,
+    PathTable listed) {
   private static final String LIBARCHIVE_XATTR_PREFIX = "LIBARCHIVE.xattr.";
 
-  /** Records of ACLs as text, security labels and file flags, which are not kept. */
+  /** Records of ACLs as text, security labels and file flags. */
   private static final Pattern FOREIGN = Pattern.compile("SCHILY\\.(acl\\..*|fflags)|RHT\\..*");
 
-  static void copy(InputStream archive, Sink sink, Report report, Limits limits)
+  /** All of a link's target up to its last "..", which GNU tar takes off. */
+  private static final Pattern CLIMB = Pattern.compile("(?s)\\A(.*/)?\\.\\.(/|\\z)");
+
+  static void copy(InputStream archive, Mirror sink, Report report, Limits limits)
       throws IOException {
-    var tar = new TarInput(archive);
-    var source = new TarSource(tar, sink, limits);
-    for (TarInput.Header next = tar.next(); next != null; next = tar.next()) {
-      TarInput.Header header = next;
-      if (header.entry().getLinkFlag() != 'V') { // The archive's label is no file.
-        report.attempt(Pax.bytes(header.name()), () -> source.copy(header));
+    var tar = new TarInput(archive, report);
+    try (var links = new ArchivedLinks();
+        var listed = new PathTable()) {
+      var source = new TarSource(tar, sink, report, limits, links, listed);
+      for (TarInput.Header next = tar.next(); next != null; next = tar.next()) {
+        TarInput.Header header = next;
+        if (header.entry().getLinkFlag() != 'V') { // The archive's label is no file.
+          report.attempt(Pax.bytes(header.name()), () -> source.copy(header));
+        }
+      }
+      if (sink.options().deletes()) {
+        source.prune();
       }
     }
   }
 
+  /** Only an archive that was read whole shows what has gone. */
+  private void prune() throws IOException {
+    if (!tar.hasEndMarker()) {
+      throw new IOException(
+          "the archive has no end marker and may be cut short, so nothing else is deleted");
+    }
+    if (report.hasLeftOut()) {
+      report.lost(TreePath.TOP, "nothing else is deleted, since a member was left out");
+    } else {
+      sink.pruneTree(TreePath.TOP, listed);
+    }
+  }
+
   private void copy(TarInput.Header header) throws IOException {
-    Member member = describe(header);
+    TreePath path = place(header.name(), "its path");
+    FileType type = typeOf(header);
+    if (sink.options().hides(path, type == FileType.DIRECTORY)) {
+      return;
+    }
+    Member member = describeOrEnd(header, path, type);
     limits.check(member);
     if (header.entry().isLink()) {
-      sink.link(member, path(header.linkName(), "the file that it links to"));
+      link(member, header.linkName());
     } else if (member.type() == FileType.REGULAR) {
       sink.add(member, SparseMap.contentsOf(header, tar, member.size()));
     } else {
       sink.add(member, Contents.NONE);
     }
+    links.note(path, type == FileType.SYMLINK ? downwardPath(header.linkName()) : null);
+    if (sink.options().deletes()) {
+      listed.addWithAncestors(path);
+    }
   }
 
-  private Member describe(TarInput.Header header) throws IOException {
-    TreePath path = path(header.name(), "its path");
-    FileType type = typeOf(header);
+  private void link(Member member, String target) throws IOException {
+    TreePath existing = place(CLIMB.matcher(target).replaceFirst("/"), "the file that it links to");
+    if (sink.options().hides(existing, false)) {
+      throw new Refusal("the archive has its contents under a name that is excluded");
+    }
+    sink.link(member, existing);
+  }
+
+  private Member describeOrEnd(TarInput.Header header, TreePath path, FileType type)
+      throws IOException {
     try {
       return describe(header, path, type);
     } catch (Refusal refusal) {
@@ -84,12 +129,34 @@ record TarSource(TarInput tar, Sink sink, Limits limits) {
             mtime,
             xattrs(pax, filter),
             null);
+    limits.accounts().learn(pax.get("uname").orElseGet(entry::getUserName), false, member.uid());
+    limits.accounts().learn(pax.get("gname").orElseGet(entry::getGroupName), true, member.gid());
     return filter.protect(member);
   }
 
+  /**
+   * Returns where a path of the archive leads. Like GNU tar, it takes an absolute one as relative.
+   */
+  private TreePath place(String text, String what) throws IOException {
+    TreePath path = path(text, what);
+    if (text.startsWith("/")) {
+      report.remark(Report.Remark.LEADING_SLASH, Pax.bytes(text));
+    }
+    return links.resolve(path);
+  }
+
+  /** Returns null for a link that might lead up or out, or that leads nowhere. */
+  private static @Nullable TreePath downwardPath(String target) {
+    try {
+      return target.startsWith("/") ? null : path(target, "its target");
+    } catch (Refusal e) {
+      return null;
+    }
+  }
+
   private static TreePath path(String text, String what) throws Refusal {
-    if (text.startsWith("/") || ("/" + text + "/").contains("/../")) {
-      throw new Refusal(what + " is absolute or has \"..\" in it, and so could leave the target");
+    if (("/" + text + "/").contains("/../")) {
+      throw new Refusal(what + " has \"..\" in it, and so could leave the target");
     }
     try {
       return TreePath.parse(Pax.bytes(text));
@@ -98,19 +165,22 @@ record TarSource(TarInput tar, Sink sink, Limits limits) {
     }
   }
 
-  private static FileType typeOf(TarInput.Header header) throws Refusal {
+  private FileType typeOf(TarInput.Header header) throws Refusal {
     byte flag = header.entry().getLinkFlag();
     return switch (flag) {
       // The oldest archives mark a directory only by its slash.
-      case 0, '0' -> header.name().endsWith("/") ? FileType.DIRECTORY : FileType.REGULAR;
-      case '1', '7', 'S' -> FileType.REGULAR;
+      case 0, '0', '7' -> header.name().endsWith("/") ? FileType.DIRECTORY : FileType.REGULAR;
+      case '1', 'S' -> FileType.REGULAR;
       case '2' -> FileType.SYMLINK;
       case '3' -> FileType.CHARACTER_DEVICE;
       case '4' -> FileType.BLOCK_DEVICE;
       case '5', 'D' -> FileType.DIRECTORY;
       case '6' -> FileType.FIFO;
-      default ->
-          throw new Refusal("its tar type " + Bytes.wrap(new byte[] {flag}) + " is not supported");
+      case 'M' -> throw new Refusal("it goes on from another volume of the archive");
+      default -> {
+        report.remark(Report.Remark.UNKNOWN_TYPE, Pax.bytes(header.name()));
+        yield FileType.REGULAR;
+      }
     };
   }
 

@@ -2,12 +2,14 @@ package pgnfs.transfer;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.fs.VolumeName;
+import pgnfs.store.OutsideWriter;
 import pgnfs.store.Pin;
 
 /**
@@ -18,13 +20,23 @@ public record Transfer(Database database, VolumeName volume, TreePath directory,
   /**
    * Adds the files of a directory or a tar archive, and replaces those with the same paths.
    *
-   * @param userXattrsOnly whether to drop ACLs and the like without reporting them
    * @param makeRoom tries to free so many bytes of the database's disk, and tells whether they are
    *     free
    */
-  public void importFrom(Place source, boolean userXattrsOnly, LongPredicate makeRoom) {
-    var limits = new Limits(report, userXattrsOnly);
-    try (var sink = new VolumeSink(database, volume, directory, report, makeRoom)) {
+  public void importFrom(Place source, ImportOptions options, LongPredicate makeRoom) {
+    var limits = new Limits(report, options.userXattrsOnly());
+    var writer = new OutsideWriter(database, volume);
+    var importer = new Importer(database, writer, makeRoom);
+    Consumer<String> dryRun = options.dryRun();
+    try (ImportLock lock = ImportLock.take(database, writer.volume(), directory);
+        var sink =
+            new Mirror(
+                dryRun == null
+                    ? new VolumeSink(writer, importer, directory, report)
+                    : new DryRun(importer, report, dryRun),
+                importer.below(directory),
+                options,
+                report)) {
       if (source.isDirectory()) {
         DirectorySource.copy(source.bytes(), sink, report, limits);
       } else {

@@ -11,6 +11,7 @@ import pgnfs.fs.Name;
 public record TreePath(ImmutableList<Name> names) {
   public static final TreePath TOP = new TreePath(ImmutableList.of());
 
+  private static final String PARTIAL = ".pgnfs-partial-";
   private static final Bytes SLASH = Bytes.utf8("/");
 
   /**
@@ -44,13 +45,22 @@ public record TreePath(ImmutableList<Name> names) {
     return new TreePath(names.subList(0, depth() - 1));
   }
 
+  /** Returns the directories above, the nearest first. */
+  Stream<TreePath> ancestors() {
+    return Stream.iterate(this, TreePath::parent).skip(1).limit(depth());
+  }
+
   public TreePath child(Name name) {
     return resolve(new TreePath(ImmutableList.of(name)));
   }
 
   /** Names the file while it is being written. A second run finds it there, and so leaves none. */
   Name partialName() {
-    return Name.of(".pgnfs-partial-" + name().bytes().sha256().slice(0, 12).toHex());
+    return Name.of(PARTIAL + name().bytes().sha256().slice(0, 12).toHex());
+  }
+
+  static boolean isPartial(Name name) {
+    return name.toString().startsWith(PARTIAL);
   }
 
   public TreePath resolve(TreePath below) {

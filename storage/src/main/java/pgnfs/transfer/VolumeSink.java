@@ -12,13 +12,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.base.Daemons;
 import pgnfs.base.Nanos;
-import pgnfs.db.Database;
-import pgnfs.fs.VolumeName;
+import pgnfs.model.Inode;
 import pgnfs.store.OutsideWriter;
 import pgnfs.transfer.Batch.Link;
 import pgnfs.transfer.Batch.Whole;
@@ -28,12 +26,11 @@ import pgnfs.transfer.Importer.Piece;
  * Writes a tree, in any order, into a volume. The caller's thread reads and compresses one batch
  * while another stores the one before, so two are in memory at most.
  */
-final class VolumeSink implements Sink {
+final class VolumeSink implements Target {
   /** Bounds the memory for the paths of the directories whose times are set at once. */
   private static final int MAX_PATH_BYTES = 128 << 10;
 
   private final Importer importer;
-  private final ImportLock lock;
   private final OutsideWriter volume;
   private final TreePath top;
   private final Report report;
@@ -49,13 +46,11 @@ final class VolumeSink implements Sink {
   private Batch batch = new Batch();
   private @Nullable LargeFile lastLarge;
 
-  VolumeSink(
-      Database database, VolumeName name, TreePath top, Report report, LongPredicate makeRoom) {
-    this.volume = new OutsideWriter(database, name);
-    this.importer = new Importer(database, volume, makeRoom);
+  VolumeSink(OutsideWriter volume, Importer importer, TreePath top, Report report) {
+    this.volume = volume;
+    this.importer = importer;
     this.top = top;
     this.report = report;
-    this.lock = ImportLock.take(database, volume.volume(), top);
   }
 
   @Override
@@ -69,8 +64,38 @@ final class VolumeSink implements Sink {
       throw e;
     }
     upload.finish();
+    keepTimesIfDirectory(original);
+  }
+
+  @Override
+  public void compare(Member member, Contents contents, Inode twin) throws IOException {
+    add(member, contents); // A batch compares each file that has a twin.
+  }
+
+  @Override
+  public void adjust(Member original) throws IOException {
+    Member member = original.at(placeOf(original));
+    batch.add(new Whole(member, List.of(), true));
+    keepTimesIfDirectory(original);
+  }
+
+  @Override
+  public void remove(TreePath original, boolean isDirectory) {
+    TreePath path = top.resolve(original);
+    if (batch.isFull() || batch.conflictsWith(path, false)) {
+      flush();
+    }
+    batch.add(new Batch.Gone(path, isDirectory));
+  }
+
+  @Override
+  public void keepTimes(TreePath path, long atime, long mtime) throws IOException {
+    times.append(top.resolve(path), atime, mtime);
+  }
+
+  private void keepTimesIfDirectory(Member member) throws IOException {
     if (member.isDirectory()) {
-      times.append(member.path(), Nanos.of(member.atime()), Nanos.of(member.mtime()));
+      keepTimes(member.path(), Nanos.of(member.atime()), Nanos.of(member.mtime()));
     }
   }
 
@@ -103,8 +128,7 @@ final class VolumeSink implements Sink {
   @Override
   public void close() throws IOException {
     writer.shutdown();
-    try (lock;
-        times) {
+    try (times) {
       await();
     } finally {
       if (lastLarge != null) {
@@ -197,7 +221,7 @@ final class VolumeSink implements Sink {
     void finish() {
       LargeFile file = large;
       if (file == null) {
-        batch.add(new Whole(member, pieces));
+        batch.add(new Whole(member, pieces, false));
       } else {
         submit(() -> file.finish(pieces, report));
       }

@@ -45,7 +45,7 @@ class AclTransferTest extends TransferFixture {
     sh(
         "mkdir -p in/team/old; cd in; touch plain team/{older,cut}; ln -s x team/link; head -c %s /dev/zero >large"
             .formatted(largest));
-    transfer("a").importFrom(place("in"), false, this::makeRoom);
+    transfer("a").importFrom(place("in"), ImportOptions.DEFAULT, this::makeRoom);
     set("a/team", NONE.withAcl(TEAM));
     set("a/large", NONE.withAcl(SHARED));
     set("a/team/cut", NONE.withAcl(SHARED));
@@ -56,7 +56,7 @@ class AclTransferTest extends TransferFixture {
   void archiveKeepsListsAndTheirAbsence() throws IOException {
     fill("9M");
     transfer("a").exportTo(place("out.tar"), null, true);
-    transfer("b").importFrom(place("out.tar"), false, this::makeRoom);
+    transfer("b").importFrom(place("out.tar"), ImportOptions.DEFAULT, this::makeRoom);
 
     assertThat(problems).isEmpty();
     for (String path :
@@ -75,12 +75,12 @@ class AclTransferTest extends TransferFixture {
   void secondImportKeepsWhatIsEqualAndPutsBackAListThatChanged() throws IOException {
     fill("9M");
     transfer("a").exportTo(place("out.tar"), null, true);
-    transfer("b").importFrom(place("out.tar"), false, this::makeRoom);
+    transfer("b").importFrom(place("out.tar"), ImportOptions.DEFAULT, this::makeRoom);
     InodeId large = at("b/large").id();
     set("b/team", NONE.withAcl(Acl.EMPTY));
     set("b/team/older", NONE.withAcl(Acls.parse("A::OWNER@:rwa A::EVERYONE@:r A::8:w")));
 
-    transfer("b").importFrom(place("out.tar"), false, this::makeRoom);
+    transfer("b").importFrom(place("out.tar"), ImportOptions.DEFAULT, this::makeRoom);
     assertThat(at("b/large").id()).isEqualTo(large);
     assertThat(at("b/team").acl()).isEqualTo(TEAM);
     assertThat(at("b/team/older").acl()).isNull();
@@ -158,7 +158,7 @@ class AclTransferTest extends TransferFixture {
         tar --format=pax -rf out.tar -C in plain --pax-option=SCHILY.xattr.system.nfs4_acl:=x
         """);
     set("/", NONE.withAcl(TEAM));
-    transfer("b").importFrom(place("out.tar"), false, this::makeRoom);
+    transfer("b").importFrom(place("out.tar"), ImportOptions.DEFAULT, this::makeRoom);
 
     assertThat(problems)
         .satisfiesExactly(
@@ -167,7 +167,7 @@ class AclTransferTest extends TransferFixture {
             line -> assertThat(line).contains("/plain", "600 instead of 644"));
     assertThat(at("b/team")).returns(0700, Attributes::mode).returns(null, Attributes::acl);
     problems.clear();
-    transfer("c").importFrom(place("out.tar"), true, this::makeRoom);
+    transfer("c").importFrom(place("out.tar"), USER_XATTRS_ONLY, this::makeRoom);
     assertThat(problems).isEmpty();
     assertThat(at("c/large")).returns(0600, Attributes::mode).returns(null, Attributes::acl);
     assertThat(at("c/").acl()).isNotNull();

@@ -84,7 +84,7 @@ class ImportTest extends TransferFixture {
   }
 
   @Test
-  void secondRunStoresOnlyWhatDiffersEvenUnderTheSameSizeAndTime() throws IOException {
+  void secondRunWithChecksumStoresOnlyWhatDiffersUnderTheSameSizeAndTime() throws IOException {
     sh(LARGE + "echo 1 >in/same; echo 2 >in/small; touch -d 2020-01-01 in/*");
     importFrom("in");
     List<InodeId> before = Stream.of("large", "same", "small").map(this::served).toList();
@@ -95,7 +95,8 @@ class ImportTest extends TransferFixture {
 
     sh(
         "echo 3 >in/small; echo changed | dd of=in/large bs=1M seek=18 conv=notrunc status=none; touch -d 2020-01-01 in/*");
-    importFrom("in");
+    assertThat(importFrom("in", "/", ImportOptions.DEFAULT).bytes()).isZero();
+    assertThat(importFrom("in", "/", CHECKSUM).unchanged()).isEqualTo(2);
     assertThat(tables.number("SELECT last_value FROM blob_ids")).isEqualTo(blobs + 4 + 1);
     exportTo("out");
     assertSameTree("out", "in");
@@ -114,7 +115,7 @@ class ImportTest extends TransferFixture {
     storage.active().abandon();
     tables.run("SELECT pg_sleep(0.1); COMMIT"); // A batch that was under way gives up meanwhile.
 
-    importFrom("in");
+    importFrom("in", "/", CHECKSUM);
 
     assertThat(tables.text("SELECT encode(pgnfs.read_file('data', 'file'), 'escape')"))
         .isEqualTo("old");
@@ -126,8 +127,8 @@ class ImportTest extends TransferFixture {
     root.write(root.create("large"), 0, Bytes.utf8("old"), Stability.STABLE);
     sh(
         LARGE
-            + "tar -cf in.tar -C in .; head -c 18M in.tar >cut.tar; head -c 512 in.tar >between.tar");
-    for (String archive : List.of("cut.tar", "between.tar")) {
+            + "tar -cf in.tar -C in .; head -c 18M in.tar >cut.tar; head -c 700 in.tar >header.tar");
+    for (String archive : List.of("cut.tar", "header.tar")) {
       assertThatThrownBy(() -> importFrom(archive)).hasMessageContaining("cut short");
     }
     tables.run("SELECT pgnfs.sync('data')");
@@ -220,9 +221,10 @@ class ImportTest extends TransferFixture {
     sh(LARGE + "tar --format=pax --pax-option=mtime:=20000000000 -cf in.tar -C in large");
     importFrom("in.tar");
     InodeId first = served("large");
-    importFrom("in.tar");
+    Report second = importFrom("in.tar", "/", CHECKSUM);
+
     assertThat(served("large")).isEqualTo(first);
-    assertThat(problems).hasSize(2).allMatch(line -> line.contains("2262"));
+    assertThat(second.remarks().orElseThrow()).contains("2262");
   }
 
   @Test
@@ -295,7 +297,8 @@ class ImportTest extends TransferFixture {
         """
         UPDATE blob SET packed = NULL, plain = sha256(checksum)
          WHERE id IN (SELECT blob_id FROM extent WHERE length = 6 OR start = 10 << 20)""");
-    importFrom("in");
+
+    importFrom("in", "/", CHECKSUM);
     exportTo("out");
     assertThat(problems).isEmpty();
     assertSameTree("out", "in");
@@ -348,7 +351,7 @@ class ImportTest extends TransferFixture {
     importLargeWithAPause(
         () -> {
           assertThatThrownBy(() -> importFrom("in")).hasMessageContaining("Another import");
-          transfer("elsewhere").importFrom(place("other"), false, this::makeRoom);
+          transfer("elsewhere").importFrom(place("other"), ImportOptions.DEFAULT, this::makeRoom);
         });
     assertThat(problems).isEmpty();
     importFrom("in");

@@ -1,5 +1,6 @@
 package pgnfs.transfer;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -16,6 +17,7 @@ import pgnfs.fs.Acl;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileType;
+import pgnfs.store.Pin;
 import pgnfs.testing.Acls;
 
 /** What a copy cannot carry over lets nobody do more than before. */
@@ -38,12 +40,16 @@ class NarrowingTest extends TransferFixture {
             .formatted(served(directory).number()));
   }
 
+  private static int limitOfPosix(String text) {
+    return requireNonNull(PosixAcl.ofText(text, new Accounts())).limit();
+  }
+
   private Attributes attributesOf(String name) {
     return storage.data().attributes(served(name));
   }
 
   @Test
-  void posixListsNarrowTheModeFromADirectoryAndFromEachFormOfArchive() throws IOException {
+  void droppedPosixListsNarrowTheModeFromADirectoryAndFromEachFormOfArchive() throws IOException {
     sh(
         """
         mkdir in; cd in; mkdir directory; head -c 9M /dev/zero >large
@@ -53,18 +59,14 @@ class NarrowingTest extends TransferFixture {
         tar --acls -cf ../text.tar .; tar --xattrs --xattrs-include='*' -cf ../attribute.tar .
         """);
     for (String source : List.of("in", "text.tar", "attribute.tar")) {
-      for (boolean isQuiet : List.of(false, true)) {
-        problems.clear();
-        transfer(source + isQuiet).importFrom(place(source), isQuiet, this::makeRoom);
-        assertThat(modesIn(source + isQuiet))
-            .as(source)
-            .isEqualTo(
-                "added=644 directory=700 large=600 mask=600 masked=644 nogroup=640 nouser=600");
-        assertThat(problems)
-            .filteredOn(line -> line.contains("its mode is"))
-            .hasSize(isQuiet ? 0 : 7);
-      }
+      importFrom(source, source, USER_XATTRS_ONLY);
+
+      assertThat(modesIn(source))
+          .as(source)
+          .isEqualTo(
+              "added=644 directory=700 large=600 mask=600 masked=644 nogroup=640 nouser=600");
     }
+    assertThat(problems).isEmpty();
   }
 
   @Test
@@ -72,19 +74,20 @@ class NarrowingTest extends TransferFixture {
     sh("mkdir in; cd in; touch plain listed; chmod 640 *; setfacl -m g:7:- listed");
     Acl team = Acls.parse("A:fd:OWNER@:rwax A:fdg:7:rwax");
     storage.data().setAttributes(Caller.ROOT, storage.data().root(), NONE.withAcl(team));
-    importFrom("in");
+    importFrom("in", "/", USER_XATTRS_ONLY);
+
     assertThat(attributesOf("plain").acl()).isNotNull();
     assertThat(attributesOf("listed").acl()).isNull();
   }
 
   @Test
   void textsOfStarAndBsdtarAreReadAndOneThatIsNotLeavesOnlyTheOwner() {
-    assertThat(PosixAcl.limitOfText("user::rw-,group::r--,other::r--,user:ann:rwx:5,mask::rwx"))
+    assertThat(limitOfPosix("user::rw-,group::r--,other::r--,user:ann:rwx:5,mask::rwx"))
         .isEqualTo(07744);
-    assertThat(PosixAcl.limitOfText("user::rw-,user:ann:--x:5,group::r-x,mask:r-x,other:r-x"))
+    assertThat(limitOfPosix("user::rw-,user:ann:--x:5,group::r-x,mask:r-x,other:r-x"))
         .isEqualTo(07711);
-    assertThat(PosixAcl.limitOfText("nonsense")).isEqualTo(07700);
-    assertThat(PosixAcl.limitOfAttribute(Bytes.utf8("nonsense"))).isEqualTo(07700);
+    assertThat(PosixAcl.ofText("nonsense", new Accounts())).isNull();
+    assertThat(PosixAcl.ofAttribute(Bytes.utf8("nonsense"))).isNull();
 
     String rest = ",owner@:rwxp--aARWcCos:-------:allow,group@:rwxp::allow,everyone@:rx::allow";
     FileType type = FileType.DIRECTORY;
@@ -108,11 +111,11 @@ class NarrowingTest extends TransferFixture {
         .isEqualTo("711\n711\n");
 
     sh("sed -i s/4294967294/alice@site/ out.tar");
-    transfer("whole").importFrom(place("out.tar"), false, this::makeRoom);
-    transfer("bare").importFrom(place("out.tar"), true, this::makeRoom);
+    transfer("whole").importFrom(place("out.tar"), ImportOptions.DEFAULT, this::makeRoom);
+    transfer("bare").importFrom(place("out.tar"), USER_XATTRS_ONLY, this::makeRoom);
     assertThat(modesIn("whole")).isEqualTo("f=755 named=744");
     assertThat(modesIn("bare")).isEqualTo("f=711 named=744");
-    transfer("/").importFrom(place("out.tar"), false, this::makeRoom);
+    transfer("/").importFrom(place("out.tar"), ImportOptions.DEFAULT, this::makeRoom);
     assertThat(attributesOf("f").acl()).isEqualTo(ALL_BUT_ONE);
   }
 
@@ -156,8 +159,10 @@ class NarrowingTest extends TransferFixture {
   void directoryOfAnEarlierExportIsClosedBeforeItIsFilled() throws IOException {
     sh("mkdir -p in/d out/d; chmod 700 in/d; chmod 755 out/d");
     var report = new Report(problems::add);
-    try (var sink = new DirectorySink(place("out").bytes(), report, true)) {
-      DirectorySource.copy(place("in").bytes(), sink, report, new Limits(report, false));
+    importFrom("in");
+    try (var sink = new DirectorySink(place("out").bytes(), report, true);
+        Pin pin = Pin.take(database, DATA, null, database.clock())) {
+      new VolumeSource(pin, TreePath.TOP, report).copy(sink);
       assertThat(sh("stat -c %a out/d")).isEqualTo("700\n");
     }
   }

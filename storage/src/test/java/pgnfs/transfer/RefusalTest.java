@@ -32,10 +32,12 @@ class RefusalTest extends TransferFixture {
         add f g --transform 's,^f$,../outside,R' --transform 's,^f$,../outside,Sh'
         add f --transform 's,f,good,'
         """);
-    transfer("inside").importFrom(place("in.tar"), false, this::makeRoom);
-    assertThat(problems).hasSize(6).allMatch(line -> line.endsWith("could leave the target."));
+    transfer("inside").importFrom(place("in.tar"), ImportOptions.DEFAULT, this::makeRoom);
+    assertThat(problems)
+        .hasSize(5)
+        .allMatch(line -> line.matches(".*(could leave the target|has too many names)."));
     assertThat(tables.text("SELECT string_agg(path, ' ' ORDER BY path) FROM pgnfs.tree('data')"))
-        .isEqualTo("/ /inside /inside/good /inside/link");
+        .isEqualTo("/ /inside /inside/absolute /inside/good /inside/link");
   }
 
   @Test
@@ -70,16 +72,22 @@ class RefusalTest extends TransferFixture {
         """
         mkdir .snapshots; touch f
         tar --format=pax -cf in.tar .snapshots
-        tar --format=pax -rf in.tar f --pax-option='SCHILY.xattr.security.capability:=x,SCHILY.acl.access:=u::rw-,mtime:=99999999999'
+        tar --format=pax -rf in.tar f --pax-option='SCHILY.xattr.security.capability:=x,SCHILY.acl.access:=u:no\\040such\\040user:rw-,mtime:=99999999999'
         """);
-    importFrom("in.tar");
-    assertThat(String.join("\n", problems))
-        .hasLineCount(4)
-        .contains("reserved", "security.capability", "SCHILY.acl.access", "2262");
+    Report report = importFrom("in.tar", "/", ImportOptions.DEFAULT);
+
+    assertThat(problems)
+        .satisfiesExactly(
+            line -> assertThat(line).contains("reserved"),
+            line -> assertThat(line).contains("POSIX ACL", "no such user"));
+    assertThat(report.remarks().orElseThrow())
+        .hasLineCount(1)
+        .contains("security.capability", "2262");
     assertThat(served()).containsExactly("f");
     problems.clear();
-    transfer("/").importFrom(place("in.tar"), true, this::makeRoom);
-    assertThat(problems).hasSize(2);
+    assertThat(importFrom("in.tar", "/", USER_XATTRS_ONLY).remarks().orElseThrow())
+        .doesNotContain("security");
+    assertThat(problems).hasSize(1);
   }
 
   @Test

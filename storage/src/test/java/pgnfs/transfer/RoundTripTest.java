@@ -69,7 +69,7 @@ class RoundTripTest extends TransferFixture {
     importFrom("in");
     exportTo("out");
     exportTo("out.tar");
-    transfer("copy").importFrom(place("out.tar"), false, this::makeRoom);
+    transfer("copy").importFrom(place("out.tar"), ImportOptions.DEFAULT, this::makeRoom);
     transfer("copy").exportTo(place("again"), null, true);
     // Reading a tree moves these, so they are no part of the usual comparison.
     assertThat(sh("stat -c %.9X {out,again}/{.,d,f,large,link,fifo}").lines())
@@ -91,7 +91,8 @@ class RoundTripTest extends TransferFixture {
     sh(EVERY_KIND + "tar --xattrs --sparse --format=pax -cf ../in.tar .");
     importFrom("in.tar");
     exportTo("ours.tar.zst");
-    transfer("/copy/of/it").importFrom(place("ours.tar.zst"), false, this::makeRoom);
+    transfer("/copy/of/it")
+        .importFrom(place("ours.tar.zst"), ImportOptions.DEFAULT, this::makeRoom);
     transfer("copy/of/it").exportTo(place("out"), null, true);
     assertThat(problems).isEmpty();
     assertSameTree("out", "in");
@@ -111,7 +112,7 @@ class RoundTripTest extends TransferFixture {
         """);
     for (String format : List.of("gnu", "oldgnu", "0.0", "0.1", "1.0")) {
       Transfer transfer = transfer(format);
-      transfer.importFrom(place(format), false, this::makeRoom);
+      transfer.importFrom(place(format), ImportOptions.DEFAULT, this::makeRoom);
       assertThat(transfer.report().bytes()).as(format).isLessThanOrEqualTo(30 * 4096);
       transfer.exportTo(place("out-" + format), null, true);
       assertSameTree("out-" + format, "in");
@@ -131,7 +132,7 @@ class RoundTripTest extends TransferFixture {
         for v in 0.0 0.1 1.0; do tar -S --format=pax --sparse-version=$v -cf ../$v .; done
         """);
     for (String format : List.of("gnu", "oldgnu", "0.0", "0.1", "1.0")) {
-      transfer(format).importFrom(place(format), false, this::makeRoom);
+      transfer(format).importFrom(place(format), ImportOptions.DEFAULT, this::makeRoom);
       transfer(format).exportTo(place("out-" + format), null, true);
       assertSameTree("out-" + format, "in");
       assertThat(
@@ -151,7 +152,7 @@ class RoundTripTest extends TransferFixture {
       exportTo("out.tar." + suffix);
       assertThat(scratch.resolve("out.tar." + suffix).toFile().length()).isLessThan(30_000);
       sh("mv out.tar." + suffix + " unnamed");
-      transfer(suffix).importFrom(place("unnamed"), false, this::makeRoom);
+      transfer(suffix).importFrom(place("unnamed"), ImportOptions.DEFAULT, this::makeRoom);
       transfer(suffix).exportTo(place(suffix), null, true);
       sh("cmp in/BZh91 " + suffix + "/BZh91");
     }

@@ -46,6 +46,10 @@ abstract class TransferFixture {
       find . -maxdepth 3 -print0 | sort -z | xargs -0 getfattr -hd -e hex
       """;
 
+  static final ImportOptions USER_XATTRS_ONLY =
+      new ImportOptions(true, false, false, List.of(), null);
+  static final ImportOptions CHECKSUM = new ImportOptions(false, false, true, List.of(), null);
+
   @TempDir Path scratch;
   TestStorage storage;
   Database database;
@@ -117,7 +121,19 @@ abstract class TransferFixture {
   }
 
   void importFrom(String name) {
-    transfer("/").importFrom(place(name), false, this::makeRoom);
+    transfer("/").importFrom(place(name), ImportOptions.DEFAULT, this::makeRoom);
+  }
+
+  Report importFrom(String name, String directory, ImportOptions options) {
+    Transfer transfer = transfer(directory);
+    transfer.importFrom(place(name), options, this::makeRoom);
+    return transfer.report();
+  }
+
+  void requireProgram(String path) {
+    assumeTrue(
+        System.getenv("PGNFS_TEST_SKIP_NOTHING") != null || Files.exists(Path.of(path)),
+        "needs " + path);
   }
 
   void exportTo(String name) {
