@@ -175,7 +175,7 @@ final class VolumeCommand {
     VolumeChange change = settings.change(server);
     if (change.equals(VolumeChange.NONE)) {
       throw new UserError(
-          "Nothing to change: give --size, --files, --compression, --dedup, --history, --history-size, --feed, --read-only or --server.");
+          "Nothing to change: give --size, --files, --compression, --dedup, --history, --history-size, --feed, --read-only, --atime, --snapshot-dir or --server.");
     }
     target.admin().set(change);
     target.report("Changed the volume " + target.volume);

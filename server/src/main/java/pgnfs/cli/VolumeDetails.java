@@ -1,5 +1,8 @@
 package pgnfs.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Strings;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -33,7 +36,9 @@ record VolumeDetails(
     @Nullable Long historySeconds,
     @Nullable Long historyLimitBytes,
     @Nullable Instant historyStart,
-    @Nullable Long feedSeconds) {
+    @Nullable Long feedSeconds,
+    @Nullable String atime,
+    @Nullable String snapshotDirectory) {
 
   static VolumeDetails of(Catalog catalog, VolumeSummary volume) {
     VolumePolicy policy = volume.policy();
@@ -56,7 +61,9 @@ record VolumeDetails(
         unlessOff(volume.history().toSeconds()),
         unlessOff(policy.historyLimit()),
         volume.historyStart(),
-        unlessOff(volume.feed().toSeconds()));
+        unlessOff(volume.feed().toSeconds()),
+        policy.relatime() ? "relative" : null,
+        Strings.emptyToNull(policy.snapshotDirectory()));
   }
 
   static Table table(List<VolumeDetails> volumes) {
@@ -112,6 +119,8 @@ record VolumeDetails(
     table.add("Compression:", encoding());
     table.add("History:", period(historySeconds) + reach());
     table.add("Feed:", period(feedSeconds));
+    table.add("Access times:", requireNonNullElse(atime, "off"));
+    table.add("Snapshot directory:", requireNonNullElse(snapshotDirectory, "off"));
     return table;
   }
 

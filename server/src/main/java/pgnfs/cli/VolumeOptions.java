@@ -71,10 +71,26 @@ final class VolumeOptions {
           "Record changes for pgnfs.changes and keep them this long, such as 7d, or off (at first: off).")
   private @Nullable Duration feed;
 
+  @Option(
+      names = "--atime",
+      paramLabel = "relative|off",
+      converter = AccessTimes.class,
+      description =
+          "relative moves a file's access time when it is read, as Linux's relatime does (at first: relative).")
+  private @Nullable Boolean relatime;
+
+  @Option(
+      names = "--snapshot-dir",
+      paramLabel = "NAME|off",
+      converter = DirectoryName.class,
+      description = "The hidden directory in which clients find snapshots (at first: .snapshots).")
+  private @Nullable String snapshotDirectory;
+
   /** Returns what was given, together with a move to a server unless that is null. */
   VolumeChange change(@Nullable String server) {
     return new VolumeChange(
-        new VolumePolicy.Change(size, files, compression, dedup, historySize, readOnly),
+        new VolumePolicy.Change(
+            size, files, compression, dedup, historySize, readOnly, relatime, snapshotDirectory),
         history,
         feed,
         server);
@@ -95,6 +111,26 @@ final class VolumeOptions {
     @Override
     public Long convert(String text) {
       return text.strip().equalsIgnoreCase("auto") ? VolumePolicy.AS_SIZE : Values.size(text);
+    }
+  }
+
+  static final class AccessTimes implements ITypeConverter<Boolean> {
+    @Override
+    public Boolean convert(String text) {
+      if (!text.matches("(?i)relative|off")) {
+        throw Values.expected("relative or off", text);
+      }
+      return !text.equalsIgnoreCase("off");
+    }
+  }
+
+  static final class DirectoryName implements ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      if (text.isEmpty()) {
+        throw Values.expected("a name such as .snap, or off", text);
+      }
+      return text.equalsIgnoreCase("off") ? "" : text;
     }
   }
 

@@ -38,6 +38,7 @@ import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
 import pgnfs.observe.StateCounts;
 import pgnfs.testing.AsRoot;
+import pgnfs.testing.Changes;
 import pgnfs.testing.ManualTicker;
 import pgnfs.testing.TestStorage;
 import pgnfs.wire.RpcClient;
@@ -80,6 +81,9 @@ final class Site implements AutoCloseable {
   }
 
   Site(PortmapSettings portmap) throws IOException {
+    // Looking whether a call has changed anything must change nothing.
+    storage.admin("data").set(Changes.relatime(false));
+    storage.admin("other").set(Changes.relatime(false));
     reset();
     storage.admin("data").create(SNAPSHOT);
     storage.admin("other").create(SNAPSHOT);

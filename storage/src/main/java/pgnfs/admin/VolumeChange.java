@@ -65,7 +65,9 @@ public record VolumeChange(
             policy.compression(),
             policy.dedup(),
             policy.historyBytes(),
-            policy.readOnly()),
+            policy.readOnly(),
+            policy.relatime(),
+            policy.snapshotDirectory()),
         Duration.ofNanos(history),
         Duration.ofNanos(feed),
         server);
@@ -80,7 +82,9 @@ public record VolumeChange(
             or(policy.compression(), old.policy.compression()),
             or(policy.dedup(), old.policy.dedup()),
             or(policy.historyBytes(), old.policy.historyBytes()),
-            or(policy.readOnly(), old.policy.readOnly())),
+            or(policy.readOnly(), old.policy.readOnly()),
+            or(policy.relatime(), old.policy.relatime()),
+            or(policy.snapshotDirectory(), old.policy.snapshotDirectory())),
         or(history, old.history),
         or(feed, old.feed),
         or(server, old.server));
@@ -94,7 +98,7 @@ public record VolumeChange(
   void apply(Sql sql, long volume, long now) throws SQLException {
     if (!policy.equals(VolumePolicy.Change.NONE)) {
       sql.execute(
-          "SELECT set_policy(?, ?, ?, ?, ?, ?, ?, ?)",
+          "SELECT set_policy(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           volume,
           policy.maxBytes(),
           policy.maxFiles(),
@@ -102,6 +106,8 @@ public record VolumeChange(
           policy.dedup(),
           policy.historyBytes(),
           policy.readOnly(),
+          policy.relatime(),
+          policy.snapshotDirectory(),
           now);
     }
     if (history != null || feed != null) {

@@ -11,6 +11,7 @@ import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.leader.Lease;
 import pgnfs.maintenance.Signs;
+import pgnfs.read.AccessTimes;
 import pgnfs.read.BlobLoader;
 import pgnfs.read.BlobReader;
 import pgnfs.read.Epoch;
@@ -25,6 +26,7 @@ import pgnfs.store.OutsideCommits;
 import pgnfs.store.Space;
 import pgnfs.store.TreeTables;
 import pgnfs.store.VolumeLog;
+import pgnfs.write.AccessTimeFlusher;
 import pgnfs.write.Acknowledgements;
 import pgnfs.write.AnsweredRequests;
 import pgnfs.write.CoalescingTask;
@@ -52,6 +54,7 @@ public final class Volume {
   public final VolumeId id;
   public final VolumeState state;
   public final Flusher flusher;
+  public final AccessTimeFlusher accessTimes;
   public final Journal journal;
   public final Views views;
   final WritePath writes;
@@ -96,7 +99,12 @@ public final class Volume {
     var buffer = new WriteBuffer(shared.budget(), diskFull, reserve, clock, ticker);
     state =
         new VolumeState(
-            id, name, lease, buffer, since -> Epoch.begin(database, shared.caches(), id, since));
+            id,
+            name,
+            lease,
+            buffer,
+            new AccessTimes(clock),
+            since -> Epoch.begin(database, shared.caches(), id, since));
     journal = journal(shared);
     String server = shared.settings().serverName();
     var acks = new Acknowledgements(lease, outside, delegations, this::catchUpSoon);
@@ -107,6 +115,7 @@ public final class Volume {
     var waits = new LockWaits(shared.waiters(), lease, outside, ticker);
     writer = new VolumeWriter(commit, waits, ticker);
     flusher = new Flusher(buffer, state, writer, blobTable, diskFull, shared.uploaders(), ticker);
+    accessTimes = new AccessTimeFlusher(state, writer, reserve, shared.uploaders());
     orphans = new Orphans(holds, tables, journal, writer, shared.uploaders());
     var reader = new VolumeReader(lease, state, tables, writer);
     writes =
@@ -212,6 +221,7 @@ public final class Volume {
   /** Starts the chores that are due, and tells whether the log has moved since the last call. */
   boolean tidy() {
     CoalescingTask.attempt(flusher::tidy);
+    accessTimes.tidy();
     CoalescingTask.attempt(orphans::sweepSoon);
     CoalescingTask.attempt(this::pruneLog);
     long before = tidiedAt;

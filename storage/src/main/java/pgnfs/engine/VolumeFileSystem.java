@@ -49,6 +49,7 @@ import pgnfs.fs.XattrMode;
 import pgnfs.fs.XattrName;
 import pgnfs.model.Answer;
 import pgnfs.model.Inode;
+import pgnfs.posix.Allocation;
 import pgnfs.posix.AttributeChanges;
 import pgnfs.posix.Creation;
 import pgnfs.posix.Draft;
@@ -122,27 +123,37 @@ record VolumeFileSystem(
 
   @Override
   public Bytes readLink(InodeId link) {
-    return views.query(link, rows -> Queries.readLink(rows, link));
+    Inode found = views.query(link, rows -> Queries.link(rows, link));
+    state.noteRead(found.attributes());
+    return found.target();
   }
 
   @Override
   public Page list(Caller caller, InodeId directory, long afterCookie, int limit) {
     checkArgument(limit > 0, "a page holds at least one entry");
-    return views.list(caller, directory, afterCookie, limit);
+    Page page = views.list(caller, directory, afterCookie, limit);
+    return new Page(
+        state.noteRead(page.directory()),
+        page.parent(),
+        page.searchable(),
+        page.items(),
+        page.last());
   }
 
   @Override
   public Data read(Caller caller, InodeId file, long offset, int length) {
     checkArgument(length >= 0 && length <= MAX_TRANSFER, "a read of %s bytes", length);
     delegator.recall(caller, file, Delegation.Kind.READ);
-    return blobs.read(
-        () ->
-            views.query(
-                caller,
-                file,
-                Views.CONTENTS,
-                rows -> Queries.read(rows, caller, file, offset, length)),
-        mayWait);
+    Data data =
+        blobs.read(
+            () ->
+                views.query(
+                    caller,
+                    file,
+                    Views.CONTENTS,
+                    rows -> Queries.read(rows, caller, file, offset, length)),
+            mayWait);
+    return new Data(state.noteRead(data.file()), data.parts(), data.endOfFile());
   }
 
   @Override
@@ -178,8 +189,22 @@ record VolumeFileSystem(
 
   @Override
   public Changed allocate(Caller caller, FileOffset start, long length) {
-    return writes()
-        .changeFile(caller, start.file(), draft -> Ranges.allocate(draft, caller, start, length));
+    Usage usage = usage();
+    long free = usage.totalBytes() - usage.usedBytes();
+    Attributes before = null;
+    for (long done = 0; ; ) {
+      var rest = new FileOffset(start.file(), start.offset() + done);
+      long left = length - done;
+      Allocation.Part part =
+          writes()
+              .changeFile(
+                  caller, start.file(), draft -> Allocation.next(draft, caller, rest, left, free));
+      before = before == null ? part.change().before() : before;
+      done += part.count();
+      if (done == length) {
+        return new Changed(before, part.change().after());
+      }
+    }
   }
 
   @Override
@@ -202,7 +227,13 @@ record VolumeFileSystem(
         .changeFile(
             caller,
             to.file(),
-            draft -> Ranges.copy(draft, views.rowsIfPast(view), caller, from, to, length));
+            draft -> {
+              Copied copied = Ranges.copy(draft, views.rowsIfPast(view), caller, from, to, length);
+              if (view.isLive()) {
+                state.noteRead(draft.file(from.file()).attributes());
+              }
+              return copied;
+            });
   }
 
   @Override

@@ -27,6 +27,12 @@ public record Attributes(
     Instant birthTime,
     long change,
     @Nullable Acl acl) {
+  public Attributes withAtime(Instant time) {
+    return new Attributes(
+        id, type, mode, links, uid, gid, size, used, device, time, mtime, ctime, birthTime, change,
+        acl);
+  }
+
   /** Returns the file's ACL, or else the one that grants what its mode does. */
   public Acl effectiveAcl() {
     return acl != null ? acl : Acl.ofMode(mode);

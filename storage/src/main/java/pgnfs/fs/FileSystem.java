@@ -51,8 +51,8 @@ public interface FileSystem {
   Attributes attributes(InodeId file);
 
   /**
-   * Finds a name in a directory that the caller may search. Every live one has {@link
-   * View#SNAPSHOTS_NAME}.
+   * Finds a name in a directory that the caller may search. A live one that has a past also has the
+   * volume's name for {@link View#SNAPSHOTS}, unless an entry has that.
    */
   Found lookup(Caller caller, InodeId directory, Name name);
 
@@ -99,9 +99,10 @@ public interface FileSystem {
   Sought seek(Caller caller, FileOffset from, Region wanted);
 
   /**
-   * Extends a writable file to cover the range. A database cannot set space aside for it. As on
-   * Linux, the times and the setuid and setgid bits change as by a write, even if the size does
-   * not.
+   * Extends a writable file to cover the range, and fills the holes there, so that no quota can
+   * refuse a write to it. As on Linux, the times and the setuid and setgid bits change as by a
+   * write, even if the size does not. A range of more than 8 GiB, or of thousands of extents, takes
+   * several commits, and may be left allocated in part.
    */
   Changed allocate(Caller caller, FileOffset start, long length);
 

@@ -14,7 +14,9 @@ public record View(Kind kind, long position, long top) {
   public static final View LIVE = new View(Kind.LIVE, 0, 0);
   public static final View SNAPSHOTS = new View(Kind.SNAPSHOTS, 0, 0);
 
-  /** The hidden name in every live directory. No listing shows it, and nothing else can have it. */
+  /**
+   * The usual name of {@link #SNAPSHOTS}. No listing shows it, and a real entry takes its place.
+   */
   public static final Name SNAPSHOTS_NAME = Name.of(".snapshots");
 
   /** The kinds of view. */

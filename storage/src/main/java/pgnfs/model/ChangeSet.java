@@ -142,6 +142,19 @@ public record ChangeSet(
     return inodes.values().stream().mapToLong(edit -> growth(edit, measure)).sum();
   }
 
+  /** Tells whether a file gets a new access time, and is otherwise the same version. */
+  public boolean onlyAccesses(long number) {
+    Edit<Inode> edit = inodes.get(number);
+    Inode before = edit == null ? null : edit.before();
+    Inode after = edit == null ? null : edit.after();
+    return before != null
+        && after != null
+        && before.attributes().change() == after.attributes().change()
+        && !before.attributes().atime().equals(after.attributes().atime())
+        && before.edit().atime(after.attributes().atime()).done().equals(after)
+        && !extents.containsKey(number);
+  }
+
   /** Tells whether all that was known of a file's chunks is void afterwards. */
   public boolean changesLayout(long number) {
     Edit<Inode> edit = inodes.get(number);

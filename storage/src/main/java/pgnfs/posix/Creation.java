@@ -38,7 +38,6 @@ public final class Creation {
       checkTarget(link.target());
     }
     Inode directory = draft.searchable(caller, directoryId);
-    Names.requireUnreserved(name);
     Entry taken = draft.find(directory, name);
     if (taken != null) {
       Attributes file = reuse(draft, caller, draft.referenced(taken.inode()), what, initial);

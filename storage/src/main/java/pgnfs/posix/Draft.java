@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Name;
@@ -30,6 +31,7 @@ import pgnfs.model.Entry;
 import pgnfs.model.Extent;
 import pgnfs.model.Ids;
 import pgnfs.model.Inode;
+import pgnfs.model.LastRead;
 import pgnfs.model.Run;
 import pgnfs.model.Xattrs;
 
@@ -130,6 +132,11 @@ public final class Draft implements Rows {
   }
 
   @Override
+  public @Nullable LastRead lastRead(long number) {
+    return base.lastRead(number);
+  }
+
+  @Override
   public @Nullable DirtyFile dirty(long number) {
     Optional<DirtyFile> changed = dirtyFiles.get(number);
     return changed != null ? changed.orElse(null) : base.dirty(number);
@@ -161,6 +168,21 @@ public final class Draft implements Rows {
   /** Flushes all of a file's buffered writes. */
   public void flush(long number) {
     flush(number, chunk -> true);
+  }
+
+  /**
+   * Stores an access time and nothing else, unless the file has moved on to another version.
+   * Returns false if that must wait, because the file is being changed.
+   */
+  public boolean storeAccessTime(long number, LastRead read) {
+    if (dirty(number) != null || inodes.containsKey(number)) {
+      return false;
+    }
+    Inode stored = storedInode(number);
+    if (stored != null && !read.over(stored).equals(stored)) {
+      replace(stored, read.over(stored));
+    }
+    return true;
   }
 
   /** Stores with the changes that they carry out a request. */
@@ -257,6 +279,14 @@ public final class Draft implements Rows {
     replace(stored, stored.edit().used(used).done());
   }
 
+  /** Returns the id of a new blob, which is stored if an extent comes to refer to it. */
+  long addBlob(Bytes data) {
+    var blob = new Blob(ids().next(Ids.Kind.BLOB), data);
+    blobs.add(blob);
+    weight += data.length();
+    return blob.id();
+  }
+
   void addEntry(Entry entry) {
     record(entries, entry.key(), null, entry);
   }
@@ -342,15 +372,8 @@ public final class Draft implements Rows {
     endUploads(uploaded);
     List<Extent> result = new ArrayList<>();
     for (Run run : chunk.runs()) {
-      Blob blob;
-      if (uploaded != null) {
-        blob = uploaded.get(result.size());
-      } else {
-        blob = new Blob(ids().next(Ids.Kind.BLOB), run.data());
-        blobs.add(blob);
-        weight += run.data().length();
-      }
-      result.add(new Extent(run.start(), run.data().length(), blob.id(), 0));
+      long blob = uploaded != null ? uploaded.get(result.size()).id() : addBlob(run.data());
+      result.add(new Extent(run.start(), run.data().length(), blob, 0));
     }
     return result;
   }

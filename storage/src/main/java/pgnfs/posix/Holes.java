@@ -19,6 +19,17 @@ final class Holes {
     if (!file.isSparse()) {
       return beyondEnd(file, from, to);
     }
+    long bytes = 0;
+    for (Range<Long> range : unbuffered(draft, file, from, to).asRanges()) {
+      long start = range.lowerEndpoint();
+      long end = range.upperEndpoint();
+      bytes += end - start - ExtentScan.bytesOf(draft.extents(file.number()).within(start, end));
+    }
+    return bytes;
+  }
+
+  /** Returns the parts of a range of a few chunks that no buffered write covers. */
+  static RangeSet<Long> unbuffered(Draft draft, Inode file, long from, long to) {
     RangeSet<Long> holes = TreeRangeSet.create(List.of(Range.closedOpen(from, to)));
     DirtyFile dirty = draft.dirty(file.number());
     for (long index = Chunk.indexOf(from); index <= Chunk.indexOf(to - 1); index++) {
@@ -29,13 +40,7 @@ final class Holes {
         }
       }
     }
-    long bytes = 0;
-    for (Range<Long> range : holes.asRanges()) {
-      long start = range.lowerEndpoint();
-      long end = range.upperEndpoint();
-      bytes += end - start - ExtentScan.bytesOf(draft.extents(file.number()).within(start, end));
-    }
-    return bytes;
+    return holes;
   }
 
   /** For a range of any length: an upper bound that reads no extent. */
@@ -45,7 +50,7 @@ final class Holes {
     return beyond + Math.min(inside, to - from - beyond);
   }
 
-  private static long beyondEnd(Inode file, long from, long to) {
+  static long beyondEnd(Inode file, long from, long to) {
     return Math.max(0, to - Math.max(from, file.attributes().size()));
   }
 }

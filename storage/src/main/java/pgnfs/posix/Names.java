@@ -15,7 +15,6 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Renamed;
 import pgnfs.fs.Rights;
-import pgnfs.fs.View;
 import pgnfs.model.Entry;
 import pgnfs.model.Ids;
 import pgnfs.model.Inode;
@@ -29,7 +28,6 @@ public final class Names {
       Draft draft, Caller caller, InodeId fileId, InodeId directoryId, Name name) {
     Inode file = draft.file(fileId);
     Inode directory = draft.searchable(caller, directoryId);
-    requireUnreserved(name);
     if (draft.find(directory, name) != null) {
       throw new FsException(FsError.EXISTS);
     }
@@ -72,7 +70,6 @@ public final class Names {
     Inode from = draft.searchable(caller, fromId);
     Inode to = draft.searchable(caller, toId);
     Entry source = draft.existing(from, fromName);
-    requireUnreserved(toName);
     Entry target = draft.find(to, toName);
     Inode file = draft.referenced(source.inode());
     Inode replaced = target == null ? null : draft.referenced(target.inode());
@@ -105,12 +102,6 @@ public final class Names {
     Inode file = draft.visibleInode(number);
     if (file != null && file.attributes().links() == 0 && !draft.isHeld(number)) {
       draft.delete(number);
-    }
-  }
-
-  static void requireUnreserved(Name name) {
-    if (name.equals(View.SNAPSHOTS_NAME)) {
-      throw new FsException(FsError.EXISTS);
     }
   }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterators;
 import java.util.ArrayList;
 import java.util.List;
-import pgnfs.base.Bytes;
 import pgnfs.fs.Access;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
@@ -52,12 +51,12 @@ public final class Queries {
     return new Access(file.attributes(), Permissions.rightsOf(caller, file) & possible);
   }
 
-  public static Bytes readLink(Rows rows, InodeId id) {
+  public static Inode link(Rows rows, InodeId id) {
     Inode link = rows.file(id);
     if (link.attributes().type() != FileType.SYMLINK) {
       throw new FsException(FsError.INVALID);
     }
-    return link.target();
+    return link;
   }
 
   public static Page list(

@@ -26,21 +26,6 @@ public final class Ranges {
 
   private Ranges() {}
 
-  public static Changed allocate(Draft draft, Caller caller, FileOffset start, long length) {
-    Inode file = Writes.writable(draft, caller, start.file(), start.offset());
-    long end = endOf(start.offset(), length);
-    if (length == 0) {
-      return new Changed(file.attributes(), file.attributes());
-    }
-    long size = file.attributes().size();
-    if (end > size) {
-      // Nothing is reserved, but what could not be written now is refused.
-      draft.quota().requireBytes(end - Math.max(start.offset(), size));
-    }
-    draft.requireUndelegated(caller, file);
-    return modify(draft, caller, file, Math.max(size, end));
-  }
-
   public static Changed deallocate(Draft draft, Caller caller, FileOffset start, long length) {
     Inode file = Writes.writable(draft, caller, start.file(), start.offset());
     long size = file.attributes().size();
@@ -123,7 +108,7 @@ public final class Ranges {
     return count;
   }
 
-  private static long endOf(long offset, long length) {
+  static long endOf(long offset, long length) {
     if (offset < 0 || length < 0 || length > FileSystem.MAX_SIZE - offset) {
       throw new FsException(FsError.FILE_TOO_BIG);
     }
@@ -131,7 +116,7 @@ public final class Ranges {
   }
 
   /** These calls have no later commit, so like a stable write they wait for the disk. */
-  private static Changed modify(Draft draft, Caller caller, Inode file, long size) {
+  static Changed modify(Draft draft, Caller caller, Inode file, long size) {
     int mode = Permissions.modeAfterWrite(caller, file);
     draft.requireDurable();
     Inode next = draft.put(file.edit().mode(mode).size(size).modified(draft.now()).done());

@@ -14,6 +14,7 @@ import pgnfs.fs.View;
 import pgnfs.model.DirtyFile;
 import pgnfs.model.Entry;
 import pgnfs.model.Inode;
+import pgnfs.model.LastRead;
 import pgnfs.model.Xattrs;
 
 /** One consistent state of a volume, by key. */
@@ -27,10 +28,17 @@ public interface Rows {
 
   Xattrs xattrs(Inode file);
 
+  /** Returns a file's access time, if that is later than its row's. */
+  default @Nullable LastRead lastRead(long number) {
+    return null;
+  }
+
   /** Returns the file as clients see it. */
   default @Nullable Inode visibleInode(long number) {
+    LastRead read = lastRead(number); // First, as it is forgotten once the row has it.
     DirtyFile dirty = dirty(number);
-    return dirty != null ? dirty.inode() : storedInode(number);
+    Inode inode = dirty != null ? dirty.inode() : storedInode(number);
+    return read == null || inode == null ? inode : read.over(inode);
   }
 
   default View view() {

@@ -12,15 +12,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
+import pgnfs.base.Bytes;
 import pgnfs.cache.Caches;
 import pgnfs.db.Database;
+import pgnfs.fs.Attributes;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.View;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.WouldBlock;
 import pgnfs.leader.Lease;
+import pgnfs.model.Inode;
 import pgnfs.model.Point;
 import pgnfs.posix.PublishedRows;
 import pgnfs.posix.ViewedRows;
@@ -33,6 +37,9 @@ public final class History {
 
   /** How long a point that no snapshot names is trusted to be still in the window. */
   private static final Duration WINDOW_RECHECK = Duration.ofSeconds(1);
+
+  /** A program that fills a new directory must not find the name of its snapshots taken. */
+  private static final Duration NEW_FOR = Duration.ofMinutes(1);
 
   /**
    * The snapshots as of some commit from outside, which is the only kind that can change them.
@@ -91,6 +98,24 @@ public final class History {
       throw new WouldBlock();
     }
     return reload();
+  }
+
+  /** Tells whether a name is the one under which the volume shows its snapshots. */
+  boolean isNamed(Name name) {
+    return name.bytes().equals(Bytes.utf8(state.policy().snapshotDirectory()));
+  }
+
+  /** Tells whether the volume has a window of history, in which a live directory is not new. */
+  boolean isInWindow(Attributes directory) {
+    return state.tip().keep() == Long.MAX_VALUE
+        && (directory.id().number() == Inode.ROOT
+            || Duration.between(directory.birthTime(), clock.instant()).abs().compareTo(NEW_FOR)
+                >= 0);
+  }
+
+  /** Tells whether a snapshot has an earlier version of a file, as of one that was restored. */
+  boolean wasInSnapshot(InodeId file, boolean mayWait) {
+    return ask(mayWait, () -> tables.wasInSnapshot(file));
   }
 
   /** Finds what a name in {@code .snapshots} stands for: a snapshot, or "@" and an instant. */

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.cache.VolumeCaches;
 import pgnfs.db.DatabaseException;
 import pgnfs.model.DirtyFile;
+import pgnfs.model.LastRead;
 import pgnfs.store.Loaded;
 
 /** The state of a volume that was published when this object was made. */
@@ -38,6 +39,11 @@ public final class LiveSource implements RowSource {
   @Override
   public VolumeCaches caches() {
     return caches;
+  }
+
+  @Override
+  public @Nullable LastRead lastRead(long number) {
+    return state.accessTimes().of(number);
   }
 
   @Override

@@ -8,6 +8,7 @@ import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.leader.Lease;
 import pgnfs.model.DirtyFile;
+import pgnfs.model.LastRead;
 import pgnfs.model.Point;
 import pgnfs.store.Loaded;
 import pgnfs.store.TreeTables;
@@ -15,6 +16,11 @@ import pgnfs.store.TreeTables;
 /** A point in a volume's history. It never changes, so whatever is loaded of it can be kept. */
 record PastSource(Point point, VolumeCaches caches, TreeTables tables, Lease lease)
     implements RowSource {
+  @Override
+  public @Nullable LastRead lastRead(long number) {
+    return null;
+  }
+
   @Override
   public @Nullable DirtyFile dirty(long number) {
     return null;

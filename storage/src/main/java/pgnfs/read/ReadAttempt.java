@@ -18,6 +18,7 @@ import pgnfs.model.Entry;
 import pgnfs.model.EntryPage;
 import pgnfs.model.Extent;
 import pgnfs.model.Inode;
+import pgnfs.model.LastRead;
 import pgnfs.model.Xattrs;
 import pgnfs.posix.PublishedRows;
 import pgnfs.store.Loaded;
@@ -55,6 +56,11 @@ public final class ReadAttempt implements PublishedRows {
     this.source = source;
     this.tables = tables;
     caches = source.caches();
+  }
+
+  @Override
+  public @Nullable LastRead lastRead(long number) {
+    return source.lastRead(number);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package pgnfs.read;
 
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -24,6 +25,7 @@ import pgnfs.posix.PresentRights;
 import pgnfs.posix.PublishedRows;
 import pgnfs.posix.Queries;
 import pgnfs.posix.ViewedRows;
+import pgnfs.store.HistoryTables;
 
 /** Runs each query on the rows of its file's view, and leads from one view into the next. */
 public record Views(VolumeReader reader, History history, boolean mayWait) {
@@ -97,12 +99,32 @@ public record Views(VolumeReader reader, History history, boolean mayWait) {
           history.find(name, mayWait).flatMap(point -> topAt(point, directory));
       return new Found(top.orElseThrow(() -> new FsException(FsError.NOT_FOUND)), list);
     }
-    if (directory.view().isLive() && name.equals(View.SNAPSHOTS_NAME)) {
+    try {
+      return query(
+          caller, directory, Rights.EXECUTE, rows -> Queries.lookup(rows, caller, directory, name));
+    } catch (FsException e) {
+      if (e.error() != FsError.NOT_FOUND || !directory.view().isLive() || !history.isNamed(name)) {
+        throw e;
+      }
       Attributes holder = searchable(caller, directory);
+      if (!hasPast(holder)) {
+        throw e;
+      }
       return new Found(attributes(inView(directory, View.SNAPSHOTS)), holder);
     }
-    return query(
-        caller, directory, Rights.EXECUTE, rows -> Queries.lookup(rows, caller, directory, name));
+  }
+
+  /** Tells whether a live directory's snapshots have anything to show. */
+  private boolean hasPast(Attributes directory) {
+    return history.isInWindow(directory)
+        || snapshots().all().stream()
+            .map(HistoryTables.Snapshot::point)
+            .max(Comparator.comparingLong(Point::position))
+            .filter(
+                newest ->
+                    topAt(newest, directory.id()).isPresent()
+                        || history.wasInSnapshot(directory.id(), mayWait))
+            .isPresent();
   }
 
   public Found parent(Caller caller, InodeId directory) {

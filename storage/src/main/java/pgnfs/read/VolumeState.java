@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Attributes;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.leader.Lease;
@@ -41,6 +42,7 @@ public final class VolumeState {
   private final VolumeId volume;
   private final Lease lease;
   private final BufferedWrites buffer;
+  private final AccessTimes accessTimes;
   private final IntFunction<Epoch> newEpoch;
   private final Stamps stamps = new Stamps();
   private final Traffic traffic = new Traffic();
@@ -56,11 +58,13 @@ public final class VolumeState {
       VolumeName name,
       Lease lease,
       BufferedWrites buffer,
+      AccessTimes accessTimes,
       IntFunction<Epoch> newEpoch) {
     this.volume = volume;
     settings = new VolumeLog.Settings(name, VolumePolicy.DEFAULT);
     this.lease = lease;
     this.buffer = buffer;
+    this.accessTimes = accessTimes;
     this.newEpoch = newEpoch;
     epoch = newEpoch.apply(lease.breaks());
   }
@@ -107,6 +111,18 @@ public final class VolumeState {
   /** Is exact only for the writer. */
   public Room room() {
     return policy().roomBeyond(usedBytes(), tip.usedFiles());
+  }
+
+  public AccessTimes accessTimes() {
+    return accessTimes;
+  }
+
+  /** Moves the access time of a file that has been read, if that is due, and returns the file. */
+  public Attributes noteRead(Attributes file) {
+    VolumePolicy policy = policy();
+    return policy.relatime() && !policy.readOnly() && file.id().view().isLive()
+        ? accessTimes.note(file)
+        : file;
   }
 
   public Traffic traffic() {

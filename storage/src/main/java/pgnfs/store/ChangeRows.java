@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.base.Nanos;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.XattrName;
@@ -40,6 +41,7 @@ final class ChangeRows {
 
   private final RowList newInodes = new RowList();
   private final RowList changedInodes = new RowList();
+  private final RowList accessed = new RowList();
   private final List<Long> goneInodes = new ArrayList<>();
   private final List<Long> orphans = new ArrayList<>();
   private final RowList goneEntries = new RowList();
@@ -104,7 +106,9 @@ final class ChangeRows {
         events.toText(),
         blobs.toText(),
         RowList.arrayOf(changes.borrowedBlobs()),
-        RowList.arrayOf(changes.endedUploads()));
+        RowList.arrayOf(changes.endedUploads()),
+        accessed.column(0),
+        accessed.column(1));
   }
 
   /** Returns the columns of a record in the journal, from {@code inode_ids} on. */
@@ -165,6 +169,10 @@ final class ChangeRows {
       if (edit.before() != null) {
         goneInodes.add(edit.before().number());
       }
+      return;
+    }
+    if (changes.onlyAccesses(after.number())) {
+      accessed.row(after.number()).add(Nanos.of(after.attributes().atime()));
       return;
     }
     if (after.attributes().links() == 0) {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import pgnfs.base.Nanos;
 import pgnfs.db.Database;
+import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
 import pgnfs.model.Point;
@@ -35,6 +36,18 @@ public final class HistoryTables {
                 "SELECT position, change_set, name, cookie FROM snapshot WHERE volume_id = ? AND holder IS NULL ORDER BY cookie",
                 row -> new Snapshot(Name.of(row.getString(3)), row.getLong(4), point(row)),
                 volume));
+  }
+
+  /** Tells whether some snapshot shows a version of a file that has been replaced since. */
+  public boolean wasInSnapshot(InodeId file) {
+    String query =
+        """
+        SELECT count(*) > 0
+          FROM (SELECT FROM inode_history h
+                 WHERE volume_id = ? AND id = ? AND generation = ?
+                   AND (SELECT min(position) FROM snapshot WHERE volume_id = ? AND position >= h.since AND holder IS NULL) < until
+                 LIMIT 1) shown""";
+    return database.run(sql -> sql.isTrue(query, volume, file.number(), file.generation(), volume));
   }
 
   /** Returns the point that an instant stands for, if it lies in the window of history. */

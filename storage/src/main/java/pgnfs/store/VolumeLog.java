@@ -27,7 +27,7 @@ public final class VolumeLog {
 
   private static final Logger LOG = LoggerFactory.getLogger(VolumeLog.class);
 
-  private static final String ARGUMENTS = "?, ".repeat(23) + "?)";
+  private static final String ARGUMENTS = "?, ".repeat(25) + "?)";
   private static final String COMMIT = "SELECT commit_changes(" + ARGUMENTS;
   private static final String COMMIT_ON_WORKER = "SELECT commit_changes_on_worker(?, " + ARGUMENTS;
 

@@ -22,7 +22,6 @@ import pgnfs.fs.AclXdr;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsException;
-import pgnfs.fs.View;
 import pgnfs.fs.XattrName;
 import pgnfs.model.Xattrs;
 
@@ -81,13 +80,6 @@ final class Limits {
     }
   }
 
-  static void checkPath(TreePath path) throws Refusal {
-    checkDepth(path);
-    if (path.names().contains(View.SNAPSHOTS_NAME)) {
-      throw new Refusal("the name .snapshots is reserved in a volume");
-    }
-  }
-
   /** Tells whether an NFSv4 ACL says more than a mode, as a mount shows one for every file. */
   static boolean addsToMode(Bytes acl) {
     try {
@@ -99,7 +91,7 @@ final class Limits {
 
   /** Refuses a file that cannot be stored, and reports times that will be clamped. */
   void check(Member member) throws Refusal {
-    checkPath(member.path());
+    checkDepth(member.path());
     if (member.path().isTop() && !member.isDirectory()) {
       throw new Refusal("the top of a tree must be a directory");
     }

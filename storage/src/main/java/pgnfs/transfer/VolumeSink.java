@@ -108,7 +108,7 @@ final class VolumeSink implements Target {
   /** Returns a member's path in the volume, and sees to it that the batch can take it. */
   private TreePath placeOf(Member member) throws IOException {
     TreePath path = top.resolve(member.path());
-    Limits.checkPath(path);
+    Limits.checkDepth(path);
     if (batch.isFull() || batch.conflictsWith(path, member.isDirectory())) {
       flush();
     }

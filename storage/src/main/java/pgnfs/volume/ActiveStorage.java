@@ -272,6 +272,7 @@ public final class ActiveStorage implements AutoCloseable {
   private void flushAll() {
     volumes.all().forEach(volume -> CoalescingTask.attempt(volume.flusher::flushAll));
     volumes.all().forEach(volume -> CoalescingTask.attempt(volume.journal::drain));
+    volumes.all().forEach(volume -> CoalescingTask.attempt(volume.accessTimes::flush));
   }
 
   private void start() {

@@ -149,12 +149,16 @@ public final class Journal {
     }
   }
 
-  /** The database can find a path for the feed only once the rows are in their tables. */
+  /**
+   * The database can find a path for the feed only once the rows are in their tables. A record
+   * holds only new versions of rows, which an access time does not make.
+   */
   private boolean mayAppend(ChangeSet changes, int share) {
     return table.isAvailable()
         && share <= maxWeight() / 2
         && ticker.read() - directUntil >= 0
-        && changes.events().stream().noneMatch(event -> event.path().isEmpty());
+        && changes.events().stream().noneMatch(event -> event.path().isEmpty())
+        && changes.inodes().keySet().stream().noneMatch(changes::onlyAccesses);
   }
 
   private void makeRoom(int share) {

@@ -26,7 +26,7 @@ class RepeatedCallsTest extends SqlFixture {
   private static final NewVolume OWNED = new NewVolume("default", -2, 100, 02770);
   private static final Duration DAY = Duration.ofDays(1);
   private static final VolumePolicy.Change QUOTA =
-      new VolumePolicy.Change(1000L, null, null, null, null, null);
+      new VolumePolicy.Change(1000L, null, null, null, null, null, null, null);
   private static final VolumeChange SETTINGS = new VolumeChange(QUOTA, DAY, null, null);
 
   private final Catalog catalog = storage.catalog();
@@ -145,7 +145,7 @@ class RepeatedCallsTest extends SqlFixture {
   private static VolumeChange withPolicy(
       long bytes, long files, Compression compression, boolean dedup) {
     return new VolumeChange(
-        new VolumePolicy.Change(bytes, files, compression, dedup, null, null),
+        new VolumePolicy.Change(bytes, files, compression, dedup, null, null, null, null),
         DAY,
         Duration.ZERO,
         null);

@@ -12,7 +12,7 @@ import pgnfs.store.VolumePolicy;
 
 class VolumeChangeTest extends SqlFixture {
   private static final VolumePolicy.Change QUOTA =
-      new VolumePolicy.Change(1000L, null, null, null, null, null);
+      new VolumePolicy.Change(1000L, null, null, null, null, null, null, null);
   private static final VolumeName NEW = new VolumeName("new");
   private static final NewVolume OPEN = NewVolume.openToAll("default");
 

@@ -118,11 +118,11 @@ class AttributesTest extends OnFreshVolume {
   }
 
   @Test
-  void emptyUpdateAndReadingChangeNothing() {
+  void emptyUpdateChangesNothingAndReadingOnlyTheAccessTime() {
     Attributes before = write(OWNER, file, 0, "x").file().after();
     CLOCK.tick();
     fs.read(OWNER, file, 0, 1);
-    assertThat(set(STRANGER, SET)).isEqualTo(before);
+    assertThat(set(STRANGER, SET)).isEqualTo(before.withAtime(CLOCK.instant()));
   }
 
   @Test

@@ -76,11 +76,38 @@ class RangesTest extends OnFreshVolume {
     assertThat(after.size()).isEqualTo(9);
   }
 
+  @Test
+  void allocatingFillsOnlyTheHolesWithOneBlob() {
+    InodeId file = fragmented(20_000, 3, 1000);
+    fs.write(OWNER, file, 500, Bytes.utf8("buffered"), Stability.UNSTABLE);
+    Bytes before = new AsRoot(fs).readAll(file);
+    long blobs = rows("blob");
+
+    Changed change = fs.allocate(OWNER, at(file, 0), 20_000_000);
+
+    assertThat(change.before().used()).isEqualTo(3 * 20_000 + 8);
+    assertThat(change.after().used()).isEqualTo(20_000_000);
+    assertThat(rows("blob") - blobs).as("one for the write, and one for each part").isLessThan(7);
+    restart();
+    assertThat(new AsRoot(fs).readAll(file)).isEqualTo(before);
+  }
+
+  @Test
+  void allocatingMoreThanIsFreeChangesNothing() {
+    InodeId file = file(top, A, 0644);
+    Attributes before = fs.attributes(file);
+
+    AsRoot.assertRefused(
+        FsError.NO_SPACE, () -> fs.allocate(OWNER, at(file, 0), 2 * fs.usage().totalBytes()));
+
+    assertThat(fs.attributes(file)).isEqualTo(before);
+  }
+
   /** Makes a file of equal pieces, one in each period, by doubling the first. */
   private InodeId fragmented(int pieces, int length, long period) {
     InodeId file = file(top, A, 0644);
     fs.write(OWNER, file, 0, AsRoot.noise(2, length), Stability.STABLE);
-    fs.allocate(OWNER, at(file, 0), period);
+    fs.setAttributes(OWNER, file, AttributeUpdate.NONE.withSize(period));
     for (int made = 1; made < pieces; made *= 2) {
       fs.copy(OWNER, at(file, 0), at(file, made * period), Math.min(made, pieces - made) * period);
     }

@@ -81,6 +81,26 @@ class QuotaTest extends SpaceFixture {
   }
 
   @Test
+  void allocatedRangeTakesWritesAfterOthersHaveFilledTheVolume() {
+    limit(3L * MIB, 0);
+    InodeId file = root.create("table");
+    fs.allocate(Caller.ROOT, new FileOffset(file, 5L * MIB + 7), 2 * MIB);
+    put("other", AsRoot.noise(1, MIB));
+    reclaim();
+
+    assertFull(() -> root.write(file, 5L * MIB + 6, AsRoot.noise(2, 2), Stability.UNSTABLE));
+    root.write(file, 5L * MIB + 7, AsRoot.noise(2, MIB), Stability.UNSTABLE);
+    root.write(file, 6L * MIB + 7, AsRoot.noise(3, 1000), Stability.STABLE);
+    tables.run("SELECT pgnfs.write_at('data', 'table', %d, 'the end')".formatted(7L * MIB));
+    fs.allocate(Caller.ROOT, new FileOffset(file, 5L * MIB + 7), 2 * MIB);
+
+    assertThat(fs.attributes(file).used()).isEqualTo(2 * MIB);
+    fs.deallocate(Caller.ROOT, new FileOffset(file, 6L * MIB + 7), MIB);
+    assertThat(fs.usage().usedBytes()).isEqualTo(2 * MIB);
+    reclaim();
+  }
+
+  @Test
   void clonesAndAllocationsCountToo() {
     InodeId source = put("source", AsRoot.noise(1, 600));
     InodeId target = root.create("target");

@@ -198,6 +198,7 @@ class WrongClockTest extends SpaceFixture {
     setError(Duration.ofDays(400), false);
     root.create("other");
     setError(Duration.ZERO, false);
+    admin.create("old");
     Attributes before = fs.lookup(Caller.ROOT, fs.root(), View.SNAPSHOTS_NAME).file();
 
     admin.create("new");

@@ -20,6 +20,14 @@ final class Contents {
     writes.put(Range.closedOpen(offset, offset + data.length()), new Write(offset, data));
   }
 
+  /** Fills the holes of a range with zeros. */
+  void allocate(long offset, int length) {
+    RangeSet<Long> holes = TreeRangeSet.create(List.of(Range.closedOpen(offset, offset + length)));
+    holes.removeAll(ranges());
+    var zeros = new Write(offset, Bytes.wrap(new byte[length]));
+    holes.asRanges().forEach(hole -> writes.put(hole, zeros));
+  }
+
   void takeAll(Contents other) {
     writes.putAll(other.writes);
   }

@@ -24,6 +24,7 @@ import pgnfs.fs.Name;
 import pgnfs.fs.Page;
 import pgnfs.fs.WouldBlock;
 import pgnfs.fs.Written;
+import pgnfs.testing.Changes;
 import pgnfs.testing.ManualClock;
 import pgnfs.testing.StorageVariant;
 import pgnfs.testing.TestStorage;
@@ -48,6 +49,8 @@ final class Judge implements Choices, AutoCloseable {
 
   Judge(StorageVariant variant) {
     storage = TestStorage.start(settings -> variant.apply(settings).withClock(clock));
+    // The comparisons themselves read every file, the past too, and would move access times.
+    storage.admin("data").set(Changes.relatime(false));
     real = storage.data();
     tree = new Tree(real.attributes(real.root()));
     model = new Model(real.id(), real.name(), tree, this, clock);

@@ -194,6 +194,7 @@ final class Model implements ModelledCalls {
     Rules.requireWithinLargestFile(start.offset(), length);
     Attributes before = tree.stat(file);
     if (length > 0) {
+      file.contents.allocate(start.offset(), Math.toIntExact(length));
       rangeModified(caller, file, start.offset() + length);
     }
     return since(before);

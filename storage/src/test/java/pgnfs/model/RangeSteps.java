@@ -31,7 +31,7 @@ final class RangeSteps {
   Step allocate() {
     int near = dice.length();
     FileOffset start = place(dice.regular(), near);
-    long length = length(start, near);
+    long length = Math.min(length(start, near), 2 * MIB); // The model reads all that is allocated.
     Caller caller = dice.caller(start.file());
     return Step.of("allocate", fs -> fs.allocate(caller, start, length), caller, start, length);
   }

@@ -8,6 +8,8 @@ import java.time.Instant;
 import org.junit.jupiter.api.Test;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
+import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.FsError;
@@ -15,6 +17,7 @@ import pgnfs.fs.InodeId;
 import pgnfs.fs.Name;
 import pgnfs.fs.Removal;
 import pgnfs.fs.Stability;
+import pgnfs.fs.View;
 import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
 import pgnfs.testing.Eventually;
@@ -58,6 +61,48 @@ class SnapshotTest extends SqlFixture {
   }
 
   @Test
+  void directoryOfSnapshotsExistsOnlyWhereItHasSomethingToShow() {
+    call("write_file", "'old/file', 'x'");
+    AsRoot.assertRefused(FsError.NOT_FOUND, () -> at(".snapshots"));
+    admin.create("first");
+    call("remove", "'old', recursive => true");
+    call("make_directory", "'new'");
+    call("restore", "'first', 'old'"); // The newest snapshot now lacks it.
+    call("make_directory", "'newer'");
+    admin.set(Changes.retention(Duration.ofHours(1), null));
+    call("make_directory", "'newest'");
+
+    assertThat(contents("old/.snapshots/first/file")).isEqualTo("x");
+    assertThat(at("new/.snapshots").id().view()).isEqualTo(View.SNAPSHOTS);
+    AsRoot.assertRefused(FsError.NOT_FOUND, () -> at("newer/.snapshots"));
+    AsRoot.assertRefused(FsError.NOT_FOUND, () -> at("newest/.snapshots"));
+    var longAgo = Instant.now().minusSeconds(61);
+    root.fs()
+        .setAttributes(Caller.ROOT, at("newer").id(), AttributeUpdate.NONE.withBirthTime(longAgo));
+    assertThat(at("newer/.snapshots").id().view()).isEqualTo(View.SNAPSHOTS);
+  }
+
+  @Test
+  void realNameWinsAndOursCanBeRenamedOrHidden() {
+    put("file", "old");
+    admin.create("first");
+    call("write_file", "'.snapshots/first/file', 'golden'");
+    assertThat(contents(".snapshots/first/file")).isEqualTo("golden");
+
+    admin.set(Changes.snapshotDirectory(".zfs"));
+    call("rename", "'.snapshots', 'moved'");
+    assertThat(contents(".zfs/first/file")).isEqualTo("old");
+    AsRoot.assertRefused(FsError.NOT_FOUND, () -> at(".snapshots"));
+    put(".zfs", "mine");
+    assertThat(contents(".zfs")).isEqualTo("mine");
+
+    admin.set(Changes.snapshotDirectory(""));
+    call("remove", "'.zfs'");
+    AsRoot.assertRefused(FsError.NOT_FOUND, () -> at(".zfs"));
+    assertThatThrownBy(() -> Changes.snapshotDirectory("a/b")).isInstanceOf(UserError.class);
+  }
+
+  @Test
   void pastIsReadOnlyAndKeepsItsPermissions() {
     InodeId file = put("file", "secret");
     root.chmod(file, 0600);
@@ -69,7 +114,6 @@ class SnapshotTest extends SqlFixture {
     AsRoot.assertRefused(FsError.READ_ONLY, () -> root.chmod(past, 0644));
     AsRoot.assertRefused(
         FsError.READ_ONLY, () -> root.write(past, 0, Bytes.utf8("x"), Stability.STABLE));
-    AsRoot.assertRefused(FsError.EXISTS, () -> root.create(".snapshots"));
     InodeId copy = root.create("copy");
     root.fs().copy(Caller.ROOT, new FileOffset(past, 0), new FileOffset(copy, 0), 6);
     assertThat(contents("copy")).isEqualTo("secret");

@@ -32,7 +32,6 @@ class SqlRefusalsTest extends SqlFixture {
         42809 write_text('data', 'file/new', 'a')
         42602 write_text('data', 'dir/../new', 'a')
         42622 write_text('data', repeat('n', 256), 'a')
-        42939 write_text('data', '.snapshots/new', 'a')
         22023 write_text('data', '/', 'a')
         22023 write_text('data', 'uploads/', 'a')
         22023 write_text('data', 'file', 'a', mode => 'rw')
@@ -69,7 +68,6 @@ class SqlRefusalsTest extends SqlFixture {
         22023 make_directory('data', 'dir', mode => '9')
         42809 make_directory('data', 'file')
         42809 touch('data', 'file/new')
-        42939 touch('data', '.snapshots')
         22004 set_xattr('data', 'file', 'user.a', NULL)
         42602 set_xattr('data', 'file', NULL, 'a')
         42602 set_xattr('data', 'file', 'user.', 'a')
@@ -102,7 +100,6 @@ class SqlRefusalsTest extends SqlFixture {
         58P02 copy('data', 'file', 'dir/inner', overwrite => false)
         58P02 copy('data', 'dir', 'file')
         42809 copy('data', 'file', 'dir')
-        42939 copy('data', 'dir', '.snapshots')
         42704 copy('data', 'file', 'new', as_of => 'absent')""");
   }
 

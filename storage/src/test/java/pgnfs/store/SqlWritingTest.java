@@ -87,7 +87,6 @@ class SqlWritingTest extends SqlFixture {
     assertState("58P02", () -> call("write_file", "'other', 'z', overwrite => false"));
     assertState("42809", () -> call("write_file", "'other/file', 'z'"));
     assertState("42602", () -> call("write_file", "'../file', 'z'"));
-    assertState("42939", () -> call("write_file", "'.snapshots', 'z'"));
     call("rename", "'a/b', 'b'");
     call("rename", "'other', 'b/file'");
 

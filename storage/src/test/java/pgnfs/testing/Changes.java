@@ -20,7 +20,7 @@ public final class Changes {
       @Nullable Compression compression,
       @Nullable Boolean dedup) {
     return new VolumeChange(
-        new VolumePolicy.Change(maxBytes, maxFiles, compression, dedup, null, null),
+        new VolumePolicy.Change(maxBytes, maxFiles, compression, dedup, null, null, null, null),
         null,
         null,
         null);
@@ -28,12 +28,22 @@ public final class Changes {
 
   public static VolumeChange historySize(long bytes) {
     return new VolumeChange(
-        new VolumePolicy.Change(null, null, null, null, bytes, null), null, null, null);
+        new VolumePolicy.Change(null, null, null, null, bytes, null, null, null), null, null, null);
   }
 
   public static VolumeChange readOnly(boolean isOn) {
     return new VolumeChange(
-        new VolumePolicy.Change(null, null, null, null, null, isOn), null, null, null);
+        new VolumePolicy.Change(null, null, null, null, null, isOn, null, null), null, null, null);
+  }
+
+  public static VolumeChange relatime(boolean isOn) {
+    return new VolumeChange(
+        new VolumePolicy.Change(null, null, null, null, null, null, isOn, null), null, null, null);
+  }
+
+  public static VolumeChange snapshotDirectory(String name) {
+    return new VolumeChange(
+        new VolumePolicy.Change(null, null, null, null, null, null, null, name), null, null, null);
   }
 
   public static VolumeChange server(String server) {

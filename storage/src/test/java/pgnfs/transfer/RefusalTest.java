@@ -77,17 +77,15 @@ class RefusalTest extends TransferFixture {
     Report report = importFrom("in.tar", "/", ImportOptions.DEFAULT);
 
     assertThat(problems)
-        .satisfiesExactly(
-            line -> assertThat(line).contains("reserved"),
-            line -> assertThat(line).contains("POSIX ACL", "no such user"));
+        .satisfiesExactly(line -> assertThat(line).contains("POSIX ACL", "no such user"));
     assertThat(report.remarks().orElseThrow())
         .hasLineCount(1)
         .contains("security.capability", "2262");
-    assertThat(served()).containsExactly("f");
+    assertThat(served()).containsExactly(".snapshots", "f");
     problems.clear();
     assertThat(importFrom("in.tar", "/", USER_XATTRS_ONLY).remarks().orElseThrow())
         .doesNotContain("security");
-    assertThat(problems).hasSize(1);
+    assertThat(problems).isEmpty();
   }
 
   @Test

@@ -97,7 +97,7 @@ public final class Server implements AutoCloseable {
     admin(volume)
         .set(
             new VolumeChange(
-                new VolumePolicy.Change(null, null, compression, null, null, null),
+                new VolumePolicy.Change(null, null, compression, null, null, null, null, null),
                 null,
                 null,
                 null));

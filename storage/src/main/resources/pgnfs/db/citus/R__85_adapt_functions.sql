@@ -70,12 +70,12 @@ ALTER TABLE unfinished ENABLE ALWAYS TRIGGER end_durably;
 -- pgnfs's settings, and commits on that worker alone.
 CREATE OR REPLACE FUNCTION commit_changes_on_worker(
   p_volume bigint, log, bigint, boolean, inode[], inode[], bigint[], bigint[], bigint[], bytea[], bytea[], entry[], bigint[], bytea[],
-  xattr[], erased_range[], extent[], extent[], change[], new_blob[], bigint[], bigint[], tid[], bytea, boolean)
+  xattr[], erased_range[], extent[], extent[], change[], new_blob[], bigint[], bigint[], bigint[], bigint[], tid[], bytea, boolean)
 RETURNS text
 LANGUAGE plpgsql SET enable_sort = off AS $$
 BEGIN
   PERFORM choose_lz4(), commit_durably();
-  RETURN commit_changes($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25);
+  RETURN commit_changes($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27);
 END
 $$;
 

@@ -176,7 +176,8 @@ CREATE OR REPLACE FUNCTION commit_changes(
   p_gone_entry_directories bigint[], p_gone_entry_names bytea[], p_gone_entry_authors bytea[], p_new_entries entry[],
   p_gone_xattr_inodes bigint[], p_gone_xattr_names bytea[], p_new_xattrs xattr[],
   p_erased erased_range[], p_changed_extents extent[], p_new_extents extent[], p_events change[], p_blobs new_blob[],
-  p_borrowed_blobs bigint[], p_ended_uploads bigint[], p_hints tid[], p_blob_data bytea, p_compresses boolean)
+  p_borrowed_blobs bigint[], p_ended_uploads bigint[], p_accessed bigint[], p_atimes bigint[],
+  p_hints tid[], p_blob_data bytea, p_compresses boolean)
 RETURNS text
 -- The clause ends the short timeout with the function. The commit must wait for NOTIFY's lock, which every
 -- program on the server shares, and which is held until the disk has flushed.
@@ -221,6 +222,12 @@ BEGIN
       PERFORM keep_inodes(v, ARRAY(SELECT id FROM unnest(p_changed_inodes)), p_log.position, p_log.keep, p_hints);
     END IF;
     places := update_inodes(v, p_changed_inodes, p_hints);
+  END IF;
+  IF p_accessed IS NOT NULL THEN
+    -- An access time makes no new version, and is not worth waiting for an SQL writer, who is about to replace the row.
+    UPDATE inode t SET atime = k.atime FROM unnest(p_accessed, p_atimes) k (number, atime)
+     WHERE in_shard(t.volume_id, v) AND t.ctid = (
+       SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED);
   END IF;
   IF p_new_inodes IS NOT NULL THEN
     INSERT INTO inode SELECT * FROM unnest(p_new_inodes);

@@ -226,9 +226,6 @@ $$;
 CREATE OR REPLACE FUNCTION add_entry(w writer, p_directory bigint, p_name bytea, p_cookie bigint, p_inode bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF p_name = '.snapshots' THEN
-    RAISE reserved_name USING MESSAGE = 'the name .snapshots is reserved';
-  END IF;
   INSERT INTO entry VALUES (w.volume_id, p_directory, p_cookie, p_inode, p_name, w.pending)
       ON CONFLICT (volume_id, directory_id, name) DO NOTHING;
   RETURN FOUND;

@@ -56,7 +56,7 @@ $$;
 -- Changes those of a volume's settings that are not null. The row in the log tells the server.
 CREATE OR REPLACE FUNCTION set_policy(
   p_volume bigint, p_max_bytes bigint, p_max_files bigint, p_compression text, p_dedup boolean,
-  p_history_size bigint, p_read_only boolean, p_now bigint)
+  p_history_size bigint, p_read_only boolean, p_relatime boolean, p_snapshot_dir text, p_now bigint)
 RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -64,7 +64,8 @@ BEGIN
   UPDATE volume
      SET max_bytes = coalesce(p_max_bytes, max_bytes), max_files = coalesce(p_max_files, max_files),
          compression = coalesce(p_compression, compression), dedup = coalesce(p_dedup, dedup),
-         history_size = coalesce(p_history_size, history_size), read_only = coalesce(p_read_only, read_only)
+         history_size = coalesce(p_history_size, history_size), read_only = coalesce(p_read_only, read_only),
+         relatime = coalesce(p_relatime, relatime), snapshot_dir = coalesce(p_snapshot_dir, snapshot_dir)
    WHERE id = p_volume;
 END
 $$;

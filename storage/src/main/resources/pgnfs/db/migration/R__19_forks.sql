@@ -10,9 +10,9 @@ DECLARE
   pool bigint := CASE WHEN in_shard(p_fork, o.id) THEN o.pool_id ELSE p_fork END;
 BEGIN
   INSERT INTO volume (id, server, created, pool_id, origin_id, origin_time,
-                      history, history_from, history_size, feed, max_bytes, max_files, compression, dedup)
+                      history, history_from, history_size, feed, max_bytes, max_files, compression, dedup, relatime, snapshot_dir)
   VALUES (p_fork, p_server, p_now, pool, o.id, p_time,
-          o.history, 1, o.history_size, o.feed, o.max_bytes, o.max_files, o.compression, o.dedup);
+          o.history, 1, o.history_size, o.feed, o.max_bytes, o.max_files, o.compression, o.dedup, o.relatime, o.snapshot_dir);
 END
 $$;
 

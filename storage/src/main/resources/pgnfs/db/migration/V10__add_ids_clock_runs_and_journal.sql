@@ -177,6 +177,9 @@ ALTER TABLE volume
   -- Once it is deleted, the last blob that the purge has passed.
   ADD purged       bigint,
   ADD read_only    boolean NOT NULL DEFAULT false,
+  -- Whether reading a file moves its access time, and the name under which clients find snapshots, or '' for none.
+  ADD relatime     boolean NOT NULL DEFAULT true,
+  ADD snapshot_dir text NOT NULL DEFAULT '.snapshots',
   -- The most bytes that the window of history may keep. Zero is no limit, and -1 is as many as max_bytes.
   ADD history_size bigint NOT NULL DEFAULT 0;
 UPDATE volume SET pool_id = id;
