@@ -28,7 +28,15 @@ record Http(String url) {
 
   /** Returns the status and the text of {@code /readyz}. */
   String readiness() {
-    HttpResponse<String> response = send("/readyz");
+    return statusAndText("/readyz");
+  }
+
+  String role() {
+    return statusAndText("/role");
+  }
+
+  private String statusAndText(String path) {
+    HttpResponse<String> response = send(path);
     return response.statusCode() + " " + response.body().strip();
   }
 

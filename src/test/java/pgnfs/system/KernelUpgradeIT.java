@@ -6,6 +6,7 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import pgnfs.db.url.DatabaseAddress;
+import pgnfs.launch.Child;
 import pgnfs.launch.Server;
 import pgnfs.system.KernelShell.Place;
 import pgnfs.testing.Tables;
@@ -90,6 +91,10 @@ class KernelUpgradeIT {
     long cursor = sql.number("SELECT pgnfs.last_change('data')");
 
     assertThat(present.run("volume", "list").refused()).contains("while an older pgnfs serves");
+    Child successor = present.start("serve", "--port=0", "--wait-for-database");
+    assertThat(Http.of(successor).role()).isEqualTo("200 standing by");
+    successor.signal("TERM");
+    successor.finish().succeeded();
     server.stop().succeeded();
     server.startAs(present);
 

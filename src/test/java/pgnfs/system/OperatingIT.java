@@ -40,9 +40,11 @@ class OperatingIT {
 
     relay.comeUp();
     http.awaitReadiness("200 serving");
+    assertThat(http.role()).isEqualTo("200 active 1");
 
     relay.goDown();
     http.awaitReadiness("503 waiting for database");
+    assertThat(http.role()).isEqualTo("503 waiting for database");
     assertThat(http.get("/livez")).isEqualTo("live\n");
     assertThat(http.metric("pgnfs_state{server=\"default\",state=\"waiting_for_database\"}"))
         .isOne();

@@ -58,8 +58,10 @@ record ServeLoop(
               if (!patient || !e.isOutage()) {
                 throw e;
               }
+              // A process that waits for an older one to stop is ready to take its place.
+              boolean isNext = e.code() == UserError.Code.IN_USE;
+              monitor.enter(isNext ? State.STANDING_BY : State.WAITING_FOR_DATABASE);
               if (!told) {
-                monitor.enter(State.WAITING_FOR_DATABASE);
                 say(e.getMessage() + " Waiting for it.");
               }
             }

@@ -65,7 +65,7 @@ public final class Monitor implements AutoCloseable {
   }
 
   public Map<String, Supplier<Response>> routes() {
-    return Routes.of(lifecycle::state, metrics::scrape, () -> Json.write(overview()));
+    return Routes.of(lifecycle, metrics::scrape, () -> Json.write(overview()));
   }
 
   /** Reports to the database until the result is closed. */

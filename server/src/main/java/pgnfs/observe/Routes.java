@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import pgnfs.observe.http.Response;
 import pgnfs.observe.metrics.Metrics;
@@ -14,11 +15,12 @@ final class Routes {
   private Routes() {}
 
   static Map<String, Supplier<Response>> of(
-      Supplier<State> state, Supplier<String> metrics, Supplier<String> overview) {
+      Lifecycle lifecycle, Supplier<String> metrics, Supplier<String> overview) {
     return Map.ofEntries(
         // Asks nothing of the database: a restart would not bring it back.
         Map.entry("/livez", () -> Response.line(200, "live")),
-        Map.entry("/readyz", () -> readiness(state.get())),
+        Map.entry("/readyz", () -> readiness(lifecycle.state())),
+        Map.entry("/role", () -> role(lifecycle)),
         Map.entry("/metrics", () -> Response.ok(Metrics.CONTENT_TYPE, metrics.get())),
         Map.entry("/status.json", () -> Response.ok("application/json", overview.get())),
         Map.entry("/", asset("index.html", "text/html")),
@@ -31,6 +33,15 @@ final class Routes {
 
   private static Response readiness(State state) {
     return Response.line(state == State.SERVING ? 200 : 503, state.words());
+  }
+
+  private static Response role(Lifecycle lifecycle) {
+    Optional<Lifecycle.Serving> serving = lifecycle.serving();
+    if (serving.isPresent() && serving.get().storage().isServing()) {
+      return Response.line(200, "active " + serving.get().incarnation());
+    }
+    State state = lifecycle.state();
+    return Response.line(state == State.STANDING_BY ? 200 : 503, state.words());
   }
 
   private static Supplier<Response> asset(String name, String type) {

@@ -22,6 +22,8 @@ public final class UserError extends RuntimeException {
     BUSY,
     /** The database is down, starting, stopping, or has no connection to spare. */
     UNAVAILABLE,
+    /** A process serves from the database, and has to stop first. */
+    IN_USE,
     /** The database takes no changes, as a replica does until it is promoted. */
     READ_ONLY,
     /** The database failed in some other way. */
@@ -50,6 +52,6 @@ public final class UserError extends RuntimeException {
 
   /** Tells whether the database cannot be used now, but may be after some waiting. */
   public boolean isOutage() {
-    return code == Code.UNAVAILABLE || code == Code.READ_ONLY;
+    return code == Code.UNAVAILABLE || code == Code.IN_USE || code == Code.READ_ONLY;
   }
 }

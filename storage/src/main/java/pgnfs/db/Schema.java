@@ -130,7 +130,7 @@ public final class Schema {
             row -> row.getString(1));
     if (!holders.isEmpty()) {
       throw new UserError(
-          UserError.Code.UNAVAILABLE, problem + ": stop " + String.join(" and ", holders) + ".");
+          UserError.Code.IN_USE, problem + ": stop " + String.join(" and ", holders) + ".");
     }
   }
 
