@@ -3,6 +3,7 @@ package pgnfs.csi;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 import pgnfs.cli.HelpOptions;
 import pgnfs.cli.PgnfsCommand;
+import pgnfs.csi.endpoint.EndpointCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -24,7 +25,7 @@ public final class Main extends HelpOptions {
     // gRPC and the JDBC driver log through java.util.logging.
     SLF4JBridgeHandler.removeHandlersForRootLogger();
     SLF4JBridgeHandler.install();
-    CommandLine parser = new CommandLine(new Main());
+    CommandLine parser = new CommandLine(new Main()).addSubcommand(new EndpointCommand());
     System.exit(PgnfsCommand.configure(parser).execute(arguments));
   }
 }
