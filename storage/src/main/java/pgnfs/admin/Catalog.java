@@ -176,7 +176,7 @@ public record Catalog(Database database, InstantSource clock) {
     }
   }
 
-  private boolean insert(Sql sql, VolumeName name, NewVolume volume) throws SQLException {
+  boolean insert(Sql sql, VolumeName name, NewVolume volume) throws SQLException {
     var id = new VolumeId(RANDOM.nextLong());
     Instant now = clock.instant();
     var root = new RowList();

@@ -30,7 +30,23 @@ public record Forks(Database database, InstantSource clock) {
     void copied(long files, long total);
   }
 
-  private record Pinned(long volume, long position, long holder, long time, long files) {}
+  /** A source by its volume's id, which no rename changes. */
+  record Origin(long volume, @Nullable String point) {}
+
+  /**
+   * May refuse a fork once its origin is pinned, with that usage, and before anything is copied.
+   */
+  interface Check {
+    void run(Sql sql, long bytes, long files) throws SQLException;
+  }
+
+  /** The last step of the transaction in which a fork appears. */
+  interface Completion<T> {
+    T run(Sql sql, long fork) throws SQLException;
+  }
+
+  private record Pinned(
+      long volume, long position, long holder, long time, long bytes, long files) {}
 
   /** What has been copied, up to an inode number. */
   private record Copied(long last, long bytes, long files) {}
@@ -45,36 +61,65 @@ public record Forks(Database database, InstantSource clock) {
    */
   public boolean create(
       VolumeName name, Source source, String server, VolumeChange settings, Progress progress) {
+    long origin =
+        database.administer(
+            sql -> sql.number("SELECT volume_for(?, false)", source.volume().value()));
+    Optional<Long> namesakesOrigin =
+        database.administer(
+            sql ->
+                sql.first(
+                    "SELECT origin_id FROM volume WHERE name = ?",
+                    row -> row.getLong(1),
+                    name.value()));
+    if (namesakesOrigin.isPresent()) {
+      if (namesakesOrigin.get() != origin) {
+        throw Catalog.taken(name);
+      }
+      return false;
+    }
+    Completion<Boolean> completion =
+        (sql, fork) -> {
+          settings.apply(sql, fork, now());
+          return true;
+        };
+    return make(
+        name,
+        new Origin(origin, source.point()),
+        server,
+        (sql, bytes, files) -> {},
+        progress,
+        completion);
+  }
+
+  <T> T make(
+      VolumeName name,
+      Origin origin,
+      String server,
+      Check check,
+      Progress progress,
+      Completion<T> completion) {
     try (Connection connection = database.connect()) {
       var sql = new Sql(connection);
-      long origin = sql.number("SELECT volume_for(?, false)", source.volume().value());
-      Optional<Long> namesakesOrigin =
-          sql.first(
-              "SELECT origin_id FROM volume WHERE name = ?", row -> row.getLong(1), name.value());
-      if (namesakesOrigin.isPresent()) {
-        if (namesakesOrigin.get() != origin) {
-          throw Catalog.taken(name);
-        }
-        return false;
-      }
-      Pinned pin = pin(sql, origin, source.point());
+      Pinned pin = pin(sql, origin.volume(), origin.point());
       try {
+        check.run(sql, pin.bytes(), pin.files());
         long fork = RANDOM.nextLong();
-        sql.execute("SELECT pg_advisory_lock_shared(~?), apply_journal(?)", fork, origin);
-        sql.execute("SELECT begin_fork(?, ?, ?, ?, ?)", fork, origin, pin.time(), server, now());
+        sql.execute("SELECT pg_advisory_lock_shared(~?), apply_journal(?)", fork, pin.volume());
+        sql.execute(
+            "SELECT begin_fork(?, ?, ?, ?, ?)", fork, pin.volume(), pin.time(), server, now());
         Copied all = copy(sql, pin, fork, progress);
         connection.setAutoCommit(false);
         sql.execute(
             "SELECT finish_fork(?, ?, ?, ?, ?, ?)",
             fork,
-            origin,
+            pin.volume(),
             name.value(),
             all.bytes(),
             all.files(),
             now());
-        settings.apply(sql, fork, now());
+        T result = completion.run(sql, fork);
         connection.commit();
-        return true;
+        return result;
       } finally {
         unpin(sql, pin);
       }
@@ -85,8 +130,15 @@ public record Forks(Database database, InstantSource clock) {
 
   private Pinned pin(Sql sql, long origin, @Nullable String point) throws SQLException {
     return sql.one(
-        "SELECT position, holder, time, used_files FROM take_pin(?, ?, ?)",
-        row -> new Pinned(origin, row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4)),
+        "SELECT position, holder, time, used_bytes, used_files FROM take_pin(?, ?, ?)",
+        row ->
+            new Pinned(
+                origin,
+                row.getLong(1),
+                row.getLong(2),
+                row.getLong(3),
+                row.getLong(4),
+                row.getLong(5)),
         origin,
         point,
         now());

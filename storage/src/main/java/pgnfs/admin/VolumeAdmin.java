@@ -35,6 +35,10 @@ public record VolumeAdmin(Database database, VolumeName volume, InstantSource cl
             "A schedule needs a period, and must keep its snapshots at least that long.");
       }
     }
+
+    void apply(Sql sql, long volume) throws SQLException {
+      sql.execute("SELECT set_schedule(?, ?, ?)", volume, every.toNanos(), keep.toNanos());
+    }
   }
 
   /** Takes a snapshot, unless one has that name. */
@@ -133,11 +137,7 @@ public record VolumeAdmin(Database database, VolumeName volume, InstantSource cl
     return change(
         (sql, id) -> {
           if (isNew) {
-            sql.execute(
-                "SELECT set_schedule(?, ?, ?)",
-                id,
-                schedule.every().toNanos(),
-                schedule.keep().toNanos());
+            schedule.apply(sql, id);
           }
           return isNew;
         });

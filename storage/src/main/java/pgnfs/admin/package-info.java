@@ -1,6 +1,6 @@
 /**
- * Administers volumes, snapshots, schedules and grants by calls that are atomic and safe to repeat.
- * They fail with a {@link pgnfs.base.UserError}, whose code says why. Uses store.
+ * Administers volumes, claims, snapshots, schedules and grants by calls that are atomic and safe to
+ * repeat. They fail with a {@link pgnfs.base.UserError}, whose code says why. Uses store.
  */
 @NullMarked
 package pgnfs.admin;

@@ -38,7 +38,7 @@ public record CommitWatcher(
     int connection = lease.connection();
     try (var listener = new LogListener(database)) {
       // Nobody has told of the commits before now.
-      volumes.list().forEach(volume -> onCommit.accept(volume.id()));
+      volumes.listWithClaims().forEach(volume -> onCommit.accept(volume.id()));
       while (lease.connection() == connection) {
         lease.awaitValid();
         for (VolumeId id : listener.await(PAUSE)) {

@@ -14,6 +14,7 @@ import pgnfs.db.Database;
 import pgnfs.db.Sql;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Hold;
+import pgnfs.fs.MountKey;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
@@ -65,12 +66,21 @@ public final class OwnedVolumes implements Volumes {
 
   @Override
   public Optional<FileSystem> find(VolumeName name) {
-    return owned("AND name = ?", server, name.value()).stream().findFirst();
+    return owned("AND claim IS NULL AND name = ?", server, name.value()).stream().findFirst();
+  }
+
+  @Override
+  public Optional<FileSystem> find(MountKey key) {
+    return owned("AND mount_key = ?", server, key.secret()).stream().findFirst();
   }
 
   @Override
   public List<FileSystem> list() {
-    return owned("ORDER BY name", server);
+    return owned("AND claim IS NULL ORDER BY name", server);
+  }
+
+  List<FileSystem> listWithClaims() {
+    return owned("", server);
   }
 
   @Override
@@ -171,6 +181,11 @@ public final class OwnedVolumes implements Volumes {
 
     @Override
     public Optional<FileSystem> find(VolumeName name) {
+      throw new WouldBlock();
+    }
+
+    @Override
+    public Optional<FileSystem> find(MountKey key) {
       throw new WouldBlock();
     }
 

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.db.Reserve;
 import pgnfs.fs.Access;
+import pgnfs.fs.Admission;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
@@ -89,6 +90,14 @@ record VolumeFileSystem(
   @Override
   public VolumeName name() {
     return state.name();
+  }
+
+  @Override
+  public Admission admission() {
+    if (state.admission().isEmpty()) {
+      views.attributes(root()); // The first read waits until the settings have been loaded.
+    }
+    return state.admission().orElseThrow();
   }
 
   @Override

@@ -43,6 +43,9 @@ public interface FileSystem {
 
   VolumeName name();
 
+  /** Tells how clients come to it. Only a volume that has just been opened may have to wait. */
+  Admission admission();
+
   InodeId root();
 
   /** Tells whether the volume is set to refuse every change. It does not wait. */

@@ -8,9 +8,12 @@ import pgnfs.base.Bytes;
 public interface Volumes {
   Optional<FileSystem> find(VolumeId id);
 
+  /** Finds no claim. */
   Optional<FileSystem> find(VolumeName name);
 
-  /** Returns every volume, ordered by name. */
+  Optional<FileSystem> find(MountKey key);
+
+  /** Returns every volume that is no claim, ordered by name. */
   List<FileSystem> list();
 
   /**

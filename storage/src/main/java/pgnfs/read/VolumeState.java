@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
+import pgnfs.fs.Admission;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
@@ -61,7 +62,7 @@ public final class VolumeState {
       AccessTimes accessTimes,
       IntFunction<Epoch> newEpoch) {
     this.volume = volume;
-    settings = new VolumeLog.Settings(name, VolumePolicy.DEFAULT);
+    settings = new VolumeLog.Settings(name, VolumePolicy.DEFAULT, Optional.empty());
     this.lease = lease;
     this.buffer = buffer;
     this.accessTimes = accessTimes;
@@ -87,6 +88,11 @@ public final class VolumeState {
 
   public VolumeName name() {
     return settings.name();
+  }
+
+  /** Is empty until the first recovery. */
+  public Optional<Admission> admission() {
+    return settings.admission();
   }
 
   public void setSettings(VolumeLog.Settings value) {

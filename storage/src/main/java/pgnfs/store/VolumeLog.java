@@ -1,6 +1,7 @@
 package pgnfs.store;
 
 import com.google.common.base.Strings;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -15,6 +16,7 @@ import pgnfs.base.Nanos;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.Sql;
+import pgnfs.fs.Admission;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.model.Answer;
@@ -168,20 +170,25 @@ public final class VolumeLog {
   }
 
   /** What a server must know of a volume's row. */
-  public record Settings(VolumeName name, VolumePolicy policy) {}
+  public record Settings(VolumeName name, VolumePolicy policy, Optional<Admission> admission) {
+    private static Settings read(ResultSet row) throws SQLException {
+      Admission ofClaim = row.getBoolean("has_key") ? Admission.BY_KEY : Admission.CLOSED;
+      return new Settings(
+          new VolumeName(row.getString("name")),
+          VolumePolicy.read(row),
+          Optional.of(row.getBoolean("is_claim") ? ofClaim : Admission.BY_NAME));
+    }
+  }
 
   /**
    * Returns the volume's settings, unless it is deleted. Each change to them adds a row to the log.
    */
   public Optional<Settings> settings() {
     String query =
-        "SELECT name, " + VolumePolicy.COLUMNS + " FROM volume WHERE id = ? AND name IS NOT NULL";
-    return database.run(
-        sql ->
-            sql.first(
-                query,
-                row -> new Settings(new VolumeName(row.getString(1)), VolumePolicy.read(row)),
-                volume.value()));
+        "SELECT name, claim IS NOT NULL AS is_claim, mount_key IS NOT NULL AS has_key, "
+            + VolumePolicy.COLUMNS
+            + " FROM volume WHERE id = ? AND name IS NOT NULL";
+    return database.run(sql -> sql.first(query, Settings::read, volume.value()));
   }
 
   /** Prepares a call of {@code commit_changes}, which gives the ctids of the updated inodes. */

@@ -24,6 +24,7 @@ import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Access;
+import pgnfs.fs.Admission;
 import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.Caller;
@@ -81,6 +82,11 @@ final class Model implements ModelledCalls {
   @Override
   public VolumeName name() {
     return name;
+  }
+
+  @Override
+  public Admission admission() {
+    return Admission.BY_NAME;
   }
 
   @Override

@@ -2,6 +2,7 @@
 --
 --   1. the migration  "pgnfs" in ASCII           exclusive to upgrade, shared to rely on the schema
 --   2. an import      a hash of v and its path   only ever tried, and held by the session
+--      a snapshot's id  a hash of it             whoever takes a snapshot of a claim
 --   3. the clock      (hash of v, 0)             whoever follows the clock or takes a scheduled snapshot
 --   4. the writers    ~v                         shared by SQL writers, maintenance and a fork's maker; exclusive to restore or purge
 --   5. the journal    journal_lock               shared by SQL writers; an append only tries for it

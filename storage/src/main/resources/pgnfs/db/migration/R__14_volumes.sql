@@ -92,7 +92,7 @@ BEGIN
 END
 $$;
 
--- Takes a volume's name away, and tells whether it had one. The row in the log ends its commits.
+-- Takes a volume's name and key away, and tells whether it had one. The row in the log ends its commits.
 CREATE OR REPLACE FUNCTION delete_volume(p_name text, p_now bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -100,7 +100,7 @@ DECLARE
 BEGIN
   -- The log comes before the volume's row, as for a change of settings, or the two would deadlock.
   PERFORM pg_advisory_xact_lock(v);
-  UPDATE volume SET name = NULL WHERE id = v AND name = p_name;
+  UPDATE volume SET name = NULL, mount_key = NULL WHERE id = v AND name = p_name;
   IF NOT FOUND THEN
     RETURN false;
   END IF;

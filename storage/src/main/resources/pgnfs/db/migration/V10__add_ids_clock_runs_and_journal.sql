@@ -186,6 +186,21 @@ UPDATE volume SET pool_id = id;
 ALTER TABLE volume ALTER pool_id SET NOT NULL, ALTER history_size SET DEFAULT -1;
 CREATE INDEX volume_by_pool ON volume (pool_id);
 
+-- Claims: see R__19_claims.sql.
+ALTER TABLE volume
+  -- The id that it was asked for under, and what was asked.
+  ADD claim       text COLLATE "C",
+  ADD claim_terms text,
+  -- Null once the claim is deleted.
+  ADD mount_key   text COLLATE "C",
+  -- After that, the position of the snapshot that its files were last returned to.
+  ADD trimmed_to  bigint;
+CREATE UNIQUE INDEX volume_by_claim ON volume (claim) WHERE mount_key IS NOT NULL;
+CREATE UNIQUE INDEX volume_by_key ON volume (mount_key) WHERE mount_key IS NOT NULL;
+-- The id that it was asked for under, if it is to outlive its claim.
+ALTER TABLE snapshot ADD request text COLLATE "C";
+CREATE INDEX snapshot_by_request ON snapshot (request) WHERE request IS NOT NULL;
+
 -- A foreign key would have a fork lock, and so write to, every blob. hold_blobs does its work.
 ALTER TABLE extent DROP CONSTRAINT extent_keeps_its_blob;
 ALTER TABLE extent_history DROP CONSTRAINT history_keeps_its_blob;
