@@ -4,9 +4,11 @@ import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import pgnfs.access.identity.Sender;
 import pgnfs.base.Bytes;
 import pgnfs.export.DenialReason;
+import pgnfs.export.ExportPath;
 import pgnfs.export.Gatekeeper;
 import pgnfs.export.Grant;
 import pgnfs.export.Verdict;
@@ -14,6 +16,7 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
+import pgnfs.fs.MountKey;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
@@ -22,9 +25,10 @@ import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
 
 /**
- * The only way from a handle, or a volume's name, to a file and a caller. It applies the export
- * rules to every call, so new rules hold at once. A protocol only says what the file is wanted for,
- * and maps the failures: {@link BadHandle}, {@link ExportDenied} and {@link FsException}.
+ * The only way from a handle, a volume's name or a claim's key to a file and a caller. It applies
+ * the export rules to every call, so new rules hold at once. A protocol only says what the file is
+ * wanted for, and maps the failures: {@link BadHandle}, {@link ExportDenied} and {@link
+ * FsException}.
  */
 public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) {
   /**
@@ -65,17 +69,36 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
   public Target resolve(Sender sender, FileHandle file, Purpose purpose) {
     FileSystem volume = volume(file.volume());
     boolean isRoot = purpose == Purpose.PROBE && file.inode().equals(volume.root());
-    return target(sender, volume, file.inode(), admit(sender, volume.name(), purpose, isRoot));
+    ExportPath path =
+        switch (volume.admission()) {
+          case BY_NAME -> ExportPath.of(volume.name());
+          // Handles cannot be forged, so the caller has this one from somebody who showed the key.
+          case BY_KEY -> ExportPath.KEYS;
+          case CLOSED -> throw new FsException(FsError.STALE);
+        };
+    return target(sender, volume, file.inode(), admit(sender, path, purpose, isRoot));
   }
 
-  /** Finds a volume's root. The rules come first, so a refused client cannot tell what exists. */
+  /**
+   * Finds a root by a volume's name or a claim's key. The rules come first, so a refused client
+   * cannot tell what exists.
+   */
   public Target root(Sender sender, String name, Purpose purpose) {
+    Optional<MountKey> key = MountKey.in(name);
+    if (key.isPresent()) {
+      return root(sender, ExportPath.KEYS, () -> volumes.find(key.get()), purpose);
+    }
     if (!VolumeName.isValid(name)) {
       throw new FsException(FsError.NOT_FOUND);
     }
     var valid = new VolumeName(name);
-    Verdict verdict = admit(sender, valid, purpose, /* isRoot= */ true);
-    FileSystem volume = volumes.find(valid).orElseThrow(() -> new FsException(FsError.NOT_FOUND));
+    return root(sender, ExportPath.of(valid), () -> volumes.find(valid), purpose);
+  }
+
+  private Target root(
+      Sender sender, ExportPath path, Supplier<Optional<FileSystem>> finder, Purpose purpose) {
+    Verdict verdict = admit(sender, path, purpose, /* isRoot= */ true);
+    FileSystem volume = finder.get().orElseThrow(() -> new FsException(FsError.NOT_FOUND));
     return target(sender, volume, volume.root(), verdict);
   }
 
@@ -85,7 +108,8 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
   }
 
   /**
-   * Returns the volumes for which a client has a rule. Asking refuses nothing, and logs nothing.
+   * Returns the volumes for which a client has a rule, and no claim. Asking refuses nothing, and
+   * logs nothing.
    */
   public List<FileSystem> visibleTo(InetAddress client) {
     return volumes.list().stream()
@@ -107,15 +131,20 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
     return new Target(volume, file, new Verdict(verdict.denial(), grant, verdict.flavors()));
   }
 
-  private Verdict admit(Sender sender, VolumeName volume, Purpose purpose, boolean isRoot) {
+  private Verdict admit(Sender sender, ExportPath path, Purpose purpose, boolean isRoot) {
+    // NLM's notice of a restart has no handle, so a client with only a key could never clear its
+    // locks.
+    if (purpose == Purpose.LOCK && path.equals(ExportPath.KEYS)) {
+      throw new ExportDenied(DenialReason.RULE);
+    }
     Optional<Verdict> judged =
         purpose == Purpose.LOCK
-            ? gatekeeper.judgeLock(sender.origin(), sender.credential(), volume)
-            : gatekeeper.judge(sender.origin(), sender.credential(), volume);
+            ? gatekeeper.judgeLock(sender.origin(), sender.credential(), path)
+            : gatekeeper.judge(sender.origin(), sender.credential(), path);
     Verdict verdict = judged.orElseThrow(() -> new ExportDenied(DenialReason.RULE));
     DenialReason denial = verdict.denial();
     if (denial != null && !purpose.excuses(denial, isRoot)) {
-      gatekeeper.noteRefusal(sender.origin(), volume, denial);
+      gatekeeper.noteRefusal(sender.origin(), path, denial);
       throw new ExportDenied(denial);
     }
     return verdict;

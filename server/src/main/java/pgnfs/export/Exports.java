@@ -6,11 +6,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.UserError;
-import pgnfs.fs.VolumeName;
 
 /** A set of export rules. docs/exports.md gives their syntax and their order of precedence. */
 public final class Exports {
@@ -79,7 +77,7 @@ public final class Exports {
       if (missing != null) {
         throw new UserError(
             "The export rule for %s on %s asks for %s."
-                .formatted(rule.clients(), rule.path(), missing));
+                .formatted(rule.clients(), rule.path().describe(), missing));
       }
     }
     return this;
@@ -100,17 +98,17 @@ public final class Exports {
   public boolean covers(Origin origin, Origin other) {
     return origin.equals(other)
         || (mentions(origin.address())
-            && coversOn(null, origin, other)
+            && coversOn(ExportPath.EVERY_VOLUME, origin, other)
             && rules.stream()
-                .map(Rule::volume)
+                .map(Rule::path)
                 .distinct()
-                .allMatch(volume -> coversOn(volume, origin, other)));
+                .allMatch(path -> coversOn(path, origin, other)));
   }
 
-  private boolean coversOn(@Nullable VolumeName volume, Origin origin, Origin other) {
-    Rule theirs = find(other.address(), volume).orElse(null);
+  private boolean coversOn(ExportPath path, Origin origin, Origin other) {
+    Rule theirs = find(other.address(), path).orElse(null);
     return theirs == null
-        || find(origin.address(), volume)
+        || find(origin.address(), path)
             .filter(own -> own.options().covers(origin, theirs.options(), other))
             .isPresent();
   }
@@ -120,18 +118,22 @@ public final class Exports {
     return rules.stream().anyMatch(rule -> rule.clients().contains(address));
   }
 
-  /** Tells whether the rule for some volume, existing or not, accepts a call from that port. */
+  /**
+   * Tells whether the rule for some volume, existing or not, accepts a call from that port. A call
+   * that shows no key gains nothing by the rule for keys.
+   */
   boolean admitsPortAnywhere(Origin origin, Flavor flavor) {
     return rules.stream()
-        .flatMap(rule -> find(origin.address(), rule.volume()).stream())
+        .filter(rule -> !rule.path().equals(ExportPath.KEYS))
+        .flatMap(rule -> find(origin.address(), rule.path()).stream())
         .anyMatch(rule -> rule.options().admitsPort(origin, flavor));
   }
 
-  Optional<Rule> find(InetAddress client, @Nullable VolumeName volume) {
+  Optional<Rule> find(InetAddress client, ExportPath path) {
     // Java presents an IPv4-mapped peer of a dual-stack socket as an IPv4 address.
     byte[] address = client.getAddress();
     for (Rule rule : rules) {
-      if (rule.matches(address, volume)) {
+      if (rule.matches(address, path)) {
         return Optional.of(rule);
       }
     }

@@ -30,7 +30,7 @@ final class ExportsParser {
 
   // The entry that is being read, which may span lines.
   private @Nullable String path;
-  private @Nullable VolumeName volume;
+  private ExportPath scope = ExportPath.EVERY_VOLUME;
   private Options defaults = Options.DEFAULTS;
   private boolean hasClient;
 
@@ -70,7 +70,7 @@ final class ExportsParser {
     SettingsText.refuseConfusables(word);
     require(!word.startsWith("'"), "single quotes are for the shell; remove them");
     if (path == null) {
-      volume = volumeAt(word);
+      scope = scopeOf(word);
       path = word;
     } else if (word.startsWith("-")) {
       defaults = new OptionsParser(defaults).read(word.substring(1));
@@ -96,7 +96,7 @@ final class ExportsParser {
         word);
     Options options =
         new OptionsParser(defaults).read(Objects.requireNonNullElse(parts.group(2), ""));
-    var rule = new Rule(volume, Clients.parse(parts.group(1)), options);
+    var rule = new Rule(scope, Clients.parse(parts.group(1)), options);
     for (Rule earlier : rules) {
       if (earlier.hides(rule)) {
         throw new Mistake(
@@ -116,15 +116,15 @@ final class ExportsParser {
     hasClient = false;
   }
 
-  private static @Nullable VolumeName volumeAt(String path) {
-    if (path.equals("/")) {
-      return null;
+  private static ExportPath scopeOf(String path) {
+    if (path.equals(ExportPath.EVERY_VOLUME.text()) || path.equals(ExportPath.KEYS.text())) {
+      return new ExportPath(path);
     }
     String name = path.replaceAll("^/|/$", "");
     require(
         path.startsWith("/") && VolumeName.isValid(name),
         "\"%s\" is neither / nor /VOLUME, and a rule covers whole volumes only",
         path);
-    return new VolumeName(name);
+    return ExportPath.of(new VolumeName(name));
   }
 }

@@ -6,10 +6,8 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Throttle;
-import pgnfs.fs.VolumeName;
 
 /** Tells the operator of a refused client, and of the rule that would admit it. */
 public final class RefusalLog {
@@ -23,9 +21,9 @@ public final class RefusalLog {
     throttle = new Throttle(LoggerFactory.getLogger(RefusalLog.class), ticker);
   }
 
-  /** The volume is null if the client has named none, as an NFSv4 one has not at first. */
-  public void refused(InetAddress client, @Nullable VolumeName volume, DenialReason denial) {
-    String path = volume == null ? "/" : "/" + volume;
+  /** The path is "/" if the client has named none, as an NFSv4 one has not at first. */
+  public void refused(InetAddress client, ExportPath wanted, DenialReason denial) {
+    String path = wanted.text();
     throttle.warn(
         List.of(client, path, denial),
         () -> {

@@ -37,7 +37,7 @@ final class RuleText {
         .formatted(
             rule.clients().describe(needsPrivilege),
             group.rights().readOnly() ? "read" : "read and write",
-            rule.path(),
+            rule.path().describe(),
             group.isKerberos() ? " with " + Joiner.on(" or ").join(flavors) : "",
             channels(options.channels()),
             needsPrivilege && !rule.clients().isLoopback() ? " from a port below 1024" : "",

@@ -12,6 +12,7 @@ import pgnfs.access.Resolver.Purpose;
 import pgnfs.access.Target;
 import pgnfs.access.identity.Flavor;
 import pgnfs.base.Bytes;
+import pgnfs.fs.Admission;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.Found;
@@ -79,7 +80,9 @@ public final class MountProgram implements RpcProgram {
       Target root =
           resolver.root(call, names.isEmpty() ? "" : names.get(0).toString(), Purpose.MOUNT);
       InodeId directory = walk(root, names.subList(1, names.size()));
-      mounts.add(new MountList.Entry(call.client(), root.volume().name(), path));
+      if (root.volume().admission() == Admission.BY_NAME) { // A claim's path is its key.
+        mounts.add(new MountList.Entry(call.client(), root.volume().name(), path));
+      }
       out.writeInt(OK).writeOpaque(resolver.encode(root.volume(), directory));
       List<Flavor> flavors = root.verdict().flavors();
       out.writeInt(flavors.size());

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import pgnfs.access.Target;
 import pgnfs.export.DenialReason;
+import pgnfs.export.ExportPath;
 import pgnfs.export.Gatekeeper;
 import pgnfs.export.Verdict;
 import pgnfs.fs.FileSystem;
@@ -94,7 +95,8 @@ final class Listing {
 
     Gatekeeper gatekeeper = context.resolver().gatekeeper();
     Optional<Verdict> verdict =
-        gatekeeper.judge(context.call.origin(), context.call.credential(), volume.name());
+        gatekeeper.judge(
+            context.call.origin(), context.call.credential(), ExportPath.of(volume.name()));
     DenialReason denial = verdict.isEmpty() ? DenialReason.RULE : verdict.get().denial();
     if (denial == null) {
       return Status.OK;

@@ -137,7 +137,8 @@ class SecurityOptionsTest {
     Exports exports = parse("/data *(insecure_locks," + option + ")");
     var gatekeeper = new Gatekeeper(() -> exports);
     Origin origin = origin("10.0.0.1", 2000, Channel.NONE);
-    assertThat(gatekeeper.judge(origin, root(Flavor.SYS), DATA).orElseThrow().denial())
+    assertThat(
+            gatekeeper.judge(origin, root(Flavor.SYS), ExportPath.of(DATA)).orElseThrow().denial())
         .isEqualTo(expected);
     assertThat(admitLock(gatekeeper, origin, root(Flavor.SYS), DATA)).isEmpty();
   }
@@ -165,7 +166,7 @@ class SecurityOptionsTest {
   private static Optional<Grant> admitLock(
       Gatekeeper gatekeeper, Origin origin, Credential credential, VolumeName volume) {
     return gatekeeper
-        .judgeLock(origin, credential, volume)
+        .judgeLock(origin, credential, ExportPath.of(volume))
         .filter(verdict -> verdict.denial() == null)
         .map(Verdict::grant);
   }

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Throttle;
 import pgnfs.export.DenialReason;
+import pgnfs.export.ExportPath;
 import pgnfs.export.RefusalLog;
-import pgnfs.fs.VolumeName;
 import pgnfs.rpc.CallObserver;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
@@ -101,9 +101,9 @@ public final class CallMeters implements CallObserver {
   }
 
   /** The export rules have refused a client a volume, or with null all of them. */
-  public void refused(InetAddress client, @Nullable VolumeName volume, DenialReason denial) {
+  public void refused(InetAddress client, ExportPath path, DenialReason denial) {
     refusals.increment();
-    refusalLog.refused(client, volume, denial);
+    refusalLog.refused(client, path, denial);
   }
 
   public Totals totals() {

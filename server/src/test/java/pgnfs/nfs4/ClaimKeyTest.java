@@ -1,0 +1,209 @@
+package pgnfs.nfs4;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static pgnfs.wire.FileOps.GETFH;
+import static pgnfs.wire.FileOps.LOOKUPP;
+import static pgnfs.wire.FileOps.PUTROOTFH;
+import static pgnfs.wire.FileOps.lookup;
+import static pgnfs.wire.FileOps.mkdir;
+import static pgnfs.wire.FileOps.putfh;
+import static pgnfs.wire.FileOps.readdir;
+import static pgnfs.wire.FileOps.secinfo;
+import static pgnfs.wire.Nfs4Status.ACCESS;
+import static pgnfs.wire.Nfs4Status.NOENT;
+import static pgnfs.wire.Nfs4Status.OK;
+import static pgnfs.wire.Nfs4Status.ROFS;
+import static pgnfs.wire.Nfs4Status.STALE;
+
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.admin.ClaimSnapshots;
+import pgnfs.admin.Claims;
+import pgnfs.admin.Claims.Claim;
+import pgnfs.admin.VolumeChange;
+import pgnfs.base.Bytes;
+import pgnfs.fs.MountKey;
+import pgnfs.fs.VolumeName;
+import pgnfs.testing.Eventually;
+import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.Nfs4Reply;
+import pgnfs.xdr.XdrReader;
+
+/** A claim is reached by its key, and in no other way, on every protocol. */
+class ClaimKeyTest extends Nfs4Fixture {
+  private static final String KEYS = "@keys *(rw,no_root_squash,insecure)\n";
+  private static final String NAMES = "/ *(rw,no_root_squash,insecure)\n";
+  private static final int DUMP = 2;
+  private static final int EXPORT = 5;
+
+  private final Claims claims = new Claims(storage.pool(), InstantSource.system());
+  private Claim claim;
+
+  @BeforeEach
+  void makeClaim() {
+    export(KEYS + NAMES);
+    claim = create(null);
+  }
+
+  @Test
+  void keyMountsWithNoRuleForTheAddress() throws IOException {
+    export(KEYS);
+    Bytes top = mount(claim);
+    assertStatus(OK, client(2).send(putfh(top), mkdir("made")));
+    try (var old = new Nfs3Client(service.address())) {
+      assertThat(old.mount(claim.key().path())).isEqualTo(top);
+      assertThat(old.mount(claim.key().path() + "/made")).isEqualTo(old.lookup(top, "made"));
+      assertRefused(13, () -> old.mount("/" + volume));
+      assertRefused(13, () -> old.getattr(root));
+    }
+    assertStatus(NOENT, look(volume));
+    assertStatus(ACCESS, connect(0).send(putfh(root)));
+    assertThat(listing()).isEmpty();
+  }
+
+  @Test
+  void claimIsLikeNoVolumeToWhoeverHasOnlyItsName() throws IOException {
+    String name = claim.name().value();
+    export(KEYS + NAMES + "/" + name + " 127.0.0.1(rw,insecure)");
+    for (String tried :
+        List.of(name, "@" + name, claim.id(), MountKey.random().path().substring(1))) {
+      assertStatus(NOENT, look(tried));
+      assertStatus(NOENT, connect(0).send(PUTROOTFH, secinfo(tried)));
+      try (var old = new Nfs3Client(service.address())) {
+        assertRefused(2, () -> old.mount("/" + tried));
+      }
+    }
+  }
+
+  @Test
+  void noListShowsAClaimOrItsKey() throws IOException {
+    try (var old = new Nfs3Client(service.address())) {
+      old.mount(claim.key().path());
+      old.mount("/" + volume);
+      assertThat(dumped(old)).containsExactly("/" + volume);
+      assertThat(exported(old)).contains("/" + volume).noneMatch(path -> path.contains("team"));
+    }
+    assertThat(listing()).contains(volume).allMatch(name -> name.matches("data|v\\d+"));
+    assertThat(claim.toString()).doesNotContain(claim.key().secret());
+  }
+
+  @Test
+  void parentOfAClaimLeadsToNoOther() throws IOException {
+    export(KEYS);
+    Claim other = create(null);
+    Bytes top = mount(claim);
+    assertStatus(NOENT, connect(0).send(putfh(top), LOOKUPP, lookup(other.name().value())));
+    try (var old = new Nfs3Client(service.address())) {
+      assertThat(old.lookup(top, "..")).isEqualTo(top);
+      assertThat(old.mount(claim.key().path() + "/../..")).isEqualTo(top);
+    }
+  }
+
+  @Test
+  void onlyTheRuleForKeysAppliesToAClaim() throws IOException {
+    Bytes top = mount(claim);
+    export(NAMES + "@keys *(ro,insecure)");
+    assertStatus(ROFS, client(1).send(putfh(top), mkdir("made")));
+
+    export(NAMES + "@keys 10.0.0.0/8(rw)");
+    assertStatus(NOENT, look(claim.key().path().substring(1)));
+    assertStatus(ACCESS, connect(0).send(putfh(top)));
+
+    // The server has yet to read the volume's row when this handle comes.
+    restart();
+    assertStatus(ACCESS, connect(0).send(putfh(top)));
+    export(KEYS);
+    assertStatus(OK, connect(0).send(putfh(top)));
+  }
+
+  @Test
+  void keyOutlastsARename() {
+    Bytes top = mount(claim);
+    storage.catalog().rename(claim.name(), new VolumeName("team.renamed"));
+    assertThat(mount(claim)).isEqualTo(top);
+    assertStatus(NOENT, look("team.renamed"));
+  }
+
+  @Test
+  void cloneHasAKeyAndHandlesOfItsOwn() {
+    Claim clone = create(new Claims.Source(false, claim.id()));
+    assertThat(clone.key()).isNotEqualTo(claim.key());
+    assertStatus(OK, client(1).send(putfh(mount(clone)), mkdir("made")));
+    assertStatus(NOENT, client(1).send(putfh(mount(claim)), lookup("made")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void keyAndHandlesEndWithTheClaim(boolean hasSnapshot) {
+    Bytes top = mount(claim);
+    if (hasSnapshot) {
+      new ClaimSnapshots(storage.pool(), InstantSource.system())
+          .take(claim.id(), claim.id(), "kept");
+    }
+    claims.delete(claim.id());
+
+    assertStatus(NOENT, look(claim.key().path().substring(1)));
+    Eventually.await("the handle is stale", () -> connect(0).send(putfh(top)).status() == STALE);
+    List<String> left =
+        storage.catalog().list().stream()
+            .map(each -> each.name().value())
+            .filter(name -> name.startsWith(claim.name().value()))
+            .toList();
+    assertThat(left).hasSize(hasSnapshot ? 1 : 0).allMatch(name -> look(name).status() == NOENT);
+    assertThat(listing()).noneMatch(left::contains);
+  }
+
+  private Claim create(Claims.Source source) {
+    String id = "pvc-" + UUID.randomUUID();
+    return claims.create(
+        new Claims.Request(id, "team." + id, "default", VolumeChange.NONE, null, source, ""));
+  }
+
+  private Bytes mount(Claim wanted) {
+    return look(wanted.key().path().substring(1)).get(GETFH);
+  }
+
+  private Nfs4Reply look(String name) {
+    return connect(0).send(PUTROOTFH, lookup(name), GETFH);
+  }
+
+  private List<String> listing() {
+    var list = readdir(0, 100_000);
+    return connect(0).send(PUTROOTFH, list).get(list).names();
+  }
+
+  private static List<String> dumped(Nfs3Client old) throws IOException {
+    XdrReader in = old.rpc().call(Nfs3Client.MOUNT, 3, DUMP, out -> {});
+    var paths = new ArrayList<String>();
+    while (in.readBoolean()) {
+      in.readOpaque();
+      paths.add(in.readOpaque().toString());
+    }
+    return paths;
+  }
+
+  private static List<String> exported(Nfs3Client old) throws IOException {
+    XdrReader in = old.rpc().call(Nfs3Client.MOUNT, 3, EXPORT, out -> {});
+    var paths = new ArrayList<String>();
+    while (in.readBoolean()) {
+      paths.add(in.readOpaque().toString());
+      while (in.readBoolean()) {
+        in.readOpaque();
+      }
+    }
+    return paths;
+  }
+
+  private static void assertRefused(int status, ThrowingCallable call) {
+    assertThatThrownBy(call).isInstanceOf(Nfs3Client.Failure.class).hasMessage("%d", status);
+  }
+}
