@@ -136,6 +136,7 @@
                 <artifact>*:*</artifact>
                 <excludes>
                   <exclude>**/module-info.class</exclude>
+                  <exclude>META-INF/MANIFEST.MF</exclude>
                   <exclude>META-INF/INDEX.LIST</exclude>
                   <exclude>META-INF/io.netty.versions.properties</exclude>
                   <exclude>META-INF/*.SF</exclude>

@@ -112,7 +112,8 @@
               <goal>shade</goal>
             </goals>
             <configuration>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <!-- The parent's would drop the manifest. -->
+              <filters combine.self="override"/>
               <!-- JMH with what it needs, and AssertJ for the kit. All else is in the server's jar. -->
               <artifactSet>
                 <includes>

@@ -50,6 +50,12 @@
       <artifactId>pgnfs-storage</artifactId>
       <type>test-jar</type>
     </dependency>
+    <!-- Runs the tests of the node in a guest, which has no Maven. -->
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-console</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

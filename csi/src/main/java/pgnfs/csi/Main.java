@@ -25,7 +25,12 @@ public final class Main extends HelpOptions {
     // gRPC and the JDBC driver log through java.util.logging.
     SLF4JBridgeHandler.removeHandlersForRootLogger();
     SLF4JBridgeHandler.install();
-    CommandLine parser = new CommandLine(new Main()).addSubcommand(new EndpointCommand());
+    CommandLine parser =
+        new CommandLine(new Main())
+            .addSubcommand(new ControllerCommand())
+            .addSubcommand(new NodeCommand())
+            .addSubcommand(new EndpointCommand())
+            .addSubcommand(new KeyCommand());
     System.exit(PgnfsCommand.configure(parser).execute(arguments));
   }
 }

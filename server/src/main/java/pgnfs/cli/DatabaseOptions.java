@@ -16,22 +16,9 @@ import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
 /** The flags by which every command is told its database. */
-class DatabaseOptions {
+class DatabaseOptions extends ExternalDatabaseOptions {
   @Spec(Spec.Target.MIXEE)
   private @Nullable CommandSpec command;
-
-  @Option(
-      names = "--database",
-      paramLabel = "URL",
-      description =
-          "An existing database, as postgres://... or jdbc:postgresql://... The PG* variables and ~/.pgpass give what it leaves out.")
-  private @Nullable String url;
-
-  @Option(
-      names = "--password-file",
-      paramLabel = "FILE",
-      description = "A file that holds the password for --database. It is read at each login.")
-  private @Nullable Path passwordFile;
 
   @Option(
       names = "--data-dir",
@@ -58,8 +45,7 @@ class DatabaseOptions {
   /** Starts the embedded database, if that is the one chosen. */
   ChosenDatabase openOrCreate() {
     if (isExternal()) {
-      var address = DatabaseAddress.parse(requireNonNull(url), System.getenv());
-      address = passwordFile == null ? address : address.withPasswordIn(passwordFile);
+      DatabaseAddress address = externalAddress();
       return new ChosenDatabase(address, "the database " + address, Optional.empty());
     }
     // These may be meant for psql alone, so they do not decide where somebody's files go.

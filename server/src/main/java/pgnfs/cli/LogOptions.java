@@ -3,26 +3,11 @@ package pgnfs.cli;
 import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.slf4j.event.Level;
-import pgnfs.observe.log.LogFormat;
-import pgnfs.observe.log.Logs;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 
-/** The flags that say what is logged, and how. */
-final class LogOptions {
-  @Option(
-      names = "--log-format",
-      paramLabel = "FORMAT",
-      description = "text, or json for one object a line (default: text).")
-  private LogFormat format = LogFormat.TEXT;
-
-  @Option(
-      names = "--log-level",
-      paramLabel = "LEVEL",
-      description = "error, warn, info or debug (default: warn).")
-  private Level level = Level.WARN;
-
+/** The flags of a server's log. */
+final class LogOptions extends LogSettings {
   @Option(
       names = "--slow-operation",
       paramLabel = "TIME",
@@ -33,10 +18,6 @@ final class LogOptions {
   /** Returns zero if none is to be logged. */
   Duration slowOperation() {
     return slowOperation;
-  }
-
-  void apply() {
-    Logs.configure(format, level);
   }
 
   static final class Threshold implements ITypeConverter<Duration> {

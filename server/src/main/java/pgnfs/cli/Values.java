@@ -19,6 +19,7 @@ import pgnfs.fs.VolumeName;
 import pgnfs.model.Compression;
 import pgnfs.nfs4.state.DelegationMode;
 import pgnfs.observe.log.LogFormat;
+import pgnfs.store.VolumePolicy;
 import pgnfs.transfer.Exclusion;
 import pgnfs.transfer.Place;
 import pgnfs.transfer.TreePath;
@@ -28,7 +29,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads the values of flags as people type them. Each refusal says what would be accepted. */
-final class Values {
+public final class Values {
 
   private static final Pattern SIZE =
       Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([" + Sizes.UNITS + "])I?)?B?");
@@ -39,7 +40,7 @@ final class Values {
   static CommandLine register(CommandLine parser) {
     return parser
         .registerConverter(Long.class, Values::size)
-        .registerConverter(Duration.class, text -> period(text, "15m, 24h or 7d"))
+        .registerConverter(Duration.class, Values::period)
         .registerConverter(InetAddress.class, Values::address)
         .registerConverter(Owner.class, Values::owner)
         .registerConverter(VolumeName.class, Values::volumeName)
@@ -98,6 +99,45 @@ final class Values {
     throw expected("a size such as 512M, 10G or 10GiB, or off", text);
   }
 
+  public static long historySize(String text) {
+    return text.strip().equalsIgnoreCase("auto") ? VolumePolicy.AS_SIZE : size(text);
+  }
+
+  /** Reads a whole number, or zero for "off". */
+  public static long count(String text) {
+    String digits = text.strip().replaceFirst("(?i)^off$", "0").replaceAll("[,_](?=\\d{3})", "");
+    if (!digits.matches("\\d{1,18}")) {
+      throw expected("a whole number such as 100000, or off", text);
+    }
+    return Long.parseLong(digits);
+  }
+
+  public static boolean isRelatime(String text) {
+    if (!text.matches("(?i)relative|off")) {
+      throw expected("relative or off", text);
+    }
+    return !text.equalsIgnoreCase("off");
+  }
+
+  /** Returns an empty name for "off". */
+  public static String snapshotDirectory(String text) {
+    if (text.isEmpty()) {
+      throw expected("a name such as .snap, or off", text);
+    }
+    return text.equalsIgnoreCase("off") ? "" : text;
+  }
+
+  public static boolean isOn(String text) {
+    if (!text.matches("(?i)on|off|true|false|yes|no")) {
+      throw expected("on or off", text);
+    }
+    return text.matches("(?i)on|true|yes");
+  }
+
+  public static Duration period(String text) {
+    return period(text, "15m, 24h or 7d");
+  }
+
   /** Reads a period, or zero for "off". A refusal offers the examples. */
   static Duration period(String text, String examples) {
     if (text.strip().matches("(?i)off|0")) {
@@ -145,19 +185,22 @@ final class Values {
     }
   }
 
-  /** Returns a reader of one of some constants, by its name in any case. */
   static <E extends Enum<E>> ITypeConverter<E> choice(E[] constants) {
-    List<String> names = Stream.of(constants).map(each -> Ascii.toLowerCase(each.name())).toList();
-    return text -> {
-      int index = names.indexOf(Ascii.toLowerCase(text.strip()));
-      if (index < 0) {
-        throw expected(String.join(", ", names).replaceFirst(", (\\w+)$", " or $1"), text);
-      }
-      return constants[index];
-    };
+    return text -> choose(constants, text);
   }
 
-  static final class ServerName implements ITypeConverter<String> {
+  /** Reads one of some constants, by its name in any case. */
+  public static <E extends Enum<E>> E choose(E[] constants, String text) {
+    List<String> names = Stream.of(constants).map(each -> Ascii.toLowerCase(each.name())).toList();
+    int index = names.indexOf(Ascii.toLowerCase(text.strip()));
+    if (index < 0) {
+      throw expected(String.join(", ", names).replaceFirst(", (\\w+)$", " or $1"), text);
+    }
+    return constants[index];
+  }
+
+  /** The name of a server, which is spelled like that of a volume. */
+  public static final class ServerName implements ITypeConverter<String> {
     @Override
     public String convert(String text) {
       return volumeName(text).value();

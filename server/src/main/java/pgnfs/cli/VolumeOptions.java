@@ -99,48 +99,35 @@ final class VolumeOptions {
   static final class Count implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
-      String digits = text.strip().replaceFirst("(?i)^off$", "0").replaceAll("[,_](?=\\d{3})", "");
-      if (!digits.matches("\\d{1,18}")) {
-        throw Values.expected("a whole number such as 100000, or off", text);
-      }
-      return Long.valueOf(digits);
+      return Values.count(text);
     }
   }
 
   static final class HistorySize implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
-      return text.strip().equalsIgnoreCase("auto") ? VolumePolicy.AS_SIZE : Values.size(text);
+      return Values.historySize(text);
     }
   }
 
   static final class AccessTimes implements ITypeConverter<Boolean> {
     @Override
     public Boolean convert(String text) {
-      if (!text.matches("(?i)relative|off")) {
-        throw Values.expected("relative or off", text);
-      }
-      return !text.equalsIgnoreCase("off");
+      return Values.isRelatime(text);
     }
   }
 
   static final class DirectoryName implements ITypeConverter<String> {
     @Override
     public String convert(String text) {
-      if (text.isEmpty()) {
-        throw Values.expected("a name such as .snap, or off", text);
-      }
-      return text.equalsIgnoreCase("off") ? "" : text;
+      return Values.snapshotDirectory(text);
     }
   }
 
   static final class Switch implements ITypeConverter<Boolean> {
     @Override
     public Boolean convert(String text) {
-      if (!text.matches("(?i)on|off|true|false|yes|no")) {
-        throw Values.expected("on or off", text);
-      }
-      return text.matches("(?i)on|true|yes");
+      return Values.isOn(text);
     }
   }
 }

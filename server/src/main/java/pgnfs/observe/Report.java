@@ -37,7 +37,7 @@ public record Report(
   /**
    * The connections from one address.
    *
-   * @param name what it calls itself, with all but printable ASCII escaped
+   * @param name what it calls itself, with all but printable ASCII escaped, up to any "#"
    */
   public record Client(
       String address, String name, List<String> protocols, int connections, Rates rates) {}

@@ -85,7 +85,9 @@ final class Sampler {
     return new Report.Client(
         InetAddresses.toAddrString(connections.get(0).address().getAddress()),
         connections.stream()
-            .map(peer -> peer.machine().toString())
+            // What follows a "#" is the secret with which the CSI driver keeps its node's name its
+            // own.
+            .map(peer -> peer.machine().toString().replaceFirst("#.*", ""))
             .filter(name -> !name.isEmpty())
             .findFirst()
             .orElse(""),
