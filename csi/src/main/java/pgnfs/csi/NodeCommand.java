@@ -3,6 +3,7 @@ package pgnfs.csi;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import com.google.common.net.InternetDomainName;
+import java.time.InstantSource;
 import java.util.concurrent.Callable;
 import pgnfs.cli.service.ServiceSettings;
 import pgnfs.csi.node.NodeService;
@@ -36,7 +37,7 @@ final class NodeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    plugin.serve(new NodeService(node, server));
+    plugin.serve(new NodeService(node, server, InstantSource.system()));
     return ExitCode.OK;
   }
 

@@ -16,7 +16,7 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
-import pgnfs.fs.MountKey;
+import pgnfs.fs.MountProof;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
@@ -84,7 +84,7 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
    * cannot tell what exists.
    */
   public Target root(Sender sender, String name, Purpose purpose) {
-    Optional<MountKey> key = MountKey.in(name);
+    Optional<MountProof> key = MountProof.in(name);
     if (key.isPresent()) {
       return root(sender, ExportPath.KEYS, () -> volumes.find(key.get()), purpose);
     }

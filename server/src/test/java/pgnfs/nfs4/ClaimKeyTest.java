@@ -17,6 +17,8 @@ import static pgnfs.wire.Nfs4Status.ROFS;
 import static pgnfs.wire.Nfs4Status.STALE;
 
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +27,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.admin.ClaimSnapshots;
 import pgnfs.admin.Claims;
@@ -32,10 +35,12 @@ import pgnfs.admin.Claims.Claim;
 import pgnfs.admin.VolumeChange;
 import pgnfs.base.Bytes;
 import pgnfs.fs.MountKey;
+import pgnfs.fs.MountTicket;
 import pgnfs.fs.VolumeName;
 import pgnfs.testing.Eventually;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.Nfs4Reply;
+import pgnfs.wire.Nfs4Status;
 import pgnfs.xdr.XdrReader;
 
 /** A claim is reached by its key, and in no other way, on every protocol. */
@@ -123,6 +128,23 @@ class ClaimKeyTest extends Nfs4Fixture {
     assertStatus(ACCESS, connect(0).send(putfh(top)));
     export(KEYS);
     assertStatus(OK, connect(0).send(putfh(top)));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"-7, NOENT", "-4, OK", "0, OK", "4, OK", "7, NOENT"})
+  void ticketStandsForTheKeyForAFewMinutes(int minutes, Nfs4Status status) {
+    var ticket = MountTicket.of(claim.key(), Instant.now().plus(Duration.ofMinutes(minutes)));
+    assertStatus(status, look(ticket.path().substring(1)));
+  }
+
+  @Test
+  void ticketCannotBeRenewedOrTurnedToAnotherClaim() {
+    var old = MountTicket.of(claim.key(), Instant.now().minus(Duration.ofHours(1)));
+    var renewed = new MountTicket(old.keyId(), old.minute() + 60, old.signature());
+    var own = MountTicket.of(create(null).key(), Instant.now());
+    var turned = new MountTicket(old.keyId(), own.minute(), own.signature());
+    assertStatus(NOENT, look(renewed.path().substring(1)));
+    assertStatus(NOENT, look(turned.path().substring(1)));
   }
 
   @Test

@@ -156,12 +156,14 @@ public record Claims(Database database, InstantSource clock) {
 
   /** Runs in the transaction that makes the volume, so nobody ever finds that without its key. */
   private Claim finish(Sql sql, long volume, Request request) throws SQLException {
+    MountKey key = MountKey.random();
     sql.execute(
-        "SELECT make_claim(?, ?, ?, ?, ?)",
+        "SELECT make_claim(?, ?, ?, ?, ?, ?)",
         volume,
         request.id(),
         request.terms(),
-        MountKey.random().secret(),
+        key.secret(),
+        key.keyId(),
         Labels.plain(request.label()));
     allSettings(request).apply(sql, volume, now());
     if (request.schedule() != null) {

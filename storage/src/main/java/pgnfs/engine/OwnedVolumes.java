@@ -1,6 +1,7 @@
 package pgnfs.engine;
 
 import com.google.common.collect.Maps;
+import java.time.InstantSource;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import pgnfs.db.Sql;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Hold;
 import pgnfs.fs.MountKey;
+import pgnfs.fs.MountProof;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
@@ -32,6 +34,7 @@ public final class OwnedVolumes implements Volumes {
   private final Database database;
   private final Lease lease;
   private final String server;
+  private final InstantSource clock;
   private final GracePeriod grace;
   private final InheritedDelegations inherited;
   private final StorageMeters meters;
@@ -43,6 +46,7 @@ public final class OwnedVolumes implements Volumes {
       Database database,
       Lease lease,
       String server,
+      InstantSource clock,
       GracePeriod grace,
       InheritedDelegations inherited,
       StorageMeters meters,
@@ -50,6 +54,7 @@ public final class OwnedVolumes implements Volumes {
     this.database = database;
     this.lease = lease;
     this.server = server;
+    this.clock = clock;
     this.grace = grace;
     this.inherited = inherited;
     this.meters = meters;
@@ -70,8 +75,15 @@ public final class OwnedVolumes implements Volumes {
   }
 
   @Override
-  public Optional<FileSystem> find(MountKey key) {
-    return owned("AND mount_key = ?", server, key.secret()).stream().findFirst();
+  public Optional<FileSystem> find(MountProof proof) {
+    String query = "SELECT id, mount_key FROM volume WHERE key_id = ? AND mount_key IS NOT NULL";
+    Sql.RowReader<Map.Entry<VolumeId, MountKey>> reader =
+        row -> Map.entry(new VolumeId(row.getLong(1)), new MountKey(row.getString(2)));
+    lease.awaitValid();
+    return lease
+        .patiently(() -> database.run(sql -> sql.first(query, reader, proof.keyId())))
+        .filter(claim -> proof.proves(claim.getValue(), clock.instant()))
+        .flatMap(claim -> find(claim.getKey()));
   }
 
   @Override
@@ -185,7 +197,7 @@ public final class OwnedVolumes implements Volumes {
     }
 
     @Override
-    public Optional<FileSystem> find(MountKey key) {
+    public Optional<FileSystem> find(MountProof proof) {
       throw new WouldBlock();
     }
 

@@ -1,20 +1,20 @@
 package pgnfs.fs;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.google.common.hash.HashCode;
+import com.google.common.hash.Hashing;
 import java.security.SecureRandom;
+import java.time.Instant;
 import java.util.HexFormat;
-import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The secret that a claim is mounted by: 128 random bits, in hexadecimal. */
-public record MountKey(String secret) {
+public record MountKey(String secret) implements MountProof {
   private static final Pattern VALID = Pattern.compile("[0-9a-f]{32}");
   private static final int BYTES = 16;
   private static final SecureRandom RANDOM = new SecureRandom();
-
-  /** No volume's name starts with this. */
-  private static final String MARK = "@";
 
   public MountKey {
     checkArgument(isValid(secret), "A key has 32 hexadecimal digits.");
@@ -30,18 +30,24 @@ public record MountKey(String secret) {
     return new MountKey(HexFormat.of().formatHex(bits));
   }
 
-  /** Reads the first name of a path that is mounted, if that is a key. */
-  public static Optional<MountKey> in(String name) {
-    return Optional.of(name)
-        .filter(text -> text.startsWith(MARK))
-        .map(text -> text.substring(MARK.length()))
-        .filter(MountKey::isValid)
-        .map(MountKey::new);
+  @Override
+  public long keyId() {
+    return sign("id").asLong();
   }
 
-  /** Returns the path that a client mounts. */
+  @Override
+  public boolean proves(MountKey key, Instant now) {
+    return sign("key").equals(key.sign("key"));
+  }
+
+  @Override
   public String path() {
     return "/" + MARK + secret;
+  }
+
+  /** Two of these are compared in constant time. */
+  HashCode sign(String message) {
+    return Hashing.hmacSha256(secret.getBytes(US_ASCII)).hashString(message, US_ASCII);
   }
 
   /** Hides the secret, so that no log or message can show it by mistake. */

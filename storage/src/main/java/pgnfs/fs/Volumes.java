@@ -11,7 +11,8 @@ public interface Volumes {
   /** Finds no claim. */
   Optional<FileSystem> find(VolumeName name);
 
-  Optional<FileSystem> find(MountKey key);
+  /** Finds the claim whose key this proves. */
+  Optional<FileSystem> find(MountProof proof);
 
   /** Returns every volume that is no claim, ordered by name. */
   List<FileSystem> list();

@@ -131,6 +131,7 @@ public final class ActiveStorage implements AutoCloseable {
             database,
             lease,
             settings.serverName(),
+            settings.clock(),
             grace,
             inherited,
             meters,

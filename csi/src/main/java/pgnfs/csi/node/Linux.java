@@ -5,7 +5,7 @@ import com.sun.jna.Native;
 import com.sun.jna.Platform;
 
 /**
- * Linux's own calls, on a machine of 64 bits. The program mount would show the key among its
+ * Linux's own calls, on a machine of 64 bits. The program mount would show the ticket among its
  * arguments and in its messages, and Java has no way to a file system's count of files or to its
  * ACLs.
  */

@@ -10,15 +10,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import pgnfs.fs.MountKey;
+import pgnfs.fs.MountProof;
 
 /**
  * A line of Linux's table of mounts, as proc_pid_mountinfo(5) describes it. Reading that never
  * waits for a server, as looking at the mount itself would.
  *
- * @param key empty unless it is a claim
+ * @param keyId empty unless it is a claim
  */
-record Mount(String target, boolean isReadOnly, Optional<MountKey> key) {
+record Mount(String target, boolean isReadOnly, Optional<Long> keyId) {
   private static final Path TABLE = Path.of("/proc/self/mountinfo");
   private static final Pattern ESCAPE = Pattern.compile("\\\\([0-7]{3})");
   private static final Pattern CLAIM =
@@ -51,6 +51,6 @@ record Mount(String target, boolean isReadOnly, Optional<MountKey> key) {
                     Matcher.quoteReplacement(
                         Character.toString(Integer.parseInt(octal.group(1), 8)))),
         fields.get(5).startsWith("ro"),
-        claim.matches() ? MountKey.in(claim.group(1)) : Optional.empty());
+        claim.matches() ? MountProof.in(claim.group(1)).map(MountProof::keyId) : Optional.empty());
   }
 }

@@ -67,7 +67,7 @@ record MountOptions(long flags, List<String> words) {
       } else if (!NEEDLESS.contains(word)) {
         require(
             !ADDRESS.matcher(word).matches(),
-            "The mount options cannot name another server, which would be sent the key.");
+            "The mount options cannot name a server or a port: the node plugin has --server for that.");
         words.add(word);
       }
     }

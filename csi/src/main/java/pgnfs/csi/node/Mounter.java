@@ -13,6 +13,7 @@ import io.grpc.StatusRuntimeException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -27,6 +28,7 @@ import pgnfs.base.Daemons;
 import pgnfs.csi.v1.NodeGetVolumeStatsResponse;
 import pgnfs.csi.v1.VolumeUsage;
 import pgnfs.fs.MountKey;
+import pgnfs.fs.MountTicket;
 
 /**
  * Mounts, measures and unmounts claims. On a hard mount a system call waits for as long as the
@@ -40,6 +42,7 @@ final class Mounter {
   private static final int MAX_NODE_NAME = 31;
 
   private final HostAndPort server;
+  private final InstantSource clock;
 
   /**
    * The host's name that Linux makes its NFS client's name from. Whoever knows that can pose as the
@@ -51,8 +54,9 @@ final class Mounter {
   /** One at a time for each mount, or each of the kubelet's rounds would leave a thread behind. */
   private final Map<Path, CompletableFuture<long[]>> measuring = new ConcurrentHashMap<>();
 
-  Mounter(HostAndPort server, String node) {
+  Mounter(HostAndPort server, String node, InstantSource clock) {
     this.server = server;
+    this.clock = clock;
     clientName =
         Ascii.truncate(node.replaceAll("[^!-~]", "-"), MAX_NODE_NAME, "")
             + "#"
@@ -64,7 +68,10 @@ final class Mounter {
     if (address.isUnresolved()) {
       throw refusal(Status.UNAVAILABLE, "Cannot find the address of " + server.getHost() + ".");
     }
-    String source = InetAddresses.toUriString(address.getAddress()) + ":" + key.path();
+    String source =
+        InetAddresses.toUriString(address.getAddress())
+            + ":"
+            + MountTicket.of(key, clock.instant()).path();
     Supplier<Integer> call =
         () -> {
           Linux.unshare(Linux.CLONE_NEWUTS); // For this thread alone.
@@ -84,7 +91,7 @@ final class Mounter {
       case Linux.ENOENT ->
           refusal(
               Status.NOT_FOUND,
-              "The server %s has no claim with this key, or no export rule for @keys that admits this node."
+              "The server %s has no claim with this key, or no export rule for @keys that admits this node, or a clock that is over 5 minutes from this node's."
                   .formatted(server));
       case Linux.EINVAL ->
           refusal(Status.INVALID_ARGUMENT, "Linux does not accept the mount options.");

@@ -13,6 +13,7 @@ import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import pgnfs.csi.rpc.Calls;
@@ -46,9 +47,9 @@ public final class NodeService extends NodeGrpc.NodeImplBase {
   private final Mounter mounter;
   private final InFlight inFlight = new InFlight();
 
-  public NodeService(String node, HostAndPort server) {
+  public NodeService(String node, HostAndPort server, InstantSource clock) {
     this.node = node;
-    mounter = new Mounter(server, node);
+    mounter = new Mounter(server, node, clock);
   }
 
   @Override
@@ -122,16 +123,16 @@ public final class NodeService extends NodeGrpc.NodeImplBase {
   }
 
   private void publish(Wanted wanted, Path target) throws IOException {
-    Optional<MountKey> key = Optional.of(wanted.key());
+    Optional<Long> keyId = Optional.of(wanted.key().keyId());
     boolean readOnly = wanted.options().isReadOnly();
     Optional<Mount> found = Mount.at(target);
     if (found.isEmpty()) {
-      if (wanted.isAlone() && Mount.all().stream().anyMatch(other -> other.key().equals(key))) {
+      if (wanted.isAlone() && Mount.all().stream().anyMatch(other -> other.keyId().equals(keyId))) {
         throw refusal(Status.FAILED_PRECONDITION, "The claim is for one pod, and another has it.");
       }
       Files.createDirectories(target);
       mounter.mount(wanted.key(), target, wanted.options());
-    } else if (!found.get().equals(new Mount(target.toString(), readOnly, key))) {
+    } else if (!found.get().equals(new Mount(target.toString(), readOnly, keyId))) {
       throw refusal(
           Status.ALREADY_EXISTS, "Something else is mounted on " + target + ", or in another way.");
     }
@@ -183,7 +184,7 @@ public final class NodeService extends NodeGrpc.NodeImplBase {
   }
 
   private static boolean isClaim(Path target) {
-    return Mount.at(target).flatMap(Mount::key).isPresent();
+    return Mount.at(target).flatMap(Mount::keyId).isPresent();
   }
 
   private static Path targetPath(String text) {

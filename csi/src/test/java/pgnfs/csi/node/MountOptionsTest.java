@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static pgnfs.csi.testing.Caller.assertRefused;
 
 import java.net.InetSocketAddress;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.fs.MountKey;
+import pgnfs.fs.MountTicket;
 
 class MountOptionsTest {
   @Test
@@ -44,9 +46,9 @@ class MountOptionsTest {
     assertThat(
             Mount.parse(
                 "91 25 0:52 / /a\\040b\\134 ro,relatime shared:7 - nfs4 [fd00::1]:"
-                    + key.path()
+                    + MountTicket.of(key, Instant.EPOCH).path()
                     + " ro,vers=4.2"))
-        .isEqualTo(new Mount("/a b\\", true, Optional.of(key)));
+        .isEqualTo(new Mount("/a b\\", true, Optional.of(key.keyId())));
     assertThat(Mount.parse("91 25 0:52 / /mnt rw - nfs4 10.0.0.1:/data rw,vers=4.2"))
         .isEqualTo(new Mount("/mnt", false, Optional.empty()));
   }

@@ -17,8 +17,13 @@ import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -45,6 +50,7 @@ class NodeInGuest {
   private static final Path RUN = Path.of("/run/csi");
   private static final String SERVER = System.getenv("SERVER");
 
+  private static volatile Duration skew = Duration.ZERO;
   private static Plugin plugin;
   private static Caller controller;
   private static Caller kubelet;
@@ -56,7 +62,10 @@ class NodeInGuest {
   @BeforeAll
   static void start() {
     var server = HostAndPort.fromParts(SERVER, Integer.parseInt(System.getenv("PORT")));
-    plugin = new Plugin(RUN.resolve("own.sock"), new NodeService("node-7", server));
+    plugin =
+        new Plugin(
+            RUN.resolve("own.sock"),
+            new NodeService("node-7", server, () -> Instant.now().plus(skew)));
     kubelet = new Caller(RUN.resolve("own.sock"));
     controller = new Caller(RUN.resolve("controller.sock"));
   }
@@ -70,6 +79,7 @@ class NodeInGuest {
 
   @BeforeEach
   void create() {
+    skew = Duration.ZERO;
     volume = controller.create(claim(4 * MIB).putParameters("files", "100"));
   }
 
@@ -127,7 +137,7 @@ class NodeInGuest {
     assertRefused(
         ALREADY_EXISTS,
         () -> publish(request(one).putVolumeContext("key", MountKey.random().secret())));
-    assertThat(Mount.all()).filteredOn(mount -> mount.key().isPresent()).hasSize(2);
+    assertThat(Mount.all()).filteredOn(mount -> mount.keyId().isPresent()).hasSize(2);
   }
 
   @Test
@@ -201,6 +211,30 @@ class NodeInGuest {
   }
 
   @Test
+  void tableOfMountsHasATicketAndNotTheKey() throws Exception {
+    publish(request(one));
+    assertThat(Files.readString(Path.of("/proc/mounts")))
+        .contains(":/@")
+        .doesNotContain(volume.getVolumeContextOrThrow("key"));
+
+    skew = Duration.ofMinutes(-7);
+    assertThat(assertRefused(NOT_FOUND, () -> publish(request(two)))).contains("clock");
+    skew = Duration.ofMinutes(3);
+    publish(request(two));
+    run(0, 0, one, "echo a >f");
+    assertThat(run(0, 0, two, "cat f")).isEqualTo("a\n");
+  }
+
+  @Test
+  void podsThatStartTogetherAllGetTheClaim() {
+    List<Path> pods = IntStream.range(0, 12).mapToObj(n -> RUN.resolve("pod" + n)).toList();
+    inParallel(pods, pod -> publish(withGroup(pod, "3000")));
+    assertThat(pods).allMatch(pod -> Mount.at(pod).isPresent());
+    inParallel(pods, this::unpublish);
+    assertThat(pods).noneMatch(Files::exists);
+  }
+
+  @Test
   void deletedClaimCanStillBeUnmounted() {
     publish(request(one));
     controller.delete(volume);
@@ -258,6 +292,13 @@ class NodeInGuest {
     var request = request(target);
     request.getVolumeCapabilityBuilder().getMountBuilder().setVolumeMountGroup(group);
     return request;
+  }
+
+  private static void inParallel(List<Path> pods, Consumer<Path> call) {
+    pods.stream()
+        .map(pod -> Eventually.inThread(Executors.callable(() -> call.accept(pod))))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 
   private static void publish(NodePublishVolumeRequest.Builder request) {

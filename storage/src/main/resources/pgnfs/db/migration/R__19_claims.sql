@@ -26,11 +26,11 @@ END
 $$;
 
 -- Makes a claim of a volume that this transaction has named, and gives it a better name if that is free.
-CREATE OR REPLACE FUNCTION make_claim(v bigint, p_claim text, p_terms text, p_key text, p_name text) RETURNS void
+CREATE OR REPLACE FUNCTION make_claim(v bigint, p_claim text, p_terms text, p_key text, p_key_id bigint, p_name text) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   BEGIN
-    UPDATE volume SET claim = p_claim, claim_terms = p_terms, mount_key = p_key WHERE id = v;
+    UPDATE volume SET claim = p_claim, claim_terms = p_terms, mount_key = p_key, key_id = p_key_id WHERE id = v;
   EXCEPTION WHEN unique_violation THEN
     RAISE duplicate_object USING MESSAGE = format('a volume with the id %s exists already', p_claim);
   END;

@@ -192,11 +192,13 @@ ALTER TABLE volume
   ADD claim       text COLLATE "C",
   ADD claim_terms text,
   -- Null once the claim is deleted.
-  ADD mount_key   text COLLATE "C",
-  -- After that, the position of the snapshot that its files were last returned to.
+  ADD mount_key   text,
+  -- A hash of the key, by which it is looked up.
+  ADD key_id      bigint,
+  -- Once the claim is deleted, the position of the snapshot that its files were last returned to.
   ADD trimmed_to  bigint;
 CREATE UNIQUE INDEX volume_by_claim ON volume (claim) WHERE mount_key IS NOT NULL;
-CREATE UNIQUE INDEX volume_by_key ON volume (mount_key) WHERE mount_key IS NOT NULL;
+CREATE UNIQUE INDEX volume_by_key ON volume (key_id) WHERE mount_key IS NOT NULL;
 -- The id that it was asked for under, if it is to outlive its claim.
 ALTER TABLE snapshot ADD request text COLLATE "C";
 CREATE INDEX snapshot_by_request ON snapshot (request) WHERE request IS NOT NULL;
