@@ -16,6 +16,7 @@ import pgnfs.read.BlobLoader;
 import pgnfs.read.BlobReader;
 import pgnfs.read.Epoch;
 import pgnfs.read.History;
+import pgnfs.read.Locator;
 import pgnfs.read.Views;
 import pgnfs.read.VolumeReader;
 import pgnfs.read.VolumeState;
@@ -66,6 +67,7 @@ public final class Volume {
   private final Reserve reserve;
   private final LogFollower follower;
   private final Orphans orphans;
+  private final Locator locator;
   private final AnsweredRequests answered;
   private final CoalescingTask catchingUp;
   private final CoalescingTask recovering;
@@ -117,6 +119,7 @@ public final class Volume {
     flusher = new Flusher(buffer, state, writer, blobTable, diskFull, shared.uploaders(), ticker);
     accessTimes = new AccessTimeFlusher(state, writer, reserve, shared.uploaders());
     orphans = new Orphans(holds, tables, journal, writer, shared.uploaders());
+    locator = new Locator(lease, tables);
     var reader = new VolumeReader(lease, state, tables, writer);
     writes =
         new WritePath(
@@ -209,7 +212,8 @@ public final class Volume {
   private FileSystem fileSystem(Views seen, BlobReader blobs, VolumeDelegator delegator) {
     boolean mayWait = delegator.mayWait();
     return new VolumeFileSystem(
-        id, state, seen, blobs, writes, orphans, delegator, answered, reserve, mayWait, null);
+        id, state, seen, locator, blobs, writes, orphans, delegator, answered, reserve, mayWait,
+        null);
   }
 
   private void catchUp() {

@@ -62,6 +62,7 @@ import pgnfs.posix.Seeking;
 import pgnfs.posix.Writes;
 import pgnfs.posix.XattrRules;
 import pgnfs.read.BlobReader;
+import pgnfs.read.Locator;
 import pgnfs.read.Views;
 import pgnfs.read.VolumeState;
 import pgnfs.write.AnsweredRequests;
@@ -73,6 +74,7 @@ record VolumeFileSystem(
     VolumeId id,
     VolumeState state,
     Views views,
+    Locator locator,
     BlobReader blobs,
     WritePath writePath,
     Orphans orphans,
@@ -123,6 +125,11 @@ record VolumeFileSystem(
   @Override
   public Found parent(Caller caller, InodeId directory) {
     return views.parent(caller, directory);
+  }
+
+  @Override
+  public List<List<Name>> locate(InodeId file) {
+    return locator.locate(views, file);
   }
 
   @Override
@@ -303,7 +310,8 @@ record VolumeFileSystem(
   @Override
   public FileSystem forRequest(RequestId asked) {
     return new VolumeFileSystem(
-        id, state, views, blobs, writePath, orphans, delegator, answered, reserve, mayWait, asked);
+        id, state, views, locator, blobs, writePath, orphans, delegator, answered, reserve, mayWait,
+        asked);
   }
 
   @Override

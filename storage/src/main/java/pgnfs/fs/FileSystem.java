@@ -62,6 +62,13 @@ public interface FileSystem {
   /** Finds the parent of a directory that the caller may search. The root is its own parent. */
   Found parent(Caller caller, InodeId directory);
 
+  /**
+   * Returns where a file is, as names from the root down: for a directory its own path, and for any
+   * other file that of each directory which holds it. A file that is only held is where it was last
+   * seen, if that is known. The past lies where the directory that led there is now.
+   */
+  List<List<Name>> locate(InodeId file);
+
   /** Tells what the file's mode or ACL grants to the caller. */
   Access access(Caller caller, InodeId file);
 

@@ -137,6 +137,12 @@ public final class TreeTables {
     return new Loaded<>(rows.position(), new Xattrs(ImmutableSortedMap.copyOf(rows.value())));
   }
 
+  /** Returns the directories that have a name for a file. */
+  public List<Long> holders(long inode) {
+    String query = "SELECT DISTINCT directory_id FROM names_of(?, ?, ARRAY[?::bigint]) ORDER BY 1";
+    return database.run(sql -> sql.list(query, row -> row.getLong(1), volume, position, inode));
+  }
+
   /**
    * Returns the first files after an inode number that have no name, in order, leaving out the
    * tail's.

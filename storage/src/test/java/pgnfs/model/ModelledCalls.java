@@ -1,9 +1,11 @@
 package pgnfs.model;
 
+import java.util.List;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Delegator;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.InodeId;
+import pgnfs.fs.Name;
 import pgnfs.fs.RequestId;
 
 /** A file system without the calls that no step of the model test makes. */
@@ -20,6 +22,11 @@ interface ModelledCalls extends FileSystem {
 
   @Override
   default boolean wasRemovedOutside(InodeId file) {
+    throw new AssertionError("no step asks this");
+  }
+
+  @Override
+  default List<List<Name>> locate(InodeId file) {
     throw new AssertionError("no step asks this");
   }
 

@@ -150,7 +150,7 @@ BEGIN
 END
 $$;
 
--- Returns some path of a file, which takes a scan of the volume's names.
+-- Returns some path of a file.
 CREATE OR REPLACE FUNCTION find_path(p_volume bigint, p_inode bigint) RETURNS bytea
 LANGUAGE sql STABLE AS $$
   WITH RECURSIVE up (parent, path) AS (

@@ -169,7 +169,7 @@ $$;
 CREATE OR REPLACE FUNCTION records_between(v bigint, p_low bigint, p_high bigint) RETURNS journal[]
 LANGUAGE sql STABLE AS 'SELECT ARRAY(SELECT j FROM tail(v) j WHERE position > p_low AND position <= p_high)';
 
--- All names of some files, which takes a scan of the volume's.
+-- All names of some files. For the past, it goes through the names that have gone since.
 CREATE OR REPLACE FUNCTION names_of(v bigint, p bigint, p_inodes bigint[]) RETURNS SETOF entry
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -177,8 +177,11 @@ DECLARE
   e entry;
 BEGIN
   FOR candidate IN
-    SELECT directory_id, name, since FROM entry_version
-     WHERE volume_id = v AND is_at(p, since, until, is_live) AND (inode_id IN (SELECT unnest(p_inodes))) IS TRUE
+    SELECT n.* FROM unnest(p_inodes) number, LATERAL (
+      SELECT directory_id, name, since FROM entry WHERE volume_id = v AND inode_id = number AND since + 0 <= p OFFSET 0) n
+    UNION ALL
+    SELECT directory_id, name, since FROM entry_history
+     WHERE volume_id = v AND until + 0 > p AND since <= p AND (inode_id IN (SELECT unnest(p_inodes))) IS TRUE
   LOOP
     e := entry_at(v, p, candidate.directory_id, candidate.name);
     IF e.since = candidate.since THEN -- Otherwise the tail has replaced it.

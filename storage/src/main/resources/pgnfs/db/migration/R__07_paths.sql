@@ -157,8 +157,7 @@ BEGIN
 END
 $$;
 
--- Returns some path that a file has at a position, or null if none leads to it. It scans the volume's names for a file
--- that does not have the one which it records.
+-- Returns some path that a file has at a position, or null if none leads to it.
 CREATE OR REPLACE FUNCTION path_at(v bigint, p bigint, p_inode bigint) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -177,10 +176,7 @@ BEGIN
       RETURN NULL;
     END IF;
     e := entry_at(v, p, file.parent, file.name, with_tail);
-    IF e.inode_id IS DISTINCT FROM number AND p = latest() THEN
-      -- A directory that this transaction has moved records its new name only at the commit.
-      SELECT * INTO e FROM entry WHERE volume_id = v AND since > 1 AND since > committed() AND inode_id = number LIMIT 1;
-    END IF;
+    -- A directory that this transaction has moved records its new name only at the commit.
     IF e.inode_id IS DISTINCT FROM number THEN
       SELECT * INTO e FROM names_of(v, p, ARRAY[number]) LIMIT 1;
       IF NOT FOUND THEN

@@ -106,7 +106,7 @@ LANGUAGE sql STABLE AS $$
     FROM removed FULL JOIN created USING (place, type, n)
 $$;
 
--- The changes to files that exist on both sides. Finding the names of those with hard links scans the volume's.
+-- The changes to files that exist on both sides.
 CREATE OR REPLACE FUNCTION diff_files(v bigint, a bigint, b bigint, p_has_tail boolean)
 RETURNS TABLE (kind text, path bytea, other_path bytea, file inode_version)
 LANGUAGE sql STABLE AS $$

@@ -226,6 +226,9 @@ UPDATE upkeep SET progress = NULL WHERE task = 'sweep';
 CREATE INDEX entry_by_start ON entry (volume_id, since) WHERE since > 1;
 CREATE INDEX entry_history_by_start ON entry_history (volume_id, since) WHERE since > 1;
 
+-- For the names of a file with hard links. The predicate keeps other queries off.
+CREATE INDEX entry_by_inode ON entry (inode_id, volume_id) WHERE inode_id IS NOT NULL;
+
 -- Who wrote a row or removed a name, as UTF-8: a uid, a space and a client's address or principal, or a space and a role.
 ALTER TABLE inode ADD author bytea;
 ALTER TABLE inode_history ADD author bytea;
