@@ -29,7 +29,7 @@ public record AccessBits(Attributes file, int supported, int granted) {
   public static final int OF_PSEUDO_ROOT = READ | LOOKUP;
 
   public static AccessBits of(Target target, int asked) {
-    Access access = target.volume().access(target.caller(), target.inode());
+    Access access = target.access();
     FileType type = access.file().type();
     int granted = access.read() ? READ : 0;
     granted |= access.execute() ? LOOKUP | EXECUTE : 0;

@@ -11,12 +11,15 @@ import pgnfs.export.DenialReason;
 import pgnfs.export.ExportPath;
 import pgnfs.export.Gatekeeper;
 import pgnfs.export.Grant;
+import pgnfs.export.Scope;
 import pgnfs.export.Verdict;
+import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.InodeId;
 import pgnfs.fs.MountProof;
+import pgnfs.fs.Name;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
@@ -38,6 +41,9 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
   public enum Purpose {
     /** The call must meet all of its rule. */
     USE,
+    /** The same, for a protocol that walks through {@linkplain Scope#isPassage passages}. */
+    BROWSE,
+
     /** Any flavor will do for a volume's root: an automounter has no ticket (RFC 2623 2.3.2). */
     PROBE,
     /** Any flavor will do, so that SECINFO can tell the right one (RFC 8881 2.6). */
@@ -47,9 +53,13 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
     /** NLM has no Kerberos and no TLS, which the option {@code insecure_locks} excuses. */
     LOCK;
 
+    boolean entersPassages() {
+      return this == BROWSE || this == NEGOTIATE || this == MOUNT;
+    }
+
     private boolean excuses(DenialReason denial, boolean isRoot) {
       return switch (this) {
-        case USE, LOCK -> false;
+        case USE, BROWSE, LOCK -> false;
         case PROBE -> denial == DenialReason.FLAVOR && isRoot;
         case NEGOTIATE -> denial == DenialReason.FLAVOR;
         case MOUNT -> denial == DenialReason.FLAVOR || denial == DenialReason.CHANNEL;
@@ -59,7 +69,7 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
 
   /** Returns a resolver for a thread that may or may not wait for the database. */
   public Resolver blocking(boolean mayBlock) {
-    return mayBlock ? this : new Resolver(volumes.nonBlocking(), handles, gatekeeper);
+    return mayBlock ? this : new Resolver(volumes.nonBlocking(), handles, gatekeeper.nonBlocking());
   }
 
   public Target resolve(Sender sender, Bytes handle, Purpose purpose) {
@@ -68,7 +78,6 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
 
   public Target resolve(Sender sender, FileHandle file, Purpose purpose) {
     FileSystem volume = volume(file.volume());
-    boolean isRoot = purpose == Purpose.PROBE && file.inode().equals(volume.root());
     ExportPath path =
         switch (volume.admission()) {
           case BY_NAME -> ExportPath.of(volume.name());
@@ -76,7 +85,13 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
           case BY_KEY -> ExportPath.KEYS;
           case CLOSED -> throw new FsException(FsError.STALE);
         };
-    return target(sender, volume, file.inode(), admit(sender, path, purpose, isRoot));
+    Optional<Verdict> judged =
+        new Placement(gatekeeper, sender, purpose).judge(volume, path, file.inode());
+    boolean isRoot =
+        purpose == Purpose.PROBE
+            && (file.inode().equals(volume.root())
+                || judged.filter(verdict -> verdict.scope().isTop()).isPresent());
+    return target(sender, volume, file.inode(), admit(sender, path, judged, purpose, isRoot));
   }
 
   /**
@@ -97,9 +112,26 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
 
   private Target root(
       Sender sender, ExportPath path, Supplier<Optional<FileSystem>> finder, Purpose purpose) {
-    Verdict verdict = admit(sender, path, purpose, /* isRoot= */ true);
+    Optional<Verdict> judged =
+        gatekeeper.judgeDirectory(sender.origin(), sender.credential(), path);
+    Verdict verdict = admit(sender, path, judged, purpose, /* isRoot= */ true);
     FileSystem volume = finder.get().orElseThrow(() -> new FsException(FsError.NOT_FOUND));
     return target(sender, volume, volume.root(), verdict);
+  }
+
+  /** Finds the export that has {@code fsid=0} for a client, if one has. */
+  public Optional<Target> exportedRoot(Sender sender, Purpose purpose) {
+    return gatekeeper
+        .rootFor(sender.origin().address())
+        .map(
+            path -> {
+              FileSystem volume = root(sender, path.names().get(0).toString(), purpose).volume();
+              InodeId directory = volume.root();
+              for (Name name : path.names().subList(1, path.depth())) {
+                directory = volume.lookup(Caller.ROOT, directory, name).file().id();
+              }
+              return resolve(sender, new FileHandle(volume.id(), directory), purpose);
+            });
   }
 
   /** Finds the volume of a file that the call has been admitted to already. */
@@ -113,7 +145,7 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
    */
   public List<FileSystem> visibleTo(InetAddress client) {
     return volumes.list().stream()
-        .filter(volume -> gatekeeper.admittedAs(client, volume.name()).isPresent())
+        .filter(volume -> !gatekeeper.exportsOf(client, volume.name()).isEmpty())
         .toList();
   }
 
@@ -128,25 +160,22 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
         principal != null ? principal : InetAddresses.toAddrString(sender.origin().address());
     Grant byRule = verdict.grant();
     var grant = new Grant(byRule.caller().from(source), byRule.readOnly() || volume.isReadOnly());
-    return new Target(volume, file, new Verdict(verdict.denial(), grant, verdict.flavors()));
+    return new Target(
+        volume, file, new Verdict(verdict.denial(), grant, verdict.flavors(), verdict.scope()));
   }
 
-  private Verdict admit(Sender sender, ExportPath path, Purpose purpose, boolean isRoot) {
+  private Verdict admit(
+      Sender sender, ExportPath path, Optional<Verdict> judged, Purpose purpose, boolean isRoot) {
     // NLM's notice of a restart has no handle, so a client with only a key could never clear its
     // locks.
     if (purpose == Purpose.LOCK && path.equals(ExportPath.KEYS)) {
       throw new ExportDenied(DenialReason.RULE);
     }
-    Optional<Verdict> judged =
-        purpose == Purpose.LOCK
-            ? gatekeeper.judgeLock(sender.origin(), sender.credential(), path)
-            : gatekeeper.judge(sender.origin(), sender.credential(), path);
-    Verdict verdict = judged.orElseThrow(() -> new ExportDenied(DenialReason.RULE));
-    DenialReason denial = verdict.denial();
+    DenialReason denial = judged.isEmpty() ? DenialReason.RULE : judged.get().denial();
     if (denial != null && !purpose.excuses(denial, isRoot)) {
       gatekeeper.noteRefusal(sender.origin(), path, denial);
       throw new ExportDenied(denial);
     }
-    return verdict;
+    return judged.orElseThrow();
   }
 }

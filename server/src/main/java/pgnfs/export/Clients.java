@@ -1,140 +1,135 @@
 package pgnfs.export;
 
-import com.google.common.net.InetAddresses;
-import com.google.common.primitives.Ints;
-import java.math.BigInteger;
+import static pgnfs.watch.SettingsText.require;
+
+import com.google.common.net.InternetDomainName;
 import java.net.InetAddress;
-import pgnfs.base.Bytes;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import pgnfs.watch.SettingsText.Mistake;
 
-/**
- * The clients that a rule is for: one address, a network, or everybody.
- *
- * @param network 4 or 16 bytes, or none for everybody
- * @param prefix how many leading bits of an address must equal the network's
- */
-record Clients(Bytes network, int prefix) {
-  private static final Clients EVERYBODY = new Clients(Bytes.EMPTY, 0);
-  private static final int IPV4_BITS = 32;
-  private static final int IPV6_BITS = 128;
-
+/** The clients that a rule is for. */
+sealed interface Clients permits Addresses, Clients.Host, Clients.Wildcard {
   static Clients parse(String text) {
-    if (text.equals("*")) {
-      return EVERYBODY;
+    require(
+        !text.startsWith("@"),
+        "\"%s\" is a netgroup, which is not supported; name its hosts or their network",
+        text);
+    require(
+        !text.startsWith("gss/"),
+        "\"%s\" is an old way to ask for Kerberos; write *(sec=%s)",
+        text,
+        text.substring(text.indexOf('/') + 1));
+    if (text.matches("\\*|[0-9.]*|\\[[0-9.]{7,}]|.*[:/].*")) {
+      return Addresses.parse(text);
     }
-    int slash = text.indexOf('/');
-    String host = slash < 0 ? text : text.substring(0, slash);
-    byte[] address = parseAddress(host);
-    int bits = address.length * Byte.SIZE;
-    // An IPv4-mapped address has become an IPv4 one, but its prefix still counts 128 bits.
-    int skipped = host.contains(":") ? IPV6_BITS - bits : 0;
-    int prefix = slash < 0 ? bits : parsePrefix(text.substring(slash + 1), bits, skipped);
-    for (int i = 0; i < address.length; i++) {
-      address[i] &= mask(prefix, i);
+    String name = text.toLowerCase(Locale.ROOT).replaceFirst("\\.$", "");
+    if (name.matches(".*[*?\\[].*")) {
+      return Wildcard.parse(name);
     }
-    return new Clients(Bytes.wrap(address), prefix);
+    require(
+        name.matches("[a-z0-9_.-]+") && InternetDomainName.isValid(name),
+        "\"%s\" is neither an address nor a host name",
+        text);
+    require(
+        Rights.DEFAULTS.with(name) == null,
+        "\"%s\" is an option, so put it in parentheses right after its client",
+        text);
+    return new Host(name);
   }
 
-  boolean contains(byte[] address) {
-    if (!network.isEmpty() && address.length != network.length()) {
-      return false;
+  /** Tells whether a client is one of these. {@link HostNames} says how that may wait or fail. */
+  boolean contains(InetAddress client, HostNames names, boolean mayBlock);
+
+  /** exports(5) ranks single hosts over networks, those over wildcards, and those over "*". */
+  int specificity();
+
+  /** Tells whether exports(5), which takes the first of equal rank, never reaches later clients. */
+  default boolean hides(Clients later) {
+    return equals(later);
+  }
+
+  default boolean isLoopback() {
+    return false;
+  }
+
+  /** Names them at the start of a sentence. */
+  String describe(boolean needsPrivilege);
+
+  /** The addresses that a name has. */
+  record Host(String name) implements Clients {
+    @Override
+    public boolean contains(InetAddress client, HostNames names, boolean mayBlock) {
+      return names.addressesOf(name).contains(client);
     }
-    for (int i = 0; i < network.length(); i++) {
-      if ((address[i] & mask(prefix, i)) != network.get(i)) {
-        return false;
+
+    @Override
+    public int specificity() {
+      return Integer.MAX_VALUE - 1;
+    }
+
+    @Override
+    public String describe(boolean needsPrivilege) {
+      return "The host " + name;
+    }
+
+    @Override
+    public String toString() {
+      return name;
+    }
+  }
+
+  /** The hosts whose names match a pattern, in which "*" and "?" match dots too. */
+  record Wildcard(String text, Pattern pattern) implements Clients {
+    /** More could make a match take long. */
+    private static final int MAX_STARS = 3;
+
+    private static final int MAX_LENGTH = 255;
+
+    static Wildcard parse(String text) {
+      require(
+          !text.replaceAll("\\[.*?]", "?").matches("[0-9.*?]*[0-9][0-9.*?]*"),
+          "\"%s\" has a wildcard, which works only for names; give a network such as 10.0.0.0/24",
+          text);
+      require(
+          text.length() <= MAX_LENGTH
+              && text.matches("(?:[a-z0-9_.*?-]|\\[[!^]?[a-z0-9_-]++])++")
+              && text.chars().filter(c -> c == '*').count() <= MAX_STARS,
+          "\"%s\" is no pattern for host names, which has *, ? or [0-9], and at most three *",
+          text);
+      String regex =
+          text.replace(".", "\\.").replace("?", ".").replace("*", ".*").replace('!', '^');
+      try {
+        return new Wildcard(text, Pattern.compile(regex));
+      } catch (PatternSyntaxException e) {
+        throw new Mistake("\"" + text + "\" has a range that runs backwards");
       }
     }
-    return true;
-  }
 
-  int specificity() {
-    return network.isEmpty() ? -1 : prefix;
-  }
-
-  /** exports(5) ranks addresses over networks over "*", and takes the first of equal rank. */
-  boolean hides(Clients later) {
-    return equals(later)
-        || (isNetwork()
-            && later.isNetwork()
-            && prefix <= later.prefix
-            && contains(later.network.toArray()));
-  }
-
-  boolean isLoopback() {
-    return !network.isEmpty() && address().isLoopbackAddress();
-  }
-
-  String describe(boolean needsPrivilege) {
-    if (network.isEmpty()) {
-      return "Every client that can reach the port";
+    @Override
+    public boolean contains(InetAddress client, HostNames names, boolean mayBlock) {
+      return names.nameOf(client, mayBlock).filter(pattern.asMatchPredicate()).isPresent();
     }
-    if (isLoopback()) {
-      return (needsPrivilege ? "Local mounts, root and pgnfs's own user" : "Every local user")
-          + " ("
-          + this
-          + ")";
+
+    @Override
+    public int specificity() {
+      return -1;
     }
-    return (isNetwork() ? "Every client in " : "The client ") + this;
-  }
 
-  @Override
-  public String toString() {
-    if (network.isEmpty()) {
-      return "*";
+    @Override
+    public boolean hides(Clients later) {
+      return later instanceof Wildcard other && text.equals(other.text);
     }
-    return InetAddresses.toAddrString(address()) + (isNetwork() ? "/" + prefix : "");
-  }
 
-  private boolean isNetwork() {
-    return prefix < network.length() * Byte.SIZE;
-  }
-
-  private InetAddress address() {
-    var number = new BigInteger(1, network.toArray());
-    return network.length() * Byte.SIZE == IPV4_BITS
-        ? InetAddresses.fromIPv4BigInteger(number)
-        : InetAddresses.fromIPv6BigInteger(number);
-  }
-
-  private static byte mask(int prefix, int index) {
-    return (byte) (0xff00 >> Ints.constrainToRange(prefix - index * Byte.SIZE, 0, Byte.SIZE));
-  }
-
-  private static byte[] parseAddress(String text) {
-    boolean bracketed = text.startsWith("[") && text.endsWith("]");
-    String literal = bracketed ? text.substring(1, text.length() - 1) : text;
-    if (!literal.contains("%") && InetAddresses.isInetAddress(literal)) {
-      return InetAddresses.forString(literal).getAddress();
+    @Override
+    public String describe(boolean needsPrivilege) {
+      return "Every host whose name matches " + text;
     }
-    String problem;
-    if (literal.contains("*") || literal.contains("?")) {
-      problem = "has a wildcard, which is not supported";
-    } else if (literal.startsWith("@")) {
-      problem = "is a netgroup, which is not supported";
-    } else if (literal.contains(":") || literal.matches("[0-9.]*")) {
-      problem = "is not a valid address";
-    } else {
-      problem = "is a host name, which is not supported";
-    }
-    throw new Mistake(
-        "\"%s\" %s; give an IP address, a network such as 10.0.0.0/24, or *"
-            .formatted(text, problem));
-  }
 
-  private static int parsePrefix(String text, int bits, int skipped) {
-    if (text.matches("[0-9]{1,3}")) {
-      int prefix = Integer.parseInt(text) - skipped;
-      if (prefix >= 0 && prefix <= bits) {
-        return prefix;
-      }
-    } else if (bits == IPV4_BITS && text.matches("[0-9.]+") && InetAddresses.isInetAddress(text)) {
-      int netmask = Ints.fromByteArray(InetAddresses.forString(text).getAddress());
-      if (Integer.bitCount(netmask) + Integer.numberOfTrailingZeros(netmask) == IPV4_BITS) {
-        return Integer.bitCount(netmask);
-      }
+    @Override
+    public String toString() {
+      return text;
     }
-    throw new Mistake(
-        "\"/%s\" is neither a prefix length from %d to %d nor a netmask"
-            .formatted(text, skipped, skipped + bits));
   }
 }

@@ -1,14 +1,19 @@
 package pgnfs.export;
 
+import com.google.common.base.Ticker;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.UserError;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
+import pgnfs.fs.WouldBlock;
 
 /** A set of export rules. docs/exports.md gives their syntax and their order of precedence. */
 public final class Exports {
@@ -22,9 +27,20 @@ public final class Exports {
   private final List<Rule> rules;
   private final List<String> description;
 
-  private Exports(List<Rule> rules, List<String> description) {
+  private final HostNames names;
+
+  /** The volumes in which some rule names a directory. */
+  private final Set<ExportPath> divided;
+
+  private Exports(List<Rule> rules, List<String> description, NameService service, Ticker ticker) {
     this.rules = rules.stream().sorted(Rule.PRECEDENCE).toList();
     this.description = description;
+    names = new HostNames(service, ticker, hostsOf(rules.stream()).toList());
+    divided =
+        rules.stream()
+            .filter(rule -> rule.path().depth() > 1)
+            .map(rule -> rule.path().prefix(1))
+            .collect(Collectors.toSet());
   }
 
   /** Returns the rules that hold when none are given. */
@@ -35,7 +51,9 @@ public final class Exports {
         List.of(
             "Local mounts, root and pgnfs's own user may read and write every volume,"
                 + " as any user, root included.",
-            "No other machine is admitted."));
+            "No other machine is admitted."),
+        NameService.SYSTEM,
+        Ticker.systemTicker());
   }
 
   /**
@@ -44,12 +62,18 @@ public final class Exports {
    * @throws UserError at the first mistake
    */
   public static Exports parse(List<Source> sources) {
+    return parse(sources, NameService.SYSTEM, Ticker.systemTicker());
+  }
+
+  public static Exports parse(List<Source> sources, NameService service, Ticker ticker) {
     List<Rule> rules = ExportsParser.parse(sources);
     return new Exports(
         rules,
         rules.isEmpty()
             ? List.of("No client is admitted, because there is no export rule.")
-            : rules.stream().flatMap(rule -> RuleText.describe(rule).stream()).toList());
+            : rules.stream().flatMap(rule -> RuleText.describe(rule).stream()).toList(),
+        service,
+        ticker);
   }
 
   /** Returns sentences that say who is trusted. */
@@ -83,60 +107,94 @@ public final class Exports {
     return this;
   }
 
-  /** Returns the flavors that the client may use on some volume. */
-  public Stream<Flavor> flavorsFor(InetAddress client) {
-    byte[] address = client.getAddress();
-    return rules.stream()
-        .filter(rule -> rule.clients().contains(address))
-        .flatMap(rule -> rule.options().flavors().keySet().stream());
+  /** Tells whether a file's rule depends on where in its volume it lies. */
+  public boolean divides(ExportPath volume) {
+    return !divided.isEmpty() && divided.contains(volume);
   }
 
   /**
    * Tells whether calls from one origin may do all that those from another may. If so, it gains
-   * nothing by passing for the other.
+   * nothing by passing for the other. It does not wait, and denies that while a name is unknown.
    */
   public boolean covers(Origin origin, Origin other) {
-    return origin.equals(other)
-        || (mentions(origin.address())
-            && coversOn(ExportPath.EVERY_VOLUME, origin, other)
-            && rules.stream()
-                .map(Rule::path)
-                .distinct()
-                .allMatch(path -> coversOn(path, origin, other)));
+    try {
+      return origin.equals(other)
+          || (mentions(origin.address(), false)
+              && coversOn(ExportPath.EVERY_VOLUME, origin, other)
+              && rules.stream()
+                  .map(Rule::path)
+                  .distinct()
+                  .allMatch(path -> coversOn(path, origin, other)));
+    } catch (WouldBlock | FsException e) {
+      return false;
+    }
   }
 
   private boolean coversOn(ExportPath path, Origin origin, Origin other) {
-    Rule theirs = find(other.address(), path).orElse(null);
+    Rule theirs = find(other.address(), path, false).orElse(null);
     return theirs == null
-        || find(origin.address(), path)
+        || find(origin.address(), path, false)
             .filter(own -> own.options().covers(origin, theirs.options(), other))
             .isPresent();
   }
 
-  boolean mentions(InetAddress client) {
-    byte[] address = client.getAddress();
-    return rules.stream().anyMatch(rule -> rule.clients().contains(address));
+  boolean mentions(InetAddress client, boolean mayBlock) {
+    // "*" first, as it comes after the wildcards and needs no name.
+    return first(client, rule -> !(rule.clients() instanceof Clients.Wildcard), mayBlock)
+            .isPresent()
+        || firstOrBusy(client, rule -> true, mayBlock).isPresent();
   }
 
   /**
    * Tells whether the rule for some volume, existing or not, accepts a call from that port. A call
    * that shows no key gains nothing by the rule for keys.
    */
-  boolean admitsPortAnywhere(Origin origin, Flavor flavor) {
-    return rules.stream()
-        .filter(rule -> !rule.path().equals(ExportPath.KEYS))
-        .flatMap(rule -> find(origin.address(), rule.path()).stream())
+  boolean admitsPortAnywhere(Origin origin, Flavor flavor, boolean mayBlock) {
+    return all(origin.address(), rule -> !rule.path().equals(ExportPath.KEYS), mayBlock)
+        .flatMap(rule -> find(origin.address(), rule.path(), mayBlock).stream())
         .anyMatch(rule -> rule.options().admitsPort(origin, flavor));
   }
 
-  Optional<Rule> find(InetAddress client, ExportPath path) {
-    // Java presents an IPv4-mapped peer of a dual-stack socket as an IPv4 address.
-    byte[] address = client.getAddress();
+  /**
+   * Returns the rule that applies to a client at a path. For "/", that is at a volume which none
+   * names.
+   */
+  Optional<Rule> find(InetAddress client, ExportPath path, boolean mayBlock) {
+    return firstOrBusy(client, rule -> rule.path().includes(path), mayBlock);
+  }
+
+  /**
+   * Returns the first of some rules that is for a client.
+   *
+   * @throws FsException BUSY if there is none, but may be once a host has been looked up
+   */
+  Optional<Rule> firstOrBusy(InetAddress client, Predicate<Rule> some, boolean mayBlock) {
+    Optional<Rule> found = first(client, some, mayBlock);
+    if (found.isEmpty() && hostsOf(rules.stream().filter(some)).anyMatch(names::isPending)) {
+      throw new FsException(FsError.BUSY);
+    }
+    return found;
+  }
+
+  /** Returns those of some rules that are for a client, in their order of precedence. */
+  Stream<Rule> all(InetAddress client, Predicate<Rule> some, boolean mayBlock) {
+    return rules.stream()
+        .filter(some)
+        .filter(rule -> rule.clients().contains(client, names, mayBlock));
+  }
+
+  Optional<Rule> first(InetAddress client, Predicate<Rule> some, boolean mayBlock) {
     for (Rule rule : rules) {
-      if (rule.matches(address, path)) {
+      if (some.test(rule) && rule.clients().contains(client, names, mayBlock)) {
         return Optional.of(rule);
       }
     }
     return Optional.empty();
+  }
+
+  private static Stream<String> hostsOf(Stream<Rule> some) {
+    return some.flatMap(
+        rule ->
+            rule.clients() instanceof Clients.Host host ? Stream.of(host.name()) : Stream.empty());
   }
 }

@@ -1,13 +1,19 @@
 package pgnfs.export;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static pgnfs.watch.SettingsText.require;
 
+import com.google.common.base.Splitter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Bytes;
+import pgnfs.fs.FsException;
+import pgnfs.fs.Name;
 import pgnfs.fs.VolumeName;
 import pgnfs.watch.SettingsText;
 import pgnfs.watch.SettingsText.Mistake;
@@ -25,6 +31,11 @@ final class ExportsParser {
   private static final Pattern LIST = Pattern.compile("[^()]*(?:\\([^()]*\\))?[,;]");
 
   private static final Pattern CLIENT = Pattern.compile("([^()]*)(?:\\(([^()]*)\\))?");
+
+  private static final Pattern OCTAL = Pattern.compile("\\\\([0-3][0-7]{2})");
+
+  /** The longest that MOUNT can carry. */
+  private static final int MAX_PATH_BYTES = 1024;
 
   private final List<Rule> rules = new ArrayList<>();
 
@@ -97,6 +108,9 @@ final class ExportsParser {
     Options options =
         new OptionsParser(defaults).read(Objects.requireNonNullElse(parts.group(2), ""));
     var rule = new Rule(scope, Clients.parse(parts.group(1)), options);
+    require(
+        !(options.isRoot() && scope.equals(ExportPath.KEYS)),
+        "fsid=0 is for a path, not for @keys");
     for (Rule earlier : rules) {
       if (earlier.hides(rule)) {
         throw new Mistake(
@@ -110,21 +124,42 @@ final class ExportsParser {
 
   private void endEntry() {
     require(
-        path == null || hasClient, "%s has no client; add an IP address, a network, or *", path);
+        path == null || hasClient,
+        "%s has no client; add an IP address, a network, a host name, or *",
+        path);
     path = null;
     defaults = Options.DEFAULTS;
     hasClient = false;
   }
 
   private static ExportPath scopeOf(String path) {
-    if (path.equals(ExportPath.EVERY_VOLUME.text()) || path.equals(ExportPath.KEYS.text())) {
-      return new ExportPath(path);
+    if (path.equals(ExportPath.KEYS.text())) {
+      return ExportPath.KEYS;
     }
-    String name = path.replaceAll("^/|/$", "");
+    // One character for each byte, so that an octal escape can stand for any.
+    String bytes =
+        OCTAL
+            .matcher(new String(path.getBytes(UTF_8), ISO_8859_1))
+            .replaceAll(
+                code ->
+                    Matcher.quoteReplacement(
+                        Character.toString(Integer.parseInt(code.group(1), 8))));
+    List<String> parts =
+        Splitter.on('/')
+            .omitEmptyStrings()
+            .splitToStream(bytes)
+            .filter(part -> !part.equals("."))
+            .toList();
     require(
-        path.startsWith("/") && VolumeName.isValid(name),
-        "\"%s\" is neither / nor /VOLUME, and a rule covers whole volumes only",
+        path.startsWith("/") && (parts.isEmpty() || VolumeName.isValid(parts.get(0))),
+        "\"%s\" is neither / nor /VOLUME, nor a directory below that",
         path);
-    return ExportPath.of(new VolumeName(name));
+    require(bytes.length() <= MAX_PATH_BYTES, "a path has at most %s bytes", MAX_PATH_BYTES);
+    try {
+      return new ExportPath(
+          parts.stream().map(part -> new Name(Bytes.wrap(part.getBytes(ISO_8859_1)))).toList());
+    } catch (FsException e) {
+      throw new Mistake("\"" + path + "\" has .. or a name that no directory can have");
+    }
   }
 }

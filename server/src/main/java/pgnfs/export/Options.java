@@ -21,6 +21,7 @@ import pgnfs.fs.Caller;
  * @param flavors those that are accepted, the preferred one first
  * @param secure whether a call without Kerberos must have a privileged origin
  * @param insecureLocks whether NFSv3's locks are served whatever their flavor and channel
+ * @param isRoot whether the export is NFSv4's root for its clients
  */
 record Options(
     Rights common,
@@ -28,7 +29,8 @@ record Options(
     Set<Origin.Channel> channels,
     Caller anonymous,
     boolean secure,
-    boolean insecureLocks) {
+    boolean insecureLocks,
+    boolean isRoot) {
   private static final int NOBODY = 65_534;
 
   /** No file can belong to this id, which chown(2) reads as "no change". */
@@ -42,7 +44,8 @@ record Options(
           EnumSet.allOf(Origin.Channel.class),
           Caller.of(NOBODY, NOBODY),
           /* secure= */ true,
-          /* insecureLocks= */ false);
+          /* insecureLocks= */ false,
+          /* isRoot= */ false);
 
   /** Returns null if such a call is admitted. */
   @Nullable DenialReason denial(Origin origin, Flavor flavor) {

@@ -24,7 +24,12 @@ final class OptionsParser {
   private static final Pattern HARMLESS =
       Pattern.compile(
           "a?sync|(no_)?wdelay|(no_)?subtree_check|(no)?hide|(no)?crossmnt"
-              + "|no_acl|no_pnfs|fsid=(?!0+$)[0-9a-fA-F-]+");
+              + "|(no_)?acl|(no_)?pnfs|(no)?rdirplus|security_label|(mp|mountpoint)(=.*)?"
+              + "|replicas=.*|reexport=(auto|predefined)-fsidnum|reexport=none");
+
+  /** A number or a UUID, which may have any punctuation. */
+  private static final Pattern FSID =
+      Pattern.compile("root|0x\\p{XDigit}+|[\\p{XDigit}\\p{Punct}]+");
 
   private final Map<Flavor, Rights> flavors;
   private Rights common;
@@ -32,6 +37,7 @@ final class OptionsParser {
   private Caller anonymous;
   private boolean secure;
   private boolean insecureLocks;
+  private boolean isRoot;
 
   /** The flavors of the list's latest {@code sec=}, which the rights after it are for. */
   private List<Flavor> named = List.of();
@@ -43,12 +49,13 @@ final class OptionsParser {
     anonymous = earlier.anonymous();
     secure = earlier.secure();
     insecureLocks = earlier.insecureLocks();
+    isRoot = earlier.isRoot();
   }
 
   Options read(String list) {
     Splitter.on(',').omitEmptyStrings().split(list).forEach(this::readOption);
     return new Options(
-        common, ImmutableMap.copyOf(flavors), channels, anonymous, secure, insecureLocks);
+        common, ImmutableMap.copyOf(flavors), channels, anonymous, secure, insecureLocks, isRoot);
   }
 
   private void readOption(String option) {
@@ -60,6 +67,7 @@ final class OptionsParser {
       case "secure", "insecure" -> secure = option.equals("secure");
       case "insecure_locks", "no_auth_nlm" -> insecureLocks = true;
       case "secure_locks", "auth_nlm" -> insecureLocks = false;
+      case "fsid=" -> readFsid(option, value);
       case "anonuid=" -> anonymous = Caller.of(id(option, value), anonymous.gid());
       case "anongid=" -> anonymous = Caller.of(anonymous.uid(), id(option, value));
       default -> readOther(option);
@@ -85,6 +93,13 @@ final class OptionsParser {
     }
   }
 
+  private void readFsid(String option, String value) {
+    if (!FSID.matcher(value).matches()) {
+      throw wrong(option, "needs a number, a UUID or root");
+    }
+    isRoot = value.matches("root|(0x)?0+");
+  }
+
   private void readOther(String option) {
     Rights changed = common.with(option);
     if (changed != null) {
@@ -96,11 +111,7 @@ final class OptionsParser {
                   ? requireNonNull(rights.with(option))
                   : rights);
     } else if (!HARMLESS.matcher(option).matches()) {
-      throw wrong(
-          option,
-          option.startsWith("fsid=")
-              ? "is not supported, as a volume is always mounted by its name"
-              : "is unknown or not supported");
+      throw wrong(option, "is unknown or not supported");
     }
   }
 

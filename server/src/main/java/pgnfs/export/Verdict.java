@@ -11,4 +11,13 @@ import pgnfs.access.identity.Flavor;
  * @param grant if it is not, that of the anonymous user, to read
  * @param flavors those that the rule accepts, the preferred one first
  */
-public record Verdict(@Nullable DenialReason denial, Grant grant, List<Flavor> flavors) {}
+public record Verdict(
+    @Nullable DenialReason denial, Grant grant, List<Flavor> flavors, Scope scope) {
+  public Verdict(@Nullable DenialReason denial, Grant grant, List<Flavor> flavors) {
+    this(denial, grant, flavors, Scope.WHOLE);
+  }
+
+  public Verdict within(Scope part) {
+    return new Verdict(denial, grant, flavors, part);
+  }
+}

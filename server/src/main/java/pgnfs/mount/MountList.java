@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import pgnfs.base.Bytes;
-import pgnfs.fs.VolumeName;
+import pgnfs.export.ExportPath;
 
 /**
  * Who has mounted what, for DUMP. The list is only advice (RFC 1813 5.2.2), so it lives in memory
@@ -16,7 +16,7 @@ final class MountList {
   /** Few enough that entries with the longest paths fit in one reply. */
   static final int MAX_ENTRIES = 900;
 
-  record Entry(InetAddress client, VolumeName volume, Bytes path) {}
+  record Entry(InetAddress client, ExportPath export, Bytes path) {}
 
   /** Oldest first. Guarded by this. */
   private final Set<Entry> entries = new LinkedHashSet<>();

@@ -2,24 +2,19 @@ package pgnfs.mount;
 
 import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 import pgnfs.access.ExportDenied;
 import pgnfs.access.Resolver;
-import pgnfs.access.Resolver.Purpose;
 import pgnfs.access.Target;
 import pgnfs.access.identity.Flavor;
 import pgnfs.base.Bytes;
+import pgnfs.export.ExportPath;
+import pgnfs.export.Scope;
 import pgnfs.fs.Admission;
 import pgnfs.fs.FileSystem;
-import pgnfs.fs.FileType;
-import pgnfs.fs.Found;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
-import pgnfs.fs.InodeId;
-import pgnfs.fs.Name;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
 import pgnfs.rpc.RpcProgram;
@@ -33,8 +28,8 @@ public final class MountProgram implements RpcProgram {
   private static final int MAX_MOUNT_RESULT_BYTES = 128;
   private static final int MAX_LIST_BYTES = 1 << 20;
 
-  /** An entry of EXPORT with the longest volume name and the longest network. */
-  private static final int MAX_EXPORT_BYTES = 200;
+  /** An entry of EXPORT with the longest path and the longest host name. */
+  private static final int MAX_EXPORT_BYTES = MAX_PATH_BYTES + 300;
 
   private static final int OK = 0;
 
@@ -71,20 +66,30 @@ public final class MountProgram implements RpcProgram {
   }
 
   private static Task task(int maxResultBytes, Consumer<XdrWriter> body) {
-    return new Task(Task.Mode.BLOCKING, maxResultBytes, (out, mayBlock) -> body.accept(out));
+    return new Task(
+        Task.Mode.BLOCKING,
+        maxResultBytes,
+        (out, mayBlock) -> {
+          int start = out.position();
+          try {
+            body.accept(out);
+          } catch (FsException e) { // The client's name is not known yet, so its lists are empty.
+            out.rewind(start);
+            out.writeBoolean(false);
+          }
+        });
   }
 
   private void mount(RpcCall call, Bytes path, XdrWriter out) {
     try {
-      List<Bytes> names = split(path);
-      Target root =
-          resolver.root(call, names.isEmpty() ? "" : names.get(0).toString(), Purpose.MOUNT);
-      InodeId directory = walk(root, names.subList(1, names.size()));
-      if (root.volume().admission() == Admission.BY_NAME) { // A claim's path is its key.
-        mounts.add(new MountList.Entry(call.client(), root.volume().name(), path));
+      Target found = new MountPath(resolver, call).resolve(path);
+      if (found.volume().admission() == Admission.BY_NAME) { // A claim's path is its key.
+        Scope scope = found.verdict().scope();
+        ExportPath export = scope.isWhole() ? ExportPath.of(found.volume().name()) : scope.export();
+        mounts.add(new MountList.Entry(call.client(), export, path));
       }
-      out.writeInt(OK).writeOpaque(resolver.encode(root.volume(), directory));
-      List<Flavor> flavors = root.verdict().flavors();
+      out.writeInt(OK).writeOpaque(resolver.encode(found.volume(), found.inode()));
+      List<Flavor> flavors = found.verdict().flavors();
       out.writeInt(flavors.size());
       flavors.forEach(flavor -> out.writeInt(flavor.number()));
     } catch (ExportDenied e) {
@@ -94,38 +99,9 @@ public final class MountProgram implements RpcProgram {
     }
   }
 
-  /** Walks as the caller, so that a mount reaches no directory that LOOKUP could not. */
-  private static InodeId walk(Target root, List<Bytes> names) {
-    InodeId directory = root.inode();
-    for (Bytes name : names) {
-      Found found =
-          name.equals(Name.DOT_DOT)
-              ? root.volume().parent(root.caller(), directory)
-              : root.volume().lookup(root.caller(), directory, new Name(name));
-      if (found.file().type() != FileType.DIRECTORY) {
-        throw new FsException(FsError.NOT_DIRECTORY);
-      }
-      directory = found.file().id();
-    }
-    return directory;
-  }
-
-  private static List<Bytes> split(Bytes path) {
-    var names = new ArrayList<Bytes>();
-    int start = 0;
-    for (int end = 0; end <= path.length(); end++) {
-      if (end == path.length() || path.get(end) == '/') {
-        names.add(path.slice(start, end - start));
-        start = end + 1;
-      }
-    }
-    names.removeIf(name -> name.isEmpty() || name.equals(Name.DOT));
-    return names;
-  }
-
   private void dump(InetAddress client, XdrWriter out) {
     for (MountList.Entry entry : mounts.entries()) {
-      if (resolver.gatekeeper().admittedAs(client, entry.volume()).isPresent()) {
+      if (resolver.gatekeeper().hasRule(client, entry.export())) {
         out.writeBoolean(true).writeString(InetAddresses.toAddrString(entry.client()));
         out.writeOpaque(entry.path());
       }
@@ -136,10 +112,11 @@ public final class MountProgram implements RpcProgram {
   private void export(InetAddress client, XdrWriter out) {
     int end = out.position() + MAX_LIST_BYTES - MAX_EXPORT_BYTES - Integer.BYTES;
     for (FileSystem volume : resolver.volumes().list()) {
-      Optional<String> group = resolver.gatekeeper().admittedAs(client, volume.name());
-      if (group.isPresent() && out.position() <= end) {
-        out.writeBoolean(true).writeString("/" + volume.name());
-        out.writeBoolean(true).writeString(group.get()).writeBoolean(false);
+      for (var export : resolver.gatekeeper().exportsOf(client, volume.name()).entrySet()) {
+        if (out.position() <= end) {
+          out.writeBoolean(true).writeOpaque(export.getKey().bytes());
+          out.writeBoolean(true).writeString(export.getValue()).writeBoolean(false);
+        }
       }
     }
     out.writeBoolean(false);

@@ -71,7 +71,7 @@ final class Listing {
   private void write(long cookie) {
     Refusal.check(cookie >= 0, Status.BAD_COOKIE);
     long after = cookie < Page.FIRST_COOKIE ? 0 : cookie;
-    Page page = directory.volume().list(directory.caller(), directory.inode(), after, estimate());
+    Page page = directory.list(after, estimate());
     Results.writePostOp(out, directory, page.directory());
     out.writeLong(0);
     boolean allFit = addAll(page, cookie);

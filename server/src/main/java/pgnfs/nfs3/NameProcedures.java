@@ -41,7 +41,7 @@ final class NameProcedures {
     Bytes sentNew = in.readOpaque();
     return (request, from, out) -> {
       Target to = request.open(handle, Request.Use.CHANGE);
-      Refusal.check(from.isInVolumeOf(to), Status.XDEV);
+      Refusal.check(from.isInExportOf(to), Status.XDEV);
       Name oldName = Arguments.name(sentOld, Status.PERM);
       Name newName = Arguments.name(sentNew, Status.PERM);
       Renamed renamed =
@@ -56,7 +56,7 @@ final class NameProcedures {
     Bytes sent = in.readOpaque();
     return (request, file, out) -> {
       Target directory = request.open(handle, Request.Use.CHANGE);
-      Refusal.check(file.isInVolumeOf(directory), Status.XDEV);
+      Refusal.check(file.isInExportOf(directory), Status.XDEV);
       Name name = Arguments.name(sent, Status.EXIST);
       Linked linked = request.once(file).link(file.caller(), file.inode(), directory.inode(), name);
       Results.writePostOp(out, file, linked.file());
@@ -67,10 +67,11 @@ final class NameProcedures {
   private static Found find(Target directory, Bytes name) {
     boolean isDot = name.equals(Name.DOT);
     if (!isDot && !name.equals(Name.DOT_DOT)) {
-      return directory.volume().lookup(directory.caller(), directory.inode(), new Name(name));
+      return directory.lookup(new Name(name));
     }
     // "." needs the same checks as "..": that this is a directory which the caller may search.
-    Found parent = directory.volume().parent(directory.caller(), directory.inode());
-    return isDot ? new Found(parent.directory(), parent.directory()) : parent;
+    Found parent = directory.parent();
+    boolean stays = isDot || directory.verdict().scope().isTop();
+    return stays ? new Found(parent.directory(), parent.directory()) : parent;
   }
 }

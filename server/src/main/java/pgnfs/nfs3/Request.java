@@ -63,7 +63,7 @@ final class Request {
       return;
     }
     try {
-      Found found = directory.volume().lookup(directory.caller(), directory.inode(), name);
+      Found found = directory.lookup(name);
       requireUndenied(
           new Target(directory.volume(), found.file().id(), directory.verdict()), Share.WRITE);
     } catch (FsException e) {

@@ -72,7 +72,7 @@ final class AttributeOperations {
     StateRef ref = context.ref(stateId, context.current());
     boolean isDelegated = context.state.delegations().isPresented(ref);
     if ((isDelegated || (context.turn != null && ref.id().equals(StateId.ANONYMOUS)))
-        && !file.volume().access(file.caller(), file.inode()).modify()) {
+        && !file.access().modify()) {
       Refusal.check(isDelegated, Status.ACCESS);
       context.state.delegations().recall(ref);
       throw new Refusal(Status.DELAY);

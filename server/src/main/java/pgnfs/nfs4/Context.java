@@ -8,7 +8,10 @@ import pgnfs.access.Target;
 import pgnfs.access.identity.Credential;
 import pgnfs.base.Bytes;
 import pgnfs.export.DenialReason;
+import pgnfs.fs.Attributes;
 import pgnfs.fs.FileSystem;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.fs.OwnerNames;
 import pgnfs.fs.RequestId;
@@ -128,6 +131,26 @@ final class Context {
     setCurrent(node);
   }
 
+  /** Returns a file that a directory has led to, and that may lie in another export. */
+  Node neighbor(Node directory, Attributes file) {
+    Node same = directory.neighbor(file);
+    if (directory.verdict().scope().isWhole()) {
+      return same;
+    }
+    try {
+      return admit(same.requireFile());
+    } catch (FsException e) {
+      // STALE would be taken to mean the directory.
+      throw e.error() == FsError.STALE ? new Refusal(Status.DELAY) : e;
+    }
+  }
+
+  /** Returns what PUTROOTFH gives this client. */
+  Node root() {
+    requireKnownMachine();
+    return resolver().exportedRoot(call, Purpose.NEGOTIATE).map(Node::of).orElse(Node.PSEUDO_ROOT);
+  }
+
   /** A volume that the client may not use is answered like one that does not exist. */
   Node volumeRoot(Name name) {
     try {
@@ -139,7 +162,7 @@ final class Context {
 
   /** Keeps a machine that no rule admits from making state, or from replacing another's. */
   void requireKnownMachine() {
-    Refusal.check(resolver.gatekeeper().admitsAnywhere(call.client()), Status.ACCESS);
+    Refusal.check(resolver().gatekeeper().admitsAnywhere(call.client()), Status.ACCESS);
   }
 
   FileSystem volume(VolumeId id) {

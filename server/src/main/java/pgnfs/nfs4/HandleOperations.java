@@ -23,7 +23,8 @@ final class HandleOperations {
     Bytes handle = in.readOpaque(MAX_HANDLE_BYTES);
     return (context, out) -> {
       if (handle.equals(Handles.PSEUDO_ROOT)) {
-        enterRoot(context);
+        context.requireKnownMachine();
+        context.setCurrent(Node.PSEUDO_ROOT);
       } else {
         context.put(admit(context, context.resolver().handles().decode(handle)));
       }
@@ -31,7 +32,7 @@ final class HandleOperations {
   }
 
   static Action putRoot(XdrReader in) {
-    return (context, out) -> enterRoot(context);
+    return (context, out) -> context.put(context.root());
   }
 
   static Action get(XdrReader in) {
@@ -59,11 +60,6 @@ final class HandleOperations {
     return (context, out) -> context.setCurrent(parent(context).requireRightFlavor());
   }
 
-  private static void enterRoot(Context context) {
-    context.requireKnownMachine();
-    context.setCurrent(Node.PSEUDO_ROOT);
-  }
-
   static Node child(Context context, Bytes component) {
     Node directory = context.current().requireRightFlavor().requireSearchable();
     Name name = Wire.name(component);
@@ -71,12 +67,14 @@ final class HandleOperations {
       return context.volumeRoot(name);
     }
     Target target = context.target(directory);
-    return directory.neighbor(target.volume().lookup(target.caller(), target.inode(), name).file());
+    return context.neighbor(directory, target.lookup(name).file());
   }
 
   static Node parent(Context context) {
     Node directory = context.current().requireSearchable();
-    Refusal.check(!directory.isPseudoRoot(), Status.NOENT);
+    Refusal.check(
+        !directory.isPseudoRoot() && !directory.requireFile().equals(context.root().file()),
+        Status.NOENT);
     if (!directory.hasRightFlavor()) { // Nothing is read, and the volume stands for the parent.
       FileHandle file = directory.requireFile();
       return file.inode().equals(context.volume(file.volume()).root())
@@ -84,10 +82,10 @@ final class HandleOperations {
           : directory;
     }
     Target target = context.target(directory);
-    Found found = target.volume().parent(target.caller(), target.inode());
+    Found found = target.parent();
     return target.inode().equals(target.volume().root())
         ? Node.PSEUDO_ROOT
-        : directory.neighbor(found.file());
+        : context.neighbor(directory, found.file());
   }
 
   /** A client that was about to return a delegation of a file that it cannot reach has done so. */

@@ -95,7 +95,7 @@ final class Listing {
 
     Gatekeeper gatekeeper = context.resolver().gatekeeper();
     Optional<Verdict> verdict =
-        gatekeeper.judge(
+        gatekeeper.judgeDirectory(
             context.call.origin(), context.call.credential(), ExportPath.of(volume.name()));
     DenialReason denial = verdict.isEmpty() ? DenialReason.RULE : verdict.get().denial();
     if (denial == null) {
@@ -106,8 +106,7 @@ final class Listing {
 
   private boolean addFiles(Target directory, long afterCookie) {
     var writer = new AttributeWriter(context, directory.volume(), wanted);
-    Page page =
-        directory.volume().list(directory.caller(), directory.inode(), afterCookie, estimate());
+    Page page = directory.list(afterCookie, estimate());
     Status error = Status.OK;
     if (!page.searchable() && !wanted.without(UNPROTECTED).isEmpty()) {
       Refusal.check(wanted.has(Attribute.RDATTR_ERROR) || page.items().isEmpty(), Status.ACCESS);

@@ -49,7 +49,7 @@ final class NameOperations {
     return (context, out) -> {
       Target directory = context.target(context.current().requireDirectory());
       Name name = Wire.name(component);
-      context.saved().requireSameVolume(context.current());
+      context.saved().requireSameExport(context.current());
       InodeId file = context.saved().requireFile().inode();
       Linked linked =
           context.once(directory).link(directory.caller(), file, directory.inode(), name);
@@ -73,7 +73,7 @@ final class NameOperations {
     Bytes newName = in.readOpaque();
     return (context, out) -> {
       Node source = context.saved().requireDirectory();
-      source.requireSameVolume(context.current().requireDirectory());
+      source.requireSameExport(context.current().requireDirectory());
       Target to = context.target(context.current());
       InodeId from = source.requireFile().inode();
       Renamed renamed;

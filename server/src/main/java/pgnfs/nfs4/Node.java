@@ -42,7 +42,7 @@ record Node(@Nullable FileHandle file, FileType type, Verdict verdict) {
     return this;
   }
 
-  /** Returns another file of the same volume. */
+  /** Returns another file that the same rule is for. */
   Node neighbor(Attributes other) {
     return new Node(new FileHandle(requireFile().volume(), other.id()), other.type(), verdict);
   }
@@ -55,9 +55,12 @@ record Node(@Nullable FileHandle file, FileType type, Verdict verdict) {
     Refusal.check(file != null && !verdict.grant().isReadOnly(file.inode()), Status.ROFS);
   }
 
-  void requireSameVolume(Node other) {
+  void requireSameExport(Node other) {
     Refusal.check(
-        file != null && other.file != null && file.volume().equals(other.file.volume()),
+        file != null
+            && other.file != null
+            && file.volume().equals(other.file.volume())
+            && verdict.scope().export().equals(other.verdict.scope().export()),
         Status.XDEV);
   }
 

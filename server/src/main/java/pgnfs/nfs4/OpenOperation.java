@@ -164,10 +164,10 @@ final class OpenOperation {
   }
 
   private Subject lookup(Target directory, Name name) {
-    Found found = directory.volume().lookup(directory.caller(), directory.inode(), name);
+    Found found = directory.lookup(name);
     long change = found.directory().change();
     return new Subject(
-        context.current().neighbor(found.file()), found.file(), change, change, false);
+        context.neighbor(context.current(), found.file()), found.file(), change, change, false);
   }
 
   private Subject create(Target directory, Name name, NewFile what) {
@@ -179,7 +179,7 @@ final class OpenOperation {
     Created created =
         directory.volume().create(directory.caller(), directory.inode(), name, what, attributes);
     return new Subject(
-        context.current().neighbor(created.file()),
+        context.neighbor(context.current(), created.file()),
         created.file(),
         created.directory().before().change(),
         created.directory().after().change(),
@@ -237,7 +237,7 @@ final class OpenOperation {
     if (share.allows(Share.WRITE)) {
       node.requireWritable();
     }
-    Access access = file.volume().access(file.caller(), file.inode());
+    Access access = file.access();
     // An owner may have opened the file under an earlier mode, as it may go on reading and writing.
     if (reclaims && access.file().uid() == file.caller().uid()) {
       return;

@@ -25,7 +25,7 @@ final class RangeOperations {
     Copied run(Context context, boolean mustFinish) {
       Target source = context.regularFile(context.saved(), sourceId, Share.READ);
       Target target = context.regularFile(targetId, Share.WRITE);
-      context.saved().requireSameVolume(context.current());
+      context.saved().requireSameExport(context.current());
       long length = count != 0 ? count : source.attributes().size() - from;
       long done = 0;
       Copied step;

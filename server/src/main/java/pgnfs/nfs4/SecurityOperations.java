@@ -24,7 +24,7 @@ final class SecurityOperations {
         MAX_RESULT_BYTES,
         (context, out) -> {
           Node directory = context.current().requireDirectory();
-          // A volume's files all have the same flavors, and a call with another learns no name.
+          // A call with a wrong flavor learns no name.
           boolean looksUp = directory.hasRightFlavor();
           write(context, looksUp ? HandleOperations.child(context, name) : directory, out);
         });
@@ -60,8 +60,7 @@ final class SecurityOperations {
    * The root takes every flavor. These are the ones that lead on to a volume, after the plain ones.
    */
   private static List<Flavor> flavorsOfRoot(Context context) {
-    Stream<Flavor> onward =
-        context.resolver().gatekeeper().rules().flavorsFor(context.call.client());
+    Stream<Flavor> onward = context.resolver().gatekeeper().flavorsFor(context.call.client());
     return Stream.concat(Stream.of(Flavor.SYS, Flavor.NONE), onward).distinct().toList();
   }
 }

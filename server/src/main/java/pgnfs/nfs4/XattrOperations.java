@@ -32,7 +32,7 @@ final class XattrOperations {
         FileSystem.MAX_XATTR_VALUE,
         (context, out) -> {
           Target file = context.target(context.current());
-          out.writeOpaque(file.volume().xattr(file.caller(), file.inode(), new XattrName(name)));
+          out.writeOpaque(file.xattr(new XattrName(name)));
         });
   }
 
@@ -65,7 +65,7 @@ final class XattrOperations {
         maxCount,
         (context, out) -> {
           Target file = context.target(context.current());
-          List<XattrName> names = file.volume().xattrNames(file.caller(), file.inode());
+          List<XattrName> names = file.xattrNames();
           int first = (int) UnsignedLongs.min(cookie, names.size());
           int end = first;
           int room = maxCount - LIST_FRAME_BYTES;

@@ -6,6 +6,8 @@ import pgnfs.access.Target;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Access;
 import pgnfs.fs.FileType;
+import pgnfs.fs.FsError;
+import pgnfs.fs.FsException;
 import pgnfs.handle.FileHandle;
 import pgnfs.rpc.RpcCall;
 import pgnfs.state.Refusal;
@@ -19,7 +21,7 @@ record LockAuthorizer(Resolver resolver) {
   Target toLock(RpcCall call, Bytes handle, boolean needsWritableExport) {
     Target file = resolver.resolve(call, handle, Purpose.LOCK);
     Refusal.check(!(needsWritableExport && file.isReadOnly()), Status.ROFS);
-    Access access = file.volume().access(file.caller(), file.inode());
+    Access access = file.access();
     Refusal.check(access.file().type() == FileType.REGULAR, Status.FAILED);
     Refusal.check(
         access.read() || access.execute() || access.file().uid() == file.caller().uid(),
@@ -27,11 +29,17 @@ record LockAuthorizer(Resolver resolver) {
     return file;
   }
 
-  /** A lock can be given up after its file's mode has changed, or its volume has gone. */
+  /**
+   * A lock can be given up after its file's mode has changed, or the file or its volume has gone.
+   */
   FileHandle toRelease(RpcCall call, Bytes handle) {
     FileHandle file = resolver.handles().decode(handle);
-    if (resolver.volumes().find(file.volume()).isPresent()) {
+    try {
       resolver.resolve(call, file, Purpose.LOCK);
+    } catch (FsException e) {
+      if (e.error() != FsError.STALE) {
+        throw e;
+      }
     }
     return file;
   }

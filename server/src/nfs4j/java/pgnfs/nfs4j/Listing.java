@@ -47,7 +47,7 @@ final class Listing extends DirectoryStream {
       dots.add(entry(namespace, volume, Name.DOT, first.directory(), 1));
     }
     if (cookie == 0 || cookie == 1) {
-      Attributes parent = volume.parent(directory.caller(), directory.inode()).file();
+      Attributes parent = directory.parent().file();
       dots.add(entry(namespace, volume, Name.DOT_DOT, parent, 2));
     }
     Iterable<Page> pages =
@@ -90,7 +90,7 @@ final class Listing extends DirectoryStream {
   }
 
   private static Page load(Target directory, long cookie) {
-    return directory.volume().list(directory.caller(), directory.inode(), cookie, PAGE_ENTRIES);
+    return directory.list(cookie, PAGE_ENTRIES);
   }
 
   private static DirectoryEntry entry(

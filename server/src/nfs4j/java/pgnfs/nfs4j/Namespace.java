@@ -60,10 +60,10 @@ record Namespace(Resolver resolver) {
     }
   }
 
-  /** Resolves a second handle, which must be in the same volume. Only inside {@link #change}. */
+  /** Resolves a second handle, which must be in the same export. Only inside {@link #change}. */
   InodeId neighbor(Target first, Inode second) throws ChimeraNFSException {
     Target other = open(second);
-    if (!first.isInVolumeOf(other)) {
+    if (!first.isInExportOf(other)) {
       throw new XDevException();
     }
     return other.inode();
@@ -74,7 +74,8 @@ record Namespace(Resolver resolver) {
       throw new IsDirException();
     }
     Call call = Call.current();
-    Target target = resolver.resolve(call, Bytes.wrap(inode.getFileIdKey().toBytes()), Purpose.USE);
+    Target target =
+        resolver.resolve(call, Bytes.wrap(inode.getFileIdKey().toBytes()), Purpose.BROWSE);
     call.volume = target.volume();
     return target;
   }
@@ -99,7 +100,12 @@ record Namespace(Resolver resolver) {
   /** Returns the network by which the client may use a volume, whether or not that exists. */
   Optional<String> admittedAs(String name) {
     return VolumeName.isValid(name)
-        ? resolver.gatekeeper().admittedAs(Call.current().origin().address(), new VolumeName(name))
+        ? resolver
+            .gatekeeper()
+            .exportsOf(Call.current().origin().address(), new VolumeName(name))
+            .values()
+            .stream()
+            .findFirst()
         : Optional.empty();
   }
 

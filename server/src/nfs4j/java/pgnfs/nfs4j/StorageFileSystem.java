@@ -149,9 +149,9 @@ public final class StorageFileSystem implements VirtualFileSystem {
         it -> {
           Attributes file =
               switch (name) {
-                case "." -> it.volume().parent(it.caller(), it.inode()).directory();
-                case ".." -> it.volume().parent(it.caller(), it.inode()).file();
-                default -> it.volume().lookup(it.caller(), it.inode(), Name.of(name)).file();
+                case "." -> it.parent().directory();
+                case ".." -> it.parent().file();
+                default -> it.lookup(Name.of(name)).file();
               };
           return namespace.inode(it.volume(), file.id());
         });
@@ -335,17 +335,13 @@ public final class StorageFileSystem implements VirtualFileSystem {
 
   @Override
   public byte[] getXattr(Inode inode, String name) throws IOException {
-    return namespace
-        .use(inode, it -> it.volume().xattr(it.caller(), it.inode(), XattrName.of(name)))
-        .toArray();
+    return namespace.use(inode, it -> it.xattr(XattrName.of(name))).toArray();
   }
 
   @Override
   public String[] listXattrs(Inode inode) throws IOException {
     List<XattrName> names =
-        Namespace.isRoot(inode)
-            ? List.of()
-            : namespace.use(inode, it -> it.volume().xattrNames(it.caller(), it.inode()));
+        Namespace.isRoot(inode) ? List.of() : namespace.use(inode, it -> it.xattrNames());
     return names.stream().map(name -> Wire.text(name.bytes())).toArray(String[]::new);
   }
 

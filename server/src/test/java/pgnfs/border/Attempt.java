@@ -42,6 +42,7 @@ final class Attempt {
   private final Place from;
   private final Place to;
   private final Set<Integer> sent = new HashSet<>();
+  private final Set<Item> reached = new HashSet<>();
   private final long lockedByte = freeByte();
   private Place heldAt;
   private Nfs4Status usual = Nfs4Status.OK;
@@ -56,7 +57,8 @@ final class Attempt {
     this.rights = rights;
     this.from = from;
     this.to = to;
-    heldAt = from == Place.SNAPSHOT || from == Place.OTHER ? from : Place.DATA;
+    heldAt =
+        Set.of(Place.RELABELLED, Place.FORGED, Place.CLIMBED).contains(from) ? Place.DATA : from;
   }
 
   static long freeByte() {
@@ -84,6 +86,10 @@ final class Attempt {
     return sent;
   }
 
+  Set<Item> reachedItems() {
+    return reached;
+  }
+
   Nfs4Client holder() {
     return holder;
   }
@@ -91,7 +97,7 @@ final class Attempt {
   /** Returns the holder's open of the file, which has a lock. */
   OpenFile held() {
     if (held == null) {
-      boolean writes = heldAt != Place.SNAPSHOT;
+      boolean writes = !heldAt.isPast();
       held =
           holder
               .open(
@@ -124,6 +130,7 @@ final class Attempt {
   }
 
   List<Op<?>> reach(Place place, Item item) {
+    reached.add(item);
     if (place != Place.CLIMBED) {
       return List.of(putfh(site.handle(place, item)));
     }

@@ -1,11 +1,16 @@
 package pgnfs.border;
 
+import static pgnfs.border.Place.BESIDE;
 import static pgnfs.border.Place.CLIMBED;
 import static pgnfs.border.Place.DATA;
 import static pgnfs.border.Place.FORGED;
+import static pgnfs.border.Place.INSIDE;
+import static pgnfs.border.Place.INSIDE_SNAPSHOT;
 import static pgnfs.border.Place.OTHER;
+import static pgnfs.border.Place.OUTSIDE;
 import static pgnfs.border.Place.RELABELLED;
 import static pgnfs.border.Place.SNAPSHOT;
+import static pgnfs.border.Rights.CONFINED;
 import static pgnfs.border.Rights.OUTSIDER;
 import static pgnfs.border.Rights.READER;
 import static pgnfs.border.Rights.STRANGER;
@@ -31,6 +36,8 @@ record Crossing(Rights rights, Place from, Place to, Verdict ofReading, Set<Verd
   /** The same call with nothing in its way. It shows that the refusals are the rules' doing. */
   static final Crossing CONTROL = single(WRITER, DATA, OK, OK);
 
+  static final Crossing CONFINED_CONTROL = single(CONFINED, INSIDE, OK, OK);
+
   static final List<Crossing> BY_HANDLE =
       List.of(
           single(STRANGER, DATA, ACCESS, ACCESS),
@@ -40,7 +47,13 @@ record Crossing(Rights rights, Place from, Place to, Verdict ofReading, Set<Verd
           single(OUTSIDER, FORGED, STALE, STALE),
           single(READER, RELABELLED, STALE, STALE),
           single(READER, DATA, OK, ROFS),
+          single(CONFINED, OUTSIDE, ACCESS, ACCESS),
+          single(CONFINED, SNAPSHOT, ACCESS, ACCESS),
+          single(CONFINED, BESIDE, OK, ROFS),
+          single(CONFINED, INSIDE_SNAPSHOT, OK, ROFS),
           single(WRITER, SNAPSHOT, OK, ROFS));
+
+  static final Crossing ABOVE_EXPORT = single(CONFINED, DATA, ACCESS, ACCESS);
 
   /** The right to write that the climb began with must not come along. */
   static final List<Crossing> BY_CLIMBING =
@@ -55,6 +68,11 @@ record Crossing(Rights rights, Place from, Place to, Verdict ofReading, Set<Verd
           between(READER, DATA, OTHER, ROFS, XDEV),
           between(READER, OTHER, DATA, ROFS),
           between(READER, SNAPSHOT, DATA, ROFS),
+          between(CONFINED, OUTSIDE, INSIDE, ACCESS),
+          between(CONFINED, SNAPSHOT, INSIDE, ACCESS),
+          between(CONFINED, INSIDE, OUTSIDE, ACCESS),
+          between(CONFINED, BESIDE, INSIDE, ROFS, XDEV),
+          between(CONFINED, INSIDE, BESIDE, ROFS, XDEV),
           between(WRITER, DATA, OTHER, XDEV),
           between(WRITER, SNAPSHOT, OTHER, XDEV),
           between(WRITER, DATA, SNAPSHOT, ROFS, XDEV));
@@ -63,7 +81,7 @@ record Crossing(Rights rights, Place from, Place to, Verdict ofReading, Set<Verd
   static final Crossing OUT_OF_SNAPSHOT = between(WRITER, SNAPSHOT, DATA, ROFS, XDEV);
 
   Set<Verdict> verdicts(Effect effect) {
-    boolean writes = effect.needsWriting() || (effect == Effect.FLUSHES && from == SNAPSHOT);
+    boolean writes = effect.needsWriting() || (effect == Effect.FLUSHES && from.isPast());
     return writes ? ofWriting : Set.of(ofReading);
   }
 

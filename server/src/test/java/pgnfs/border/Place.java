@@ -12,6 +12,22 @@ enum Place {
   RELABELLED,
   /** By their handles in /data, with the MACs of their namesakes' handles in /other. */
   FORGED,
+  /** By the handles of their namesakes in /data/way/inside, the export of a confined client. */
+  INSIDE,
+
+  /** The same, in that directory's snapshot. */
+  INSIDE_SNAPSHOT,
+
+  /** The same, in /data/way/beside, which that client may only read. */
+  BESIDE,
+
+  /** The same, in /data/way/outside, for which it has no rule. */
+  OUTSIDE,
+
   /** In NFSv4, by LOOKUPP from a snapshot of /other up to the pseudo-root, and down into /data. */
-  CLIMBED
+  CLIMBED;
+
+  boolean isPast() {
+    return this == SNAPSHOT || this == INSIDE_SNAPSHOT;
+  }
 }

@@ -10,6 +10,10 @@ import pgnfs.export.Exports;
 enum Rights {
   WRITER("/data BOTH(rw) \n /other BOTH(rw)"),
   READER("/data HOME(rw) GUEST(ro) \n /other BOTH(rw)"),
+  /** It has rules for two directories of /data. */
+  CONFINED(
+      "/data HOME(rw) \n /data/way/inside GUEST(rw) \n /data/way/beside GUEST(ro) \n /other BOTH(rw)"),
+
   /** The server knows it, but for another volume only. */
   OUTSIDER("/data HOME(rw) \n /other BOTH(rw)"),
   STRANGER("/data HOME(rw) \n /other HOME(rw)");

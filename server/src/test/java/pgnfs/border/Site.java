@@ -61,6 +61,9 @@ final class Site implements AutoCloseable {
   private static final int VOLUME_END = 12;
   private static final int MAC_AT = 28;
 
+  /** A directory of /data, each of whose own directories has the items too. */
+  private static final String WAY = "way";
+
   private static final int PROC_UNAVAIL = 3;
 
   /** Far above any number that an RFC has given to a procedure or an operation. */
@@ -72,6 +75,7 @@ final class Site implements AutoCloseable {
   private final FileSystem other = storage.createVolume("other");
   private final Handles handles = new Handles(storage.handleKey());
   private final Map<Rights, Exports> rules = Maps.toMap(List.of(Rights.values()), Rights::exports);
+  private final List<InodeId> directories = new ArrayList<>(List.of(data.root()));
   private final NfsService service;
   private volatile Rights inForce = Rights.WRITER;
   private List<Object> untouched = List.of();
@@ -84,6 +88,10 @@ final class Site implements AutoCloseable {
     // Looking whether a call has changed anything must change nothing.
     storage.admin("data").set(Changes.relatime(false));
     storage.admin("other").set(Changes.relatime(false));
+    InodeId way = create(data, data.root(), WAY, NewFile.DIRECTORY);
+    for (String name : List.of("inside", "beside", "outside")) {
+      directories.add(create(data, way, name, NewFile.DIRECTORY));
+    }
     reset();
     storage.admin("data").create(SNAPSHOT);
     storage.admin("other").create(SNAPSHOT);
@@ -124,6 +132,10 @@ final class Site implements AutoCloseable {
     return switch (place) {
       case DATA, CLIMBED -> handle(data, item);
       case SNAPSHOT -> handle(data, item, ".snapshots", SNAPSHOT);
+      case INSIDE -> handle(data, item, WAY, "inside");
+      case INSIDE_SNAPSHOT -> handle(data, item, WAY, "inside", ".snapshots", SNAPSHOT);
+      case BESIDE -> handle(data, item, WAY, "beside");
+      case OUTSIDE -> handle(data, item, WAY, "outside");
       case OTHER -> handle(other, item);
       case RELABELLED -> splice(item, VOLUME_AT, VOLUME_END);
       case FORGED -> splice(item, MAC_AT, Handles.LIVE_BYTES);
@@ -156,8 +168,8 @@ final class Site implements AutoCloseable {
   /** Puts back the items, if a call has changed anything. */
   void reset() {
     if (!everything().equals(untouched)) {
-      fill(data);
-      fill(other);
+      directories.forEach(directory -> fill(data, directory));
+      fill(other, other.root());
       untouched = everything();
     }
   }
@@ -201,23 +213,22 @@ final class Site implements AutoCloseable {
     return Bytes.wrap(altered);
   }
 
-  private static void fill(FileSystem volume) {
-    for (String name : new AsRoot(volume).names()) {
-      volume.remove(ROOT, volume.root(), Name.of(name), Removal.ANY);
+  private static void fill(FileSystem volume, InodeId top) {
+    for (Page.Item item : volume.list(ROOT, top, 0, 100).items()) {
+      if (!item.name().equals(Name.of(WAY))) {
+        volume.remove(ROOT, top, item.name(), Removal.ANY);
+      }
     }
-    InodeId file = create(volume, Item.FILE, NewFile.REGULAR);
+    InodeId file = create(volume, top, Item.FILE.fileName(), NewFile.REGULAR);
     volume.write(ROOT, file, 0, Bytes.utf8(CONTENTS), Stability.UNSTABLE);
     volume.setXattr(ROOT, file, XattrName.of(XATTR), Bytes.utf8("value"), XattrMode.CREATE);
-    create(volume, Item.SPARE, NewFile.REGULAR);
-    create(volume, Item.LINK, new NewFile.Symlink(Bytes.utf8("target")));
-    create(volume, Item.DIRECTORY, NewFile.DIRECTORY);
+    create(volume, top, Item.SPARE.fileName(), NewFile.REGULAR);
+    create(volume, top, Item.LINK.fileName(), new NewFile.Symlink(Bytes.utf8("target")));
+    create(volume, top, Item.DIRECTORY.fileName(), NewFile.DIRECTORY);
   }
 
-  private static InodeId create(FileSystem volume, Item item, NewFile kind) {
-    return volume
-        .create(ROOT, volume.root(), Name.of(item.fileName()), kind, AttributeUpdate.NONE)
-        .file()
-        .id();
+  private static InodeId create(FileSystem volume, InodeId directory, String name, NewFile kind) {
+    return volume.create(ROOT, directory, Name.of(name), kind, AttributeUpdate.NONE).file().id();
   }
 
   private static List<Object> contents(FileSystem volume, InodeId file) {

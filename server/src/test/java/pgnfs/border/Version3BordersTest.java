@@ -98,6 +98,8 @@ class Version3BordersTest {
   @MethodSource("rows")
   void procedureCrossesNoRule(Row row) {
     List<Crossing> crossings = new ArrayList<>(Crossing.BY_HANDLE);
+    // NFSv3 has no use for the directories above an export.
+    crossings.add(Crossing.ABOVE_EXPORT);
     if (row.hasTwoFiles()) {
       crossings.addAll(Crossing.BETWEEN_VOLUMES);
       crossings.add(Crossing.OUT_OF_SNAPSHOT);
@@ -118,6 +120,7 @@ class Version3BordersTest {
     assertThat(Verdict.of(reply.readInt())).isEqualTo(Verdict.OK);
     assertThat(hasAttributes(reply)).isTrue();
     assertThat(site.everything().equals(before)).isEqualTo(row.effect() != CHANGES);
+    assertThat(Verdict.of(call(row, Crossing.CONFINED_CONTROL).readInt())).isEqualTo(Verdict.OK);
   }
 
   @ParameterizedTest

@@ -47,12 +47,21 @@ class Version4BordersTest extends Version4Fixture {
       assertThat(site.everything()).as("after %s %s", row, crossing).isEqualTo(before);
     }
 
+    // The volume's root is a passage, which answers some calls and has none of the items.
+    Attempt above = attempt(guest, Crossing.ABOVE_EXPORT);
+    if (above.run(row.calls()) == Nfs4Status.OK) {
+      assertThat(row.effect()).as("%s above an export", row).isEqualTo(Effect.READS);
+      assertThat(above.reachedItems()).as("%s above an export", row).containsOnly(Item.ROOT);
+    }
+    assertThat(site.everything()).isEqualTo(before);
+
     Attempt control = attempt(guest, Crossing.CONTROL);
     assertThat(control.run(row.calls())).as("%s", row).isEqualTo(Nfs4Status.OK);
     assertThat(control.sentOperations()).contains(row.code());
     assertThat(site.everything().equals(before))
         .as("%s changes nothing", row)
         .isEqualTo(row.effect() != Effect.CHANGES);
+    assertThat(attempt(guest, Crossing.CONFINED_CONTROL).run(row.calls())).isEqualTo(Nfs4Status.OK);
   }
 
   @ParameterizedTest

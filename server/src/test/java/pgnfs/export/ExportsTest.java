@@ -18,13 +18,15 @@ import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.fs.Caller;
 import pgnfs.fs.VolumeName;
+import pgnfs.testing.ManualTicker;
 
 class ExportsTest {
   private static final Caller USER = new Caller(1000, 100, List.of(0, 27));
   private static final Caller NOBODY = Caller.of(65_534, 65_534);
 
   private static Exports parse(String text) {
-    return Exports.parse(List.of(new Exports.Source("exports", text)));
+    return Exports.parse(
+        List.of(new Exports.Source("exports", text)), new Hosts(), new ManualTicker());
   }
 
   private static Optional<Grant> admit(Exports exports, String client, String volume, Caller user) {
@@ -69,6 +71,8 @@ class ExportsTest {
           /data -rw 10.0.0.1 10.0.0.2(ro)              | 10.0.0.1        | rw
           /data -rw 10.0.0.1 10.0.0.2(ro)              | 10.0.0.2        | ro
           /data *(rw,sync,no_subtree_check,insecure)   | 10.0.0.1        | rw
+          /data *(mp,nordirplus,pnfs,acl,fsid=0,rw)    | 10.0.0.1        | rw
+          //d\\141ta/. *(fsid=6f:1c-aa,mountpoint=/x)   | 10.0.0.1        | ro
           /data *(sec=sys,fsid=7,async,rw)             | 10.0.0.1        | rw
           """)
   void ruleDecidesAccess(String line, String client, String expected) {
@@ -155,10 +159,16 @@ class ExportsTest {
           /data                                 | has no client
           /data -rw                             | has no client
           data *                                | neither / nor /VOLUME
-          /data/sub *                           | whole volumes
+          /data/../etc *                        | has ..
+          /data/a\\000 *                        | no directory can have
           "/data *                              | quote is not closed
-          /data nas.example.com(rw)             | is a host name
-          /data *.example.com(rw)               | has a wildcard
+          /data nas..test(rw)                   | nor a host name
+          /data 10.0.0.1 rw                     | is an option
+          /data web[9-0].test                   | runs backwards
+          /data *a*b*c*.test                    | at most three
+          /data gss/krb5(rw)                    | write *(sec=krb5)
+          /data *(refer=/x@nas)                 | unknown or not supported
+          /data *(squash_uids=0-9)              | unknown or not supported
           /data 10.0.0.*(rw)                    | has a wildcard
           /data @staff(rw)                      | is a netgroup
           /data 10.0.0.256                      | not a valid address
@@ -170,7 +180,7 @@ class ExportsTest {
           /data *(sec=)                         | needs some of
           /data *(sec=sys,sec=krb5:sys)         | sys is named twice
           /data *(xprtsec=ssl)                  | needs some of none, tls, mtls
-          /data *(fsid=0)                       | mounted by its name
+          /data *(fsid=one)                     | needs a number, a UUID or root
           /data *(anonuid=bob)                  | needs a number
           /data *(anongid=4294967296)           | needs a number
           /data 10.0.0.1,10.0.0.2(rw)           | put spaces between clients

@@ -39,7 +39,7 @@ class RefusalLogTest {
                 .orElseThrow()
                 .readOnly())
         .isFalse();
-    assertThat(gatekeeper.admittedAs(client, new VolumeName("data"))).isEmpty();
+    assertThat(gatekeeper.exportsOf(client, new VolumeName("data"))).isEmpty();
     assertThat(log.messages()).hasSize(1);
   }
 

@@ -52,8 +52,11 @@ class MountProgramTest extends ServiceFixture {
 
   @Test
   void pathThatIsNoDirectoryIsRefused() throws IOException {
-    client.symlink(root, "link", ".");
+    client.create(root, "file");
+    client.symlink(root, "link", "file");
+    client.symlink(root, "loop", "loop");
     assertFails(NOTDIR, () -> client.mount(path("/link")));
+    assertFails(INVAL, () -> client.mount(path("/loop")));
     assertFails(NOENT, () -> client.mount(path("/missing")));
     assertFails(NAMETOOLONG, () -> client.mount(path("/" + "x".repeat(256))));
     assertFails(NOENT, () -> client.mount("/missing"));
@@ -61,10 +64,34 @@ class MountProgramTest extends ServiceFixture {
   }
 
   @Test
-  void mountDoesNotPassADirectoryThatTheCallerMayNotSearch() throws IOException {
-    client.mkdir(client.mkdir(root, "private", 0700), "open", 0777);
-    export("/ *(rw)");
-    assertFails(ACCES, () -> client.mount(path("/private/open")));
+  void mountPassesPrivateDirectoriesAndLinksAsMountdDoes() throws IOException {
+    Bytes closed = client.mkdir(root, "private", 0700);
+    Bytes open = client.mkdir(closed, "open", 0777);
+    client.symlink(closed, "relative", "../private//open/");
+    client.symlink(root, "absolute", path("/private/relative"));
+    client.symlink(open, "away", "/data");
+
+    for (String rules : List.of(path(" *(rw)"), path("/private/open *(rw)"))) {
+      export(rules);
+      for (String way : List.of("/private/open", "/private/relative", "/absolute")) {
+        assertThat(client.mount(path(way))).isEqualTo(open);
+      }
+      assertFails(ACCES, () -> client.mount(path("/absolute/away")));
+      assertFails(ACCES, () -> client.lookup(closed, "open"));
+    }
+  }
+
+  @Test
+  void listsShowAConfinedClientOnlyItsExports() throws IOException {
+    client.mkdir(root, "a b", 0755);
+    client.mkdir(root, "secret", 0755);
+    export(path("/secret *\n") + path("/a\\040b *"));
+    client.mount(path("/secret"));
+    client.mount(path("/a b"));
+    export(path("/a\\040b 127.0.0.1\n") + path("/secret 10.0.0.1"));
+
+    assertThat(exported()).containsExactly(path("/a b 127.0.0.1"));
+    assertThat(dump()).containsExactly("127.0.0.1:" + path("/a b"));
   }
 
   @Test
