@@ -31,6 +31,13 @@
       <version>4.3.1</version>
       <scope>provided</scope>
     </dependency>
+    <!-- The driver needs a java.net.Socket, which Java's own Unix sockets are not. -->
+    <dependency>
+      <groupId>com.kohlschutter.junixsocket</groupId>
+      <artifactId>junixsocket-core</artifactId>
+      <version>2.10.1</version>
+      <type>pom</type>
+    </dependency>
     <dependency>
       <groupId>com.zaxxer</groupId>
       <artifactId>HikariCP</artifactId>

@@ -22,6 +22,7 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 
 /**
@@ -41,6 +42,9 @@ public final class DatabaseAddress {
           "(?<jdbc>jdbc:)?postgres(?:ql)?://(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?"
               + "(?<hosts>[^/?@]*)(?:/(?<database>[^/?@]*))?(?:\\?(?<query>.*))?");
 
+  /** A socket's path may have colons of its own, which are encoded. */
+  private static final Pattern SOCKET_WITH_PORT = Pattern.compile("((?i:%2F|%40)[^:,]*):(\\d*)");
+
   /** One of libpq's KEYWORD=VALUE pairs, whose value may be in single quotes. */
   private static final Pattern PAIR =
       Pattern.compile(
@@ -50,8 +54,12 @@ public final class DatabaseAddress {
   private final String database;
   private final Map<String, String> parameters;
 
-  private DatabaseAddress(String hosts, String database, Map<String, String> parameters) {
+  private final @Nullable UnixSocket socket;
+
+  private DatabaseAddress(
+      String hosts, @Nullable UnixSocket socket, String database, Map<String, String> parameters) {
     this.hosts = hosts;
+    this.socket = socket;
     this.database = database;
     this.parameters = parameters;
   }
@@ -87,6 +95,11 @@ public final class DatabaseAddress {
         .forEach(
             (part, name) ->
                 parameters.put(name, decode(Strings.nullToEmpty(parts.group(part)), jdbc)));
+    Matcher socket = SOCKET_WITH_PORT.matcher(parts.group("hosts"));
+    if (socket.matches()) {
+      parameters.put("host", decode(socket.group(1), jdbc));
+      parameters.put("port", socket.group(2));
+    }
     String query = Strings.nullToEmpty(parts.group("query"));
     for (String pair : Splitter.on('&').omitEmptyStrings().split(query)) {
       int equals = pair.indexOf('=');
@@ -114,10 +127,10 @@ public final class DatabaseAddress {
     String user = requireNonNull(parameters.get("user"));
     String database = Objects.requireNonNullElse(parameters.remove("dbname"), user);
     String hostaddr = parameters.getOrDefault("hostaddr", "");
-    List<HostAndPort> servers =
-        DatabaseSockets.servers(
-            Objects.requireNonNullElse(parameters.remove("host"), hostaddr),
-            Strings.nullToEmpty(parameters.remove("port")));
+    String host = Objects.requireNonNullElse(parameters.remove("host"), hostaddr);
+    String port = Strings.nullToEmpty(parameters.remove("port"));
+    UnixSocket socket = UnixSocket.in(host, port, parameters).orElse(null);
+    List<HostAndPort> servers = DatabaseSockets.servers(socket == null ? host : "", port);
     if (!hostaddr.isEmpty()) {
       DatabaseSockets.addresses(servers, hostaddr); // A mistake shows now, and not as an outage.
     }
@@ -131,10 +144,14 @@ public final class DatabaseAddress {
     String passFile = parameters.remove("passfile");
     if (!parameters.containsKey("password")) {
       PgPass.locate(passFile, environment)
-          .flatMap(file -> file.password(servers, database, user))
+          .flatMap(
+              file ->
+                  socket == null
+                      ? file.password(servers, database, user)
+                      : file.password(socket, database, user))
           .ifPresent(password -> parameters.put("password", password));
     }
-    return new DatabaseAddress(Joiner.on(',').join(servers), database, parameters);
+    return new DatabaseAddress(Joiner.on(',').join(servers), socket, database, parameters);
   }
 
   /** A plus sign is a space to the JDBC driver, and itself to libpq. */
@@ -163,6 +180,9 @@ public final class DatabaseAddress {
     properties.setProperty("connectTimeout", "10");
     properties.setProperty("tcpKeepAlive", "true");
     LibpqSettings.translate(parameters, properties);
+    if (socket != null) {
+      socket.installIn(properties);
+    }
     if (parameters.containsKey(OwnProperties.PASSWORD_FILE)) {
       properties.setProperty("authenticationPluginClassName", PasswordFile.class.getName());
     }
@@ -196,7 +216,7 @@ public final class DatabaseAddress {
     changed.remove(OwnProperties.PASSWORD_FILE);
     changed.put("user", user);
     changed.put("password", password);
-    return new DatabaseAddress(hosts, otherDatabase, changed);
+    return new DatabaseAddress(hosts, socket, otherDatabase, changed);
   }
 
   /** The same address with the password that a file holds at the time of each login. */
@@ -204,7 +224,7 @@ public final class DatabaseAddress {
     Map<String, String> changed = new TreeMap<>(parameters);
     changed.put("password", PasswordFile.passwordIn(file));
     changed.put(OwnProperties.PASSWORD_FILE, file.toString());
-    return new DatabaseAddress(hosts, database, changed);
+    return new DatabaseAddress(hosts, socket, database, changed);
   }
 
   /** A URL that both {@link #parse} and psql accept. Not for messages. */
@@ -227,7 +247,8 @@ public final class DatabaseAddress {
   }
 
   private String url(String afterUser) {
-    return "postgres://" + encode(user()) + afterUser + "@" + hosts + "/" + encode(database);
+    String server = socket == null ? hosts : encode(socket.directory()) + ":" + socket.port();
+    return "postgres://" + encode(user()) + afterUser + "@" + server + "/" + encode(database);
   }
 
   /** The URL without its password and parameters. */

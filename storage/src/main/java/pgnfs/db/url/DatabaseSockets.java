@@ -21,8 +21,9 @@ import jdk.net.ExtendedSocketOptions;
 import pgnfs.base.UserError;
 
 /**
- * Gives the driver sockets that follow libpq's hostaddr and keepalives. The driver keeps the host's
- * name, for TLS and Kerberos. This is public because the driver constructs it.
+ * Gives the driver sockets that follow libpq's hostaddr and keepalives, or are Unix sockets. The
+ * driver keeps the host's name, for TLS and Kerberos. This is public because the driver constructs
+ * it.
  */
 public final class DatabaseSockets extends SocketFactory {
   private static final Map<String, SocketOption<Integer>> KEEPALIVES =
@@ -63,10 +64,6 @@ public final class DatabaseSockets extends SocketFactory {
 
   /** There is one port for all hosts, or one for each. */
   static List<HostAndPort> servers(String hostList, String portList) {
-    if (hostList.matches("(.*,)?[/@].*")) {
-      throw new UserError(
-          "The database URL or PGHOST names a Unix socket, but pgnfs connects over TCP: give a host name.");
-    }
     List<String> hosts = Splitter.on(',').trimResults().splitToList(hostList);
     List<String> ports = Splitter.on(',').trimResults().splitToList(portList);
     checkArgument(ports.size() == 1 || ports.size() == hosts.size());
@@ -109,6 +106,10 @@ public final class DatabaseSockets extends SocketFactory {
 
   @Override
   public Socket createSocket() throws IOException {
+    String path = properties.getProperty(OwnProperties.SOCKET);
+    if (path != null) {
+      return UnixSocket.connect(path); // The driver leaves a socket that is connected as it is.
+    }
     Socket socket =
         new Socket() {
           @Override

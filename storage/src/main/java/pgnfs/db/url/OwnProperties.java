@@ -9,5 +9,8 @@ final class OwnProperties {
 
   static final String PASSWORD_FILE = PREFIX + "PasswordFile";
 
+  /** The path of a Unix socket, which takes the place of the host. */
+  static final String SOCKET = PREFIX + "Socket";
+
   private OwnProperties() {}
 }

@@ -27,16 +27,28 @@ record PgPass(List<String> lines) {
         .map(file -> new PgPass(PasswordFile.read(file, "password file").lines().toList()));
   }
 
-  /** Returns the password of the first line that matches. */
+  /** Returns the password of the first line that matches the first server which has one. */
   Optional<String> password(List<HostAndPort> servers, String database, String user) {
-    for (HostAndPort server : servers) {
-      var wanted = List.of(server.getHost(), String.valueOf(server.getPort()), database, user);
-      for (String line : lines) {
-        Matcher fields = LINE.matcher(line);
-        if (fields.lookingAt()
-            && IntStream.range(0, 4).allMatch(i -> admits(fields.group(i + 1), wanted.get(i)))) {
-          return Optional.of(unescape(fields.group(5)));
-        }
+    return servers.stream()
+        .flatMap(
+            server ->
+                password(List.of(server.getHost()), server.getPort(), database, user).stream())
+        .findFirst();
+  }
+
+  Optional<String> password(UnixSocket socket, String database, String user) {
+    return password(socket.hostNames(), socket.port(), database, user);
+  }
+
+  private Optional<String> password(
+      List<String> hostNames, int port, String database, String user) {
+    var wanted = List.of(String.valueOf(port), database, user);
+    for (String line : lines) {
+      Matcher fields = LINE.matcher(line);
+      if (fields.lookingAt()
+          && hostNames.stream().anyMatch(name -> admits(fields.group(1), name))
+          && IntStream.range(0, 3).allMatch(i -> admits(fields.group(i + 2), wanted.get(i)))) {
+        return Optional.of(unescape(fields.group(5)));
       }
     }
     return Optional.empty();

@@ -278,7 +278,8 @@ class DatabaseAddressTest {
     "host=db min_protocol_version=3.2, min_protocol_version must be 3.0",
     "host=db hostaddr=db, hostaddr must have one IP address",
     "host=db sslcrl=a sslfactory=b.C, sslcrl cannot be combined",
-    "postgres://%2Fvar%2Frun/files, Unix socket",
+    "'host=db,/var/run', Unix socket must be the database's only host",
+    "postgres://%2Fvar%2Frun/files?requirepeer=postgres, requirepeer cannot be combined",
     "postgres://db/files?passfile=/no/such/file, /no/such/file"
   })
   void settingThatCannotBeHonouredIsRefused(String url, String explanation) {
