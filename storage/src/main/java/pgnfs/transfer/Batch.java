@@ -107,12 +107,14 @@ final class Batch {
 
     Map<TreePath, Obstacle> obstacles = new HashMap<>();
     List<Gone> removed = new ArrayList<>();
+    List<Link> keptLinks = new ArrayList<>();
     importer.write(
         paths,
         pieces,
         (draft, extents) -> {
           obstacles.clear();
           removed.clear();
+          keptLinks.clear();
           for (Gone gone : removals) {
             if (Placement.remove(draft, gone.path, gone.isDirectory)) {
               removed.add(gone);
@@ -130,13 +132,17 @@ final class Batch {
                     : () -> Placement.put(draft, file.member, own));
           }
           for (Link link : links) {
+            if (Placement.areLinked(draft, link.path, link.existing)) {
+              keptLinks.add(link);
+            }
             attempt(link.path, obstacles, () -> Placement.link(draft, link.path, link.existing));
           }
         });
     Stream.concat(files.stream().map(file -> file.member().path()), links.stream().map(Link::path))
         .forEach(path -> report.count(path, obstacles.get(path)));
     removed.forEach(gone -> report.deletedFile());
-    IntStream.range(wanted.size(), files.size()).forEach(twin -> report.foundUnchanged());
+    IntStream.range(wanted.size(), files.size() + keptLinks.size())
+        .forEach(twin -> report.foundUnchanged());
   }
 
   private List<Whole> changedFiles(Importer importer, Rows stored) {

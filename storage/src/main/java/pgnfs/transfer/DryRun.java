@@ -32,25 +32,25 @@ record DryRun(Importer importer, Report report, Consumer<String> listener) imple
   }
 
   @Override
-  public void compare(Member member, Contents contents, Inode twin) throws IOException {
+  public boolean compare(Member member, Contents contents, Inode twin) throws IOException {
     var equalBytes = new AtomicLong();
     var allBytes = new AtomicLong();
     contents.read(
         (start, data) -> {
-          boolean isEqual =
+          boolean isHeld =
               importer
                   .lacking(Map.of(twin.number(), List.of(importer.encode(start, data))))
                   .isEmpty();
-          equalBytes.addAndGet(isEqual ? data.length() : 0);
+          equalBytes.addAndGet(isHeld ? data.length() : 0);
           allBytes.addAndGet(data.length());
         });
     report.copiedBytes(allBytes.get());
-    if (equalBytes.get() == allBytes.get() && allBytes.get() == twin.attributes().used()) {
-      report.copiedFile();
-      report.foundUnchanged();
-    } else {
+    boolean isEqual =
+        equalBytes.get() == allBytes.get() && allBytes.get() == twin.attributes().used();
+    if (!isEqual) {
       copied("copy", member);
     }
+    return isEqual;
   }
 
   @Override

@@ -76,8 +76,9 @@ final class Mirror implements Sink {
     if (found != null && found.isDirectory() && member.isDirectory()) {
       merge(found, member);
     } else if (found != null && isTwin(found, member)) {
-      if (options.comparesContents() && member.type() == FileType.REGULAR) {
-        target.compare(member, contents, found);
+      if (options.comparesContents()
+          && member.type() == FileType.REGULAR
+          && !target.compare(member, contents, found)) {
         note(member.path(), FILE);
       } else {
         countUnchanged();

@@ -164,10 +164,15 @@ final class Placement {
     }
   }
 
+  static boolean areLinked(Rows rows, TreePath path, TreePath other) {
+    Inode file = find(rows, other);
+    return file != null && !file.isDirectory() && file.equals(find(rows, path));
+  }
+
   /** Gives the file at {@code existing} a further name. */
   static void link(Draft draft, TreePath path, TreePath existing) {
     Inode file = find(draft, existing);
-    if (file != null && !file.isDirectory() && file.equals(find(draft, path))) {
+    if (areLinked(draft, path, existing)) {
       return;
     }
     if (file == null || file.isDirectory() || file.attributes().links() >= FileSystem.MAX_LINKS) {

@@ -11,8 +11,11 @@ interface Target extends Sink {
   /** Gives the file at a member's path exactly the member's attributes, and keeps what is in it. */
   void adjust(Member member) throws IOException;
 
-  /** Stores a regular file unless its twin, which differs at most in its contents, has the same. */
-  void compare(Member member, Contents contents, Inode twin) throws IOException;
+  /**
+   * Stores a regular file unless its twin, which differs at most in its contents, has the same.
+   * Returns true if that is known at once.
+   */
+  boolean compare(Member member, Contents contents, Inode twin) throws IOException;
 
   /** Sets a directory's times at the end, as what was done in it has moved them. */
   void keepTimes(TreePath path, long atime, long mtime) throws IOException;

@@ -68,8 +68,9 @@ final class VolumeSink implements Target {
   }
 
   @Override
-  public void compare(Member member, Contents contents, Inode twin) throws IOException {
+  public boolean compare(Member member, Contents contents, Inode twin) throws IOException {
     add(member, contents); // A batch compares each file that has a twin.
+    return false;
   }
 
   @Override

@@ -59,10 +59,10 @@ class MirrorTest extends TransferFixture {
 
   @Test
   void randomChangesAndExclusionsEndAsWithRsync() throws IOException {
-    long seed = Long.getLong("seed", 1);
+    long seed = Long.getLong("pgnfs.seed", 1);
     var random = new Random(seed);
     sh("mkdir in rsynced");
-    for (int round = 0; round < Integer.getInteger("mirror.rounds", 8); round++) {
+    for (int round = 0; round < Integer.getInteger("pgnfs.mirror.rounds", 8); round++) {
       var script = new StringBuilder("set +e; exec &>/dev/null; cd in");
       for (int i = 0; i < 25; i++) {
         script
@@ -135,8 +135,8 @@ class MirrorTest extends TransferFixture {
   @Test
   void dryRunListsWhatTheRealOneDoes() throws IOException {
     sh(
-        "mkdir -p in/gone; cd in; echo 1 | tee same edited hidden opened >gone/f; touch -d 2020-01-01 *");
-    importFrom("in");
+        "mkdir -p in/gone; cd in; echo 1 | tee same edited hidden opened >gone/f; ln same twin; touch -d 2020-01-01 *; tar --format=pax --sort=name -cf ../a .");
+    importFrom("a");
     sh(
         "cd in; rm -r gone; echo 2 | tee new hidden >edited; ln new other; chmod 666 opened; touch -d 2020-01-01 hidden; tar --format=pax --sort=name -cf ../a .");
     long position = tables.number("SELECT max(position) FROM log");
@@ -155,7 +155,7 @@ class MirrorTest extends TransferFixture {
             "link ./other",
             "delete ./gone/f",
             "delete ./gone/");
-    assertThat(thorough).contains("copy ./hidden").doesNotContain("copy ./same");
+    assertThat(thorough).contains("copy ./hidden").doesNotContain("copy ./same", "link ./twin");
     assertThat(tables.number("SELECT max(position) FROM log")).isEqualTo(position);
     assertThat(importFrom("a", "/", options(true, true, null)))
         .returns(foreseen.unchanged(), Report::unchanged)
