@@ -3,10 +3,7 @@ package pgnfs.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -15,6 +12,7 @@ import pgnfs.testing.TestDatabase;
 
 /** Forks, undo and a volume's settings, by the commands and under a mount. */
 class KernelUndoIT {
+  private static final Page PAGE = new Page("undo.md");
   private static final String AS_STRANGER = "setpriv --reuid=1003 --regid=1003 --clear-groups ";
 
   @AutoClose private final Sandbox sandbox = new Sandbox();
@@ -31,7 +29,7 @@ class KernelUndoIT {
 
   @Test
   void manualGetsADeletedDirectoryBack() throws Exception {
-    List<String> commands = blocks("sh");
+    List<String> commands = PAGE.blocks("sh");
     pgnfs.shell(commands.get(0)).succeeded();
     data.run(
         """
@@ -46,7 +44,7 @@ class KernelUndoIT {
     assertThat(printed)
         .containsPattern(
             "directory +2 names +0777 +uid 0 from 127.0.0.1\n- +\\S+ +deleted .* uid 1003 from 127.0.0.1\n")
-        .contains(blocks("text").get(1), "Restored data:/reports to 20");
+        .contains(PAGE.blocks("text").get(1), "Restored data:/reports to 20");
     assertThat(data.run("cold; cat reports/2026/q3.txt reports/summary.txt later"))
         .isEqualTo("final\nall\nstays\n");
   }
@@ -114,14 +112,5 @@ class KernelUndoIT {
                 .at("/0/kind")
                 .asText())
         .isEqualTo("attributes");
-  }
-
-  private static List<String> blocks(String language) throws Exception {
-    String page = Files.readString(Path.of("../../docs/undo.md"));
-    return Pattern.compile("(?s)```" + language + "\n(.*?)```")
-        .matcher(page)
-        .results()
-        .map(block -> block.group(1))
-        .toList();
   }
 }

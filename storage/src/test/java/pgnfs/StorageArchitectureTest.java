@@ -37,6 +37,7 @@ class StorageArchitectureTest {
       maintenance -> store
       admin       -> store
       transfer    -> posix store admin
+      replica     -> store
       engine      -> write maintenance admin
       volume      -> engine
       embedded    -> db.url

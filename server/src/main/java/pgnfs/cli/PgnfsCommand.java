@@ -56,6 +56,7 @@ public final class PgnfsCommand extends HelpOptions {
             .addSubcommand(new VersionsCommand())
             .addSubcommand(new ImportCommand())
             .addSubcommand(new ExportCommand())
+            .addSubcommand(new ReplicateCommand())
             .addSubcommand(new BackupCommand())
             // A query may start with a comment.
             .addSubcommand(

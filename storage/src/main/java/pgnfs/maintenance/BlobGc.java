@@ -33,6 +33,7 @@ final class BlobGc implements Pass {
     if (blobs == 0) {
       passes.applyJournal();
       passes.run("abandon_uploads(?)");
+      passes.run("abandon_step(?)");
     }
     long volume = passes.volume().id().value();
     return passes

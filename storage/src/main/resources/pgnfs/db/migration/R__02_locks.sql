@@ -25,6 +25,9 @@ CREATE OR REPLACE FUNCTION journal_lock(p_volume bigint) RETURNS bigint LANGUAGE
 -- Shared by a transaction that forks a volume of the pool. Blob GC only tries for it.
 CREATE OR REPLACE FUNCTION pool_lock(p_pool bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_pool # 3;
 
+-- Held by the session that replicates to a volume, before any other. Maintenance only tries for it.
+CREATE OR REPLACE FUNCTION copy_lock(p_volume bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_volume # 4;
+
 CREATE OR REPLACE FUNCTION waiters_lock(p_volume bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN p_volume # 2;
 
 -- The key of a file's gate, or with a name, of the gate of that name in a directory. The server

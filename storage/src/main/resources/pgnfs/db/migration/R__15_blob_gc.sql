@@ -27,12 +27,14 @@ BEGIN
   SELECT id, indexed, size,
          CASE WHEN (SELECT true FROM extent WHERE volume_id = v AND blob_id = b.id LIMIT 1) THEN 'file'
               WHEN (SELECT true FROM extent_history WHERE volume_id = v AND blob_id = b.id LIMIT 1) THEN 'history'
-              WHEN (SELECT true FROM upload WHERE volume_id = v AND blob_id = b.id LIMIT 1) THEN 'upload' END,
+              WHEN (SELECT true FROM upload WHERE volume_id = v AND blob_id = b.id LIMIT 1) THEN 'upload'
+              WHEN (SELECT true FROM incoming WHERE volume_id = v AND blob_id = b.id LIMIT 1) THEN 'upload' END,
          CASE WHEN has_others THEN (
            SELECT volume_id
              FROM (SELECT volume_id, blob_id FROM extent
                    UNION ALL SELECT volume_id, blob_id FROM extent_history
-                   UNION ALL SELECT volume_id, blob_id FROM upload) users
+                   UNION ALL SELECT volume_id, blob_id FROM upload
+                   UNION ALL SELECT volume_id, blob_id FROM incoming) users
             WHERE blob_id = b.id AND in_shard(volume_id, v) AND CASE WHEN volume_id <> v THEN pool_of(volume_id) = pool END
             LIMIT 1) END
     FROM unnest(ARRAY(SELECT (o.id, o.indexed, o.size) FROM owned_blobs(v, p_after, p_limit) o)) b (id bigint, indexed boolean, size integer);

@@ -93,11 +93,31 @@ CREATE TABLE history_mark (
   PRIMARY KEY (volume_id, position)
 );
 
+-- What has arrived of a copy's next step of replication. The row of kind 0 has the step's mark as its name.
+CREATE TABLE incoming (
+  volume_id bigint NOT NULL,
+  -- 1: an inode. 2: a name in that directory. 3: an extended attribute. 4: an extent.
+  kind      integer NOT NULL,
+  inode_id  bigint NOT NULL,
+  start     bigint NOT NULL,
+  name      bytea NOT NULL,
+  -- The source's row of inode_version or the like, as text. Null if it has gone, or for a chunk that has no extent left.
+  version   text,
+  -- The copy's blob for an extent.
+  blob_id   bigint,
+  PRIMARY KEY (volume_id, kind, inode_id, start, name)
+) WITH (vacuum_truncate = off);
+
+CREATE INDEX incoming_by_blob ON incoming (blob_id, volume_id) WHERE blob_id IS NOT NULL;
+
+-- If replication brought it, the change_set that it has at the source.
+ALTER TABLE snapshot ADD source bigint;
+
 DO $$
 BEGIN
   IF to_regproc('commit_changes_on_worker') IS NOT NULL THEN
     PERFORM create_distributed_table(t, 'volume_id', colocate_with => 'pgnfs_store.blob')
-       FROM unnest('{pgnfs_store.clock_run, pgnfs_store.journal, pgnfs_store.journal_checkpoint, pgnfs_store.history_mark}'::regclass[]) t;
+       FROM unnest('{pgnfs_store.clock_run, pgnfs_store.journal, pgnfs_store.journal_checkpoint, pgnfs_store.history_mark, pgnfs_store.incoming}'::regclass[]) t;
   END IF;
 END
 $$;
