@@ -1,5 +1,7 @@
 package pgnfs.csi;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import com.google.common.net.InternetDomainName;
@@ -44,14 +46,16 @@ final class NodeCommand implements Callable<Integer> {
   static final class Server implements ITypeConverter<HostAndPort> {
     @Override
     public HostAndPort convert(String text) {
-      HostAndPort server =
-          HostAndPort.fromString(text).withDefaultPort(ServiceSettings.STANDARD_PORT);
-      if (!InetAddresses.isInetAddress(server.getHost())
-          && !InternetDomainName.isValid(server.getHost())) {
+      try {
+        HostAndPort server = HostAndPort.fromString(text);
+        checkArgument(
+            InetAddresses.isInetAddress(server.getHost())
+                || InternetDomainName.isValid(server.getHost()));
+        return server.withDefaultPort(ServiceSettings.STANDARD_PORT);
+      } catch (IllegalArgumentException e) {
         throw new TypeConversionException(
-            "expected an address or a host's name, not '" + text + "'");
+            "expected an address or a host's name, perhaps with a port, not '" + text + "'");
       }
-      return server;
     }
   }
 }

@@ -16,6 +16,7 @@ import static pgnfs.wire.Nfs4Status.OK;
 import static pgnfs.wire.Nfs4Status.ROFS;
 import static pgnfs.wire.Nfs4Status.STALE;
 
+import com.google.common.net.InetAddresses;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,11 +30,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import pgnfs.access.identity.Credential;
+import pgnfs.access.identity.Origin;
 import pgnfs.admin.ClaimSnapshots;
 import pgnfs.admin.Claims;
 import pgnfs.admin.Claims.Claim;
 import pgnfs.admin.VolumeChange;
 import pgnfs.base.Bytes;
+import pgnfs.export.Exports;
+import pgnfs.export.Gatekeeper;
+import pgnfs.fs.Caller;
 import pgnfs.fs.MountKey;
 import pgnfs.fs.MountTicket;
 import pgnfs.fs.VolumeName;
@@ -148,6 +154,33 @@ class ClaimKeyTest extends Nfs4Fixture {
   }
 
   @Test
+  void nfs3LocksAreRefusedOnAClaim() throws IOException {
+    try (var old = new Nfs3Client(service.address())) {
+      assertThat(testLock(old, old.create(root, "file"))).isZero();
+      assertThat(testLock(old, old.create(mount(claim), "file"))).isNotZero();
+    }
+  }
+
+  @Test
+  void ruleForKeysLetsNobodyActForAMachineThatAnAddressAdmits() {
+    Exports rules =
+        Exports.parse(List.of(new Exports.Source("the test", KEYS + "/old 10.0.0.1(rw)")));
+    Origin node = new Origin(InetAddresses.forString("10.0.0.1"), true, Origin.Channel.NONE);
+    Origin pod = new Origin(InetAddresses.forString("10.0.0.2"), true, Origin.Channel.NONE);
+    assertThat(rules.covers(pod, node)).isFalse();
+    assertThat(rules.covers(node, pod)).isTrue();
+
+    // This decides whose notice of a restart ends NFSv3 locks.
+    var gatekeeper = new Gatekeeper(() -> rules);
+    var user = new Credential.Sys(Bytes.EMPTY, Caller.ROOT);
+    assertThat(gatekeeper.admitsPortAnywhere(node, user)).isTrue();
+    assertThat(gatekeeper.admitsPortAnywhere(pod, user)).isFalse();
+    assertThat(
+            gatekeeper.admitsPortAnywhere(new Origin(node.address(), false, node.channel()), user))
+        .isFalse();
+  }
+
+  @Test
   void keyOutlastsARename() {
     Bytes top = mount(claim);
     storage.catalog().rename(claim.name(), new VolumeName("team.renamed"));
@@ -201,6 +234,25 @@ class ClaimKeyTest extends Nfs4Fixture {
   private List<String> listing() {
     var list = readdir(0, 100_000);
     return connect(0).send(PUTROOTFH, list).get(list).names();
+  }
+
+  /** Returns the status of NLM's TEST for an exclusive lock on the whole file. */
+  private static int testLock(Nfs3Client old, Bytes file) throws IOException {
+    XdrReader in =
+        old.rpc()
+            .call(
+                100_021,
+                4,
+                1,
+                out -> {
+                  out.writeString("cookie")
+                      .writeBoolean(true)
+                      .writeString("host")
+                      .writeOpaque(file);
+                  out.writeString("owner").writeInt(1).writeLong(0).writeLong(0);
+                });
+    in.readOpaque();
+    return in.readInt();
   }
 
   private static List<String> dumped(Nfs3Client old) throws IOException {

@@ -20,12 +20,11 @@ import java.util.regex.Pattern;
  */
 record MountOptions(long flags, List<String> words) {
   /**
-   * Linux closes a connection that has been silent for timeo tenths of a second, times retrans + 1.
-   * So after 15 s it leaves a dead node, and its next connection reaches the Service's new
+   * There is no timeo or retrans, as they do not govern the connection. Linux gives up a silent one
+   * after the server's lease, and takes a new port, so the Service sends it to its present
    * endpoint.
    */
-  private static final List<String> DEFAULTS =
-      List.of("hard", "timeo=50", "retrans=2", "lookupcache=positive");
+  private static final List<String> DEFAULTS = List.of("hard", "lookupcache=positive");
 
   private static final Map<String, Long> FLAGS =
       Map.of(

@@ -23,7 +23,7 @@ class MountOptionsTest {
     assertThat(options.flags()).isEqualTo(Linux.MS_NOATIME);
     assertThat(options.text(new InetSocketAddress("::1", 2049)))
         .isEqualTo(
-            "proto=tcp6,addr=::1,port=2049,hard,timeo=50,retrans=2,lookupcache=positive,timeo=100,context=\"a:b:c1,c2\",vers=4.1");
+            "proto=tcp6,addr=::1,port=2049,hard,lookupcache=positive,timeo=100,context=\"a:b:c1,c2\",vers=4.1");
   }
 
   @Test

@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
@@ -38,8 +39,10 @@ import pgnfs.csi.v1.NodeUnpublishVolumeRequest;
 import pgnfs.csi.v1.Volume;
 import pgnfs.csi.v1.VolumeCapability.AccessMode.Mode;
 import pgnfs.csi.v1.VolumeUsage;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.MountKey;
 import pgnfs.testing.Eventually;
+import pgnfs.testing.Tables;
 
 /**
  * The node plugin on a real kernel. The tool csi-sanity runs this in its guest, where a controller
@@ -174,8 +177,7 @@ class NodeInGuest {
         .addMountFlags("actimeo=1");
     publish(request);
     assertThat(run(0, 0, one, "findmnt -no OPTIONS ."))
-        .contains(
-            "noexec", "vers=4.1", "acregmax=1", "hard", "timeo=50", "retrans=2", "lookupcache=pos");
+        .contains("noexec", "vers=4.1", "acregmax=1", "hard", "lookupcache=pos");
 
     request
         .setTargetPath(two.toString())
@@ -204,6 +206,12 @@ class NodeInGuest {
     String host = run(0, 0, RUN, "hostname");
     publish(request(one));
     assertThat(run(0, 0, RUN, "hostname")).isEqualTo(host);
+    run(0, 0, one, "touch f"); // The server records a client at its first open.
+    try (var tables =
+        new Tables(DatabaseAddress.parse(System.getenv("PGNFS_DATABASE"), Map.of()))) {
+      assertThat(tables.text("SELECT string_agg(convert_from(key, 'UTF8'), ' ') FROM client"))
+          .containsPattern("node-7#[0-9a-f]{32}");
+    }
     Eventually.await("the status has the node", () -> page("status.json").contains("node-7"));
     assertThat(page("status.json") + page("metrics"))
         .contains(volume.getVolumeId())
