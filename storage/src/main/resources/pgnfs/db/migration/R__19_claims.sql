@@ -70,7 +70,7 @@ DECLARE
 BEGIN
   -- No index can keep the ids apart, since a deleted volume's rows stay for a while.
   PERFORM pg_advisory_xact_lock(hashtextextended('snapshot ' || p_id, 0));
-  IF EXISTS (SELECT FROM claim_snapshot WHERE id = p_id) THEN
+  IF EXISTS (SELECT id FROM claim_snapshot WHERE id = p_id) THEN -- Citus cannot gather rows with no column.
     RETURN;
   END IF;
   v := claimed_volume(p_claim);
