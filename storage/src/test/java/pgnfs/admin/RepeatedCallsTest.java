@@ -84,7 +84,7 @@ class RepeatedCallsTest extends SqlFixture {
       Eventually.await("the deletion waits", () -> sql.number(waiting) == 1);
 
       other.run(
-          "SELECT set_policy(volume_for('new', true), 1000, NULL, NULL, NULL, NULL, NULL, 1); COMMIT");
+          "SELECT set_policy(volume_for('new', true), 1000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 1); COMMIT");
 
       assertThat(deletion.join()).isTrue();
     }
