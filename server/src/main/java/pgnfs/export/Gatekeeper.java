@@ -23,12 +23,14 @@ import pgnfs.fs.VolumeName;
 public record Gatekeeper(Supplier<Exports> exports, Refusals refusals, boolean mayBlock) {
   /** Hears of each refusal, perhaps on an I/O thread. */
   public interface Refusals {
-    /** The path is "/" if the client has named none. */
-    void refused(InetAddress client, ExportPath path, DenialReason denial);
+    /**
+     * The path is "/" if the client has named none. It may be a claim's if the client may use keys.
+     */
+    void refused(InetAddress client, ExportPath path, DenialReason denial, boolean mayBeClaim);
   }
 
   public Gatekeeper(Supplier<Exports> exports) {
-    this(exports, (client, path, denial) -> {});
+    this(exports, (client, path, denial, mayBeClaim) -> {});
   }
 
   public Gatekeeper(Supplier<Exports> exports, Refusals refusals) {
@@ -109,14 +111,15 @@ public record Gatekeeper(Supplier<Exports> exports, Refusals refusals, boolean m
 
   /** Counts and logs a call that is refused for what it lacks. */
   public void noteRefusal(Origin origin, ExportPath path, DenialReason denial) {
-    refusals.refused(origin.address(), path, denial);
+    boolean mayBeClaim = rules().find(origin.address(), ExportPath.KEYS, mayBlock).isPresent();
+    refusals.refused(origin.address(), path, denial, mayBeClaim);
   }
 
   /** Refuses a client that no rule admits, to whichever volume. */
   public boolean admitsAnywhere(InetAddress client) {
     boolean admitted = rules().mentions(client, mayBlock);
     if (!admitted) {
-      refusals.refused(client, ExportPath.EVERY_VOLUME, DenialReason.RULE);
+      refusals.refused(client, ExportPath.EVERY_VOLUME, DenialReason.RULE, false);
     }
     return admitted;
   }
@@ -128,7 +131,7 @@ public record Gatekeeper(Supplier<Exports> exports, Refusals refusals, boolean m
     }
     boolean admitted = rules().admitsPortAnywhere(origin, credential.flavor(), mayBlock);
     if (!admitted) {
-      refusals.refused(origin.address(), ExportPath.EVERY_VOLUME, DenialReason.PORT);
+      refusals.refused(origin.address(), ExportPath.EVERY_VOLUME, DenialReason.PORT, false);
     }
     return admitted;
   }

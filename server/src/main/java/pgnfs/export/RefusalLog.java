@@ -22,7 +22,8 @@ public final class RefusalLog {
   }
 
   /** The path is "/" if the client has named none, as an NFSv4 one has not at first. */
-  public void refused(InetAddress client, ExportPath wanted, DenialReason denial) {
+  public void refused(
+      InetAddress client, ExportPath wanted, DenialReason denial, boolean mayBeClaim) {
     String path = wanted.text();
     throttle.warn(
         List.of(client, path, denial),
@@ -30,7 +31,7 @@ public final class RefusalLog {
           // A rule has no scope, which a link-local address comes with.
           String address = Splitter.on('%').splitToList(InetAddresses.toAddrString(client)).get(0);
           return switch (denial) {
-            case RULE -> noRule(address, path);
+            case RULE -> noRule(address, path, mayBeClaim);
             case PORT -> unmet(address, path, RESERVED_PORT);
             case CHANNEL -> unmet(address, path, "another kind of connection, by 'xprtsec='");
             case FLAVOR -> unmet(address, path, "another flavor, by 'sec='");
@@ -38,11 +39,12 @@ public final class RefusalLog {
         });
   }
 
-  private static Throttle.Warning noRule(String address, String path) {
+  private static Throttle.Warning noRule(String address, String path, boolean mayBeClaim) {
+    String caveat = mayBeClaim ? ", unless that is a claim, which mounts only by its key" : "";
     String rule = path + " " + address + "(rw)";
     return new Throttle.Warning(
         "Refused %s. The export rule '%s' would admit it%s."
-            .formatted(address, rule, path.equals("/") ? " to every volume" : ""),
+            .formatted(address, rule, path.equals("/") ? " to every volume" : caveat),
         ImmutableMap.of("client", address, "rule", rule));
   }
 

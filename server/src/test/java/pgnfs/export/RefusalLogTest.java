@@ -44,6 +44,19 @@ class RefusalLogTest {
   }
 
   @Test
+  void clientThatMayUseKeysIsToldThatNoRuleOpensAClaim() {
+    exports = Exports.parse(List.of(new Exports.Source("the test", "@keys *(rw)")));
+    gatekeeper.admit(
+        new Origin(InetAddresses.forString("192.0.2.7"), true, Origin.Channel.NONE),
+        NOBODY,
+        PHOTOS);
+    assertThat(log.messages())
+        .singleElement()
+        .asString()
+        .endsWith("would admit it, unless that is a claim, which mounts only by its key.");
+  }
+
+  @Test
   void linkLocalClientThatHasNamedNoVolumeGetsARuleForAll() throws Exception {
     InetAddress client =
         Inet6Address.getByAddress(null, InetAddresses.forString("fe80::7").getAddress(), 3);

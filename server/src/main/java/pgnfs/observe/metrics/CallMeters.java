@@ -101,9 +101,10 @@ public final class CallMeters implements CallObserver {
   }
 
   /** The export rules have refused a client a volume, or with null all of them. */
-  public void refused(InetAddress client, ExportPath path, DenialReason denial) {
+  public void refused(
+      InetAddress client, ExportPath path, DenialReason denial, boolean mayBeClaim) {
     refusals.increment();
-    refusalLog.refused(client, path, denial);
+    refusalLog.refused(client, path, denial, mayBeClaim);
   }
 
   public Totals totals() {
