@@ -219,7 +219,7 @@ final class ServeCommand implements Runnable {
     service.advertisement().describe().forEach(text::add);
     Optional<VolumeSummary> oldest =
         volumes.stream()
-            .filter(volume -> volume.server().equals(name))
+            .filter(volume -> volume.server().equals(name) && volume.claim() == null)
             .min(Comparator.comparing(VolumeSummary::created));
     if (oldest.isEmpty()) {
       text.add("It has no volume yet. Make one with:");

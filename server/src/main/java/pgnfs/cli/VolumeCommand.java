@@ -138,9 +138,12 @@ final class VolumeCommand {
       description =
           "Give a volume another name. Mounts go on if the export rules for that name admit them.")
   void rename(@Mixin TwoNames target) {
+    boolean isClaim = existing(target).claim() != null;
     target.catalog().rename(target.volume, target.newName);
     target.report("Renamed the volume " + target.volume + " to " + target.newName);
-    System.out.println("The export rules for /" + target.newName + " apply to it from now on.");
+    if (!isClaim) {
+      System.out.println("The export rules for /" + target.newName + " apply to it from now on.");
+    }
   }
 
   @Command(

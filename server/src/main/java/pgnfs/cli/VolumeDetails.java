@@ -38,7 +38,8 @@ record VolumeDetails(
     @Nullable Instant historyStart,
     @Nullable Long feedSeconds,
     @Nullable String atime,
-    @Nullable String snapshotDirectory) {
+    @Nullable String snapshotDirectory,
+    @Nullable String claim) {
 
   static VolumeDetails of(Catalog catalog, VolumeSummary volume) {
     VolumePolicy policy = volume.policy();
@@ -63,7 +64,8 @@ record VolumeDetails(
         volume.historyStart(),
         unlessOff(volume.feed().toSeconds()),
         policy.relatime() ? "relative" : null,
-        Strings.emptyToNull(policy.snapshotDirectory()));
+        Strings.emptyToNull(policy.snapshotDirectory()),
+        volume.claim());
   }
 
   static Table table(List<VolumeDetails> volumes) {
@@ -100,6 +102,9 @@ record VolumeDetails(
     var table = new Table("Volume:", name + (readOnly ? ", read-only" : ""));
     table.add("Server:", server);
     table.add("Created:", second(created));
+    if (claim != null) {
+      table.add("PersistentVolume:", claim);
+    }
     if (origin != null) {
       table.add(
           "Forked from:",

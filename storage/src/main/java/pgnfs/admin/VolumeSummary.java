@@ -17,6 +17,7 @@ import pgnfs.store.VolumePolicy;
  * @param history zero if it keeps none, as for {@code feed}
  * @param historyStart the oldest instant that can be read
  * @param origin null unless it is a fork
+ * @param claim its id among the {@link Claims}, even if that is deleted, or else null
  */
 public record VolumeSummary(
     VolumeName name,
@@ -29,11 +30,12 @@ public record VolumeSummary(
     Duration history,
     @Nullable Instant historyStart,
     Duration feed,
-    @Nullable Origin origin) {
+    @Nullable Origin origin,
+    @Nullable String claim) {
   /** Takes the time now, and then a condition on the volume {@code v}. */
   static final String QUERY =
       """
-      SELECT name, server, used_bytes, used_files, created, stored, held, shared, %s,
+      SELECT name, claim, server, used_bytes, used_files, created, stored, held, shared, %s,
              history, window_reach(id, ?) AS reach, v.feed, origin_time, (SELECT name FROM the_volume(v.origin_id)) AS origin
         FROM all_volumes() v LEFT JOIN upkeep ON volume_id = id AND task = 'sweep', log_end(id) tip
        WHERE\s"""
@@ -59,7 +61,8 @@ public record VolumeSummary(
         Duration.ofNanos(row.getLong("history")),
         instant(row, "reach"),
         Duration.ofNanos(row.getLong("feed")),
-        forked == null ? null : new Origin(row.getString("origin"), forked));
+        forked == null ? null : new Origin(row.getString("origin"), forked),
+        row.getString("claim"));
   }
 
   private static @Nullable Instant instant(ResultSet row, String column) throws SQLException {

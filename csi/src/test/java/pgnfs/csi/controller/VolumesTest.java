@@ -50,6 +50,7 @@ class VolumesTest extends ControllerFixture {
   @Test
   void sqlKnowsAVolumeByItsNamespaceAndClaim() {
     Volume volume = caller.create(named("shop", "uploads"));
+    assertThat(summary(volume).claim()).isEqualTo(volume.getVolumeId());
     write(volume, "photo");
     assertThat(tables.number("SELECT length(pgnfs.read_file('shop.uploads', '/photo'))"))
         .isEqualTo(MIB);
