@@ -44,8 +44,9 @@ class CompactionTest extends SpaceFixture {
 
     assertThat(count("blob")).isEqualTo(2);
     assertThat(space().stored()).isEqualTo(2 * MIB);
-    assertThat(stored(file)).isEqualTo(Bytes.wrap(expected));
+    storage.active().dropCaches();
     assertThat(fs.attributes(file)).isEqualTo(before);
+    assertThat(stored(file)).isEqualTo(Bytes.wrap(expected));
     assertThat(reclaim().mergedChunks()).isZero();
   }
 

@@ -8,10 +8,13 @@ import com.google.common.collect.TreeRangeSet;
 import java.util.List;
 import java.util.Optional;
 import pgnfs.base.Bytes;
+import pgnfs.fs.FileSystem;
 import pgnfs.fs.Region;
 
 /** The bytes of a modelled file: for each offset, the write that last covered it. */
 final class Contents {
+  private static final Bytes ZEROS = Bytes.wrap(new byte[FileSystem.MAX_TRANSFER]);
+
   private record Write(long offset, Bytes data) {}
 
   private final RangeMap<Long, Write> writes = TreeRangeMap.create();
@@ -22,10 +25,15 @@ final class Contents {
 
   /** Fills the holes of a range with zeros. */
   void allocate(long offset, int length) {
-    RangeSet<Long> holes = TreeRangeSet.create(List.of(Range.closedOpen(offset, offset + length)));
-    holes.removeAll(ranges());
-    var zeros = new Write(offset, Bytes.wrap(new byte[length]));
-    holes.asRanges().forEach(hole -> writes.put(hole, zeros));
+    List<Range<Long>> data = ranges();
+    for (int done = 0; done < length; done += ZEROS.length()) {
+      long start = offset + done;
+      RangeSet<Long> holes =
+          TreeRangeSet.create(
+              List.of(Range.closedOpen(start, start + Math.min(length - done, ZEROS.length()))));
+      holes.removeAll(data);
+      holes.asRanges().forEach(hole -> writes.put(hole, new Write(start, ZEROS)));
+    }
   }
 
   void takeAll(Contents other) {

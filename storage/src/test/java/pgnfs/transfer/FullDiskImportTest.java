@@ -42,7 +42,7 @@ class FullDiskImportTest extends TransferFixture {
   void exceededQuotaIsNotTakenForAFullDisk() throws IOException {
     sh("mkdir in; echo text >in/file");
     tables.run(
-        "SELECT set_policy(volume_for('data', true), 1, NULL, NULL, NULL, NULL, NULL, now_nanos())");
+        "SELECT set_policy(volume_for('data', true), 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, now_nanos())");
 
     assertThatThrownBy(() -> importFrom("in")).hasMessageContaining("volume data is full");
 

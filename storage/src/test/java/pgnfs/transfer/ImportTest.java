@@ -140,7 +140,7 @@ class ImportTest extends TransferFixture {
   void quotaStopsAnImportWhichGoesOnOnceItIsRaised() throws IOException {
     sh(LARGE);
     tables.run(
-        "SELECT set_policy(volume_for('data', true), 10000000, NULL, NULL, NULL, NULL, NULL, now_nanos())");
+        "SELECT set_policy(volume_for('data', true), 10000000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, now_nanos())");
     assertThatThrownBy(() -> importFrom("in"))
         .isInstanceOf(UserError.class)
         .hasMessageContaining("is full");
@@ -150,7 +150,7 @@ class ImportTest extends TransferFixture {
     assertSound();
 
     tables.run(
-        "SELECT set_policy(volume_for('data', true), 21000000, NULL, NULL, NULL, NULL, NULL, now_nanos())");
+        "SELECT set_policy(volume_for('data', true), 21000000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, now_nanos())");
     importFrom("in");
     assertThat(tables.number("SELECT count(*) FROM blob"))
         .as("none was stored twice")
@@ -162,7 +162,7 @@ class ImportTest extends TransferFixture {
   @Test
   void volumeCompressesAndDeduplicatesWhatIsImported() throws IOException {
     tables.run(
-        "SELECT set_policy(volume_for('data', true), NULL, NULL, 'zstd', true, NULL, NULL, now_nanos())");
+        "SELECT set_policy(volume_for('data', true), NULL, NULL, 'zstd', true, NULL, NULL, NULL, NULL, now_nanos())");
     sh("mkdir in; seq 100000 >in/a; cp in/a in/b");
     importFrom("in");
     assertThat(tables.text("SELECT array_agg(codec) FROM blob")).isEqualTo("{1}");
@@ -272,7 +272,7 @@ class ImportTest extends TransferFixture {
   void secondRunNeedsNoRoomForFilesWithSeveralNames() throws IOException {
     sh(LARGE + "head -c 2M /dev/urandom >in/small; cp -al in copy; mv copy in");
     tables.run(
-        "SELECT set_policy(volume_for('data', true), 23100000, NULL, NULL, NULL, NULL, NULL, now_nanos())");
+        "SELECT set_policy(volume_for('data', true), 23100000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, now_nanos())");
     importFrom("in");
     importFrom("in");
     exportTo("out");
