@@ -142,6 +142,13 @@ public record ChangeSet(
     return inodes.values().stream().mapToLong(edit -> growth(edit, measure)).sum();
   }
 
+  /** Tells whether this gives files new access times, and does nothing else. */
+  public boolean onlyAccesses() {
+    return !inodes.isEmpty()
+        && events.isEmpty()
+        && inodes.keySet().stream().allMatch(this::onlyAccesses);
+  }
+
   /** Tells whether a file gets a new access time, and is otherwise the same version. */
   public boolean onlyAccesses(long number) {
     Edit<Inode> edit = inodes.get(number);

@@ -36,12 +36,14 @@ import pgnfs.model.Xattrs;
 final class ChangeRows {
   final List<Long> changedNumbers = new ArrayList<>();
 
+  /** The number and the access time of each file that gets nothing else. */
+  final RowList accessed = new RowList();
+
   /** Whether PostgreSQL should try to compress the blobs. */
   final boolean compresses;
 
   private final RowList newInodes = new RowList();
   private final RowList changedInodes = new RowList();
-  private final RowList accessed = new RowList();
   private final List<Long> goneInodes = new ArrayList<>();
   private final List<Long> orphans = new ArrayList<>();
   private final RowList goneEntries = new RowList();

@@ -103,6 +103,22 @@ public final class VolumeLog {
   }
 
   /**
+   * Stores changes that are only access times, on the conditions of {@link #commit}, and adds no
+   * row.
+   */
+  public void commitAccessTimes(LogRow last, ChangeSet changes, VolumePolicy policy) {
+    RowList files = new ChangeRows(volume, changes, last, policy, false, true).accessed;
+    database.run(
+        sql ->
+            sql.execute(
+                "SELECT commit_access_times(?, ?, ?::bigint[], ?::bigint[])",
+                volume.value(),
+                last.changeSet(),
+                files.column(0),
+                files.column(1)));
+  }
+
+  /**
    * Takes the log's next position in an open transaction that has called {@code begin_writing}.
    * Nobody else can commit to the volume until that transaction ends.
    */

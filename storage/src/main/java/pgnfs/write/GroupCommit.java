@@ -218,7 +218,11 @@ public final class GroupCommit {
     if (isFull && changes.onlyAdds()) {
       reserve.requireRoom();
     }
-    if (!changes.isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
+    // In its turn, this process has the log's lock on another connection.
+    if (changes.onlyAccesses() && !draft.mustBeDurable() && !isContended) {
+      journal.commitAccessTimes(changes);
+      state.publish(changes, draft.dirtyFiles(), state.tip());
+    } else if (!changes.isEmpty() || (draft.mustBeDurable() && !state.isFlushed())) {
       store(draft, changes, group.subList(0, applied), isFull);
     } else if (draft.steps() > 0) {
       state.publish(changes, draft.dirtyFiles(), state.tip());

@@ -137,6 +137,12 @@ public final class Journal {
     log.commit(state.tip(), next, changes, state.policy(), durable);
   }
 
+  /** Stores changes that are only access times. Only the writer calls this. */
+  void commitAccessTimes(ChangeSet changes) {
+    drain();
+    log.commitAccessTimes(state.tip(), changes, state.policy());
+  }
+
   int storedLength() {
     return table.isAvailable() ? table.tailLength() : 0;
   }

@@ -98,6 +98,22 @@ class AccessTimesTest extends SpaceFixture {
   }
 
   @Test
+  void storingATimeFailsNoTransactionOnAnotherFile() {
+    tables
+        .applied()
+        .run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pgnfs.stat('data', 'file')");
+    readAfter(MINUTE);
+    try (var observer = new Tables(storage.database())) {
+      String stored = "SELECT count(*) FROM inode WHERE atime = " + Nanos.of(clock.instant());
+      Eventually.await("the time is stored", () -> observer.number(stored) == 1);
+    }
+
+    tables.run("SELECT pgnfs.write_text('data', 'other', 'new'); COMMIT");
+
+    assertThat(tables.text("SELECT pgnfs.read_text('data', 'other')")).isEqualTo("new");
+  }
+
+  @Test
   void timeStaysWhereThatIsOffOrTheVolumeIsReadOnlyOrTheReadIsOfASnapshot() {
     Instant old = fs.attributes(file).atime();
     admin.create("then");

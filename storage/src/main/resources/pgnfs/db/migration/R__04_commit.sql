@@ -150,6 +150,30 @@ BEGIN
 END
 $$;
 
+-- An access time makes no new version, and is not worth waiting for an SQL writer, who is about to replace the row.
+CREATE OR REPLACE FUNCTION update_access_times(v bigint, p_inodes bigint[], p_atimes bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE inode t SET atime = k.atime FROM unnest(p_inodes, p_atimes) k (number, atime)
+   WHERE in_shard(t.volume_id, v) AND t.ctid = (
+     SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED);
+END
+$$;
+
+-- The server's commit of nothing else. It adds no row to the log, which would fail every SQL writer above READ COMMITTED.
+-- The log's lock keeps out those who change a row by its ctid.
+CREATE OR REPLACE FUNCTION commit_access_times(v bigint, p_previous bigint, p_inodes bigint[], p_atimes bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT pg_try_advisory_xact_lock(v) THEN
+    RAISE lock_not_available USING MESSAGE = 'a transaction holds the log';
+  ELSIF (SELECT change_set FROM log_end(v)) IS DISTINCT FROM p_previous OR has_tail(v) THEN
+    PERFORM out_of_step(v);
+  END IF;
+  PERFORM set_config('synchronous_commit', 'off', true), update_access_times(v, p_inodes, p_atimes);
+END
+$$;
+
 -- Returns some path of a file.
 CREATE OR REPLACE FUNCTION find_path(p_volume bigint, p_inode bigint) RETURNS bytea
 LANGUAGE sql STABLE AS $$
@@ -224,10 +248,7 @@ BEGIN
     places := update_inodes(v, p_changed_inodes, p_hints);
   END IF;
   IF p_accessed IS NOT NULL THEN
-    -- An access time makes no new version, and is not worth waiting for an SQL writer, who is about to replace the row.
-    UPDATE inode t SET atime = k.atime FROM unnest(p_accessed, p_atimes) k (number, atime)
-     WHERE in_shard(t.volume_id, v) AND t.ctid = (
-       SELECT ctid FROM inode WHERE volume_id = v AND id BETWEEN number AND number ORDER BY id DESC LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED);
+    PERFORM update_access_times(v, p_accessed, p_atimes);
   END IF;
   IF p_new_inodes IS NOT NULL THEN
     INSERT INTO inode SELECT * FROM unnest(p_new_inodes);
