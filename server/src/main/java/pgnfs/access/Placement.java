@@ -9,6 +9,7 @@ import pgnfs.export.ExportPath;
 import pgnfs.export.Gatekeeper;
 import pgnfs.export.Scope;
 import pgnfs.export.Verdict;
+import pgnfs.fs.Caller;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.FileType;
 import pgnfs.fs.FsError;
@@ -22,11 +23,19 @@ import pgnfs.fs.InodeId;
  */
 record Placement(Gatekeeper gatekeeper, Sender sender, Purpose purpose) {
   /** With hard links in several exports, a client could use whichever allows the most. */
-  private static final Comparator<Verdict> BEST_FIRST =
-      Comparator.comparing((Verdict verdict) -> verdict.denial() != null)
-          .thenComparing(verdict -> verdict.grant().readOnly());
+  private Comparator<Verdict> bestFirst() {
+    Caller claimed = sender.credential().user();
+    return Comparator.comparing((Verdict verdict) -> verdict.denial() != null)
+        .thenComparing(verdict -> verdict.grant().readOnly())
+        .thenComparing(verdict -> !verdict.grant().caller().equals(claimed));
+  }
 
-  /** Returns empty if the client has no rule for the file. */
+  /**
+   * Returns empty if the client has no rule for any part of the volume.
+   *
+   * @throws FsException STALE if the file lies outside those parts. To the client it has gone, and
+   *     only that error makes it look the name up again
+   */
   Optional<Verdict> judge(FileSystem volume, ExportPath top, InodeId file) {
     if (!gatekeeper.rules().divides(top)) {
       return judgeAt(top);
@@ -34,12 +43,17 @@ record Placement(Gatekeeper gatekeeper, Sender sender, Purpose purpose) {
     if (!gatekeeper.leadsInto(sender.origin().address(), top)) {
       return Optional.empty();
     }
+    return Optional.of(
+        judgeByPlace(volume, top, file).orElseThrow(() -> new FsException(FsError.STALE)));
+  }
+
+  private Optional<Verdict> judgeByPlace(FileSystem volume, ExportPath top, InodeId file) {
     List<ExportPath> places = placesOf(volume, top, file);
     if (places.isEmpty()) {
-      return Optional.of(judgeAt(top).orElseThrow(() -> new FsException(FsError.STALE)));
+      return judgeAt(top);
     }
     Optional<Verdict> best =
-        places.stream().flatMap(place -> judgeAt(place).stream()).min(BEST_FIRST);
+        places.stream().flatMap(place -> judgeAt(place).stream()).min(bestFirst());
     ExportPath place = places.get(0);
     boolean isAtBorder = best.map(verdict -> verdict.scope().export().equals(place)).orElse(true);
     if (!isAtBorder

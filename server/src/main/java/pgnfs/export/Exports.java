@@ -1,6 +1,5 @@
 package pgnfs.export;
 
-import com.google.common.base.Ticker;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
@@ -32,10 +31,11 @@ public final class Exports {
   /** The volumes in which some rule names a directory. */
   private final Set<ExportPath> divided;
 
-  private Exports(List<Rule> rules, List<String> description, NameService service, Ticker ticker) {
+  private Exports(List<Rule> rules, List<String> description, HostNames names) {
     this.rules = rules.stream().sorted(Rule.PRECEDENCE).toList();
     this.description = description;
-    names = new HostNames(service, ticker, hostsOf(rules.stream()).toList());
+    this.names = names;
+    names.prepare(hostsOf(rules.stream()).toList());
     divided =
         rules.stream()
             .filter(rule -> rule.path().depth() > 1)
@@ -52,8 +52,7 @@ public final class Exports {
             "Local mounts, root and pgnfs's own user may read and write every volume,"
                 + " as any user, root included.",
             "No other machine is admitted."),
-        NameService.SYSTEM,
-        Ticker.systemTicker());
+        HostNames.SYSTEM);
   }
 
   /**
@@ -62,18 +61,17 @@ public final class Exports {
    * @throws UserError at the first mistake
    */
   public static Exports parse(List<Source> sources) {
-    return parse(sources, NameService.SYSTEM, Ticker.systemTicker());
+    return parse(sources, HostNames.SYSTEM);
   }
 
-  public static Exports parse(List<Source> sources, NameService service, Ticker ticker) {
+  public static Exports parse(List<Source> sources, HostNames names) {
     List<Rule> rules = ExportsParser.parse(sources);
     return new Exports(
         rules,
         rules.isEmpty()
             ? List.of("No client is admitted, because there is no export rule.")
             : rules.stream().flatMap(rule -> RuleText.describe(rule).stream()).toList(),
-        service,
-        ticker);
+        names);
   }
 
   /** Returns sentences that say who is trusted. */
@@ -107,6 +105,11 @@ public final class Exports {
     return this;
   }
 
+  /** Has the hosts' addresses looked up again if that is due, whether or not they call. */
+  public void refreshHosts() {
+    hostsOf(rules.stream()).forEach(names::addressesOf);
+  }
+
   /** Tells whether a file's rule depends on where in its volume it lies. */
   public boolean divides(ExportPath volume) {
     return !divided.isEmpty() && divided.contains(volume);
@@ -119,7 +122,7 @@ public final class Exports {
   public boolean covers(Origin origin, Origin other) {
     try {
       return origin.equals(other)
-          || (mentions(origin.address(), false)
+          || (mentions(origin.address(), rule -> true, false)
               && coversOn(ExportPath.EVERY_VOLUME, origin, other)
               && rules.stream()
                   .map(Rule::path)
@@ -138,11 +141,11 @@ public final class Exports {
             .isPresent();
   }
 
-  boolean mentions(InetAddress client, boolean mayBlock) {
-    // "*" first, as it comes after the wildcards and needs no name.
-    return first(client, rule -> !(rule.clients() instanceof Clients.Wildcard), mayBlock)
+  /** Tells whether any of some rules is for a client. It asks for the client's name last. */
+  boolean mentions(InetAddress client, Predicate<Rule> some, boolean mayBlock) {
+    return first(client, some.and(rule -> !(rule.clients() instanceof Clients.Wildcard)), mayBlock)
             .isPresent()
-        || firstOrBusy(client, rule -> true, mayBlock).isPresent();
+        || firstOrBusy(client, some, mayBlock).isPresent();
   }
 
   /**
@@ -176,14 +179,24 @@ public final class Exports {
     return found;
   }
 
-  /** Returns those of some rules that are for a client, in their order of precedence. */
+  /**
+   * Returns those of some rules that are for a client, in their order of precedence. Those that
+   * need a name which has not come in time are left out, so that the others can be used.
+   */
   Stream<Rule> all(InetAddress client, Predicate<Rule> some, boolean mayBlock) {
     return rules.stream()
         .filter(some)
-        .filter(rule -> rule.clients().contains(client, names, mayBlock));
+        .filter(
+            rule -> {
+              try {
+                return rule.clients().contains(client, names, mayBlock);
+              } catch (FsException e) {
+                return false;
+              }
+            });
   }
 
-  Optional<Rule> first(InetAddress client, Predicate<Rule> some, boolean mayBlock) {
+  private Optional<Rule> first(InetAddress client, Predicate<Rule> some, boolean mayBlock) {
     for (Rule rule : rules) {
       if (some.test(rule) && rule.clients().contains(client, names, mayBlock)) {
         return Optional.of(rule);

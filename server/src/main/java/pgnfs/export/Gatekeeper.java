@@ -83,15 +83,14 @@ public record Gatekeeper(Supplier<Exports> exports, Refusals refusals, boolean m
 
   /** Tells whether a client has a rule at a path, which is then so for all that lies below. */
   public boolean hasRule(InetAddress client, ExportPath path) {
-    return rules().find(client, path, mayBlock).isPresent();
+    return rules().all(client, rule -> rule.path().includes(path), mayBlock).findAny().isPresent();
   }
 
   /** Tells whether a client has a rule for a volume, or for a directory in it. */
   public boolean leadsInto(InetAddress client, ExportPath volume) {
     return rules()
-        .firstOrBusy(
-            client, rule -> rule.path().includes(volume) || volume.includes(rule.path()), mayBlock)
-        .isPresent();
+        .mentions(
+            client, rule -> rule.path().includes(volume) || volume.includes(rule.path()), mayBlock);
   }
 
   /**
@@ -117,7 +116,7 @@ public record Gatekeeper(Supplier<Exports> exports, Refusals refusals, boolean m
 
   /** Refuses a client that no rule admits, to whichever volume. */
   public boolean admitsAnywhere(InetAddress client) {
-    boolean admitted = rules().mentions(client, mayBlock);
+    boolean admitted = rules().mentions(client, rule -> true, mayBlock);
     if (!admitted) {
       refusals.refused(client, ExportPath.EVERY_VOLUME, DenialReason.RULE, false);
     }
@@ -144,7 +143,7 @@ public record Gatekeeper(Supplier<Exports> exports, Refusals refusals, boolean m
     ExportPath top = ExportPath.of(volume);
     Map<ExportPath, String> found = new LinkedHashMap<>();
     Stream.concat(
-            rules().first(client, rule -> rule.path().includes(top), mayBlock).stream(),
+            rules().all(client, rule -> rule.path().includes(top), mayBlock).limit(1),
             rules().all(client, below(top), mayBlock))
         .forEach(rule -> found.putIfAbsent(within(top, rule), rule.clients().toString()));
     return found;
@@ -170,7 +169,7 @@ public record Gatekeeper(Supplier<Exports> exports, Refusals refusals, boolean m
    * connection.
    */
   private Optional<Verdict> passage(Origin origin, Credential credential, ExportPath path) {
-    if (rules().firstOrBusy(origin.address(), below(path), mayBlock).isEmpty()) {
+    if (!rules().mentions(origin.address(), below(path), mayBlock)) {
       return Optional.empty();
     }
     List<Rule> beyond = rules().all(origin.address(), below(path), mayBlock).toList();

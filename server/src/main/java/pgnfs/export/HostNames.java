@@ -1,108 +1,87 @@
 package pgnfs.export;
 
-import com.github.benmanes.caffeine.cache.AsyncLoadingCache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.base.Ticker;
 import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.time.Duration;
-import java.util.Collection;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.base.Daemons;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.WouldBlock;
 
 /**
- * The names that one set of rules needs. They are looked up on threads of their own, and an answer
- * is used while the next is on its way. So only a client that is new waits, and only for its own
- * name.
+ * The addresses of the hosts that rules name, and the names of clients. A call waits only for its
+ * own client's.
  */
-final class HostNames {
+public final class HostNames {
+  /** One for the process, so that a reload of the rules forgets nothing. */
+  static final HostNames SYSTEM = new HostNames(NameService.SYSTEM, Ticker.systemTicker());
+
   private static final Logger LOG = LoggerFactory.getLogger(HostNames.class);
-  private static final Executor LOOKUPS = Daemons.pool("pgnfs-names-%d", 32, 20_000);
-  private static final Duration REFRESH = Duration.ofMinutes(1);
-
-  /** A client that has been away for so long is looked up before it is served. */
-  private static final Duration EXPIRY = Duration.ofMinutes(10);
-
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
-  private static final int MAX_CLIENTS = 10_000;
 
   /** Each call that waits occupies a worker. */
   private static final int MAX_WAITERS = 8;
 
   private final NameService service;
-  private final AsyncLoadingCache<String, Set<InetAddress>> addresses;
-  private final AsyncLoadingCache<InetAddress, Optional<String>> names;
+  private final Lookups<String, List<InetAddress>> addresses;
+  private final Lookups<InetAddress, String> names;
   private final Semaphore waiters = new Semaphore(MAX_WAITERS);
 
-  /** Looks up the hosts that the rules name, and waits a little for them. */
-  HostNames(NameService service, Ticker ticker, Collection<String> hosts) {
+  public HostNames(NameService service, Ticker ticker) {
     this.service = service;
-    addresses = cache(ticker).buildAsync(this::resolve);
-    names =
-        cache(ticker)
-            .maximumSize(MAX_CLIENTS)
-            .expireAfterWrite(EXPIRY)
-            .buildAsync(this::confirmedName);
-    awaitBriefly(
-        CompletableFuture.allOf(
-            hosts.stream().map(addresses::get).toArray(CompletableFuture<?>[]::new)));
+    addresses = new Lookups<>(this::resolve, ticker);
+    names = new Lookups<>(this::confirmedName, ticker);
+  }
+
+  /** Looks up hosts, and waits a little for those that are new. */
+  void prepare(List<String> hosts) {
+    hosts.stream().map(addresses::of).toList().forEach(lookup -> lookup.awaited.join());
   }
 
   /** Returns none for a host that is unknown, or is {@link #isPending pending}. */
-  Set<InetAddress> addressesOf(String host) {
-    return addresses.get(host).getNow(Set.of());
+  List<InetAddress> addressesOf(String host) {
+    return addresses.of(host).answer().orElse(List.of());
   }
 
   /** Tells whether a host's first look-up is still under way. */
   boolean isPending(String host) {
-    return !addresses.get(host).isDone();
+    return addresses.of(host).isPending();
   }
 
   /**
    * Returns a client's name in lower case, if that leads back to its address.
    *
-   * @throws WouldBlock if it is not known yet, and this thread may not wait
-   * @throws FsException BUSY if it does not come soon
+   * @throws WouldBlock if it may come soon, and this thread must not wait
+   * @throws FsException BUSY if it has not come in time
    */
   Optional<String> nameOf(InetAddress client, boolean mayBlock) {
-    CompletableFuture<Optional<String>> name;
-    try {
-      name = names.get(client);
-    } catch (RejectedExecutionException e) {
-      throw new FsException(FsError.BUSY, e);
-    }
-    if (!name.isDone() && !mayBlock) {
+    Lookups<InetAddress, String>.Lookup name = names.of(client);
+    if (!name.awaited.isDone() && !mayBlock) {
       throw new WouldBlock();
     }
-    if (!name.isDone() && waiters.tryAcquire()) {
-      awaitBriefly(name);
+    if (!name.awaited.isDone() && waiters.tryAcquire()) {
+      name.awaited.join();
       waiters.release();
     }
-    if (!name.isDone()) {
+    if (name.isPending()) {
       throw new FsException(FsError.BUSY);
     }
-    return name.join();
+    return name.answer();
   }
 
-  private Set<InetAddress> resolve(String host) {
+  private Optional<List<InetAddress>> resolve(String host) {
     try {
-      return Set.copyOf(service.addressesOf(host));
+      return Optional.of(service.addressesOf(host));
     } catch (UnknownHostException e) {
-      LOG.warn("The host {} cannot be resolved, so its export rules admit nobody.", host);
-      return Set.of();
+      LOG.warn(
+          "The host {} cannot be resolved. While that lasts, its export rules will admit nobody.",
+          host);
+      return Optional.empty();
     }
   }
 
@@ -116,16 +95,5 @@ final class HostNames {
     } catch (UnknownHostException e) {
       return Optional.empty();
     }
-  }
-
-  private static Caffeine<Object, Object> cache(Ticker ticker) {
-    return Caffeine.newBuilder().ticker(ticker::read).refreshAfterWrite(REFRESH).executor(LOOKUPS);
-  }
-
-  private static void awaitBriefly(CompletableFuture<?> answer) {
-    answer
-        .handle((value, failure) -> true)
-        .completeOnTimeout(false, PATIENCE.toNanos(), TimeUnit.NANOSECONDS)
-        .join();
   }
 }

@@ -4,9 +4,12 @@ import java.util.Comparator;
 
 /** One client of an exports line, with its options. */
 record Rule(ExportPath path, Clients clients, Options options) {
-  /** The narrower client comes first, and for equal clients the longer path. */
+  /**
+   * The deeper directory comes first, then the narrower client, and then a named volume before "/".
+   */
   static final Comparator<Rule> PRECEDENCE =
-      Comparator.comparingInt((Rule rule) -> rule.clients.specificity())
+      Comparator.comparingInt((Rule rule) -> Math.max(rule.path.depth(), 1))
+          .thenComparingInt(rule -> rule.clients.specificity())
           .thenComparingInt(rule -> rule.path.depth())
           .reversed();
 

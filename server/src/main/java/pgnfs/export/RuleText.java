@@ -28,7 +28,7 @@ final class RuleText {
       sentences.add("They may take NFSv3 locks there with no Kerberos and no TLS, as any user.");
     }
     if (rule.options().isRoot() && rule.path().depth() > 0) {
-      sentences.add("On NFSv4 they mount that as HOST:/, and reach only what lies below it.");
+      sentences.add("On NFSv4 they mount that as HOST:/, and their paths start there.");
     }
     return sentences;
   }

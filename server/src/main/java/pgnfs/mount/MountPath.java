@@ -33,7 +33,7 @@ record MountPath(Resolver resolver, Sender sender) {
     while (!names.isEmpty()) {
       Attributes next = step(at, names.remove());
       if (next.type() == FileType.DIRECTORY) {
-        at = resolver.resolve(sender, new FileHandle(at.volume().id(), next.id()), Purpose.MOUNT);
+        at = enter(new FileHandle(at.volume().id(), next.id()));
       } else if (next.type() != FileType.SYMLINK) {
         throw failure(at, FsError.NOT_DIRECTORY);
       } else if (++links > MAX_LINKS) {
@@ -52,6 +52,14 @@ record MountPath(Resolver resolver, Sender sender) {
 
   private Target volume(Deque<Bytes> names) {
     return resolver.root(sender, names.isEmpty() ? "" : names.remove().toString(), Purpose.MOUNT);
+  }
+
+  private Target enter(FileHandle directory) {
+    try {
+      return resolver.resolve(sender, directory, Purpose.MOUNT);
+    } catch (FsException e) {
+      throw e.error() == FsError.STALE ? new FsException(FsError.ACCESS_DENIED) : e;
+    }
   }
 
   private Attributes step(Target at, Bytes name) {

@@ -66,18 +66,7 @@ public final class MountProgram implements RpcProgram {
   }
 
   private static Task task(int maxResultBytes, Consumer<XdrWriter> body) {
-    return new Task(
-        Task.Mode.BLOCKING,
-        maxResultBytes,
-        (out, mayBlock) -> {
-          int start = out.position();
-          try {
-            body.accept(out);
-          } catch (FsException e) { // The client's name is not known yet, so its lists are empty.
-            out.rewind(start);
-            out.writeBoolean(false);
-          }
-        });
+    return new Task(Task.Mode.BLOCKING, maxResultBytes, (out, mayBlock) -> body.accept(out));
   }
 
   private void mount(RpcCall call, Bytes path, XdrWriter out) {

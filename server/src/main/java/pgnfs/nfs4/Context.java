@@ -141,7 +141,7 @@ final class Context {
       return admit(same.requireFile());
     } catch (FsException e) {
       // STALE would be taken to mean the directory.
-      throw e.error() == FsError.STALE ? new Refusal(Status.DELAY) : e;
+      throw e.error() == FsError.STALE ? new Refusal(Status.NOENT) : e;
     }
   }
 

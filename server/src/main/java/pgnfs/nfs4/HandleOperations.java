@@ -9,6 +9,7 @@ import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
+import pgnfs.nfs4.state.Client;
 import pgnfs.nfs4.state.Status;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
@@ -88,17 +89,21 @@ final class HandleOperations {
         : context.neighbor(directory, found.file());
   }
 
-  /** A client that was about to return a delegation of a file that it cannot reach has done so. */
+  /** A client that was about to give up its state on a file that it cannot reach has done so. */
   private static Node admit(Context context, FileHandle file) {
     try {
       return context.admit(file);
     } catch (FsException | ExportDenied e) {
       boolean isFinal = !(e instanceof FsException failure) || failure.error() == FsError.STALE;
-      if (isFinal
-          && context.turn != null
-          && context.request.steps().stream()
-              .anyMatch(step -> step.code() == Operation.DELEGRETURN)) {
-        context.state.delegations().abandon(context.session().client(), file);
+      if (isFinal && context.turn != null) {
+        Client client = context.session().client();
+        for (Request.Step step : context.request.steps()) {
+          switch (step.code()) {
+            case Operation.DELEGRETURN -> context.state.delegations().abandon(client, file);
+            case Operation.CLOSE, Operation.LOCKU -> context.state.opens().abandon(client, file);
+            default -> {}
+          }
+        }
       }
       throw e;
     }

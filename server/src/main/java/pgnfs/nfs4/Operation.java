@@ -4,6 +4,8 @@ import java.util.Set;
 
 /** An operation's number, and what the COMPOUND loop must know of it. */
 record Operation(int code, Set<Trait> traits) {
+  static final int CLOSE = 4;
+  static final int LOCKU = 14;
   static final int DELEGRETURN = 8;
   static final int SAVEFH = 32;
   static final int SETATTR = 34;

@@ -30,7 +30,8 @@ record LockAuthorizer(Resolver resolver) {
   }
 
   /**
-   * A lock can be given up after its file's mode has changed, or the file or its volume has gone.
+   * A lock can be given up after its file's mode has changed, or the file has gone or left its
+   * export.
    */
   FileHandle toRelease(RpcCall call, Bytes handle) {
     FileHandle file = resolver.handles().decode(handle);

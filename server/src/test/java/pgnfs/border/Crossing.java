@@ -47,13 +47,13 @@ record Crossing(Rights rights, Place from, Place to, Verdict ofReading, Set<Verd
           single(OUTSIDER, FORGED, STALE, STALE),
           single(READER, RELABELLED, STALE, STALE),
           single(READER, DATA, OK, ROFS),
-          single(CONFINED, OUTSIDE, ACCESS, ACCESS),
-          single(CONFINED, SNAPSHOT, ACCESS, ACCESS),
+          single(CONFINED, OUTSIDE, STALE, STALE),
+          single(CONFINED, SNAPSHOT, STALE, STALE),
           single(CONFINED, BESIDE, OK, ROFS),
           single(CONFINED, INSIDE_SNAPSHOT, OK, ROFS),
           single(WRITER, SNAPSHOT, OK, ROFS));
 
-  static final Crossing ABOVE_EXPORT = single(CONFINED, DATA, ACCESS, ACCESS);
+  static final Crossing ABOVE_EXPORT = single(CONFINED, DATA, STALE, STALE);
 
   /** The right to write that the climb began with must not come along. */
   static final List<Crossing> BY_CLIMBING =
@@ -68,9 +68,9 @@ record Crossing(Rights rights, Place from, Place to, Verdict ofReading, Set<Verd
           between(READER, DATA, OTHER, ROFS, XDEV),
           between(READER, OTHER, DATA, ROFS),
           between(READER, SNAPSHOT, DATA, ROFS),
-          between(CONFINED, OUTSIDE, INSIDE, ACCESS),
-          between(CONFINED, SNAPSHOT, INSIDE, ACCESS),
-          between(CONFINED, INSIDE, OUTSIDE, ACCESS),
+          between(CONFINED, OUTSIDE, INSIDE, STALE),
+          between(CONFINED, SNAPSHOT, INSIDE, STALE),
+          between(CONFINED, INSIDE, OUTSIDE, STALE),
           between(CONFINED, BESIDE, INSIDE, ROFS, XDEV),
           between(CONFINED, INSIDE, BESIDE, ROFS, XDEV),
           between(WRITER, DATA, OTHER, XDEV),

@@ -13,6 +13,7 @@ import static pgnfs.wire.Op.xdr;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
@@ -37,6 +38,7 @@ class LockBordersTest {
   private static final int UNLOCK = 4;
   private static final int LOCK_MSG = 7;
   private static final int GRANTED_MSG = 10;
+  private static final int UNSHARE = 21;
   private static final int MSG_TO_RES = 5;
 
   // The values of nlm4_stats.
@@ -121,7 +123,13 @@ class LockBordersTest {
       var holder = new Holder(guest);
       StateCounts before = site.counts();
       Verdict verdict = call(row, guest, holder, crossing.rights(), crossing.from());
-      assertThat(verdict).as("%s %s", row, crossing).isIn(crossing.verdicts(row.effect()));
+      // A machine can give up its own lock on a file that has left its export.
+      boolean isOwn =
+          crossing.rights() == Rights.CONFINED
+              && (row.effect() == RELEASES || row.procedure() == UNSHARE);
+      assertThat(verdict)
+          .as("%s %s", row, crossing)
+          .isIn(isOwn ? Set.of(Verdict.OK) : crossing.verdicts(row.effect()));
       if (verdict != Verdict.OK) {
         assertThat(site.counts()).as("after %s %s", row, crossing).isEqualTo(before);
       }

@@ -26,7 +26,8 @@ class ExportsTest {
 
   private static Exports parse(String text) {
     return Exports.parse(
-        List.of(new Exports.Source("exports", text)), new Hosts(), new ManualTicker());
+        List.of(new Exports.Source("exports", text)),
+        new HostNames(new Hosts(), new ManualTicker()));
   }
 
   private static Optional<Grant> admit(Exports exports, String client, String volume, Caller user) {

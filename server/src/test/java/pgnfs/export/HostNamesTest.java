@@ -24,6 +24,8 @@ class HostNamesTest {
   private final Hosts hosts =
       new Hosts().add("web1.lan.test", "10.0.0.1").add("DB.x.Lan.test", "10.0.0.2");
 
+  private final HostNames names = new HostNames(hosts, ticker);
+
   @ParameterizedTest
   @CsvSource({
     "WEB1.lan.test.(rw),                      10.0.0.1, rw",
@@ -56,16 +58,39 @@ class HostNamesTest {
 
   @ParameterizedTest
   @CsvSource({"web1.lan.test(rw)", "*.lan.test(rw)"})
-  void answerIsKeptForAMinuteAndANameThatHasGoneAdmitsNobody(String clients) {
-    Gatekeeper gatekeeper = gatekeeper(clients);
-    assertThat(access(gatekeeper, "10.0.0.1")).isEqualTo("rw");
+  void answerOutlastsAReloadAndAShortOutageAndThenAdmitsNobody(String clients) {
+    assertThat(access(gatekeeper(clients), "10.0.0.1")).isEqualTo("rw");
     int questions = hosts.questions.get();
     hosts.addresses.clear();
+    Gatekeeper gatekeeper = gatekeeper(clients).nonBlocking();
 
-    assertThat(access(gatekeeper.nonBlocking(), "10.0.0.1")).isEqualTo("rw");
+    assertThat(access(gatekeeper, "10.0.0.1")).isEqualTo("rw");
     assertThat(hosts.questions).hasValue(questions);
-    ticker.advance(Duration.ofSeconds(61));
-    Eventually.await("the name has gone", () -> access(gatekeeper, "10.0.0.1").equals("none"));
+    for (int minute = 1; minute < 5; minute++) {
+      ticker.advance(Duration.ofMinutes(1));
+      assertThat(access(gatekeeper, "10.0.0.1")).isEqualTo("rw");
+    }
+    Eventually.await("the name has gone", () -> accessLater(gatekeeper).equals("none"));
+    hosts.add("web1.lan.test", "10.0.0.1");
+    Eventually.await("it is back", () -> accessLater(gatekeeper).equals("rw"));
+  }
+
+  @Test
+  void hostThatIsIdleIsFollowedToItsNewAddress() {
+    Gatekeeper gatekeeper = gatekeeper("web1.lan.test(rw)");
+    hosts.add("web1.lan.test", "10.0.0.7");
+    ticker.advance(Duration.ofMinutes(1));
+
+    gatekeeper.rules().refreshHosts();
+
+    Eventually.await("it is asked for", () -> hosts.questions.get() == 2);
+    Eventually.await("it has moved", () -> access(gatekeeper, "10.0.0.7").equals("rw"));
+    assertThat(access(gatekeeper, "10.0.0.1")).isEqualTo("none");
+  }
+
+  private String accessLater(Gatekeeper gatekeeper) {
+    ticker.advance(Duration.ofSeconds(10));
+    return access(gatekeeper, "10.0.0.1");
   }
 
   @Test
@@ -81,16 +106,18 @@ class HostNamesTest {
       assertThat(access(gatekeeper.nonBlocking(), "10.0.0.2")).isEqualTo("would block");
       assertThat(access(gatekeeper, "10.0.0.2")).isEqualTo("BUSY");
       assertThat(access(gatekeeper, "10.0.0.9")).as("it may be slow.test").isEqualTo("BUSY");
+      Gatekeeper byAddress = gatekeeper("10.0.0.2(ro)\n/other *.lan.test(rw)").nonBlocking();
+      assertThat(byAddress.flavorsFor(InetAddresses.forString("10.0.0.2"))).hasSize(2);
     } finally {
       answer.countDown();
     }
-    assertThat(access(gatekeeper, "10.0.0.2")).isEqualTo("rw");
+    Eventually.await("its name is known", () -> access(gatekeeper, "10.0.0.2").equals("rw"));
     Eventually.await("the host is known", () -> access(gatekeeper, "10.0.0.3").equals("rw"));
   }
 
   private Gatekeeper gatekeeper(String clients) {
     Exports exports =
-        Exports.parse(List.of(new Exports.Source("exports", "/data " + clients)), hosts, ticker);
+        Exports.parse(List.of(new Exports.Source("exports", "/data " + clients)), names);
     return new Gatekeeper(() -> exports);
   }
 

@@ -13,6 +13,7 @@ import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
+import pgnfs.export.HostNames;
 import pgnfs.export.Hosts;
 import pgnfs.fs.VolumeName;
 
@@ -33,8 +34,7 @@ public final class ExportsTarget {
       exports =
           Exports.parse(
               List.of(new Exports.Source("the input", new String(input, StandardCharsets.UTF_8))),
-              new Hosts(),
-              Ticker.systemTicker());
+              new HostNames(new Hosts(), Ticker.systemTicker()));
     } catch (UserError e) {
       assertThat(e.getMessage()).isNotBlank();
       return;

@@ -77,8 +77,9 @@ class MountProgramTest extends ServiceFixture {
         assertThat(client.mount(path(way))).isEqualTo(open);
       }
       assertFails(ACCES, () -> client.mount(path("/absolute/away")));
-      assertFails(ACCES, () -> client.lookup(closed, "open"));
     }
+    export(path(" *(rw)"));
+    assertFails(ACCES, () -> client.lookup(closed, "open"));
   }
 
   @Test

@@ -34,8 +34,8 @@ class SubdirectoryExportsTest extends ServiceFixture {
     client.remove(inside, "removed");
     confine();
 
-    assertFails(ACCES, () -> client.getattr(left));
-    assertFails(ACCES, () -> client.lookup(leaving, ".."));
+    assertFails(STALE, () -> client.getattr(left));
+    assertFails(STALE, () -> client.lookup(leaving, ".."));
     assertFails(STALE, () -> client.getattr(removed));
     assertThat(client.lookup(inside, "coming")).isEqualTo(coming);
     assertThat(client.read(coming, 0, 1).eof()).isTrue();
@@ -54,7 +54,7 @@ class SubdirectoryExportsTest extends ServiceFixture {
     bySql("remove", "'outside/newest'");
     assertThat(client.read(file, 0, 1).eof()).isTrue();
     bySql("remove", "'inside/first'");
-    assertFails(ACCES, () -> client.read(file, 0, 1));
+    assertFails(STALE, () -> client.read(file, 0, 1));
   }
 
   @Test
@@ -66,7 +66,7 @@ class SubdirectoryExportsTest extends ServiceFixture {
     Bytes past = client.lookup(client.lookup(root, ".snapshots"), "then");
     Bytes pastSecret = client.lookup(client.lookup(past, "outside"), "secret");
     String top = "/" + volume.name();
-    export(top + OPEN + top + "/outside *(ro)");
+    export(top + " 127.0.0.1(rw,no_root_squash)\n" + top + "/outside *(ro)");
 
     assertFails(ROFS, () -> client.write(secret, 0, Bytes.utf8("x"), 2));
     assertFails(XDEV, () -> client.link(secret, inside, "mine"));
@@ -82,6 +82,20 @@ class SubdirectoryExportsTest extends ServiceFixture {
     assertThat(client.read(pastSecret, 0, 1).eof()).isTrue();
     export(top + OPEN + top + "/outside *(rw)");
     assertFails(ACCES, () -> client.read(pastSecret, 0, 1));
+  }
+
+  @Test
+  void directoryThatIsMovedInDoesNotBringItsPast() throws IOException {
+    Bytes project = client.mkdir(outside, "project", 0777);
+    client.create(project, "secret");
+    bySql("create_snapshot", "'then'");
+    client.remove(project, "secret");
+    client.rename(outside, "project", inside, "project");
+    confine();
+
+    Bytes past = client.lookup(client.lookup(project, ".snapshots"), "then");
+    assertFails(STALE, () -> client.lookup(past, "secret"));
+    assertFails(STALE, () -> client.readdir(past, 0, 4096));
   }
 
   private void confine() {

@@ -15,6 +15,7 @@ import static pgnfs.wire.Nfs4Status.WRONGSEC;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
+import pgnfs.observe.StateCounts;
 import pgnfs.testing.Tables;
 import pgnfs.wire.Fattr;
 import pgnfs.wire.FileOps;
@@ -106,6 +107,21 @@ class ExportTreeTest extends Nfs4Fixture {
     bySql("remove", "'home/ann/work', true");
 
     assertStatus(OK, client.send(putfh(file.handle()), FileOps.write(file.id(), 0, "new")));
+  }
+
+  @Test
+  void closingAFileThatHasLeftTheExportFreesItsLock() {
+    export("/%s/home/ann *(rw,no_root_squash)".formatted(volume));
+    Bytes work = client.follow(ann, lookup("work"));
+    OpenFile file =
+        client
+            .open(work, StateOps.existing("file"), StateOps.BOTH, StateOps.NONE)
+            .lock(StateOps.EXCLUSIVE, 0, 1);
+    bySql("rename", "'home/ann/work/file', 'other/file'");
+
+    assertStatus(Nfs4Status.STALE, client.send(putfh(file.handle()), StateOps.close(0, file.id())));
+
+    assertThat(service.counts()).extracting(StateCounts::opens, StateCounts::locks).containsOnly(0);
   }
 
   private void bySql(String function, String arguments) {

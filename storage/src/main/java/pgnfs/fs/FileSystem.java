@@ -65,7 +65,7 @@ public interface FileSystem {
   /**
    * Returns where a file is, as names from the root down: for a directory its own path, and for any
    * other file that of each directory which holds it. A file that is only held is where it was last
-   * seen, if that is known. The past lies where the directory that led there is now.
+   * seen, if that is known. A file in the past is where it was then.
    */
   List<List<Name>> locate(InodeId file);
 

@@ -170,7 +170,7 @@ public final class Names {
       InodeEditor next = file.edit().addLinks(-1).changed(now);
       boolean wasNewest =
           file.parent() == entry.directory() && file.name().equals(entry.name().bytes());
-      draft.put((wasNewest ? next.place(file.parent(), Bytes.EMPTY) : next).done());
+      draft.put((wasNewest || isLast ? next.place(entry.directory(), Bytes.EMPTY) : next).done());
     }
   }
 

@@ -57,13 +57,13 @@ public final class Locator {
 
   public List<List<Name>> locate(Views views, InodeId id) {
     if (id.view().kind() == View.Kind.PAST) {
-      List<Name> below = views.query(id, rows -> belowTop(rows, rows.file(id)));
-      return views.live(rows -> pathsOf(rows, List.of(id.view().top()), below));
+      List<Name> then = views.query(id, rows -> pathThen(rows, rows.file(id)));
+      return List.of(then);
     }
     var live = new InodeId(id.number(), id.generation());
     Inode file = views.live(rows -> requireNonNull(rows.storedInode(rows.file(live).number())));
     List<Long> directories = directoriesOf(file, views.mayWait());
-    List<List<Name>> paths = views.live(rows -> pathsOf(rows, directories, List.of()));
+    List<List<Name>> paths = views.live(rows -> pathsOf(rows, directories));
     if (file.isDirectory()) {
       return paths;
     }
@@ -98,27 +98,24 @@ public final class Locator {
   }
 
   /** Leaves out the directories that have gone. */
-  private static List<List<Name>> pathsOf(Rows rows, List<Long> directories, List<Name> below) {
+  private static List<List<Name>> pathsOf(Rows rows, List<Long> directories) {
     List<List<Name>> paths = new ArrayList<>();
     for (long number : directories) {
       Inode directory = rows.storedInode(number);
       if (directory != null && directory.isDirectory()) {
-        List<Name> path = namesOf(rows.ancestry(directory));
-        path.addAll(below);
-        paths.add(path);
+        paths.add(namesOf(rows.ancestry(directory)));
       }
     }
     return paths;
   }
 
-  /** A file whose newest name was elsewhere counts as lying in the view's top. */
-  private static List<Name> belowTop(Rows past, Inode file) {
+  /** A file whose newest name was not below the view's top counts as lying in that. */
+  private static List<Name> pathThen(Rows past, Inode file) {
     Inode directory = file.isDirectory() ? file : recordedParent(past, file);
     List<Inode> above = directory == null ? List.of() : past.ancestry(directory);
     long top = past.view().top();
-    int depth =
-        top == Inode.ROOT ? above.size() : Lists.transform(above, Inode::number).indexOf(top);
-    return namesOf(above.subList(0, Math.max(depth, 0)));
+    boolean isBelowTop = top == Inode.ROOT || above.stream().anyMatch(each -> each.number() == top);
+    return namesOf(isBelowTop ? above : past.ancestry(past.referenced(top)));
   }
 
   private static @Nullable Inode recordedParent(Rows rows, Inode file) {
@@ -126,6 +123,6 @@ public final class Locator {
   }
 
   private static List<Name> namesOf(List<Inode> bottomUp) {
-    return new ArrayList<>(Lists.transform(Lists.reverse(bottomUp), each -> new Name(each.name())));
+    return Lists.reverse(bottomUp).stream().map(each -> new Name(each.name())).toList();
   }
 }

@@ -9,12 +9,14 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.access.Resolver;
 import pgnfs.base.Bytes;
 import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
+import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Unavailable;
 import pgnfs.handle.Handles;
@@ -34,6 +36,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
 
   private final ExecutorService sweeper;
   private final Grace grace;
+  private final Supplier<Exports> exports;
   private final Engine.Running engine;
   private final RpcServer server;
   private final Advertisement advertisement;
@@ -48,6 +51,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
       ActiveStorage storage, ServiceSettings settings, Ticker leaseClock, Engine chosen)
       throws IOException {
     grace = new Grace(storage.clients(), storage.volumes().holdAll(), leaseClock);
+    exports = settings.exports();
     var gatekeeper = new Gatekeeper(settings.exports(), settings.meters()::refused);
     var resolver = new Resolver(storage.volumes(), new Handles(storage.handleKey()), gatekeeper);
     Bytes identity = identity(storage.handleKey(), settings.serverName());
@@ -104,6 +108,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
   /** Does now what is otherwise done twice a second: ends what has had its time. */
   public synchronized void sweep() {
     grace.endIfDue();
+    exports.get().refreshHosts();
     engine.sweep().run();
   }
 

@@ -1,6 +1,7 @@
 package pgnfs.nfs4.state;
 
 import com.google.common.collect.Comparators;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.Delegation;
@@ -105,6 +106,16 @@ public record Opens(Clients clients, StateIds ids) {
       clients.table.remove(open.owner.lastClosed);
       open.owner.lastClosed = open;
       return open.advance();
+    }
+  }
+
+  /** Ends a client's opens of a file that it can no longer reach, and their locks. */
+  public void abandon(Client client, FileHandle file) {
+    synchronized (clients) {
+      client.openOwners.values().stream()
+          .flatMap(owner -> Stream.ofNullable(owner.states.get(file)))
+          .toList()
+          .forEach(state -> clients.table.remove(state.open()));
     }
   }
 
