@@ -4,7 +4,7 @@
 FROM maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /build
 COPY . .
-RUN mvn -B -q -Dquick -DskipTests -pl server -am package
+RUN mvn -B -q -Dquick -DskipTests -pl server,csi -am package
 
 # Not Alpine: the PostgreSQL in the jar needs glibc.
 FROM eclipse-temurin:17-jre-noble
@@ -16,9 +16,11 @@ RUN apt-get update \
  && useradd --uid 2049 --gid 2049 --home-dir /nonexistent --shell /usr/sbin/nologin pgnfs \
  && install -d -o 2049 -g 0 -m 770 /var/lib/pgnfs
 COPY --from=build /build/server/target/pgnfs.jar /usr/local/lib/pgnfs.jar
+COPY --from=build /build/csi/target/pgnfs-csi.jar /usr/local/lib/pgnfs-csi.jar
 COPY docker/image/pgnfs /usr/local/bin/pgnfs
+COPY docker/image/pgnfs-csi /usr/local/bin/pgnfs-csi
 COPY docker/image/pgnfs-ready /usr/local/bin/pgnfs-ready
-RUN chmod 755 /usr/local/bin/pgnfs /usr/local/bin/pgnfs-ready
+RUN chmod 755 /usr/local/bin/pgnfs /usr/local/bin/pgnfs-csi /usr/local/bin/pgnfs-ready
 
 # A number, since Kubernetes cannot tell from a name that it is not root.
 USER 2049:2049

@@ -64,7 +64,7 @@ services:
     image: prom/prometheus:v3.5.0
     volumes:
       - ./compose/prometheus.yml:/etc/prometheus/prometheus.yml:ro
-      - ./monitoring/alerts.yml:/etc/prometheus/alerts.yml:ro
+      - ./chart/monitoring/alerts.yml:/etc/prometheus/alerts.yml:ro
       - metrics:/prometheus
     ports: ["127.0.0.1:9090:9090"]
 
@@ -80,7 +80,7 @@ services:
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/pgnfs.json
     volumes:
       - ./compose/grafana-datasource.yml:/etc/grafana/provisioning/datasources/prometheus.yml:ro
-      - ./monitoring/dashboard.json:/etc/grafana/pgnfs.json:ro
+      - ./chart/monitoring/dashboard.json:/etc/grafana/pgnfs.json:ro
     ports: ["127.0.0.1:3000:3000"]
 
 volumes:

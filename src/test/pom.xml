@@ -21,6 +21,20 @@
   </properties>
 
   <dependencies>
+    <!-- So that its jar, which is in the image, is built first. -->
+    <dependency>
+      <groupId>pgnfs</groupId>
+      <artifactId>pgnfs-csi</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>pgnfs</groupId>
       <artifactId>pgnfs-server</artifactId>

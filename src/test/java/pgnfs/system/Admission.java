@@ -11,6 +11,12 @@ import java.util.List;
 final class Admission {
   static final String NETWORK = "10.20.1.0/24";
 
+  /**
+   * Where claims are served, everybody may enter the root, which hides the volumes they may not.
+   */
+  private static final String REFUSED =
+      "access denied by server|reason given by server: No such file or directory";
+
   private static final String SCRIPT =
       """
       outside=10.20.2.7 inside=10.20.1.7
@@ -45,7 +51,8 @@ final class Admission {
     guest.resume();
 
     assertThat(guest.finish().succeeded())
-        .contains("access denied by server", "owners 33:33 33:33\n");
+        .containsPattern(REFUSED)
+        .contains("owners 33:33 33:33\n");
     return Long.parseLong(guest.process().awaitOutput("size (\\d+)").group(1));
   }
 }

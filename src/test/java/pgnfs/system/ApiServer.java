@@ -14,8 +14,8 @@ import pgnfs.launch.Child;
 import pgnfs.launch.Outcome;
 
 /**
- * A real kube-apiserver with its etcd. They run on a {@link PrivateMachine}, as does every kubectl,
- * which can therefore reach no other cluster. There are no controllers and no nodes.
+ * A real kube-apiserver with its etcd. They run on a {@link PrivateMachine}, as does every kubectl
+ * and Helm, which can therefore reach no other cluster. There are no controllers and no nodes.
  */
 final class ApiServer {
   private static final String KUBECONFIG =
@@ -35,6 +35,7 @@ final class ApiServer {
       exec kube-apiserver --etcd-servers=http://127.0.0.1:2379 --cert-dir=certificates \
         --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --endpoint-reconciler-type=none \
         --service-cluster-ip-range=10.96.0.0/12 --token-auth-file=tokens \
+        --authorization-mode=RBAC --allow-privileged \
         --service-account-issuer=test --service-account-key-file=key.pem \
         --service-account-signing-key-file=key.pem
       """;
@@ -43,7 +44,7 @@ final class ApiServer {
   private final PrivateMachine machine;
 
   ApiServer(Sandbox sandbox) throws Exception {
-    Needs.programs("etcd", "kube-apiserver", "kubectl");
+    Needs.programs("etcd", "kube-apiserver", "kubectl", "helm");
     this.sandbox = sandbox;
     machine = new PrivateMachine(sandbox);
     String token = UUID.randomUUID().toString();
@@ -57,6 +58,18 @@ final class ApiServer {
     machine.start("exec etcd --data-dir='%s'".formatted(sandbox.path("etcd")));
     Child server = machine.start(START.formatted(sandbox.path("")));
     server.awaitUntil(() -> kubectl("get", "--raw=/readyz").status() == 0);
+  }
+
+  PrivateMachine machine() {
+    return machine;
+  }
+
+  /** Fills a directory as the kubelet fills a pod's volume for its service account. */
+  void project(String account, Path directory) throws Exception {
+    Files.writeString(directory.resolve("token"), kubectl("create", "token", account).succeeded());
+    Files.writeString(directory.resolve("namespace"), "pgnfs");
+    Files.writeString(
+        directory.resolve("ca.crt"), Files.readString(sandbox.path("certificates/apiserver.crt")));
   }
 
   Outcome kubectl(String... arguments) throws Exception {

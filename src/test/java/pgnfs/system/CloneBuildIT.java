@@ -40,17 +40,18 @@ class CloneBuildIT {
 
     sandbox.run("sh", "-ec", "cd context; " + build.only("RUN")).succeeded();
 
-    Path jar = Files.createDirectory(sandbox.path("elsewhere")).resolve("pgnfs.jar");
+    Path elsewhere = Files.createDirectory(sandbox.path("elsewhere"));
     for (String copy : Dockerfile.finalStage().all("COPY")) {
       List<String> words = Splitter.on(' ').splitToList(copy);
       if (copy.startsWith("--from=")) {
-        Files.copy(
-            context.resolve(Path.of(build.only("WORKDIR")).relativize(Path.of(words.get(1)))), jar);
+        Path jar = Path.of(build.only("WORKDIR")).relativize(Path.of(words.get(1)));
+        Files.copy(context.resolve(jar), elsewhere.resolve(jar.getFileName()));
       } else {
         assertThat(context.resolve(words.get(0))).isRegularFile();
       }
     }
     MoreFiles.deleteRecursively(context, RecursiveDeleteOption.ALLOW_INSECURE);
+    Path jar = elsewhere.resolve("pgnfs.jar");
     assertServes(Pgnfs.on(sandbox, sandbox.dataDirectory("data")).fromJar(jar));
   }
 

@@ -32,7 +32,7 @@ record Image(
     };
   }
 
-  /** What the Dockerfile's last stage copies and sets, around the jar under test. */
+  /** What the Dockerfile's last stage copies and sets, around the jars under test. */
   static Image pgnfs(Sandbox sandbox) throws IOException {
     Dockerfile.Stage stage = Dockerfile.finalStage();
     String user = stage.only("USER");
@@ -41,7 +41,7 @@ record Image(
       List<String> words = Splitter.on(' ').splitToList(copy);
       install(
           copy.startsWith("--from=")
-              ? Path.of(System.getProperty("pgnfs.jar"))
+              ? Dockerfile.PROJECT.resolve(words.get(1).replaceFirst("^/build/", ""))
               : Dockerfile.PROJECT.resolve(words.get(0)),
           Path.of(files + words.get(words.size() - 1)));
     }

@@ -3,7 +3,6 @@ package pgnfs.system;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -15,14 +14,19 @@ import java.util.regex.Pattern;
 
 /** Does a kubelet's part for a Pod that the API server has admitted: makes its containers. */
 final class Pod {
+  static final String ADDRESS = "10.40.0.5";
+
   private static final Pattern REFERENCE = Pattern.compile("\\$\\((\\w+)\\)");
 
   private final Sandbox sandbox;
   private final PrivateMachine machine;
   private final ApiServer cluster;
   private final JsonNode spec;
+  private final Map<String, String> fields;
 
   Pod(Sandbox sandbox, PrivateMachine machine, ApiServer cluster, String name) throws Exception {
+    fields = Map.of("metadata.name", name, "status.podIP", ADDRESS, "spec.nodeName", "node");
+    machine.addAddress(ADDRESS);
     this.sandbox = sandbox;
     this.machine = machine;
     this.cluster = cluster;
@@ -35,27 +39,30 @@ final class Pod {
     return container(description).memoryLimit(limit.replace("i", ""));
   }
 
-  Container sidecar() throws Exception {
-    return container(Json.named(spec.path("initContainers"), "postgres"));
+  Container sidecar(String name) throws Exception {
+    return container(Json.named(spec.path("initContainers"), name));
   }
 
   /** Makes one of the server's probes, such as its livenessProbe, and returns the HTTP status. */
-  int probe(String kind, String address) throws Exception {
+  int probe(String kind) throws Exception {
     JsonNode request = serverDescription().required(kind).required("httpGet");
     return machine.httpStatus(
-        address, port(request.required("port")), request.required("path").asText());
+        ADDRESS, port(request.required("port")), request.required("path").asText());
   }
 
   /** The number of the server's port that has this name. */
-  int port(JsonNode name) {
+  private int port(JsonNode name) {
     return Json.named(serverDescription().path("ports"), name.asText())
         .required("containerPort")
         .asInt();
   }
 
-  Path volume(String name) throws IOException {
+  Path volume(String name) throws Exception {
     JsonNode volume = Json.named(spec.path("volumes"), name);
     Path directory = Files.createDirectories(sandbox.path("volume-" + name));
+    if (volume.has("projected")) {
+      cluster.project(spec.required("serviceAccountName").asText(), directory);
+    }
     Files.setAttribute(directory, "unix:gid", spec.at("/securityContext/fsGroup").asInt(0));
     // A new disk belongs to root, so only the pod's fsGroup opens it.
     boolean grouped = spec.path("securityContext").has("fsGroup");
@@ -91,17 +98,16 @@ final class Pod {
 
   private Map<String, String> variables(JsonNode description) throws Exception {
     Map<String, String> variables = new HashMap<>();
-    for (JsonNode source : description.path("envFrom")) {
-      cluster
-          .get("configmap/" + source.requiredAt("/configMapRef/name").asText())
-          .path("data")
-          .forEachEntry((name, value) -> variables.put(name, value.asText()));
-    }
+    variables.put("KUBERNETES_SERVICE_HOST", "127.0.0.1");
+    variables.put("KUBERNETES_SERVICE_PORT", "6443");
     for (JsonNode variable : description.path("env")) {
-      String value =
-          variable.has("value")
-              ? variable.path("value").asText()
-              : secret(variable.requiredAt("/valueFrom/secretKeyRef"));
+      JsonNode source = variable.path("valueFrom");
+      String value = variable.path("value").asText();
+      if (source.has("fieldRef")) {
+        value = fields.get(source.at("/fieldRef/fieldPath").asText());
+      } else if (source.has("secretKeyRef")) {
+        value = secret(source.path("secretKeyRef"));
+      }
       variables.put(variable.path("name").asText(), value);
     }
     return variables;
