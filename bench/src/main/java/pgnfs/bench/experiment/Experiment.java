@@ -55,6 +55,7 @@ public interface Experiment {
   /** Those on snapshots, SQL and space. */
   static List<Experiment> onFeatures() {
     return List.of(
+        new ReadCosts(),
         new MillionFiles(),
         new Forking(),
         new SqlCalls(),
