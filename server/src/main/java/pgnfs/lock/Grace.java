@@ -175,7 +175,7 @@ public final class Grace {
       return true;
     }
     String text = "Client %s came too late to reclaim an open or a lock, and has lost it.";
-    refusals.warn(key, () -> new Throttle.Warning(text.formatted(key.name()), Map.of()));
+    refusals.warn(key, () -> new Throttle.Warning(text.formatted(key), Map.of()));
     return false;
   }
 

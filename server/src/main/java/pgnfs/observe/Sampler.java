@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.stream.Collectors;
+import pgnfs.lock.ClientKey;
 import pgnfs.observe.metrics.CallMeters;
 import pgnfs.observe.metrics.Protocol;
 import pgnfs.rpc.Peer;
@@ -85,9 +86,7 @@ final class Sampler {
     return new Report.Client(
         InetAddresses.toAddrString(connections.get(0).address().getAddress()),
         connections.stream()
-            // What follows a "#" is the secret with which the CSI driver keeps its node's name its
-            // own.
-            .map(peer -> peer.machine().toString().replaceFirst("#.*", ""))
+            .map(peer -> ClientKey.withoutSecret(peer.machine()))
             .filter(name -> !name.isEmpty())
             .findFirst()
             .orElse(""),

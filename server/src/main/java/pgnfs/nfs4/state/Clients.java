@@ -236,8 +236,7 @@ public final class Clients {
         }
         if (!client.retired && client.holdsState()) {
           LOG.warn(
-              "Client {} let its lease run out, and has lost its opens and locks.",
-              client.key.name());
+              "Client {} let its lease run out, and has lost its opens and locks.", client.key);
         }
         forget(client);
         hasRecord =

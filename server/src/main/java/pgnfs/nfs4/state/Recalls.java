@@ -182,6 +182,6 @@ final class Recalls {
   private void warnOfRevocation(Client client) {
     String text =
         "Client %s did not return a delegation in time, and has lost it with any locks on its file.";
-    warnings.warn(client.key, () -> new Throttle.Warning(text.formatted(client.name()), Map.of()));
+    warnings.warn(client.key, () -> new Throttle.Warning(text.formatted(client.key), Map.of()));
   }
 }
