@@ -251,6 +251,11 @@ final class VolumeCommand {
   }
 
   private static boolean confirms(VolumeSummary volume, OneVolume target) {
+    if (volume.claim() != null) {
+      System.err.printf(
+          "It is the claim %s. Kubernetes will not learn that it has gone, with its VolumeSnapshots.%n",
+          volume.claim());
+    }
     System.err.printf(
         "Delete the volume %s, which holds %s,%s from %s for good? [y/N] ",
         volume.name(),

@@ -114,12 +114,25 @@ BEGIN
 END
 $$;
 
+-- Returns a snapshot that is to be deleted by its name. Kubernetes would go on offering one that it had asked for.
+CREATE OR REPLACE FUNCTION deletable_snapshot(p_volume bigint, p_name text) RETURNS snapshot
+LANGUAGE plpgsql AS $$
+DECLARE
+  s snapshot := existing_snapshot(p_volume, p_name);
+BEGIN
+  IF s.request IS NOT NULL THEN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = format('the snapshot %s belongs to a VolumeSnapshot: delete that in Kubernetes', p_name);
+  END IF;
+  RETURN s;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION delete_snapshot(p_volume bigint, p_name text, p_now bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   added log := append_log(p_volume, 's', p_now);
 BEGIN
-  PERFORM existing_snapshot(p_volume, p_name);
+  PERFORM deletable_snapshot(p_volume, p_name);
   PERFORM forget_snapshot(p_volume, p_name);
   PERFORM apply_settings(added);
 END

@@ -96,6 +96,7 @@ BEGIN
   PERFORM pg_advisory_xact_lock(v);
   label := (SELECT name FROM claim_snapshot WHERE volume_id = v AND id = p_id);
   IF label IS NOT NULL THEN
+    UPDATE snapshot SET request = NULL WHERE volume_id = v AND name = label;
     PERFORM delete_snapshot(v, label, p_now);
   END IF;
   RETURN v;

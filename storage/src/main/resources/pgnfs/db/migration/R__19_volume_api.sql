@@ -111,7 +111,7 @@ CREATE OR REPLACE FUNCTION pgnfs.drop_snapshot(volume text, name text) RETURNS v
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
   v bigint := (join_volume(volume_named(volume, true, true))).volume_id;
-  s snapshot := existing_snapshot(v, name COLLATE "C");
+  s snapshot := deletable_snapshot(v, name COLLATE "C");
 BEGIN
   INSERT INTO step (volume_id, inode_id, snapshots, drops, drops_at) VALUES (v, 1, true, name, s.position);
 END
