@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Sender;
 import pgnfs.base.Bytes;
 import pgnfs.export.DenialReason;
@@ -99,9 +100,14 @@ public record Resolver(Volumes volumes, Handles handles, Gatekeeper gatekeeper) 
    * cannot tell what exists.
    */
   public Target root(Sender sender, String name, Purpose purpose) {
+    return root(sender, null, name, purpose);
+  }
+
+  /** The same for a call in a session, whose machine may show a ticket in place of the key. */
+  public Target root(Sender sender, @Nullable Bytes machine, String name, Purpose purpose) {
     Optional<MountProof> key = MountProof.in(name);
     if (key.isPresent()) {
-      return root(sender, ExportPath.KEYS, () -> volumes.find(key.get()), purpose);
+      return root(sender, ExportPath.KEYS, () -> volumes.find(key.get(), machine), purpose);
     }
     if (!VolumeName.isValid(name)) {
       throw new FsException(FsError.NOT_FOUND);

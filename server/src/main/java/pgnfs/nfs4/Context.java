@@ -154,7 +154,7 @@ final class Context {
   /** A volume that the client may not use is answered like one that does not exist. */
   Node volumeRoot(Name name) {
     try {
-      return Node.of(resolver().root(call, name.toString(), Purpose.NEGOTIATE));
+      return Node.of(resolver().root(call, machine(), name.toString(), Purpose.NEGOTIATE));
     } catch (ExportDenied e) {
       throw e.denial() == DenialReason.RULE ? new Refusal(Status.NOENT) : e;
     }
@@ -171,8 +171,11 @@ final class Context {
 
   Target target(Node node) {
     FileHandle file = node.requireRightFlavor().requireFile();
-    Bytes client = turn == null ? null : turn.session().client().name();
-    return new Target(volume(file.volume()), file.inode(), node.verdict(), client);
+    return new Target(volume(file.volume()), file.inode(), node.verdict(), machine());
+  }
+
+  private @Nullable Bytes machine() {
+    return turn == null ? null : turn.session().client().name();
   }
 
   /** Returns a file's volume for an operation that is {@link Operation.Trait#RECORDED}. */

@@ -6,6 +6,7 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.Found;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
+import pgnfs.fs.MountProof;
 import pgnfs.fs.Name;
 import pgnfs.handle.FileHandle;
 import pgnfs.handle.Handles;
@@ -64,11 +65,18 @@ final class HandleOperations {
   static Node child(Context context, Bytes component) {
     Node directory = context.current().requireRightFlavor().requireSearchable();
     Name name = Wire.name(component);
-    if (directory.isPseudoRoot()) {
+    // A claim is mounted from the root, also where fsid=0 has made an export of that.
+    if (directory.isPseudoRoot()
+        || (namesClaim(name) && directory.requireFile().equals(context.root().file()))) {
       return context.volumeRoot(name);
     }
     Target target = context.target(directory);
     return context.neighbor(directory, target.lookup(name).file());
+  }
+
+  private static boolean namesClaim(Name name) {
+    return name.bytes().get(0) == MountProof.MARK.charAt(0)
+        && MountProof.in(name.toString()).isPresent();
   }
 
   static Node parent(Context context) {

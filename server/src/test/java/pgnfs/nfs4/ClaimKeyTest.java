@@ -45,6 +45,7 @@ import pgnfs.fs.MountTicket;
 import pgnfs.fs.VolumeName;
 import pgnfs.testing.Eventually;
 import pgnfs.wire.Nfs3Client;
+import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.Nfs4Reply;
 import pgnfs.wire.Nfs4Status;
 import pgnfs.xdr.XdrReader;
@@ -140,17 +141,43 @@ class ClaimKeyTest extends Nfs4Fixture {
   @CsvSource({"-7, NOENT", "-4, OK", "0, OK", "4, OK", "7, NOENT"})
   void ticketStandsForTheKeyForAFewMinutes(int minutes, Nfs4Status status) {
     var ticket = MountTicket.of(claim.key(), Instant.now().plus(Duration.ofMinutes(minutes)));
-    assertStatus(status, look(ticket.path().substring(1)));
+    assertStatus(status, show(client(1), ticket));
   }
 
   @Test
   void ticketCannotBeRenewedOrTurnedToAnotherClaim() {
     var old = MountTicket.of(claim.key(), Instant.now().minus(Duration.ofHours(1)));
-    var renewed = new MountTicket(old.keyId(), old.minute() + 60, old.signature());
+    var renewed = new MountTicket(old.keyId(), old.minute() + 60, old.nonce(), old.signature());
     var own = MountTicket.of(create(null).key(), Instant.now());
-    var turned = new MountTicket(old.keyId(), own.minute(), own.signature());
-    assertStatus(NOENT, look(renewed.path().substring(1)));
-    assertStatus(NOENT, look(turned.path().substring(1)));
+    var turned = new MountTicket(old.keyId(), own.minute(), own.nonce(), own.signature());
+    assertStatus(NOENT, show(client(1), renewed));
+    assertStatus(NOENT, show(client(1), turned));
+  }
+
+  @Test
+  void ticketThatANodeHasUsedIsWorthlessToOthers() throws IOException {
+    var ticket = MountTicket.of(claim.key(), Instant.now());
+    Nfs4Client node = client(2);
+    assertStatus(Nfs4Status.OK, show(node, ticket));
+
+    assertStatus(NOENT, show(client(2), ticket));
+    assertStatus(NOENT, show(client(0), ticket));
+    try (var old = new Nfs3Client(service.address())) {
+      assertThatThrownBy(() -> old.mount(ticket.path())).hasMessage("2");
+    }
+    assertStatus(Nfs4Status.OK, show(node, ticket));
+    assertStatus(Nfs4Status.OK, show(client(2), MountTicket.of(claim.key(), Instant.now())));
+  }
+
+  @Test
+  void claimMountsWhereAnExportIsTheRoot() {
+    export(KEYS + "/" + volume + " *(fsid=0)");
+
+    assertStatus(Nfs4Status.OK, show(client(2), MountTicket.of(claim.key(), Instant.now())));
+  }
+
+  private static Nfs4Reply show(Nfs4Client client, MountTicket ticket) {
+    return client.send(PUTROOTFH, lookup(ticket.path().substring(1)));
   }
 
   @Test

@@ -1,5 +1,7 @@
 package pgnfs.engine;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.Maps;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -17,6 +19,7 @@ import pgnfs.fs.FileSystem;
 import pgnfs.fs.Hold;
 import pgnfs.fs.MountKey;
 import pgnfs.fs.MountProof;
+import pgnfs.fs.MountTicket;
 import pgnfs.fs.VolumeId;
 import pgnfs.fs.VolumeName;
 import pgnfs.fs.Volumes;
@@ -31,6 +34,10 @@ import pgnfs.write.InheritedDelegations;
  * comes upon it. An idle one has no thread and a few kilobytes of heap.
  */
 public final class OwnedVolumes implements Volumes {
+  /** Only tickets that are genuine get here, and only the holder of a key can make one. */
+  private final Cache<MountTicket, Bytes> ticketHolders =
+      Caffeine.newBuilder().expireAfterWrite(MountTicket.LIFE).executor(Runnable::run).build();
+
   private final Database database;
   private final Lease lease;
   private final String server;
@@ -75,7 +82,7 @@ public final class OwnedVolumes implements Volumes {
   }
 
   @Override
-  public Optional<FileSystem> find(MountProof proof) {
+  public Optional<FileSystem> find(MountProof proof, @Nullable Bytes machine) {
     String query = "SELECT id, mount_key FROM volume WHERE key_id = ? AND mount_key IS NOT NULL";
     Sql.RowReader<Map.Entry<VolumeId, MountKey>> reader =
         row -> Map.entry(new VolumeId(row.getLong(1)), new MountKey(row.getString(2)));
@@ -83,12 +90,17 @@ public final class OwnedVolumes implements Volumes {
     return lease
         .patiently(() -> database.run(sql -> sql.first(query, reader, proof.keyId())))
         .filter(claim -> proof.proves(claim.getValue(), clock.instant()))
+        .filter(claim -> !(proof instanceof MountTicket ticket) || isFirstToShow(ticket, machine))
         .flatMap(claim -> find(claim.getKey()));
   }
 
   @Override
   public List<FileSystem> list() {
     return owned("AND claim IS NULL ORDER BY name", server);
+  }
+
+  private boolean isFirstToShow(MountTicket ticket, @Nullable Bytes machine) {
+    return machine != null && machine.equals(ticketHolders.get(ticket, shown -> machine));
   }
 
   List<FileSystem> listWithClaims() {
@@ -197,7 +209,7 @@ public final class OwnedVolumes implements Volumes {
     }
 
     @Override
-    public Optional<FileSystem> find(MountProof proof) {
+    public Optional<FileSystem> find(MountProof proof, @Nullable Bytes machine) {
       throw new WouldBlock();
     }
 

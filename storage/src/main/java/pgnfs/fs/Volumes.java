@@ -2,6 +2,7 @@ package pgnfs.fs;
 
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 
 /** The volumes that this server owns. One that was just created is found at once. */
@@ -12,7 +13,12 @@ public interface Volumes {
   Optional<FileSystem> find(VolumeName name);
 
   /** Finds the claim whose key this proves. */
-  Optional<FileSystem> find(MountProof proof);
+  /**
+   * Finds a claim.
+   *
+   * @param machine the name of the NFS client that asks, without which no ticket is accepted
+   */
+  Optional<FileSystem> find(MountProof proof, @Nullable Bytes machine);
 
   /** Returns every volume that is no claim, ordered by name. */
   List<FileSystem> list();

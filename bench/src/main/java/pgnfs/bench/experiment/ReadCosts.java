@@ -39,8 +39,10 @@ final class ReadCosts implements Experiment {
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
     rig.serveWith(
-        "--export", "/ 127.0.0.1(rw,no_root_squash)",
-        "--export", "/" + RULE + "/a 127.0.0.1(rw,no_root_squash)");
+        "--export",
+        "/ 127.0.0.1(rw,no_root_squash)",
+        "--export",
+        "/" + RULE + "/a 127.0.0.1(rw,no_root_squash)");
     Map<String, List<Handle>> files = new HashMap<>();
     for (String volume : VOLUMES) {
       files.put(volume, store(rig, volume, effort.count(FILES)));
@@ -59,8 +61,11 @@ final class ReadCosts implements Experiment {
     report.add(grid.table("Files read in a second", "Readers", null));
     rig.serveWith(); // A server stores its access times as it stops.
     try (SqlSession sql = rig.sql()) {
-      String read = "SELECT count(*) FROM pgnfs_store.inode JOIN pgnfs_store.volume v ON v.id = volume_id WHERE v.name = ? AND type = 'f' AND atime < mtime";
-      verify(sql.number(read, TIMES) > 0 && sql.number(read, PLAIN) == 0, "the access times are wrong");
+      String read =
+          "SELECT count(*) FROM pgnfs_store.inode JOIN pgnfs_store.volume v ON v.id = volume_id WHERE v.name = ? AND type = 'f' AND atime < mtime";
+      verify(
+          sql.number(read, TIMES) > 0 && sql.number(read, PLAIN) == 0,
+          "the access times are wrong");
     }
   }
 

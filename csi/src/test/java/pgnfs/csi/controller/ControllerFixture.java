@@ -96,7 +96,7 @@ abstract class ControllerFixture {
   }
 
   static AsRoot files(Volume volume) {
-    return new AsRoot(storage.volumes().find(key(volume)).orElseThrow());
+    return new AsRoot(storage.volumes().find(key(volume), null).orElseThrow());
   }
 
   static String nameOf(Volume volume) {

@@ -156,7 +156,7 @@ class RetriesTest extends ControllerFixture {
 
     relay.loseReplyTo("delete_claim(");
     assertRefused(UNAVAILABLE, () -> second.caller.delete(volume));
-    assertThat(storage.volumes().find(key(volume))).isEmpty();
+    assertThat(storage.volumes().find(key(volume), null)).isEmpty();
     assertThat(usedBytesOf("cut.deleted")).containsExactly(MIB);
     caller.delete(volume);
     assertThat(usedBytesOf("cut.deleted")).containsExactly(0L);

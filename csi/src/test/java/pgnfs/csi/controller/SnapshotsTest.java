@@ -5,6 +5,7 @@ import static io.grpc.Status.Code.ALREADY_EXISTS;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static pgnfs.csi.testing.Caller.MIB;
 import static pgnfs.csi.testing.Caller.assertRefused;
 import static pgnfs.csi.testing.Caller.claim;
@@ -14,6 +15,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Bytes;
+import pgnfs.base.UserError;
 import pgnfs.csi.v1.CreateSnapshotRequest;
 import pgnfs.csi.v1.ListSnapshotsRequest;
 import pgnfs.csi.v1.ListSnapshotsResponse;
@@ -72,6 +74,19 @@ class SnapshotsTest extends ControllerFixture {
     assertThat(read(last, "first")).isEqualTo(first);
     caller.delete(last);
     awaitStoredMebibytes(0);
+  }
+
+  @Test
+  void volumeSnapshotIsNotDeletedBehindKubernetesBack() {
+    Volume volume = caller.create(named("depot", "kept"));
+    caller.snapshot(volume, newId());
+    var admin = storage.admin("depot.kept");
+    String name = admin.list().get(0).name();
+
+    assertThatThrownBy(() -> admin.delete(name))
+        .isInstanceOf(UserError.class)
+        .hasMessageContaining("VolumeSnapshot");
+    assertThat(admin.list()).hasSize(1);
   }
 
   @Test
@@ -136,7 +151,7 @@ class SnapshotsTest extends ControllerFixture {
     Snapshot snapshot = caller.snapshot(volume, newId());
     storage.catalog().delete(files(volume).fs().name());
 
-    assertThat(storage.volumes().find(key(volume))).isEmpty();
+    assertThat(storage.volumes().find(key(volume), null)).isEmpty();
     assertThat(
             snapshotsIn(
                 list(ListSnapshotsRequest.newBuilder().setSourceVolumeId(volume.getVolumeId()))))

@@ -210,7 +210,7 @@ class VolumesTest extends ControllerFixture {
     assertRefused(NOT_FOUND, () -> caller.create(from(first, 20 * MIB)));
 
     Volume second = caller.create(request);
-    assertThat(storage.volumes().find(key(first))).isEmpty();
+    assertThat(storage.volumes().find(key(first), null)).isEmpty();
     assertThat(files(second).names()).isEmpty();
   }
 
