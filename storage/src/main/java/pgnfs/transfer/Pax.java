@@ -23,7 +23,7 @@ final class Pax {
   static final String XATTR_PREFIX = "SCHILY.xattr.";
 
   private static final Pattern START = Pattern.compile("([0-9]{1,9}) ([^=]+)=");
-  private static final Pattern TIME = Pattern.compile("-?[0-9]{1,16}(\\.[0-9]{0,30})?");
+  private static final Pattern TIME = Pattern.compile("-?[0-9]{1,16}+(?![0-9])(\\.[0-9]{0,30})?");
 
   private final ListMultimap<String, String> records = LinkedListMultimap.create();
 
@@ -116,10 +116,12 @@ final class Pax {
     if (value.isEmpty()) {
       return otherwise;
     }
-    if (!TIME.matcher(value.get()).matches()) {
+    Matcher number = TIME.matcher(value.get());
+    // GNU tar ignores what follows.
+    if (!number.lookingAt()) {
       throw new Refusal("its " + key + " is not a time");
     }
-    var time = new BigDecimal(value.get());
+    var time = new BigDecimal(number.group());
     BigDecimal seconds = time.setScale(0, RoundingMode.FLOOR);
     return Instant.ofEpochSecond(
         seconds.longValue(), time.subtract(seconds).movePointRight(9).longValue());

@@ -28,6 +28,9 @@ final class TarInput {
   static final ZipEncoding BYTES_AS_CHARS =
       ZipEncodingHelper.getZipEncoding(StandardCharsets.ISO_8859_1);
 
+  /** From here on, GNU's format has times that are not used, and a map of holes. */
+  private static final int GNU_EXTRAS = 345;
+
   /** For all that describes one member. A file's attributes take at most a quarter of this. */
   private static final int MAX_HEADER_BYTES = 1 << 20;
 
@@ -68,11 +71,19 @@ final class TarInput {
     }
 
     String name() {
-      return pax.get("GNU.sparse.name").or(() -> pax.get("path")).orElseGet(entry::getName);
+      return pax.get("GNU.sparse.name")
+          .or(() -> pax.get("path"))
+          .map(Header::beforeZero)
+          .orElseGet(entry::getName);
     }
 
     String linkName() {
-      return pax.get("linkpath").orElseGet(entry::getLinkName);
+      return pax.get("linkpath").map(Header::beforeZero).orElseGet(entry::getLinkName);
+    }
+
+    private static String beforeZero(String text) {
+      int zero = text.indexOf(0);
+      return zero < 0 ? text : text.substring(0, zero);
     }
   }
 
@@ -113,13 +124,16 @@ final class TarInput {
   /** Skips what was not read of the last member, and returns null at the archive's end. */
   @Nullable Header next() throws IOException {
     Pax pax = global.latest();
+    Bytes extended = Bytes.EMPTY;
     long headerBytes = 0;
     for (Bytes block = nextBlock(); block != null; block = nextBlock()) {
       TarArchiveEntry entry = decode(block.toArray());
       char flag = (char) entry.getLinkFlag();
       if ("xXgLK".indexOf(flag) < 0) {
+        pax.read(extended);
         SparseMap oldMap = readOldMap(entry);
-        begin(flag == '1' || flag == '5' ? 0 : pax.number("size", entry.getSize()));
+        // Links, devices, directories and FIFOs have no data, whatever their size.
+        begin(flag >= '1' && flag <= '6' ? 0 : pax.number("size", entry.getSize()));
         return new Header(block, entry, pax, oldMap);
       }
       begin(entry.getSize());
@@ -128,7 +142,12 @@ final class TarInput {
         throw new IOException("the archive has a header of more than 1 MiB");
       }
       headerBytes += remaining;
-      extend(pax, flag, read((int) remaining));
+      Bytes body = read((int) remaining);
+      if (flag == 'x' || flag == 'X') {
+        extended = body; // Only the last counts.
+      } else {
+        extend(pax, flag, body);
+      }
     }
     if (headerBytes > 0 && !hasEndMarker) {
       throw new EOFException();
@@ -137,14 +156,12 @@ final class TarInput {
   }
 
   private void extend(Pax pax, char flag, Bytes body) throws IOException {
-    if (flag == 'L' || flag == 'K') {
-      pax.put(flag == 'L' ? "path" : "linkpath", Pax.text(body).replaceFirst("(?s)\0.*", ""));
-      return;
-    }
-    pax.read(body);
     if (flag == 'g') {
+      pax.read(body);
       global.read(body);
       global = global.latest();
+    } else {
+      pax.put(flag == 'L' ? "path" : "linkpath", Pax.text(body));
     }
   }
 
@@ -206,6 +223,10 @@ final class TarInput {
     // Other formats have a part of the path in that place.
     if (ArchiveUtils.matchAsciiBuffer(
         TarConstants.MAGIC_GNU, block, TarConstants.MAGIC_OFFSET, TarConstants.MAGICLEN)) {
+      if (block[TarConstants.LF_OFFSET] != TarConstants.LF_GNUTYPE_SPARSE) {
+        // Go 1.7 and earlier put a part of the path there.
+        Arrays.fill(block, GNU_EXTRAS, BLOCK, (byte) 0);
+      }
       Field size = Field.REAL_SIZE;
       Arrays.fill(block, size.offset, size.offset + size.length, (byte) 0);
     }

@@ -161,7 +161,7 @@ record TarSource(
     try {
       return TreePath.parse(Pax.bytes(text));
     } catch (FsException e) {
-      throw new Refusal(what + " has a name with a zero byte or more than 255 bytes");
+      throw new Refusal(what + " has a name of more than 255 bytes");
     }
   }
 

@@ -27,6 +27,11 @@ class GnuTarTest extends TransferFixture {
       trailer    tar -cf a -C in .; seq 5000 >>a
       unknown    tar -cf a -C in top; poke 156 Z
       device     tar -cf a -C in top; poke 329 junk
+      oldgo      tar -cf a -C in top; poke 345 $(printf 'path/%.0s' {1..20})
+      sized      tar -cf a -C in down top; poke 124 00000000005
+      timetail   tar --format=pax -cf a -C in top --pax-option=mtime:=12345678; sed -i s/=12345678/=1234xxxx/ a
+      zeropath   tar --format=pax -cf a -C in top --pax-option=path:=aXXb; sed -i 's/aXXb/a\\x00Xb/' a
+      twoheaders tar --format=pax -cf a -C in top --pax-option=path:=lost; truncate -s 1024 a; tar --format=pax -c -C in top >>a
       v7         tar --format=v7 -cf a -C in .
       label      tar -V label -g list -cf a -C in .
       foreign    tar --format=pax -cf a -C in . --pax-option=SCHILY.xattr.com.apple.provenance:=x,SCHILY.fflags:=uchg
