@@ -16,7 +16,8 @@ import pgnfs.maintenance.Cleanup;
  * {@link PgnfsCommand} closes it after the command. Subclasses add parameters.
  */
 class Session extends DatabaseOptions implements AutoCloseable {
-  private static final int POOL_SIZE = 2;
+  /** An import's writer uses two connections at once, and its reader lists one directory ahead. */
+  private static final int POOL_SIZE = 4;
 
   /** For a command that has nothing to do in a new database, and so makes no embedded one. */
   static final class Existing extends Session {

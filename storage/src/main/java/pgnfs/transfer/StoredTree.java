@@ -2,13 +2,22 @@ package pgnfs.transfer;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Throwables;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.base.Daemons;
 import pgnfs.fs.Name;
 import pgnfs.model.Inode;
 import pgnfs.model.Xattrs;
@@ -27,6 +36,12 @@ final class StoredTree {
   private static final int SMALL = 256;
 
   private static final int PAGE = 5000;
+  private static final int MAX_AHEAD = 2000;
+
+  /** Its thread ends when it has been idle for a while. */
+  private static final Executor READER =
+      new ThreadPoolExecutor(
+          0, 1, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Daemons.named("listing"));
 
   /** Keeps the listings, at about 500 bytes a name, within an eighth of the heap. */
   private static final long MAX_LISTED = Runtime.getRuntime().maxMemory() / 4096;
@@ -124,13 +139,32 @@ final class StoredTree {
       if (next == null || !next.isDirectory()) {
         return null;
       }
-      levels.add(new Level(name.bytes(), next));
+      levels.add(levels.get(depth - 1).enter(name, next));
     }
     return levels.get(fromRoot.depth());
   }
 
   private static @Nullable Inode childOf(@Nullable Level level, Name name) {
     return level == null ? null : level.child(name);
+  }
+
+  private Map<Name, Inode> listingOf(Inode directory) {
+    Map<Name, Inode> all = new LinkedHashMap<>();
+    for (List<TreeTables.Named> page = pageOf(directory, List.of());
+        !page.isEmpty();
+        page = pageOf(directory, page)) {
+      page.forEach(each -> all.put(each.entry().name(), inodeOf(each)));
+    }
+    return all;
+  }
+
+  private static <T> T await(CompletableFuture<T> result) {
+    try {
+      return result.join();
+    } catch (CompletionException e) {
+      Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+      throw e;
+    }
   }
 
   private List<TreeTables.Named> pageOf(Inode directory, List<TreeTables.Named> before) {
@@ -156,6 +190,16 @@ final class StoredTree {
     private @Nullable Name lastName;
     private @Nullable Inode lastFile;
 
+    /** The listing, if it was asked for before the source came here. */
+    private @Nullable CompletableFuture<Map<Name, Inode>> ahead;
+
+    /**
+     * The subdirectories that the source has not come to yet, if it goes by the listing's order.
+     */
+    private @Nullable Iterator<Map.Entry<Name, Inode>> unvisited;
+
+    private @Nullable Level expected;
+
     Level(Bytes name, Inode directory) {
       this.name = name;
       this.directory = directory;
@@ -163,7 +207,9 @@ final class StoredTree {
 
     @Nullable Inode child(Name wanted) {
       Map<Name, Inode> all =
-          directory.entries() <= SMALL + lookups * NAMES_PER_QUERY ? load() : listing;
+          ahead != null || directory.entries() <= SMALL + lookups * NAMES_PER_QUERY
+              ? load()
+              : listing;
       if (all != null) {
         return all.get(wanted);
       }
@@ -179,25 +225,53 @@ final class StoredTree {
       return lastFile;
     }
 
+    /**
+     * Goes to a subdirectory, and has the next one listed meanwhile. A source tends to have the
+     * order of the import that made them. Once it departs from that for good, nothing more is read
+     * ahead.
+     */
+    Level enter(Name subdirectory, Inode found) {
+      Level entered =
+          expected != null && expected.directory.number() == found.number()
+              ? expected
+              : new Level(subdirectory.bytes(), found);
+      if (listing != null && (unvisited == null || entered == expected)) {
+        if (unvisited == null) {
+          unvisited =
+              listing.entrySet().stream()
+                  .filter(each -> each.getValue().isDirectory())
+                  .dropWhile(each -> !each.getKey().equals(subdirectory))
+                  .skip(1)
+                  .iterator();
+        }
+        expected = unvisited.hasNext() ? readAhead(unvisited.next()) : null;
+      }
+      return entered;
+    }
+
+    private Level readAhead(Map.Entry<Name, Inode> subdirectory) {
+      var next = new Level(subdirectory.getKey().bytes(), subdirectory.getValue());
+      if (next.directory.entries() > 0 && next.directory.entries() <= MAX_AHEAD) {
+        next.ahead = CompletableFuture.supplyAsync(() -> listingOf(next.directory), READER);
+      }
+      return next;
+    }
+
     /** Returns null if there is no room for the listing. */
     @Nullable Map<Name, Inode> load() {
       if (listing == null
           && directory.entries() + levels.stream().mapToLong(Level::listed).sum() <= MAX_LISTED) {
-        Map<Name, Inode> all = new LinkedHashMap<>();
-        if (directory.entries() > 0) {
-          for (List<TreeTables.Named> page = pageOf(directory, List.of());
-              !page.isEmpty();
-              page = pageOf(directory, page)) {
-            page.forEach(each -> all.put(each.entry().name(), inodeOf(each)));
-          }
-        }
-        listing = all;
+        listing =
+            directory.entries() == 0
+                ? Map.of()
+                : ahead != null ? await(ahead) : listingOf(directory);
       }
       return listing;
     }
 
     private long listed() {
-      return listing == null ? 0 : listing.size();
+      return (listing == null ? 0 : listing.size())
+          + (expected != null && expected.ahead != null ? expected.directory.entries() : 0);
     }
   }
 }
