@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Sizes;
 import pgnfs.base.UserError;
@@ -86,6 +87,7 @@ final class ReplicateCommand implements Runnable {
   @Mixin private final Session session = new Session.Existing();
 
   private final Set<String> noted = new HashSet<>();
+  private @Nullable Database source;
   private @Nullable Database target;
 
   @Override
@@ -97,9 +99,7 @@ final class ReplicateCommand implements Runnable {
         repeat();
       }
     } finally {
-      if (target != null) {
-        target.close();
-      }
+      Stream.of(source, target).filter(Objects::nonNull).forEach(Database::close);
     }
   }
 
@@ -121,13 +121,12 @@ final class ReplicateCommand implements Runnable {
   private void round() {
     VolumeName name = requireNonNull(volume);
     VolumeName copy = Objects.requireNonNullElse(copyName, name);
-    Database source = session.database();
     var tally = new Tally();
     Replication.State state;
     try (var line = new ProgressLine(() -> totals(tally))) {
       var replication =
           new Replication(
-              source,
+              source(),
               name,
               target(),
               copy,
@@ -146,9 +145,17 @@ final class ReplicateCommand implements Runnable {
         copy, target().address(), state.time().truncatedTo(ChronoUnit.SECONDS), totals(tally));
   }
 
+  /** Either database may be far away, and a round that waits for one for ever would stop all. */
+  private Database source() {
+    if (source == null) {
+      source = Database.open(session.address().withKeepalives(), 1);
+    }
+    return source;
+  }
+
   private Database target() {
     if (target == null) {
-      var address = DatabaseAddress.parse(requireNonNull(url), System.getenv());
+      var address = DatabaseAddress.parse(requireNonNull(url), System.getenv()).withKeepalives();
       target =
           Database.open(passwordFile == null ? address : address.withPasswordIn(passwordFile), 1);
     }

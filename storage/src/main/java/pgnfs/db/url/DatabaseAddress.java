@@ -227,6 +227,19 @@ public final class DatabaseAddress {
     return new DatabaseAddress(hosts, socket, database, changed);
   }
 
+  /**
+   * The same address, on which a host that has vanished is noticed within a minute and not after
+   * hours. Settings that were given stay.
+   */
+  public DatabaseAddress withKeepalives() {
+    Map<String, String> changed = new TreeMap<>(parameters);
+    if (!changed.containsKey("socketFactory")) {
+      Map.of("keepalives_idle", "15", "keepalives_interval", "5", "keepalives_count", "6")
+          .forEach(changed::putIfAbsent);
+    }
+    return new DatabaseAddress(hosts, socket, database, changed);
+  }
+
   /** A URL that both {@link #parse} and psql accept. Not for messages. */
   public String urlWithPassword() {
     Map<String, String> rest = new TreeMap<>(parameters);

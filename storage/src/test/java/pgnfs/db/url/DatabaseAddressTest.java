@@ -246,6 +246,13 @@ class DatabaseAddressTest {
   }
 
   @Test
+  void keepalivesThatWereGivenOutrankThoseForAFarDatabase() {
+    assertThat(DatabaseAddress.parse("host=db keepalives_idle=7").withKeepalives().properties())
+        .containsEntry("keepalives_idle", "7")
+        .containsEntry("keepalives_interval", "5");
+  }
+
+  @Test
   void keepalivesAreSetOnTheSocket() throws IOException {
     var address = DatabaseAddress.parse("host=db keepalives_idle=7 keepalives_count=3");
 
