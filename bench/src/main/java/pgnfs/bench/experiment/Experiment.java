@@ -58,6 +58,8 @@ public interface Experiment {
         new ReadCosts(),
         new MillionFiles(),
         new Forking(),
+        new Mirroring(),
+        new Replicating(),
         new SqlCalls(),
         new SqlVisibility(),
         new ReadLines(),

@@ -87,7 +87,8 @@ public final class Lab implements AutoCloseable {
     started.close();
   }
 
-  private DatabaseAddress database(String name) throws SQLException {
+  /** Returns a further database of the same PostgreSQL, and makes it if it is missing. */
+  public DatabaseAddress database(String name) throws SQLException {
     try (var sql = new SqlSession(address.connect())) {
       if (sql.number("SELECT count(*) FROM pg_database WHERE datname = ?", name) == 0) {
         sql.run("CREATE DATABASE \"" + name + "\"");
