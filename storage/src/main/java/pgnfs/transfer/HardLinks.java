@@ -6,15 +6,10 @@ import java.util.Optional;
 
 /**
  * Remembers where each file with several names was first copied to. A tree of backups can have
- * millions of those, so this is a hash table whose chains are on disk.
+ * millions of those.
  */
 final class HardLinks implements Closeable {
-  private static final int BUCKETS = 1 << 20;
-
-  private final Spool spool = new Spool();
-
-  /** The place of each chain's first item plus one, so that zero is the end. */
-  private final long[] heads = new long[BUCKETS];
+  private final SpooledTable table = new SpooledTable();
 
   /** Which file a name refers to, and how many names that has. */
   record Identity(long device, long inode, int links) {}
@@ -28,28 +23,22 @@ final class HardLinks implements Closeable {
     }
     copy.run();
     if (file.links() > 1) {
-      int bucket = bucket(file);
-      heads[bucket] = spool.append(member.path(), heads[bucket], file.device(), file.inode()) + 1;
+      table.add(hash(file), new SpooledTable.Row(member.path(), file.device(), file.inode()));
     }
   }
 
   private Optional<TreePath> find(Identity file) throws IOException {
-    for (long next = heads[bucket(file)]; next != 0; ) {
-      Spool.Item item = spool.read(next - 1);
-      next = item.numbers().get(0);
-      if (item.numbers().get(1) == file.device() && item.numbers().get(2) == file.inode()) {
-        return Optional.of(item.path());
-      }
-    }
-    return Optional.empty();
+    return table
+        .find(hash(file), row -> row.first() == file.device() && row.second() == file.inode())
+        .map(SpooledTable.Row::path);
   }
 
-  private static int bucket(Identity file) {
-    return Math.floorMod(Long.hashCode(file.device() * 31 + file.inode()), BUCKETS);
+  private static long hash(Identity file) {
+    return file.device() * 31 + file.inode();
   }
 
   @Override
   public void close() throws IOException {
-    spool.close();
+    table.close();
   }
 }

@@ -2,36 +2,20 @@ package pgnfs.transfer;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.OptionalLong;
+import java.util.Optional;
 import pgnfs.fs.Name;
 
-/** A number for each of any quantity of paths. It is a hash table whose chains are on disk. */
+/** A number for each of any quantity of paths. */
 final class PathTable implements Closeable {
-  private static final int BUCKETS = 1 << 20;
-
-  private final Spool spool = new Spool();
-
-  /** The place of each chain's first item plus one, so that zero is the end. Made at first need. */
-  private long[] heads = {};
+  private final SpooledTable table = new SpooledTable();
 
   void put(TreePath path, long value) throws IOException {
-    if (heads.length == 0) {
-      heads = new long[BUCKETS];
-    }
-    long hash = hash(path);
-    heads[bucket(hash)] = spool.append(path, heads[bucket(hash)], value) + 1;
+    table.add(hash(path), new SpooledTable.Row(path, value, 0));
   }
 
   /** Returns the value that was put last. */
-  OptionalLong get(TreePath path) throws IOException {
-    for (long next = heads.length == 0 ? 0 : heads[bucket(hash(path))]; next != 0; ) {
-      Spool.Item item = spool.read(next - 1);
-      if (item.path().equals(path)) {
-        return OptionalLong.of(item.numbers().get(1));
-      }
-      next = item.numbers().get(0);
-    }
-    return OptionalLong.empty();
+  Optional<Long> get(TreePath path) throws IOException {
+    return table.find(hash(path), row -> row.path().equals(path)).map(SpooledTable.Row::first);
   }
 
   boolean contains(TreePath path) throws IOException {
@@ -54,12 +38,8 @@ final class PathTable implements Closeable {
     return hash;
   }
 
-  private static int bucket(long hash) {
-    return Math.floorMod(Long.hashCode(hash), BUCKETS);
-  }
-
   @Override
   public void close() throws IOException {
-    spool.close();
+    table.close();
   }
 }
