@@ -12,6 +12,8 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import pgnfs.admin.VolumeChange;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Attributes;
@@ -110,10 +112,11 @@ class ReplicationTest extends ReplicaFixture {
     assertThat(target.text("SELECT pgnfs.read_text('copy', 'file')")).isEqualTo("contents");
   }
 
-  @Test
-  void chunkThatEitherSideHasCompactedStaysRight() {
+  @ParameterizedTest
+  @ValueSource(ints = {20, 200})
+  void chunkThatEitherSideHasCompactedStaysRight(int pieces) {
     InodeId file = root.create("file");
-    IntStream.range(0, 200)
+    IntStream.range(0, pieces)
         .forEach(i -> root.write(file, 10L * i, AsRoot.noise(i, 10), Stability.STABLE));
     replicate();
     there.active().vacuum();

@@ -1,12 +1,13 @@
 -- Rewriting chunks that lie in many pieces. This is maintenance too, and as safe.
 
 -- Tells whether a chunk's blobs would outlive its being rewritten, and not just until a schedule's
--- snapshots expire.
+-- snapshots expire or a copy's mark moves on.
 CREATE OR REPLACE FUNCTION is_shared(p_volume bigint, p_inode bigint, p_chunk bigint, p_blobs bigint[], p_since bigint)
 RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND position >= p_since AND schedule IS NULL)
+  RETURN EXISTS (SELECT FROM snapshot WHERE volume_id = p_volume AND position >= p_since AND schedule IS NULL
+                    AND name !~ '^replica-[0-9a-f]{16}-[0-9a-f]{16}$')
       OR EXISTS (SELECT FROM unnest(p_blobs) number
                   WHERE (SELECT true FROM extent_history WHERE in_shard(volume_id, p_volume) AND blob_id = number LIMIT 1)
                      OR (SELECT true FROM extent WHERE in_shard(volume_id, p_volume) AND blob_id = number
