@@ -1,6 +1,7 @@
 package pgnfs.transfer;
 
 import com.google.common.io.ByteStreams;
+import com.google.common.primitives.Ints;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -22,8 +23,9 @@ final class Compressors {
   private static final int BUFFER_BYTES = 256 << 10;
   private static final String NONE = "";
 
-  /** Enough for xz -9. */
-  private static final int MEMORY_LIMIT_KIB = 128 << 10;
+  /** For the dictionary of xz or lzma, which is 64 MiB with -9 and at most 1.5 GiB. */
+  private static final int MEMORY_LIMIT_KIB =
+      Ints.saturatedCast(Math.max(65 << 10, Runtime.getRuntime().maxMemory() >> 11));
 
   private static final CompressorStreamFactory FACTORY =
       new CompressorStreamFactory(true, MEMORY_LIMIT_KIB);

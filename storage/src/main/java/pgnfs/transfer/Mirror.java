@@ -35,6 +35,9 @@ final class Mirror implements Sink {
   /** The directories in or below which it has changed a name. */
   private final PathTable disturbed = new PathTable();
 
+  /** The directories that had an ACL, and have been given another or none. */
+  private final PathTable reprotected = new PathTable();
+
   /** The directories that were as in the source, with their times. */
   private final Spool unchanged = new Spool();
 
@@ -173,6 +176,7 @@ final class Mirror implements Sink {
   public void close() throws IOException {
     try (changed;
         disturbed;
+        reprotected;
         unchanged;
         partials) {
       target.close();
@@ -185,8 +189,20 @@ final class Mirror implements Sink {
     return found == null || changed.contains(path) ? null : found;
   }
 
-  private boolean isTwin(Inode found, Member member) {
+  /**
+   * What the volume's directory was before this import does not show what such a file should
+   * inherit.
+   */
+  private boolean hasOutdatedAcl(Inode found, Member member) throws IOException {
+    return member.acl() == null
+        && found.acl() != null
+        && !member.path().isTop()
+        && reprotected.contains(member.path().parent());
+  }
+
+  private boolean isTwin(Inode found, Member member) throws IOException {
     return Placement.isTwin(stored.holderOf(member.path()), found, member)
+        && !hasOutdatedAcl(found, member)
         && stored.xattrsOf(found).equals(member.xattrs());
   }
 
@@ -195,6 +211,7 @@ final class Mirror implements Sink {
     boolean isEqual =
         options.deletes()
             ? Placement.isTwinDirectory(stored.holderOf(member.path()), found, member)
+                && !hasOutdatedAcl(found, member)
                 && stored.xattrsOf(found).equals(member.xattrs())
             : Placement.isMerged(found, member)
                 && stored
@@ -208,6 +225,11 @@ final class Mirror implements Sink {
       return;
     }
     if (options.deletes()) {
+      if (found.acl() != null
+          && (hasOutdatedAcl(found, member)
+              || !Placement.keepsProtection(stored.holderOf(member.path()), found, member))) {
+        reprotected.put(member.path(), DIRECTORY);
+      }
       target.adjust(member);
     } else {
       target.add(member, Contents.NONE);

@@ -76,7 +76,12 @@ final class Placement {
   /** Tells whether a directory is as it would be made now, but for its extended attributes. */
   static boolean isTwinDirectory(Inode holder, Inode directory, Member member) {
     return hasOwnersAndTime(directory.attributes(), member)
-        && Restoration.isProtectedAsNew(holder, directory, exactly(directory, member));
+        && keepsProtection(holder, directory, member);
+  }
+
+  /** Tells whether a directory has the mode and the ACL that it would be made with now. */
+  static boolean keepsProtection(Inode holder, Inode directory, Member member) {
+    return Restoration.isProtectedAsNew(holder, directory, exactly(directory, member));
   }
 
   /** Tells whether to merge a member with a directory would change at most extended attributes. */

@@ -98,15 +98,19 @@ final class TarInput {
   private int padding;
 
   private boolean hasEndMarker;
+  private boolean isDoubtful;
 
   TarInput(InputStream in, Report report) {
     this.in = in;
     this.report = report;
   }
 
-  /** Tells, after the last member, whether the archive showed that it was whole. */
-  boolean hasEndMarker() {
-    return hasEndMarker;
+  /**
+   * Tells, after the last member, whether the archive showed that it was whole: by two blocks of
+   * zeros at its end, and by no zeros that might once have been a header.
+   */
+  boolean isWhole() {
+    return hasEndMarker && !isDoubtful;
   }
 
   static boolean isHeader(byte[] block) {
@@ -193,12 +197,15 @@ final class TarInput {
     byte[] zeros = new byte[BLOCK];
     byte[] block = in.readNBytes(BLOCK);
     hasEndMarker = Arrays.equals(block, zeros);
-    while (Arrays.equals(block, zeros)) {
+    int zeroBlocks = 0;
+    for (; Arrays.equals(block, zeros); zeroBlocks++) {
       block = in.readNBytes(BLOCK);
     }
+    isDoubtful |= zeroBlocks == 1;
     boolean isBlank = Arrays.equals(block, 0, block.length, zeros, 0, block.length);
     if (hasEndMarker && !isHeader(block) && (started || isBlank)) {
       if (!isBlank) {
+        isDoubtful = true;
         report.remark(Report.Remark.TRAILING_BYTES);
         ByteStreams.exhaust(in);
       }

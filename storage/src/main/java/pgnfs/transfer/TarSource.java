@@ -37,23 +37,31 @@ record TarSource(
     try (var links = new ArchivedLinks();
         var listed = new PathTable()) {
       var source = new TarSource(tar, sink, report, limits, links, listed);
+      boolean isIncremental = false;
       for (TarInput.Header next = tar.next(); next != null; next = tar.next()) {
         TarInput.Header header = next;
+        isIncremental |=
+            header.entry().getLinkFlag() == 'D' || header.pax().get("GNU.dumpdir").isPresent();
         if (header.entry().getLinkFlag() != 'V') { // The archive's label is no file.
           report.attempt(Pax.bytes(header.name()), () -> source.copy(header));
         }
       }
       if (sink.options().deletes()) {
-        source.prune();
+        source.prune(isIncremental);
       }
     }
   }
 
   /** Only an archive that was read whole shows what has gone. */
-  private void prune() throws IOException {
-    if (!tar.hasEndMarker()) {
-      throw new IOException(
-          "the archive has no end marker and may be cut short, so nothing else is deleted");
+  private void prune(boolean isIncremental) throws IOException {
+    String doubt =
+        !tar.isWhole()
+            ? "has no end marker, or zeros where a header may have been"
+            : isIncremental
+                ? "is incremental and need not have the unchanged files"
+                : !listed.contains(TreePath.TOP) ? "has no member, as when tar has failed" : null;
+    if (doubt != null) {
+      throw new IOException("the archive " + doubt + ", so nothing else is deleted");
     }
     if (report.hasLeftOut()) {
       report.lost(TreePath.TOP, "nothing else is deleted, since a member was left out");

@@ -23,7 +23,7 @@ class GnuTarTest extends TransferFixture {
       overfull   tar -cf a -C in .; tar -rf a -C in top --transform 's,top,d,'
       noend      tar -b1 -cf - -C in . | head -c -1024 >a
       halfend    tar -b1 -cf - -C in . | head -c -512 >a
-      cut        tar -b1 -cf - -C in top | head -c 600 >a
+      cut        tar -cf a -C in top; truncate -s 600 a
       trailer    tar -cf a -C in .; seq 5000 >>a
       unknown    tar -cf a -C in top; poke 156 Z
       device     tar -cf a -C in top; poke 329 junk

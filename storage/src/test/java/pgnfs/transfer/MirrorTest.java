@@ -13,6 +13,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import pgnfs.base.Bytes;
 import pgnfs.fs.InodeId;
 
@@ -174,6 +176,44 @@ class MirrorTest extends TransferFixture {
 
     assertThat(problems).last().asString().contains("nothing else is deleted");
     assertThat(served()).containsExactlyInAnyOrder("a", "b");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+      tar -g list -cf x -C in .; is incremental
+      tar -g list --format=pax -cf x -C in .; is incremental
+      tar -cf x -C in missing || true; has no member
+      tar -cf x -C in a b && dd if=/dev/zero of=x seek=2 count=1 conv=notrunc; where a header may have been
+      tar -cf x -C in a empty b && dd if=/dev/zero of=x seek=2 count=1 conv=notrunc; where a header may have been
+      """)
+  void archiveThatNeedNotListEveryFileDeletesNothing(String command, String reason)
+      throws IOException {
+    sh(
+        "mkdir in; echo 1 | tee in/a >in/b; touch in/empty; sleep 0.02; tar -g list -cf full -C in .");
+    importFrom("in");
+    sh("exec 2>/dev/null; " + command);
+
+    assertThatThrownBy(() -> importFrom("x", "/", DELETE)).hasMessageContaining(reason);
+
+    assertThat(served()).containsExactlyInAnyOrder("a", "b", "empty");
+  }
+
+  @Test
+  void inheritedAccessThatTheSourceTakesBackIsTakenBackInOnePass() throws IOException {
+    requireProgram("/usr/bin/setfacl");
+    sh("mkdir -p in/d; setfacl -dm u:5:rx in/d; mkdir in/d/e; touch in/d/f in/d/e/g");
+    importFrom("in");
+    assertThat(tables.number("SELECT count(acl) FROM inode")).isEqualTo(4);
+    sh("mkdir -p plain/e; touch plain/f plain/e/g");
+    importFrom("plain", "d", options(false, false, null));
+
+    sh("rm -r in/d/*; setfacl -b in/d; cp -a plain/* in/d");
+    importFrom("in", "/", DELETE);
+
+    assertThat(tables.number("SELECT count(acl) FROM inode")).isZero();
   }
 
   @Test
