@@ -72,3 +72,17 @@ tests:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 4m
         exp_samples: [{labels: '{alertname="PgnfsJournalStuck", instance="stuck"}', value: 1}]
+
+  - name: a call that waits long alerts, unless the database is away
+    interval: 1m
+    input_series:
+      - {series: 'pgnfs_oldest_call_age_seconds{instance="busy"}', values: 2x2}
+      - {series: 'pgnfs_oldest_call_age_seconds{instance="blocked"}', values: 0 21 81}
+      - {series: 'pgnfs_oldest_call_age_seconds{instance="away"}', values: 0 21 81}
+      - {series: 'pgnfs_state{instance="blocked", state="waiting_for_database"}', values: 0x2}
+      - {series: 'pgnfs_state{instance="away", state="waiting_for_database"}', values: 0 1 1}
+      - {series: pgnfs_build_info, values: 1x2}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 1m
+        exp_samples: [{labels: '{alertname="PgnfsCallWaiting", instance="blocked"}', value: 1}]

@@ -77,6 +77,15 @@ groups:
         annotations:
           summary: "One call in a hundred to {{ $labels.instance }} takes over a second."
 
+      # The histogram above hears of a call only when it ends. An outage has an alert of its own.
+      - alert: PgnfsCallWaiting
+        expr: |
+          pgnfs_oldest_call_age_seconds > 15
+            unless on (job, instance) pgnfs_state{state="waiting_for_database"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "A call to {{ $labels.instance }} has waited {{ $value | humanizeDuration }}. Its log and pgnfs top say what for."
+
       - alert: PgnfsSlowCommits
         expr: |
           rate(pgnfs_commit_duration_seconds_sum[5m])

@@ -83,7 +83,7 @@ record ServeLoop(
             await(true, () -> ActiveStorage.await(database, settings, onWaiting));
         NfsService service = listener.apply(storage)) {
       String description = banner.apply(service, await(true, catalog::list));
-      monitor.serve(storage, service);
+      monitor.serve(database, storage, service);
       say(description);
       awaitEnd(storage, service);
       monitor.enter(shutdown.requested().isDone() ? State.STOPPING : State.STANDING_BY);

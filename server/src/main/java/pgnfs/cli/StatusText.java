@@ -144,7 +144,7 @@ record StatusText(Instant now) {
         : Math.max(age.toSeconds(), 0) + " s ago";
   }
 
-  private static String rate(double bytes) {
+  static String rate(double bytes) {
     return Sizes.format(Math.round(bytes)) + "/s";
   }
 

@@ -20,6 +20,11 @@ public interface LockOwner {
   /** Returns the bytes that the client knows the owner by. */
   Bytes name();
 
+  /** Describes its client. The owners of an engine that lists no state need not. */
+  default Holder holder() {
+    throw new UnsupportedOperationException();
+  }
+
   /**
    * Takes away all the state of the owner's client if its lease has run out, and tells whether it
    * did. This waits for the database, so it is called on a worker, and with no lock held. An owner

@@ -45,6 +45,25 @@ public final class LockTable {
     return waiters;
   }
 
+  /** Returns every lock that is held or waited for. */
+  public synchronized List<FileLock> list() {
+    List<FileLock> all = new ArrayList<>();
+    for (FileHandle file : held.rowKeySet()) {
+      for (OwnedRanges ranges : held.row(file).values()) {
+        ranges.overlapping(ByteRange.ALL).forEach(lock -> all.add(new FileLock(file, lock, null)));
+      }
+    }
+    for (FileHandle file : waiting.rowKeySet()) {
+      for (RangeLock wanted : waiting.row(file).keySet()) {
+        RangeLock blocker = conflict(file, wanted);
+        if (blocker != null) {
+          all.add(new FileLock(file, wanted, blocker));
+        }
+      }
+    }
+    return all;
+  }
+
   /** Returns a lock that stands in the way, if any does. */
   public synchronized @Nullable RangeLock conflict(FileHandle file, RangeLock wanted) {
     for (OwnedRanges ranges : held.row(file).values()) {

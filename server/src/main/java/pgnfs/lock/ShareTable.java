@@ -3,7 +3,9 @@ package pgnfs.lock;
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Table;
 import com.google.common.collect.Tables;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
@@ -23,6 +25,14 @@ public final class ShareTable {
    */
   private final Table<FileHandle, LockOwner, Share> denying =
       Tables.newCustomTable(new ConcurrentHashMap<>(), HashMap::new);
+
+  public synchronized List<FileShare> list() {
+    List<FileShare> all = new ArrayList<>();
+    for (FileHandle file : held.rowKeySet()) {
+      held.row(file).forEach((owner, share) -> all.add(new FileShare(file, owner, share)));
+    }
+    return all;
+  }
 
   public boolean deniesAnything() {
     return !denying.isEmpty();

@@ -3,6 +3,7 @@ package pgnfs.net;
 import java.net.InetAddress;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -48,6 +49,10 @@ final class FairQueue<T> {
   /** Returns an address's items, which the caller must not change. */
   Set<T> lineOf(InetAddress client) {
     return lines.getOrDefault(client, Set.of());
+  }
+
+  List<T> all() {
+    return lines.values().stream().flatMap(Set::stream).toList();
   }
 
   void clear() {

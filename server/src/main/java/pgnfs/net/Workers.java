@@ -1,9 +1,14 @@
 package pgnfs.net;
 
 import java.net.InetAddress;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -33,8 +38,16 @@ public final class Workers implements AutoCloseable {
   private final FairQueue<Job> waiting = new FairQueue<>();
   private int running;
 
+  /** What each busy thread runs, in a slot of its own. */
+  private final @Nullable Runnable[] slots;
+
+  /** The numbers of the slots. Those from index {@code running} on are free. */
+  private final int[] free;
+
   public Workers(int limit, ThreadFactory factory) {
     this.limit = limit;
+    slots = new Runnable[limit];
+    free = IntStream.range(0, limit).toArray();
     threads = Executors.newCachedThreadPool(factory);
   }
 
@@ -43,11 +56,21 @@ public final class Workers implements AutoCloseable {
       return;
     }
     if (running < limit) {
-      threads.execute(() -> drain(task));
+      int slot = free[running];
+      threads.execute(() -> drain(slot, task));
+      slots[slot] = task;
       running++;
     } else {
       waiting.add(client, new Job(client, task));
     }
+  }
+
+  /** Returns the tasks that are running or waiting to. */
+  public synchronized List<Runnable> tasks() {
+    return Stream.concat(
+            Arrays.stream(slots).filter(Objects::nonNull),
+            waiting.all().stream().map(job -> job.task))
+        .toList();
   }
 
   /** Drops the calls that have not started. */
@@ -57,8 +80,8 @@ public final class Workers implements AutoCloseable {
     threads.shutdown();
   }
 
-  private void drain(Runnable first) {
-    for (Runnable task = first; task != null; task = next()) {
+  private void drain(int slot, Runnable first) {
+    for (Runnable task = first; task != null; task = next(slot)) {
       try {
         task.run();
       } catch (RuntimeException | Error e) {
@@ -67,13 +90,15 @@ public final class Workers implements AutoCloseable {
     }
   }
 
-  private synchronized @Nullable Runnable next() {
+  private synchronized @Nullable Runnable next(int slot) {
     Job job = waiting.peek(any -> true);
     if (job == null) {
-      running--;
+      slots[slot] = null;
+      free[--running] = slot;
       return null;
     }
     waiting.remove(job.client, job);
+    slots[slot] = job.task;
     return job.task;
   }
 }

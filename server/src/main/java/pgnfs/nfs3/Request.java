@@ -12,6 +12,7 @@ import pgnfs.fs.Found;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Name;
+import pgnfs.handle.FileHandle;
 import pgnfs.lock.Share;
 import pgnfs.rpc.RpcCall;
 import pgnfs.state.FileStates;
@@ -44,7 +45,9 @@ final class Request {
   }
 
   Target open(Bytes handle, Use use) {
-    Target target = resolver.resolve(call, handle, use == Use.PROBE ? Purpose.PROBE : Purpose.USE);
+    FileHandle file = resolver.handles().decode(handle);
+    call.noteFile(file);
+    Target target = resolver.resolve(call, file, use == Use.PROBE ? Purpose.PROBE : Purpose.USE);
     opened.add(target);
     // Storage refuses a change to a snapshot, so that a rename across volumes gets XDEV first.
     Refusal.check(use != Use.CHANGE || !target.verdict().grant().readOnly(), Status.ROFS);

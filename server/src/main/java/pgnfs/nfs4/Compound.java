@@ -103,6 +103,7 @@ final class Compound {
     Refusal.Code status = Status.OK;
     while (status == Status.OK && context.stepIndex < request.steps().size() && replay() == null) {
       Request.Step step = context.step();
+      context.call.noteOperation(step.code());
       status = runStep(step, out);
       stepStart = observer.performed(context.call.client(), step.code(), status.code(), stepStart);
       context.stepIndex++;

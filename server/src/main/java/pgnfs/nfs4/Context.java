@@ -112,6 +112,7 @@ final class Context {
    * Admits the call to a file, under any flavor. {@link Node} tells whether that is the right one.
    */
   Node admit(FileHandle file) {
+    call.noteFile(file);
     return Node.of(resolver().resolve(call, file, Purpose.NEGOTIATE));
   }
 
@@ -212,6 +213,7 @@ final class Context {
   }
 
   void setCurrent(@Nullable Node node) {
+    call.noteFile(node == null ? null : node.file());
     current = node == null ? null : new Position(node, StateId.INVALID);
   }
 

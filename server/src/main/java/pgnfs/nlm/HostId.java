@@ -6,6 +6,7 @@ import java.util.List;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 import pgnfs.lock.ClientKey;
+import pgnfs.lock.Holder;
 import pgnfs.rpc.RpcCall;
 import pgnfs.xdr.XdrReader;
 
@@ -26,5 +27,9 @@ record HostId(InetAddress address, Bytes name) {
     return new ClientKey(
         ClientRecord.Kind.NLM,
         Bytes.concat(List.of(Bytes.utf8(InetAddresses.toAddrString(address) + " "), name)));
+  }
+
+  Holder holder() {
+    return new Holder("nlm", address, ClientKey.withoutSecret(name), null);
   }
 }

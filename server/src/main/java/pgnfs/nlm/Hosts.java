@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgnfs.lock.Grace;
 import pgnfs.state.Refusal;
@@ -103,6 +104,20 @@ final class Hosts {
               host.state == record.state() && host.usesDenyModes == record.usesDenyModes();
         }
       }
+    }
+  }
+
+  synchronized List<HostId> all() {
+    return List.copyOf(hosts.keySet());
+  }
+
+  /** Deletes a host's record, so that it can reclaim nothing. Waits for the database. */
+  void unrecord(HostId id) {
+    synchronized (storing) {
+      synchronized (this) {
+        Optional.ofNullable(hosts.get(id)).ifPresent(host -> host.recorded = false);
+      }
+      grace.finish(id.key(), /* keepsRecord= */ false);
     }
   }
 

@@ -19,7 +19,7 @@ record LockAuthorizer(Resolver resolver) {
    * lockd does. The client has checked the mode of the open already.
    */
   Target toLock(RpcCall call, Bytes handle, boolean needsWritableExport) {
-    Target file = resolver.resolve(call, handle, Purpose.LOCK);
+    Target file = resolver.resolve(call, named(call, handle), Purpose.LOCK);
     Refusal.check(!(needsWritableExport && file.isReadOnly()), Status.ROFS);
     Access access = file.access();
     Refusal.check(access.file().type() == FileType.REGULAR, Status.FAILED);
@@ -34,7 +34,7 @@ record LockAuthorizer(Resolver resolver) {
    * export.
    */
   FileHandle toRelease(RpcCall call, Bytes handle) {
-    FileHandle file = resolver.handles().decode(handle);
+    FileHandle file = named(call, handle);
     try {
       resolver.resolve(call, file, Purpose.LOCK);
     } catch (FsException e) {
@@ -51,5 +51,11 @@ record LockAuthorizer(Resolver resolver) {
    */
   boolean knows(RpcCall call) {
     return resolver.gatekeeper().admitsPortAnywhere(call.origin(), call.credential());
+  }
+
+  private FileHandle named(RpcCall call, Bytes handle) {
+    FileHandle file = resolver.handles().decode(handle);
+    call.noteFile(file);
+    return file;
   }
 }

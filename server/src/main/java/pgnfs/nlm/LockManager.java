@@ -3,9 +3,11 @@ package pgnfs.nlm;
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Predicate;
 import pgnfs.access.Resolver;
 import pgnfs.fs.ClientRecord;
 import pgnfs.lock.Grace;
+import pgnfs.lock.Holder;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.state.FileStates;
@@ -60,6 +62,11 @@ public final class LockManager implements AutoCloseable {
   /** Returns the status monitor, which never waits. Linux's sm-notify calls it by UDP only. */
   public RpcProgram nsm() {
     return nsm;
+  }
+
+  /** Frees all that some hosts hold and wait for, and returns them. Waits for the database. */
+  public List<Holder> evict(Predicate<Holder> isChosen) {
+    return rules.evict(isChosen);
   }
 
   /** Sends the notices that are due, and ends what has had its time. Waits for the database. */

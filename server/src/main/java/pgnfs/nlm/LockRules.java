@@ -1,11 +1,14 @@
 package pgnfs.nlm;
 
+import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.Target;
 import pgnfs.fs.Delegation.Kind;
 import pgnfs.fs.Hold;
 import pgnfs.lock.Claim;
 import pgnfs.lock.Grace;
+import pgnfs.lock.Holder;
 import pgnfs.lock.LockOwner;
 import pgnfs.lock.RangeLock;
 import pgnfs.state.FileStates;
@@ -57,6 +60,14 @@ record LockRules(FileStates states, Hosts hosts, HostLocks hostLocks) {
     } finally {
       hosts.release(host);
     }
+  }
+
+  /** The record goes first, so nobody is granted what a restart would let the host reclaim. */
+  List<Holder> evict(Predicate<Holder> isChosen) {
+    List<HostId> chosen = hosts.all().stream().filter(id -> isChosen.test(id.holder())).toList();
+    chosen.forEach(hosts::unrecord);
+    chosen.forEach(hostLocks::freeAll);
+    return chosen.stream().map(HostId::holder).toList();
   }
 
   /** Frees waiters from NFSv4 clients whose leases have run out since the wait began. */

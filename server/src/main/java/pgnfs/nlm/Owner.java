@@ -2,6 +2,7 @@ package pgnfs.nlm;
 
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.lock.Holder;
 import pgnfs.lock.LockOwner;
 
 /**
@@ -10,6 +11,11 @@ import pgnfs.lock.LockOwner;
  * @param name the owner handle, which is only shown to others
  */
 record Owner(HostId host, int processId, Bytes name) implements LockOwner {
+
+  @Override
+  public Holder holder() {
+    return host.holder();
+  }
 
   @Override
   public boolean equals(@Nullable Object other) {

@@ -2,6 +2,7 @@ package pgnfs.nlm;
 
 import java.net.InetAddress;
 import pgnfs.base.Bytes;
+import pgnfs.lock.Holder;
 import pgnfs.lock.LockOwner;
 import pgnfs.lock.Share;
 import pgnfs.rpc.RpcCall;
@@ -13,6 +14,11 @@ import pgnfs.xdr.XdrReader;
 record SentShare(Sharer owner, Bytes handle, Share share, boolean reclaims) {
   /** A share has no process id, so its owner handle tells who has it. */
   record Sharer(HostId host, Bytes name) implements LockOwner {
+
+    @Override
+    public Holder holder() {
+      return host.holder();
+    }
 
     @Override
     public boolean mayCallFrom(InetAddress address) {

@@ -12,6 +12,7 @@ import java.math.RoundingMode;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.function.Function;
+import pgnfs.base.Wait;
 import pgnfs.observe.log.Printable;
 
 /** The JSON form of the records that the status page and the commands show. */
@@ -23,7 +24,9 @@ public final class Json {
           .registerTypeAdapter(Instant.class, writing(Json::time))
           .registerTypeAdapter(Instant.class, reading(Instant::parse))
           .registerTypeHierarchyAdapter(Enum.class, writing(Json::constant))
-          .registerTypeAdapter(State.class, reading(text -> State.valueOf(Ascii.toUpperCase(text))))
+          .registerTypeAdapter(State.class, constants(State::valueOf))
+          .registerTypeAdapter(Wait.Kind.class, constants(Wait.Kind::valueOf))
+          .registerTypeAdapter(Question.Verb.class, constants(Question.Verb::valueOf))
           .registerTypeAdapter(double.class, writing(Json::number))
           .registerTypeAdapter(Double.class, writing(Json::number))
           .create();
@@ -38,8 +41,8 @@ public final class Json {
     return Printable.json(GSON.newBuilder().setPrettyPrinting().create().toJson(value));
   }
 
-  static Report readReport(String json) {
-    return GSON.fromJson(json, Report.class);
+  static <T extends Record> T read(String json, Class<T> type) {
+    return GSON.fromJson(json, type);
   }
 
   private static JsonPrimitive time(Instant time) {
@@ -59,6 +62,10 @@ public final class Json {
 
   private static <T> JsonSerializer<T> writing(Function<T, JsonPrimitive> writer) {
     return (value, type, context) -> writer.apply(value);
+  }
+
+  private static <T> JsonDeserializer<T> constants(Function<String, T> byName) {
+    return reading(text -> byName.apply(Ascii.toUpperCase(text)));
   }
 
   private static <T> JsonDeserializer<T> reading(Function<String, T> reader) {

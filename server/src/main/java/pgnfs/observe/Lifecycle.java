@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import pgnfs.rpc.Peer;
+import pgnfs.rpc.RunningCall;
 import pgnfs.volume.ActiveStorage;
 
 /** What a process is doing. It outlives each spell of serving. */
@@ -35,6 +36,10 @@ final class Lifecycle {
 
   List<Peer> peers() {
     return serving().map(serving -> serving.service().peers()).orElse(List.of());
+  }
+
+  List<RunningCall> runningCalls() {
+    return serving().map(serving -> serving.service().runningCalls()).orElse(List.of());
   }
 
   StateCounts counts() {

@@ -17,6 +17,8 @@ import pgnfs.db.Database;
 import pgnfs.export.ExportsInForce;
 import pgnfs.observe.Lifecycle.Serving;
 import pgnfs.observe.http.Response;
+import pgnfs.observe.inspect.ActivityMeter;
+import pgnfs.observe.inspect.PageView;
 import pgnfs.observe.log.Addresses;
 import pgnfs.observe.metrics.CallMeters;
 import pgnfs.observe.metrics.Metrics;
@@ -31,8 +33,13 @@ public final class Monitor implements AutoCloseable {
    * What the status page shows.
    *
    * @param database null while it does not answer
+   * @param activity null unless this process serves, and has measured since the page was opened
    */
-  record Overview(Report report, List<Report.Sample> history, @Nullable Status database) {}
+  record Overview(
+      Report report,
+      List<Report.Sample> history,
+      @Nullable Status database,
+      @Nullable PageView activity) {}
 
   private final Identity identity;
   private final Ticker ticker = Ticker.systemTicker();
@@ -42,15 +49,18 @@ public final class Monitor implements AutoCloseable {
   private final Metrics metrics;
   private final CallMeters calls;
   private final ExecutorService sampling;
+  private final Duration slowOperation;
   private volatile @Nullable Reporter reporter;
+  private volatile @Nullable Inspector inspector;
 
   /** There can be one in a JVM, as its MBeans have fixed names. */
   public Monitor(Identity identity, ExportsInForce exports, Duration slowOperation) {
     this.identity = identity;
+    this.slowOperation = slowOperation;
     MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
     metrics = new Metrics(beans);
     calls = new CallMeters(metrics.registry(), slowOperation, ticker);
-    new ServerGauges(metrics.registry()).register(identity, lifecycle, exports);
+    new ServerGauges(metrics.registry()).register(identity, lifecycle, exports, ticker);
     new ServerBean(identity, lifecycle, exports).register(beans);
     Runnable sample = () -> sampler.sample(calls.totals(), lifecycle.peers());
     sampling = Daemons.repeat("status-sampler", Sampler.INTERVAL, sample);
@@ -79,19 +89,29 @@ public final class Monitor implements AutoCloseable {
   public void enter(State state) {
     if (lifecycle.state() != state || lifecycle.serving().isPresent()) {
       lifecycle.enter(state);
+      stopInspecting();
       reportSoon();
     }
   }
 
-  public void serve(ActiveStorage storage, ObservedService service) {
-    lifecycle.serve(new Serving(storage, service, storage.clients().incarnation()));
+  public void serve(Database database, ActiveStorage storage, ObservedService service) {
+    var serving = new Serving(storage, service, storage.clients().incarnation());
+    var meter = new ActivityMeter(calls, metrics.registry());
+    inspector = new Inspector(identity.server(), database, serving, meter, slowOperation, ticker);
+    lifecycle.serve(serving);
     reportSoon();
   }
 
   @Override
   public void close() {
+    stopInspecting();
     sampling.shutdown();
     metrics.close();
+  }
+
+  private void stopInspecting() {
+    Optional.ofNullable(inspector).ifPresent(Inspector::close);
+    inspector = null;
   }
 
   private void reportSoon() {
@@ -100,7 +120,9 @@ public final class Monitor implements AutoCloseable {
 
   private Overview overview() {
     Optional<Status> status = Optional.ofNullable(reporter).flatMap(Reporter::status);
-    return new Overview(report(), sampler.history(), status.orElse(null));
+    Inspector current = inspector;
+    PageView activity = current == null ? null : current.page();
+    return new Overview(report(), sampler.history(), status.orElse(null), activity);
   }
 
   private Report report() {

@@ -1,5 +1,6 @@
 package pgnfs.observe;
 
+import com.google.common.base.Ticker;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -14,7 +15,7 @@ import pgnfs.nfs4.state.DelegationCounts;
  * The gauges of a process's state and clients. Those of clients are zero while it does not serve.
  */
 record ServerGauges(MeterRegistry registry) {
-  void register(Identity identity, Lifecycle process, ExportsInForce exports) {
+  void register(Identity identity, Lifecycle process, ExportsInForce exports, Ticker ticker) {
     for (State state : State.values()) {
       Tags tags = Tags.of("server", identity.server(), "state", state.label());
       flag("state", "1 for the state that the process is in", tags, () -> process.state() == state);
@@ -48,6 +49,17 @@ record ServerGauges(MeterRegistry registry) {
     count("locks", "Locked byte ranges", () -> process.counts().locks());
     count("lock.waiters", "Requests that wait for a lock", () -> process.counts().lockWaiters());
     registerDelegations(process);
+    Gauge.builder("pgnfs.oldest.call.age", () -> oldestCallSeconds(process, ticker))
+        .description("How long the oldest call that is still unanswered has waited")
+        .baseUnit("seconds")
+        .register(registry);
+  }
+
+  private static double oldestCallSeconds(Lifecycle process, Ticker ticker) {
+    long now = ticker.read();
+    return process.runningCalls().stream()
+        .mapToDouble(call -> (now - call.arrival()) / 1e9)
+        .reduce(0, Math::max);
   }
 
   private void registerDelegations(Lifecycle process) {

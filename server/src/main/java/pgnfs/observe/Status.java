@@ -28,7 +28,8 @@ public record Status(
     List<Server> servers,
     List<Volume> volumes,
     List<Pass> maintenance,
-    @Nullable ReadOnly readOnly) {
+    @Nullable ReadOnly readOnly,
+    long databaseBytes) {
   /** Three reports in a row have to be missed. */
   private static final Duration MAX_REPORT_AGE = Report.INTERVAL.multipliedBy(4);
 
@@ -66,7 +67,8 @@ public record Status(
         new ProcessReports(database).read(MAX_REPORT_AGE).stream().map(Status::server).toList(),
         new Catalog(database, clock).list().stream().map(Status::volume).toList(),
         List.copyOf(latest.values()),
-        database.administer(ReadOnly::of).orElse(null));
+        database.administer(ReadOnly::of).orElse(null),
+        new ProcessReports(database).databaseBytes());
   }
 
   public String toJson() {
@@ -77,7 +79,7 @@ public record Status(
     Report active = null;
     List<Identity> standbys = new ArrayList<>();
     for (String text : row.reports()) {
-      Report report = Json.readReport(text);
+      Report report = Json.read(text, Report.class);
       if (report.state() == State.STANDING_BY) {
         standbys.add(report.process());
       } else if (row.holder() != null && Objects.equals(report.incarnation(), row.incarnation())) {

@@ -71,10 +71,6 @@ public record CallHeader(
     }
   }
 
-  RpcCall toCall(RpcConnection connection, Credential checked) {
-    return new RpcCall(connection, xid, program, version, procedure, checked);
-  }
-
   private static Credential readSys(XdrReader in) {
     try {
       in.readInt(); // The stamp means something only to the client.

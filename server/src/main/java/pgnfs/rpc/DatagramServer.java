@@ -72,7 +72,12 @@ public final class DatagramServer implements AutoCloseable {
     XdrWriter out = Messages.startReply(new XdrWriter(), xid);
     try {
       CallHeader header = CallHeader.read(message, xid, in);
-      RpcCall call = header.toCall(sender, header.unsignedCredential());
+      RpcCall call =
+          new RpcCall(
+              sender,
+              header,
+              header.unsignedCredential(),
+              header.signed().length() + in.remaining());
       Task task = RpcProgram.find(programs, call).decode(call, in);
       task.body().run(out, false);
     } catch (RuntimeException e) {

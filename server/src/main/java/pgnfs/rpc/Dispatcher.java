@@ -1,5 +1,8 @@
 package pgnfs.rpc;
 
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.fs.Unavailable;
@@ -9,6 +12,22 @@ import pgnfs.net.Workers;
 /** Runs each call's task on the right thread, and a call that changes something only once. */
 record Dispatcher(Workers workers, DuplicateRequestCache duplicates) {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+
+  /** A call's run on a worker. */
+  private final class Job implements Runnable {
+    final Exchange exchange;
+    volatile @Nullable Thread thread;
+
+    Job(Exchange exchange) {
+      this.exchange = exchange;
+    }
+
+    @Override
+    public void run() {
+      thread = Thread.currentThread();
+      Dispatcher.this.run(exchange, true);
+    }
+  }
 
   /** Starts a call that has memory for its reply. Runs on an I/O thread. */
   void start(Exchange exchange) {
@@ -20,8 +39,18 @@ record Dispatcher(Workers workers, DuplicateRequestCache duplicates) {
     }
   }
 
+  List<RunningCall> running() {
+    List<RunningCall> calls = new ArrayList<>();
+    for (Runnable task : workers.tasks()) {
+      if (task instanceof Job job && job.exchange.call() != null) {
+        calls.add(new RunningCall(job.exchange.call(), job.exchange.arrival(), job.thread));
+      }
+    }
+    return calls;
+  }
+
   private void runOnWorker(Exchange exchange) {
-    workers.execute(exchange.connection().peer().getAddress(), () -> run(exchange, true));
+    workers.execute(exchange.connection().peer().getAddress(), new Job(exchange));
   }
 
   private void run(Exchange exchange, boolean mayBlock) {

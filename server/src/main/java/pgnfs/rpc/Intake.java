@@ -102,7 +102,7 @@ final class Intake implements Receiver {
       if (checked == null) {
         return null;
       }
-      call = header.toCall(connection, checked.credential());
+      call = new RpcCall(connection, header, checked.credential(), record.length());
       protection = checked.protection();
       Bytes arguments = checked.arguments().rest();
       RpcProgram program = RpcProgram.find(shared.programs(), call);

@@ -3,21 +3,87 @@ package pgnfs.rpc;
 import com.google.common.base.Strings;
 import java.net.InetAddress;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
 import pgnfs.access.identity.Sender;
 import pgnfs.fs.RequestId;
+import pgnfs.handle.FileHandle;
 import pgnfs.xdr.XdrWriter;
 
-/** What a call's header says, and where the call came from. */
-public record RpcCall(
-    RpcConnection connection,
-    int xid,
-    int program,
-    int version,
-    int procedure,
-    Credential credential)
-    implements Sender {
+/**
+ * What a call's header says, where the call came from, and how far it has got. Only the thread that
+ * runs it notes the last, by plain stores, so another may see that a moment late.
+ */
+public final class RpcCall implements Sender {
+  private final RpcConnection connection;
+  private final int xid;
+  private final int program;
+  private final int version;
+  private final int procedure;
+  private final Credential credential;
+  private final int length;
+  private int operation;
+  private @Nullable FileHandle file;
+
+  RpcCall(RpcConnection connection, CallHeader header, Credential credential, int length) {
+    this.connection = connection;
+    this.credential = credential;
+    this.length = length;
+    xid = header.xid();
+    program = header.program();
+    version = header.version();
+    procedure = header.procedure();
+    operation = procedure;
+  }
+
+  public RpcConnection connection() {
+    return connection;
+  }
+
+  public int xid() {
+    return xid;
+  }
+
+  public int program() {
+    return program;
+  }
+
+  public int version() {
+    return version;
+  }
+
+  public int procedure() {
+    return procedure;
+  }
+
+  @Override
+  public Credential credential() {
+    return credential;
+  }
+
+  /** Returns the bytes of its message. */
+  public int length() {
+    return length;
+  }
+
+  /** Returns its procedure, or the operation of a COMPOUND that it has reached. */
+  public int operation() {
+    return operation;
+  }
+
+  public void noteOperation(int number) {
+    operation = number;
+  }
+
+  /** Returns the last file that it has named or come to. */
+  public @Nullable FileHandle file() {
+    return file;
+  }
+
+  public void noteFile(@Nullable FileHandle reached) {
+    file = reached;
+  }
 
   @Override
   public Origin origin() {

@@ -22,6 +22,7 @@ public final class RpcServer implements AutoCloseable {
   /** In the order of their arrival. Guarded by its own monitor. */
   private final Set<ClientConnection> clients = Collections.synchronizedSet(new LinkedHashSet<>());
 
+  private final Dispatcher dispatcher;
   private final TcpServer transport;
 
   /** Serves AUTH_SYS and AUTH_NONE on plain TCP, and measures nothing. */
@@ -44,8 +45,7 @@ public final class RpcServer implements AutoCloseable {
       RpcSecurity security,
       CallObserver observer)
       throws IOException {
-    var dispatcher =
-        new Dispatcher(workers, new DuplicateRequestCache(limits.cacheBytes(), ticker));
+    dispatcher = new Dispatcher(workers, new DuplicateRequestCache(limits.cacheBytes(), ticker));
     var shared = new Intake.Shared(List.copyOf(programs), security.gss(), dispatcher, observer);
     Certificates certificates = security.certificates();
     transport =
@@ -70,6 +70,10 @@ public final class RpcServer implements AutoCloseable {
 
   public List<Peer> peers() {
     return List.copyOf(clients).stream().flatMap(client -> client.toPeer().stream()).toList();
+  }
+
+  public List<RunningCall> runningCalls() {
+    return dispatcher.running();
   }
 
   public void disconnectAll() {

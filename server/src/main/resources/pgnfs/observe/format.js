@@ -4,7 +4,7 @@ export const count = (number) => Math.round(number).toLocaleString('en');
 
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
 
-export const perSecond = (number) => `${count(number)}/s`;
+export const perSecond = (number) => `${number > 0 && number < 1 ? number.toFixed(1) : count(number)}/s`;
 
 export function size(bytes) {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 5);

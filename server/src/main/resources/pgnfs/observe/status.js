@@ -5,6 +5,7 @@ import { ago, count, duration, perSecond, plural, size, throughput } from './for
 
 const REFRESH_MILLIS = 2000;
 const TIMEOUT_MILLIS = 5000;
+const MAX_ROWS = 8;
 
 const CHARTS = {
   calls: {
@@ -116,16 +117,65 @@ function showDatabase({ servers, volumes, maintenance }, now) {
   ]));
 }
 
+function showWaiting({ waiting, waiting_count: total }) {
+  byId('waiting').classList.toggle('alarming', total > 0);
+  setText(byId('waiting-count'), total === 0 ? '' : [
+    total > waiting.length && `the oldest ${waiting.length} of ${count(total)}`,
+    'pgnfs top names their files',
+  ].filter(Boolean).join(' · '));
+  fill('waiting', waiting.map((call) => [
+    duration(call.seconds),
+    `${call.protocol} ${call.operation} from ${call.client}${call.volume ? ` on ${call.volume}` : ''}`
+      + ` waits for ${call.waits_for}.`,
+  ]));
+}
+
+function showActivity({ volumes, work }, database) {
+  fill('load', volumes.map(({ name, load: calls }) => [
+    name,
+    perSecond(calls.calls_per_second),
+    duration(calls.mean_call_seconds),
+    throughput(calls.received_bytes_per_second),
+    throughput(calls.sent_bytes_per_second),
+  ]));
+  fill('database', [
+    ['Size', database ? size(database.database_bytes) : '–'],
+    ['Commits', perSecond(work.commits_per_second)],
+    ['Mean time of a commit', work.mean_commit_seconds === null ? '–' : duration(work.mean_commit_seconds)],
+    ...work.caches.map(({ cache, hit_share: share, requests_per_second: requests }) => [
+      `Hits in the ${cache} cache`,
+      share === null ? '–' : `${Math.floor(100 * share)}% of ${perSecond(requests)}`,
+    ]),
+  ]);
+  fill('operations', work.operations.slice(0, MAX_ROWS).map((each) => [
+    `${each.protocol} ${each.operation}`,
+    perSecond(each.per_second),
+    duration(each.mean_seconds),
+  ]));
+  fill('errors', work.errors.slice(0, MAX_ROWS).map((error) => [
+    `${error.protocol} ${error.operation}`,
+    error.status,
+    perSecond(error.per_second),
+    count(error.total),
+  ]));
+}
+
 const readOnlyNotices = {
   replica: 'The database is a replica, so clients wait until it is promoted.',
   setting: 'The database is read-only by default_transaction_read_only, so clients wait.',
 };
 
 function show(overview) {
-  const { report, database } = overview;
+  const { report, database, activity } = overview;
   history = overview.history;
   showCharts();
   showReport(report);
+  byId('activity').hidden = !activity;
+  byId('measuring').hidden = Boolean(activity) || report.state !== 'serving';
+  if (activity) {
+    showWaiting(activity);
+    showActivity(activity, database);
+  }
   if (database) showDatabase(database, report.load.time);
   showState(report.state, database
     ? readOnlyNotices[database.read_only] ?? ''

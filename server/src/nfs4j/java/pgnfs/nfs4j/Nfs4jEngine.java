@@ -54,6 +54,7 @@ public final class Nfs4jEngine implements Engine {
                 locks.count(),
                 0,
                 DelegationCounts.NONE),
+        /* held= */ null,
         () -> operations.expireClients(state),
         () -> {
           operations.keepHolds();

@@ -51,6 +51,11 @@ public record ProcessReports(Database database) {
                 process));
   }
 
+  /** Returns what the database takes on its disk. On Citus, that is the coordinator's part. */
+  public long databaseBytes() {
+    return database.administer(sql -> sql.number("SELECT pg_database_size(current_database())"));
+  }
+
   /** Ages are by the database's clock, as those of a writer and a reader may differ. */
   public List<Server> read(Duration maxAge) {
     if (database.administer(ReadOnly::of).orElse(null) == ReadOnly.REPLICA) {

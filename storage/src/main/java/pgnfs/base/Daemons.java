@@ -15,7 +15,11 @@ public final class Daemons {
 
   /** Returns a factory of threads with the given name, in which {@code %d} counts them. */
   public static ThreadFactory named(String nameFormat) {
-    return new ThreadFactoryBuilder().setNameFormat(nameFormat).setDaemon(true).build();
+    return new ThreadFactoryBuilder()
+        .setThreadFactory(WatchedThread::new)
+        .setNameFormat(nameFormat)
+        .setDaemon(true)
+        .build();
   }
 
   /**

@@ -20,6 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Nanos;
 import pgnfs.base.UserError;
+import pgnfs.base.Wait;
+import pgnfs.base.WatchedThread;
 import pgnfs.db.url.DatabaseAddress;
 
 /** A pool of connections to a database whose schema is up to date. */
@@ -209,7 +211,9 @@ public final class Database implements AutoCloseable {
 
   /** Like {@link #run}, for work that moves the contents of files. */
   public <T> T runBulk(Sql.Work<T> work) {
+    Wait outer = WatchedThread.beginWait(Wait.Kind.CONNECTION);
     bulk.acquireUninterruptibly();
+    WatchedThread.endWait(outer);
     try {
       return run(work);
     } finally {
@@ -288,13 +292,16 @@ public final class Database implements AutoCloseable {
     if (isClosed.get() || users.register() < 0) {
       throw closed();
     }
+    Wait outer = WatchedThread.beginWait(Wait.Kind.CONNECTION);
     try (Connection connection = borrow()) {
       borrowed.put(connection, Stopwatch.createStarted());
       try {
         if (isClosed.get()) {
           throw closed();
         }
-        return work.run(new Sql(connection));
+        var sql = new Sql(connection);
+        WatchedThread.beginWait(sql);
+        return work.run(sql);
       } catch (SQLException e) {
         if (SqlState.of(e) == SqlState.READ_ONLY) {
           pool.evictConnection(connection); // The next may reach the primary.
@@ -307,6 +314,7 @@ public final class Database implements AutoCloseable {
         borrowed.remove(connection);
       }
     } finally {
+      WatchedThread.endWait(outer);
       leave();
     }
   }

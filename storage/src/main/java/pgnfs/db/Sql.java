@@ -14,9 +14,10 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.ByteStreamWriter;
 import pgnfs.base.Bytes;
+import pgnfs.base.Wait;
 
-/** Runs statements on one connection, in autocommit. */
-public record Sql(Connection connection) {
+/** Runs statements on one connection, in autocommit. A thread that has one waits for those. */
+public record Sql(Connection connection) implements Wait {
   private static final int FETCHED_ROWS = 10_000;
 
   /** Reads the current row. */

@@ -15,7 +15,11 @@ import pgnfs.store.LogListener;
  * Has a volume catch up as soon as somebody else commits to it. The chores cover what it misses.
  */
 public record CommitWatcher(
-    Database database, Lease lease, OwnedVolumes volumes, Consumer<VolumeId> onCommit)
+    Database database,
+    Lease lease,
+    OwnedVolumes volumes,
+    Consumer<VolumeId> onCommit,
+    Runnable onInquiry)
     implements Runnable {
   private static final Logger LOG = LoggerFactory.getLogger(CommitWatcher.class);
   private static final Duration PAUSE = Duration.ofMillis(250);
@@ -36,7 +40,7 @@ public record CommitWatcher(
   /** Listens until the connection fails, or the lease's does. */
   private void listen() {
     int connection = lease.connection();
-    try (var listener = new LogListener(database)) {
+    try (var listener = new LogListener(database, onInquiry)) {
       // Nobody has told of the commits before now.
       volumes.listWithClaims().forEach(volume -> onCommit.accept(volume.id()));
       while (lease.connection() == connection) {

@@ -13,6 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Daemons;
 import pgnfs.base.UserError;
+import pgnfs.base.Wait;
+import pgnfs.base.WatchedThread;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.fs.FsError;
@@ -116,7 +118,7 @@ public final class Lease {
   /** Waits for as long as the database is away. */
   public void awaitValid() {
     while (!isValid()) {
-      pause(Duration.ofMillis(5));
+      awaitDatabase(Duration.ofMillis(5));
     }
   }
 
@@ -142,7 +144,7 @@ public final class Lease {
             throw new FsException(FsError.IO, e);
           }
         }
-        pause(RETRY_PAUSE);
+        awaitDatabase(RETRY_PAUSE);
       }
     }
   }
@@ -156,6 +158,15 @@ public final class Lease {
     releaseAtEnd = release;
     ended.countDown();
     Uninterruptibles.joinUninterruptibly(heartbeat, TERM.multipliedBy(2));
+  }
+
+  private void awaitDatabase(Duration time) {
+    Wait outer = WatchedThread.beginWait(Wait.Kind.DATABASE);
+    try {
+      pause(time);
+    } finally {
+      WatchedThread.endWait(outer);
+    }
   }
 
   private boolean isEnded() {

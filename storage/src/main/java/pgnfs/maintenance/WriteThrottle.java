@@ -5,6 +5,8 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import pgnfs.base.Wait;
+import pgnfs.base.WatchedThread;
 
 /**
  * Keeps large writes slower than the freeing of space, while there is much to free. PostgreSQL logs
@@ -45,6 +47,7 @@ public final class WriteThrottle {
     if (bytes < LARGE_WRITE || !isOn(ticker.read())) {
       return;
     }
+    Wait outer = WatchedThread.beginWait(Wait.Kind.MAINTENANCE);
     queue.lock();
     try {
       pay(bytes);
@@ -52,6 +55,7 @@ public final class WriteThrottle {
       Thread.currentThread().interrupt();
     } finally {
       queue.unlock();
+      WatchedThread.endWait(outer);
     }
   }
 

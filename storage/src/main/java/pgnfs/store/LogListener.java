@@ -13,15 +13,22 @@ import pgnfs.db.DatabaseException;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeId;
 
-/** Hears of commits that did not come from a server's writer, on a connection of its own. */
+/**
+ * Hears of commits that did not come from a server's writer, and of commands' inquiries, on a
+ * connection of its own.
+ */
 public final class LogListener implements AutoCloseable {
-  private final Connection connection;
+  public static final String INQUIRY_CHANNEL = "pgnfs_inquiry";
 
-  public LogListener(Database database) {
+  private final Connection connection;
+  private final Runnable onInquiry;
+
+  public LogListener(Database database, Runnable onInquiry) {
+    this.onInquiry = onInquiry;
     try {
       connection = database.connect();
       try {
-        new Sql(connection).execute("LISTEN pgnfs_log");
+        new Sql(connection).script("LISTEN pgnfs_log; LISTEN " + INQUIRY_CHANNEL);
       } catch (SQLException e) {
         connection.close();
         throw e;
@@ -38,7 +45,9 @@ public final class LogListener implements AutoCloseable {
       for (PGNotification notice :
           connection.unwrap(PGConnection.class).getNotifications((int) limit.toMillis())) {
         Long id = Longs.tryParse(notice.getParameter()); // Any role can send on any channel.
-        if (id != null) {
+        if (notice.getName().equals(INQUIRY_CHANNEL)) {
+          onInquiry.run();
+        } else if (id != null) {
           volumes.add(new VolumeId(id));
         }
       }

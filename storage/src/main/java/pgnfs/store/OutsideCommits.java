@@ -64,6 +64,10 @@ public final class OutsideCommits {
     this.volume = volume.value();
   }
 
+  public long volume() {
+    return volume;
+  }
+
   /**
    * Returns what followed a row, or empty if that row is lost or more followed than can be told.
    */

@@ -49,7 +49,7 @@ public final class RowList {
   }
 
   /** Returns the text of an array of numbers, or null if there are none. */
-  static @Nullable String arrayOf(Collection<Long> numbers) {
+  public static @Nullable String arrayOf(Collection<Long> numbers) {
     return numbers.isEmpty() ? null : "{" + Joiner.on(',').join(numbers) + "}";
   }
 

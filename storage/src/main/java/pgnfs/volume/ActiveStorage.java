@@ -82,6 +82,8 @@ public final class ActiveStorage implements AutoCloseable {
   private final ScheduledExecutorService chores =
       Executors.newScheduledThreadPool(2, Daemons.named("pgnfs-chores-%d"));
 
+  private volatile Runnable onInquiry = () -> {};
+
   private ActiveStorage(Database database, StorageSettings settings, Lease lease, Bytes handleKey) {
     this.database = database;
     this.settings = settings;
@@ -219,6 +221,11 @@ public final class ActiveStorage implements AutoCloseable {
     return lease.isValid() && !database.isLockedOut();
   }
 
+  /** Sets what runs when a command may have asked this server something. It must not wait. */
+  public void onInquiry(Runnable listener) {
+    onInquiry = listener;
+  }
+
   public void dropCaches() {
     caches.clear();
   }
@@ -282,7 +289,8 @@ public final class ActiveStorage implements AutoCloseable {
     repeat(() -> volumes.tidy(maintenance::changed));
     repeat(() -> maintenance.tick(volumes::attendTo, volumes::forget));
     Daemons.start(
-        "pgnfs-listener", new CommitWatcher(database, lease, volumes, maintenance::changed));
+        "pgnfs-listener",
+        new CommitWatcher(database, lease, volumes, maintenance::changed, () -> onInquiry.run()));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.

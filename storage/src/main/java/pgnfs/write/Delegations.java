@@ -24,6 +24,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import pgnfs.base.Wait;
+import pgnfs.base.WatchedThread;
 import pgnfs.fs.Caller;
 import pgnfs.fs.Delegation;
 import pgnfs.fs.Delegation.Kind;
@@ -277,6 +279,7 @@ public final class Delegations {
     if (!waiters.tryAcquire()) {
       throw new FsException(FsError.BUSY);
     }
+    Wait outer = WatchedThread.beginWait(Wait.Kind.DELEGATION);
     try {
       for (Grant grant : grants) {
         Uninterruptibles.getUninterruptibly(
@@ -285,6 +288,7 @@ public final class Delegations {
     } catch (TimeoutException | ExecutionException e) {
       throw new FsException(FsError.BUSY);
     } finally {
+      WatchedThread.endWait(outer);
       waiters.release();
     }
   }

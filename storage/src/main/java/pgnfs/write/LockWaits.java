@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import pgnfs.base.Wait;
+import pgnfs.base.WatchedThread;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.leader.Lease;
@@ -82,6 +84,8 @@ public final class LockWaits {
     int permits = 1 + bytes / BYTES_PER_WAIT;
     boolean mayWaitLong = false;
     Long lockedFile = null;
+    List<Long> inodes = parked.rows().stream().map(Inode::number).toList();
+    Wait outer = WatchedThread.beginWait(new Wait.OnRows(outside.volume(), inodes));
     try {
       Pending<T> last = parked;
       for (Duration pause = FIRST_PAUSE; last.isParked(); pause = doubled(pause)) {
@@ -108,6 +112,7 @@ public final class LockWaits {
       }
       return last.result();
     } finally {
+      WatchedThread.endWait(outer);
       if (lockedFile != null) {
         lockedFiles.remove(lockedFile);
       }

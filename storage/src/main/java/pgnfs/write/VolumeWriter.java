@@ -9,6 +9,9 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import pgnfs.base.Wait;
+import pgnfs.base.WatchedThread;
 import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
@@ -23,7 +26,7 @@ import pgnfs.read.VolumeReader;
  * queued as one group, and hands it to the first caller who came meanwhile. So a lone client pays
  * for no change of threads, and an idle volume for no thread at all.
  */
-public final class VolumeWriter implements VolumeReader.Exclusive {
+public final class VolumeWriter implements VolumeReader.Exclusive, Wait.OnWriter {
   private static final int MAX_GROUP = 256;
 
   private final GroupCommit commit;
@@ -38,6 +41,9 @@ public final class VolumeWriter implements VolumeReader.Exclusive {
   private CommitDelay.Plan plan = CommitDelay.Plan.NONE;
   private volatile boolean busy;
 
+  /** Only for {@link #leader}, which may see it late. */
+  private @Nullable Thread leader;
+
   public VolumeWriter(GroupCommit commit, LockWaits waits, Ticker ticker) {
     this.commit = commit;
     this.waits = waits;
@@ -46,6 +52,11 @@ public final class VolumeWriter implements VolumeReader.Exclusive {
 
   public boolean isBusy() {
     return busy;
+  }
+
+  @Override
+  public @Nullable Thread leader() {
+    return leader;
   }
 
   @Override
@@ -76,10 +87,17 @@ public final class VolumeWriter implements VolumeReader.Exclusive {
   /** Returns the change once it is finished or parked. Meanwhile the caller may be the writer. */
   private <T> Pending<T> attempt(Pending<T> pending) {
     enqueue(pending);
-    while (pending.await() == Pending.Signal.LEAD) {
+    while (awaitSignal(pending) == Pending.Signal.LEAD) {
       lead();
     }
     return pending;
+  }
+
+  private Pending.Signal awaitSignal(Pending<?> pending) {
+    Wait outer = WatchedThread.beginWait(this);
+    Pending.Signal signal = pending.await();
+    WatchedThread.endWait(outer);
+    return signal;
   }
 
   private static Function<Draft, Boolean> asFunction(Consumer<Draft> change) {
@@ -106,6 +124,7 @@ public final class VolumeWriter implements VolumeReader.Exclusive {
 
   /** Commits the group that starts with the caller's own change, which heads the queue. */
   private void lead() {
+    leader = Thread.currentThread();
     List<Pending<?>> group = takeGroup();
     long spent = 0;
     try {

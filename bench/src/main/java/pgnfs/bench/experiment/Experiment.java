@@ -28,6 +28,7 @@ public interface Experiment {
         BenchRows.lasting(),
         BenchRows.relaxed(),
         new Neighbours(),
+        new TopOpen(),
         new CacheByCache(),
         new Layouts(),
         new CopyDelete(),

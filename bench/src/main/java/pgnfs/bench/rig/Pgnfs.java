@@ -44,6 +44,11 @@ final class Pgnfs implements AutoCloseable {
     start(List.of("-XX:TieredStopAtLevel=1"), arguments).finish().succeeded();
   }
 
+  /** Starts a command that runs until it is closed. */
+  Child start(List<String> arguments) throws IOException {
+    return start(List.of(), arguments);
+  }
+
   /** Stops the server, and passes on the warnings that it logged. */
   void stop() throws IOException {
     Child running = server;

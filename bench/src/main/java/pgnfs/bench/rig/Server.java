@@ -26,6 +26,7 @@ import pgnfs.admin.VolumeChange;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
+import pgnfs.launch.Child;
 import pgnfs.launch.Jmx;
 import pgnfs.model.Compression;
 import pgnfs.store.VolumePolicy;
@@ -106,6 +107,11 @@ public final class Server implements AutoCloseable {
   /** Runs one of this build's commands on its database. */
   public void command(String... arguments) throws IOException {
     pgnfs.run(List.of(arguments));
+  }
+
+  /** Starts one of this build's commands, which runs until it is closed. */
+  public Child startCommand(String... arguments) throws IOException {
+    return pgnfs.start(List.of(arguments));
   }
 
   public VolumeAdmin admin(Endpoint volume) {

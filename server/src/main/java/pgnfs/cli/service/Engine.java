@@ -9,6 +9,7 @@ import pgnfs.base.Bytes;
 import pgnfs.base.UserError;
 import pgnfs.lock.Grace;
 import pgnfs.observe.StateCounts;
+import pgnfs.observe.inspect.HeldState;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.volume.ActiveStorage;
 
@@ -40,6 +41,7 @@ public interface Engine {
    * A started engine.
    *
    * @param monitor the status monitor among the programs, or null if NFSv3 has no locks
+   * @param held null if the engine cannot list or evict what clients hold
    * @param sweep ends what has had its time
    * @param stop runs once the port has closed
    */
@@ -47,6 +49,7 @@ public interface Engine {
       List<RpcProgram> programs,
       @Nullable RpcProgram monitor,
       Supplier<StateCounts> counts,
+      @Nullable HeldState held,
       Runnable sweep,
       Runnable stop) {}
 

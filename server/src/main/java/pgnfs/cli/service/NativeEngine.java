@@ -11,11 +11,13 @@ import pgnfs.mount.MountProgram;
 import pgnfs.nfs3.Nfs3Program;
 import pgnfs.nfs4.Nfs4Program;
 import pgnfs.nfs4.PseudoRoot;
+import pgnfs.nfs4.state.ClientAdmin;
 import pgnfs.nfs4.state.Clients;
 import pgnfs.nfs4.state.ServerState;
 import pgnfs.nfs4.state.StateLimits;
 import pgnfs.nlm.LockManager;
 import pgnfs.observe.StateCounts;
+import pgnfs.observe.inspect.HeldState;
 import pgnfs.portmap.RemotePortmapper;
 import pgnfs.state.FileStates;
 
@@ -63,6 +65,8 @@ final class NativeEngine implements Engine {
                 locks.lockCount(),
                 locks.waiterCount(),
                 state.delegations().counts()),
+        new HeldState(
+            states, new ClientAdmin(clients), lockManager, parts.leaseClock(), settings.lease()),
         () -> {
           state.sweep();
           lockManager.sweep();

@@ -8,6 +8,7 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -23,10 +24,12 @@ import pgnfs.handle.Handles;
 import pgnfs.lock.Grace;
 import pgnfs.observe.ObservedService;
 import pgnfs.observe.StateCounts;
+import pgnfs.observe.inspect.HeldState;
 import pgnfs.rpc.Peer;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
+import pgnfs.rpc.RunningCall;
 import pgnfs.volume.ActiveStorage;
 
 /** Every protocol that pgnfs speaks, on one TCP port, with the state that they share. */
@@ -98,6 +101,16 @@ public final class NfsService implements ObservedService, AutoCloseable {
   @Override
   public StateCounts counts() {
     return engine.counts().get();
+  }
+
+  @Override
+  public List<RunningCall> runningCalls() {
+    return server.runningCalls();
+  }
+
+  @Override
+  public Optional<HeldState> held() {
+    return Optional.ofNullable(engine.held());
   }
 
   @Override

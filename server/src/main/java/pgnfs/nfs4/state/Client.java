@@ -12,6 +12,7 @@ import pgnfs.base.Bytes;
 import pgnfs.export.Exports;
 import pgnfs.fs.ClientRecord;
 import pgnfs.lock.ClientKey;
+import pgnfs.lock.Holder;
 
 /** One incarnation of a client. Its fields are guarded by the monitor of {@link Clients}. */
 public final class Client {
@@ -84,6 +85,11 @@ public final class Client {
   /** Returns what it calls itself, which outlasts its restarts and the server's. */
   public Bytes name() {
     return key.name();
+  }
+
+  /** Needs no lock. */
+  Holder holder() {
+    return new Holder("nfs4", origin.address(), ClientKey.withoutSecret(key.name()), renewed);
   }
 
   /** Returns the newest back channel that can be expected to carry a call, if there is one. */

@@ -173,6 +173,10 @@ public final class Clients {
     return client != null && client.key.kind() == kind ? client : null;
   }
 
+  List<Client> allConfirmed() {
+    return List.copyOf(confirmed.values());
+  }
+
   @Nullable Client confirmed(ClientKey key) {
     return confirmed.get(key);
   }

@@ -42,7 +42,8 @@ final class LockNotices {
   void sweep() {
     waits.forEach(
         (wait, since) -> {
-          if (clients.isOlderThanLease(since) && waits.remove(wait, since)) {
+          boolean isGone = ((Owner) wait.lock().owner()).client.retired;
+          if ((isGone || clients.isOlderThanLease(since)) && waits.remove(wait, since)) {
             table.stopWaiting(wait.file(), wait.lock());
             // If the client is still waiting after all, the notice makes it ask again.
             send(wait, (Owner) wait.lock().owner());

@@ -6,6 +6,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.handle.FileHandle;
+import pgnfs.lock.Holder;
 import pgnfs.lock.LockOwner;
 
 /** An open owner or a lock owner. Each is one object, so owners are compared by identity. */
@@ -59,6 +60,11 @@ public final class Owner implements LockOwner {
   @Override
   public Bytes name() {
     return name;
+  }
+
+  @Override
+  public Holder holder() {
+    return client.holder();
   }
 
   @Override

@@ -26,7 +26,6 @@ import pgnfs.xdr.XdrWriter;
 
 /** Measures the calls of either engine, and logs those that are slow or refused. */
 public final class CallMeters implements CallObserver {
-  private static final int COMPOUND = 1;
 
   /** What has happened since the process started. */
   public record Totals(long calls, double seconds, long receivedBytes, long sentBytes) {}
@@ -40,6 +39,7 @@ public final class CallMeters implements CallObserver {
   private final Counter slowOperations;
   private final Throttle slowLog;
   private final RefusalLog refusalLog;
+  private volatile @Nullable CallTally tally;
 
   /** Operations that take at least {@code slow} are logged, unless it is zero. */
   public CallMeters(MeterRegistry registry, Duration slow, Ticker ticker) {
@@ -72,7 +72,11 @@ public final class CallMeters implements CallObserver {
     long nanos = now() - start;
     ProtocolMeters meters = of(Protocol.of(call.program(), call.version()));
     meters.calls.record(nanos, TimeUnit.NANOSECONDS);
-    if (meters.protocol != Protocol.NFS4 || call.procedure() != COMPOUND) {
+    CallTally current = tally;
+    if (current != null) {
+      current.add(call, nanos, reply.position());
+    }
+    if (meters.protocol != Protocol.NFS4 || call.procedure() != Protocol.COMPOUND) {
       int status = meters.protocol.status(call.procedure(), reply, results);
       record(meters, call.client(), call.procedure(), status, nanos);
     }
@@ -105,6 +109,11 @@ public final class CallMeters implements CallObserver {
       InetAddress client, ExportPath path, DenialReason denial, boolean mayBeClaim) {
     refusals.increment();
     refusalLog.refused(client, path, denial, mayBeClaim);
+  }
+
+  /** Adds each call to this tally from now on, or with null to none. */
+  public void tallyIn(@Nullable CallTally next) {
+    tally = next;
   }
 
   public Totals totals() {

@@ -3,6 +3,7 @@ package pgnfs.observe.metrics;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
+import com.google.common.primitives.UnsignedInts;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -42,6 +43,7 @@ public enum Protocol {
   OTHER("");
 
   static final int OK = 0;
+  static final int COMPOUND = 1;
   private static final int MNT = 1;
 
   private final ImmutableList<String> operations;
@@ -69,6 +71,13 @@ public enum Protocol {
 
   public String label() {
     return name().toLowerCase(Locale.ROOT);
+  }
+
+  /** Names what a call is doing. The nfs4j engine does not tell how far a COMPOUND has got. */
+  public String operationName(int number) {
+    return this == NFS4 && number == COMPOUND
+        ? "COMPOUND"
+        : operations.get(UnsignedInts.min(number, operations.size() - 1));
   }
 
   /** Returns the names by number. The last stands for every number that has none. */

@@ -342,3 +342,13 @@ CREATE UNLOGGED TABLE unfinished (
   volume_id bigint NOT NULL,
   PRIMARY KEY (xact, volume_id)
 ) WITH (vacuum_truncate = off);
+
+-- What a command such as "pgnfs top" asks of a server's active process, and the answer. A row lasts for moments.
+CREATE UNLOGGED TABLE inquiry (
+  id       bigint PRIMARY KEY,
+  server   text NOT NULL,
+  asked    timestamptz NOT NULL DEFAULT now(),
+  question text NOT NULL,
+  is_taken boolean NOT NULL DEFAULT false,
+  answer   text
+) WITH (vacuum_truncate = off);
