@@ -1,6 +1,7 @@
 package pgnfs.cli;
 
 import com.google.common.collect.Iterables;
+import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,37 +39,49 @@ public final class PgnfsCommand extends HelpOptions {
     var shutdown = new Shutdown();
     int status = ExitCode.SOFTWARE;
     try {
-      status = parser(shutdown).execute(arguments);
+      status = parser(shutdown, arguments).execute(arguments);
       return status;
     } finally {
       shutdown.finished(status);
     }
   }
 
-  private static CommandLine parser(Shutdown shutdown) {
-    CommandLine parser =
-        new CommandLine(new PgnfsCommand())
-            .addSubcommand(new ServeCommand(shutdown))
-            .addSubcommand(new StatusCommand())
-            .addSubcommand(new TopCommand())
-            .addSubcommand(new ListingCommand.Locks())
-            .addSubcommand(new ListingCommand.Opens())
-            .addSubcommand(new EvictCommand())
-            .addSubcommand(new VolumeCommand())
-            .addSubcommand(new SnapshotCommand())
-            .addSubcommand(new DiffCommand())
-            .addSubcommand(new VersionsCommand())
-            .addSubcommand(new ImportCommand())
-            .addSubcommand(new ExportCommand())
-            .addSubcommand(new ReplicateCommand())
-            .addSubcommand(new BackupCommand())
-            // A query may start with a comment.
-            .addSubcommand(
-                new CommandLine(new SqlCommand()).setUnmatchedOptionsArePositionalParams(true))
-            .addSubcommand(new VacuumCommand())
-            .addSubcommand(new CheckCommand())
-            .addSubcommand(new DistributeCommand())
-            .addSubcommand(new UrlCommand());
+  /**
+   * To read all commands' annotations is a fifth of a short run, so one that is named comes alone.
+   */
+  private static CommandLine parser(Shutdown shutdown, String... arguments) {
+    List<Object> all =
+        List.of(
+            new ServeCommand(shutdown),
+            new StatusCommand(),
+            new TopCommand(),
+            new ListingCommand.Locks(),
+            new ListingCommand.Opens(),
+            new EvictCommand(),
+            new VolumeCommand(),
+            new SnapshotCommand(),
+            new DiffCommand(),
+            new VersionsCommand(),
+            new ImportCommand(),
+            new ExportCommand(),
+            new ReplicateCommand(),
+            new BackupCommand(),
+            new SqlCommand(),
+            new VacuumCommand(),
+            new CheckCommand(),
+            new DistributeCommand(),
+            new UrlCommand());
+    String first = arguments.length == 0 ? "" : arguments[0];
+    List<Object> named =
+        all.stream()
+            .filter(each -> each.getClass().getAnnotation(Command.class).name().equals(first))
+            .toList();
+    var parser = new CommandLine(new PgnfsCommand());
+    for (Object each : named.isEmpty() ? all : named) {
+      // A query may start with a comment.
+      parser.addSubcommand(
+          new CommandLine(each).setUnmatchedOptionsArePositionalParams(each instanceof SqlCommand));
+    }
     return configure(parser);
   }
 
