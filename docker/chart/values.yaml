@@ -19,6 +19,8 @@ postgres:
   storageClass: ""
   # A claim of yours, in place of the one that the chart makes.
   existingClaim: ""
+  # Runs it without pgnfs, so that a dump can be restored into an empty database.
+  alone: false
   # docs/tuning.md gives the reasons.
   settings:
     shared_buffers: 256MB

@@ -136,8 +136,6 @@ volumeMounts:
 {{- define "pgnfs.postgres" -}}
 name: postgres
 image: {{ .Values.postgres.image | quote }}
-# A sidecar stops after pgnfs, which can then still flush its buffered writes.
-restartPolicy: Always
 # A deleted pod's successor may start on the same node before it has ended, and
 # PostgreSQL's own lock does not hold between containers.
 command: [flock, --no-fork, /var/lib/postgresql, docker-entrypoint.sh]

@@ -39,18 +39,9 @@ tolerations: {{ toJson .tolerations }}
 priorityClassName: {{ .priorityClassName | quote }}
 {{- end }}
 
-{{/* A value as it was written. Helm would print a million as 1e+06. */}}
+{{/* A setting as text. Helm would print a million as 1e+06, and reads an unquoted off as false. */}}
 {{- define "pgnfs.plain" -}}
-{{ kindIs "string" . | ternary . (toJson .) }}
-{{- end }}
-
-{{/* A map whose values are all text, as labels and parameters must be. */}}
-{{- define "pgnfs.strings" -}}
-{{- $strings := dict }}
-{{- range $name, $value := . }}
-{{- $_ := set $strings $name (include "pgnfs.plain" $value) }}
-{{- end }}
-{{- toJson $strings }}
+{{- if kindIs "bool" . }}{{ ternary "on" "off" . }}{{ else }}{{ kindIs "string" . | ternary . (toJson .) }}{{ end }}
 {{- end }}
 
 {{/* The kubelet starts a pod's next container once this has ended. A sidecar exits if it finds no driver for 30 s. */}}

@@ -1,11 +1,14 @@
 {{- if include "pgnfs.wanted" (list .Values.monitoring.enabled . "monitoring.coreos.com/v1") }}
-{{- $labels := include "pgnfs.strings" (merge (dict "app.kubernetes.io/name" "pgnfs") .Values.monitoring.labels) }}
+{{- $labels := dict "app.kubernetes.io/name" "pgnfs" }}
+{{- range $name, $value := .Values.monitoring.labels }}
+{{- $_ := set $labels $name (toString $value) }}
+{{- end }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
   name: pgnfs
   namespace: {{ .Release.Namespace | quote }}
-  labels: {{ $labels }}
+  labels: {{ toJson $labels }}
 spec:
   # The rules expect the job to be called pgnfs.
   jobLabel: app.kubernetes.io/name
@@ -19,7 +22,7 @@ kind: PrometheusRule
 metadata:
   name: pgnfs
   namespace: {{ .Release.Namespace | quote }}
-  labels: {{ $labels }}
+  labels: {{ toJson $labels }}
 spec:
   {{- .Files.Get "monitoring/alerts.yml" | nindent 2 }}
 {{- end }}

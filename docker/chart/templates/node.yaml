@@ -56,3 +56,17 @@ spec:
           hostPath: {path: {{ print $kubelet "/pods" | quote }}, type: Directory}
         - name: registration
           hostPath: {path: {{ print $kubelet "/plugins_registry" | quote }}, type: Directory}
+{{- if hasPrefix "system-" .Values.node.priorityClassName }}
+---
+# GKE admits a pod of such a class outside kube-system only under a quota.
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: pgnfs-node
+  {{- include "pgnfs.metadata" . | nindent 2 }}
+spec:
+  hard: {pods: 1G}
+  scopeSelector:
+    matchExpressions:
+      - {scopeName: PriorityClass, operator: In, values: [{{ quote .Values.node.priorityClassName }}]}
+{{- end }}

@@ -2,6 +2,20 @@
 {{- if and $inPod .Values.standby }}
 {{- fail "A standby needs a database that both pods reach: set database.secret." }}
 {{- end }}
+{{- if and .Values.postgres.alone (not $inPod) }}
+{{- fail "postgres.alone runs the PostgreSQL in the pod, and database.secret names another." }}
+{{- end }}
+{{- $claim := .Values.postgres.existingClaim | default "pgnfs-database" }}
+{{- $wanted := $inPod | ternary (print "claim " $claim) (print "Secret " .Values.database.secret) }}
+{{- /* An upgrade that sets one value forgets all the others. */}}
+{{- range dig "spec" "template" "spec" "volumes" list (lookup "apps/v1" "Deployment" .Release.Namespace "pgnfs") }}
+{{- if eq .name "database" }}
+{{- $used := hasKey . "secret" | ternary (print "Secret " (dig "secret" "secretName" "" .)) (print "claim " (dig "persistentVolumeClaim" "claimName" "" .)) }}
+{{- if ne $used $wanted }}
+{{- fail (printf "The files are in the database of the %s, and these values name the %s. Give the earlier values too, as by --reuse-values. To change the database, delete the Deployment pgnfs first." $used $wanted) }}
+{{- end }}
+{{- end }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -52,9 +66,15 @@ spec:
         fsGroup: 999
         fsGroupChangePolicy: OnRootMismatch
         {{- end }}
+      {{- if .Values.postgres.alone }}
+      containers:
+        - {{- include "pgnfs.postgres" . | nindent 10 }}
+      {{- else }}
       initContainers:
         {{- if $inPod }}
         - {{- include "pgnfs.postgres" . | nindent 10 }}
+          # A sidecar stops after pgnfs, which can then still flush its buffered writes.
+          restartPolicy: Always
         {{- end }}
         - {{- include "pgnfs.endpoint" . | nindent 10 }}
       containers:
@@ -65,6 +85,7 @@ spec:
         {{- if include "pgnfs.snapshots" . }}
         - {{- include "pgnfs.sidecar" (list . "snapshotter" "--extra-create-metadata" "--feature-gates=CSIVolumeGroupSnapshot=false") | nindent 10 }}
         {{- end }}
+      {{- end }}
       volumes:
         - {name: tmp, emptyDir: {}}
         - {name: controller-tmp, emptyDir: {}}
@@ -84,7 +105,7 @@ spec:
         - {name: postgres-tmp, emptyDir: {}}
         - name: database
           persistentVolumeClaim:
-            claimName: {{ .Values.postgres.existingClaim | default "pgnfs-database" | quote }}
+            claimName: {{ quote $claim }}
         {{- else }}
         - name: database
           secret:

@@ -25,7 +25,10 @@ allowVolumeExpansion: true
 reclaimPolicy: {{ .reclaimPolicy }}
 {{- /* The API server would take an empty map for a change, and refuse each upgrade. */}}
 {{- with .parameters }}
-parameters: {{ include "pgnfs.strings" . }}
+parameters:
+  {{- range $name, $value := . }}
+  {{ quote $name }}: {{ include "pgnfs.plain" $value | quote }}
+  {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -139,6 +139,9 @@ class ChartIT {
     JsonNode claim = cluster.get("pvc/pgnfs-database").path("metadata");
 
     install("--set=database.secret=other");
+    assertThat(helm(List.of("upgrade")).err())
+        .contains("of the Secret other", "the claim pgnfs-database");
+    helm(List.of("upgrade"), "--reuse-values").succeeded();
     install();
     cluster.run(List.of("helm", "uninstall", "pgnfs")).succeeded();
 
@@ -195,10 +198,22 @@ class ChartIT {
   }
 
   @Test
-  void numbersAndBooleansBecomeTextAsTheyWereWritten() throws Exception {
-    String values = "--set-json=storageClass.parameters={\"files\": 5000000, \"dedup\": true}";
+  void numbersAndAnUnquotedOffBecomeTextAsTheyWereWritten() throws Exception {
+    String values = "storageClass: {parameters: {files: 5000000, dedup: on, history: off}}";
+    Path file = Files.writeString(sandbox.path("values.yaml"), values);
 
-    assertThat(template(values).succeeded()).contains("{\"dedup\":\"true\",\"files\":\"5000000\"}");
+    assertThat(template("--values=" + file).succeeded())
+        .contains("\"dedup\": \"on\"", "\"files\": \"5000000\"", "\"history\": \"off\"");
+  }
+
+  @Test
+  void postgresRunsAloneForARestore() throws Exception {
+    install("--set=postgres.alone=true");
+
+    JsonNode pod = cluster.get("deployment/pgnfs").at("/spec/template/spec");
+
+    assertThat(pod.findValuesAsText("image")).containsExactly("postgres:18");
+    assertThat(pod.at("/containers/0/name").asText()).isEqualTo("postgres");
   }
 
   @Test
@@ -211,6 +226,7 @@ class ChartIT {
   }
 
   private static void install(String... arguments) throws Exception {
+    cluster.kubectl("delete", "deployment/pgnfs", "--ignore-not-found").succeeded();
     helm(List.of("upgrade", "--install"), arguments).succeeded();
   }
 
