@@ -3,6 +3,7 @@ package pgnfs.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Stopwatch;
+import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -10,8 +11,8 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import pgnfs.testing.TestDatabase;
 
 /**
- * Runs docs/moving-in.md on a guest that is the old server, with Linux's own nfsd, and a client of
- * both servers.
+ * Runs the move of docs/import-export.md on a guest that is the old server, with Linux's own nfsd,
+ * and a client of both servers.
  */
 class KernelMovingInIT {
   private static final String OLD_SERVER =
@@ -46,12 +47,15 @@ class KernelMovingInIT {
 
   @AutoClose private final Sandbox sandbox = new Sandbox();
 
+  private static List<String> commands() throws IOException {
+    return new Page("import-export.md").blocks("Moving in from another NFS server", "sh");
+  }
+
   /** Java is slow to start in the guest, so this short form has a local tree and no old server. */
   @Test
   void manualMovesALocalTreeThatIsInUse() throws Exception {
     List<String> page =
-        new Page("moving-in.md")
-            .blocks("sh").stream().map(block -> block.replace("/srv/files", "files")).toList();
+        commands().stream().map(block -> block.replace("/srv/files", "files")).toList();
     Pgnfs pgnfs = Pgnfs.on(sandbox, sandbox.database());
     String work = "mkdir -p files/spool; cd files\n" + WORK.replace("/run/", "../") + "cd ..\n";
     String stop = "touch stop; wait; rm files/spool/0\n";
@@ -70,7 +74,7 @@ class KernelMovingInIT {
   @EnabledIfSystemProperty(named = "pgnfs.nfsd", matches = "true")
   void manualMovesATreeThatLinuxServes() throws Exception {
     Needs.programs("rpc.nfsd", "setfacl");
-    List<String> page = new Page("moving-in.md").blocks("sh");
+    List<String> page = commands();
     TestDatabase database = sandbox.database();
     Pgnfs pgnfs = Pgnfs.on(sandbox, database);
     var shell =
