@@ -39,7 +39,7 @@ services:
     <<: *confined
     image: postgres:18
     user: "999:999"
-    # docs/tuning.md gives the reasons.
+    # docs/database.md gives the reasons.
     command:
       - postgres
       - --shared_buffers=256MB

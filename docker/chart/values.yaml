@@ -21,7 +21,7 @@ postgres:
   existingClaim: ""
   # Runs it without pgnfs, so that a dump can be restored into an empty database.
   alone: false
-  # docs/tuning.md gives the reasons.
+  # docs/database.md gives the reasons.
   settings:
     shared_buffers: 256MB
     min_wal_size: 1GB
@@ -58,7 +58,7 @@ storageClass:
   name: pgnfs
   default: false
   reclaimPolicy: Delete
-  # docs/csi.md lists them.
+  # docs/kubernetes.md lists them.
   parameters: {}
 
 # Here and for monitoring, auto means where the cluster has the custom resources.

@@ -10,14 +10,14 @@ import pgnfs.launch.Server;
 import pgnfs.testing.TestCluster;
 import pgnfs.testing.TestDatabase;
 
-/** Runs docs/recovering.md, with mounts of both sides. */
+/** Runs the recovery of docs/replication.md, with mounts of both sides. */
 class KernelRecoveryIT {
   @AutoClose private final Sandbox sandbox = new Sandbox();
 
   @Test
   void manualRecoversFromTheCopyAndGoesBack() throws Exception {
     assumeTrue(!TestCluster.isUsed(), "replication is refused on Citus");
-    List<String> page = new Page("recovering.md").blocks("sh");
+    List<String> page = new Page("replication.md").blocks("Recovering from the copy", "sh");
     TestDatabase main = sandbox.database();
     TestDatabase spare = sandbox.database();
     Server mainServer = Pgnfs.on(sandbox, main).serve();
