@@ -13,9 +13,7 @@ import pgnfs.net.TcpServer;
 import pgnfs.net.Workers;
 import pgnfs.tls.Certificates;
 
-/**
- * Serves RPC programs on one TCP port. docs/protocols.md explains the stages that a call passes.
- */
+/** Serves RPC programs on one TCP port. docs/architecture.md follows a call through it. */
 public final class RpcServer implements AutoCloseable {
   private final Workers workers = new Workers(Limits.WORKERS, Daemons.named("rpc-worker-%d"));
 
