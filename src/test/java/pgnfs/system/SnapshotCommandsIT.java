@@ -84,6 +84,22 @@ class SnapshotCommandsIT {
   }
 
   @Test
+  void accessTimesAndTheSnapshotsDirectoryAreSetByFlags() throws Exception {
+    pgnfs.run("volume", "create", "w", "--atime", "off", "--snapshot-dir", ".past").succeeded();
+    assertThat(pgnfs.run("volume", "show", "w").succeeded())
+        .containsPattern("(?i)access times\\W+off")
+        .contains(".past");
+
+    pgnfs
+        .run("volume", "set", "w", "--atime", "relative", "--snapshot-dir", "off")
+        .succeededQuietly();
+
+    assertThat(pgnfs.run("volume", "show", "w").succeeded())
+        .containsPattern("(?i)access times\\W+relative")
+        .doesNotContain(".past");
+  }
+
+  @Test
   void roleHasWhatItWasGrantedUntilThatIsRevoked() throws Exception {
     String password = other.address().properties().getProperty("password");
     Application role =

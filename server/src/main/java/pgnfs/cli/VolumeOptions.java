@@ -73,6 +73,7 @@ final class VolumeOptions {
 
   @Option(
       names = "--atime",
+      arity = "1",
       paramLabel = "relative|off",
       converter = AccessTimes.class,
       description =
