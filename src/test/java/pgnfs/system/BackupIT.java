@@ -157,7 +157,11 @@ class BackupIT {
   private void assertHandleWorks(Pgnfs restored, String... names) throws Exception {
     Server server = restored.serve();
     try (Nfs3Client client = connect(server)) {
-      assertThat(client.getattr(handle)).isEqualTo(before);
+      // A dump may have been taken after this method's own read.
+      assertThat(client.getattr(handle))
+          .usingRecursiveComparison()
+          .ignoringFields("atime")
+          .isEqualTo(before);
       assertThat(client.read(handle, 0, CONTENTS.length()).data()).isEqualTo(CONTENTS);
       Bytes past = client.mount("/data");
       for (String name : List.of(".snapshots", "earlier", "directory", "file")) {

@@ -122,9 +122,11 @@ class KernelSnapshotsIT {
     Instant between = Instant.now();
     here.run("echo second >file");
 
-    assertThat(here.run("cat .snapshots/@" + between + "/file file")).isEqualTo("first\nsecond\n");
+    // History alone gives a new directory no .snapshots of its own.
+    assertThat(here.run("cat ../.snapshots/@" + between + "/${PWD##*/}/file file"))
+        .isEqualTo("first\nsecond\n");
     for (Duration away : List.of(Duration.ofHours(-2), Duration.ofHours(2))) {
-      assertThat(here.attempt("ls .snapshots/@" + between.plus(away)).out())
+      assertThat(here.attempt("ls ../.snapshots/@" + between.plus(away)).out())
           .contains("No such file");
     }
   }
