@@ -101,10 +101,29 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>3</forkCount>
-          <!-- So the tests of outages, which wait the longest, do not come last. -->
+          <!-- So the slower packages, such as write and transfer, do not come last. -->
           <runOrder>reversealphabetical</runOrder>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
+      </plugin>
+      <!-- The long random runs, and those that wait out time limits, are left to mvn verify. -->
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <skip>${skipTests}</skip>
+          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+          <forkCount>3</forkCount>
+          <runOrder>alphabetical</runOrder>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <!-- The other modules' tests get their databases from this module's fixtures. -->
       <plugin>
@@ -122,6 +141,12 @@
 
   <!-- The jar carries PostgreSQL for the platform that it is built on. -->
   <profiles>
+    <profile>
+      <id>nfs4j</id>
+      <properties>
+        <skipITs>true</skipITs>
+      </properties>
+    </profile>
     <profile>
       <id>linux-amd64</id>
       <activation>

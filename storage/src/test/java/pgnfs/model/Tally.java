@@ -114,14 +114,14 @@ final class Tally {
 
   private final Map<String, Multiset<String>> outcomesByKind = new TreeMap<>();
 
-  void count(String kind, Object result) {
+  synchronized void count(String kind, Object result) {
     outcomesByKind
         .computeIfAbsent(kind, key -> TreeMultiset.create())
         .add(result instanceof FsError error ? error.name() : OK);
   }
 
   /** Returns what was reached too seldom. */
-  Set<String> gaps() {
+  synchronized Set<String> gaps() {
     var gaps = new TreeSet<String>();
     for (String line : WANTED.lines().toList()) {
       String[] parts = line.split(": ");

@@ -27,7 +27,7 @@ import pgnfs.testing.TestStorage;
 
 /** A server maintains its volumes with no command given. */
 @Timeout(120)
-class BackgroundTest {
+class BackgroundIT {
   private static final int MIB = 1 << 20;
 
   private final ManualClock clock = new ManualClock();

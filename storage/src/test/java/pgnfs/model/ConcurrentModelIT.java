@@ -36,7 +36,7 @@ import pgnfs.testing.TestStorage;
  * {@code pgnfs.model.rounds}.
  */
 @Timeout(3600)
-class ConcurrentModelTest {
+class ConcurrentModelIT {
   private static final int ROUNDS = Integer.getInteger("pgnfs.model.rounds", 400);
   private static final int CLIENTS = 4;
   private static final int SPAN = 60_000;

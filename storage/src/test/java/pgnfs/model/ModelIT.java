@@ -6,6 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
@@ -20,7 +25,7 @@ import pgnfs.write.Journal;
  * <p>A failure names the properties that replay it. For a long run, set {@code pgnfs.model.steps}
  * to more steps for each variant, and {@code pgnfs.model.seed} to another number.
  */
-class ModelTest {
+class ModelIT {
   private static final int DEFAULT_STEPS = 3000;
   private static final long SEED = Long.getLong("pgnfs.model.seed", 1);
   private static final int STEPS = Integer.getInteger("pgnfs.model.steps", DEFAULT_STEPS);
@@ -37,12 +42,19 @@ class ModelTest {
 
   private final Tally tally = new Tally();
 
+  /** A variant waits for its database half of the time, so several run at once. */
+  @AutoClose("shutdownNow")
+  private final ExecutorService threads = Executors.newFixedThreadPool(3);
+
   @TestFactory
   List<DynamicTest> storageAnswersAsTheModelDoes() {
     List<StorageVariant> variants =
         ONLY.isEmpty() ? List.of(StorageVariant.values()) : List.of(StorageVariant.valueOf(ONLY));
     var tests = new ArrayList<DynamicTest>();
-    variants.forEach(it -> tests.add(DynamicTest.dynamicTest(it.name(), () -> run(it))));
+    for (StorageVariant variant : variants) {
+      Future<?> done = threads.submit(() -> run(variant));
+      tests.add(DynamicTest.dynamicTest(variant.name(), () -> await(done)));
+    }
     if (ONLY.isEmpty() && STEPS >= DEFAULT_STEPS) {
       tests.add(
           DynamicTest.dynamicTest(
@@ -64,6 +76,14 @@ class ModelTest {
 
       assertThatThrownBy(() -> run(judge, StorageVariant.LONG_TAIL))
           .hasMessageContaining("SQL's tree");
+    }
+  }
+
+  private static void await(Future<?> done) throws Throwable {
+    try {
+      done.get();
+    } catch (ExecutionException e) {
+      throw e.getCause();
     }
   }
 

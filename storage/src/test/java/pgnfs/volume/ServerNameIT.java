@@ -27,7 +27,7 @@ import pgnfs.testing.TestSettings;
 import pgnfs.testing.TestStorage;
 
 @Timeout(120)
-class ServerNameTest {
+class ServerNameIT {
   private final TestStorage storage = TestStorage.start();
   private final Database database = Database.open(storage.database().address(), 2);
 

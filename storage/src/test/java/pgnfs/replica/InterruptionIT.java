@@ -31,7 +31,7 @@ import pgnfs.testing.Relay;
 import pgnfs.testing.TestDatabase;
 
 /** Rounds that end early. A long run takes {@code -Dpgnfs.replica.kills=N}. */
-class InterruptionTest extends ReplicaFixture {
+class InterruptionIT extends ReplicaFixture {
   private static final int MIB = 1 << 20;
 
   /** Replicates until it is killed, and prints a line when it is about to begin. */
@@ -94,7 +94,7 @@ class InterruptionTest extends ReplicaFixture {
     }
     replicate();
 
-    LoggerFactory.getLogger(InterruptionTest.class)
+    LoggerFactory.getLogger(InterruptionIT.class)
         .warn("{} kills, {} within a step, {} states of the copy", kills, withinStep, marks.size());
     assertThat(marks).hasSizeGreaterThan(1);
     assertThat(withinStep).isPositive();

@@ -30,7 +30,7 @@ import pgnfs.testing.TestDatabase;
 import pgnfs.testing.TestStorage;
 
 @Timeout(120)
-class OutageTest {
+class OutageIT {
   /** What the statement of a commit is known by. */
   private static final String COMMIT = TestCluster.isUsed() ? "commit_changes" : "append_journal";
 

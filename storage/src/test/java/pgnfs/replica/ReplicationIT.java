@@ -33,7 +33,7 @@ import pgnfs.testing.AsRoot;
 import pgnfs.testing.Changes;
 
 /** Rounds that run to their end, or are refused. */
-class ReplicationTest extends ReplicaFixture {
+class ReplicationIT extends ReplicaFixture {
   private static final int MIB = 1 << 20;
 
   private final AsRoot root = new AsRoot(here.data());

@@ -26,7 +26,7 @@ import pgnfs.testing.TestStorage;
 
 /** A volume that nobody uses costs next to nothing, and is looked after all the same. */
 @Timeout(120)
-class ManyVolumesTest {
+class ManyVolumesIT {
   private static final Duration DAY = Duration.ofDays(1);
   private static final Duration SECOND = Duration.ofSeconds(1);
 
