@@ -36,6 +36,13 @@ class RulesTest extends EngineFixture {
   }
 
   @Test
+  void patternWithBracketsAdmits() throws IOException {
+    export("/ l[no]calhost*(rw)");
+
+    assertThat(client.mount("/" + volume.name())).isEqualTo(root);
+  }
+
+  @Test
   void aclIsEnforcedAndOutlivesChmodButCannotBeSet() throws IOException {
     Bytes file = create("file", 0666);
     Acl acl = Acls.parse("A::OWNER@:rwa D::8:r A::7:r A:g:9:r");

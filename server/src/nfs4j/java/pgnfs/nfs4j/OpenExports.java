@@ -53,7 +53,11 @@ record OpenExports(Namespace namespace) implements ExportTable {
   }
 
   private static FsExport export(String path, String clients, FsExport.Sec flavor) {
-    var builder = new FsExport.FsExportBuilder().forClient(clients).withSec(flavor);
+    // nfs4j only lists the clients, and refuses a pattern that has brackets.
+    var builder =
+        new FsExport.FsExportBuilder()
+            .forClient(clients.replaceAll("\\[.+?]", "?"))
+            .withSec(flavor);
     try {
       return builder.rw().trusted().withAllRoot().withoutPnfs().build(path);
     } catch (IOException e) {
