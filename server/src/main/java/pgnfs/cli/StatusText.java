@@ -102,7 +102,7 @@ record StatusText(Instant now) {
   }
 
   private static String volumes(List<Status.Volume> volumes) {
-    var table = new Table("VOLUME", "SERVER", "USED", "STORED", "HELD", "FILES");
+    var table = new Table("VOLUME", "SERVER", "USED", "STORED", "SNAPSHOTS", "FILES");
     for (Status.Volume volume : volumes) {
       Long maxBytes = volume.limitBytes();
       table.add(
