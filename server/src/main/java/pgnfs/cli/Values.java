@@ -48,6 +48,7 @@ public final class Values {
         .registerConverter(Place.class, RawArguments::place)
         .registerConverter(Exclusion.class, RawArguments::exclusion)
         .registerConverter(TreePath.class, RawArguments::treePath)
+        .registerConverter(AccessTimes.class, choice(AccessTimes.values()))
         .registerConverter(Compression.class, choice(Compression.values()))
         .registerConverter(DelegationMode.class, choice(DelegationMode.values()))
         .registerConverter(Durability.class, choice(Durability.values()))
@@ -110,13 +111,6 @@ public final class Values {
       throw expected("a whole number such as 100000, or off", text);
     }
     return Long.parseLong(digits);
-  }
-
-  public static boolean isRelatime(String text) {
-    if (!text.matches("(?i)relative|off")) {
-      throw expected("relative or off", text);
-    }
-    return !text.equalsIgnoreCase("off");
   }
 
   /** Returns an empty name for "off". */

@@ -73,12 +73,10 @@ final class VolumeOptions {
 
   @Option(
       names = "--atime",
-      arity = "1",
       paramLabel = "relative|off",
-      converter = AccessTimes.class,
       description =
           "relative moves a file's access time when it is read, as Linux's relatime does (at first: relative).")
-  private @Nullable Boolean relatime;
+  private @Nullable AccessTimes atime;
 
   @Option(
       names = "--snapshot-dir",
@@ -89,6 +87,7 @@ final class VolumeOptions {
 
   /** Returns what was given, together with a move to a server unless that is null. */
   VolumeChange change(@Nullable String server) {
+    Boolean relatime = atime == null ? null : atime == AccessTimes.RELATIVE;
     return new VolumeChange(
         new VolumePolicy.Change(
             size, files, compression, dedup, historySize, readOnly, relatime, snapshotDirectory),
@@ -108,13 +107,6 @@ final class VolumeOptions {
     @Override
     public Long convert(String text) {
       return Values.historySize(text);
-    }
-  }
-
-  static final class AccessTimes implements ITypeConverter<Boolean> {
-    @Override
-    public Boolean convert(String text) {
-      return Values.isRelatime(text);
     }
   }
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.admin.VolumeAdmin.Schedule;
 import pgnfs.admin.VolumeChange;
 import pgnfs.base.UserError;
+import pgnfs.cli.AccessTimes;
 import pgnfs.cli.Values;
 import pgnfs.model.Compression;
 import pgnfs.store.VolumePolicy;
@@ -55,7 +56,8 @@ final class Parameters {
             read("dedup", Values::isOn),
             read("historySize", Values::historySize),
             null,
-            read("atime", Values::isRelatime),
+            read(
+                "atime", text -> Values.choose(AccessTimes.values(), text) == AccessTimes.RELATIVE),
             read("snapshotDir", Values::snapshotDirectory)),
         read("history", Values::period),
         read("feed", Values::period),
