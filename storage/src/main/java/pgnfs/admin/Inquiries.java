@@ -24,7 +24,7 @@ public record Inquiries(Database database) {
   /** A question that has been asked. */
   public record Asked(long id, String server) {}
 
-  private record Progress(boolean isTaken, @Nullable String answer) {}
+  private record Progress(boolean isTaken, @Nullable String answer, int incarnation) {}
 
   public Asked ask(String server, String question) {
     long id = RANDOM.nextLong();
@@ -42,6 +42,7 @@ public record Inquiries(Database database) {
   /** Waits for the answer, and removes the row. The patience must be from 15 s to a minute. */
   public String await(Asked asked, Duration patience) {
     Stopwatch waited = Stopwatch.createStarted();
+    Integer taker = null;
     while (waited.elapsed().compareTo(patience) < 0) {
       Uninterruptibles.sleepUninterruptibly(POLL_PAUSE);
       Progress progress = progress(asked);
@@ -57,6 +58,12 @@ public record Inquiries(Database database) {
                   .formatted(asked.server()));
         }
         ring(); // It may only just have begun to listen.
+      } else if (taker == null) {
+        taker = progress.incarnation();
+      } else if (taker != progress.incarnation()) {
+        throw new UserError(
+            "Another process took over the server '%s' before it had answered: try again."
+                .formatted(asked.server()));
       }
     }
     throw unfinished(asked);
@@ -67,8 +74,8 @@ public record Inquiries(Database database) {
         .administer(
             sql ->
                 sql.first(
-                    "SELECT is_taken, answer FROM inquiry WHERE id = ?",
-                    row -> new Progress(row.getBoolean(1), row.getString(2)),
+                    "SELECT is_taken, answer, incarnation FROM inquiry LEFT JOIN server ON name = inquiry.server WHERE id = ?",
+                    row -> new Progress(row.getBoolean(1), row.getString(2), row.getInt(3)),
                     asked.id()))
         .orElseThrow(() -> unfinished(asked));
   }
