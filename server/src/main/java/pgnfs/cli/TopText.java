@@ -32,7 +32,11 @@ record TopText(int rows) {
             waiting(top),
             top.lockWaiters() == 0
                 ? ""
-                : "Requests that wait for a lock: " + top.lockWaiters() + ". See pgnfs locks.")
+                : "Requests that wait for a lock: " + top.lockWaiters() + ". See pgnfs locks.",
+            top.graceAwaits().isEmpty()
+                ? ""
+                : "The grace period waits for: "
+                    + Printable.text(String.join(", ", top.graceAwaits())))
         .filter(section -> !section.isEmpty())
         .map(String::stripTrailing)
         .collect(Collectors.joining("\n\n"));
@@ -105,13 +109,14 @@ record TopText(int rows) {
     for (WaitingCall call : top.waiting()) {
       Location file = call.file();
       text.append(
-          "%7s  %s %s from %s%s\n         for %s\n"
+          "%7s  %s %s from %s%s%s\n         for %s\n"
               .formatted(
                   time(call.seconds()),
                   call.protocol(),
                   call.operation(),
                   call.client(),
                   file == null ? "" : " on " + file.words(),
+                  call.retrying() ? ", told to try again" : "",
                   call.reason()));
     }
     return text.toString();

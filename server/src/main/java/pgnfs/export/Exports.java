@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import pgnfs.access.identity.Flavor;
 import pgnfs.access.identity.Origin;
 import pgnfs.base.UserError;
-import pgnfs.fs.FsError;
+import pgnfs.base.Wait;
 import pgnfs.fs.FsException;
 import pgnfs.fs.WouldBlock;
 
@@ -174,7 +174,7 @@ public final class Exports {
   Optional<Rule> firstOrBusy(InetAddress client, Predicate<Rule> some, boolean mayBlock) {
     Optional<Rule> found = first(client, some, mayBlock);
     if (found.isEmpty() && hostsOf(rules.stream().filter(some)).anyMatch(names::isPending)) {
-      throw new FsException(FsError.BUSY);
+      throw new FsException(Wait.Kind.HOST_NAME);
     }
     return found;
   }

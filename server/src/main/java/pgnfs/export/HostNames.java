@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import pgnfs.fs.FsError;
+import pgnfs.base.Wait;
 import pgnfs.fs.FsException;
 import pgnfs.fs.WouldBlock;
 
@@ -69,7 +69,7 @@ public final class HostNames {
       waiters.release();
     }
     if (name.isPending()) {
-      throw new FsException(FsError.BUSY);
+      throw new FsException(Wait.Kind.HOST_NAME);
     }
     return name.answer();
   }

@@ -154,6 +154,11 @@ public final class Grace {
     return active && unfinished.contains(earlier.get(key));
   }
 
+  /** Returns the clients that may yet reclaim something. */
+  public synchronized List<ClientKey> awaited() {
+    return earlier.keySet().stream().filter(this::awaits).toList();
+  }
+
   /** Notes that a client has reached this process, and so can reclaim what it has. */
   public synchronized void noteReturn(ClientKey key) {
     RecordedClient client = earlier.get(key);

@@ -100,7 +100,8 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
           try {
             out.writeInt(Status.OK.code());
             Refusal.Code status =
-                attempt(() -> action.run(request, request.open(handle, procedure.use()), out));
+                attempt(
+                    call, () -> action.run(request, request.open(handle, procedure.use()), out));
             if (status != Status.OK) {
               out.rewind(start);
               writeFailure(procedure, request, out.writeInt(status.code()));
@@ -126,7 +127,7 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
     }
   }
 
-  private static Refusal.Code attempt(Runnable procedure) {
+  private static Refusal.Code attempt(RpcCall call, Runnable procedure) {
     try {
       procedure.run();
       return Status.OK;
@@ -140,6 +141,7 @@ public record Nfs3Program(Resolver resolver, FileStates states) implements RpcPr
       }
       return Status.ACCES;
     } catch (FsException e) {
+      call.noteObstacle(e.obstacle());
       return Status.of(Refusal.errorOf(e));
     }
   }

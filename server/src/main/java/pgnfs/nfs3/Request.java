@@ -6,6 +6,7 @@ import pgnfs.access.Resolver;
 import pgnfs.access.Resolver.Purpose;
 import pgnfs.access.Target;
 import pgnfs.base.Bytes;
+import pgnfs.base.Wait;
 import pgnfs.fs.Attributes;
 import pgnfs.fs.FileSystem;
 import pgnfs.fs.Found;
@@ -82,10 +83,11 @@ final class Request {
    * told to try again later.
    */
   void requireUndenied(Target file, int access) {
-    Refusal.check(
-        !states.mayDenyAnything()
-            || states.allowsWithoutOpen(file.handle(), access, call.client(), mayBlock),
-        Status.JUKEBOX);
+    if (states.mayDenyAnything()
+        && !states.allowsWithoutOpen(file.handle(), access, call.client(), mayBlock)) {
+      throw new FsException(
+          states.grace().holdsBackOpens() ? Wait.Kind.GRACE : Wait.Kind.DENY_MODE);
+    }
   }
 
   /** Returns the handle of a file in the same volume as {@code neighbor}. */

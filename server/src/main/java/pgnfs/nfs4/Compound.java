@@ -4,7 +4,9 @@ import com.google.common.base.Utf8;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
+import pgnfs.fs.FsException;
 import pgnfs.fs.WouldBlock;
+import pgnfs.handle.FileHandle;
 import pgnfs.nfs4.Operation.Trait;
 import pgnfs.nfs4.state.Session;
 import pgnfs.nfs4.state.Status;
@@ -104,7 +106,9 @@ final class Compound {
     while (status == Status.OK && context.stepIndex < request.steps().size() && replay() == null) {
       Request.Step step = context.step();
       context.call.noteOperation(step.code());
+      FileHandle file = context.currentHandle();
       status = runStep(step, out);
+      observer.attempted(context.call, file, status.code(), stepStart);
       stepStart = observer.performed(context.call.client(), step.code(), status.code(), stepStart);
       context.stepIndex++;
     }
@@ -128,6 +132,7 @@ final class Compound {
       throw e;
     } catch (RuntimeException e) {
       refusal = Status.refusalOf(e);
+      context.call.noteObstacle(e instanceof FsException failure ? failure.obstacle() : null);
     }
     out.rewind(mark);
     out.writeInt(step.code()).writeInt(refusal.status().code());

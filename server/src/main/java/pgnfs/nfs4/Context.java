@@ -208,6 +208,10 @@ final class Context {
     return Refusal.present(current, Status.NOFILEHANDLE).node();
   }
 
+  @Nullable FileHandle currentHandle() {
+    return current == null ? null : current.node().file();
+  }
+
   Node saved() {
     return Refusal.present(saved, Status.NOFILEHANDLE).node();
   }

@@ -87,7 +87,8 @@ record NlmProgram(
           case UNLOCK, UNLOCK_MSG -> unlock(call, SentLock.read(call, in));
           default -> share(call, SentShare.read(call, in));
         };
-    return out -> out.patch(out.writeOpaque(cookie).reserveInt(), attempt(procedure, out).code());
+    return out ->
+        out.patch(out.writeOpaque(cookie).reserveInt(), attempt(call, procedure, out).code());
   }
 
   private Procedure test(RpcCall call, XdrReader in) {
@@ -173,7 +174,7 @@ record NlmProgram(
     };
   }
 
-  private static Refusal.Code attempt(Procedure procedure, XdrWriter out) {
+  private static Refusal.Code attempt(RpcCall call, Procedure procedure, XdrWriter out) {
     try {
       return procedure.run(out);
     } catch (Refusal e) {
@@ -185,6 +186,7 @@ record NlmProgram(
     } catch (ExportDenied e) {
       return Status.FAILED;
     } catch (FsException e) {
+      call.noteObstacle(e.obstacle());
       return switch (Refusal.errorOf(e)) {
         case STALE -> Status.STALE_FH;
         case BUSY -> Status.DENIED_GRACE_PERIOD; // The only answer that makes a client try again.

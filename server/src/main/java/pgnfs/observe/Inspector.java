@@ -92,7 +92,7 @@ final class Inspector implements AutoCloseable {
     locator = new Locator(storage.volumes(), new FilePaths(connection));
     waits =
         new WaitingCalls(
-            service::runningCalls, storage::isServing, connection, locator, slowOperation, ticker);
+            service::pendingCalls, storage::isServing, connection, locator, slowOperation, ticker);
     topUntil = ticker.read();
     pageUntil = topUntil;
     thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -196,7 +196,12 @@ final class Inspector implements AutoCloseable {
     }
     var sources =
         new TopView.Sources(
-            server, locator, waits, service.peers(), service.counts().lockWaiters());
+            server,
+            locator,
+            waits,
+            service.peers(),
+            service.counts().lockWaiters(),
+            service.awaitedClients());
     for (Viewer viewer : viewers) {
       answer(viewer.inquiry(), () -> Answer.ofTop(sources.view(interval, viewer.rows())));
     }

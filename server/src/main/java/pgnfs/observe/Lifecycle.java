@@ -3,8 +3,8 @@ package pgnfs.observe;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import pgnfs.observe.metrics.PendingCall;
 import pgnfs.rpc.Peer;
-import pgnfs.rpc.RunningCall;
 import pgnfs.volume.ActiveStorage;
 
 /** What a process is doing. It outlives each spell of serving. */
@@ -38,8 +38,8 @@ final class Lifecycle {
     return serving().map(serving -> serving.service().peers()).orElse(List.of());
   }
 
-  List<RunningCall> runningCalls() {
-    return serving().map(serving -> serving.service().runningCalls()).orElse(List.of());
+  List<PendingCall> pendingCalls() {
+    return serving().map(serving -> serving.service().pendingCalls()).orElse(List.of());
   }
 
   StateCounts counts() {

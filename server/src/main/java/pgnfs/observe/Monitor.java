@@ -60,7 +60,7 @@ public final class Monitor implements AutoCloseable {
     MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
     metrics = new Metrics(beans);
     calls = new CallMeters(metrics.registry(), slowOperation, ticker);
-    new ServerGauges(metrics.registry()).register(identity, lifecycle, exports, ticker);
+    new ServerGauges(metrics.registry()).register(identity, lifecycle, exports);
     new ServerBean(identity, lifecycle, exports).register(beans);
     Runnable sample = () -> sampler.sample(calls.totals(), lifecycle.peers());
     sampling = Daemons.repeat("status-sampler", Sampler.INTERVAL, sample);

@@ -4,8 +4,8 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Optional;
 import pgnfs.observe.inspect.HeldState;
+import pgnfs.observe.metrics.PendingCall;
 import pgnfs.rpc.Peer;
-import pgnfs.rpc.RunningCall;
 
 /** What can be seen of the NFS service while it runs. */
 public interface ObservedService {
@@ -16,10 +16,13 @@ public interface ObservedService {
 
   StateCounts counts();
 
-  List<RunningCall> runningCalls();
+  List<PendingCall> pendingCalls();
 
   /** Returns nothing if the engine cannot list what clients hold. */
   Optional<HeldState> held();
 
   boolean isInGrace();
+
+  /** Names the clients that the grace period is waiting for. */
+  List<String> awaitedClients();
 }

@@ -1,6 +1,5 @@
 package pgnfs.observe;
 
-import com.google.common.base.Ticker;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -8,6 +7,7 @@ import io.micrometer.core.instrument.Tags;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import pgnfs.base.Wait;
 import pgnfs.export.ExportsInForce;
 import pgnfs.nfs4.state.DelegationCounts;
 
@@ -15,7 +15,7 @@ import pgnfs.nfs4.state.DelegationCounts;
  * The gauges of a process's state and clients. Those of clients are zero while it does not serve.
  */
 record ServerGauges(MeterRegistry registry) {
-  void register(Identity identity, Lifecycle process, ExportsInForce exports, Ticker ticker) {
+  void register(Identity identity, Lifecycle process, ExportsInForce exports) {
     for (State state : State.values()) {
       Tags tags = Tags.of("server", identity.server(), "state", state.label());
       flag("state", "1 for the state that the process is in", tags, () -> process.state() == state);
@@ -49,16 +49,17 @@ record ServerGauges(MeterRegistry registry) {
     count("locks", "Locked byte ranges", () -> process.counts().locks());
     count("lock.waiters", "Requests that wait for a lock", () -> process.counts().lockWaiters());
     registerDelegations(process);
-    Gauge.builder("pgnfs.oldest.call.age", () -> oldestCallSeconds(process, ticker))
-        .description("How long the oldest call that is still unanswered has waited")
+    Gauge.builder("pgnfs.oldest.call.age", () -> oldestCallSeconds(process))
+        .description("How long the oldest call that is unanswered or being retried has waited")
         .baseUnit("seconds")
         .register(registry);
   }
 
-  private static double oldestCallSeconds(Lifecycle process, Ticker ticker) {
-    long now = ticker.read();
-    return process.runningCalls().stream()
-        .mapToDouble(call -> (now - call.arrival()) / 1e9)
+  /** A grace period has a gauge of its own, and would otherwise raise the alert at each restart. */
+  private static double oldestCallSeconds(Lifecycle process) {
+    return process.pendingCalls().stream()
+        .filter(call -> call.obstacle() != Wait.Kind.GRACE)
+        .mapToDouble(call -> call.nanos() / 1e9)
         .reduce(0, Math::max);
   }
 

@@ -2,6 +2,7 @@ package pgnfs.rpc;
 
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
+import pgnfs.handle.FileHandle;
 import pgnfs.net.Traffic;
 import pgnfs.xdr.XdrWriter;
 
@@ -27,4 +28,7 @@ public interface CallObserver extends Traffic.Observer {
   default long performed(InetAddress client, int operation, int status, long start) {
     return start;
   }
+
+  /** The operation that a COMPOUND has reached has ended. It began with that current file. */
+  default void attempted(RpcCall call, @Nullable FileHandle file, int status, long start) {}
 }

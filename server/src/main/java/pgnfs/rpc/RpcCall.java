@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
 import pgnfs.access.identity.Sender;
+import pgnfs.base.Wait;
 import pgnfs.fs.RequestId;
 import pgnfs.handle.FileHandle;
 import pgnfs.xdr.XdrWriter;
@@ -25,6 +26,7 @@ public final class RpcCall implements Sender {
   private final int length;
   private int operation;
   private @Nullable FileHandle file;
+  private @Nullable Wait obstacle;
 
   RpcCall(RpcConnection connection, CallHeader header, Credential credential, int length) {
     this.connection = connection;
@@ -83,6 +85,15 @@ public final class RpcCall implements Sender {
 
   public void noteFile(@Nullable FileHandle reached) {
     file = reached;
+  }
+
+  /** Returns why its client is told to try again, if that is known. */
+  public @Nullable Wait obstacle() {
+    return obstacle;
+  }
+
+  public void noteObstacle(@Nullable Wait cause) {
+    obstacle = cause;
   }
 
   @Override

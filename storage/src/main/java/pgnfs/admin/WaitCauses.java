@@ -68,12 +68,21 @@ public final class WaitCauses {
     this.connection = connection;
   }
 
-  /** Explains the wait of a call that runs on a thread, or with null has yet to get one. */
-  public Cause of(@Nullable Thread thread) {
-    return known.computeIfAbsent(thread == null ? Wait.Kind.WORKER : follow(thread), this::explain);
+  /** Explains a wait that {@link #follow} has returned, or that a refusal has named. */
+  public Cause of(Wait wait) {
+    return known.computeIfAbsent(wait, this::explain);
   }
 
-  private static Wait follow(Thread first) {
+  /** Says as much of such a wait as is known without the database. */
+  public static Cause unexplained(Wait wait) {
+    if (wait instanceof Wait.Kind kind) {
+      return Cause.of(kind);
+    }
+    return Cause.of(wait instanceof Sql ? Wait.Kind.STATEMENT : Wait.Kind.TRANSACTION);
+  }
+
+  /** Returns what a thread waits for in the end. */
+  public static Wait follow(Thread first) {
     Wait found = Wait.Kind.OTHER;
     Thread thread = first;
     for (int step = 0; thread != null && step < MAX_THREADS; step++) {
@@ -85,7 +94,8 @@ public final class WaitCauses {
         found = wait == null ? found : wait;
         thread = lockOwner(thread);
       } else {
-        return wait;
+        // The rows that a writer's own change is parked on hold up nobody in its queue.
+        return wait instanceof Wait.OnRows && found == Wait.Kind.COMMIT ? found : wait;
       }
     }
     return found;
@@ -108,7 +118,7 @@ public final class WaitCauses {
     if (wait instanceof Wait.OnRows rows) {
       return new Cause(Wait.Kind.TRANSACTION, null, holders(rows));
     }
-    return wait instanceof Sql sql ? statement(sql) : Cause.of((Wait.Kind) wait);
+    return wait instanceof Sql sql ? statement(sql) : unexplained(wait);
   }
 
   private List<Backend> holders(Wait.OnRows rows) {

@@ -3,7 +3,7 @@ package pgnfs.base;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@link WatchedThread} is waiting for. */
+/** What a {@link WatchedThread} is waiting for, or a client that was told to try again. */
 public interface Wait {
   /** What a call can wait for. Their names, in lower case, are promised in docs/monitoring.md. */
   enum Kind implements Wait {
@@ -13,6 +13,8 @@ public interface Wait {
     TRANSACTION,
     /** The return of a database that is away. */
     DATABASE,
+    /** Room on the database's disk. */
+    DISK,
     /** A free connection of the pool. */
     CONNECTION,
     /** PostgreSQL's answer. */
@@ -23,6 +25,12 @@ public interface Wait {
     DELEGATION,
     /** Maintenance, which holds back large writes while it is behind. */
     MAINTENANCE,
+    /** The close of another client's open that denies the access. */
+    DENY_MODE,
+    /** The end of the grace period. */
+    GRACE,
+    /** The look-up of a host that an export rule names. */
+    HOST_NAME,
     OTHER
   }
 

@@ -118,7 +118,7 @@ public final class Lease {
   /** Waits for as long as the database is away. */
   public void awaitValid() {
     while (!isValid()) {
-      awaitDatabase(Duration.ofMillis(5));
+      await(Wait.Kind.DATABASE, Duration.ofMillis(5));
     }
   }
 
@@ -144,7 +144,7 @@ public final class Lease {
             throw new FsException(FsError.IO, e);
           }
         }
-        awaitDatabase(RETRY_PAUSE);
+        await(obstacleOf(e), RETRY_PAUSE);
       }
     }
   }
@@ -160,8 +160,17 @@ public final class Lease {
     Uninterruptibles.joinUninterruptibly(heartbeat, TERM.multipliedBy(2));
   }
 
-  private void awaitDatabase(Duration time) {
-    Wait outer = WatchedThread.beginWait(Wait.Kind.DATABASE);
+  private static Wait obstacleOf(DatabaseException failure) {
+    return switch (failure.kind()) {
+      case NOT_SENT -> Wait.Kind.CONNECTION;
+      case LOCKED -> Wait.Kind.TRANSACTION;
+      case DISK_FULL -> Wait.Kind.DISK;
+      case DISCONNECTED, REPLACED, OUT_OF_STEP, OTHER -> Wait.Kind.DATABASE;
+    };
+  }
+
+  private void await(Wait obstacle, Duration time) {
+    Wait outer = WatchedThread.beginWait(obstacle);
     try {
       pause(time);
     } finally {

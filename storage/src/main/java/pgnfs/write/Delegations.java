@@ -277,7 +277,7 @@ public final class Delegations {
 
   private void await(List<Grant> grants) {
     if (!waiters.tryAcquire()) {
-      throw new FsException(FsError.BUSY);
+      throw new FsException(Wait.Kind.DELEGATION);
     }
     Wait outer = WatchedThread.beginWait(Wait.Kind.DELEGATION);
     try {
@@ -286,7 +286,7 @@ public final class Delegations {
             grant.returned, grant.nanosLeft(), TimeUnit.NANOSECONDS);
       }
     } catch (TimeoutException | ExecutionException e) {
-      throw new FsException(FsError.BUSY);
+      throw new FsException(Wait.Kind.DELEGATION);
     } finally {
       WatchedThread.endWait(outer);
       waiters.release();

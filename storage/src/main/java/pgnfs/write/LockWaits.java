@@ -11,7 +11,6 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import pgnfs.base.Wait;
 import pgnfs.base.WatchedThread;
-import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.leader.Lease;
 import pgnfs.model.Inode;
@@ -74,8 +73,16 @@ public final class LockWaits {
   void refuseIfHopeless(long file, int bytes) {
     if (limits.longWaits.availablePermits() <= bytes / BYTES_PER_WAIT
         && lockedFiles.contains(file)) {
-      throw new FsException(FsError.BUSY);
+      throw new FsException(new Wait.OnRows(outside.volume(), List.of(file)));
     }
+  }
+
+  /**
+   * Says what a parked change waits for. It leaves directories out, since the row of one also names
+   * whoever is writing any other file in it.
+   */
+  Wait obstacleOf(Pending<?> parked) {
+    return new Wait.OnRows(outside.volume(), filesOf(parked).stream().map(Inode::number).toList());
   }
 
   /** Attempts a parked change until it is finished, or may wait no longer. */
@@ -84,8 +91,8 @@ public final class LockWaits {
     int permits = 1 + bytes / BYTES_PER_WAIT;
     boolean mayWaitLong = false;
     Long lockedFile = null;
-    List<Long> inodes = parked.rows().stream().map(Inode::number).toList();
-    Wait outer = WatchedThread.beginWait(new Wait.OnRows(outside.volume(), inodes));
+    Wait obstacle = obstacleOf(parked);
+    Wait outer = WatchedThread.beginWait(obstacle);
     try {
       Pending<T> last = parked;
       for (Duration pause = FIRST_PAUSE; last.isParked(); pause = doubled(pause)) {
@@ -101,7 +108,7 @@ public final class LockWaits {
         if (!mayWaitLong
             && now - lastLongWait < MEMORY.toNanos()
             && now - start > SHORT_PATIENCE.toNanos()) {
-          throw new FsException(FsError.BUSY);
+          throw new FsException(obstacle);
         }
         lease.pause(pause);
         List<Inode> before = filesOf(last);

@@ -12,7 +12,6 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Wait;
 import pgnfs.base.WatchedThread;
-import pgnfs.fs.FsError;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.posix.Draft;
@@ -73,7 +72,7 @@ public final class VolumeWriter implements VolumeReader.Exclusive, Wait.OnWriter
   void runUnlessLocked(Consumer<Draft> change) {
     Pending<?> pending = attempt(new Pending<>(asFunction(change), false));
     if (pending.isParked()) {
-      throw new FsException(FsError.BUSY);
+      throw new FsException(waits.obstacleOf(pending));
     }
     pending.result();
   }

@@ -21,15 +21,17 @@ import pgnfs.export.Exports;
 import pgnfs.export.Gatekeeper;
 import pgnfs.fs.Unavailable;
 import pgnfs.handle.Handles;
+import pgnfs.lock.ClientKey;
 import pgnfs.lock.Grace;
 import pgnfs.observe.ObservedService;
 import pgnfs.observe.StateCounts;
 import pgnfs.observe.inspect.HeldState;
+import pgnfs.observe.metrics.CallMeters;
+import pgnfs.observe.metrics.PendingCall;
 import pgnfs.rpc.Peer;
 import pgnfs.rpc.RpcLimits;
 import pgnfs.rpc.RpcProgram;
 import pgnfs.rpc.RpcServer;
-import pgnfs.rpc.RunningCall;
 import pgnfs.volume.ActiveStorage;
 
 /** Every protocol that pgnfs speaks, on one TCP port, with the state that they share. */
@@ -40,6 +42,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
   private final ExecutorService sweeper;
   private final Grace grace;
   private final Supplier<Exports> exports;
+  private final CallMeters meters;
   private final Engine.Running engine;
   private final RpcServer server;
   private final Advertisement advertisement;
@@ -55,6 +58,7 @@ public final class NfsService implements ObservedService, AutoCloseable {
       throws IOException {
     grace = new Grace(storage.clients(), storage.volumes().holdAll(), leaseClock);
     exports = settings.exports();
+    meters = settings.meters();
     var gatekeeper = new Gatekeeper(settings.exports(), settings.meters()::refused);
     var resolver = new Resolver(storage.volumes(), new Handles(storage.handleKey()), gatekeeper);
     Bytes identity = identity(storage.handleKey(), settings.serverName());
@@ -104,8 +108,8 @@ public final class NfsService implements ObservedService, AutoCloseable {
   }
 
   @Override
-  public List<RunningCall> runningCalls() {
-    return server.runningCalls();
+  public List<PendingCall> pendingCalls() {
+    return meters.pending(server.runningCalls());
   }
 
   @Override
@@ -116,6 +120,11 @@ public final class NfsService implements ObservedService, AutoCloseable {
   @Override
   public boolean isInGrace() {
     return grace.isActive();
+  }
+
+  @Override
+  public List<String> awaitedClients() {
+    return grace.awaited().stream().map(ClientKey::toString).sorted().toList();
   }
 
   /** Does now what is otherwise done twice a second: ends what has had its time. */

@@ -16,6 +16,7 @@ import pgnfs.rpc.Peer;
  *
  * @param seconds the length of the interval that the rates are of
  * @param lockWaiters requests that wait for a lock. They have been answered, so they are no calls
+ * @param graceAwaits some of the clients that a grace period is waiting for
  */
 public record TopView(
     String server,
@@ -26,6 +27,7 @@ public record TopView(
     List<File> files,
     Work work,
     int lockWaiters,
+    List<String> graceAwaits,
     int waitingCount,
     List<WaitingCall> waiting) {
   /** The calls from one address. */
@@ -42,7 +44,12 @@ public record TopView(
 
   /** What a view is made from. */
   public record Sources(
-      String server, Locator locator, WaitingCalls waits, List<Peer> peers, int lockWaiters) {
+      String server,
+      Locator locator,
+      WaitingCalls waits,
+      List<Peer> peers,
+      int lockWaiters,
+      List<String> graceAwaits) {
     public TopView view(ActivityMeter.Interval interval, int rows) {
       CallTally tally = interval.tally();
       List<Map.Entry<FileHandle, Load>> files = interval.busiest(tally.files, rows, Map::entry);
@@ -61,6 +68,7 @@ public record TopView(
               .toList(),
           interval.work(),
           lockWaiters,
+          graceAwaits.stream().limit(rows).toList(),
           waiting.count(),
           waiting.oldest());
     }

@@ -9,9 +9,10 @@ import pgnfs.admin.Cause;
 import pgnfs.observe.log.Printable;
 
 /**
- * A call that has not been answered yet.
+ * A call that a client is waiting for.
  *
  * @param file the last that it named. For a call on a name, that is the directory
+ * @param retrying whether it was told to try again, and so waits in its client
  */
 public record WaitingCall(
     String client,
@@ -19,6 +20,7 @@ public record WaitingCall(
     String operation,
     @Nullable Location file,
     double seconds,
+    boolean retrying,
     Cause waitsFor) {
   /** Says what it waits for, with all that is known of PostgreSQL's processes. */
   public String reason() {
@@ -40,11 +42,15 @@ public record WaitingCall(
               ? "an SQL transaction"
               : "the SQL transaction of PostgreSQL process " + blockers;
       case DATABASE -> "the database, which is away";
+      case DISK -> "room on the database's disk";
       case CONNECTION -> "a free connection to the database";
       case STATEMENT -> statement(blockers);
       case COMMIT -> "the volume's earlier commits";
       case DELEGATION -> "the return of a delegation";
       case MAINTENANCE -> "maintenance, which is behind";
+      case DENY_MODE -> "the close of an open that denies it";
+      case GRACE -> "the end of the grace period";
+      case HOST_NAME -> "the look-up of a host's name";
       case OTHER -> "other work in the server";
     };
   }

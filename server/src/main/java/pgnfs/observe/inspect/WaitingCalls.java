@@ -5,7 +5,6 @@ import com.google.common.base.Ticker;
 import com.google.common.net.InetAddresses;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -17,19 +16,22 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import pgnfs.admin.Cause;
 import pgnfs.admin.WaitCauses;
 import pgnfs.base.Throttle;
 import pgnfs.base.Wait;
+import pgnfs.db.DatabaseException;
 import pgnfs.db.SideConnection;
 import pgnfs.handle.FileHandle;
+import pgnfs.observe.metrics.PendingCall;
 import pgnfs.observe.metrics.Protocol;
-import pgnfs.rpc.RpcCall;
-import pgnfs.rpc.RunningCall;
 
 /** Finds the calls that wait and their causes, and logs those that wait long. For one thread. */
 public final class WaitingCalls {
+  private static final Logger LOG = LoggerFactory.getLogger(WaitingCalls.class);
+
   /** A call that is younger is just being served. */
   private static final Duration NOTABLE = Duration.ofMillis(500);
 
@@ -38,7 +40,18 @@ public final class WaitingCalls {
   /** The oldest of {@code count} calls. */
   public record Found(int count, List<WaitingCall> oldest) {}
 
-  private final Supplier<List<RunningCall>> running;
+  /** Where a call was at one moment. */
+  private record Seen(PendingCall.Subject at, long since, boolean isRetrying, Wait cause) {
+    static Seen of(PendingCall call) {
+      Thread thread = call.thread();
+      Wait own = thread == null ? Wait.Kind.WORKER : WaitCauses.follow(thread);
+      Wait obstacle = call.obstacle();
+      return new Seen(
+          call.subject(), call.since(), obstacle != null, obstacle == null ? own : obstacle);
+    }
+  }
+
+  private final Supplier<List<PendingCall>> pending;
   private final BooleanSupplier hasDatabase;
   private final SideConnection connection;
   private final Locator locator;
@@ -47,7 +60,7 @@ public final class WaitingCalls {
   private final Throttle log;
 
   /** When each call that is still waiting was last logged. */
-  private final Map<RpcCall, Long> logged = new HashMap<>();
+  private final Map<PendingCall.Subject, Long> logged = new HashMap<>();
 
   /**
    * Prepares to look.
@@ -56,78 +69,82 @@ public final class WaitingCalls {
    * @param ticker the one that calls' arrivals are by
    */
   public WaitingCalls(
-      Supplier<List<RunningCall>> running,
+      Supplier<List<PendingCall>> pending,
       BooleanSupplier hasDatabase,
       SideConnection connection,
       Locator locator,
       Duration slow,
       Ticker ticker) {
-    this.running = running;
+    this.pending = pending;
     this.hasDatabase = hasDatabase;
     this.connection = connection;
     this.locator = locator;
     this.ticker = ticker;
     logNanos = slow.isZero() ? Long.MAX_VALUE : Math.max(slow.toNanos(), LONG.toNanos());
-    log = new Throttle(LoggerFactory.getLogger(WaitingCalls.class), ticker);
+    log = new Throttle(LOG, ticker);
   }
 
   /** Makes no query unless a call waits. */
   public Found find(int limit) {
-    List<RunningCall> calls = olderThan(NOTABLE.toNanos());
+    List<PendingCall> calls = olderThan(NOTABLE.toNanos());
     return new Found(calls.size(), explain(calls.subList(0, Math.min(limit, calls.size()))));
   }
 
   /** Logs each call that has waited long, once a minute. An outage has a warning of its own. */
   public void logLongWaits() {
-    List<RunningCall> calls = olderThan(logNanos);
-    logged.keySet().retainAll(calls.stream().map(RunningCall::call).collect(Collectors.toSet()));
-    if (!hasDatabase.getAsBoolean()) {
-      return;
-    }
+    List<PendingCall> calls = olderThan(logNanos);
+    logged.keySet().retainAll(calls.stream().map(PendingCall::subject).collect(Collectors.toSet()));
     long now = ticker.read();
-    for (RunningCall waiting : calls) {
-      RpcCall call = waiting.call();
-      Long last = logged.get(call);
-      if (last == null || now - last >= Throttle.WINDOW.toNanos()) {
-        logged.put(call, now);
-        log.warn(
-            Arrays.asList(call.client(), call.operation(), call.file()),
-            () -> warning(explain(List.of(waiting)).get(0)));
+    for (PendingCall waiting : calls) {
+      Long last = logged.get(waiting.subject());
+      if (hasDatabase.getAsBoolean() && (last == null || now - last >= Throttle.WINDOW.toNanos())) {
+        logged.put(waiting.subject(), now);
+        log.warn(waiting.subject(), () -> warning(explain(List.of(waiting)).get(0)));
       }
     }
   }
 
-  private List<RunningCall> olderThan(long nanos) {
+  private List<PendingCall> olderThan(long nanos) {
     long now = ticker.read();
-    return running.get().stream()
-        .filter(call -> now - call.arrival() >= nanos)
-        .sorted(Comparator.comparingLong(call -> call.arrival() - now))
+    return pending.get().stream()
+        .filter(call -> call.nanos() >= nanos)
+        .sorted(Comparator.comparingLong(call -> call.since() - now))
         .toList();
   }
 
-  private List<WaitingCall> explain(List<RunningCall> calls) {
-    boolean mayAsk = hasDatabase.getAsBoolean();
-    var causes = new WaitCauses(connection);
-    // A call may move on meanwhile, so its file is read once.
-    List<Optional<FileHandle>> files =
-        calls.stream().map(call -> Optional.ofNullable(call.call().file())).toList();
-    Function<FileHandle, Location> locations =
-        mayAsk ? locator.locate(files.stream().flatMap(Optional::stream)) : locator::withoutPath;
-    List<WaitingCall> explained = new ArrayList<>();
-    for (int i = 0; i < calls.size(); i++) {
-      RunningCall waiting = calls.get(i);
-      RpcCall call = waiting.call();
-      Protocol protocol = Protocol.of(call.program(), call.version());
-      explained.add(
-          new WaitingCall(
-              InetAddresses.toAddrString(call.client()),
-              protocol.label(),
-              protocol.operationName(call.operation()),
-              files.get(i).map(locations).orElse(null),
-              (ticker.read() - waiting.arrival()) / 1e9,
-              mayAsk ? causes.of(waiting.thread()) : Cause.of(Wait.Kind.DATABASE)));
+  private List<WaitingCall> explain(List<PendingCall> calls) {
+    // A call may move on meanwhile, so each is read once.
+    List<Seen> seen = calls.stream().map(Seen::of).toList();
+    if (!hasDatabase.getAsBoolean()) {
+      return describe(seen, locator::withoutPath, wait -> Cause.of(Wait.Kind.DATABASE));
     }
-    return explained;
+    try {
+      Stream<FileHandle> files = seen.stream().flatMap(call -> Stream.ofNullable(call.at().file()));
+      return describe(seen, locator.locate(files), new WaitCauses(connection)::of);
+    } catch (DatabaseException e) {
+      // As at the database's limit of connections, which is when calls are likely to wait.
+      LOG.warn("The paths and processes of waiting calls are not known: {}", e.getMessage());
+      return describe(seen, locator::withoutPath, WaitCauses::unexplained);
+    }
+  }
+
+  private List<WaitingCall> describe(
+      List<Seen> calls, Function<FileHandle, Location> locations, Function<Wait, Cause> causes) {
+    List<WaitingCall> described = new ArrayList<>();
+    for (Seen call : calls) {
+      PendingCall.Subject at = call.at();
+      Protocol protocol = Protocol.of(at.program(), at.version());
+      described.add(
+          new WaitingCall(
+              InetAddresses.toAddrString(at.client()),
+              protocol.label(),
+              protocol.operationName(at.operation()),
+              Optional.ofNullable(at.file()).map(locations).orElse(null),
+              (ticker.read() - call.since()) / 1e9,
+              call.isRetrying(),
+              causes.apply(call.cause())));
+    }
+    return described;
   }
 
   private static Throttle.Warning warning(WaitingCall call) {

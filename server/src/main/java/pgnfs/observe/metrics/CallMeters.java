@@ -12,21 +12,24 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import pgnfs.base.Throttle;
+import pgnfs.base.Wait;
 import pgnfs.export.DenialReason;
 import pgnfs.export.ExportPath;
 import pgnfs.export.RefusalLog;
+import pgnfs.handle.FileHandle;
 import pgnfs.rpc.CallObserver;
 import pgnfs.rpc.RpcCall;
 import pgnfs.rpc.RpcError;
+import pgnfs.rpc.RunningCall;
 import pgnfs.xdr.XdrWriter;
 
 /** Measures the calls of either engine, and logs those that are slow or refused. */
 public final class CallMeters implements CallObserver {
-
   /** What has happened since the process started. */
   public record Totals(long calls, double seconds, long receivedBytes, long sentBytes) {}
 
@@ -39,6 +42,7 @@ public final class CallMeters implements CallObserver {
   private final Counter slowOperations;
   private final Throttle slowLog;
   private final RefusalLog refusalLog;
+  private final RetriedCalls retried;
   private volatile @Nullable CallTally tally;
 
   /** Operations that take at least {@code slow} are logged, unless it is zero. */
@@ -60,6 +64,7 @@ public final class CallMeters implements CallObserver {
             .register(registry);
     slowLog = new Throttle(LoggerFactory.getLogger(CallMeters.class), ticker);
     refusalLog = new RefusalLog(ticker);
+    retried = new RetriedCalls(ticker);
   }
 
   @Override
@@ -79,6 +84,7 @@ public final class CallMeters implements CallObserver {
     if (meters.protocol != Protocol.NFS4 || call.procedure() != Protocol.COMPOUND) {
       int status = meters.protocol.status(call.procedure(), reply, results);
       record(meters, call.client(), call.procedure(), status, nanos);
+      noteRetry(meters.protocol, call, call.file(), status, start);
     }
   }
 
@@ -92,6 +98,11 @@ public final class CallMeters implements CallObserver {
     long end = now();
     record(of(Protocol.NFS4), client, operation, status, end - start);
     return end;
+  }
+
+  @Override
+  public void attempted(RpcCall call, @Nullable FileHandle file, int status, long start) {
+    noteRetry(Protocol.NFS4, call, file, status, start);
   }
 
   @Override
@@ -116,6 +127,11 @@ public final class CallMeters implements CallObserver {
     tally = next;
   }
 
+  /** Returns the running calls, and those that clients were told to send again. */
+  public List<PendingCall> pending(List<RunningCall> running) {
+    return retried.with(running);
+  }
+
   public Totals totals() {
     long calls = 0;
     double seconds = 0;
@@ -128,6 +144,16 @@ public final class CallMeters implements CallObserver {
 
   private ProtocolMeters of(Protocol protocol) {
     return requireNonNull(protocols.get(protocol));
+  }
+
+  private void noteRetry(
+      Protocol protocol, RpcCall call, @Nullable FileHandle file, int status, long start) {
+    Wait obstacle = protocol.obstacle(status);
+    if (obstacle == null) {
+      retried.ended(call, file);
+    } else {
+      retried.refused(call, file, Objects.requireNonNullElse(call.obstacle(), obstacle), start);
+    }
   }
 
   private void record(

@@ -7,6 +7,8 @@ import com.google.common.primitives.UnsignedInts;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import pgnfs.base.Wait;
 import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrWriter;
 
@@ -96,6 +98,18 @@ public enum Protocol {
       case NLM -> reply.intAt(results + XdrWriter.opaqueSize(reply.intAt(results))); // A cookie.
       case NSM, OTHER -> OK;
     };
+  }
+
+  /** Returns what a status tells its client to wait for and then try again, if it does. */
+  @Nullable Wait obstacle(int status) {
+    if (this == NFS4 && status == pgnfs.nfs4.state.Status.GRACE.code()) {
+      return Wait.Kind.GRACE;
+    }
+    if (this == NLM && status == pgnfs.nlm.Status.DENIED_GRACE_PERIOD.code()) {
+      return Wait.Kind.GRACE;
+    }
+    // NFSv4's DELAY has the same number.
+    return status == pgnfs.nfs3.Status.JUKEBOX.code() ? Wait.Kind.OTHER : null;
   }
 
   /** A status that only the nfs4j engine sends goes by its number. */

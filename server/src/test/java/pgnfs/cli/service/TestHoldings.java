@@ -1,13 +1,19 @@
 package pgnfs.cli.service;
 
+import com.google.common.base.Ticker;
+import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import pgnfs.admin.FilePaths;
+import pgnfs.db.SideConnection;
 import pgnfs.observe.inspect.Holdings;
 import pgnfs.observe.inspect.Locator;
+import pgnfs.observe.inspect.WaitingCall;
+import pgnfs.observe.inspect.WaitingCalls;
 import pgnfs.testing.TestStorage;
 
-/** What the commands locks, opens and evict would find in a service. */
+/** What the commands top, locks, opens and evict would find in a service. */
 public final class TestHoldings {
   private TestHoldings() {}
 
@@ -18,5 +24,23 @@ public final class TestHoldings {
         new Locator(storage.volumes(), new FilePaths(storage.pool()::run)),
         Set.of(),
         Holdings.choosing(client));
+  }
+
+  /** Returns the calls that top would list as waiting. */
+  public static List<WaitingCall> waiting(TestStorage storage, NfsService service) {
+    try (var connection = new SideConnection(storage.pool())) {
+      return waits(storage, service, connection).find(100).oldest();
+    }
+  }
+
+  private static WaitingCalls waits(
+      TestStorage storage, NfsService service, SideConnection connection) {
+    return new WaitingCalls(
+        service::pendingCalls,
+        storage.active()::isServing,
+        connection,
+        new Locator(storage.volumes(), new FilePaths(connection)),
+        Duration.ofSeconds(1),
+        Ticker.systemTicker());
   }
 }
