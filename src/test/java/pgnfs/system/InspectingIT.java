@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -21,6 +22,7 @@ import pgnfs.db.Database;
 import pgnfs.fs.Caller;
 import pgnfs.fs.MountTicket;
 import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
 import pgnfs.launch.Server;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
@@ -109,12 +111,15 @@ class InspectingIT {
   void evictFreesTheLockOfADeadNfs3Client() throws Exception {
     try (var client = new Nfs3Client(address)) {
       Bytes file = client.create(client.mount("/data"), "queue");
+      Stopwatch sinceLock = Stopwatch.createStarted();
       assertThat(tryLock(client, "gone", file)).isTrue();
       assertThat(tryLock(client, "next", file)).isFalse();
 
       JsonNode locks = Json.parse(pgnfs.run("locks", "gone", "--json").succeededQuietly());
       assertThat(locks.findValuesAsText("path")).containsExactly("/queue");
       assertThat(locks.at("/0/pid").asInt()).isEqualTo(77);
+      assertThat(locks.at("/0/client/silent_seconds").asDouble())
+          .isStrictlyBetween(0.0, sinceLock.elapsed().toNanos() / 1e9);
       JsonNode evicted = Json.parse(pgnfs.run("evict", "gone", "--json").succeededQuietly());
 
       assertThat(evicted.findValuesAsText("locks")).containsExactly("1");
@@ -209,12 +214,33 @@ class InspectingIT {
     assertThat(top.finish().refused()).contains("No process is active for the server 'absent'");
   }
 
+  @Test
+  void evictTellsWhatOneServerDidThoughAnotherRefuses() throws Exception {
+    Server second = pgnfs.serve("--name=second");
+    client4("node-4");
+    client4("node-5");
+    client4("node-6", new InetSocketAddress("127.0.0.1", second.port()));
+
+    Outcome mixed = pgnfs.run("evict", "127.0.0.1");
+
+    assertThat(mixed.status()).isOne();
+    assertThat(mixed.out()).hasLineCount(1).contains("'node-6'", "from the server 'second'");
+    assertThat(mixed.err()).contains("'default' evicted nobody", "'node-4@127.0.0.1'");
+    assertThat(pgnfs.run("evict", "127.0.0.1", "--all").succeededQuietly())
+        .contains("'node-4'", "'node-5'");
+    second.stop();
+  }
+
   private void awaitWaitingCall() {
     Eventually.await("a call waits", () -> http.metric("pgnfs_oldest_call_age_seconds") > 0.5);
   }
 
   private Nfs4Client client4(String name) {
-    var connection = new Nfs4Connection(address, 1);
+    return client4(name, address);
+  }
+
+  private Nfs4Client client4(String name, InetSocketAddress to) {
+    var connection = new Nfs4Connection(to, 1);
     sandbox.<AutoCloseable>add(connection::close);
     return new Nfs4Client(connection, 1, name).establish(1).finishReclaims();
   }

@@ -2,10 +2,12 @@ package pgnfs.cli;
 
 import java.util.List;
 import pgnfs.base.UserError;
+import pgnfs.observe.Inquirer;
 import pgnfs.observe.inspect.Eviction;
 import pgnfs.observe.log.Printable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Takes away a client's state, which NFSv3 would otherwise keep for a dead one for ever. */
@@ -19,16 +21,21 @@ final class EvictCommand implements Runnable {
 
   @Parameters(
       paramLabel = "CLIENT",
-      description = "Its name as pgnfs locks shows it, or an address for every client there.")
+      description = "Its NAME or ADDRESS as pgnfs locks shows them, or NAME@ADDRESS.")
   private String client = "";
+
+  @Option(names = "--all", description = "If CLIENT fits several machines, evict them all.")
+  private boolean mayBeSeveral;
 
   @Override
   public void run() {
     if (client.isBlank()) {
       throw new UserError("Nothing was evicted: give a client's address or name.");
     }
-    List<Eviction> evicted = inquiry.through(session).evict(client);
+    Inquirer.Replies<List<Eviction>> replies = inquiry.through(session).evict(client, mayBeSeveral);
+    List<Eviction> evicted = replies.answers().stream().flatMap(List::stream).toList();
     if (evicted.isEmpty()) {
+      replies.requireAll();
       throw new UserError(
           "No client has the address or name '%s': pgnfs locks and pgnfs opens list them."
               .formatted(Printable.text(client)));
@@ -38,5 +45,6 @@ final class EvictCommand implements Runnable {
     } else {
       evicted.forEach(eviction -> System.out.println(Printable.text(eviction.sentence())));
     }
+    replies.requireAll();
   }
 }

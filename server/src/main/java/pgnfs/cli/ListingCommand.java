@@ -18,7 +18,7 @@ abstract class ListingCommand<T extends Record> implements Runnable {
   @Command(name = "locks", description = "List byte-range locks, who holds them and who waits.")
   static final class Locks extends ListingCommand<LockView> {
     @Override
-    List<Holdings.Listing<LockView>> ask(Inquirer inquirer, @Nullable String client) {
+    Inquirer.Replies<Holdings.Listing<LockView>> ask(Inquirer inquirer, @Nullable String client) {
       return inquirer.locks(client);
     }
 
@@ -44,7 +44,7 @@ abstract class ListingCommand<T extends Record> implements Runnable {
   @Command(name = "opens", description = "List open files and delegations, and who has them.")
   static final class Opens extends ListingCommand<OpenView> {
     @Override
-    List<Holdings.Listing<OpenView>> ask(Inquirer inquirer, @Nullable String client) {
+    Inquirer.Replies<Holdings.Listing<OpenView>> ask(Inquirer inquirer, @Nullable String client) {
       return inquirer.opens(client);
     }
 
@@ -72,16 +72,17 @@ abstract class ListingCommand<T extends Record> implements Runnable {
   @Parameters(
       arity = "0..1",
       paramLabel = "CLIENT",
-      description = "List only what this address or name has.")
+      description = "List only what this NAME, ADDRESS or NAME@ADDRESS has.")
   private @Nullable String chosen;
 
-  abstract List<Holdings.Listing<T>> ask(Inquirer inquirer, @Nullable String client);
+  abstract Inquirer.Replies<Holdings.Listing<T>> ask(Inquirer inquirer, @Nullable String client);
 
   abstract String text(List<T> rows);
 
   @Override
   public void run() {
-    List<Holdings.Listing<T>> listings = ask(inquiry.through(session), chosen);
+    Inquirer.Replies<Holdings.Listing<T>> replies = ask(inquiry.through(session), chosen);
+    List<Holdings.Listing<T>> listings = replies.answers();
     List<T> rows = listings.stream().flatMap(listing -> listing.rows().stream()).toList();
     if (json.isSet) {
       JsonArray.print(rows);
@@ -94,6 +95,7 @@ abstract class ListingCommand<T extends Record> implements Runnable {
           "pgnfs: %d more are not listed, as a server lists at most %d. Name a client to see only its own.%n",
           omitted, Holdings.MAX_ROWS);
     }
+    replies.requireAll();
   }
 
   private static String client(ClientView client) {
@@ -104,7 +106,7 @@ abstract class ListingCommand<T extends Record> implements Runnable {
   private static String contact(ClientView client) {
     Double silence = client.silentSeconds();
     if (silence == null) {
-      return client.connected() ? "connected" : "not connected";
+      return "not connected";
     }
     return Math.round(silence) + " s ago" + (client.leaseLapsed() ? ", lease lapsed" : "");
   }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalTime;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -58,16 +60,22 @@ final class TopCommand implements Runnable {
     int wanted = Objects.requireNonNullElse(count, isScreen ? 0 : 1);
     String clear = isScreen && wanted != 1 ? CLEAR_SCREEN : "";
     Inquirer inquirer = inquiry.through(session);
+    boolean hasShown = false;
     // An error on the stream means that the reader of a pipe has gone.
     for (int shown = 0; (wanted == 0 || shown < wanted) && !System.out.checkError(); shown++) {
+      String unspentClear = clear;
       try {
-        System.out.println(clear + text(inquirer.top(rows)));
+        Inquirer.Replies<TopView> replies = inquirer.top(rows);
+        System.out.println(clear + text(replies.answers()));
+        hasShown = true;
+        unspentClear = "";
+        replies.requireAll();
       } catch (UserError e) {
-        if (shown == 0 || wanted != 0) {
+        if (!hasShown || wanted != 0) {
           throw e;
         }
         // Whoever is watching wants to see the server come back.
-        System.out.print(clear);
+        System.out.print(unspentClear);
         System.err.println("pgnfs: " + e.getMessage());
         Uninterruptibles.sleepUninterruptibly(RETRY_PAUSE);
       }
@@ -77,7 +85,9 @@ final class TopCommand implements Runnable {
   private String text(List<TopView> servers) {
     return json.isSet
         ? Json.write(new Frame(Instant.now(), servers))
-        : servers.stream().map(new TopText(rows)::of).collect(Collectors.joining("\n\n"));
+        : servers.stream()
+            .map(new TopText(rows, LocalTime.now(ZoneId.systemDefault()))::of)
+            .collect(Collectors.joining("\n\n"));
   }
 
   private void require(boolean condition, String message) {

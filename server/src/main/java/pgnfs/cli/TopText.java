@@ -3,6 +3,7 @@ package pgnfs.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
+import java.time.LocalTime;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -19,8 +20,10 @@ import pgnfs.observe.log.Printable;
 /**
  * One interval as {@code pgnfs top} prints it. What a client chooses comes last in its line, and
  * the calls that wait come last of all, where a short terminal still shows them.
+ *
+ * @param time tells a screen that has stopped from a server that is idle
  */
-record TopText(int rows) {
+record TopText(int rows, LocalTime time) {
   String of(TopView top) {
     return Stream.of(
             heading(top),
@@ -42,7 +45,7 @@ record TopText(int rows) {
         .collect(Collectors.joining("\n\n"));
   }
 
-  private static String heading(TopView top) {
+  private String heading(TopView top) {
     Work work = top.work();
     Double mean = work.meanCommitSeconds();
     String hits =
@@ -53,8 +56,9 @@ record TopText(int rows) {
             .collect(Collectors.joining(", "));
     return String.format(
         Locale.ROOT,
-        "Server '%s', the last %.1f s: %s%s.%s",
+        "Server '%s' at %tT, the last %.1f s: %s%s.%s",
         Printable.text(top.server()),
+        time,
         top.seconds(),
         top.clients().isEmpty() ? "no answer, " : "",
         mean == null ? "no commit" : rate(work.commitsPerSecond()) + " commits/s of " + time(mean),

@@ -64,6 +64,11 @@ public final class LockManager implements AutoCloseable {
     return nsm;
   }
 
+  /** Returns the hosts that use locks, or did a moment ago, or may reclaim some. */
+  public List<Holder> holders() {
+    return rules.hosts().all().stream().map(HostId::holder).toList();
+  }
+
   /** Frees all that some hosts hold and wait for, and returns them. Waits for the database. */
   public List<Holder> evict(Predicate<Holder> isChosen) {
     return rules.evict(isChosen);

@@ -19,7 +19,7 @@ import pgnfs.observe.inspect.TopView;
 
 /**
  * Asks the active processes of a database, for a command. Every method fails with a {@link
- * UserError} if one does not answer.
+ * UserError} if none answers.
  *
  * @param server the only one to ask, or null for all
  */
@@ -29,39 +29,63 @@ public record Inquirer(Database database, @Nullable String server) {
   /** A screen should not stand still for long if the process dies in the middle of an interval. */
   private static final Duration TOP_PATIENCE = Duration.ofSeconds(15);
 
+  /**
+   * What the servers said. One that fails must not hide what the others show, or have done.
+   *
+   * @param failures a sentence for each server that gave no answer
+   */
+  public record Replies<T>(List<T> answers, List<String> failures) {
+    public void requireAll() {
+      if (!failures.isEmpty()) {
+        throw new UserError(String.join(" ", failures));
+      }
+    }
+  }
+
   /** Returns once the interval that is being measured has ended. */
-  public List<TopView> top(int rows) {
+  public Replies<TopView> top(int rows) {
     return ask(new Question(Question.Verb.TOP, rows, null), Answer::top);
   }
 
-  public List<Holdings.Listing<LockView>> locks(@Nullable String client) {
+  public Replies<Holdings.Listing<LockView>> locks(@Nullable String client) {
     return ask(new Question(Question.Verb.LOCKS, 0, client), Answer::locks);
   }
 
-  public List<Holdings.Listing<OpenView>> opens(@Nullable String client) {
+  public Replies<Holdings.Listing<OpenView>> opens(@Nullable String client) {
     return ask(new Question(Question.Verb.OPENS, 0, client), Answer::opens);
   }
 
-  public List<Eviction> evict(String client) {
-    return ask(new Question(Question.Verb.EVICT, 0, client), Answer::evicted).stream()
-        .flatMap(List::stream)
-        .toList();
+  public Replies<List<Eviction>> evict(String client, boolean mayBeSeveral) {
+    Question.Verb verb = mayBeSeveral ? Question.Verb.EVICT_ALL : Question.Verb.EVICT;
+    return ask(new Question(verb, 0, client), Answer::evicted);
   }
 
-  private <T> List<T> ask(Question question, Function<Answer, @Nullable T> part) {
+  private <T> Replies<T> ask(Question question, Function<Answer, @Nullable T> part) {
     var inquiries = new Inquiries(database);
     List<Inquiries.Asked> asked =
         activeServers().stream().map(name -> inquiries.ask(name, Json.write(question))).toList();
     Duration patience = question.verb() == Question.Verb.TOP ? TOP_PATIENCE : PATIENCE;
-    List<T> parts = new ArrayList<>();
+    var replies = new Replies<T>(new ArrayList<>(), new ArrayList<>());
     for (Inquiries.Asked each : asked) {
-      Answer answer = Json.read(inquiries.await(each, patience), Answer.class);
-      if (answer.refusal() != null) {
-        throw new UserError(answer.refusal());
+      Answer answer = await(inquiries, each, patience);
+      if (answer.refusal() == null) {
+        replies.answers().add(requireNonNull(part.apply(answer)));
+      } else {
+        replies.failures().add(answer.refusal());
       }
-      parts.add(requireNonNull(part.apply(answer)));
     }
-    return parts;
+    if (replies.answers().isEmpty()) {
+      replies.requireAll();
+    }
+    return replies;
+  }
+
+  private static Answer await(Inquiries inquiries, Inquiries.Asked asked, Duration patience) {
+    try {
+      return Json.read(inquiries.await(asked, patience), Answer.class);
+    } catch (UserError e) {
+      return Answer.refusing(String.valueOf(e.getMessage()));
+    }
   }
 
   private List<String> activeServers() {

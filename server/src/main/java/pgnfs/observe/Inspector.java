@@ -5,7 +5,7 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -18,13 +18,16 @@ import org.slf4j.LoggerFactory;
 import pgnfs.admin.FilePaths;
 import pgnfs.admin.Inbox;
 import pgnfs.base.Daemons;
+import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
 import pgnfs.db.SideConnection;
 import pgnfs.fs.FsException;
 import pgnfs.fs.Unavailable;
 import pgnfs.observe.inspect.ActivityMeter;
+import pgnfs.observe.inspect.ClientChoice;
 import pgnfs.observe.inspect.Eviction;
+import pgnfs.observe.inspect.Evictor;
 import pgnfs.observe.inspect.HeldState;
 import pgnfs.observe.inspect.Holdings;
 import pgnfs.observe.inspect.Locator;
@@ -158,18 +161,30 @@ final class Inspector implements AutoCloseable {
       return Answer.refusing(
           "The server '" + server + "' runs the nfs4j engine, which cannot list or evict clients.");
     }
-    Set<InetAddress> connected =
+    ClientChoice choice = ClientChoice.of(question.client());
+    return switch (question.verb()) {
+      case LOCKS -> Answer.ofLocks(holdings(held, choice).locks());
+      case OPENS -> Answer.ofOpens(holdings(held, choice).opens());
+      case EVICT -> evict(new Evictor(server, held, choice).requireOneMachine());
+      case EVICT_ALL -> evict(new Evictor(server, held, choice));
+      case TOP -> throw new IllegalArgumentException("top is answered at the end of an interval");
+    };
+  }
+
+  private Holdings holdings(HeldState held, ClientChoice choice) {
+    long now = ticker.read();
+    Map<InetAddress, Long> connected =
         service.peers().stream()
-            .map(peer -> peer.address().getAddress())
-            .collect(Collectors.toSet());
-    var holdings =
-        new Holdings(server, held, locator, connected, Holdings.choosing(question.client()));
-    if (question.verb() != Question.Verb.EVICT) {
-      return question.verb() == Question.Verb.LOCKS
-          ? Answer.ofLocks(holdings.locks())
-          : Answer.ofOpens(holdings.opens());
-    }
-    List<Eviction> evicted = holdings.evict();
+            .collect(
+                Collectors.toMap(
+                    peer -> peer.address().getAddress(),
+                    peer -> Math.max(0, now - peer.lastArrival()),
+                    Math::min));
+    return new Holdings(server, held, locator, connected, choice);
+  }
+
+  private static Answer evict(Evictor evictor) {
+    List<Eviction> evicted = evictor.evict();
     evicted.forEach(eviction -> LOG.warn("{}", eviction.sentence()));
     return Answer.ofEvicted(evicted);
   }
@@ -225,6 +240,8 @@ final class Inspector implements AutoCloseable {
           Answer answer;
           try {
             answer = work.get();
+          } catch (UserError e) {
+            answer = Answer.refusing(String.valueOf(e.getMessage()));
           } catch (DatabaseException | FsException | Unavailable e) {
             answer =
                 Answer.refusing(

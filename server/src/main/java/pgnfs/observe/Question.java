@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
  * What a command asks of the active process.
  *
  * @param rows for top, how long each list may be
- * @param client for the others, an address or a name; null for all clients
+ * @param client for the others, as {@link pgnfs.observe.inspect.ClientChoice} reads it; null for
+ *     all clients
  */
 record Question(Verb verb, int rows, @Nullable String client) {
   /** The commands. */
@@ -14,6 +15,9 @@ record Question(Verb verb, int rows, @Nullable String client) {
     TOP,
     LOCKS,
     OPENS,
-    EVICT
+    /** Evicts one machine. */
+    EVICT,
+    /** Evicts every machine that fits. */
+    EVICT_ALL
   }
 }

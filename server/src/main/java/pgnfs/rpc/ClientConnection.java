@@ -23,6 +23,7 @@ final class ClientConnection implements RpcConnection {
   private volatile Origin origin;
   private volatile @Nullable RpcProgram lastProgram;
   private volatile Bytes machine = Bytes.EMPTY;
+  private final AtomicLong lastArrival = new AtomicLong();
 
   // Only the I/O thread uses these.
   private boolean hasAskedForOrigin;
@@ -108,6 +109,10 @@ final class ClientConnection implements RpcConnection {
     }
   }
 
+  void noteArrival(long time) {
+    lastArrival.lazySet(time);
+  }
+
   /** Describes the connection, unless it has closed or has carried no call yet. */
   Optional<Peer> toPeer() {
     RpcProgram program = lastProgram;
@@ -121,6 +126,7 @@ final class ClientConnection implements RpcConnection {
                 machine,
                 calls.get(),
                 traffic.receivedBytes(),
-                traffic.sentBytes()));
+                traffic.sentBytes(),
+                lastArrival.get()));
   }
 }

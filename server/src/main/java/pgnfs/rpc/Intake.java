@@ -115,9 +115,10 @@ final class Intake implements Receiver {
     }
     isTlsRuledOut |= call != null && (call.procedure() != 0 || task.mode() != Task.Mode.QUICK);
     CallObserver observer = shared.observer();
+    long arrival = observer.now();
+    connection.noteArrival(arrival);
     XdrWriter out = Messages.startReply(Messages.newRecord(), xid);
-    return new Exchange(
-        transport, claim, call, task, protection, key, observer, observer.now(), out);
+    return new Exchange(transport, claim, call, task, protection, key, observer, arrival, out);
   }
 
   private @Nullable Authenticated authenticate(CallHeader header, XdrReader body)

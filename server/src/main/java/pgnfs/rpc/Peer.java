@@ -8,6 +8,7 @@ import pgnfs.base.Bytes;
  *
  * @param program the last that it called
  * @param machine what the client calls itself; empty if it has not said
+ * @param lastArrival when its last call came, by the observer's clock
  */
 public record Peer(
     InetSocketAddress address,
@@ -15,4 +16,5 @@ public record Peer(
     Bytes machine,
     long calls,
     long receivedBytes,
-    long sentBytes) {}
+    long sentBytes,
+    long lastArrival) {}

@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import pgnfs.cli.service.TestHoldings;
 import pgnfs.observe.inspect.ClientView;
 import pgnfs.observe.inspect.Eviction;
@@ -29,7 +31,7 @@ class EvictionTest extends DelegationFixture {
     assertThat(holder.name()).isEqualTo(dead.name());
     assertThat(holder.leaseLapsed()).isTrue();
 
-    assertThat(holdings(dead.name()).evict())
+    assertThat(TestHoldings.evict(service, dead.name()))
         .containsExactly(new Eviction("default", "127.0.0.1", dead.name(), "nfs4", 1, 1, 0));
 
     assertExpired(dead);
@@ -47,21 +49,54 @@ class EvictionTest extends DelegationFixture {
     assertThat(List.of(listed.kind(), listed.access(), listed.file().words()))
         .containsExactly("delegation", "write", volume + ":/" + FILE);
 
-    assertThat(holdings(held.client().name()).evict().get(0).delegations()).isOne();
+    assertThat(TestHoldings.evict(service, held.client().name()).get(0).delegations()).isOne();
 
     assertThat(tryOpen(client(1), FILE, StateOps.BOTH)).isEqualTo(Nfs4Status.OK);
   }
 
   @WithAndWithoutSessions
   void evictingTheClientThatAGracePeriodWaitsForEndsIt(int minor) throws IOException {
-    openFile(client(minor)).lockAll();
+    Nfs4Client dead = client(minor);
+    openFile(dead).lockAll();
     restart();
-    assertThat(holdings("192.0.2.1").evict()).isEmpty();
-    assertThat(service.isInGrace()).isTrue();
+    assertThat(TestHoldings.evict(service, "192.0.2.1")).isEmpty();
+    assertThat(service.awaitedClients()).containsExactly(dead.name());
 
-    assertThat(holdings("127.0.0.1").evict()).hasSize(1);
+    assertThat(TestHoldings.evict(service, "127.0.0.1")).hasSize(1);
 
     assertThat(service.isInGrace()).isFalse();
+    assertThat(service.awaitedClients()).isEmpty();
+  }
+
+  @WithAndWithoutSessions
+  void waiterIsListedUntilTheLockComesFree(int minor) {
+    OpenFile held = openFile(client(minor)).lockAll();
+    Nfs4Client waiter = client(minor);
+    OpenFile wanted = openFile(waiter);
+    assertFails(Nfs4Status.DENIED, () -> wanted.lock(StateOps.EXCLUSIVE_WAIT, 0, 1));
+    assertFails(Nfs4Status.DENIED, () -> wanted.lock(StateOps.EXCLUSIVE_WAIT, 0, 1));
+
+    assertThat(holdings(waiter.name()).locks().rows())
+        .singleElement()
+        .matches(lock -> lock.waitsFor() != null);
+
+    held.unlock(0, -1);
+    assertThat(service.counts().lockWaiters()).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "0, Linux NFSv4.0 web-1/10.0.0.1",
+    "0, Linux NFSv4.0 web-1/5f3a/10.0.0.1",
+    "1, Linux NFSv4.1 web-1",
+    "2, Linux NFSv4.2 5f3a/web-1"
+  })
+  void linuxClientIsFoundByTheNameOfItsHost(int minor, String name) {
+    new Nfs4Client(connect(minor), minor, name).establish(1);
+
+    assertThat(TestHoldings.evict(service, "web-1"))
+        .extracting(Eviction::name)
+        .containsExactly(name);
   }
 
   private Holdings holdings(@Nullable String client) {

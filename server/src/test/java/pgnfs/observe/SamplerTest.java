@@ -85,6 +85,7 @@ class SamplerTest {
         Bytes.utf8("host\033"),
         calls,
         10 * calls,
-        100 * calls);
+        100 * calls,
+        /* lastArrival= */ 0);
   }
 }

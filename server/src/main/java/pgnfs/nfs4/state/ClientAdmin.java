@@ -1,9 +1,12 @@
 package pgnfs.nfs4.state;
 
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import pgnfs.fs.ClientRecord;
 import pgnfs.fs.Delegation;
 import pgnfs.lock.ClientKey;
@@ -11,20 +14,28 @@ import pgnfs.lock.Holder;
 
 /** What an operator can see of NFSv4 clients, and do to them. */
 public record ClientAdmin(Clients clients) {
+  /** Returns every client, and those that the grace period is waiting for. */
+  public List<Holder> holders() {
+    return Stream.concat(present().stream().map(Client::holder), absent().values().stream())
+        .toList();
+  }
+
   public List<FileDelegation> delegations() {
-    synchronized (clients) {
-      return clients.delegations.holders().stream()
-          .flatMap(client -> clients.delegations.of(client).stream())
-          .filter(DelegationState::isLive)
-          .map(
-              each ->
-                  new FileDelegation(
-                      each.file,
-                      each.client.holder(),
-                      each.kind == Delegation.Kind.WRITE,
-                      each.phase == DelegationState.Phase.RECALLED))
-          .toList();
+    List<FileDelegation> all = new ArrayList<>();
+    for (Client client : present()) {
+      Holder holder = client.holder();
+      synchronized (clients) {
+        for (DelegationState each : clients.delegations.of(client)) {
+          if (each.isLive()) {
+            boolean isRecalled = each.phase == DelegationState.Phase.RECALLED;
+            all.add(
+                new FileDelegation(
+                    each.file, holder, each.kind == Delegation.Kind.WRITE, isRecalled));
+          }
+        }
+      }
     }
+    return all;
   }
 
   /**
@@ -32,40 +43,36 @@ public record ClientAdmin(Clients clients) {
    * grace period is waiting for. Waits for the database.
    */
   public List<Holder> evict(Predicate<Holder> isChosen) {
-    List<Client> chosen;
+    List<Client> chosen = present().stream().filter(each -> isChosen.test(each.holder())).toList();
     synchronized (clients) {
-      chosen =
-          clients.allConfirmed().stream().filter(each -> isChosen.test(each.holder())).toList();
       chosen.forEach(clients::forget);
     }
     chosen.forEach(clients::retireIfLapsed);
-    List<Holder> evicted = new ArrayList<>(chosen.stream().map(Client::holder).toList());
-    for (ClientRecord.Kind kind : List.of(ClientRecord.Kind.NFS40, ClientRecord.Kind.NFS41)) {
-      for (ClientRecord record : clients.grace.earlier(kind)) {
-        absentHolder(record)
-            .filter(isChosen)
-            .ifPresent(
-                holder -> {
-                  clients.grace.finish(new ClientKey(kind, record.key()), /* keepsRecord= */ false);
-                  evicted.add(holder);
-                });
-      }
-    }
-    return evicted;
+    Map<ClientKey, Holder> awaited = Maps.filterValues(absent(), isChosen::test);
+    awaited.keySet().forEach(key -> clients.grace.finish(key, /* keepsRecord= */ false));
+    return Stream.concat(chosen.stream().map(Client::holder), awaited.values().stream()).toList();
   }
 
-  private Optional<Holder> absentHolder(ClientRecord record) {
-    var key = new ClientKey(record.kind(), record.key());
+  private List<Client> present() {
     synchronized (clients) {
-      if (clients.confirmed(key) != null) {
-        return Optional.empty();
-      }
+      return clients.allConfirmed();
     }
-    return Optional.ofNullable(record.origin())
-        .filter(origin -> clients.grace.awaits(key))
-        .map(StoredOrigin::decode)
-        .map(
-            origin ->
-                new Holder("nfs4", origin.address(), ClientKey.withoutSecret(key.name()), null));
+  }
+
+  /** Returns the clients that may reclaim, and have not come back. */
+  private Map<ClientKey, Holder> absent() {
+    Map<ClientKey, Holder> absent = new HashMap<>();
+    for (ClientKey key : clients.grace.awaited()) {
+      clients
+          .grace
+          .earlier(key)
+          .filter(record -> record.kind() != ClientRecord.Kind.NLM)
+          .map(ClientRecord::origin)
+          .map(StoredOrigin::decode)
+          .map(origin -> new Holder("nfs4", origin.address(), key.toString(), null))
+          .ifPresent(holder -> absent.put(key, holder));
+    }
+    present().forEach(client -> absent.remove(client.key));
+    return absent;
   }
 }

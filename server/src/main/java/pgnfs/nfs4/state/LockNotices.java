@@ -10,7 +10,10 @@ import pgnfs.lock.LockTable;
 import pgnfs.lock.RangeLock;
 import pgnfs.xdr.XdrWriter;
 
-/** Tells a client that waits for a lock when to try again (RFC 8881 20.11). */
+/**
+ * Tells a client that waits for a lock when to try again (RFC 8881 20.11). One of version 4.0 has
+ * no session to be told by, and is among the waiters only so that an operator can see it.
+ */
 final class LockNotices {
   private static final int CB_NOTIFY_LOCK = 13;
 
@@ -30,7 +33,7 @@ final class LockNotices {
   }
 
   void await(FileHandle file, RangeLock lock) {
-    if (lock.owner() instanceof Owner owner && owner.client.hasSessions()) {
+    if (lock.owner() instanceof Owner owner) {
       var wait = new Wait(file, lock);
       if (table.await(file, lock, () -> send(wait, owner))) {
         waits.put(wait, clients.now());

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
  * A client that holds or awaits something.
  *
  * @param connected whether any connection from its address is open
- * @param silentSeconds since it last renewed its lease; null for NLM, which has none
+ * @param silentSeconds since it last renewed its lease. NLM has none, so there it is since the last
+ *     call from its address, or null with no connection
  */
 public record ClientView(
     String address,

@@ -1,18 +1,16 @@
 package pgnfs.observe.inspect;
 
-import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Multiset;
 import com.google.common.net.InetAddresses;
 import com.google.common.primitives.UnsignedLong;
 import java.net.InetAddress;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import pgnfs.handle.FileHandle;
 import pgnfs.lock.ByteRange;
 import pgnfs.lock.FileLock;
@@ -23,16 +21,17 @@ import pgnfs.lock.Share;
 import pgnfs.nfs4.state.FileDelegation;
 
 /**
- * Lists and takes away what some clients hold.
+ * Lists what some clients hold.
  *
- * @param connected the addresses that have an open connection
+ * @param connected for each address that has an open connection, the nanoseconds since its last
+ *     call
  * @param isChosen tells which clients
  */
 public record Holdings(
     String server,
     HeldState state,
     Locator locator,
-    Set<InetAddress> connected,
+    Map<InetAddress, Long> connected,
     Predicate<Holder> isChosen) {
   /** Each row takes a query for its path, and memory in the answer. */
   public static final int MAX_ROWS = 10_000;
@@ -44,19 +43,6 @@ public record Holdings(
 
   /** A row that has yet to get its path. Those that are in somebody's way are listed first. */
   private record Row<T>(FileHandle file, boolean isUrgent, Function<Location, T> view) {}
-
-  /** Chooses clients by an address, or else by a name as it is shown. Null chooses all. */
-  public static Predicate<Holder> choosing(@Nullable String client) {
-    if (client == null) {
-      return holder -> true;
-    }
-    String unzoned = client.replaceFirst("%.*", "");
-    if (!InetAddresses.isInetAddress(unzoned)) {
-      return holder -> holder.name().equals(client) || hostName(holder).equals(client);
-    }
-    InetAddress address = InetAddresses.forString(unzoned);
-    return holder -> holder.address().equals(address);
-  }
 
   public Listing<LockView> locks() {
     List<FileLock> all = state.files().locks().list();
@@ -89,47 +75,6 @@ public record Holdings(
                     held ->
                         new Row<OpenView>(
                             held.file(), held.isRecalled(), file -> view(held, file)))));
-  }
-
-  /** Waits for the database. */
-  public List<Eviction> evict() {
-    Multiset<Holder> locks =
-        count(
-            state.files().locks().list().stream()
-                .filter(lock -> lock.blocker() == null)
-                .map(lock -> lock.lock().owner().holder()));
-    Multiset<Holder> opens =
-        count(state.files().shares().list().stream().map(share -> share.owner().holder()));
-    Multiset<Holder> delegations =
-        count(state.nfs4().delegations().stream().map(FileDelegation::holder));
-    return Stream.concat(
-            state.nfs4().evict(isChosen).stream(), state.nlm().evict(isChosen).stream())
-        .map(Holdings::withoutLease)
-        .distinct()
-        .map(
-            holder ->
-                new Eviction(
-                    server,
-                    InetAddresses.toAddrString(holder.address()),
-                    holder.name(),
-                    holder.protocol(),
-                    locks.count(holder),
-                    opens.count(holder),
-                    delegations.count(holder)))
-        .toList();
-  }
-
-  /** Linux puts its own name and the protocol's before that of the host. */
-  private static String hostName(Holder holder) {
-    return holder.name().replaceFirst("^Linux NFSv4\\.\\d ", "");
-  }
-
-  private Multiset<Holder> count(Stream<Holder> holders) {
-    return HashMultiset.create(holders.filter(isChosen).map(Holdings::withoutLease).toList());
-  }
-
-  private static Holder withoutLease(Holder holder) {
-    return new Holder(holder.protocol(), holder.address(), holder.name(), null);
   }
 
   /** The sort is stable, so a file's holders stay before its waiters. */
@@ -184,13 +129,17 @@ public record Holdings(
 
   private ClientView view(Holder holder) {
     Long renewed = holder.renewed();
-    long silence = renewed == null ? 0 : state.leaseClock().read() - renewed;
+    // The connection of a host that has died stays open for hours, so that alone shows nothing.
+    Long silence = connected.get(holder.address());
+    if (renewed != null) {
+      silence = state.leaseClock().read() - renewed;
+    }
     return new ClientView(
         InetAddresses.toAddrString(holder.address()),
         holder.name(),
         holder.protocol(),
-        connected.contains(holder.address()),
-        renewed == null ? null : silence / 1e9,
-        silence > state.lease().toNanos());
+        connected.containsKey(holder.address()),
+        silence == null ? null : silence / 1e9,
+        renewed != null && silence != null && silence > state.lease().toNanos());
   }
 }

@@ -3,10 +3,13 @@ package pgnfs.cli.service;
 import com.google.common.base.Ticker;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import pgnfs.admin.FilePaths;
 import pgnfs.db.SideConnection;
+import pgnfs.observe.inspect.ClientChoice;
+import pgnfs.observe.inspect.Eviction;
+import pgnfs.observe.inspect.Evictor;
 import pgnfs.observe.inspect.Holdings;
 import pgnfs.observe.inspect.Locator;
 import pgnfs.observe.inspect.WaitingCall;
@@ -22,8 +25,15 @@ public final class TestHoldings {
         "default",
         service.held().orElseThrow(),
         new Locator(storage.volumes(), new FilePaths(storage.pool()::run)),
-        Set.of(),
-        Holdings.choosing(client));
+        Map.of(),
+        ClientChoice.of(client));
+  }
+
+  /** Does what evict does without --all. */
+  public static List<Eviction> evict(NfsService service, String client) {
+    return new Evictor("default", service.held().orElseThrow(), ClientChoice.of(client))
+        .requireOneMachine()
+        .evict();
   }
 
   /** Returns the calls that top would list as waiting. */
