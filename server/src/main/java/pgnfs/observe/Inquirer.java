@@ -11,6 +11,7 @@ import pgnfs.admin.Inquiries;
 import pgnfs.admin.ProcessReports;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
+import pgnfs.db.ReadOnly;
 import pgnfs.observe.inspect.Eviction;
 import pgnfs.observe.inspect.Holdings;
 import pgnfs.observe.inspect.LockView;
@@ -89,6 +90,12 @@ public record Inquirer(Database database, @Nullable String server) {
   }
 
   private List<String> activeServers() {
+    ReadOnly readOnly = database.administer(ReadOnly::of).orElse(null);
+    if (readOnly != null) {
+      throw new UserError(
+          UserError.Code.READ_ONLY,
+          "No server can be asked through a database that " + readOnly.words() + ".");
+    }
     List<String> names =
         new ProcessReports(database)
             .read(Duration.ZERO).stream()
