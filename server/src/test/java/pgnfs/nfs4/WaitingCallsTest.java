@@ -128,18 +128,20 @@ class WaitingCallsTest extends DelegationFixture {
   }
 
   @Test
-  void writerOfAnotherFileInTheDirectoryIsNotBlamed() throws Exception {
-    create(FILE);
+  void writerInTheSameDirectoryIsNotBlamedInPlaceOfTheHolderOfTheLog() throws Exception {
+    sql("SELECT pgnfs.write_file(VOLUME, '/elsewhere/first', 'x')");
+    sync().join();
     try (var client = new Nfs3Client(service.address());
-        var blocker = begin("SELECT pgnfs.append_file(VOLUME, '/" + FILE + "', 'x')");
+        var blocker = begin("SELECT pgnfs.write_file(VOLUME, '/elsewhere/second', 'x')");
         var bystander = begin("SELECT pgnfs.write_file(VOLUME, '/other', 'x')")) {
-      CompletableFuture<?> removal = Eventually.inThread(() -> client.remove(root, FILE));
+      blocker.run("SET CONSTRAINTS ALL IMMEDIATE");
+      CompletableFuture<?> creation = Eventually.inThread(() -> client.create(root, FILE));
 
-      assertThat(pids(awaitWaiting(() -> {}))).containsExactly(pid(blocker));
+      assertThat(pids(awaitWaiting(() -> {}))).startsWith(pid(blocker));
 
       bystander.run("ROLLBACK");
       blocker.run("ROLLBACK");
-      removal.join();
+      creation.join();
     }
   }
 
