@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 import pgnfs.bench.experiment.Experiment;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Result;
@@ -27,19 +27,24 @@ final class ResultOptions {
       description = "Add these rounds to an experiment's earlier ones, and do not replace them.")
   private boolean add;
 
+  @Option(names = "--publish", description = "Put the gathered results into the pages.")
+  private boolean publish;
+
   @Option(
-      names = "--publish",
-      paramLabel = "PAGE",
-      description = "Put the gathered results into their places in this Markdown file.")
-  private @Nullable Path page;
+      names = "--page",
+      paramLabel = "FILE",
+      description = "A page for --publish (default: the README, performance.md and RESULTS.md).")
+  private List<Path> pages = Results.PAGES.stream().map(Tools::inProject).toList();
 
   boolean isPublishing() {
-    return page != null;
+    return publish;
   }
 
-  void checkPage() throws Mistake {
-    if (page != null && !Files.isRegularFile(page)) {
-      throw new Mistake("There is no file " + page + ".");
+  void checkPages() throws Mistake {
+    for (Path page : pages) {
+      if (publish && !Files.isRegularFile(page)) {
+        throw new Mistake("There is no file " + page + ".");
+      }
     }
   }
 
@@ -67,8 +72,8 @@ final class ResultOptions {
   }
 
   void publish(PrintStream out) throws IOException {
-    if (page != null) {
-      List<String> filled = new Results(directory).publish(page);
+    for (Path page : publish ? pages : List.<Path>of()) {
+      Set<String> filled = new Results(directory).publish(page);
       out.printf(
           "Put into %s: %s.%n", page, filled.isEmpty() ? "nothing" : String.join(", ", filled));
     }

@@ -32,7 +32,7 @@ final class SpeedOptions {
   @Option(
       names = "--java-option",
       paramLabel = "OPTION",
-      description = "For the Java of each such server, as in --java-option=-Xmx2g.")
+      description = "For the Java of each server, as in --java-option=-Xmx2g.")
   private List<String> javaOptions = new ArrayList<>();
 
   @Option(

@@ -8,7 +8,6 @@ import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
@@ -26,8 +25,8 @@ import pgnfs.bench.figure.Table;
 import pgnfs.bench.rig.Tools;
 
 /**
- * Runs every experiment on speed once, at a tiny size, in one command that also fills a copy of the
- * manual's page. Each checks its own work, and no figure is judged.
+ * Runs every experiment on speed once, at a tiny size, in one command that also fills copies of the
+ * pages. Each checks its own work, and no figure is judged.
  */
 class SpeedTest {
   private static final List<String> NEEDED =
@@ -39,7 +38,7 @@ class SpeedTest {
           "/usr/bin/make");
 
   @TempDir private static Path directory;
-  private static Path page;
+  private static final ByteArrayOutputStream PRINTED = new ByteArrayOutputStream();
   private static Results results;
 
   @BeforeAll
@@ -52,12 +51,13 @@ class SpeedTest {
       System.err.println("Skipped the experiments on speed, which need root and " + NEEDED + ".");
       Assumptions.abort();
     }
-    page = Files.copy(Tools.inProject("docs/performance.md"), directory.resolve("page.md"));
+    for (String page : Results.PAGES) {
+      Files.copy(Tools.inProject(page), directory.resolve(Path.of(page).getFileName()));
+    }
     results = new Results(directory.resolve("results"));
-    var printed = new ByteArrayOutputStream();
     int status =
         BenchCommand.run(
-            new PrintStream(printed, true, StandardCharsets.UTF_8),
+            new PrintStream(PRINTED, true, StandardCharsets.UTF_8),
             "speed",
             "soak",
             "--scale=0.001",
@@ -68,8 +68,11 @@ class SpeedTest {
             "--java-option=-XX:+UseSerialGC",
             "--directory=" + directory,
             "--results=" + directory.resolve("results"),
-            "--publish=" + page);
-    assertThat(status).as(printed.toString(StandardCharsets.UTF_8)).isZero();
+            "--publish",
+            "--page=" + directory.resolve("README.md"),
+            "--page=" + directory.resolve("performance.md"),
+            "--page=" + directory.resolve("RESULTS.md"));
+    assertThat(status).as(PRINTED.toString(StandardCharsets.UTF_8)).isZero();
   }
 
   static Stream<String> names() {
@@ -78,7 +81,7 @@ class SpeedTest {
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("names")
-  void experimentDoesItsWorkAndHasItsPlaceInTheManual(String name) throws IOException {
+  void experimentDoesItsWorkAndHasItsPlaceInTheResults(String name) throws IOException {
     Result result = results.find(name).orElseThrow();
     Report report = result.report();
     assertThat(
@@ -89,21 +92,17 @@ class SpeedTest {
                     .map(Table.Cell::samples)))
         .isNotEmpty()
         .allSatisfy(samples -> assertThat(samples.median()).isPositive());
-    assertThat(page)
+    assertThat(directory.resolve("RESULTS.md"))
         .content(StandardCharsets.UTF_8)
         .contains("<!-- results of " + name + " -->\n" + result.conditions());
   }
 
   @Test
-  void everyRowOfNfsBenchIsJudgedUnderOneDurability() throws IOException {
-    List<String> judged = new ArrayList<>();
-    for (String name : List.of("nfs-bench", "nfs-bench-relaxed")) {
-      results.find(name).orElseThrow().report().tables().get(0).cells().stream()
-          .filter(cell -> cell.target() != null)
-          .forEach(cell -> judged.add(cell.row().replaceAll(",.*", "")));
-    }
-    judged.add("sync-write-2"); // Its target is a ratio to sync-write-1.
-    assertThat(judged).containsExactlyInAnyOrderElementsOf(Experiment.benchRows());
+  void commandPrintsTheTablesAndLeavesNoDatabase() {
+    assertThat(PRINTED.toString(StandardCharsets.UTF_8))
+        .startsWith("## nfs-bench\n")
+        .contains("| stream-write, MiB/s | ");
+    assertThat(directory).isDirectoryNotContaining("glob:**/pgnfs-bench-*");
   }
 
   /** Counts, unlike times, are the same on any machine. */

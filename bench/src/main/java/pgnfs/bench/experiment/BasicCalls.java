@@ -20,6 +20,12 @@ final class BasicCalls implements Experiment {
     return "How fast are the workloads of Connectathon's basic tests on a kernel mount?";
   }
 
+  /** The median leaves out the cold round. */
+  @Override
+  public Effort effort() {
+    return new Effort(1, 3, 0);
+  }
+
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
     Guest guest = rig.lab().guest();

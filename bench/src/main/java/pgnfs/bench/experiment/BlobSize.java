@@ -46,6 +46,12 @@ final class BlobSize implements Experiment {
     return "Which largest blob suits which size of write and read, from 4 KiB to 1 MiB?";
   }
 
+  /** The work is PostgreSQL's, and needs no warming up. */
+  @Override
+  public Effort effort() {
+    return new Effort(1, 3, 0);
+  }
+
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
     Bytes noise = Contents.random(Load.MIB).piece(0);

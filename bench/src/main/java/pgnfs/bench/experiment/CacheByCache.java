@@ -57,6 +57,12 @@ final class CacheByCache implements Experiment {
     return "What does each cache add, for files of 8, 80 and 800 KB?";
   }
 
+  /** The median leaves out the cold round. */
+  @Override
+  public Effort effort() {
+    return new Effort(1, 3, 0);
+  }
+
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
     List<Endpoint> sides = new ArrayList<>();

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Samples;
 import pgnfs.bench.rig.Clients;
@@ -21,8 +20,8 @@ import pgnfs.bench.rig.SqlSession;
  * server. The contents are random, so that compression hides no bloat.
  */
 final class Churn implements Experiment {
-  private static final String VOLUME = "data";
-  private static final int ROUNDS = 20;
+  private static final String VOLUME = "churn";
+  private static final int ROUNDS = 10;
 
   /** The first round runs on a cold JVM, so the early ones are the next few. */
   private static final int EARLY_ROUNDS = 4;
@@ -36,11 +35,12 @@ final class Churn implements Experiment {
 
   @Override
   public String question() {
-    return "Does writing and deleting 1 GiB twenty times slow down or bloat the database?";
+    return "Does writing and deleting 1 GiB ten times slow down or bloat the database?";
   }
 
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
+    rig.createVolume(VOLUME);
     long live = effort.bytes(Load.GIB);
     List<Long> sizes = mixedSizes(live);
     List<Double> seconds = new ArrayList<>();
@@ -63,23 +63,14 @@ final class Churn implements Experiment {
                     clients.share(sizes.size(), (mount, n) -> mount.remove(mount.root(), "f" + n)));
         verify(listed(sql, "count(*)") == 0, "not all was deleted");
         seconds.add(writing + deleting);
-        System.err.printf(
-            "Round %d took %.1f s, with the database at %.2f times its data.%n",
-            round + 1, writing + deleting, databaseSizes.get(round));
       }
     }
     var times = new Samples(seconds);
     Samples early = times.slice(1, 1 + EARLY_ROUNDS);
     var bloat = new Samples(databaseSizes);
     report.add("Rounds 2 to 5, s", early);
-    report.add(
-        "The last round ÷ their median",
-        seconds.get(ROUNDS - 1) / early.median(),
-        Bound.under(1.15));
-    report.add(
-        "The last four rounds ÷ their median",
-        times.slice(ROUNDS - EARLY_ROUNDS, ROUNDS).over(early.median()));
-    report.add("The database at its largest ÷ live data", bloat.max(), Bound.under(3));
+    report.add("The last round ÷ their median", seconds.get(ROUNDS - 1) / early.median());
+    report.add("The database at its largest ÷ live data", bloat.max());
     report.note(
         "A round has %d files, of %d to %d bytes."
             .formatted(sizes.size(), Collections.min(sizes), Collections.max(sizes)));

@@ -6,10 +6,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import pgnfs.bench.figure.Chart;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
-import pgnfs.bench.figure.Samples;
 import pgnfs.bench.rig.Contents;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Endpoint;
@@ -65,16 +63,10 @@ final class ColdLogs implements Experiment {
               return Map.of(ROW, Load.readRate(side, requireNonNull(files.get(side)), log));
             });
     var grid = new Grid();
-    for (Endpoint side : sides) {
-      Samples rate = rates.get(ROW, side.name());
-      grid.put(side.name(), ROW, rate);
-      grid.put(side.name(), "÷ Ganesha", rate.over(rates.get(ROW, Ganesha.NAME)));
-    }
-    report.add(grid.table("Cold reads of a log", "Compression", Chart.dots(ROW, List.of(ROW))));
     for (Endpoint side : sides.subList(0, Compression.values().length)) {
-      report.add(
-          "With " + side + ": size ÷ stored size",
-          (double) log.size() / rig.storedBytes(side.volume()));
+      grid.put(side.name(), "pgnfs", rates.get(ROW, side.name()));
+      grid.put(side.name(), Ganesha.NAME, rates.get(ROW, Ganesha.NAME));
     }
+    report.add(Ratios.toGanesha(grid, "Cold reads of a log, in MiB/s", "Compression"));
   }
 }

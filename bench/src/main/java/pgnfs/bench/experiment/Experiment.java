@@ -8,7 +8,7 @@ import pgnfs.bench.rig.Rig;
 
 /**
  * A question about a running pgnfs. An experiment works in volumes of its own, checks that what it
- * timed was done and done right, and throws if not. A figure beyond its bound is only reported.
+ * timed was done and done right, and throws if not.
  */
 public interface Experiment {
   /** The command and the tests know an experiment once it is in one of the lists. */
@@ -27,7 +27,6 @@ public interface Experiment {
         BenchRows.strict(),
         BenchRows.lasting(),
         BenchRows.relaxed(),
-        new Neighbours(),
         new TopOpen(),
         new CacheByCache(),
         new Layouts(),
@@ -40,8 +39,6 @@ public interface Experiment {
         new ColdLogs(),
         new RealWork(),
         new Delegations(),
-        new DistantDatabase(),
-        new ColdRead(),
         new RoundTrips(),
         new Growth(),
         new ManyConnections(),
@@ -57,19 +54,16 @@ public interface Experiment {
   static List<Experiment> onFeatures() {
     return List.of(
         new ReadCosts(),
+        new Neighbours(),
+        // These three share a database. The first needs it without a snapshot, and forks swell it.
         new MillionFiles(),
+        new Replicating(),
         new Forking(),
         new Mirroring(),
-        new Replicating(),
         new SqlCalls(),
         new SqlVisibility(),
-        new ReadLines(),
         new Churn(),
-        new Overwrite(),
         new CompressionRatio(),
-        new Incompressible(),
-        new Dedup(),
-        new OldTransaction(),
         new Tenfold());
   }
 
@@ -77,6 +71,16 @@ public interface Experiment {
 
   /** One sentence. */
   String question();
+
+  /** Its size and rounds, unless flags give others. They are chosen so that all fit in an hour. */
+  default Effort effort() {
+    return new Effort(1, 3, 1);
+  }
+
+  /** Experiments that follow one another share a database, if they name the same one. */
+  default String database() {
+    return name();
+  }
 
   /**
    * Stores what the experiment starts from, if that takes long. It must go on from where it was.

@@ -12,13 +12,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Chart;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Samples;
 import pgnfs.bench.figure.Table;
-import pgnfs.bench.figure.Target;
 import pgnfs.bench.rig.Clients;
 import pgnfs.bench.rig.Contents;
 import pgnfs.bench.rig.Effort;
@@ -36,7 +34,6 @@ import pgnfs.bench.rig.Variant;
  */
 final class Growth implements Experiment {
   static final Variant SMALL = Variant.of("smaller").withHeap("1g").apart();
-  static final Bound MEMORY = Bound.under(1.5);
 
   private static final Variant LARGE = Variant.of("larger").withHeap("1g").apart();
   private static final int SMALL_DIRECTORIES = 100;
@@ -48,8 +45,6 @@ final class Growth implements Experiment {
 
   /** Twice the caches, so that the peak of memory is that of a server in use. */
   private static final long STREAMED_BYTES = 512 * Load.MIB;
-
-  private static final Target TARGET = Target.floor(1 / 1.3);
 
   private record Side(String name, Server server, List<Handle> directories, int width) {
     Endpoint volume() throws IOException {
@@ -68,6 +63,15 @@ final class Growth implements Experiment {
     void find(Mount mount, Handle directory) throws IOException {
       String file = Integer.toString(ThreadLocalRandom.current().nextInt(width));
       verify(mount.lookup(directory, file).isPresent(), "a file is missing");
+    }
+
+    /** Gives a directory its empty files, unless it has its last. */
+    void fill(Mount mount, Handle directory) throws IOException {
+      if (mount.lookup(directory, Integer.toString(width - 1)).isEmpty()) {
+        for (int file = 0; file < width; file++) {
+          mount.create(directory, Integer.toString(file));
+        }
+      }
     }
 
     void list(Mount mount, Handle directory) throws IOException {
@@ -94,9 +98,17 @@ final class Growth implements Experiment {
   public void fill(Rig rig, Effort effort) throws Exception {
     for (Side side : sides(rig, effort)) {
       try (Clients clients = side.volume().clients(FILLERS)) {
-        Shelves.fill(clients, side.directories(), side.width());
+        clients.share(
+            side.directories().size(),
+            (mount, number) -> side.fill(mount, side.directories().get(number)));
       }
     }
+  }
+
+  /** Filling has warmed the servers up. */
+  @Override
+  public Effort effort() {
+    return new Effort(1, 3, 0);
   }
 
   @Override
@@ -120,13 +132,10 @@ final class Growth implements Experiment {
             "a file has wrong contents");
       }
       report.add(
-          "Peak resident memory with " + side + ", GiB",
-          (double) side.server().peakBytes() / Load.GIB,
-          MEMORY);
+          side + ": peak resident memory, GiB", (double) side.server().peakBytes() / Load.GIB);
       report.add(
-          "From the start to the first look-up with " + side + ", s",
-          Samples.take(effort.repeats(), () -> restart(side)),
-          Bound.under(3));
+          side + ": from the start to the first look-up, s",
+          Samples.take(effort.repeats(), () -> restart(side)));
     }
   }
 
@@ -185,7 +194,7 @@ final class Growth implements Experiment {
   }
 
   private static Table table(String state, Grid grid, List<Side> sides) {
-    String ratio = grid.divide(sides.get(1).name(), sides.get(0).name(), row -> TARGET);
+    String ratio = grid.divide(sides.get(1).name(), sides.get(0).name());
     return grid.table(
         "One client's operations a second with -Xmx1g, " + state,
         "Operation",
@@ -218,7 +227,7 @@ final class Growth implements Experiment {
       return new Side(
           String.format(Locale.ROOT, "%,d files", directories * width),
           server,
-          Shelves.open(mount, directories),
+          Load.numberedDirectories(mount, directories),
           width);
     }
   }

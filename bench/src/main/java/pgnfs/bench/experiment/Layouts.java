@@ -50,6 +50,12 @@ final class Layouts implements Experiment {
     return "Are blobs faster than one table of 8 KiB chunks, or than a table per file?";
   }
 
+  /** The work is PostgreSQL's, and needs no warming up. */
+  @Override
+  public Effort effort() {
+    return new Effort(1, 3, 0);
+  }
+
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
     Grid grid =

@@ -3,6 +3,9 @@ package pgnfs.bench.experiment;
 import static com.google.common.base.Verify.verify;
 
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import pgnfs.bench.figure.Samples;
 import pgnfs.bench.rig.Contents;
@@ -50,6 +53,17 @@ final class Load {
 
   static Handle newDirectory(Mount mount) throws IOException {
     return mount.makeDirectory(mount.root(), newName());
+  }
+
+  /** Returns the directories /0, /1 and so on, and makes those that are missing. */
+  static List<Handle> numberedDirectories(Mount mount, int count) throws IOException {
+    List<Handle> directories = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      String name = Integer.toString(i);
+      Optional<Handle> found = mount.lookup(mount.root(), name);
+      directories.add(found.isPresent() ? found.get() : mount.makeDirectory(mount.root(), name));
+    }
+    return directories;
   }
 
   /** A name that no file has, in this run or an earlier one. */

@@ -54,7 +54,7 @@ final class ManyConnections implements Experiment {
           "Files of 4 KiB written and read back, a second",
           effort.alternate(List.of(side)).get("rate"));
     }
-    report.add("Peak resident memory, GiB", (double) server.peakBytes() / Load.GIB, Growth.MEMORY);
+    report.add("Peak resident memory, GiB", (double) server.peakBytes() / Load.GIB);
   }
 
   private static void work(Clients clients, Handle directory, int files) throws Exception {

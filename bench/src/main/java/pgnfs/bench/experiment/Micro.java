@@ -21,10 +21,10 @@ import pgnfs.bench.rig.Rig;
 
 /** Runs every JMH benchmark. A round is an iteration. */
 final class Micro implements Experiment {
-  private static final Duration ITERATION = Duration.ofMillis(500);
+  private static final Duration ITERATION = Duration.ofMillis(300);
 
   /** The compiler needs a few seconds. */
-  private static final int ITERATIONS_PER_WARM_UP = 4;
+  private static final int ITERATIONS_PER_WARM_UP = 5;
 
   @Override
   public String name() {

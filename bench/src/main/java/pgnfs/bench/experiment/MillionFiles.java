@@ -10,7 +10,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import pgnfs.admin.VolumeAdmin;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Rounds;
 import pgnfs.bench.figure.Samples;
@@ -24,16 +23,13 @@ import pgnfs.db.Database;
 import pgnfs.fs.VolumeName;
 
 /**
- * Snapshots and look-ups in a large volume. It has directories of 1,000 files, which are empty
- * until a writer picks them. One volume is both sides of the comparison: its snapshots are taken
- * and deleted in each round.
+ * Snapshots and look-ups in a large volume. One volume is both sides of the comparison: its
+ * snapshots are taken and deleted in each round.
  */
 final class MillionFiles implements Experiment {
-  private static final String VOLUME = "million";
-  private static final int FILES = 1_000_000;
+  private static final String VOLUME = LargeVolume.MILLION.volume();
   private static final int SNAPSHOTS = 100;
   private static final int STATS = 2000;
-  private static final int FILLERS = 64;
   private static final Duration TURN = Duration.ofSeconds(2);
 
   /** Who writes files of 4 KiB, in directories picked at random. */
@@ -78,21 +74,18 @@ final class MillionFiles implements Experiment {
   }
 
   @Override
+  public String database() {
+    return LargeVolume.DATABASE;
+  }
+
+  @Override
   public void fill(Rig rig, Effort effort) throws Exception {
-    try (SqlSession sql = rig.sql()) {
-      if (sql.number("SELECT count(*) FROM pgnfs.volumes() v (name) WHERE name = ?", VOLUME) == 0) {
-        rig.createVolume(VOLUME);
-      }
-    }
-    Tree tree = tree(rig, effort);
-    try (Clients clients = rig.clients(VOLUME, FILLERS)) {
-      Shelves.fill(clients, tree.directories(), tree.width());
-    }
+    LargeVolume.MILLION.fill(rig, effort);
   }
 
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
-    Tree tree = tree(rig, effort);
+    var tree = new Tree(LargeVolume.MILLION.directories(rig, effort));
     Rounds rounds;
     try (SqlSession sql = rig.sql();
         Database database = rig.database()) {
@@ -115,22 +108,14 @@ final class MillionFiles implements Experiment {
           };
       rounds = effort.alternate(List.of(without, with));
     }
-    report.add("A snapshot, while a client writes, ms", rounds.get("snapshot"), Bound.under(50));
-    report.add("`pgnfs.stat`, ms", rounds.get("stat"), Bound.under(2));
+    report.add("A snapshot, while a client writes, ms", rounds.get("snapshot"));
+    report.add("`pgnfs.stat`, ms", rounds.get("stat"));
     report.add("`pgnfs.stat` in the oldest snapshot, ms", rounds.get("old stat"));
     for (Writers writers : Writers.values()) {
       Samples none = rounds.get(writers + "none");
       report.add(writers.label + ", no snapshot, files/s", none);
       report.add(
-          writers.label + ", 100 snapshots ÷ none",
-          rounds.get(writers + "snapshots").over(none),
-          Bound.atLeast(0.8));
-    }
-  }
-
-  private static Tree tree(Rig rig, Effort effort) throws IOException {
-    try (Mount mount = rig.mount(VOLUME)) {
-      return new Tree(Shelves.open(mount, (int) Math.ceil(Math.sqrt(effort.count(FILES)))));
+          writers.label + ", 100 snapshots ÷ none", rounds.get(writers + "snapshots").over(none));
     }
   }
 

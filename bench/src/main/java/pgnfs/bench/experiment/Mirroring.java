@@ -12,7 +12,6 @@ import pgnfs.Main;
 import pgnfs.admin.Catalog;
 import pgnfs.admin.NewVolume;
 import pgnfs.base.Bytes;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Rounds;
 import pgnfs.bench.figure.Samples;
@@ -66,8 +65,8 @@ final class Mirroring implements Experiment {
           () -> Tools.run(List.of("rsync", "-a", "--delete", source + "/", copy.toString()));
       Samples.Work rsyncAll =
           () -> Tools.run(List.of("rsync", "-aAXH", "--delete", source + "/", copy.toString()));
-      running.run();
-      rsync.run();
+      report.add("The first import, in a Java that is running, s", Samples.seconds(running));
+      report.add("The first rsync -a, s", Samples.seconds(rsync));
       Rounds rounds =
           effort.alternate(
               List.of(
@@ -78,16 +77,15 @@ final class Mirroring implements Experiment {
                   turn -> turn.note(START, Samples.seconds(() -> pgnfs(rig, "volume", "list")))));
       List.of(RSYNC, RSYNC_ALL, COMMAND, RUNNING, START)
           .forEach(figure -> report.add(figure, rounds.get(figure)));
-      report.add(
-          "rsync -a ÷ the command", rounds.get(RSYNC).over(rounds.get(COMMAND)), Bound.atLeast(1));
-      report.add(
-          "rsync -a ÷ the running Java",
-          rounds.get(RSYNC).over(rounds.get(RUNNING)),
-          Bound.atLeast(1));
+      report.add("rsync -a ÷ the command", rounds.get(RSYNC).over(rounds.get(COMMAND)));
+      report.add("rsync -a ÷ the running Java", rounds.get(RSYNC).over(rounds.get(RUNNING)));
 
       running.run();
       Path exported = rig.lab().tools().newDirectory();
-      transfer(database).exportTo(new Place(Bytes.utf8(exported.toString())), null, false);
+      var place = new Place(Bytes.utf8(exported.toString()));
+      report.add(
+          "An export, in a Java that is running, s",
+          Samples.seconds(() -> transfer(database).exportTo(place, null, false)));
       Tools.run(List.of("diff", "-r", source.toString(), exported.toString()));
     }
   }

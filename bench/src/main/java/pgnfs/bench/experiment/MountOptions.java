@@ -72,6 +72,12 @@ final class MountOptions implements Experiment {
     return "What do the version, sync, the transfer size and the client's distance each change?";
   }
 
+  /** The median of five leaves out the cold round. */
+  @Override
+  public Effort effort() {
+    return new Effort(1, 5, 0);
+  }
+
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
     Guest guest = rig.lab().guest();

@@ -51,11 +51,6 @@ record NfsBench(Lab lab, Path program, double seconds) {
         seconds * effort.scale());
   }
 
-  /** Takes the unit off a figure's name. */
-  static String rowOf(String figure) {
-    return figure.substring(0, figure.indexOf(','));
-  }
-
   /**
    * Runs rows, and then has the servers finish what those left behind, so that the next turn does
    * not pay for it.

@@ -6,7 +6,6 @@ import java.util.Map;
 import pgnfs.bench.figure.Chart;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
-import pgnfs.bench.figure.Target;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Ganesha;
 import pgnfs.bench.rig.Guest;
@@ -19,8 +18,6 @@ final class RealWork implements Experiment {
       List.of("untar", "grep", "git-status", "build", "remove");
   private static final int HEADERS = 1000;
   private static final int SOURCES = 16;
-  private static final Target TARGET = new Target(0.7, 1.0);
-  private static final Target UNTAR = new Target(1.0, 1.5);
 
   @Override
   public String name() {
@@ -56,11 +53,7 @@ final class RealWork implements Experiment {
               }
               return figures;
             });
-    String ratio =
-        grid.divide(
-            Ganesha.NAME,
-            guest.servers().get(0).name(),
-            row -> row.startsWith("untar") ? UNTAR : TARGET);
+    String ratio = grid.divide(Ganesha.NAME, guest.servers().get(0).name());
     report.add(
         grid.table(
             "Times of real work on NFSv4.2",

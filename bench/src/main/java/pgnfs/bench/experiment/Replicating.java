@@ -3,9 +3,6 @@ package pgnfs.bench.experiment;
 import static com.google.common.base.Verify.verify;
 
 import java.util.List;
-import pgnfs.admin.Catalog;
-import pgnfs.admin.NewVolume;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Rounds;
 import pgnfs.bench.figure.Samples;
@@ -13,7 +10,6 @@ import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Handle;
 import pgnfs.bench.rig.Mount;
 import pgnfs.bench.rig.Rig;
-import pgnfs.bench.rig.SqlSession;
 import pgnfs.db.Database;
 import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.VolumeName;
@@ -26,16 +22,6 @@ import pgnfs.replica.Tally;
 final class Replicating implements Experiment {
   private static final int CHANGES = 10;
 
-  /** A volume with as many directories as each has files. */
-  private record Size(String volume, int files, double mostSeconds) {
-    int width(Effort effort) {
-      return Math.max(CHANGES, (int) Math.ceil(Math.sqrt(effort.count(files))));
-    }
-  }
-
-  private static final List<Size> SIZES =
-      List.of(new Size("original-100k", 100_000, 2), new Size("original-1m", 1_000_000, 1));
-
   @Override
   public String name() {
     return "replication";
@@ -47,23 +33,16 @@ final class Replicating implements Experiment {
   }
 
   @Override
+  public String database() {
+    return LargeVolume.DATABASE;
+  }
+
+  @Override
   public void fill(Rig rig, Effort effort) throws Exception {
     try (Database from = rig.database();
-        Database to = Database.open(rig.lab().database("copies"), 1);
-        SqlSession sql = rig.sql()) {
-      for (Size size : SIZES) {
-        new Catalog(from, from.clock())
-            .create(new VolumeName(size.volume()), NewVolume.openToAll("default"));
-        long present = sql.number("SELECT count(*) FROM pgnfs.list(?, '/')", size.volume());
-        if (present == 0) {
-          sql.run(
-              "SELECT pgnfs.write_text(?, '/0/' || n, 'file ' || n) FROM generate_series(1, ?) n",
-              size.volume(),
-              size.width(effort));
-        }
-        for (long i = Math.max(1, present); i < size.width(effort); i++) {
-          sql.run("SELECT pgnfs.copy(?, '/0', ?)", size.volume(), "/" + i);
-        }
+        Database to = Database.open(rig.lab().database("copies"), 1)) {
+      for (LargeVolume size : LargeVolume.BOTH) {
+        size.fill(rig, effort);
         round(from, to, size);
       }
     }
@@ -74,8 +53,8 @@ final class Replicating implements Experiment {
     DatabaseAddress copies = rig.lab().database("copies");
     try (Database from = rig.database();
         Database to = Database.open(copies, 1)) {
-      for (Size size : SIZES) {
-        String label = "%,d files: ".formatted(size.files());
+      for (LargeVolume size : LargeVolume.BOTH) {
+        String label = size.label();
         Samples.Work running =
             () -> verify(round(from, to, size).bytes() > 0, "no contents were sent");
         Samples.Work command =
@@ -87,15 +66,14 @@ final class Replicating implements Experiment {
                 List.of(
                     turn -> turn.note("round", afterChanges(rig, size, effort, running)),
                     turn -> turn.note("command", afterChanges(rig, size, effort, command))));
-        report.add(
-            label + "a round of --every, s", rounds.get("round"), Bound.under(size.mostSeconds()));
+        report.add(label + "a round of --every, s", rounds.get("round"));
         report.add(label + "one round as a command, s", rounds.get("command"));
         verify(digest(from, size).equals(digest(to, size)), "the copy differs");
       }
     }
   }
 
-  private static double afterChanges(Rig rig, Size size, Effort effort, Samples.Work round)
+  private static double afterChanges(Rig rig, LargeVolume size, Effort effort, Samples.Work round)
       throws Exception {
     try (Mount mount = rig.mount(size.volume())) {
       for (int i = 0; i < CHANGES; i++) {
@@ -109,7 +87,7 @@ final class Replicating implements Experiment {
     return Samples.seconds(round);
   }
 
-  private static Tally round(Database from, Database to, Size size) {
+  private static Tally round(Database from, Database to, LargeVolume size) {
     var name = new VolumeName(size.volume());
     var tally = new Tally();
     new Replication(from, name, to, name, "default", note -> verify(false, "%s", note))
@@ -118,7 +96,7 @@ final class Replicating implements Experiment {
   }
 
   /** Sums up the volume's usage, and a directory that has changed with its contents. */
-  private static String digest(Database database, Size size) {
+  private static String digest(Database database, LargeVolume size) {
     String query =
         """
         SELECT (SELECT (used_bytes, used_files)::text FROM log_end(volume_for(?, false)))

@@ -5,7 +5,6 @@ import static com.google.common.base.Verify.verify;
 import com.google.common.collect.ImmutableMap;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Samples;
 import pgnfs.bench.rig.Clients;
@@ -25,6 +24,7 @@ import pgnfs.testing.Relay;
 final class RoundTrips implements Experiment {
   private static final int CALLS = 201;
   private static final int FEWEST_CALLS = 11;
+  private static final int FLUSHES = 1000;
   private static final int ENTRIES = 20_000;
 
   /** Enough for several pages at any scale. */
@@ -32,9 +32,6 @@ final class RoundTrips implements Experiment {
 
   /** Other traffic only adds to a count, so of these listings the one with the least is taken. */
   private static final int TRIES = 3;
-
-  private static final Bound ONE = Bound.under(1.5);
-  private static final Bound ONE_AND_HEARTBEATS = Bound.under(1.1);
 
   @Override
   public String name() {
@@ -57,6 +54,7 @@ final class RoundTrips implements Experiment {
     } finally {
       server.relay().delay(relayed.distance());
     }
+    report.add("A flush of the disk, µs", rig.flushMicros(effort.count(FLUSHES)));
   }
 
   private static void measure(Server server, Effort effort, Report report) throws Exception {
@@ -79,8 +77,7 @@ final class RoundTrips implements Experiment {
             () -> count(server.relay(), () -> change.getValue().run(next.getAndIncrement()));
         report.add(
             change.getKey() + " on warm caches",
-            Samples.take(Math.max(FEWEST_CALLS, effort.count(CALLS)), call),
-            ONE);
+            Samples.take(Math.max(FEWEST_CALLS, effort.count(CALLS)), call));
       }
       int entries = Math.max(FEWEST_ENTRIES, effort.count(ENTRIES));
       try (Clients clients = volume.clients(Load.MANY_CLIENTS)) {
@@ -90,8 +87,7 @@ final class RoundTrips implements Experiment {
           "Listing on cold caches, for each page of READDIRPLUS",
           Samples.take(
               effort.repeats(),
-              () -> Samples.take(TRIES, () -> list(server, mount, here, entries)).min()),
-          ONE_AND_HEARTBEATS);
+              () -> Samples.take(TRIES, () -> list(server, mount, here, entries)).min()));
     }
   }
 

@@ -2,6 +2,8 @@ package pgnfs.bench.experiment;
 
 import static com.google.common.base.Verify.verify;
 
+import com.google.common.collect.ImmutableMap;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +23,7 @@ import pgnfs.bench.rig.Variant;
 /** Files of 4 KiB, each created and written stably. Five rounds make 50,000 on each server. */
 final class SmallFiles implements Experiment {
   private static final int FILES_PER_ROUND = 10_000;
-  private static final String ROW = "files/s";
+  private static final Duration LONE_TURN = Duration.ofSeconds(1);
 
   @Override
   public String name() {
@@ -33,6 +35,12 @@ final class SmallFiles implements Experiment {
     return "What does relaxed durability gain on 50,000 small files, near the database and 2 ms away?";
   }
 
+  /** The median of five leaves out the cold round. */
+  @Override
+  public Effort effort() {
+    return new Effort(1, 5, 0);
+  }
+
   @Override
   public void measure(Rig rig, Effort effort, Report report) throws Exception {
     List<Endpoint> sides = new ArrayList<>();
@@ -42,29 +50,22 @@ final class SmallFiles implements Experiment {
       sides.add(rig.lab().server(variant).volume("small").named(variant.name()));
     }
     sides.add(Ganesha.endpoint());
-    Grid rates =
-        effort.compare(sides, side -> Map.of(ROW, fill(side, effort.count(FILES_PER_ROUND))));
-    var grid = new Grid();
-    for (String side : rates.columns()) {
-      grid.put(side, ROW, rates.get(ROW, side));
-      grid.put(side, "÷ Ganesha", rates.get(ROW, side).over(rates.get(ROW, Ganesha.NAME)));
-    }
+    Grid grid = effort.compare(sides, side -> turn(side, effort));
     report.add(
-        grid.table("Files of 4 KiB from 16 clients", "Server", Chart.dots(ROW, List.of(ROW))));
+        grid.table("Files of 4 KiB a second", "Writers", Chart.dots("files/s", grid.columns())));
   }
 
-  private static double fill(Endpoint side, int files) throws Exception {
+  private static Map<String, Double> turn(Endpoint side, Effort effort) throws Exception {
+    int files = effort.count(FILES_PER_ROUND);
     try (Mount mount = side.mount();
-        Clients clients = side.clients(Load.MANY_CLIENTS)) {
+        Clients many = side.clients(Load.MANY_CLIENTS);
+        Clients one = side.clients(1)) {
       Handle directory = Load.newDirectory(mount);
-      double seconds =
-          Samples.seconds(
-              () ->
-                  clients.share(
-                      files,
-                      (client, number) -> Load.putSmallFile(client, directory, "f" + number)));
+      Clients.Task write = (client, number) -> Load.putSmallFile(client, directory, Load.newName());
+      double seconds = Samples.seconds(() -> many.share(files, write));
       verify(mount.countEntries(directory) == files, "files are missing");
-      return files / seconds;
+      return ImmutableMap.of(
+          "16 clients", files / seconds, "1 client", one.rate(effort.time(LONE_TURN), write));
     }
   }
 }

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Samples;
 import pgnfs.bench.rig.Clients;
@@ -44,9 +43,6 @@ final class Soak implements Experiment {
       "end=$((${EPOCHREALTIME/./} + $0)); mkdir -p linux; cd linux;"
           + " while :; do seq 20000 >new; flock new mv new $((RANDOM % 100)); ls -l >/dev/null;"
           + " ((${EPOCHREALTIME/./} < end)) || break; done";
-
-  /** The first third is left for the caches to fill. */
-  private static final Bound FLAT = Bound.under(1.25);
 
   @Override
   public String name() {
@@ -84,11 +80,11 @@ final class Soak implements Experiment {
     }
     for (String figure : series.keySet()) {
       var samples = new Samples(series.get(figure));
+      // The first third is left for the caches to fill.
       int third = samples.values().size() / 3;
       report.add(
           figure + ": last third ÷ middle third",
-          samples.slice(2 * third, 3 * third).median() / samples.slice(third, 2 * third).median(),
-          FLAT);
+          samples.slice(2 * third, 3 * third).median() / samples.slice(third, 2 * third).median());
       report.series(figure, samples);
     }
   }

@@ -6,7 +6,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -17,7 +16,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
-import pgnfs.bench.figure.Target;
 import pgnfs.bench.rig.Contents;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Mount;
@@ -52,15 +50,15 @@ final class SqlCalls implements Experiment {
       new Store(
           "table", "INSERT INTO plain VALUES (?, ?)", "SELECT contents FROM plain WHERE path = ?");
 
-  private record Row(String name, boolean writes, int bytes, int sessions, Target target) {}
+  private record Row(String name, boolean writes, int bytes, int sessions) {}
 
   private static final List<Row> ROWS =
       List.of(
-          new Row("write_file of 4 KiB", true, SMALL, 1, new Target(0.3, 0.5)),
-          new Row("The same, 8 sessions", true, SMALL, MOST_SESSIONS, new Target(0.2, 0.5)),
-          new Row("write_file of 1 MiB", true, LARGE, 1, new Target(0.7, 1.0)),
-          new Row("read_file of 4 KiB", false, SMALL, 1, new Target(0.45, 0.7)),
-          new Row("read_file of 1 MiB", false, LARGE, 1, new Target(0.45, 0.7)));
+          new Row("write_file of 4 KiB", true, SMALL, 1),
+          new Row("The same, 8 sessions", true, SMALL, MOST_SESSIONS),
+          new Row("write_file of 1 MiB", true, LARGE, 1),
+          new Row("read_file of 4 KiB", false, SMALL, 1),
+          new Row("read_file of 1 MiB", false, LARGE, 1));
 
   private interface Call {
     void make(SqlSession sql) throws SQLException;
@@ -101,7 +99,6 @@ final class SqlCalls implements Experiment {
       sql.run("SELECT pgnfs.sync(?)", VOLUME);
       verify(follower.lookup(follower.root(), "read").isPresent(), "the server does not follow");
       Grid grid = new Grid();
-      Map<String, Target> targets = new LinkedHashMap<>();
       for (Row row : ROWS) {
         List<SqlSession> busy = sessions.subList(0, row.sessions());
         Grid one =
@@ -109,14 +106,13 @@ final class SqlCalls implements Experiment {
                 List.of(PGNFS, TABLE),
                 store -> Map.of(row.name(), rate(busy, effort.time(TURN), call(row, store))));
         one.columns().forEach(side -> grid.put(row.name(), side, one.get(row.name(), side)));
-        targets.put(row.name(), row.target());
       }
       verify(
           sql.number("SELECT count(*) FROM pgnfs.list(?, '/written')", VOLUME)
                   + sql.number("SELECT count(*) FROM plain WHERE path LIKE '/written/%'")
               == written.get(),
           "files are missing");
-      grid.divide(PGNFS.name(), TABLE.name(), targets::get);
+      grid.divide(PGNFS.name(), TABLE.name());
       report.add(grid.table("Calls a second", "Call", null));
     } finally {
       for (SqlSession session : sessions) {

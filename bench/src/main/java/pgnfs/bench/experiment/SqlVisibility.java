@@ -5,7 +5,6 @@ import static com.google.common.base.Verify.verify;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.locks.LockSupport;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Samples;
 import pgnfs.bench.rig.Clients;
@@ -62,7 +61,7 @@ final class SqlVisibility implements Experiment {
 
   private static void add(Report report, String commit, Samples millis) {
     report.add(commit + ", ms", millis);
-    report.add(commit + ", the slowest, ms", millis.max(), Bound.under(100));
+    report.add(commit + ", the slowest, ms", millis.max());
   }
 
   private static double delay(SqlSession sql, Mount watcher, int files) throws Exception {

@@ -9,18 +9,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import pgnfs.bench.experiment.TenfoldCases.Case;
 import pgnfs.bench.experiment.TenfoldCases.Dimension;
-import pgnfs.bench.figure.Bound;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
 import pgnfs.bench.figure.Samples;
+import pgnfs.bench.figure.Table;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Meter;
 import pgnfs.bench.rig.Meter.Cost;
@@ -34,7 +36,7 @@ import pgnfs.bench.rig.SqlSession;
  * same call on a tiny volume, since compiling functions and loading classes would flatter a ratio.
  */
 final class Tenfold implements Experiment {
-  private static final Bound LINEAR = Bound.under(13);
+  private static final int WORST = 5;
   private static final int LARGE_VALUE = 500_000_000;
   private static final int TINY = 2;
   private static final int READS = 3;
@@ -76,7 +78,7 @@ final class Tenfold implements Experiment {
 
   @Override
   public String question() {
-    return "Does any SQL function or command take over 13 times the time or memory at ten times the size?";
+    return "How do the time and memory of each SQL function and command grow at ten times the size?";
   }
 
   @Override
@@ -84,15 +86,20 @@ final class Tenfold implements Experiment {
     List<Dimension> dimensions = TenfoldCases.read();
     verifyCoverage(rig, dimensions);
     Path scratch = Files.createTempDirectory("pgnfs-bench-tenfold");
+    var times = new HashMap<String, Double>();
+    var memory = new HashMap<String, Double>();
     try {
       var runner = new Runner(rig, scratch, effort.scale() >= LEAST_MEASURED);
       for (Dimension dimension : dimensions) {
         int usual = Math.max(TINY, effort.count(dimension.usual()));
-        report(dimension, runner.run(dimension, usual), runner.run(dimension, 10 * usual), report);
+        Map<String, Cost> small = runner.run(dimension, usual);
+        report.add(table(dimension, small, runner.run(dimension, 10 * usual), times, memory));
       }
     } finally {
       MoreFiles.deleteRecursively(scratch, RecursiveDeleteOption.ALLOW_INSECURE);
     }
+    summarize("Time", times, report);
+    summarize("Memory", memory, report);
     measureLargeValue(rig, effort.count(LARGE_VALUE), report);
   }
 
@@ -116,8 +123,13 @@ final class Tenfold implements Experiment {
     }
   }
 
-  private static void report(
-      Dimension dimension, Map<String, Cost> usual, Map<String, Cost> tenfold, Report report) {
+  /** Also notes the ratios of each case, by its dimension and name. */
+  private static Table table(
+      Dimension dimension,
+      Map<String, Cost> usual,
+      Map<String, Cost> tenfold,
+      Map<String, Double> times,
+      Map<String, Double> memory) {
     var grid = new Grid();
     usual.forEach(
         (name, small) -> {
@@ -125,12 +137,11 @@ final class Tenfold implements Experiment {
           String label = dimension.name() + ": " + name;
           grid.put(name, "ms", Samples.of(small.millis()));
           grid.put(name, "ms at ×10", Samples.of(large.millis()));
-          report.add(label + ", time ratio", large.millis() / small.millis(), LINEAR);
+          times.put(label, large.millis() / small.millis());
           if (small.peakBytes() > 0) {
             grid.put(name, "MiB", Samples.of(small.peakBytes() / MIB));
             grid.put(name, "MiB at ×10", Samples.of(large.peakBytes() / MIB));
-            report.add(
-                label + ", memory ratio", (double) large.peakBytes() / small.peakBytes(), LINEAR);
+            memory.put(label, (double) large.peakBytes() / small.peakBytes());
           }
           if (small.cpuMillis() > 0) {
             grid.put(
@@ -139,7 +150,22 @@ final class Tenfold implements Experiment {
         });
     String title =
         "%s: %,d and %,d".formatted(dimension.name(), dimension.usual(), 10 * dimension.usual());
-    report.add(grid.table(title, "Call", null));
+    return grid.table(title, "Call", null);
+  }
+
+  private static void summarize(String cost, Map<String, Double> ratios, Report report) {
+    if (ratios.isEmpty()) {
+      return; // Only Linux tells of memory.
+    }
+    var all = new Samples(List.copyOf(ratios.values()));
+    report.add(cost + " at ×10 ÷ at the usual size, all cases", all);
+    report.add(cost + " at ×10 ÷ at the usual size, the worst case", all.max());
+    report.note(
+        ratios.entrySet().stream()
+            .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
+            .limit(WORST)
+            .map(each -> "- %s, %s times".formatted(each.getKey(), Report.format(each.getValue())))
+            .collect(Collectors.joining("\n", cost + " grows most in these cases:\n\n", "")));
   }
 
   /** PostgreSQL copies a parameter twice to receive it, and twice more into a custom plan. */
@@ -164,7 +190,7 @@ final class Tenfold implements Experiment {
         sql.run("SELECT pgnfs.drop_volume(?)", volume);
         if (cost.peakBytes() > 0) {
           double copies = (double) cost.peakBytes() / bytes;
-          report.add("write_file" + figure, copies, Bound.under(2.5));
+          report.add("write_file" + figure, copies);
           report.add("Any parameter" + figure, (double) least.peakBytes() / bytes);
         }
       }

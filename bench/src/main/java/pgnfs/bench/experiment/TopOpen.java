@@ -8,7 +8,6 @@ import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import pgnfs.bench.figure.Grid;
 import pgnfs.bench.figure.Report;
-import pgnfs.bench.figure.Target;
 import pgnfs.bench.rig.Effort;
 import pgnfs.bench.rig.Endpoint;
 import pgnfs.bench.rig.Lab;
@@ -21,6 +20,9 @@ import pgnfs.launch.Child;
 final class TopOpen implements Experiment {
   private static final String WATCHED = "with top";
   private static final String ALONE = "without";
+
+  /** The cheapest calls, of which counting is the largest share, and one row of changes. */
+  private static final List<String> ROWS = List.of("getattr-1", "getattr-16", "small-file-16");
 
   /** The server goes on counting for up to 7 s after the last look. */
   private static final Duration AFTERMATH = Duration.ofSeconds(8);
@@ -40,7 +42,7 @@ final class TopOpen implements Experiment {
     Lab lab = rig.lab();
     Server server = lab.server(Variant.STRICT);
     Endpoint volume = server.volume("top");
-    List<String> rows = lab.choices().rows().isEmpty() ? NfsBench.ROWS : lab.choices().rows();
+    List<String> rows = lab.choices().rows().isEmpty() ? ROWS : lab.choices().rows();
     NfsBench bench = NfsBench.build(lab, effort, NfsBench.SECONDS);
 
     Grid grid =
@@ -53,7 +55,7 @@ final class TopOpen implements Experiment {
                   ? bench.run(volume, rows)
                   : watched(server, volume, () -> bench.run(volume, rows));
             });
-    grid.divide(WATCHED, ALONE, row -> Target.floor(0.95));
+    grid.divide(WATCHED, ALONE);
     report.add(grid.table("nfs-bench with and without pgnfs top", "Row", null));
   }
 

@@ -2,12 +2,9 @@ package pgnfs.bench.figure;
 
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import java.util.Objects;
 
 /** Draws a chart of {@link Chart.Kind#DOTS}. Half and double are equally far from 1 on it. */
 final class DotChart {
-  private static final String FLOOR = "#c00000";
-  private static final String GOAL = "#777777";
   private static final int SERIES_HEIGHT = 7;
   private static final int RIGHT = Svg.WIDTH - 40;
 
@@ -25,11 +22,6 @@ final class DotChart {
     var span = new DoubleSummaryStatistics();
     for (Table.Cell cell : table.cellsIn(chart.columns())) {
       cell.samples().values().forEach(span::accept);
-      Target target = cell.target();
-      if (target != null) {
-        span.accept(target.floor());
-        span.accept(Objects.requireNonNullElse(target.goal(), target.floor()));
-      }
     }
     axis = Axis.logarithmic(span.getMin(), span.getMax());
     int letters = table.rows().stream().mapToInt(String::length).max().orElseThrow();
@@ -41,17 +33,6 @@ final class DotChart {
 
   String draw() {
     svg.explainSeries(chart.columns());
-    List<Target> targets =
-        table.cellsIn(chart.columns()).stream()
-            .map(Table.Cell::target)
-            .filter(Objects::nonNull)
-            .toList();
-    if (!targets.isEmpty()) {
-      svg.explainStroke("floor", FLOOR);
-    }
-    if (targets.stream().anyMatch(target -> target.goal() != null)) {
-      svg.explainStroke("goal", GOAL);
-    }
     List<String> rows = table.rows();
     for (int row = 0; row < rows.size(); row += 2) {
       svg.band(Svg.TOP + row * rowHeight, rowHeight);
@@ -72,28 +53,14 @@ final class DotChart {
     for (int series = 0; series < chart.columns().size(); series++) {
       double y = top + SERIES_HEIGHT * (series + 1.5);
       String colour = Svg.colour(series);
-      table
-          .cell(row, chart.columns().get(series))
-          .ifPresent(cell -> drawCell(cell, top, y, colour));
+      table.cell(row, chart.columns().get(series)).ifPresent(cell -> drawCell(cell, y, colour));
     }
   }
 
-  private void drawCell(Table.Cell cell, double top, double y, String colour) {
-    Target target = cell.target();
-    if (target != null) {
-      stroke(target.floor(), top, FLOOR);
-      Double goal = target.goal();
-      if (goal != null) {
-        stroke(goal, top, GOAL);
-      }
-    }
+  private void drawCell(Table.Cell cell, double y, String colour) {
     Samples samples = cell.samples();
     svg.line(x(samples.min()), y, x(samples.max()), y, colour, 1.5);
     svg.dot(x(samples.median()), y, colour);
-  }
-
-  private void stroke(double value, double top, String colour) {
-    svg.line(x(value), top + 3, x(value), top + rowHeight - 3, colour, 2);
   }
 
   private double x(double value) {

@@ -5,7 +5,6 @@ import com.google.common.collect.SetMultimap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A table in the making. The nth sample of every cell is from the same round. */
@@ -39,11 +38,7 @@ public final class Grid {
   }
 
   public void put(String row, String column, Samples samples) {
-    put(row, column, samples, null);
-  }
-
-  public void put(String row, String column, Samples samples, @Nullable Target target) {
-    cells.add(new Table.Cell(row, column, samples, target));
+    cells.add(new Table.Cell(row, column, samples));
   }
 
   public Samples get(String row, String column) {
@@ -67,24 +62,17 @@ public final class Grid {
     var part = new Grid();
     for (Table.Cell cell : cells) {
       if (cell.row().startsWith(prefix)) {
-        part.put(
-            cell.row().substring(prefix.length()), cell.column(), cell.samples(), cell.target());
+        part.put(cell.row().substring(prefix.length()), cell.column(), cell.samples());
       }
     }
     return part;
   }
 
   /** Adds the column of one divided by another, round by round, and returns its name. */
-  public String divide(String column, String by, Function<String, @Nullable Target> targetOfRow) {
-    String name = column + " ÷ " + by;
-    rows()
-        .forEach(
-            row -> put(row, name, get(row, column).over(get(row, by)), targetOfRow.apply(row)));
-    return name;
-  }
-
   public String divide(String column, String by) {
-    return divide(column, by, row -> null);
+    String name = column + " ÷ " + by;
+    rows().forEach(row -> put(row, name, get(row, column).over(get(row, by))));
+    return name;
   }
 
   public Table table(String title, String corner, @Nullable Chart chart) {

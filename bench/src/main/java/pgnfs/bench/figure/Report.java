@@ -8,12 +8,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /** The figures of one experiment. It prints as Markdown. */
 public final class Report {
-  /** A bound applies to the median. */
-  public record Row(String figure, Samples samples, @Nullable Bound bound) {}
+  /** A figure that is in no table. */
+  public record Row(String figure, Samples samples) {}
 
   private static final MathContext DIGITS = new MathContext(3);
 
@@ -26,15 +26,7 @@ public final class Report {
   }
 
   public void add(String figure, Samples samples) {
-    rows.add(new Row(figure, samples, null));
-  }
-
-  public void add(String figure, double value, Bound bound) {
-    add(figure, Samples.of(value), bound);
-  }
-
-  public void add(String figure, Samples samples, Bound bound) {
-    rows.add(new Row(figure, samples, bound));
+    rows.add(new Row(figure, samples));
   }
 
   public void add(Table table) {
@@ -71,8 +63,7 @@ public final class Report {
     var joined = new Report();
     for (int i = 0; i < rows.size(); i++) {
       Row row = later.rows.get(i);
-      joined.rows.add(
-          new Row(row.figure(), rows.get(i).samples().then(row.samples()), row.bound()));
+      joined.rows.add(new Row(row.figure(), rows.get(i).samples().then(row.samples())));
     }
     for (int i = 0; i < tables.size(); i++) {
       joined.add(tables.get(i).then(later.tables.get(i)));
@@ -91,31 +82,48 @@ public final class Report {
     tables.forEach(table -> blocks.add(table.markdown() + below.apply(table)));
     if (!rows.isEmpty()) {
       blocks.add(
-          "| Figure | Median | Range | Samples | Bound |\n|---|--:|--:|--:|---|\n"
+          "| Figure | Median | Range | Samples |\n|---|--:|--:|--:|\n"
               + rows.stream().map(Report::line).collect(Collectors.joining()));
     }
     notes.forEach(note -> blocks.add(note + '\n'));
     return String.join("\n", blocks);
   }
 
+  /**
+   * Returns the medians of a table's row, or else of the figures whose names end in the key.
+   *
+   * @param table counted from 1, or 0 if only one table has the row
+   */
+  List<Double> medians(int table, String key) {
+    List<Table> having =
+        (table == 0 ? tables : tables.subList(table - 1, table))
+            .stream().filter(each -> each.rows().contains(key)).toList();
+    checkArgument(having.size() < 2, "several tables have the row %s", key);
+    Stream<Samples> found =
+        having.isEmpty()
+            ? rows.stream().filter(row -> row.figure().endsWith(key)).map(Row::samples)
+            : having.get(0).columns().stream()
+                .flatMap(column -> having.get(0).cell(key, column).stream())
+                .map(Table.Cell::samples);
+    return found.map(Samples::median).toList();
+  }
+
   private List<String> figures() {
     return rows.stream().map(Row::figure).toList();
   }
 
-  static String format(double value) {
+  public static String format(double value) {
     return BigDecimal.valueOf(value).round(DIGITS).stripTrailingZeros().toPlainString();
   }
 
   private static String line(Row row) {
     Samples samples = row.samples();
     int count = samples.values().size();
-    Bound bound = row.bound();
-    return "| %s | %s | %s | %d | %s |\n"
+    return "| %s | %s | %s | %d |\n"
         .formatted(
             row.figure(),
             format(samples.median()),
             count == 1 ? "" : format(samples.min()) + " to " + format(samples.max()),
-            count,
-            bound == null ? "" : bound + (bound.admits(samples.median()) ? ": met" : ": MISSED"));
+            count);
   }
 }

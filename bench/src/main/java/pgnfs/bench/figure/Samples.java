@@ -92,8 +92,4 @@ public record Samples(List<Double> values) {
             .mapToObj(i -> values.get(i) / others.values.get(i))
             .toList());
   }
-
-  public Samples over(double divisor) {
-    return new Samples(values.stream().map(value -> value / divisor).toList());
-  }
 }

@@ -49,11 +49,6 @@ final class Svg {
     }
   }
 
-  void explainStroke(String name, String colour) {
-    line(legendEnd + 4, TOP - 25, legendEnd + 4, TOP - 11, colour, 2);
-    explain(name);
-  }
-
   void dot(double x, double y, String colour) {
     add("<circle cx='%.1f' cy='%.1f' r='3.5' fill='%s'/>", x, y, colour);
   }

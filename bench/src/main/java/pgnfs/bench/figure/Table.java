@@ -13,11 +13,15 @@ import org.jspecify.annotations.Nullable;
  * @param corner what the rows are
  */
 public record Table(String title, String corner, List<Cell> cells, @Nullable Chart chart) {
-  /** A target applies to the median, and at most one cell of a row has one. */
-  public record Cell(String row, String column, Samples samples, @Nullable Target target) {}
+  /** One figure. */
+  public record Cell(String row, String column, Samples samples) {}
 
   List<String> rows() {
     return cells.stream().map(Cell::row).distinct().toList();
+  }
+
+  List<String> columns() {
+    return cells.stream().map(Cell::column).distinct().toList();
   }
 
   Optional<Cell> cell(String row, String column) {
@@ -38,46 +42,26 @@ public record Table(String title, String corner, List<Cell> cells, @Nullable Cha
       Cell earlier =
           cell(cell.row(), cell.column())
               .orElseThrow(() -> new IllegalArgumentException(cell.row() + " is a new figure"));
-      joined.add(
-          new Cell(
-              cell.row(), cell.column(), earlier.samples().then(cell.samples()), cell.target()));
+      joined.add(new Cell(cell.row(), cell.column(), earlier.samples().then(cell.samples())));
     }
     return new Table(later.title, later.corner, joined, later.chart);
   }
 
   String markdown() {
-    List<String> columns = cells.stream().map(Cell::column).distinct().toList();
-    boolean hasTargets = cells.stream().anyMatch(cell -> cell.target() != null);
+    List<String> columns = columns();
     var text = new StringBuilder();
     int rounds = cells.stream().mapToInt(cell -> cell.samples().values().size()).min().orElse(0);
     text.append("%s. %s\n\n".formatted(title, describe(rounds)));
     text.append("| %s | %s |".formatted(corner, String.join(" | ", columns)));
-    text.append(hasTargets ? " Floor | Goal | Verdict |\n" : "\n");
-    text.append("|---|").append("--:|".repeat(columns.size()));
-    text.append(hasTargets ? "--:|--:|---|\n" : "\n");
+    text.append("\n|---|").append("--:|".repeat(columns.size())).append('\n');
     for (String row : rows()) {
       text.append("| ").append(row).append(" |");
       for (String column : columns) {
         text.append(' ').append(cell(row, column).map(Table::spread).orElse("")).append(" |");
       }
-      text.append(hasTargets ? judgement(row) : "").append('\n');
+      text.append('\n');
     }
     return text.toString();
-  }
-
-  private String judgement(String row) {
-    for (Cell cell : cells) {
-      Target target = cell.target();
-      if (target != null && cell.row().equals(row)) {
-        Double goal = target.goal();
-        return " %s | %s | %s |"
-            .formatted(
-                Report.format(target.floor()),
-                goal == null ? "" : Report.format(goal),
-                target.verdict(cell.samples().median()));
-      }
-    }
-    return "  |  |  |";
   }
 
   private static String describe(int rounds) {

@@ -37,7 +37,7 @@ public final class Scratch implements AutoCloseable {
     void run() throws SQLException;
   }
 
-  public PreparedStatement prepare(String statement, Object... parameters) throws SQLException {
+  PreparedStatement prepare(String statement, Object... parameters) throws SQLException {
     PreparedStatement prepared = connection.prepareStatement(statement);
     bind(prepared, parameters);
     return prepared;

@@ -10,15 +10,14 @@ import pgnfs.testing.Relay;
 /** A volume of some NFS server on this machine, under the name that tables give it. */
 public record Endpoint(String name, int port, int mountPort, String volume) {
   public Mount mount() throws IOException {
-    InetAddress host = InetAddress.getLoopbackAddress();
-    return new Mount(
-        new InetSocketAddress(host, port), new InetSocketAddress(host, mountPort), volume);
+    return new Mount(address(port), root());
   }
 
   public Clients clients(int count) throws IOException {
+    Handle root = root();
     List<Mount> mounts = new ArrayList<>();
     for (int i = 0; i < count; i++) {
-      mounts.add(mount());
+      mounts.add(new Mount(address(port), root));
     }
     return new Clients(mounts);
   }
@@ -35,5 +34,13 @@ public record Endpoint(String name, int port, int mountPort, String volume) {
   @Override
   public String toString() {
     return name;
+  }
+
+  private Handle root() throws IOException {
+    return Mount.findRoot(address(mountPort), volume);
+  }
+
+  private static InetSocketAddress address(int port) {
+    return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
   }
 }

@@ -52,13 +52,6 @@ public final class Guest implements AutoCloseable {
       return Tools.figures(shell("cd " + point + "; exec " + command));
     }
 
-    /** Runs shell commands in the mount's root, and returns the seconds that they took there. */
-    public double time(String script) throws IOException {
-      String now = "${EPOCHREALTIME/./}";
-      String timed = "cd %s; start=%s; %s; echo $((%s - start))".formatted(point, now, script, now);
-      return Long.parseLong(shell(timed).get(0)) / 1e6;
-    }
-
     @Override
     public void close() throws IOException {
       shell("exec umount " + point);

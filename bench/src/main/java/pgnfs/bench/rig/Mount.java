@@ -38,11 +38,15 @@ public final class Mount implements AutoCloseable {
   private final Nfs3Client nfs;
   private final Handle root;
 
-  Mount(InetSocketAddress server, InetSocketAddress mountServer, String volume) throws IOException {
-    try (Nfs3Client mounter = new Nfs3Client(mountServer).lenient()) {
-      root = handle(mounter.mount("/" + volume));
-    }
+  Mount(InetSocketAddress server, Handle root) throws IOException {
+    this.root = root;
     nfs = new Nfs3Client(new RpcClient(server).within(TIMEOUT)).lenient();
+  }
+
+  static Handle findRoot(InetSocketAddress mountServer, String volume) throws IOException {
+    try (Nfs3Client mounter = new Nfs3Client(mountServer).lenient()) {
+      return handle(mounter.mount("/" + volume));
+    }
   }
 
   public Handle root() {
@@ -108,10 +112,6 @@ public final class Mount implements AutoCloseable {
       afterEachPage.run();
     } while (!page.eof());
     return names;
-  }
-
-  public void writeStable(Handle file, long offset, Bytes data) throws IOException {
-    nfs.write(file.bytes(), offset, data, FILE_SYNC);
   }
 
   /** Writes a whole file durably, with the calls that Linux makes for one. */

@@ -104,11 +104,6 @@ public final class Server implements AutoCloseable {
                 null));
   }
 
-  /** Runs one of this build's commands on its database. */
-  public void command(String... arguments) throws IOException {
-    pgnfs.run(List.of(arguments));
-  }
-
   /** Starts one of this build's commands, which runs until it is closed. */
   public Child startCommand(String... arguments) throws IOException {
     return pgnfs.start(List.of(arguments));
@@ -117,11 +112,6 @@ public final class Server implements AutoCloseable {
   public VolumeAdmin admin(Endpoint volume) {
     return new VolumeAdmin(
         requireNonNull(database), new VolumeName(volume.volume()), InstantSource.system());
-  }
-
-  /** The address of its database, without a relay. */
-  public DatabaseAddress address() {
-    return address;
   }
 
   public SqlSession sql() throws SQLException {

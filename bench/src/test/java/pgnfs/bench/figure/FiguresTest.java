@@ -30,15 +30,15 @@ class FiguresTest {
   }
 
   @Test
-  void tableSaysWhichMediansMissTheirBounds() {
+  void figuresHaveMediansAndRanges() {
     var report = new Report();
-    report.add("Rate", new Samples(List.of(0.9, 0.61234, 0.7)), Bound.atLeast(0.8));
-    report.add("Time", 12_345, Bound.under(20_000));
+    report.add("Rate", new Samples(List.of(0.9, 0.61234, 0.7)));
+    report.add("Time", 12_345);
     assertThat(report.toString())
         .endsWith(
             """
-            | Rate | 0.7 | 0.612 to 0.9 | 3 | at least 0.8: MISSED |
-            | Time | 12300 |  | 1 | under 20000: met |
+            | Rate | 0.7 | 0.612 to 0.9 | 3 |
+            | Time | 12300 |  | 1 |
             """);
   }
 

@@ -19,26 +19,24 @@ import org.w3c.dom.NodeList;
 
 /** From the turns of two sides to a page with tables and charts. */
 class ResultsTest {
-  private static final Target TARGET = new Target(0.75, 2.0);
-
   @TempDir private Path directory;
 
   @Test
-  void tableHasMediansRangesAndVerdicts() throws Exception {
+  void tableHasMediansAndRanges() throws Exception {
     assertThat(report(100, 300, 50))
         .hasToString(
             """
             Speed <1>. Medians and ranges of 3 rounds.
 
-            | Row | ours | peer | ours ÷ peer | Floor | Goal | Verdict |
-            |---|--:|--:|--:|--:|--:|---|
-            | slow | 50 (25–150) | 100 (100–100) | 0.5 (0.25–1.5) | 0.75 | 2 | **below the floor** |
-            | even | 100 (50–300) | 100 (100–100) | 1 (0.5–3) | 0.75 | 2 | floor met |
-            | fast | 200 (100–600) | 100 (100–100) | 2 (1–6) | 0.75 | 2 | goal met |
+            | Row | ours | peer | ours ÷ peer |
+            |---|--:|--:|--:|
+            | slow | 50 (25–150) | 100 (100–100) | 0.5 (0.25–1.5) |
+            | even | 100 (50–300) | 100 (100–100) | 1 (0.5–3) |
+            | fast | 200 (100–600) | 100 (100–100) | 2 (1–6) |
 
-            | Figure | Median | Range | Samples | Bound |
-            |---|--:|--:|--:|---|
-            | Memory | 100 | 50 to 300 | 3 | under 200: met |
+            | Figure | Median | Range | Samples |
+            |---|--:|--:|--:|
+            | Memory | 100 | 50 to 300 | 3 |
             """);
   }
 
@@ -68,6 +66,41 @@ class ResultsTest {
         .endsWith("<!-- end of results -->\nAfter.\n");
     results.publish(page);
     assertThat(Files.readString(page)).isEqualTo(once);
+  }
+
+  @Test
+  void quotingRowsGetTheMediansThatTheyName() throws Exception {
+    Path page =
+        Files.writeString(
+            directory.resolve("page.md"),
+            """
+            | Costs $1 | 7 | 7 | 7 | <!-- x: slow -->
+            | Without the ratio | | | <!-- x 1: fast -->
+            | Two sources | 7 | 7 | <!-- x: mory; fast -->
+            | Not run | 7 | <!-- y: slow -->
+            """);
+    var results = new Results(directory);
+    results.put(new Result("x", "Here.", report(100, 300, 50)));
+
+    assertThat(results.publish(page)).containsExactly("x");
+
+    assertThat(page)
+        .hasContent(
+            """
+            | Costs $1 | 50 | 100 | 0.5 | <!-- x: slow -->
+            | Without the ratio | 200 | 100 | <!-- x 1: fast -->
+            | Two sources | 100 | 200 | <!-- x: mory; fast -->
+            | Not run | 7 | <!-- y: slow -->
+            """);
+  }
+
+  @Test
+  void quotingAFigureThatIsGoneIsAnError() throws Exception {
+    Path page = Files.writeString(directory.resolve("page.md"), "| Old | 7 | <!-- x: gone -->\n");
+    var results = new Results(directory);
+    results.put(new Result("x", "Here.", report(100)));
+
+    assertThatThrownBy(() -> results.publish(page)).hasMessageContaining("x lacks figures");
   }
 
   @Test
@@ -120,8 +153,8 @@ class ResultsTest {
               return ImmutableMap.of("slow", speed / factor, "even", speed, "fast", speed * factor);
             });
     var report = new Report();
-    report.add("Memory", grid.get("even", "ours"), Bound.under(200));
-    String ratio = grid.divide("ours", "peer", row -> TARGET);
+    report.add("Memory", grid.get("even", "ours"));
+    String ratio = grid.divide("ours", "peer");
     report.add(grid.table("Speed <1>", "Row", Chart.dots("ratio", List.of(ratio))));
     return report;
   }
