@@ -40,6 +40,9 @@ class KernelV3IT {
   @MethodSource("cases")
   void casePasses(String name) throws Exception {
     Cases.checkEngine(name);
+    if (name.equals("access-time.sh")) {
+      Needs.nativeEngine("a way to set an access time in NFSv3");
+    }
     if (mount == null) {
       mount = new KernelShell(sandbox, server).mount("data", "3");
     }
