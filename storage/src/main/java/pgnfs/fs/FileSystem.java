@@ -109,10 +109,10 @@ public interface FileSystem {
   Sought seek(Caller caller, FileOffset from, Region wanted);
 
   /**
-   * Extends a writable file to cover the range, and fills the holes there, so that no quota can
-   * refuse a write to it. As on Linux, the times and the setuid and setgid bits change as by a
-   * write, even if the size does not. A range of more than 8 GiB, or of thousands of extents, takes
-   * several commits, and may be left allocated in part.
+   * Extends a writable file to cover the range, and fills the holes in its pages of 4 KiB, so that
+   * no quota can refuse a write to it. As on Linux, the times and the setuid and setgid bits change
+   * as by a write, even if the size does not. A range of more than 8 GiB, or of thousands of
+   * extents, takes several commits, and may be left allocated in part.
    */
   Changed allocate(Caller caller, FileOffset start, long length);
 

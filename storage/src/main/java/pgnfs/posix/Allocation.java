@@ -21,6 +21,9 @@ public final class Allocation {
   /** A part ends after this many extents, found or added. That bounds its turn in the writer. */
   private static final int MAX_EXTENTS = 16_384;
 
+  /** A client writes back whole pages, so the rest of those at a range's ends is allocated too. */
+  private static final int PAGE = 4096;
+
   private Allocation() {}
 
   /** The first so many bytes of a range, which one commit has allocated. */
@@ -46,7 +49,8 @@ public final class Allocation {
     }
     // What is buffered counts, and nothing may be flushed before the last check.
     List<Hole> holes = new ArrayList<>();
-    long reached = findHoles(draft, file, start.offset(), end, holes);
+    long last = end + Math.min(-end & (PAGE - 1), Math.max(0, file.attributes().size() - end));
+    long reached = Math.min(end, findHoles(draft, file, start.offset() & -PAGE, last, holes));
     draft.quota().requireBytes(Math.max(atLeast, holes.stream().mapToLong(Hole::length).sum()));
     draft.requireUndelegated(caller, file);
     if (!holes.isEmpty()) {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import pgnfs.fs.AttributeUpdate;
 import pgnfs.fs.Caller;
 import pgnfs.fs.FileOffset;
 import pgnfs.fs.FsError;
@@ -84,18 +85,20 @@ class QuotaTest extends SpaceFixture {
   void allocatedRangeTakesWritesAfterOthersHaveFilledTheVolume() {
     limit(3L * MIB, 0);
     InodeId file = root.create("table");
-    fs.allocate(Caller.ROOT, new FileOffset(file, 5L * MIB + 7), 2 * MIB);
+    fs.setAttributes(Caller.ROOT, file, AttributeUpdate.NONE.withSize(8L * MIB));
+    fs.allocate(Caller.ROOT, new FileOffset(file, 5L * MIB + 7), 2 * MIB - 99);
     put("other", AsRoot.noise(1, MIB));
     reclaim();
 
-    assertFull(() -> root.write(file, 5L * MIB + 6, AsRoot.noise(2, 2), Stability.UNSTABLE));
-    root.write(file, 5L * MIB + 7, AsRoot.noise(2, MIB), Stability.UNSTABLE);
+    // The pages at both ends are whole, as a client writes them.
+    assertFull(() -> root.write(file, 5L * MIB - 1, AsRoot.noise(2, 2), Stability.UNSTABLE));
+    root.write(file, 5L * MIB, AsRoot.noise(2, MIB), Stability.UNSTABLE);
     root.write(file, 6L * MIB + 7, AsRoot.noise(3, 1000), Stability.STABLE);
-    tables.run("SELECT pgnfs.write_at('data', 'table', %d, 'the end')".formatted(7L * MIB));
-    fs.allocate(Caller.ROOT, new FileOffset(file, 5L * MIB + 7), 2 * MIB);
+    tables.run("SELECT pgnfs.write_at('data', 'table', %d, 'the end')".formatted(7L * MIB - 7));
+    fs.allocate(Caller.ROOT, new FileOffset(file, 5L * MIB + 7), 2 * MIB - 99);
 
     assertThat(fs.attributes(file).used()).isEqualTo(2 * MIB);
-    fs.deallocate(Caller.ROOT, new FileOffset(file, 6L * MIB + 7), MIB);
+    fs.deallocate(Caller.ROOT, new FileOffset(file, 6L * MIB), MIB);
     assertThat(fs.usage().usedBytes()).isEqualTo(2 * MIB);
     reclaim();
   }

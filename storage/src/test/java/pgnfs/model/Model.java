@@ -14,6 +14,7 @@ import static pgnfs.fs.FsError.NOT_PERMITTED;
 import static pgnfs.fs.FsError.NO_XATTR;
 import static pgnfs.model.Rules.require;
 
+import com.google.common.math.LongMath;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -200,7 +201,12 @@ final class Model implements ModelledCalls {
     Rules.requireWithinLargestFile(start.offset(), length);
     Attributes before = tree.stat(file);
     if (length > 0) {
-      file.contents.allocate(start.offset(), Math.toIntExact(length));
+      long end = start.offset() + length;
+      long first = start.offset() - start.offset() % 4096;
+      long last =
+          Math.min(
+              LongMath.saturatedAdd(end, (4096 - end % 4096) % 4096), Math.max(end, file.size));
+      file.contents.allocate(first, Math.toIntExact(last - first));
       rangeModified(caller, file, start.offset() + length);
     }
     return since(before);
