@@ -62,10 +62,21 @@ class SqlCommandIT {
   @Test
   void failureIsOneSentenceAndCommitsNothing() throws Exception {
     String query = "SELECT pgnfs.write_file('v', '/lost', ''); SELECT pgnfs.remove('v', '/absent')";
-    assertThat(pgnfs.run("sql", query).refused()).contains("/absent does not exist", "58P01");
+    assertThat(pgnfs.run("sql", query).refused())
+        .contains("/absent does not exist", "58P01")
+        .doesNotContain("stays");
     try (var sql = new Application(database.address())) {
       assertThat(sql.column("SELECT path FROM pgnfs.stat('v', '/lost')")).isEmpty();
     }
+  }
+
+  @Test
+  void scriptWithItsOwnCommitIsToldWhatStays() throws Exception {
+    String script = "BEGIN; SELECT pgnfs.write_file('v', '/own', ''); COMMIT;";
+
+    assertThat(pgnfs.run("sql", script).err()).matches("Committed in .*\n");
+    assertThat(pgnfs.run("sql", script + "SELECT 1/0").refused())
+        .contains("before its own COMMIT stays");
   }
 
   @Test

@@ -22,6 +22,12 @@ public final class UserQuery {
   private static final int FETCH_ROWS = 1000;
   private static final Pattern SECOND_STATEMENT = Pattern.compile(";\\s*\\S");
 
+  /** The setting is on once the statements have committed the transaction themselves. */
+  private static final String WATCH = "SET pgnfs.committed = on; SET LOCAL pgnfs.committed = off";
+
+  private static final String HAS_COMMITTED =
+      "SELECT current_setting('pgnfs.committed', true) = 'on'";
+
   /** A column, and how its values are written in JSON. */
   public record Column(String name, Kind kind) {}
 
@@ -48,7 +54,7 @@ public final class UserQuery {
    * Runs one or more statements, and commits if all succeed. One that cannot run in a transaction,
    * such as VACUUM, must come alone.
    *
-   * @return whether they changed the database in that transaction
+   * @return whether they changed the database in that transaction, or committed it themselves
    */
   public static boolean run(
       DatabaseAddress address, String statements, Sink sink, Consumer<String> notices) {
@@ -57,11 +63,18 @@ public final class UserQuery {
       try {
         return inTransaction(connection, statements, sink, notices);
       } catch (PSQLException e) {
+        if (connection.isClosed()) {
+          throw e;
+        }
+        connection.rollback();
+        if (new Sql(connection).isTrue(HAS_COMMITTED)) {
+          throw new UserError(
+              explain(address, e).getMessage() + " What came before its own COMMIT stays.");
+        }
         if (SqlState.of(e) != SqlState.NOT_IN_TRANSACTION
             || SECOND_STATEMENT.matcher(statements).find()) {
           throw e;
         }
-        connection.rollback();
         connection.setAutoCommit(true);
         execute(connection, statements, sink, notices);
         return false;
@@ -75,9 +88,10 @@ public final class UserQuery {
       Connection connection, String statements, Sink sink, Consumer<String> notices)
       throws SQLException {
     connection.setAutoCommit(false);
+    var sql = new Sql(connection);
+    sql.execute(WATCH);
     execute(connection, statements, sink, notices);
-    boolean wrote =
-        new Sql(connection).isTrue("SELECT pg_current_xact_id_if_assigned() IS NOT NULL");
+    boolean wrote = sql.isTrue(HAS_COMMITTED + " OR pg_current_xact_id_if_assigned() IS NOT NULL");
     connection.commit();
     return wrote;
   }
@@ -98,7 +112,10 @@ public final class UserQuery {
       for (SQLWarning notice = statement.getWarnings();
           notice != null;
           notice = notice.getNextWarning()) {
-        notices.accept(String.valueOf(notice.getMessage()));
+        // A script's own BEGIN draws this one.
+        if (SqlState.of(notice) != SqlState.NOT_IN_TRANSACTION) {
+          notices.accept(String.valueOf(notice.getMessage()));
+        }
       }
     }
   }
