@@ -37,6 +37,14 @@ class SqlStateTest {
   }
 
   @Test
+  void lineBreakAfterAPasswordIsNamed() {
+    String saved = database.address().properties().getProperty("password") + "\n";
+
+    assertThat(explain(database.address().with(database.name(), database.name(), saved), ""))
+        .hasMessageContaining("ends in a line break");
+  }
+
+  @Test
   void wrongPasswordIsNotWorthWaitingFor() {
     UserError problem =
         explain(database.address().with(database.name(), database.name(), "secret"), "");

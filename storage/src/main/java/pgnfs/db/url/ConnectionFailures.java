@@ -37,7 +37,10 @@ public final class ConnectionFailures {
       case "28P01" ->
           new UserError(
               Code.DENIED,
-              "The password for %s is wrong, or that role does not exist.".formatted(address),
+              "The password for %s is wrong, or that role does not exist.%s"
+                  .formatted(
+                      address,
+                      endsALine(address) ? " It ends in a line break, as from a file." : ""),
               failure);
       case "28000", Logins.REJECTED ->
           new UserError(
@@ -74,6 +77,10 @@ public final class ConnectionFailures {
   /** Returns the sentence for a failure that has no wording of its own. */
   public static String cannotUse(DatabaseAddress address, SQLException failure) {
     return "Cannot use the database %s (%s).".formatted(address, reason(failure));
+  }
+
+  private static boolean endsALine(DatabaseAddress address) {
+    return address.properties().getProperty("password", "").matches("(?s).*[\r\n]");
   }
 
   /** The driver gives these the SQLSTATEs of a lost connection. */
