@@ -255,7 +255,8 @@ class ReclaimingTest extends SpaceFixture {
 
     tables.run("COMMIT");
     Eventually.await(
-        "the tables have shrunk", () -> storage.cleanup().run().bytesAfter() < 3 * MIB);
+        "the tables have shrunk",
+        () -> storage.cleanup().run().bytesAfter() < held.bytesAfter() - 7 * MIB);
   }
 
   @Test
