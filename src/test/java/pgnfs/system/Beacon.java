@@ -20,7 +20,7 @@ import pgnfs.wire.RpcClient;
 final class Beacon {
   private static final int FILE_SYNC = 2;
 
-  /** It lies across two stripes, so one write makes two blobs. */
+  /** It lies across two chunks, so one write makes two blobs. */
   private static final long OFFSET = (1 << 20) - 5000;
 
   private static final int LENGTH = 10_000;

@@ -125,7 +125,8 @@ final class ServeCommand implements Runnable {
   @Option(
       names = "--wait-for-database",
       fallbackValue = "true",
-      description = "Wait for a database that cannot be reached at the start, instead of failing.")
+      description =
+          "Wait, instead of failing, while the database is away or read-only, or an older pgnfs serves from it.")
   private boolean waitForDatabase;
 
   @Mixin private final LogOptions logOptions = new LogOptions();

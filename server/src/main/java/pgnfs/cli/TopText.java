@@ -60,7 +60,7 @@ record TopText(int rows, LocalTime time) {
         Printable.text(top.server()),
         time,
         top.seconds(),
-        top.clients().isEmpty() ? "no answer, " : "",
+        top.clients().isEmpty() ? "no call has ended, " : "",
         mean == null ? "no commit" : rate(work.commitsPerSecond()) + " commits/s of " + time(mean),
         hits.isEmpty() ? "" : "\nCache hits: " + hits + ".");
   }

@@ -53,7 +53,7 @@ public final class Cleanup {
         lines.add(
             volume.name() == null
                 ? "A deleted volume: freed " + freed + "."
-                : "%s: freed %s, merged %d stripes, expired %d rows of history."
+                : "%s: freed %s, merged %d chunks, expired %d rows of history."
                     .formatted(volume.name(), freed, volume.mergedChunks(), volume.expiredRows()));
       }
       lines.add(
