@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.base.Nanos;
 import pgnfs.db.Database;
 import pgnfs.db.DatabaseException;
+import pgnfs.db.LockTimeout;
 import pgnfs.db.Sql;
 
 /**
@@ -41,9 +42,7 @@ record Passes(Database database, Signs volume, InstantSource clock, Duration loc
 
   /** Calls a function whose first argument is the volume, as one short transaction. */
   <T> T call(String function, Sql.RowReader<T> reader, @Nullable Object... others) {
-    String query =
-        "SELECT %s FROM set_config('lock_timeout', '%d', true)"
-            .formatted(function, lockTimeout.toMillis());
+    String query = LockTimeout.around(function, lockTimeout);
     Object[] values = ObjectArrays.concat(volume.id().value(), others);
     return database.run(sql -> sql.one(query, reader, values));
   }

@@ -2,6 +2,7 @@ package pgnfs.store;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -9,6 +10,7 @@ import org.slf4j.LoggerFactory;
 import pgnfs.base.Nanos;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
+import pgnfs.db.LockTimeout;
 import pgnfs.db.Sql;
 import pgnfs.fs.VolumeName;
 
@@ -50,8 +52,7 @@ final class SnapshotPin extends Pin {
   /** Applies the tail, unless it is locked or damaged or the disk is full. */
   boolean tryApplyJournal() {
     try {
-      sql.execute(
-          "SELECT apply_journal(?) FROM set_config('lock_timeout', '5s', true)", volume().value());
+      sql.execute(LockTimeout.around("apply_journal(?)", Duration.ofSeconds(5)), volume().value());
       return true;
     } catch (SQLException e) {
       LOG.debug("The tail stays in the journal.", e);
