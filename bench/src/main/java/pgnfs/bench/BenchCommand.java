@@ -134,7 +134,7 @@ public final class BenchCommand implements Callable<Integer> {
       return Ganesha.runBeside(again, directory, out);
     }
     if (experiments.isEmpty() && !results.isPublishing()) {
-      Experiment.all().forEach(each -> out.printf("%-19s%s%n", each.name(), each.question()));
+      Experiment.all().forEach(each -> out.printf("%-19s  %s%n", each.name(), each.question()));
     }
     List<String> failed = new ArrayList<>();
     for (List<Experiment> group : byDatabase(experiments)) {
