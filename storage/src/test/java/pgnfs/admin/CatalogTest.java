@@ -3,7 +3,7 @@ package pgnfs.admin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
@@ -21,13 +21,8 @@ import pgnfs.testing.TestStorage;
 class CatalogTest {
   private static final VolumeName DATA = new VolumeName("data");
 
-  private final TestStorage storage = TestStorage.start();
+  @AutoClose private final TestStorage storage = TestStorage.start();
   private final Catalog catalog = storage.catalog();
-
-  @AfterEach
-  void close() {
-    storage.close();
-  }
 
   @Test
   void newVolumeIsServedAtOnceWithItsOwnerAndMode() {

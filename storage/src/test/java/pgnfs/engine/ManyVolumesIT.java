@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.admin.VolumeAdmin;
@@ -32,15 +32,9 @@ class ManyVolumesIT {
 
   private final ManualClock clock = new ManualClock();
   private final MeterRegistry meters = new SimpleMeterRegistry();
-  private final TestStorage storage =
+  @AutoClose private final TestStorage storage =
       TestStorage.start(settings -> settings.withClock(clock).withMeters(meters));
-  private final Tables tables = new Tables(storage.database());
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
+  private final Tables tables = storage.connect();
 
   @Test
   void idleVolumesKeepTheirSchedulesAndAreTendedOnlyInTurn() {

@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.fs.Caller;
@@ -32,15 +32,9 @@ class BackgroundIT {
 
   private final ManualClock clock = new ManualClock();
   private final MeterRegistry meters = new SimpleMeterRegistry();
-  private final TestStorage storage =
+  @AutoClose private final TestStorage storage =
       TestStorage.start(settings -> settings.withClock(clock).withMeters(meters));
-  private final Tables tables = new Tables(storage.database());
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
+  private final Tables tables = storage.connect();
 
   private static void fill(FileSystem fs, int mebibytes) {
     var root = new AsRoot(fs);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.admin.VolumeAdmin;
 import pgnfs.base.Bytes;
@@ -30,18 +30,12 @@ abstract class SpaceFixture {
   static final VolumeName DATA = new VolumeName("data");
 
   final ManualClock clock = new ManualClock();
-  final TestStorage storage =
+  @AutoClose final TestStorage storage =
       TestStorage.start(settings -> settings.withClock(clock).withMaintenance(maintenance()));
   final FileSystem fs = storage.data();
   final AsRoot root = new AsRoot(fs);
-  final Tables tables = new Tables(storage.database());
+  final Tables tables = storage.connect();
   final VolumeAdmin admin = storage.admin("data");
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
 
   MaintenanceSettings maintenance() {
     return MaintenanceSettings.OFF;

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,17 +46,11 @@ class ConcurrentModelIT {
    */
   private static final int SQL_EVERY = 200;
 
-  private final TestStorage storage = TestStorage.start();
+  @AutoClose private final TestStorage storage = TestStorage.start();
   private final AsRoot root = new AsRoot(storage.data());
-  private final Tables tables = new Tables(storage.database());
+  private final Tables tables = storage.connect();
   private final VolumeAdmin admin = storage.admin("data");
   private volatile boolean isOver;
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})

@@ -3,7 +3,7 @@ package pgnfs.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
@@ -18,15 +18,9 @@ import pgnfs.testing.TestStorage;
 /** A commit succeeds only if the log still ends where its writer believes. */
 @Timeout(120)
 class CommitFenceTest {
-  private final TestStorage storage = TestStorage.start();
+  @AutoClose private final TestStorage storage = TestStorage.start();
   private final AsRoot root = new AsRoot(storage.data());
-  private final Tables tables = new Tables(storage.database());
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
+  private final Tables tables = storage.connect();
 
   @Test
   void statementStaysPreparedWhetherOrNotAValueIsNull() {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.sql.SQLException;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.admin.VolumeAdmin;
@@ -22,20 +22,14 @@ import pgnfs.testing.TestStorage;
 /** Storage that is being served, and an application's connection to the same database. */
 @Timeout(120)
 public abstract class SqlFixture {
-  public final TestStorage storage = TestStorage.start();
+  @AutoClose public final TestStorage storage = TestStorage.start();
   final AsRoot root = new AsRoot(storage.data());
-  public final Tables sql = new Tables(storage.database());
+  public final Tables sql = storage.connect();
   public final VolumeAdmin admin = storage.admin("data");
 
   @BeforeEach
   void useAnApplicationsSearchPath() {
     sql.run("RESET search_path");
-  }
-
-  @AfterEach
-  void close() {
-    sql.close();
-    storage.close();
   }
 
   static void assertState(String state, Runnable statement) {

@@ -28,6 +28,7 @@ public final class TestStorage implements AutoCloseable {
   private final TestDatabase testDatabase;
   private final Database database;
   private final StorageSettings settings;
+  private final List<Tables> connections = new ArrayList<>();
   private ActiveStorage active;
 
   private TestStorage(
@@ -129,6 +130,13 @@ public final class TestStorage implements AutoCloseable {
     }
   }
 
+  /** Opens a connection that is closed first when this is, so that its locks delay nothing. */
+  public Tables connect() {
+    var tables = new Tables(testDatabase);
+    connections.add(tables);
+    return tables;
+  }
+
   public TestDatabase database() {
     return testDatabase;
   }
@@ -155,6 +163,7 @@ public final class TestStorage implements AutoCloseable {
 
   @Override
   public void close() {
+    connections.forEach(Tables::close);
     active.abandon();
     database.close();
     testDatabase.close();

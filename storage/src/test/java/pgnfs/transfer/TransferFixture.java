@@ -64,14 +64,13 @@ abstract class TransferFixture {
         "needs Linux with the package attr");
     storage = TestStorage.start();
     database = storage.pool();
-    tables = new Tables(storage.database());
+    tables = storage.connect();
   }
 
   @AfterEach
   void checkVolume() {
     if (storage != null) {
-      try (TestStorage closing = storage;
-          Tables connection = tables) {
+      try (TestStorage closing = storage) {
         assertSound();
       }
     }

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
@@ -29,16 +29,10 @@ import pgnfs.testing.TestStorage;
 /** What one commit or one call takes is bounded, and so is what a commit leaves behind. */
 @Timeout(120)
 class BoundedCommitsTest {
-  private final TestStorage storage = TestStorage.start();
+  @AutoClose private final TestStorage storage = TestStorage.start();
   private final FileSystem fs = storage.data();
   private final AsRoot root = new AsRoot(fs);
-  private final Tables tables = new Tables(storage.database());
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
+  private final Tables tables = storage.connect();
 
   @Test
   void copiesOfManyExtentsDoNotAllGoInOneCommit() {

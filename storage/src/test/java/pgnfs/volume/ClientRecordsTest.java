@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
@@ -22,13 +22,8 @@ class ClientRecordsTest {
   private static final Bytes KEY = AsRoot.noise(1, 1024);
   private static final ClientRecord PLAIN = record(Kind.NFS41);
 
-  private final TestStorage storage = TestStorage.start();
+  @AutoClose private final TestStorage storage = TestStorage.start();
   private final ClientRecords records = storage.active().clients();
-
-  @AfterEach
-  void close() {
-    storage.close();
-  }
 
   @Test
   void lastRecordOfEachKindAndKeyIsThereForTheNextIncarnation() {

@@ -2,7 +2,7 @@ package pgnfs.volume;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -29,7 +29,7 @@ class ColdReadTest {
   private static final int SEGMENT = BlobPart.SEGMENT;
   private static final Bytes CONTENTS = AsRoot.noise(1, 12 * MIB + 100_000);
 
-  private final TestStorage storage =
+  @AutoClose private final TestStorage storage =
       TestStorage.start(settings -> settings.withCaches(new CacheSizes(MIB, MIB, 128 * MIB)));
   private final AsRoot root = new AsRoot(storage.data());
   private final FileSystem fromMemory =
@@ -44,11 +44,6 @@ class ColdReadTest {
           file, at, CONTENTS.slice(at, Math.min(MIB, CONTENTS.length() - at)), Stability.STABLE);
     }
     storage.active().dropCaches();
-  }
-
-  @AfterEach
-  void close() {
-    storage.close();
   }
 
   private void assertReads(int offset, int length) {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
@@ -36,16 +36,10 @@ class GroupedRangesTest {
   /** What a file holds, and what its row and its extents say that it uses. */
   private record State(long size, int checksum, long used, long mapped) {}
 
-  private final TestStorage storage = TestStorage.start();
+  @AutoClose private final TestStorage storage = TestStorage.start();
   private final AsRoot root = new AsRoot(storage.data());
-  private final Tables tables = new Tables(storage.database());
+  private final Tables tables = storage.connect();
   private final Random random = new Random(1);
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
 
   @Test
   void changesInOneCommitSeeEachOther() {

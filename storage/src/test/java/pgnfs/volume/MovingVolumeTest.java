@@ -7,7 +7,7 @@ import static pgnfs.testing.AsRoot.assertRefused;
 import com.google.common.collect.Iterables;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -33,9 +33,9 @@ import pgnfs.testing.TestStorage;
 /** What races the move of a volume to another server. That server has a name, but no process. */
 @Timeout(120)
 class MovingVolumeTest {
-  private final TestStorage storage =
+  @AutoClose private final TestStorage storage =
       TestStorage.start(settings -> settings.withMaintenance(MaintenanceSettings.OFF));
-  private final Tables tables = new Tables(storage.database());
+  private final Tables tables = storage.connect();
   private final AsRoot root = new AsRoot(storage.data());
   private final InodeId file = root.create("file");
   private final VolumeLog log =
@@ -44,12 +44,6 @@ class MovingVolumeTest {
   @BeforeEach
   void nameAnotherServer() {
     tables.run("INSERT INTO server (name) VALUES ('other')");
-  }
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
   }
 
   @Test

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
@@ -30,15 +30,9 @@ import pgnfs.testing.TestStorage;
 class OrphansTest {
   private static final Bytes TEXT = Bytes.utf8("text");
 
-  private final TestStorage storage = TestStorage.start();
-  private final Tables tables = new Tables(storage.database());
+  @AutoClose private final TestStorage storage = TestStorage.start();
+  private final Tables tables = storage.connect();
   private AsRoot root = new AsRoot(storage.data());
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
 
   @Test
   void removedFileIsUsableWhileHeldButTakesNoNewName() {

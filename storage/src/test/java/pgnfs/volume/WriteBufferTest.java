@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.base.Bytes;
@@ -23,16 +23,10 @@ import pgnfs.testing.TestStorage;
 class WriteBufferTest {
   private static final int MIB = 1 << 20;
 
-  private final TestStorage storage = TestStorage.start(s -> s.withWriteBufferBytes(16 * MIB));
+  @AutoClose private final TestStorage storage = TestStorage.start(s -> s.withWriteBufferBytes(16 * MIB));
   private final AsRoot root = new AsRoot(storage.data());
-  private final Tables tables = new Tables(storage.database());
+  private final Tables tables = storage.connect();
   private final InodeId file = root.create("file");
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
 
   @Test
   void smallWritesAreMergedIntoOneBlob() {

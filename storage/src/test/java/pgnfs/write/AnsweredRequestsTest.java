@@ -3,7 +3,7 @@ package pgnfs.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import pgnfs.fs.RequestId;
@@ -18,14 +18,8 @@ class AnsweredRequestsTest {
   private static final RequestId SECOND = new RequestId(2, 2);
 
   private final ManualClock clock = new ManualClock();
-  private final TestStorage storage = TestStorage.start(settings -> settings.withClock(clock));
-  private final Tables tables = new Tables(storage.database());
-
-  @AfterEach
-  void close() {
-    tables.close();
-    storage.close();
-  }
+  @AutoClose private final TestStorage storage = TestStorage.start(settings -> settings.withClock(clock));
+  private final Tables tables = storage.connect();
 
   @Test
   void answerOutlastsTheLogsRowAndAnotherRecovery() {

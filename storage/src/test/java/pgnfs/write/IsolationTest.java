@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,21 +38,14 @@ import pgnfs.testing.TestStorage;
 class IsolationTest {
   private static final Bytes TEXT = Bytes.utf8("text");
 
-  private final TestStorage storage =
+  @AutoClose private final TestStorage storage =
       TestStorage.start(
           settings ->
               settings.withMaintenance(MaintenanceSettings.OFF).withWriteBufferBytes(4 << 20));
   private final AsRoot root = new AsRoot(storage.data());
-  private final Tables tables = new Tables(storage.database());
-  private final Tables application = new Tables(storage.database());
+  private final Tables tables = storage.connect();
+  private final Tables application = storage.connect();
   private final InodeId file = root.create("file");
-
-  @AfterEach
-  void close() {
-    application.close();
-    tables.close();
-    storage.close();
-  }
 
   @Test
   void eightCallsOfAllVolumesWaitAndLaterWritesAreRefusedUnsent() {

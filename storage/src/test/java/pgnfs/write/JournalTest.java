@@ -7,7 +7,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -39,7 +39,7 @@ class JournalTest {
   private static final int MIB = 1 << 20;
 
   private final MeterRegistry meters = new SimpleMeterRegistry();
-  private final TestStorage storage =
+  @AutoClose private final TestStorage storage =
       TestStorage.start(
           settings ->
               settings
@@ -47,19 +47,12 @@ class JournalTest {
                   .withMaintenance(MaintenanceSettings.OFF)
                   .withJournal(new Journal.Limits(LIMIT, Duration.ofDays(1))));
   private final AsRoot root = new AsRoot(storage.data());
-  private final Tables tables = new Tables(storage.database());
-  private final Tables application = new Tables(storage.database());
+  private final Tables tables = storage.connect();
+  private final Tables application = storage.connect();
 
   @BeforeEach
   void requireAJournal() {
     TestCluster.skipOnCitus("every commit there is direct");
-  }
-
-  @AfterEach
-  void close() {
-    application.close();
-    tables.close();
-    storage.close();
   }
 
   @Test
