@@ -106,7 +106,7 @@
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
       </plugin>
-      <!-- The long random runs, and those that wait out time limits, are left to mvn verify. -->
+      <!-- Left to mvn verify: long random runs, waits for time limits, and tests beside tar, rsync or initdb. -->
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>

@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -49,7 +51,7 @@ class ModelIT {
   @TestFactory
   List<DynamicTest> storageAnswersAsTheModelDoes() {
     List<StorageVariant> variants =
-        ONLY.isEmpty() ? List.of(StorageVariant.values()) : List.of(StorageVariant.valueOf(ONLY));
+        ONLY.isEmpty() ? slowestFirst() : List.of(StorageVariant.valueOf(ONLY));
     var tests = new ArrayList<DynamicTest>();
     for (StorageVariant variant : variants) {
       Future<?> done = threads.submit(() -> run(variant));
@@ -79,6 +81,16 @@ class ModelIT {
     }
   }
 
+  private static List<StorageVariant> slowestFirst() {
+    return Stream.of(StorageVariant.values())
+        .sorted(Comparator.comparing(variant -> !readsSql(variant)))
+        .toList();
+  }
+
+  private static boolean readsSql(StorageVariant variant) {
+    return variant == StorageVariant.LONG_TAIL || variant == StorageVariant.SHORT_TAIL;
+  }
+
   private static void await(Future<?> done) throws Throwable {
     try {
       done.get();
@@ -100,7 +112,6 @@ class ModelIT {
     var random = new Random(SEED * StorageVariant.values().length + variant.ordinal());
     var steps = new Steps(random, judge.tree(), judge.holds());
     boolean isLong = variant == StorageVariant.LONG_TAIL;
-    boolean readsSql = isLong || variant == StorageVariant.SHORT_TAIL;
     try (var interludes = new Interludes(judge, steps, random, tally, variant.ordinal() % 2 == 1);
         var reads = new SqlReads(judge)) {
       for (int i = 1; i <= STEPS; i++) {
@@ -109,7 +120,7 @@ class ModelIT {
         Object result = check(judge, step, random.nextBoolean(), where);
         steps.saw(result);
         tally.count(step.kind(), result);
-        if (readsSql) {
+        if (readsSql(variant)) {
           attempt(where, reads::verify);
         }
         if (isLong && i % DEFAULT_STEPS < LONG_STRETCH) {

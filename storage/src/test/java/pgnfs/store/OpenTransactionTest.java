@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import pgnfs.base.Bytes;
 import pgnfs.fs.Caller;
@@ -22,12 +21,7 @@ import pgnfs.testing.Tables;
 
 /** What an application's open transaction may hold up, and what it must not. */
 class OpenTransactionTest extends SqlFixture {
-  private final Tables other = new Tables(storage.database());
-
-  @AfterEach
-  void closeOther() {
-    other.close();
-  }
+  private final Tables other = storage.connect();
 
   private void awaitWaiter() {
     try (var watcher = new Tables(storage.database())) {

@@ -22,7 +22,7 @@ import pgnfs.store.Pin;
 import pgnfs.testing.TestCluster;
 
 /** Export and check through sessions that cannot write, beside others that go on writing. */
-class ReadOnlyTest extends TransferFixture {
+class ReadOnlyIT extends TransferFixture {
   private static final InstantSource CLOCK = InstantSource.system();
 
   private DatabaseAddress address;

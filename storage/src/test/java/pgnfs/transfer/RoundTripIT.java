@@ -11,7 +11,7 @@ import pgnfs.fs.Stability;
 import pgnfs.testing.AsRoot;
 
 /** What goes into a volume comes out the same. */
-class RoundTripTest extends TransferFixture {
+class RoundTripIT extends TransferFixture {
   private static final String EVERY_KIND =
       """
       mkdir in && cd in

@@ -19,7 +19,7 @@ import pgnfs.base.Bytes;
 import pgnfs.fs.InodeId;
 
 /** rsync judges a second import: the same source and flags give the same tree. */
-class MirrorTest extends TransferFixture {
+class MirrorIT extends TransferFixture {
   private static final ImportOptions DELETE = options(true, false, null);
 
   private static final List<String> NAMES = List.of("a", "b", "c.tmp", "logs");

@@ -29,7 +29,7 @@ import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
 
 /** An import beside a server, snapshots, quotas and earlier imports. */
-class ImportTest extends TransferFixture {
+class ImportIT extends TransferFixture {
   private static final String LARGE = "mkdir in; head -c 20M /dev/urandom >in/large; ";
   private static final String WAITING =
       "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'SELECT FROM unnest%FOR UPDATE%'";

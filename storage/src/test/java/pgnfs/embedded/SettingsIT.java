@@ -21,7 +21,7 @@ import pgnfs.base.Disk;
 import pgnfs.db.url.DatabaseAddress;
 
 /** An embedded database to which its owner has added settings. */
-class SettingsTest {
+class SettingsIT {
   @TempDir Path scratch;
 
   @BeforeEach

@@ -23,7 +23,7 @@ import pgnfs.model.Xattrs;
 import pgnfs.testing.Acls;
 
 /** ACLs on their way out of a volume and into one. */
-class AclTransferTest extends TransferFixture {
+class AclTransferIT extends TransferFixture {
   private static final Acl TEAM = Acls.parse("A:fd:OWNER@:rwax D:f:4294967294:w A:fdg:7:rwax");
   private static final Acl SHARED = Acls.parse("A::OWNER@:rwa A::8:rwa");
 

@@ -10,7 +10,7 @@ import pgnfs.base.UserError;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.SmallDisk;
 
-class FullDiskImportTest extends TransferFixture {
+class FullDiskImportIT extends TransferFixture {
   @Test
   void importStopsBeforeTheDiskIsFullAndUsesTheRoomOfRemovedFiles() throws IOException {
     assumeFalse(database.isDistributed(), "The workers of Citus have disks of their own.");

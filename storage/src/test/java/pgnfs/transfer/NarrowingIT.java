@@ -21,7 +21,7 @@ import pgnfs.store.Pin;
 import pgnfs.testing.Acls;
 
 /** What a copy cannot carry over lets nobody do more than before. */
-class NarrowingTest extends TransferFixture {
+class NarrowingIT extends TransferFixture {
   private static final Acl ALL_BUT_ONE = Acls.parse("D::5:r A::OWNER@:rwax A::EVERYONE@:rx");
 
   @BeforeEach

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 import pgnfs.base.UserError;
 
 /** GNU tar judges: the same archive gives the same tree, and fails or not alike. */
-class GnuTarTest extends TransferFixture {
+class GnuTarIT extends TransferFixture {
   /** A name, and a script that makes the archive "a" from the tree "in". */
   private static final String CASES =
       """

@@ -21,7 +21,7 @@ import pgnfs.db.url.DatabaseAddress;
 
 /** What one process can show. The whole-system tests cover kills and processes side by side. */
 @Timeout(300)
-class EmbeddedDatabaseTest {
+class LifecycleIT {
   @TempDir Path directory;
 
   @Test

@@ -29,7 +29,7 @@ import pgnfs.fs.NewFile;
 import pgnfs.fs.Rights;
 
 /** Linux judges: after an import, each user may do what the POSIX ACLs of the source allowed. */
-class PosixAclTest extends TransferFixture {
+class PosixAclIT extends TransferFixture {
   private static final int FILES = 60;
 
   /** Each is a uid and then gids. The files belong to 11:21. */

@@ -20,7 +20,7 @@ import pgnfs.fs.Name;
 import pgnfs.fs.NewFile;
 
 /** What cannot be carried over is reported, and the rest is copied. */
-class RefusalTest extends TransferFixture {
+class RefusalIT extends TransferFixture {
   @Test
   void membersThatCouldLeaveTheTargetAreLeftOut() throws IOException {
     sh(
