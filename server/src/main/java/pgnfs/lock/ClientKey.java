@@ -1,5 +1,8 @@
 package pgnfs.lock;
 
+import com.google.common.net.InetAddresses;
+import java.net.InetAddress;
+import java.util.List;
 import pgnfs.base.Bytes;
 import pgnfs.fs.ClientRecord;
 
@@ -13,9 +16,17 @@ public record ClientKey(ClientRecord.Kind kind, Bytes name) {
     return name.toString().replaceFirst("(?s)#.*", "");
   }
 
+  /** Returns the key of a machine that uses NLM. */
+  public static ClientKey ofHost(InetAddress address, Bytes name) {
+    Bytes prefix = Bytes.utf8(InetAddresses.toAddrString(address) + " ");
+    return new ClientKey(ClientRecord.Kind.NLM, Bytes.concat(List.of(prefix, name)));
+  }
+
+  /** Returns a name that {@code pgnfs evict} takes. */
   @Override
   public String toString() {
-    return withoutSecret(name);
+    String shown = withoutSecret(name);
+    return kind == ClientRecord.Kind.NLM ? shown.replaceFirst("(?s)(\\S+) (.*)", "$2@$1") : shown;
   }
 
   static ClientKey of(ClientRecord record) {

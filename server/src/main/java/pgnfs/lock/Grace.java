@@ -307,10 +307,11 @@ public final class Grace {
   /** Once the period is closing, only a holder of {@code storing} changes what this reads. */
   private void settle(RecordedClient client) {
     if (client.saysWhenFinished() || !client.hasState) {
+      ClientKey key = ClientKey.of(client.record);
       LOG.warn(
           "Client {} did not reclaim its opens and locks in time, and has lost any that it had.",
-          client.record.key());
-      remove(ClientKey.of(client.record));
+          key);
+      remove(key);
     } else if (client.reclaimed != null) {
       restrict(client, client.reclaimed.encode());
     }

@@ -1,10 +1,7 @@
 package pgnfs.nlm;
 
-import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
-import java.util.List;
 import pgnfs.base.Bytes;
-import pgnfs.fs.ClientRecord;
 import pgnfs.lock.ClientKey;
 import pgnfs.lock.Holder;
 import pgnfs.rpc.RpcCall;
@@ -24,9 +21,7 @@ record HostId(InetAddress address, Bytes name) {
 
   /** Returns the key of the host's record. */
   ClientKey key() {
-    return new ClientKey(
-        ClientRecord.Kind.NLM,
-        Bytes.concat(List.of(Bytes.utf8(InetAddresses.toAddrString(address) + " "), name)));
+    return ClientKey.ofHost(address, name);
   }
 
   Holder holder() {

@@ -123,8 +123,9 @@ class RecoveryTest extends Nfs4Fixture {
   }
 
   @WithAndWithoutSessions
-  void lostLockIsLoggedAsAWarning(int minor) throws IOException {
-    Nfs4Client absent = client(minor);
+  void lostLockIsLoggedAsAWarningWithoutTheNodesSecret(int minor) throws IOException {
+    Nfs4Client absent =
+        new Nfs4Client(connect(minor), minor, "node-1#secret").establish(1).finishReclaims();
     Bytes file = openFile(absent).lockAll().handle();
     restart();
 
@@ -133,7 +134,7 @@ class RecoveryTest extends Nfs4Fixture {
       assertFails(NO_GRACE, () -> reclaim(comeBack(absent), file));
       assertThat(log.warnings())
           .hasSize(2)
-          .allMatch(line -> line.contains(absent.name()) && line.contains("has lost"));
+          .allMatch(line -> line.startsWith("Client node-1 ") && line.contains("has lost"));
     }
   }
 
