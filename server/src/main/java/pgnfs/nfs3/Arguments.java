@@ -4,9 +4,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.Bytes;
 import pgnfs.fs.AttributeUpdate;
-import pgnfs.fs.Name;
 import pgnfs.fs.NewTime;
-import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrReader;
 
 /** Decodes the types that several procedures take (RFC 1813 2.6). */
@@ -20,15 +18,6 @@ final class Arguments {
 
   static Bytes readHandle(XdrReader in) {
     return in.readOpaque(MAX_HANDLE_BYTES);
-  }
-
-  /**
-   * Checks a name. That is done when the call runs, so that a bad one is an NFS error and no RPC
-   * error. For "." and "..", each procedure has the error that Linux's server has.
-   */
-  static Name name(Bytes sent, Status ifDots) {
-    Refusal.check(!sent.equals(Name.DOT) && !sent.equals(Name.DOT_DOT), ifDots);
-    return new Name(sent);
   }
 
   /** Reads a sattr3. */

@@ -65,7 +65,7 @@ final class CreationProcedures {
 
   private static Action make(Bytes sent, AttributeUpdate initial, NewFile file) {
     return (request, directory, out) -> {
-      Name name = Arguments.name(sent, Status.EXIST);
+      Name name = request.name(sent, Status.EXIST);
       if (file instanceof NewFile.RegularOrExisting && Objects.equals(initial.size(), 0L)) {
         request.requireMayTruncate(directory, name);
       }

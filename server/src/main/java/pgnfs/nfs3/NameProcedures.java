@@ -28,7 +28,7 @@ final class NameProcedures {
   static Action remove(XdrReader in, Removal removal) {
     Bytes sent = in.readOpaque();
     return (request, directory, out) -> {
-      Name name = Arguments.name(sent, Status.ACCES);
+      Name name = request.name(sent, Status.ACCES);
       Changed change =
           request.once(directory).remove(directory.caller(), directory.inode(), name, removal);
       Results.writeChange(out, directory, change);
@@ -42,8 +42,8 @@ final class NameProcedures {
     return (request, from, out) -> {
       Target to = request.open(handle, Request.Use.CHANGE);
       Refusal.check(from.isInExportOf(to), Status.XDEV);
-      Name oldName = Arguments.name(sentOld, Status.PERM);
-      Name newName = Arguments.name(sentNew, Status.PERM);
+      Name oldName = request.name(sentOld, Status.PERM);
+      Name newName = request.name(sentNew, Status.PERM);
       Renamed renamed =
           request.once(from).rename(from.caller(), from.inode(), oldName, to.inode(), newName);
       Results.writeChange(out, from, renamed.from());
@@ -57,7 +57,7 @@ final class NameProcedures {
     return (request, file, out) -> {
       Target directory = request.open(handle, Request.Use.CHANGE);
       Refusal.check(file.isInExportOf(directory), Status.XDEV);
-      Name name = Arguments.name(sent, Status.EXIST);
+      Name name = request.name(sent, Status.EXIST);
       Linked linked = request.once(file).link(file.caller(), file.inode(), directory.inode(), name);
       Results.writePostOp(out, file, linked.file());
       Results.writeChange(out, directory, linked.directory());

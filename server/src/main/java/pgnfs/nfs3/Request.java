@@ -55,6 +55,16 @@ final class Request {
     return target;
   }
 
+  /**
+   * Checks a name. That is done when the call runs, so that a bad one is an NFS error and no RPC
+   * error. For "." and "..", each procedure has the error that Linux's server has.
+   */
+  Name name(Bytes sent, Status ifDots) {
+    Refusal.check(!sent.equals(Name.DOT) && !sent.equals(Name.DOT_DOT), ifDots);
+    call.noteName(sent);
+    return new Name(sent);
+  }
+
   /** Returns a file's volume for a change to names, which a retransmission must not make again. */
   FileSystem once(Target file) {
     return file.volume()

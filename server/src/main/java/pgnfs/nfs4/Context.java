@@ -104,6 +104,13 @@ final class Context {
     };
   }
 
+  /** Checks a component4. It need not be UTF-8, as on Linux's own server. */
+  Name name(Bytes component) {
+    Refusal.check(!component.isEmpty(), Status.INVAL);
+    call.noteName(component);
+    return new Name(component);
+  }
+
   Resolver resolver() {
     return resolver.blocking(mayBlock);
   }

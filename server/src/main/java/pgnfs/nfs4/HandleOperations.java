@@ -64,7 +64,7 @@ final class HandleOperations {
 
   static Node child(Context context, Bytes component) {
     Node directory = context.current().requireRightFlavor().requireSearchable();
-    Name name = Wire.name(component);
+    Name name = context.name(component);
     // A claim is mounted from the root, also where fsid=0 has made an export of that.
     if (directory.isPseudoRoot()
         || (namesClaim(name) && directory.requireFile().equals(context.root().file()))) {

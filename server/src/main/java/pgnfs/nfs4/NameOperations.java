@@ -30,7 +30,7 @@ final class NameOperations {
     SentAttributes sent = SentAttributes.read(in);
     return (context, out) -> {
       Node node = context.current().requireDirectory();
-      Name name = Wire.name(component);
+      Name name = context.name(component);
       AttributeUpdate initial = sent.toUpdate(context.minorVersion(), context.ownerNames());
       NewFile file = Refusal.present(what, Status.BADTYPE);
       Target directory = context.target(node);
@@ -48,7 +48,7 @@ final class NameOperations {
     Bytes component = in.readOpaque();
     return (context, out) -> {
       Target directory = context.target(context.current().requireDirectory());
-      Name name = Wire.name(component);
+      Name name = context.name(component);
       context.saved().requireSameExport(context.current());
       InodeId file = context.saved().requireFile().inode();
       Linked linked =
@@ -61,7 +61,7 @@ final class NameOperations {
     Bytes component = in.readOpaque();
     return (context, out) -> {
       Target directory = context.target(context.current().requireDirectory());
-      Name name = Wire.name(component);
+      Name name = context.name(component);
       Wire.writeChange(
           context.once(directory).remove(directory.caller(), directory.inode(), name, Removal.ANY),
           out);
@@ -81,7 +81,8 @@ final class NameOperations {
         renamed =
             context
                 .once(to)
-                .rename(to.caller(), from, Wire.name(oldName), to.inode(), Wire.name(newName));
+                .rename(
+                    to.caller(), from, context.name(oldName), to.inode(), context.name(newName));
       } catch (FsException e) {
         // Both handles are directories, so these say that the new name is of the other kind.
         Refusal.check(

@@ -135,7 +135,7 @@ final class OpenOperation {
 
   private Subject byName() {
     Node node = context.current().requireSearchable();
-    Name name = Wire.name(arguments.name());
+    Name name = context.name(arguments.name());
     OpenArguments.Creation creation = arguments.creation();
     if (node.isPseudoRoot()) {
       Refusal.check(creation == null, Status.ROFS);

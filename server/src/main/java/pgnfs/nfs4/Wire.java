@@ -1,10 +1,6 @@
 package pgnfs.nfs4;
 
-import pgnfs.base.Bytes;
 import pgnfs.fs.Changed;
-import pgnfs.fs.Name;
-import pgnfs.nfs4.state.Status;
-import pgnfs.state.Refusal;
 import pgnfs.xdr.XdrWriter;
 
 /** The small types that many operations have among their arguments or results. */
@@ -13,12 +9,6 @@ final class Wire {
   static final int MAX_OPAQUE = 1024;
 
   private Wire() {}
-
-  /** Checks a component4. It need not be UTF-8, as on Linux's own server. */
-  static Name name(Bytes component) {
-    Refusal.check(!component.isEmpty(), Status.INVAL);
-    return new Name(component);
-  }
 
   /** Writes a change_info4, which is always atomic. */
   static void writeChange(Changed change, XdrWriter out) {

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Credential;
 import pgnfs.access.identity.Origin;
 import pgnfs.access.identity.Sender;
+import pgnfs.base.Bytes;
 import pgnfs.base.Wait;
 import pgnfs.fs.RequestId;
 import pgnfs.handle.FileHandle;
@@ -26,6 +27,7 @@ public final class RpcCall implements Sender {
   private final int length;
   private int operation;
   private @Nullable FileHandle file;
+  private int nameHash;
   private @Nullable Wait obstacle;
 
   RpcCall(RpcConnection connection, CallHeader header, Credential credential, int length) {
@@ -76,6 +78,7 @@ public final class RpcCall implements Sender {
 
   public void noteOperation(int number) {
     operation = number;
+    nameHash = 0;
   }
 
   /** Returns the last file that it has named or come to. */
@@ -85,6 +88,15 @@ public final class RpcCall implements Sender {
 
   public void noteFile(@Nullable FileHandle reached) {
     file = reached;
+  }
+
+  /** Tells operations on different names of one directory apart. It is 0 until one is named. */
+  public int nameHash() {
+    return nameHash;
+  }
+
+  public void noteName(Bytes name) {
+    nameHash = name.hashCode();
   }
 
   /** Returns why its client is told to try again, if that is known. */

@@ -67,6 +67,22 @@ class WaitingCallsTest extends DelegationFixture {
   }
 
   @Test
+  void openOfAnotherNameInTheDirectoryDoesNotHideTheOneThatWaits() {
+    create("free");
+    delegate(StateOps.READ);
+    Nfs4Client writer = client(1);
+
+    WaitingCall call =
+        awaitWaiting(
+            () -> {
+              assertThat(tryOpen(writer, FILE, StateOps.BOTH)).isEqualTo(Nfs4Status.DELAY);
+              assertThat(tryOpen(writer, "free", StateOps.BOTH)).isEqualTo(Nfs4Status.OK);
+            });
+
+    assertThat(call.waitsFor().kind()).isEqualTo(Wait.Kind.DELEGATION);
+  }
+
+  @Test
   void nfs3ReadThatADenyModeKeepsOutWaitsForThat() throws IOException {
     var denying = openFile(client(1), StateOps.BOTH, StateOps.BOTH);
     try (var reader = new Nfs3Client(service.address())) {

@@ -20,9 +20,18 @@ public record PendingCall(
     RpcCall call, long since, long nanos, @Nullable Thread thread, @Nullable Wait obstacle) {
   /** What stays the same when a client sends a call again. */
   public record Subject(
-      InetAddress client, int program, int version, int operation, @Nullable FileHandle file) {
+      InetAddress client,
+      int program,
+      int version,
+      int operation,
+      @Nullable FileHandle file,
+      int nameHash) {
     Subject(RpcCall call, @Nullable FileHandle file) {
-      this(call.client(), call.program(), call.version(), call.operation(), file);
+      this(call.client(), call.program(), call.version(), call.operation(), file, call.nameHash());
+    }
+
+    Subject withoutName() {
+      return new Subject(client, program, version, operation, file, 0);
     }
   }
 

@@ -49,7 +49,9 @@ final class RetriedCalls {
   /** Notes any other answer. */
   void ended(RpcCall call, @Nullable FileHandle file) {
     if (!calls.isEmpty()) {
-      calls.remove(new Subject(call, file));
+      var subject = new Subject(call, file);
+      calls.remove(subject);
+      calls.remove(subject.withoutName()); // It may have been refused before its name was read.
     }
   }
 
