@@ -192,6 +192,11 @@ async function load() {
 }
 
 async function refresh() {
+  if (document.hidden) {
+    // The server measures for as long as the page asks.
+    document.addEventListener('visibilitychange', refresh, { once: true });
+    return;
+  }
   const overview = await load();
   setTimeout(refresh, REFRESH_MILLIS);
   if (overview) {
