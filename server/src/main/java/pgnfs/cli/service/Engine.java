@@ -66,8 +66,7 @@ public interface Engine {
               .newInstance();
     } catch (ClassNotFoundException e) {
       throw new UserError(
-          "This jar has no nfs4j engine: build one with"
-              + " 'mvn -Pnfs4j -Dnfs4j.version=VERSION package', as docs/nfs4j.md says.");
+          "This jar has no nfs4j engine: build one with -Pnfs4j, as docs/nfs4j.md shows.");
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("The nfs4j engine cannot be made.", e);
     }
