@@ -19,10 +19,10 @@ import pgnfs.admin.Claims;
 import pgnfs.admin.VolumeChange;
 import pgnfs.base.Bytes;
 import pgnfs.db.Database;
+import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.Caller;
 import pgnfs.fs.MountTicket;
 import pgnfs.launch.Child;
-import pgnfs.launch.Outcome;
 import pgnfs.launch.Server;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
@@ -32,6 +32,7 @@ import pgnfs.wire.FileOps;
 import pgnfs.wire.Nfs3Client;
 import pgnfs.wire.Nfs4Client;
 import pgnfs.wire.Nfs4Connection;
+import pgnfs.wire.Nfs4Status;
 import pgnfs.wire.OpenFile;
 import pgnfs.wire.StateOps;
 import pgnfs.xdr.XdrReader;
@@ -96,7 +97,7 @@ class InspectingIT {
     assertThat(pgnfs.run("locks").succeededQuietly())
         .containsPattern(
             "\nheld +write +0-end +127.0.0.1 nfs4 .* node-1 +\\d+ s ago +data:/ledger\n")
-        .containsPattern("\nwaits for 127.0.0.1 +write +0-9 .* node-2 .* data:/ledger\n");
+        .containsPattern("\nwaits for node-1@127.0.0.1 +write +0-9 .* node-2 .* data:/ledger\n");
     JsonNode opens = Json.parse(pgnfs.run("opens", "node-1", "--json").succeededQuietly());
     assertThat(opens.findValuesAsText("path")).containsExactly("/ledger");
     assertThat(opens.at("/0/access").asText()).isEqualTo("both");
@@ -215,20 +216,50 @@ class InspectingIT {
   }
 
   @Test
-  void evictTellsWhatOneServerDidThoughAnotherRefuses() throws Exception {
+  void choiceThatFitsAMachineOnEachOfTwoServersEvictsNobody() throws Exception {
     Server second = pgnfs.serve("--name=second");
-    client4("node-4");
     client4("node-5");
-    client4("node-6", new InetSocketAddress("127.0.0.1", second.port()));
+    var elsewhere = new InetSocketAddress("127.0.0.1", second.port());
+    Nfs4Client successor = client4("node-6", elsewhere);
 
-    Outcome mixed = pgnfs.run("evict", "127.0.0.1");
-
-    assertThat(mixed.status()).isOne();
-    assertThat(mixed.out()).hasLineCount(1).contains("'node-6'", "from the server 'second'");
-    assertThat(mixed.err()).contains("'default' evicted nobody", "'node-4@127.0.0.1'");
+    assertThat(pgnfs.run("evict", "127.0.0.1").refused())
+        .contains("Nobody was evicted", "'node-5@127.0.0.1'", "'node-6@127.0.0.1'");
+    assertThat(successor.renew()).isEqualTo(Nfs4Status.OK);
     assertThat(pgnfs.run("evict", "127.0.0.1", "--all").succeededQuietly())
-        .contains("'node-4'", "'node-5'");
+        .contains("'node-5'", "'node-6'", "from the server 'second'");
     second.stop();
+  }
+
+  @Test
+  void topNamesAReplicaThatIsDownWhileAnEvictionWaitsForIt() throws Exception {
+    ReplicatedPostgres postgres = sandbox.add(new ReplicatedPostgres(sandbox));
+    String url = ReplicatedPostgres.url(postgres.port());
+    Pgnfs replicated = Pgnfs.on(sandbox, url);
+    Server own = replicated.serve();
+    try (var client = new Nfs3Client(new InetSocketAddress("127.0.0.1", own.port()));
+        var application = new Tables(DatabaseAddress.parse(url))) {
+      Bytes root = client.mount("/data");
+      assertThat(tryLock(client, "gone", client.create(root, "queue"))).isTrue();
+      postgres.stopReplica();
+      // This commit keeps NOTIFY's lock while it waits.
+      var commit =
+          Eventually.inThread(() -> application.failureOf("CREATE TABLE public.t (); NOTIFY a"));
+      var creation = Eventually.inThread(() -> client.create(root, "stuck"));
+      own.process().awaitUntil(() -> own.process().err().contains("Waiting call"));
+      Child eviction = replicated.start("evict", "gone");
+
+      assertThat(replicated.run("top", "--count=2").succeededQuietly())
+          .contains("nfs3 CREATE", "SyncRep");
+
+      assertThat(commit).isNotDone();
+      assertThat(eviction.isAlive()).isTrue();
+      postgres.leaveReplicaBehind();
+      assertThat(eviction.finish().succeededQuietly()).contains("Locks: 1");
+      assertThat(commit.join()).isEqualTo("none");
+      creation.join();
+    }
+    own.stop();
+    postgres.close();
   }
 
   private void awaitWaitingCall() {

@@ -193,6 +193,11 @@ final class ReplicatedPostgres implements AutoCloseable {
     }
   }
 
+  /** Commits then wait for it. */
+  void stopReplica() throws Exception {
+    replica.stop();
+  }
+
   /** Lets commits go on without the replica, so that a failover loses them. */
   void leaveReplicaBehind() throws Exception {
     replica.stop();

@@ -24,7 +24,10 @@ final class EvictCommand implements Runnable {
       description = "Its NAME or ADDRESS as pgnfs locks shows them, or NAME@ADDRESS.")
   private String client = "";
 
-  @Option(names = "--all", description = "If CLIENT fits several machines, evict them all.")
+  @Option(
+      names = "--all",
+      fallbackValue = "true",
+      description = "If CLIENT fits several machines, evict them all.")
   private boolean mayBeSeveral;
 
   @Override
@@ -37,7 +40,7 @@ final class EvictCommand implements Runnable {
     if (evicted.isEmpty()) {
       replies.requireAll();
       throw new UserError(
-          "No client has the address or name '%s': pgnfs locks and pgnfs opens list them."
+          "No client has the address or name '%s': pgnfs locks, opens and top list them."
               .formatted(Printable.text(client)));
     }
     if (json.isSet) {

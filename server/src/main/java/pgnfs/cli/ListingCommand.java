@@ -28,7 +28,7 @@ abstract class ListingCommand<T extends Record> implements Runnable {
       for (LockView lock : locks) {
         ClientView blocker = lock.waitsFor();
         table.add(
-            blocker == null ? "held" : "waits for " + blocker.address(),
+            blocker == null ? "held" : "waits for " + Printable.text(blocker.machine()),
             lock.exclusive() ? "write" : "read",
             lock.first() + "-" + (lock.last() == null ? "end" : lock.last()),
             client(lock.client()),

@@ -1,5 +1,7 @@
 package pgnfs.cli;
 
+import static com.google.common.base.Verify.verify;
+
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,7 @@ record Variables(Map<String, String> environment) implements IDefaultValueProvid
         "PGNFS_" + flag.longestName().substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
     String value = environment.getOrDefault(name, "");
     if (flag.typeInfo().isBoolean()) {
+      verify(flag.arity().max() > 0 || flag.fallbackValue().equals("true"), "%s", flag);
       value =
           value.replaceFirst("(?i)^(1|yes|on)$", "true").replaceFirst("(?i)^(0|no|off)$", "false");
     }

@@ -16,24 +16,29 @@ record Answer(
     @Nullable TopView top,
     Holdings.@Nullable Listing<LockView> locks,
     Holdings.@Nullable Listing<OpenView> opens,
+    @Nullable List<String> machines,
     @Nullable List<Eviction> evicted) {
   static Answer refusing(String sentence) {
-    return new Answer(sentence, null, null, null, null);
+    return new Answer(sentence, null, null, null, null, null);
   }
 
   static Answer ofTop(TopView top) {
-    return new Answer(null, top, null, null, null);
+    return new Answer(null, top, null, null, null, null);
   }
 
   static Answer ofLocks(Holdings.Listing<LockView> locks) {
-    return new Answer(null, null, locks, null, null);
+    return new Answer(null, null, locks, null, null, null);
   }
 
   static Answer ofOpens(Holdings.Listing<OpenView> opens) {
-    return new Answer(null, null, null, opens, null);
+    return new Answer(null, null, null, opens, null, null);
+  }
+
+  static Answer ofMachines(List<String> machines) {
+    return new Answer(null, null, null, null, machines, null);
   }
 
   static Answer ofEvicted(List<Eviction> evicted) {
-    return new Answer(null, null, null, null, evicted);
+    return new Answer(null, null, null, null, null, evicted);
   }
 }

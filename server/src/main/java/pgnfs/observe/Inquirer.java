@@ -12,6 +12,7 @@ import pgnfs.admin.ProcessReports;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
 import pgnfs.db.ReadOnly;
+import pgnfs.observe.inspect.ClientChoice;
 import pgnfs.observe.inspect.Eviction;
 import pgnfs.observe.inspect.Holdings;
 import pgnfs.observe.inspect.LockView;
@@ -56,9 +57,20 @@ public record Inquirer(Database database, @Nullable String server) {
     return ask(new Question(Question.Verb.OPENS, 0, client), Answer::opens);
   }
 
+  /** Unless several may fit, first makes sure that only one machine does, on all servers. */
   public Replies<List<Eviction>> evict(String client, boolean mayBeSeveral) {
-    Question.Verb verb = mayBeSeveral ? Question.Verb.EVICT_ALL : Question.Verb.EVICT;
-    return ask(new Question(verb, 0, client), Answer::evicted);
+    String machine = null;
+    if (!mayBeSeveral) {
+      Replies<List<String>> fits =
+          ask(new Question(Question.Verb.MACHINES, 0, client), Answer::machines);
+      machine =
+          ClientChoice.atMostOne(fits.answers().stream().flatMap(List::stream).toList())
+              .orElse(null);
+      if (machine == null) {
+        return new Replies<>(List.of(), fits.failures());
+      }
+    }
+    return ask(new Question(Question.Verb.EVICT, 0, client, machine), Answer::evicted);
   }
 
   private <T> Replies<T> ask(Question question, Function<Answer, @Nullable T> part) {

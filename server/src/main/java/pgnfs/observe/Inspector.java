@@ -34,6 +34,7 @@ import pgnfs.observe.inspect.Locator;
 import pgnfs.observe.inspect.PageView;
 import pgnfs.observe.inspect.TopView;
 import pgnfs.observe.inspect.WaitingCalls;
+import pgnfs.observe.metrics.PendingCall;
 import pgnfs.volume.ActiveStorage;
 
 /**
@@ -57,6 +58,7 @@ final class Inspector implements AutoCloseable {
   private final String server;
   private final ObservedService service;
   private final ActivityMeter meter;
+  private final boolean logsWaits;
   private final Ticker ticker;
   private final SideConnection connection;
   private final Inbox inbox;
@@ -83,10 +85,11 @@ final class Inspector implements AutoCloseable {
       Database database,
       Lifecycle.Serving serving,
       ActivityMeter meter,
-      Duration slowOperation,
+      boolean logsWaits,
       Ticker ticker) {
     this.server = server;
     this.meter = meter;
+    this.logsWaits = logsWaits;
     this.ticker = ticker;
     service = serving.service();
     ActiveStorage storage = serving.storage();
@@ -94,8 +97,7 @@ final class Inspector implements AutoCloseable {
     inbox = new Inbox(connection, server);
     locator = new Locator(storage.volumes(), new FilePaths(connection));
     waits =
-        new WaitingCalls(
-            service::pendingCalls, storage::isServing, connection, locator, slowOperation, ticker);
+        new WaitingCalls(service::pendingCalls, storage::isServing, connection, locator, ticker);
     topUntil = ticker.read();
     pageUntil = topUntil;
     thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -139,7 +141,13 @@ final class Inspector implements AutoCloseable {
 
   private void doChores() {
     connection.closeIfIdle();
-    waits.logLongWaits();
+    List<PendingCall> stuck = waits.stuck();
+    if (logsWaits) {
+      waits.log(stuck);
+    }
+    if (!stuck.isEmpty()) {
+      readInbox(); // What holds up commits can hold up a command's NOTIFY too.
+    }
   }
 
   private void readInbox() {
@@ -149,10 +157,22 @@ final class Inspector implements AutoCloseable {
         viewers.add(new Viewer(inquiry.id(), question.rows()));
         topUntil = ticker.read() + LINGER.toNanos();
         startMeasuring();
+      } else if (question.verb() == Question.Verb.EVICT) {
+        answerLater(inquiry.id(), () -> aboutHoldings(question));
       } else {
         answer(inquiry.id(), () -> aboutHoldings(question));
       }
     }
+  }
+
+  /** An eviction waits for the pool and for commits, so it must not hold up this thread. */
+  private void answerLater(long inquiry, Supplier<Answer> work) {
+    Runnable task =
+        () -> {
+          Answer outcome = outcomeOf(work);
+          thread.execute(() -> answer(inquiry, () -> outcome));
+        };
+    Daemons.start("evictor", () -> attempt(task));
   }
 
   private Answer aboutHoldings(Question question) {
@@ -165,8 +185,8 @@ final class Inspector implements AutoCloseable {
     return switch (question.verb()) {
       case LOCKS -> Answer.ofLocks(holdings(held, choice).locks());
       case OPENS -> Answer.ofOpens(holdings(held, choice).opens());
-      case EVICT -> evict(new Evictor(server, held, choice).requireOneMachine());
-      case EVICT_ALL -> evict(new Evictor(server, held, choice));
+      case MACHINES -> Answer.ofMachines(new Evictor(server, held, choice).machines());
+      case EVICT -> evict(new Evictor(server, held, choice), question.machine());
       case TOP -> throw new IllegalArgumentException("top is answered at the end of an interval");
     };
   }
@@ -183,8 +203,8 @@ final class Inspector implements AutoCloseable {
     return new Holdings(server, held, locator, connected, choice);
   }
 
-  private static Answer evict(Evictor evictor) {
-    List<Eviction> evicted = evictor.evict();
+  private static Answer evict(Evictor evictor, @Nullable String machine) {
+    List<Eviction> evicted = (machine == null ? evictor : evictor.only(machine)).evict();
     evicted.forEach(eviction -> LOG.warn("{}", eviction.sentence()));
     return Answer.ofEvicted(evicted);
   }
@@ -235,20 +255,18 @@ final class Inspector implements AutoCloseable {
   }
 
   private void answer(long inquiry, Supplier<Answer> work) {
-    attempt(
-        () -> {
-          Answer answer;
-          try {
-            answer = work.get();
-          } catch (UserError e) {
-            answer = Answer.refusing(String.valueOf(e.getMessage()));
-          } catch (DatabaseException | FsException | Unavailable e) {
-            answer =
-                Answer.refusing(
-                    "The server '%s' could not finish: %s".formatted(server, e.getMessage()));
-          }
-          inbox.answer(inquiry, Json.write(answer));
-        });
+    attempt(() -> inbox.answer(inquiry, Json.write(outcomeOf(work))));
+  }
+
+  private Answer outcomeOf(Supplier<Answer> work) {
+    try {
+      return work.get();
+    } catch (UserError e) {
+      return Answer.refusing(String.valueOf(e.getMessage()));
+    } catch (DatabaseException | FsException | Unavailable e) {
+      return Answer.refusing(
+          "The server '%s' could not finish: %s".formatted(server, e.getMessage()));
+    }
   }
 
   private static void attempt(Runnable task) {

@@ -49,14 +49,14 @@ public final class Monitor implements AutoCloseable {
   private final Metrics metrics;
   private final CallMeters calls;
   private final ExecutorService sampling;
-  private final Duration slowOperation;
+  private final boolean logsWaits;
   private volatile @Nullable Reporter reporter;
   private volatile @Nullable Inspector inspector;
 
   /** There can be one in a JVM, as its MBeans have fixed names. */
   public Monitor(Identity identity, ExportsInForce exports, Duration slowOperation) {
     this.identity = identity;
-    this.slowOperation = slowOperation;
+    logsWaits = !slowOperation.isZero();
     MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
     metrics = new Metrics(beans);
     calls = new CallMeters(metrics.registry(), slowOperation, ticker);
@@ -97,7 +97,7 @@ public final class Monitor implements AutoCloseable {
   public void serve(Database database, ActiveStorage storage, ObservedService service) {
     var serving = new Serving(storage, service, storage.clients().incarnation());
     var meter = new ActivityMeter(calls, metrics.registry());
-    inspector = new Inspector(identity.server(), database, serving, meter, slowOperation, ticker);
+    inspector = new Inspector(identity.server(), database, serving, meter, logsWaits, ticker);
     lifecycle.serve(serving);
     reportSoon();
   }

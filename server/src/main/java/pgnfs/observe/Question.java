@@ -8,16 +8,20 @@ import org.jspecify.annotations.Nullable;
  * @param rows for top, how long each list may be
  * @param client for the others, as {@link pgnfs.observe.inspect.ClientChoice} reads it; null for
  *     all clients
+ * @param machine the only one to evict, or null for all that fit
  */
-record Question(Verb verb, int rows, @Nullable String client) {
+record Question(Verb verb, int rows, @Nullable String client, @Nullable String machine) {
+  Question(Verb verb, int rows, @Nullable String client) {
+    this(verb, rows, client, null);
+  }
+
   /** The commands. */
   enum Verb {
     TOP,
     LOCKS,
     OPENS,
-    /** Evicts one machine. */
-    EVICT,
-    /** Evicts every machine that fits. */
-    EVICT_ALL
+    /** Which machines would be evicted. */
+    MACHINES,
+    EVICT
   }
 }

@@ -1,6 +1,7 @@
 package pgnfs.nfs4;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.util.List;
@@ -8,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import pgnfs.base.Bytes;
 import pgnfs.cli.service.TestHoldings;
+import pgnfs.fs.ClientRecord;
 import pgnfs.observe.inspect.ClientView;
 import pgnfs.observe.inspect.Eviction;
 import pgnfs.observe.inspect.Holdings;
@@ -68,6 +71,49 @@ class EvictionTest extends DelegationFixture {
     assertThat(service.awaitedClients()).isEmpty();
   }
 
+  @Test
+  void rebootedNodeLosesOnlyWhatItHeldBefore() {
+    Nfs4Client before = node("node-1#a");
+    Nfs4Client after = node("node-1#b");
+    openFile(before, "old").lockAll();
+    openFile(after, "new").lockAll();
+    assertThatThrownBy(() -> TestHoldings.evict(service, "node-1"))
+        .hasMessageContaining("2 clients are 'node-1@127.0.0.1' and each may be alive");
+    passLease(after);
+
+    assertThat(TestHoldings.evict(service, "node-1"))
+        .containsExactly(new Eviction("default", "127.0.0.1", "node-1", "nfs4", 1, 1, 0));
+
+    assertThat(holdings(null).locks().rows())
+        .extracting(lock -> lock.file().path())
+        .containsExactly("/new");
+    assertThat(after.renew()).isEqualTo(Nfs4Status.OK);
+  }
+
+  @Test
+  void nodeThatRebootedWithTheServerStaysAndIsNoLongerWaitedFor() throws IOException {
+    openFile(node("node-1#a")).lockAll();
+    restart();
+    Nfs4Client after = node("node-1#b");
+
+    assertThat(TestHoldings.evict(service, "node-1")).hasSize(1);
+
+    openFile(after).lockAll();
+  }
+
+  @Test
+  void awaitedClientWhoseRecordHasNoAddressIsFoundByItsName() throws IOException {
+    var record =
+        new ClientRecord(ClientRecord.Kind.NFS41, Bytes.utf8("old"), false, LEASE, Bytes.EMPTY);
+    storage.active().clients().put(record);
+    restart();
+    assertThat(service.awaitedClients()).containsExactly("old");
+
+    assertThat(TestHoldings.evict(service, "old")).hasSize(1);
+
+    assertThat(service.isInGrace()).isFalse();
+  }
+
   @WithAndWithoutSessions
   void waiterIsListedUntilTheLockComesFree(int minor) {
     OpenFile held = openFile(client(minor)).lockAll();
@@ -97,6 +143,10 @@ class EvictionTest extends DelegationFixture {
     assertThat(TestHoldings.evict(service, "web-1"))
         .extracting(Eviction::name)
         .containsExactly(name);
+  }
+
+  private Nfs4Client node(String name) {
+    return new Nfs4Client(connect(1), 1, name).establish(1).finishReclaims();
   }
 
   private Holdings holdings(@Nullable String client) {

@@ -73,8 +73,9 @@ class EvictionTest extends NlmFixture {
     restart();
     assertThat(bob.lock()).isEqualTo(GRACE);
     assertThat(service.pendingCalls()).extracting(PendingCall::obstacle).contains(Wait.Kind.GRACE);
+    assertThat(service.awaitedClients()).containsExactly("ann@127.0.0.1");
 
-    TestHoldings.evict(service, "ann");
+    TestHoldings.evict(service, "ann@127.0.0.1");
 
     assertThat(bob.lock()).isEqualTo(GRANTED);
   }

@@ -3,10 +3,12 @@ package pgnfs.admin;
 import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.security.SecureRandom;
+import java.sql.SQLException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import pgnfs.base.UserError;
 import pgnfs.db.Database;
+import pgnfs.db.SqlState;
 import pgnfs.store.LogListener;
 
 /**
@@ -80,8 +82,24 @@ public record Inquiries(Database database) {
         .orElseThrow(() -> unfinished(asked));
   }
 
+  /**
+   * A commit that waits for a replica can hold NOTIFY's lock for ever. A server whose calls are
+   * stuck behind that looks into its inbox by itself.
+   */
   private void ring() {
-    database.administer(sql -> sql.execute("NOTIFY " + LogListener.INQUIRY_CHANNEL));
+    database.administer(
+        sql -> {
+          try {
+            return sql.execute(
+                "SELECT set_config('lock_timeout', '100ms', true), pg_notify(?, '')",
+                LogListener.INQUIRY_CHANNEL);
+          } catch (SQLException e) {
+            if (SqlState.of(e) != SqlState.LOCK_NOT_AVAILABLE) {
+              throw e;
+            }
+            return 0;
+          }
+        });
   }
 
   private int execute(String statement, Asked asked) {

@@ -5,7 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link WatchedThread} is waiting for, or a client that was told to try again. */
 public interface Wait {
-  /** What a call can wait for. Their names, in lower case, are promised in docs/monitoring.md. */
+  /**
+   * What a call can wait for. Their names, in lower case, are promised in docs/troubleshooting.md.
+   */
   enum Kind implements Wait {
     /** A free worker thread. */
     WORKER,

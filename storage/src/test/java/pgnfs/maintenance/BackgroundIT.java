@@ -32,8 +32,11 @@ class BackgroundIT {
 
   private final ManualClock clock = new ManualClock();
   private final MeterRegistry meters = new SimpleMeterRegistry();
-  @AutoClose private final TestStorage storage =
+
+  @AutoClose
+  private final TestStorage storage =
       TestStorage.start(settings -> settings.withClock(clock).withMeters(meters));
+
   private final Tables tables = storage.connect();
 
   private static void fill(FileSystem fs, int mebibytes) {

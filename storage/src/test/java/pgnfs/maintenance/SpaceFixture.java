@@ -30,8 +30,11 @@ abstract class SpaceFixture {
   static final VolumeName DATA = new VolumeName("data");
 
   final ManualClock clock = new ManualClock();
-  @AutoClose final TestStorage storage =
+
+  @AutoClose
+  final TestStorage storage =
       TestStorage.start(settings -> settings.withClock(clock).withMaintenance(maintenance()));
+
   final FileSystem fs = storage.data();
   final AsRoot root = new AsRoot(fs);
   final Tables tables = storage.connect();

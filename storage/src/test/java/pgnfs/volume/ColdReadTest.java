@@ -29,8 +29,10 @@ class ColdReadTest {
   private static final int SEGMENT = BlobPart.SEGMENT;
   private static final Bytes CONTENTS = AsRoot.noise(1, 12 * MIB + 100_000);
 
-  @AutoClose private final TestStorage storage =
+  @AutoClose
+  private final TestStorage storage =
       TestStorage.start(settings -> settings.withCaches(new CacheSizes(MIB, MIB, 128 * MIB)));
+
   private final AsRoot root = new AsRoot(storage.data());
   private final FileSystem fromMemory =
       storage.volumes().nonBlocking().find(root.fs().id()).orElseThrow();

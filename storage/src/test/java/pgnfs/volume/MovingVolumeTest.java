@@ -33,8 +33,10 @@ import pgnfs.testing.TestStorage;
 /** What races the move of a volume to another server. That server has a name, but no process. */
 @Timeout(120)
 class MovingVolumeTest {
-  @AutoClose private final TestStorage storage =
+  @AutoClose
+  private final TestStorage storage =
       TestStorage.start(settings -> settings.withMaintenance(MaintenanceSettings.OFF));
+
   private final Tables tables = storage.connect();
   private final AsRoot root = new AsRoot(storage.data());
   private final InodeId file = root.create("file");

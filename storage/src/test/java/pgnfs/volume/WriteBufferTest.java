@@ -23,7 +23,9 @@ import pgnfs.testing.TestStorage;
 class WriteBufferTest {
   private static final int MIB = 1 << 20;
 
-  @AutoClose private final TestStorage storage = TestStorage.start(s -> s.withWriteBufferBytes(16 * MIB));
+  @AutoClose
+  private final TestStorage storage = TestStorage.start(s -> s.withWriteBufferBytes(16 * MIB));
+
   private final AsRoot root = new AsRoot(storage.data());
   private final Tables tables = storage.connect();
   private final InodeId file = root.create("file");

@@ -18,7 +18,10 @@ class AnsweredRequestsTest {
   private static final RequestId SECOND = new RequestId(2, 2);
 
   private final ManualClock clock = new ManualClock();
-  @AutoClose private final TestStorage storage = TestStorage.start(settings -> settings.withClock(clock));
+
+  @AutoClose
+  private final TestStorage storage = TestStorage.start(settings -> settings.withClock(clock));
+
   private final Tables tables = storage.connect();
 
   @Test

@@ -38,10 +38,12 @@ import pgnfs.testing.TestStorage;
 class IsolationTest {
   private static final Bytes TEXT = Bytes.utf8("text");
 
-  @AutoClose private final TestStorage storage =
+  @AutoClose
+  private final TestStorage storage =
       TestStorage.start(
           settings ->
               settings.withMaintenance(MaintenanceSettings.OFF).withWriteBufferBytes(4 << 20));
+
   private final AsRoot root = new AsRoot(storage.data());
   private final Tables tables = storage.connect();
   private final Tables application = storage.connect();

@@ -39,13 +39,16 @@ class JournalTest {
   private static final int MIB = 1 << 20;
 
   private final MeterRegistry meters = new SimpleMeterRegistry();
-  @AutoClose private final TestStorage storage =
+
+  @AutoClose
+  private final TestStorage storage =
       TestStorage.start(
           settings ->
               settings
                   .withMeters(meters)
                   .withMaintenance(MaintenanceSettings.OFF)
                   .withJournal(new Journal.Limits(LIMIT, Duration.ofDays(1))));
+
   private final AsRoot root = new AsRoot(storage.data());
   private final Tables tables = storage.connect();
   private final Tables application = storage.connect();

@@ -1,6 +1,8 @@
 package pgnfs.nfs4.state;
 
 import com.google.common.collect.Maps;
+import com.google.common.net.InetAddresses;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -67,12 +69,16 @@ public record ClientAdmin(Clients clients) {
           .grace
           .earlier(key)
           .filter(record -> record.kind() != ClientRecord.Kind.NLM)
-          .map(ClientRecord::origin)
-          .map(StoredOrigin::decode)
-          .map(origin -> new Holder("nfs4", origin.address(), key.toString(), null))
+          .map(record -> new Holder("nfs4", addressOf(record), key.toString(), null))
           .ifPresent(holder -> absent.put(key, holder));
     }
     present().forEach(client -> absent.remove(client.key));
     return absent;
+  }
+
+  /** A record that was made in schema 9 has none. */
+  private static InetAddress addressOf(ClientRecord record) {
+    String origin = record.origin();
+    return origin == null ? InetAddresses.fromInteger(0) : StoredOrigin.decode(origin).address();
   }
 }

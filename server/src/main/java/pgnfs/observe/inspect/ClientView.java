@@ -15,4 +15,9 @@ public record ClientView(
     String protocol,
     boolean connected,
     @Nullable Double silentSeconds,
-    boolean leaseLapsed) {}
+    boolean leaseLapsed) {
+  /** Returns NAME@ADDRESS, as {@code evict} takes it. */
+  public String machine() {
+    return ClientChoice.machineOf(name, address);
+  }
+}

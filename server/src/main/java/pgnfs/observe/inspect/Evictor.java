@@ -1,41 +1,43 @@
 package pgnfs.observe.inspect;
 
 import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
 import com.google.common.net.InetAddresses;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import pgnfs.base.UserError;
 import pgnfs.lock.Holder;
 import pgnfs.nfs4.state.FileDelegation;
 
 /** Takes away what some clients hold. */
-public record Evictor(String server, HeldState state, ClientChoice choice) {
-  private static final int MAX_NAMED = 10;
+public record Evictor(String server, HeldState state, Predicate<Holder> choice) {
+  /** Returns the machines of the chosen clients, each as NAME@ADDRESS. */
+  public List<String> machines() {
+    return Stream.concat(state.nfs4().holders().stream(), state.nlm().holders().stream())
+        .filter(choice)
+        .map(ClientChoice::machineOf)
+        .distinct()
+        .toList();
+  }
 
   /**
-   * Refuses a choice that fits several machines. A dead one shares its name with its successor at
-   * another address, or its address with all behind a NAT, and a live one would lose its locks.
+   * Narrows the choice to one of its {@link #machines}. A Kubernetes node that has rebooted is two
+   * clients which differ only in their secrets, and the one that renews its lease is left out.
    */
-  public Evictor requireOneMachine() {
-    List<String> machines =
-        Stream.concat(state.nfs4().holders().stream(), state.nlm().holders().stream())
-            .filter(choice)
-            .map(ClientChoice::machineOf)
-            .distinct()
-            .sorted()
-            .toList();
-    if (machines.size() > 1) {
+  public Evictor only(String machine) {
+    Predicate<Holder> isOn = choice.and(holder -> ClientChoice.machineOf(holder).equals(machine));
+    List<Holder> clients = state.nfs4().holders().stream().filter(isOn).toList();
+    Multiset<Holder> namesakes = count(clients.stream());
+    Predicate<Holder> isSpared =
+        holder -> namesakes.count(withoutLease(holder)) > 1 && state.hasLease(holder);
+    if (!clients.isEmpty() && clients.stream().allMatch(isSpared)) {
       throw new UserError(
-          "The server '%s' evicted nobody, as %d machines fit. Give --all, or one of: '%s'%s."
-              .formatted(
-                  server,
-                  machines.size(),
-                  String.join("', '", Iterables.limit(machines, MAX_NAMED)),
-                  machines.size() > MAX_NAMED ? " and others" : ""));
+          ("The server '%s' evicted nobody, as %d clients are '%s' and each may be alive."
+                  + " Try again when the dead one's lease has lapsed, or give --all.")
+              .formatted(server, clients.size(), machine));
     }
-    return this;
+    return new Evictor(server, state, isOn.and(isSpared.negate()));
   }
 
   /** Waits for the database. */

@@ -140,6 +140,6 @@ public record Holdings(
         holder.protocol(),
         connected.containsKey(holder.address()),
         silence == null ? null : silence / 1e9,
-        renewed != null && silence != null && silence > state.lease().toNanos());
+        renewed != null && !state.hasLease(holder));
   }
 }

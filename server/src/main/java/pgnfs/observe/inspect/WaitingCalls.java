@@ -56,31 +56,23 @@ public final class WaitingCalls {
   private final SideConnection connection;
   private final Locator locator;
   private final Ticker ticker;
-  private final long logNanos;
   private final Throttle log;
 
   /** When each call that is still waiting was last logged. */
   private final Map<PendingCall.Subject, Long> logged = new HashMap<>();
 
-  /**
-   * Prepares to look.
-   *
-   * @param slow no call is logged sooner, and with zero none at all
-   * @param ticker the one that calls' arrivals are by
-   */
+  /** The ticker must be the one that calls' arrivals are by. */
   public WaitingCalls(
       Supplier<List<PendingCall>> pending,
       BooleanSupplier hasDatabase,
       SideConnection connection,
       Locator locator,
-      Duration slow,
       Ticker ticker) {
     this.pending = pending;
     this.hasDatabase = hasDatabase;
     this.connection = connection;
     this.locator = locator;
     this.ticker = ticker;
-    logNanos = slow.isZero() ? Long.MAX_VALUE : Math.max(slow.toNanos(), LONG.toNanos());
     log = new Throttle(LOG, ticker);
   }
 
@@ -90,14 +82,18 @@ public final class WaitingCalls {
     return new Found(calls.size(), explain(calls.subList(0, Math.min(limit, calls.size()))));
   }
 
-  /** Logs each call that has waited long, once a minute. An outage has a warning of its own. */
-  public void logLongWaits() {
-    List<PendingCall> calls = olderThan(logNanos);
+  /** Returns the calls that have waited long, but none in an outage, which has its own warning. */
+  public List<PendingCall> stuck() {
+    return hasDatabase.getAsBoolean() ? olderThan(LONG.toNanos()) : List.of();
+  }
+
+  /** Logs each of the {@link #stuck} calls once a minute. */
+  public void log(List<PendingCall> calls) {
     logged.keySet().retainAll(calls.stream().map(PendingCall::subject).collect(Collectors.toSet()));
     long now = ticker.read();
     for (PendingCall waiting : calls) {
       Long last = logged.get(waiting.subject());
-      if (hasDatabase.getAsBoolean() && (last == null || now - last >= Throttle.WINDOW.toNanos())) {
+      if (last == null || now - last >= Throttle.WINDOW.toNanos()) {
         logged.put(waiting.subject(), now);
         log.warn(waiting.subject(), () -> warning(explain(List.of(waiting)).get(0)));
       }

@@ -1,7 +1,6 @@
 package pgnfs.cli.service;
 
 import com.google.common.base.Ticker;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +30,10 @@ public final class TestHoldings {
 
   /** Does what evict does without --all. */
   public static List<Eviction> evict(NfsService service, String client) {
-    return new Evictor("default", service.held().orElseThrow(), ClientChoice.of(client))
-        .requireOneMachine()
-        .evict();
+    var evictor = new Evictor("default", service.held().orElseThrow(), ClientChoice.of(client));
+    return ClientChoice.atMostOne(evictor.machines())
+        .map(machine -> evictor.only(machine).evict())
+        .orElse(List.of());
   }
 
   /** Returns the calls that top would list as waiting. */
@@ -50,7 +50,6 @@ public final class TestHoldings {
         storage.active()::isServing,
         connection,
         new Locator(storage.volumes(), new FilePaths(connection)),
-        Duration.ofSeconds(1),
         Ticker.systemTicker());
   }
 }
