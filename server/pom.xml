@@ -71,7 +71,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <forkCount>3</forkCount>
+          <forkCount>2</forkCount>
           <runOrder>alphabetical</runOrder>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>

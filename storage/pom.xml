@@ -112,7 +112,7 @@
         <configuration>
           <skip>${skipTests}</skip>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
-          <forkCount>3</forkCount>
+          <forkCount>4</forkCount>
           <runOrder>alphabetical</runOrder>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
