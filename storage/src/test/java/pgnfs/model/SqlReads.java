@@ -58,7 +58,7 @@ final class SqlReads implements AutoCloseable {
     Map<String, Node> paths = tree.paths();
     sql.run("BEGIN READ ONLY, ISOLATION LEVEL " + LEVELS.get(reads++ % LEVELS.size()));
     String state =
-        sql.text("SELECT (SELECT count(*) FROM journal) || ' ' || max(position) FROM log");
+        sql.text("SELECT (SELECT count(*) FROM journal) || ' ' || (SELECT max(position) FROM log)");
     longestTail = Math.max(longestTail, Long.parseLong(state.substring(0, state.indexOf(' '))));
     if (!state.equals(lastState)) {
       assertRows("tree('data')", paths);
