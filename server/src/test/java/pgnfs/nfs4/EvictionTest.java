@@ -138,7 +138,7 @@ class EvictionTest extends DelegationFixture {
     "2, Linux NFSv4.2 5f3a/web-1"
   })
   void linuxClientIsFoundByTheNameOfItsHost(int minor, String name) {
-    new Nfs4Client(connect(minor), minor, name).establish(1);
+    newcomer(minor, name);
 
     assertThat(TestHoldings.evict(service, "web-1"))
         .extracting(Eviction::name)
@@ -146,7 +146,7 @@ class EvictionTest extends DelegationFixture {
   }
 
   private Nfs4Client node(String name) {
-    return new Nfs4Client(connect(1), 1, name).establish(1).finishReclaims();
+    return newcomer(1, name).finishReclaims();
   }
 
   private Holdings holdings(@Nullable String client) {

@@ -157,8 +157,11 @@ abstract class Nfs4Fixture {
 
   /** Returns a new client that has yet to say that it has nothing to reclaim. */
   Nfs4Client newcomer(int minorVersion) {
-    return new Nfs4Client(connect(minorVersion), minorVersion, "client " + NAMES.incrementAndGet())
-        .establish(1);
+    return newcomer(minorVersion, "client " + NAMES.incrementAndGet());
+  }
+
+  Nfs4Client newcomer(int minorVersion, String name) {
+    return new Nfs4Client(connect(minorVersion), minorVersion, name).establish(1);
   }
 
   Nfs4Client client(int minorVersion) {

@@ -124,8 +124,7 @@ class RecoveryTest extends Nfs4Fixture {
 
   @WithAndWithoutSessions
   void lostLockIsLoggedAsAWarningWithoutTheNodesSecret(int minor) throws IOException {
-    Nfs4Client absent =
-        new Nfs4Client(connect(minor), minor, "node-1#secret").establish(1).finishReclaims();
+    Nfs4Client absent = newcomer(minor, "node-1#secret").finishReclaims();
     Bytes file = openFile(absent).lockAll().handle();
     restart();
 
