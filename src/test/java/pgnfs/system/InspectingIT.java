@@ -23,6 +23,7 @@ import pgnfs.db.url.DatabaseAddress;
 import pgnfs.fs.Caller;
 import pgnfs.fs.MountTicket;
 import pgnfs.launch.Child;
+import pgnfs.launch.Outcome;
 import pgnfs.launch.Server;
 import pgnfs.testing.Eventually;
 import pgnfs.testing.Tables;
@@ -228,6 +229,22 @@ class InspectingIT {
     assertThat(pgnfs.run("evict", "127.0.0.1", "--all").succeededQuietly())
         .contains("'node-5'", "'node-6'", "from the server 'second'");
     second.stop();
+  }
+
+  @Test
+  void evictTellsWhatOneServerDidThoughAnotherRefuses() throws Exception {
+    Server third = pgnfs.serve("--name=third");
+    var elsewhere = new InetSocketAddress("127.0.0.1", third.port());
+    client4("node-7");
+    client4("node-7#a", elsewhere);
+    client4("node-7#b", elsewhere);
+
+    Outcome mixed = pgnfs.run("evict", "node-7");
+
+    assertThat(mixed.status()).isOne();
+    assertThat(mixed.out()).hasLineCount(1).contains("'node-7'", "from the server 'default'");
+    assertThat(mixed.err()).contains("'third' evicted nobody", "'node-7@127.0.0.1'");
+    third.stop();
   }
 
   @Test
