@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 import pgnfs.access.identity.Credential;
 import pgnfs.fs.Caller;
@@ -23,19 +23,27 @@ public final class CallTally {
   /** The calls of one key. */
   public record Sum(long calls, long nanos, long receivedBytes, long sentBytes) {}
 
-  /** The sums by one kind of key. */
-  public static final class Table<K> {
-    private record Adders(LongAdder calls, LongAdder nanos, LongAdder received, LongAdder sent) {
-      Adders() {
-        this(new LongAdder(), new LongAdder(), new LongAdder(), new LongAdder());
-      }
+  /**
+   * A sum in the making. Its counts lie together, as a call pays for each cache line it touches.
+   */
+  private static final class Row {
+    private final AtomicLongArray counts = new AtomicLongArray(4);
 
-      Sum sum() {
-        return new Sum(calls.sum(), nanos.sum(), received.sum(), sent.sum());
-      }
+    void add(long nanos, int received, int sent) {
+      counts.addAndGet(0, 1);
+      counts.addAndGet(1, nanos);
+      counts.addAndGet(2, received);
+      counts.addAndGet(3, sent);
     }
 
-    private final Map<K, Adders> rows = new ConcurrentHashMap<>();
+    Sum sum() {
+      return new Sum(counts.get(0), counts.get(1), counts.get(2), counts.get(3));
+    }
+  }
+
+  /** The sums by one kind of key. */
+  public static final class Table<K> {
+    private final Map<K, Row> rows = new ConcurrentHashMap<>();
 
     /** Returns the keys with the most calls, in that order. */
     public List<Map.Entry<K, Sum>> busiest(int limit) {
@@ -48,17 +56,14 @@ public final class CallTally {
     }
 
     void add(K key, long nanos, int received, int sent) {
-      Adders row = rows.get(key);
+      Row row = rows.get(key);
       if (row == null) {
         if (rows.size() >= MAX_KEYS) {
           return;
         }
-        row = rows.computeIfAbsent(key, any -> new Adders());
+        row = rows.computeIfAbsent(key, any -> new Row());
       }
-      row.calls().increment();
-      row.nanos().add(nanos);
-      row.received().add(received);
-      row.sent().add(sent);
+      row.add(nanos, received, sent);
     }
   }
 
