@@ -4,6 +4,7 @@ import static com.google.common.base.Verify.verify;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import pgnfs.bench.figure.Grid;
@@ -45,16 +46,16 @@ final class TopOpen implements Experiment {
     List<String> rows = lab.choices().rows().isEmpty() ? ROWS : lab.choices().rows();
     NfsBench bench = NfsBench.build(lab, effort, NfsBench.SECONDS);
 
+    // Both sides rest, so that neither starts on a machine that has had more of it.
+    Callable<Map<String, Double>> turn =
+        () -> {
+          Thread.sleep(effort.time(AFTERMATH).toMillis());
+          return bench.run(volume, rows);
+        };
     Grid grid =
         effort.compare(
             List.of(WATCHED, ALONE),
-            side -> {
-              // Both sides rest, so that neither starts on a machine that has had more of it.
-              Thread.sleep(effort.time(AFTERMATH).toMillis());
-              return side.equals(ALONE)
-                  ? bench.run(volume, rows)
-                  : watched(server, volume, () -> bench.run(volume, rows));
-            });
+            side -> side.equals(ALONE) ? turn.call() : watched(server, volume, turn));
     grid.divide(WATCHED, ALONE);
     report.add(grid.table("nfs-bench with and without pgnfs top", "Row", null));
   }
